@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(ringside VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A profiler core, and the harness that shows it is right")
+
+option(RINGSIDE_BUILD_TOOLS "Build the ringside command and the libraries behind it" ${PROJECT_IS_TOP_LEVEL})
+option(RINGSIDE_BUILD_TESTS "Build the properties, stress runs and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+include(cmake/targets.cmake)
+
+add_subdirectory(engine)
+if(RINGSIDE_BUILD_TOOLS OR RINGSIDE_BUILD_TESTS)
+  find_package(CLI11 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  add_subdirectory(replay)
+endif()
+if(RINGSIDE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(properties)
+  add_subdirectory(stress)
+endif()

@@ -1,0 +1,61 @@
+# How the project's own targets are made.
+
+function(ringside_set_warnings target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                                             -Wno-missing-field-initializers)
+  endif()
+endfunction()
+
+# One folder of the engine: ringside_engine_part(ring [SOURCES ...] [USES base ...]).
+# Its headers are in its own include/, so a part cannot see one that it does not use.
+function(ringside_engine_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  set(target ringside_${name})
+  set(scope INTERFACE)
+  if(arg_SOURCES)
+    set(scope PUBLIC)
+    list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+    add_library(${target} STATIC ${arg_SOURCES})
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    ringside_set_warnings(${target})
+  else()
+    add_library(${target} INTERFACE)
+  endif()
+  list(TRANSFORM arg_USES PREPEND ringside_)
+  target_link_libraries(${target} ${scope} ${arg_USES})
+  target_compile_features(${target} ${scope} cxx_std_20)
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${name}/include>)
+  target_link_libraries(ringside_engine INTERFACE ${target})
+endfunction()
+
+# One folder of replay/: ringside_replay_part(check SOURCES ... [USES log ...] [LIBRARIES ...]).
+# These share an include root, so the direction is enforced here: a folder includes only what it names in USES.
+function(ringside_replay_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  file(GLOB_RECURSE files ${name}/*.cpp ${name}/*.hpp)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
+    foreach(include IN LISTS includes)
+      string(REGEX REPLACE "^#include \"([a-z]+)/.*" "\\1" folder "${include}")
+      if(NOT folder STREQUAL name AND NOT folder IN_LIST arg_USES)
+        message(SEND_ERROR "${file} includes from ${folder}/, which ${name}/ may not use")
+      endif()
+    endforeach()
+  endforeach()
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  list(TRANSFORM arg_USES PREPEND ringside_)
+  add_library(ringside_${name} STATIC ${arg_SOURCES})
+  target_include_directories(ringside_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+  target_link_libraries(ringside_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+  ringside_set_warnings(ringside_${name})
+endfunction()
+
+# A program in bin/: ringside_program(name SOURCES ... LIBRARIES ...).
+function(ringside_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  ringside_set_warnings(${name})
+endfunction()

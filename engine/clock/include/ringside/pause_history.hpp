@@ -1,0 +1,33 @@
+// The arithmetic of spin calibration. One pause instruction costs ten times more on some processors than on others,
+// so spin waits are counted in time, and these figures turn time back into pauses.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace ringside {
+
+struct SpinCounts {
+  std::uint32_t yields = 1;  ///< Pauses in one normalised yield, of about 37 ns.
+  std::uint32_t spins = 7;   ///< Yields in the longest back-off step, of about 272 ns.
+  friend bool operator==(const SpinCounts&, const SpinCounts&) = default;
+};
+
+/// The last eight measurements of a pause. Noise only ever adds time, so the least of them is the established cost.
+class PauseHistory {
+ public:
+  /// Clamps the measurement to what a processor can plausibly take; NaN counts as the slowest.
+  void record(double ns_per_pause) noexcept;
+
+  /// As clamped, oldest first.
+  [[nodiscard]] std::span<const double> measurements() const noexcept { return {measurements_.data(), size_}; }
+  [[nodiscard]] SpinCounts counts() const noexcept;
+
+ private:
+  std::array<double, 8> measurements_{};
+  std::size_t size_ = 0;
+};
+
+}  // namespace ringside

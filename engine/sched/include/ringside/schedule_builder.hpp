@@ -1,0 +1,80 @@
+// Turns context switches into runs and waits, and never stretches one over missing events.
+//
+// A run is kept when the switch that ends it names the thread that began it. Whether it overlaps the same thread's
+// next run is decided only at the end, because two CPUs may log a hand-over at one instant in either order.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include <ringside/schedule.hpp>
+#include <ringside/switch_reason.hpp>
+#include <ringside/types.hpp>
+
+namespace ringside {
+
+inline constexpr ThreadId kIdleThread{0};
+
+struct ContextSwitch {
+  Time time{};
+  CpuId cpu{};
+  ThreadId old_thread{};
+  ThreadId new_thread{};
+  SwitchReason reason = SwitchReason::unknown;  ///< Why the old thread left.
+  friend bool operator==(const ContextSwitch&, const ContextSwitch&) = default;
+};
+
+/// Takes events in time order. `event` is the caller's own number for each, and comes back in Schedule::losses().
+class ScheduleBuilder {
+ public:
+  void add_switch(const ContextSwitch& change, EventIndex event);
+  /// Events of this CPU are missing between its last switch and `time`. Any thread may have run there meanwhile, so
+  /// no wait spans that gap.
+  void add_lost_marker(Time time, CpuId cpu, EventIndex event);
+
+  [[nodiscard]] Schedule finish() &&;
+
+ private:
+  struct Stint {
+    Run run;
+    EventIndex event{};
+    bool lost = false;
+  };
+
+  struct ThreadRecord {
+    ThreadId id{};
+    std::vector<Stint> stints;
+    std::vector<Time> unexplained_exits;
+  };
+
+  struct Cpu {
+    std::optional<ContextSwitch> last;
+    EventIndex last_event{};
+    std::set<std::tuple<ThreadId, ThreadId, SwitchReason>> earlier_at_same_time;
+    bool occupant_known = false;
+    std::size_t occupant_stint = 0;
+  };
+
+  struct Gap {
+    Time from;
+    Time to;
+  };
+
+  ThreadRecord& record_of(ThreadId thread);
+  static bool note_and_test_repeat(Cpu& cpu, const ContextSwitch& change);
+  Stint* occupant_stint(const Cpu& cpu);
+  void merge_gaps();
+  [[nodiscard]] bool lost_between(const ThreadRecord& record, Time from, Time to) const;
+  ThreadSchedule settle(ThreadRecord& record);
+
+  Schedule schedule_;
+  std::vector<ThreadRecord> records_;
+  std::unordered_map<CpuId, Cpu> cpus_;
+  std::vector<Gap> gaps_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,114 @@
+#include <ringside/schedule_builder.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace ringside {
+
+void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) {
+  ++schedule_.switch_count_;
+  Cpu& cpu = cpus_[change.cpu];
+  if (!cpu.last) ++schedule_.cpu_count_;
+  if (note_and_test_repeat(cpu, change)) return;
+
+  const std::optional<ThreadId> occupant =
+      cpu.last && cpu.occupant_known ? std::optional(cpu.last->new_thread) : std::nullopt;
+  if (Stint* const stint = occupant_stint(cpu); stint != nullptr && occupant == change.old_thread) {
+    stint->run = {stint->run.from, change.time, change.cpu, change.reason, change.new_thread};
+  } else if (stint != nullptr) {
+    stint->lost = true;
+  }
+  if (occupant != change.old_thread) {
+    if (occupant) schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
+    if (change.old_thread != kIdleThread) record_of(change.old_thread).unexplained_exits.push_back(change.time);
+  }
+
+  cpu.last = change;
+  cpu.last_event = event;
+  cpu.occupant_known = true;
+  if (change.new_thread == kIdleThread) return;
+  std::vector<Stint>& stints = record_of(change.new_thread).stints;
+  cpu.occupant_stint = stints.size();
+  stints.push_back({.run = {.from = change.time, .to = std::nullopt, .cpu = change.cpu}, .event = event});
+}
+
+void ScheduleBuilder::add_lost_marker(Time time, CpuId cpu_id, EventIndex event) {
+  Cpu& cpu = cpus_[cpu_id];
+  if (Stint* const stint = occupant_stint(cpu)) stint->lost = true;
+  cpu.occupant_known = false;
+  gaps_.push_back({cpu.last ? cpu.last->time : Time{std::numeric_limits<std::int64_t>::min()}, time});
+  schedule_.losses_.push_back({LostSwitch::Cause::marker, event, event});
+}
+
+Schedule ScheduleBuilder::finish() && {
+  merge_gaps();
+  schedule_.threads_.reserve(records_.size());
+  for (ThreadRecord& record : records_) schedule_.threads_.push_back(settle(record));
+  std::ranges::stable_sort(schedule_.losses_, {}, &LostSwitch::event);
+  return std::move(schedule_);
+}
+
+ScheduleBuilder::ThreadRecord& ScheduleBuilder::record_of(ThreadId thread) {
+  const auto [place, is_new] = schedule_.places_.try_emplace(thread, records_.size());
+  if (is_new) records_.emplace_back().id = thread;
+  return records_[place->second];
+}
+
+// A coarse clock can stamp A->B, B->A, A->B alike, so a switch that continues the chain is only a repeat of the last.
+bool ScheduleBuilder::note_and_test_repeat(Cpu& cpu, const ContextSwitch& change) {
+  if (!cpu.last || cpu.last->time != change.time) {
+    cpu.earlier_at_same_time.clear();
+    return false;
+  }
+  if (change == *cpu.last) return true;
+  cpu.earlier_at_same_time.emplace(cpu.last->old_thread, cpu.last->new_thread, cpu.last->reason);
+  return change.old_thread != cpu.last->new_thread &&
+         cpu.earlier_at_same_time.contains({change.old_thread, change.new_thread, change.reason});
+}
+
+ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
+  if (!cpu.last || !cpu.occupant_known || cpu.last->new_thread == kIdleThread) return nullptr;
+  return &record_of(cpu.last->new_thread).stints[cpu.occupant_stint];
+}
+
+// Gaps arrive ordered by their ends. Pulling each start back to the earliest that follows orders the starts too.
+void ScheduleBuilder::merge_gaps() {
+  for (std::size_t index = gaps_.size(); index > 1; --index) {
+    gaps_[index - 2].from = std::min(gaps_[index - 2].from, gaps_[index - 1].from);
+  }
+}
+
+bool ScheduleBuilder::lost_between(const ThreadRecord& record, Time from, Time to) const {
+  const auto exit = std::ranges::lower_bound(record.unexplained_exits, from);
+  if (exit != record.unexplained_exits.end() && *exit <= to) return true;
+  const auto gap = std::ranges::upper_bound(gaps_, from, {}, &Gap::to);
+  return gap != gaps_.end() && gap->from < to;
+}
+
+ThreadSchedule ScheduleBuilder::settle(ThreadRecord& record) {
+  std::vector<Stint> stints = std::move(record.stints);
+  // Among runs that start together the empty ones go first, where they touch the others without overlapping them.
+  std::ranges::stable_sort(
+      stints, {}, [](const Stint& stint) { return std::pair(stint.run.from, stint.run.to != stint.run.from); });
+  std::vector<Run> runs;
+  std::vector<Wait> waits;
+  const Run* previous = nullptr;
+  for (std::size_t index = 0; index < stints.size(); ++index) {
+    Stint& stint = stints[index];
+    if (!stint.lost && index + 1 < stints.size() && (!stint.run.to || *stint.run.to > stints[index + 1].run.from)) {
+      stint.lost = true;
+      schedule_.losses_.push_back({LostSwitch::Cause::overlapping_runs, stints[index + 1].event, stint.event});
+    }
+    if (!stint.lost) {
+      if (previous != nullptr && previous->to && !lost_between(record, *previous->to, stint.run.from)) {
+        waits.push_back({*previous->to, stint.run.from, previous->reason});
+      }
+      runs.push_back(stint.run);
+    }
+    previous = stint.lost ? nullptr : &stint.run;
+  }
+  return {record.id, std::move(runs), std::move(waits)};
+}
+
+}  // namespace ringside
