@@ -1,0 +1,167 @@
+#include "check/replay.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+#include <ringside/schedule_builder.hpp>
+#include <ringside/ticks.hpp>
+
+#include "check/expectations.hpp"
+#include "check/lock_invariants.hpp"
+#include "check/ring_replay.hpp"
+#include "check/sched_invariants.hpp"
+#include "check/time_order.hpp"
+
+namespace ringside::check {
+namespace {
+
+using log::Event;
+using log::EventKind;
+using log::Finding;
+using log::FindingKind;
+
+FindingKind finding_kind_of(LockAnomaly anomaly) {
+  if (anomaly == LockAnomaly::overlap) return FindingKind::overlap;
+  return anomaly == LockAnomaly::foreign_release ? FindingKind::foreign_release : FindingKind::unmatched_release;
+}
+
+// The engine names the other hold by its number on the lock. One more pass finds those events in the log, which
+// spares every clean log a table from one numbering to the other.
+void locate_other_holds(const log::Log& log, const TimeOrder& order, std::span<Finding> findings) {
+  std::vector<std::vector<Finding*>> wanted(log.locks.size());
+  for (Finding& finding : findings) {
+    if (finding.other_event != log::kNoEvent) wanted[raw(log.event(finding.event).lock())].push_back(&finding);
+  }
+  for (std::vector<Finding*>& list : wanted) std::ranges::sort(list, std::greater{}, &Finding::other_event);
+  std::vector<std::uint32_t> counts(log.locks.size());
+  order.for_each("explaining", [&](const Event& event, EventIndex index) {
+    if (event.kind() >= EventKind::mark) return;
+    const EventIndex number{counts[raw(event.lock())]++};
+    for (std::vector<Finding*>& list = wanted[raw(event.lock())]; !list.empty() && list.back()->other_event == number;
+         list.pop_back()) {
+      list.back()->other_event = index;
+    }
+  });
+}
+
+void replay_locks(const TimeOrder& order, Replay& result) {
+  const log::Log& log = result.log;
+  result.locks.resize(log.locks.size());
+  std::vector<bool> releases_late(log.locks.size());
+  for (const auto& [lock, declaration] : log.declarations) releases_late[raw(lock)] = declaration.late_release;
+
+  std::vector<Finding> findings;
+  order.for_each("replaying", [&](const Event& event, EventIndex index) {
+    if (!event.names_a_lock()) return;
+    LockTimeline& lock = result.locks[raw(event.lock())];
+    if (event.kind() != EventKind::mark) {
+      const LockOutcome outcome = lock.append(event.time, event.thread, event.lock_verb());
+      if (outcome.anomaly != LockAnomaly::none &&
+          (outcome.anomaly != LockAnomaly::overlap || !releases_late[raw(event.lock())])) {
+        const bool has_other = outcome.anomaly != LockAnomaly::unmatched_release;
+        findings.push_back(
+            {finding_kind_of(outcome.anomaly), event.line, index, has_other ? outcome.other_hold : log::kNoEvent});
+      }
+    }
+    const std::optional<SiteId> site = event.site();
+    const bool marks = event.kind() <= EventKind::obtain_shared || event.kind() == EventKind::mark;
+    if (site && marks && !lock.mark(event.thread, *site))
+      findings.push_back({FindingKind::orphan_mark, event.line, index});
+  });
+  if (findings.empty()) return;
+  locate_other_holds(log, order, findings);
+  result.findings.insert(result.findings.end(), findings.begin(), findings.end());
+}
+
+void replay_switches(const TimeOrder& order, Replay& result) {
+  ScheduleBuilder builder;
+  order.for_each("scheduling", [&](const Event& event, EventIndex index) {
+    if (event.kind() == EventKind::context_switch) builder.add_switch(event.context_switch(), index);
+    if (event.kind() == EventKind::lost_switches) builder.add_lost_marker(event.time, event.cpu(), index);
+  });
+  result.schedule = std::move(builder).finish();
+  for (const LostSwitch& loss : result.schedule.losses()) {
+    result.findings.push_back(
+        {FindingKind::lost_switch, result.log.event(loss.event).line, loss.event, loss.contradicted});
+  }
+}
+
+void replay_scopes_and_fibers(const TimeOrder& order, Replay& result) {
+  order.for_each("nesting", [&](const Event& event, EventIndex index) {
+    const auto unless = [&](bool matched, FindingKind kind) {
+      if (!matched) result.findings.push_back({kind, event.line, index});
+    };
+    switch (event.kind()) {
+      case EventKind::begin: result.scopes.begin(event.time, event.thread, event.scope()); break;
+      case EventKind::end:
+        unless(result.scopes.end(event.time, event.thread, result.schedule), FindingKind::unmatched_end);
+        break;
+      case EventKind::attach:
+        unless(result.fibers.attach(event.time, event.thread, event.fiber(), result.schedule),
+               FindingKind::unmatched_fiber);
+        break;
+      case EventKind::detach:
+        unless(result.fibers.detach(event.time, event.thread, event.fiber(), result.schedule),
+               FindingKind::unmatched_fiber);
+        break;
+      default: break;
+    }
+  });
+}
+
+void replay_clock(Replay& result) {
+  for (const auto& [start, end, frequency, line] : result.log.tick_intervals) {
+    const TickResult divided{to_microseconds(start, end, frequency), to_nanoseconds(start, end, frequency)};
+    const TickConverter converter(frequency);
+    if (converter.to_microseconds(start, end) != divided.microseconds ||
+        converter.to_nanoseconds(start, end) != divided.nanoseconds) {
+      result.failures.push_back({Failure::Kind::invariant, line, "the converter disagrees with division"});
+    }
+    result.ticks.push_back(divided);
+  }
+  PauseHistory history;
+  for (const double pause : result.log.pauses) {
+    history.record(pause);
+    result.spin.push_back(history.counts());
+  }
+}
+
+}  // namespace
+
+Replay replay(const log::Log& log, const log::Progress& progress) {
+  Replay result(log);
+  const TimeOrder order(log, progress);
+  result.first_time = order.first_time();
+  result.last_time = order.last_time();
+  result.findings = log.read_findings;
+  result.findings.insert(result.findings.end(), order.findings().begin(), order.findings().end());
+
+  if (log.locks.size() != 0) {
+    replay_locks(order, result);
+    check_lock_invariants(log, order, result.locks, result.failures);
+  }
+  if (order.has(EventKind::context_switch) || order.has(EventKind::lost_switches)) {
+    replay_switches(order, result);
+    check_schedule_invariants(log, result.schedule.threads(), result.failures);
+  }
+  if (order.has(EventKind::end) || log.scopes.size() != 0 || log.fibers.size() != 0) {
+    replay_scopes_and_fibers(order, result);
+    check_scope_invariants(log, result.scopes.scopes(), result.fibers.fibers(), result.failures);
+  }
+  if (log.ring) result.ring = replay_ring(*log.ring, log.ring_steps, result.findings, result.failures);
+  replay_clock(result);
+
+  std::ranges::stable_sort(result.findings, {}, &Finding::line);
+  check_expectations(result, result.failures);
+  return result;
+}
+
+Duration lost_time(const LockTimeline& lock, Time end) {
+  Duration lost{};
+  for (const LockThread& thread : lock.threads()) lost += thread.lost_time(end);
+  return lost;
+}
+
+}  // namespace ringside::check

@@ -1,0 +1,162 @@
+#include "check/statements.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+namespace ringside::check {
+namespace {
+
+using log::Figure;
+using log::Statement;
+using Statements = std::vector<Statement>;
+
+template <typename Number>
+Figure figure(std::string key, Number number) {
+  if constexpr (std::is_enum_v<Number>) {
+    return {std::move(key), std::to_string(raw(number))};
+  } else {
+    return {std::move(key), std::to_string(number)};
+  }
+}
+
+template <typename Range, typename Spell>
+std::string spelled_list(const Range& range, Spell spell) {
+  std::vector<std::string> items;
+  items.reserve(std::size(range));
+  for (const auto& item : range) items.push_back(spell(item));
+  return list_value(items);
+}
+
+void add_lock(const Replay& replay, LockId id, Statements& statements) {
+  const log::Log& log = replay.log;
+  const LockTimeline& lock = replay.locks[raw(id)];
+  const LockFigures figures = lock.figures();
+  statements.push_back({{"lock", log.locks[id]},
+                        {{"contended", figures.contended ? "yes" : "no"},
+                         figure("lost_ns", lost_time(lock, replay.last_time)),
+                         figure("hold_ns", figures.hold.closed),
+                         figure("wait_ns", figures.wait.closed),
+                         figure("shared_hold_ns", figures.shared_hold.closed),
+                         figure("shared_wait_ns", figures.shared_wait.closed),
+                         figure("max_waiters", figures.max_waiters)}});
+  for (const LockThread& thread : lock.threads()) {
+    const auto spell_mark = [&](const Mark& mark) {
+      return fmt::format("{}@{}", raw(mark.event), log.sites[mark.site]);
+    };
+    statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
+                          {figure("wait_ns", thread.wait_time()),
+                           figure("waits", thread.waits()),
+                           {"segments", list_value(thread.segments())},
+                           {"marks", spelled_list(thread.marks(), spell_mark)}}});
+  }
+}
+
+void add_schedule(const Replay& replay, Statements& statements) {
+  const Schedule& schedule = replay.schedule;
+  if (schedule.switch_count() != 0) {
+    statements.push_back({{"sched"},
+                          {figure("switches", schedule.switch_count()), figure("cpus", schedule.cpu_count()),
+                           figure("runs", schedule.run_total().count), figure("run_ns", schedule.run_total().time)}});
+  }
+  for (const ThreadSchedule& thread : schedule.threads()) {
+    statements.push_back({{"thread", replay.log.threads[thread.id()]},
+                          {{"runs", list_value(thread.runs())}, {"waits", list_value(thread.waits())}}});
+  }
+  for (const ScopeTotals& scope : replay.scopes.scopes()) {
+    statements.push_back({{"scope", replay.log.scopes[scope.id]},
+                          {figure("count", scope.count),
+                           figure("open", scope.open),
+                           figure("total_ns", scope.total),
+                           figure("self_ns", scope.self),
+                           {"off_cpu", list_value(scope.off_cpu)}}});
+  }
+  for (const Fiber& fiber : replay.fibers.fibers()) {
+    statements.push_back({{"fiber", replay.log.fibers[fiber.id]},
+                          {figure("attached_ns", fiber.attached), figure("run_ns", fiber.running)}});
+  }
+}
+
+template <typename Item, typename Describe>
+void add_numbered(std::string_view topic, const std::vector<Item>& items, Statements& statements, Describe describe) {
+  std::size_t number = 0;
+  for (const Item& item : items) statements.push_back({{std::string(topic), std::to_string(++number)}, describe(item)});
+}
+
+}  // namespace
+
+Statements statements_of(const Replay& replay) {
+  using Figures = std::vector<Figure>;
+  Statements statements;
+  for (std::uint32_t lock = 0; lock < replay.locks.size(); ++lock) add_lock(replay, LockId{lock}, statements);
+  add_schedule(replay, statements);
+  if (replay.ring) {
+    const RingCounters& counters = replay.ring->counters;
+    statements.push_back({{"ring"},
+                          {figure("claims", counters.claims), figure("dropped", counters.dropped),
+                           figure("resident", counters.resident)}});
+    add_numbered("visit", replay.ring->visits, statements, [](const std::vector<std::string>& names) {
+      return Figures{figure("count", names.size()), {"samples", list_value(names)}};
+    });
+  }
+  add_numbered("ticks", replay.ticks, statements, [](const TickResult& ticks) {
+    return Figures{figure("us", ticks.microseconds), figure("ns", ticks.nanoseconds)};
+  });
+  add_numbered("pause", replay.spin, statements, [](const SpinCounts& counts) {
+    return Figures{figure("yields", counts.yields), figure("spins", counts.spins)};
+  });
+  statements.push_back({{"findings"}, {figure("count", replay.findings.size())}});
+  add_numbered("finding", replay.findings, statements, [&](const log::Finding& finding) {
+    Figures figures{{"kind", std::string(log::name_of(finding.kind))}};
+    if (finding.event != log::kNoEvent) {
+      figures.push_back(figure("time", replay.log.event(finding.event).time));
+      figures.push_back({"thread", replay.log.threads[replay.log.event(finding.event).thread]});
+    }
+    return figures;
+  });
+  return statements;
+}
+
+std::string_view name_of(LockState state) noexcept {
+  constexpr std::array<std::string_view, 4> kNames{"none", "holding", "blocking", "waiting"};
+  return kNames[raw(state)];
+}
+
+std::string list_value(std::span<const std::string> items) {
+  constexpr std::size_t kLongestSpelledOut = 100;
+  if (items.empty()) return "none";
+  std::string joined = fmt::format("{}", fmt::join(items, ","));
+  if (items.size() <= kLongestSpelledOut) return joined;
+  // FNV-1a: fixtures store it, so it must not vary with the library, as std::hash may.
+  std::uint64_t checksum = 0xCBF2'9CE4'8422'2325;
+  for (const char byte : joined) checksum = (checksum ^ static_cast<unsigned char>(byte)) * 0x100'0000'01B3;
+  return fmt::format("{}-items:{:016x}", items.size(), checksum);
+}
+
+std::string list_value(std::span<const Segment> segments) {
+  return spelled_list(segments, [](const Segment& segment) {
+    const std::optional<EventIndex> to = segment.to();
+    return fmt::format("{}:{}..{}", name_of(segment.state()), raw(segment.from()), to ? std::to_string(raw(*to)) : "");
+  });
+}
+
+std::string list_value(std::span<const Run> runs) {
+  return spelled_list(runs, [](const Run& run) {
+    if (!run.to) return fmt::format("cpu{}:{}..", raw(run.cpu), raw(run.from));
+    return fmt::format("cpu{}:{}..{}:{}", raw(run.cpu), raw(run.from), raw(*run.to), name_of(run.reason));
+  });
+}
+
+std::string list_value(std::span<const Wait> waits) {
+  return spelled_list(waits, [](const Wait& wait) {
+    return fmt::format("{}:{}..{}", name_of(wait.reason), raw(wait.from), raw(wait.to));
+  });
+}
+
+std::string list_value(const OffCpu& off_cpu) {
+  return spelled_list(off_cpu, [](const OffCpu::value_type& part) {
+    return fmt::format("{}:{}ns/{}", name_of(part.first), raw(part.second.time), part.second.count);
+  });
+}
+
+}  // namespace ringside::check

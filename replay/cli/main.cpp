@@ -1,0 +1,61 @@
+#include <exception>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+#include <ringside/types.hpp>
+
+#include "cli/exit_status.hpp"
+#include "cli/replay_command.hpp"
+
+namespace ringside::cli {
+namespace {
+
+void add_fail_on(CLI::App& command, std::vector<std::string>& kinds, const std::string& description) {
+  command.add_option("--fail-on", kinds, description)
+      ->type_name("KIND,...|any")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+void add_replay(CLI::App& app, ReplayOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("replay", "Replay logs and kernel traces through the engine, and check them");
+  command.add_option("PATH", options.paths, "Files or folders, or - for standard input")->required()->type_name("");
+  CLI::Option* const json = command.add_flag("--json", options.json, "Print one JSON object for each file");
+  command.add_flag("--detail", options.detail, "Add segments, marks, runs and waits")->needs(json);
+  add_fail_on(command, options.fail_on, "Exit with 1 on these kinds of finding");
+  command.add_flag("--update", options.update, "Rewrite each log's expectations from its replay");
+  command.add_option("--top", options.top, "Rows in each table of the summary")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->capture_default_str();
+  command.footer("Example: ringside replay --fail-on overlap,lost_switch trace.txt");
+  command.callback([&] { status = run_replay(options); });
+}
+
+ExitStatus run(int argc, char** argv) {
+  CLI::App app("Ringside replays lock and scheduler events, checks them, and says where the time went.", "ringside");
+  app.set_version_flag("--version", "ringside " RINGSIDE_VERSION);
+  app.require_subcommand(1);
+  ExitStatus status = ExitStatus::fine;
+  ReplayOptions replay;
+  add_replay(app, replay, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::fine : ExitStatus::bad_input;
+  }
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace ringside::cli
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  try {
+    return ringside::raw(ringside::cli::run(argc, argv));
+  } catch (const std::exception& error) {
+    std::cerr << "ringside: " << error.what() << '\n';
+    return ringside::raw(ringside::cli::ExitStatus::bad_input);
+  }
+}

@@ -1,0 +1,160 @@
+#include "cli/replay_command.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "check/expectations.hpp"
+#include "check/finding_message.hpp"
+#include "check/finding_set.hpp"
+#include "check/replay.hpp"
+#include "cli/progress_line.hpp"
+#include "import/load.hpp"
+#include "log/output_file.hpp"
+#include "report/json_report.hpp"
+#include "report/summary.hpp"
+
+namespace ringside::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Input {
+  std::string path;
+  bool from_folder = false;
+
+  [[nodiscard]] bool is_standard_input() const { return path == "-"; }
+  [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
+};
+
+std::vector<Input> inputs_in(const std::vector<std::string>& paths) {
+  std::vector<Input> inputs;
+  for (const std::string& path : paths) {
+    if (path == "-" || !fs::is_directory(path)) {
+      inputs.push_back({path, false});
+      continue;
+    }
+    const std::ptrdiff_t first = std::ssize(inputs);
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file()) inputs.push_back({entry.path().string(), true});
+    }
+    std::ranges::sort(inputs.begin() + first, inputs.end(), {}, &Input::path);
+  }
+  return inputs;
+}
+
+/// Returns whether the file changed. A result that breaks an invariant is never stored as the expected one.
+bool update_expectations(const Input& input) {
+  if (input.is_standard_input() || !import::is_text_log(input.path)) {
+    if (input.from_folder) return false;
+    throw log::InputError(0, "--update needs a text log in a file");
+  }
+  const log::Log log = import::load(input.path);
+  const check::Replay replay = check::replay(log);
+  if (log.refusal || std::ranges::count(replay.failures, check::Failure::Kind::invariant, &check::Failure::kind) != 0)
+    return false;
+  std::ostringstream text;
+  text << std::ifstream(input.path, std::ios::binary).rdbuf();
+  const std::string updated = check::with_updated_expectations(text.view(), replay);
+  if (updated == text.view()) return false;
+  log::write_file(input.path, [&](std::ostream& output) { output << updated; });
+  return true;
+}
+
+class ReplayCommand {
+ public:
+  explicit ReplayCommand(const ReplayOptions& options)
+      : options_(options),
+        fail_on_(options.fail_on),
+        inputs_(inputs_in(options.paths)),
+        is_batch_(inputs_.size() != 1 || inputs_.front().from_folder) {}
+
+  ExitStatus run() {
+    for (const Input& input : inputs_) run(input);
+    if (!is_batch_) return worst_;
+    (options_.json ? std::cerr : std::cout) << fmt::format("{} passed, {} failed{}\n", passed_, failed_,
+                                                           skipped_ == 0 ? "" : fmt::format(", {} skipped", skipped_));
+    if (passed_ + failed_ != 0) return worst_;
+    std::cerr << report::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
+    return ExitStatus::bad_input;
+  }
+
+ private:
+  void run(const Input& input) {
+    try {
+      count(replay(input));
+    } catch (const log::InputError& error) {
+      if (input.from_folder && dynamic_cast<const log::UnknownFormat*>(&error) != nullptr) {
+        ++skipped_;
+        return;
+      }
+      refuse(input, error.line(), error.what());
+    } catch (const std::bad_alloc&) {
+      refuse(input, 0, "not enough memory to replay it");
+    } catch (const std::exception& error) {
+      refuse(input, 0, error.what());
+    }
+  }
+
+  void count(ExitStatus status) {
+    ++(status == ExitStatus::fine ? passed_ : failed_);
+    worst_ = std::max(worst_, status);
+  }
+
+  void refuse(const Input& input, log::LineNumber line, std::string_view cause) {
+    if (is_batch_ && !options_.json) write_line("FAIL", input, "refused");
+    std::cerr << fmt::format("{}: {}\n", report::place(input.name(), line), cause);
+    count(ExitStatus::bad_input);
+  }
+
+  static void write_line(std::string_view mark, const Input& input, std::string_view verdict) {
+    std::cout << fmt::format("{:<4}  {}: {}\n", mark, report::place(input.name(), 0), verdict);
+  }
+
+  ExitStatus replay(const Input& input) {
+    const bool updated = options_.update && update_expectations(input);
+    ProgressLine progress;
+    const log::Log log = input.is_standard_input() ? import::load(std::cin, progress.callback())
+                                                   : import::load(input.path, progress.callback());
+    const check::Replay result = check::replay(log, progress.callback());
+    progress.wipe();
+
+    const log::Finding* const fatal = fail_on_.first_in(result.findings);
+    const bool passed = result.failures.empty() && fatal == nullptr;
+    if (options_.json) {
+      report::write_json(result, {options_.detail, is_batch_ ? std::optional(input.name()) : std::nullopt}, std::cout);
+    } else if (is_batch_ || options_.update) {
+      write_line(passed ? "ok" : "FAIL", input, (updated ? "updated; " : "") + report::verdict_of(result));
+    } else {
+      report::write_summary(result, input.name(), options_.top, std::cout);
+    }
+    for (const check::Failure& failure : result.failures) {
+      std::cerr << fmt::format("{}: {} failed: {}\n", report::place(input.name(), failure.line),
+                               check::name_of(failure.kind), failure.message);
+    }
+    if (fatal != nullptr) {
+      std::cerr << fmt::format("{}: failing on {}: {}\n", report::place(input.name(), fatal->line),
+                               log::name_of(fatal->kind), check::message_of(*fatal, log));
+    }
+    return passed ? ExitStatus::fine : ExitStatus::check_failed;
+  }
+
+  const ReplayOptions& options_;
+  check::FindingSet fail_on_;
+  std::vector<Input> inputs_;
+  bool is_batch_;
+  ExitStatus worst_ = ExitStatus::fine;
+  std::size_t passed_ = 0;
+  std::size_t failed_ = 0;
+  std::size_t skipped_ = 0;
+};
+
+}  // namespace
+
+ExitStatus run_replay(const ReplayOptions& options) { return ReplayCommand(options).run(); }
+
+}  // namespace ringside::cli

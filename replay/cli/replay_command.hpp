@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cli/exit_status.hpp"
+
+namespace ringside::cli {
+
+struct ReplayOptions {
+  std::vector<std::string> paths;  ///< Files, folders, or `-` for standard input.
+  std::vector<std::string> fail_on;
+  bool json = false;
+  bool detail = false;
+  bool update = false;
+  std::size_t top = 10;
+};
+
+ExitStatus run_replay(const ReplayOptions& options);
+
+}  // namespace ringside::cli

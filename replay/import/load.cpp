@@ -1,0 +1,62 @@
+#include "import/load.hpp"
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "import/sched_text.hpp"
+#include "log/fields.hpp"
+#include "log/line_reader.hpp"
+#include "log/text_reader.hpp"
+
+namespace ringside::import {
+namespace {
+
+// A .replay file too damaged to be recognised is still a log, so that a folder of fixtures never skips a broken one.
+bool reads_as_text_log(std::string_view head, const std::filesystem::path& path) {
+  return log::looks_like_text_log(head) || (log::is_keyword(path.extension().string(), ".replay") &&
+                                            head.find("sched_switch:") == std::string_view::npos);
+}
+
+log::Log read_any(log::LineReader& lines, const std::filesystem::path& path) {
+  const std::string_view head = lines.head();
+  const bool is_log = reads_as_text_log(head, path);
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    const std::string cause = "the file is UTF-16; save it as UTF-8";
+    if (is_log) throw log::InputError(1, cause);
+    throw log::UnknownFormat(1, cause);
+  }
+  if (is_log) return log::read_text_log(lines);
+  if (head.substr(0, 512).find('\0') != std::string_view::npos) {
+    throw log::UnknownFormat(
+        1, "binary data of no known format; print a trace.dat with `trace-cmd report`, a perf.data with `perf script`");
+  }
+  return read_sched_text(lines);
+}
+
+std::ifstream open(const std::filesystem::path& path) {
+  std::ifstream input(path, std::ios::binary);
+  if (!input) throw log::InputError(0, "cannot open: " + std::generic_category().message(errno));
+  return input;
+}
+
+}  // namespace
+
+log::Log load(std::istream& input, const log::Progress& progress) {
+  log::LineReader lines(input, 0, progress);
+  return read_any(lines, {});
+}
+
+log::Log load(const std::filesystem::path& path, const log::Progress& progress) {
+  std::ifstream input = open(path);
+  log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
+  return read_any(lines, path);
+}
+
+bool is_text_log(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  std::ifstream input = open(path);
+  return reads_as_text_log(log::LineReader(input).head(), path);
+}
+
+}  // namespace ringside::import

@@ -1,0 +1,19 @@
+// Reads any supported input, telling the formats apart by content.
+#pragma once
+
+#include <filesystem>
+#include <istream>
+
+#include "log/log.hpp"
+#include "log/progress.hpp"
+
+namespace ringside::import {
+
+/// Both throw log::InputError, or log::UnknownFormat for what is no log or trace at all.
+log::Log load(std::istream& input, const log::Progress& progress = {});
+log::Log load(const std::filesystem::path& path, const log::Progress& progress = {});
+
+/// Whether `--update` may rewrite the file.
+bool is_text_log(const std::filesystem::path& path);
+
+}  // namespace ringside::import

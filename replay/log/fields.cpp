@@ -1,0 +1,130 @@
+#include "log/fields.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+namespace ringside::log {
+namespace {
+
+constexpr std::size_t kMaxFields = 64;
+
+bool is_blank(char character) noexcept { return character == ' ' || character == '\t'; }
+bool is_control(char character) noexcept { return static_cast<unsigned char>(character) < ' ' || character == '\x7F'; }
+
+// Reads the escape at the start of `rest` into `out`, and returns its length.
+std::size_t read_escape(std::string_view rest, char& out) noexcept {
+  if (rest.starts_with("\\\"") || rest.starts_with("\\\\")) {
+    out = rest[1];
+    return 2;
+  }
+  if (const std::size_t brace = rest.substr(0, 6).find('}'); rest.starts_with("\\u{") && brace != std::string::npos) {
+    signed char code = 0;
+    const std::from_chars_result result = std::from_chars(&rest[3], &rest[brace], code, 16);
+    if (result.ec == std::errc{} && result.ptr == &rest[brace] && code >= 0) {
+      out = static_cast<char>(code);
+      return brace + 1;
+    }
+  }
+  out = '\\';
+  return 1;
+}
+
+// Writes the text between the quotes over the opening one. Moves `cursor` past the closing one, and returns the end.
+[[gnu::noinline]] char* unquote(char*& cursor, const char* end, LineNumber line) {
+  char* out = cursor++;
+  while (cursor != end && *cursor != '"') {
+    if (*cursor == '\\') {
+      cursor += read_escape({cursor, end}, *out++);
+    } else {
+      *out++ = *cursor++;
+    }
+  }
+  if (cursor == end) throw InputError(line, "a quote is not closed");
+  if (++cursor != end && !is_blank(*cursor) && *cursor != '#') {
+    throw InputError(line, R"(text follows a closing quote; write a quote inside a name as \")");
+  }
+  return out;
+}
+
+[[noreturn]] void refuse_control(char character, LineNumber line) {
+  if (character == '\r') throw InputError(line, "a carriage return inside the line; save with LF or CRLF line endings");
+  throw InputError(line, fmt::format("the control character {:#04x} is not text", static_cast<int>(character)));
+}
+
+}  // namespace
+
+std::optional<Option> Field::option() const noexcept {
+  const std::size_t equals = text.find('=');
+  if (quoted || equals == std::string_view::npos || equals == 0) return std::nullopt;
+  return Option{text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::span<const Field> FieldSplitter::split(std::span<char> line, LineNumber number) {
+  char* cursor = line.data();
+  const char* const end = cursor + line.size();
+  std::size_t count = 0;
+  while (true) {
+    while (is_blank(*cursor)) ++cursor;
+    if (cursor == end || *cursor == '#') break;
+    char* const first = cursor;
+    const bool quoted = *first == '"';
+    const char* last = nullptr;
+    while (last == nullptr) {
+      // One comparison for an ordinary character; the line feed after the line stops it.
+      while (static_cast<unsigned char>(*cursor) > '"') ++cursor;
+      if (is_blank(*cursor) || cursor == end) [[likely]] {
+        last = cursor;
+      } else if (*cursor == '"' && (cursor == first || cursor[-1] == '=')) {
+        last = unquote(cursor, end, number);
+      } else if (is_control(*cursor)) {
+        refuse_control(*cursor, number);
+      } else {
+        ++cursor;
+      }
+    }
+    if (count == fields_.size()) [[unlikely]] {
+      if (count == kMaxFields) throw InputError(number, fmt::format("more than {} fields", kMaxFields));
+      fields_.resize(kMaxFields);
+    }
+    fields_[count++] = {{first, last}, quoted};
+  }
+  comment_offset_ = static_cast<std::size_t>(cursor - line.data());
+  return {fields_.data(), count};
+}
+
+std::string as_field(std::string_view text) {
+  const bool plain =
+      !text.empty() && text.find_first_of(" \"#=") == std::string_view::npos && std::ranges::none_of(text, is_control);
+  if (plain) return std::string(text);
+  std::string field = "\"";
+  for (const char character : text) {
+    if (is_control(character)) {
+      field += fmt::format("\\u{{{:x}}}", static_cast<int>(character));
+      continue;
+    }
+    if (character == '"' || character == '\\') field += '\\';
+    field += character;
+  }
+  return field + '"';
+}
+
+std::string shown(std::string_view text) {
+  std::string escaped = fmt::format("{:?}", text);
+  const bool plain = !text.empty() && escaped.size() == text.size() + 2 && text.find(' ') == std::string_view::npos;
+  return plain ? std::string(text) : escaped;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 40;
+  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lowered;
+}
+
+}  // namespace ringside::log

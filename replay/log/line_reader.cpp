@@ -1,0 +1,54 @@
+#include "log/line_reader.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace ringside::log {
+namespace {
+
+constexpr std::size_t kFirstBufferBytes = std::size_t{128} << 10;
+constexpr LineNumber kMaxLines = 2'000'000'000;
+
+}  // namespace
+
+LineReader::LineReader(std::istream& input, std::uint64_t total_bytes, Progress progress)
+    : input_(input), total_bytes_(total_bytes), progress_(std::move(progress)), buffer_(kFirstBufferBytes) {
+  refill();
+  if (head().starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
+}
+
+std::optional<std::span<char>> LineReader::next_after_refill() {
+  for (std::size_t searched = end_ - start_; refill(); searched = end_) {
+    if (void* const line_feed = std::memchr(buffer_.data() + searched, '\n', end_ - searched)) {
+      return take(buffer_.data(), static_cast<char*>(line_feed));
+    }
+  }
+  if (end_ == 0) return std::nullopt;
+  buffer_[end_++] = '\n';
+  return take(buffer_.data(), &buffer_[end_ - 1]);
+}
+
+// Moves the unfinished line to the front and reads on. One byte stays free, for a last line with no line feed.
+bool LineReader::refill() {
+  std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+  end_ -= std::exchange(start_, 0);
+  if (end_ > kMaxLineBytes) {
+    throw InputError(line_ + 1, fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20));
+  }
+  if (line_ > kMaxLines) throw InputError(line_, fmt::format("more than the limit of {} lines", kMaxLines));
+  if (end_ + 1 == buffer_.size()) buffer_.resize(std::min(buffer_.size() * 2, kMaxLineBytes + 2));
+
+  input_.read(buffer_.data() + end_, static_cast<std::streamsize>(buffer_.size() - 1 - end_));
+  if (input_.bad()) throw InputError(line_ + 1, "cannot read: " + std::generic_category().message(errno));
+  const std::size_t count = static_cast<std::size_t>(input_.gcount());
+  end_ += count;
+  bytes_read_ += count;
+  if (progress_) progress_("reading", bytes_read_, total_bytes_);
+  return count != 0;
+}
+
+}  // namespace ringside::log

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <istream>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "log/input_error.hpp"
+#include "log/progress.hpp"
+
+namespace ringside::log {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Streams the lines of a file or pipe, without a byte-order mark or line endings. Throws InputError.
+class LineReader {
+ public:
+  static constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
+
+  explicit LineReader(std::istream& input, std::uint64_t total_bytes = 0, Progress progress = {});
+
+  /// The start of the input, to tell its format by. Only before the first line is taken.
+  [[nodiscard]] std::string_view head() const noexcept { return {buffer_.data() + start_, end_ - start_}; }
+
+  /// Valid until the next call, and the caller's to overwrite. A line feed follows it in memory.
+  std::optional<std::span<char>> next() {
+    char* const first = buffer_.data() + start_;
+    char* const line_feed = static_cast<char*>(std::memchr(first, '\n', end_ - start_));
+    if (line_feed == nullptr) [[unlikely]] {
+      return next_after_refill();
+    }
+    return take(first, line_feed);
+  }
+
+  /// Of the line last taken.
+  [[nodiscard]] LineNumber line() const noexcept { return line_; }
+
+ private:
+  std::span<char> take(char* first, char* line_feed) noexcept {
+    start_ = static_cast<std::size_t>(line_feed + 1 - buffer_.data());
+    ++line_;
+    if (line_feed != first && line_feed[-1] == '\r') *--line_feed = '\n';
+    return {first, line_feed};
+  }
+  std::optional<std::span<char>> next_after_refill();
+  bool refill();
+
+  std::istream& input_;
+  std::uint64_t total_bytes_;
+  Progress progress_;
+  std::vector<char> buffer_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  LineNumber line_ = 0;
+};
+
+}  // namespace ringside::log

@@ -1,0 +1,58 @@
+#include "log/output_file.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "log/fields.hpp"
+
+namespace ringside::log {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_through(const fs::path& path, const fs::path& named, const std::function<void(std::ostream&)>& write) {
+  std::ofstream output(path, std::ios::binary);
+  if (output) write(output);
+  output.close();
+  if (!output) throw std::system_error(errno, std::generic_category(), "cannot write " + shown(named.string()));
+}
+
+}  // namespace
+
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  const fs::file_status status = fs::status(path);
+  // Renaming over /dev/stdout or a pipe would replace it.
+  if (fs::is_other(status)) return write_through(path, path, write);
+
+  const fs::path target = fs::weakly_canonical(path);
+  const fs::path temporary = fmt::format("{}.{}.tmp", target.string(), getpid());
+  try {
+    write_through(temporary, path, write);
+    if (fs::is_regular_file(status)) fs::permissions(temporary, status.permissions());
+    fs::rename(temporary, target);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+    throw;
+  }
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_safe = [](unsigned char character) {
+    return std::isalnum(character) != 0 ||
+           std::string_view("_-+./:=,@").find(static_cast<char>(character)) != std::string::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? std::string("'\\''") : std::string(1, character);
+  return word + '\'';
+}
+
+}  // namespace ringside::log

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <string_view>
+
+#include "log/log.hpp"
+
+namespace ringside::log {
+
+/// Writes the text log, with each line of `comment` as a comment below the header.
+void write_text_log(const Log& log, std::ostream& output, std::string_view comment = {});
+std::string to_text(const Log& log, std::string_view comment = {});
+
+/// One line of the log, without its line feed.
+std::string to_text(const Log& log, const Event& event);
+std::string to_text(const Statement& expectation);
+
+}  // namespace ringside::log

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+
+#include "check/replay.hpp"
+
+namespace ringside::report {
+
+/// Locks by the time lost to them, the threads that lost it, and what was still open at the end.
+void write_lock_summary(const check::Replay& replay, std::size_t top, std::ostream& output);
+
+}  // namespace ringside::report

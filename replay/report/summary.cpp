@@ -1,0 +1,92 @@
+#include "report/summary.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "check/finding_message.hpp"
+#include "report/lock_summary.hpp"
+#include "report/ranking.hpp"
+#include "report/sched_summary.hpp"
+
+namespace ringside::report {
+namespace {
+
+void write_ring(const check::RingResult& ring, std::size_t top, std::ostream& output) {
+  output << fmt::format("\nRing: {}, {} dropped, {} resident\n", counted(ring.counters.claims, "claim"),
+                        readable(ring.counters.dropped), readable(ring.counters.resident));
+  for (std::size_t visit = 0; visit < std::min(top, ring.visits.size()); ++visit) {
+    const std::vector<std::string>& names = ring.visits[visit];
+    output << fmt::format("  visit {}:{}", visit + 1, names.empty() ? " nothing" : "");
+    for (std::size_t index = 0; index < std::min(top, names.size()); ++index) output << ' ' << log::shown(names[index]);
+    output << (names.size() > top ? " ...\n" : "\n");
+  }
+  write_remainder(ring.visits.size(), top, output);
+}
+
+void write_ticks(const check::Replay& replay, std::size_t top, std::ostream& output) {
+  Table table({{"start"}, {"end"}, {"ticks a second"}, {"µs"}, {"ns"}});
+  for (std::size_t index = 0; index < std::min(top, replay.ticks.size()); ++index) {
+    const log::TickInterval& interval = replay.log.tick_intervals[index];
+    table.add_row({std::to_string(raw(interval.start)), std::to_string(raw(interval.end)),
+                   std::to_string(raw(interval.frequency)), readable(replay.ticks[index].microseconds),
+                   readable(raw(replay.ticks[index].nanoseconds))});
+  }
+  output << "\nTicks\n";
+  table.write(output);
+  write_remainder(replay.ticks.size(), top, output);
+}
+
+void write_findings(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
+  std::array<std::size_t, log::kFindingNames.size()> counts{};
+  output << "\nFindings\n";
+  for (const log::Finding& finding : replay.findings) {
+    if (counts[raw(finding.kind)]++ >= top) continue;
+    output << fmt::format("  {}: {}: {}\n", place(file, finding.line), log::name_of(finding.kind),
+                          check::message_of(finding, replay.log));
+  }
+  for (std::size_t kind = 0; kind < counts.size(); ++kind) {
+    if (counts[kind] > top)
+      output << fmt::format("  ... and {} more {}\n", readable(counts[kind] - top), log::kFindingNames[kind]);
+  }
+}
+
+}  // namespace
+
+void write_summary(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
+  output << place(file, 0);
+  if (!replay.log.events.empty()) {
+    output << fmt::format(": {} over {}", counted(replay.log.events.size(), "event"),
+                          readable(elapsed(replay.first_time, replay.last_time)));
+  }
+  output << '\n';
+  write_lock_summary(replay, top, output);
+  write_sched_summary(replay, top, output);
+  if (replay.ring) write_ring(*replay.ring, top, output);
+  if (!replay.ticks.empty()) write_ticks(replay, top, output);
+  if (!replay.spin.empty()) {
+    output << fmt::format("\nSpinning, after {}: {} a yield, and at most {} a step\n",
+                          counted(replay.spin.size(), "measurement"), counted(replay.spin.back().yields, "pause"),
+                          counted(replay.spin.back().spins, "yield"));
+  }
+  if (!replay.findings.empty()) write_findings(replay, file, top, output);
+  output << '\n' << verdict_of(replay) << '\n';
+}
+
+std::string verdict_of(const check::Replay& replay) {
+  if (!replay.failures.empty()) return counted(replay.failures.size(), "check") + " failed";
+  if (replay.log.refusal) return "refused, as expected";
+  std::string verdict = "invariants hold";
+  if (!replay.log.expectations.empty())
+    verdict += ", " + counted(replay.log.expectations.size(), "expectation") + " met";
+  if (!replay.findings.empty()) verdict += ", " + counted(replay.findings.size(), "finding");
+  return verdict;
+}
+
+std::string place(std::string_view file, log::LineNumber line) {
+  // Without quotes, so that editors can follow it.
+  const std::string escaped = fmt::format("{:?}", file);
+  return escaped.substr(1, escaped.size() - 2) + (line == 0 ? "" : fmt::format(":{}", line));
+}
+
+}  // namespace ringside::report

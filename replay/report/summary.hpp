@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+#include "check/replay.hpp"
+
+namespace ringside::report {
+
+/// What a person wants to know of a replay. Each ranking, and each kind of finding, shows at most `top` rows.
+void write_summary(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output);
+
+/// Such as "6 expectations met, 1 finding".
+std::string verdict_of(const check::Replay& replay);
+/// `FILE:LINE`, or the file alone for line 0.
+std::string place(std::string_view file, log::LineNumber line);
+
+}  // namespace ringside::report
