@@ -18,6 +18,8 @@ function(ringside_engine_part name)
     list(TRANSFORM arg_SOURCES PREPEND ${name}/)
     add_library(${target} STATIC ${arg_SOURCES})
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    # Without this, position-independent code may not inline a function into its neighbour.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
     ringside_set_warnings(${target})
   else()
     add_library(${target} INTERFACE)

@@ -1,0 +1,27 @@
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(ringside_together STATIC harness/together.cpp)
+target_link_libraries(ringside_together PRIVATE TBB::tbb)
+ringside_set_warnings(ringside_together)
+
+ringside_program(ringside-stress
+  SOURCES harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp harness/ring_stress.cpp
+  LIBRARIES ringside_together ringside_models ringside_report ringside_shrink CLI11::CLI11)
+ringside_program(ringside-planted-race SOURCES harness/planted_race.cpp LIBRARIES ringside_together)
+if(RINGSIDE_SANITIZER STREQUAL thread)
+  target_compile_options(ringside_together PRIVATE -fno-sanitize=thread)
+  target_compile_definitions(ringside_together PRIVATE RINGSIDE_UNDER_TSAN)
+  add_test(NAME planted-race COMMAND ringside-planted-race)
+  set_tests_properties(planted-race PROPERTIES PASS_REGULAR_EXPRESSION "data race.*planted_race.cpp")
+endif()
+
+ringside_suite(ringside-stress-tests SOURCES harness/stress_command_test.cpp LIBRARIES ringside_log)
+add_dependencies(ringside-stress-tests ringside ringside-stress)
+add_test(NAME stress COMMAND ringside-stress --seconds 2 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
+
+ringside_program(ringside-bench
+  SOURCES bench/engine_bench.cpp bench/main.cpp bench/replay_bench.cpp bench/scoreboard.cpp
+  LIBRARIES ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
+target_compile_definitions(ringside-bench PRIVATE RINGSIDE_PROGRAM="$<TARGET_FILE:ringside>")
+add_dependencies(ringside-bench ringside)

@@ -11,16 +11,18 @@ namespace ringside::detail {
 namespace {
 
 #ifdef __linux__
-// From here on a block is its own mapping of huge pages: faulting in small ones costs more than filling them.
-constexpr std::size_t kMappedFromBytes = std::size_t{4} << 20;
+// A block of its own mapping grows in place, and leaves no holes in the heap.
+constexpr std::size_t kMappedFromBytes = std::size_t{1} << 20;
+// Faulting in small pages costs more than filling them, but a block can waste most of its last huge one.
+constexpr std::size_t kHugePagesFromBytes = std::size_t{16} << 20;
 
 void* grow_mapping(void* block, std::size_t old_bytes, std::size_t new_bytes) {
   const bool was_mapped = old_bytes >= kMappedFromBytes;
   void* const grown = was_mapped ? mremap(block, old_bytes, new_bytes, MREMAP_MAYMOVE)
                                  : mmap(nullptr, new_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (grown == MAP_FAILED) throw std::bad_alloc();
+  if (new_bytes >= kHugePagesFromBytes) madvise(grown, new_bytes, MADV_HUGEPAGE);
   if (was_mapped) return grown;
-  madvise(grown, new_bytes, MADV_HUGEPAGE);
   if (block != nullptr) std::memcpy(grown, block, old_bytes);
   std::free(block);
   return grown;

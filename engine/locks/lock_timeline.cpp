@@ -52,6 +52,7 @@ bool LockTimeline::mark(ThreadId thread, SiteId site) {
 [[gnu::noinline]] LockThread& LockTimeline::add_thread(ThreadId id) {
   LockThread& thread = threads_.emplace_back(id);
   thread.first_time_ = now_;
+  thread.state_since_ = now_;
   index_.add(id);
   return thread;
 }
@@ -158,6 +159,25 @@ LockState LockTimeline::state_of(const LockThread& thread) const noexcept {
   if (holds_shared) return shared_holder_state();
   if (thread.has(LockThread::kWantsExclusive) && shared_holders_.count != 0) return LockState::waiting;
   return LockState::none;
+}
+
+// Defined here so that append() can inline it.
+void LockThread::enter(LockState state, EventIndex event, Time time) {
+  if (state == state_ && (state == LockState::none || facts_ == segment_facts_)) return;
+  if (state_ != LockState::none) segments_.back() = Segment(state_, segments_.back().from(), event);
+  if (state_ == LockState::waiting) closed_waiting_time_ += elapsed(state_since_, time);
+  if (state >= LockState::blocking) {
+    detail::GrowingArray<std::uint32_t>& blocks = state == LockState::blocking ? blocking_blocks_ : waiting_blocks_;
+    std::uint32_t& indexed_until = indexed_until_[state == LockState::blocking ? 0 : 1];
+    if (segments_.size() >= indexed_until) {
+      blocks.push_back(segments_.size() / kSegmentsPerBlock);
+      indexed_until = (blocks.back() + 1) * kSegmentsPerBlock;
+    }
+  }
+  if (state != LockState::none) segments_.push_back(Segment(state, event));
+  state_ = state;
+  segment_facts_ = facts_;
+  state_since_ = time;
 }
 
 void LockTimeline::settle(LockThread& thread) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <sstream>
 
 #include <fmt/format.h>
 
@@ -15,28 +17,65 @@ namespace {
 
 using log::Figure;
 using log::Statement;
-using StatementIndex = std::map<std::vector<std::string>, const Statement*>;
+using Subject = std::vector<std::string>;
 
-StatementIndex index_of(const std::vector<Statement>& statements) {
-  StatementIndex index;
-  for (const Statement& statement : statements) index[statement.subject] = &statement;
-  return index;
+/// Everything that a replay can say of itself.
+class Actuals {
+ public:
+  explicit Actuals(const Replay& replay) : replay_(replay), statements_(statements_of(replay)) {
+    for (const Statement& statement : statements_) index_[statement.subject] = &statement;
+  }
+
+  [[nodiscard]] const std::vector<Statement>& statements() const noexcept { return statements_; }
+  [[nodiscard]] std::optional<Statement> about(const Subject& subject) const {
+    const auto found = index_.find(subject);
+    return found == index_.end() ? answer_query(replay_, subject) : *found->second;
+  }
+
+ private:
+  const Replay& replay_;
+  std::vector<Statement> statements_;
+  std::map<Subject, const Statement*> index_;
+};
+
+// A very long list is stored as a checksum. FNV-1a, because std::hash may change with the library.
+std::string abridged(const std::string& value) {
+  constexpr std::size_t kLongestSpelledOut = 2000;
+  if (value.size() <= kLongestSpelledOut) return value;
+  std::uint64_t checksum = 0xCBF2'9CE4'8422'2325;
+  for (const char byte : value) checksum = (checksum ^ static_cast<unsigned char>(byte)) * 0x100'0000'01B3;
+  return fmt::format("checksum:{:016x}", checksum);
+}
+
+std::string expectation_line(Statement statement) {
+  for (Figure& figure : statement.figures) figure.value = abridged(figure.value);
+  return log::to_text(statement);
+}
+
+/// A long list is shown from the item where it departs from the other.
+std::string shown_against(std::string_view value, std::string_view other) {
+  constexpr std::size_t kLongestShown = 120;
+  if (std::max(value.size(), other.size()) <= kLongestShown) return log::shown(value);
+  const std::size_t item = std::string_view(value.begin(), std::ranges::mismatch(value, other).in1).rfind(',') + 1;
+  return (item == 0 ? "" : "...") + log::shown(value.substr(item, kLongestShown)) +
+         (value.size() > item + kLongestShown ? "..." : "");
 }
 
 bool same_value(const Figure& expected, const Figure& actual) {
   const bool holds_names = actual.key == "thread" || actual.key == "samples" || actual.key == "marks";
+  if (expected.value == abridged(actual.value)) return true;
   return holds_names ? expected.value == actual.value
                      : log::lower_case(expected.value) == log::lower_case(actual.value);
 }
 
-void compare(const Statement& expected, const Statement* actual, std::vector<Failure>& failures) {
+void compare(const Statement& expected, const std::optional<Statement>& actual, std::vector<Failure>& failures) {
   std::vector<std::string> subject;
   std::ranges::transform(expected.subject, std::back_inserter(subject), log::shown);
   const auto fail = [&](const std::string& message) {
     failures.push_back(
         {Failure::Kind::expectation, expected.line, fmt::format("{}: {}", fmt::join(subject, " "), message)});
   };
-  if (actual == nullptr) return fail("expected, but not in the replay");
+  if (!actual) return fail("expected, but not in the replay");
   for (const Figure& figure : expected.figures) {
     const auto found = std::ranges::find(actual->figures, figure.key, &Figure::key);
     if (found == actual->figures.end()) {
@@ -44,8 +83,8 @@ void compare(const Statement& expected, const Statement* actual, std::vector<Fai
       std::ranges::transform(actual->figures, std::back_inserter(keys), &Figure::key);
       fail(fmt::format("it has no figure {}, only {}", log::shown(figure.key), fmt::join(keys, ", ")));
     } else if (!same_value(figure, *found)) {
-      fail(fmt::format("expected {0}={1}, actual {0}={2}", figure.key, log::shown(figure.value),
-                       log::shown(found->value)));
+      fail(fmt::format("expected {0}={1}, actual {0}={2}", figure.key, shown_against(figure.value, found->value),
+                       shown_against(found->value, figure.value)));
     }
   }
 }
@@ -59,9 +98,8 @@ void check_refusal(const log::ExpectedRefusal& refusal, std::vector<Failure>& fa
 
 /// The comment that ends the line, with the spaces before it.
 std::string_view trailing_comment(std::string_view line) {
-  std::string copy = std::string(line) + '\n';
   log::FieldSplitter splitter;
-  splitter.split({copy.data(), line.size()}, 0);
+  splitter.split_copy(line, 0);
   if (splitter.comment_offset() == line.size()) return {};
   return line.substr(line.find_last_not_of(" \t", splitter.comment_offset() - 1) + 1);
 }
@@ -71,17 +109,14 @@ std::string_view trailing_comment(std::string_view line) {
 void check_expectations(const Replay& replay, std::vector<Failure>& failures) {
   if (replay.log.refusal) check_refusal(*replay.log.refusal, failures);
   if (replay.log.expectations.empty()) return;
-  const std::vector<Statement> statements = statements_of(replay);
-  const StatementIndex actual = index_of(statements);
-  for (const Statement& expected : replay.log.expectations) {
-    const auto found = actual.find(expected.subject);
-    compare(expected, found == actual.end() ? nullptr : found->second, failures);
-  }
+  const Actuals actuals(replay);
+  for (const Statement& expected : replay.log.expectations)
+    compare(expected, actuals.about(expected.subject), failures);
 }
 
 std::string with_updated_expectations(std::string_view text, const Replay& replay) {
-  const std::vector<Statement> statements = statements_of(replay);
-  StatementIndex unwritten = index_of(statements);
+  const Actuals actuals(replay);
+  std::set<Subject> written;
   const std::string_view ending = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
   std::span<const Statement> expectations = replay.log.expectations;
 
@@ -95,8 +130,9 @@ std::string with_updated_expectations(std::string_view text, const Replay& repla
       continue;
     }
     const std::string_view comment = trailing_comment(line.substr(0, line.find_last_not_of("\r\n") + 1));
-    if (const auto actual = unwritten.extract(expectations.front().subject)) {
-      updated.append(log::to_text(*actual.mapped())).append(comment).append(ending);
+    const std::optional<Statement> actual = actuals.about(expectations.front().subject);
+    if (actual && written.insert(actual->subject).second) {
+      updated.append(expectation_line(*actual)).append(comment).append(ending);
     } else if (!comment.empty()) {
       updated.append(comment.substr(comment.find('#'))).append(ending);
     }
@@ -104,10 +140,23 @@ std::string with_updated_expectations(std::string_view text, const Replay& repla
   }
 
   if (replay.log.expectations.empty()) updated.append(ending);
-  for (const Statement& statement : statements) {
-    if (unwritten.contains(statement.subject)) updated.append(log::to_text(statement)).append(ending);
+  for (const Statement& statement : actuals.statements()) {
+    if (!written.contains(statement.subject)) updated.append(expectation_line(statement)).append(ending);
   }
   return updated;
+}
+
+std::string without_met_expectations(const std::string& text, const Replay& replay) {
+  std::set<log::LineNumber> met;
+  for (const log::Statement& expectation : replay.log.expectations) met.insert(expectation.line);
+  for (const Failure& failure : replay.failures) met.erase(failure.line);
+  std::istringstream lines(text);
+  std::string kept;
+  log::LineNumber number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (!met.contains(++number)) kept += line + '\n';
+  }
+  return kept;
 }
 
 }  // namespace ringside::check

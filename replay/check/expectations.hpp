@@ -15,4 +15,7 @@ void check_expectations(const Replay& replay, std::vector<Failure>& failures);
 /// and comments, spacing and line endings are kept.
 std::string with_updated_expectations(std::string_view text, const Replay& replay);
 
+/// The log's own text without the expectations that were met, so that it shows what went wrong and nothing else.
+std::string without_met_expectations(const std::string& text, const Replay& replay);
+
 }  // namespace ringside::check

@@ -1,13 +1,11 @@
 #include "check/replay.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include <fmt/core.h>
 #include <ringside/schedule_builder.hpp>
-#include <ringside/ticks.hpp>
 
+#include "check/clock_replay.hpp"
 #include "check/expectations.hpp"
 #include "check/lock_invariants.hpp"
 #include "check/ring_replay.hpp"
@@ -111,23 +109,6 @@ void replay_scopes_and_fibers(const TimeOrder& order, Replay& result) {
   });
 }
 
-void replay_clock(Replay& result) {
-  for (const auto& [start, end, frequency, line] : result.log.tick_intervals) {
-    const TickResult divided{to_microseconds(start, end, frequency), to_nanoseconds(start, end, frequency)};
-    const TickConverter converter(frequency);
-    if (converter.to_microseconds(start, end) != divided.microseconds ||
-        converter.to_nanoseconds(start, end) != divided.nanoseconds) {
-      result.failures.push_back({Failure::Kind::invariant, line, "the converter disagrees with division"});
-    }
-    result.ticks.push_back(divided);
-  }
-  PauseHistory history;
-  for (const double pause : result.log.pauses) {
-    history.record(pause);
-    result.spin.push_back(history.counts());
-  }
-}
-
 }  // namespace
 
 Replay replay(const log::Log& log, const log::Progress& progress) {
@@ -151,7 +132,8 @@ Replay replay(const log::Log& log, const log::Progress& progress) {
     check_scope_invariants(log, result.scopes.scopes(), result.fibers.fibers(), result.failures);
   }
   if (log.ring) result.ring = replay_ring(*log.ring, log.ring_steps, result.findings, result.failures);
-  replay_clock(result);
+  result.ticks = replay_ticks(log.tick_intervals, result.failures);
+  result.spin = replay_pauses(log.pauses);
 
   std::ranges::stable_sort(result.findings, {}, &Finding::line);
   check_expectations(result, result.failures);

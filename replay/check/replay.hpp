@@ -9,7 +9,7 @@
 #include <ringside/fibers.hpp>
 #include <ringside/lock_timeline.hpp>
 #include <ringside/pause_history.hpp>
-#include <ringside/ring.hpp>
+#include <ringside/sample.hpp>
 #include <ringside/schedule.hpp>
 #include <ringside/scopes.hpp>
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <ringside/ring.hpp>
 
 namespace ringside::check {
 namespace {
@@ -18,11 +19,6 @@ using log::RingVerb;
 Sample sample_of(const RingStep& step, std::uint64_t position) {
   return {step.sample ? std::string_view(*step.sample) : std::string_view(), Ticks{raw(step.time)},
           static_cast<Ticks>(position), step.thread};
-}
-
-bool same(const Sample& left, const Sample& right) {
-  return left.name == right.name && left.start == right.start && left.duration == right.duration &&
-         left.thread == right.thread;
 }
 
 class RingDriver {
@@ -102,7 +98,7 @@ class RingDriver {
     std::unordered_set<std::uint64_t> seen;
     ring_.visit([&](const Sample& sample, std::uint64_t position) {
       const auto original = published_.find(position);
-      if (original == published_.end() || !same(original->second, sample)) {
+      if (original == published_.end() || original->second != sample) {
         fail(step, fmt::format("the sample visited at position {} was never published there", position));
       }
       if (!seen.insert(position).second) fail(step, fmt::format("position {} was visited twice", position));

@@ -1,8 +1,12 @@
 #include "check/statements.hpp"
 
 #include <array>
+#include <span>
+#include <utility>
 
 #include <fmt/format.h>
+
+#include "log/fields.hpp"
 
 namespace ringside::check {
 namespace {
@@ -20,12 +24,82 @@ Figure figure(std::string key, Number number) {
   }
 }
 
+std::string list_value(std::span<const std::string> items) {
+  return items.empty() ? "none" : fmt::format("{}", fmt::join(items, ","));
+}
+
 template <typename Range, typename Spell>
 std::string spelled_list(const Range& range, Spell spell) {
   std::vector<std::string> items;
   items.reserve(std::size(range));
   for (const auto& item : range) items.push_back(spell(item));
   return list_value(items);
+}
+
+std::string list_value(std::span<const Segment> segments) {
+  return spelled_list(segments, [](const Segment& segment) {
+    const std::optional<EventIndex> to = segment.to();
+    return fmt::format("{}:{}..{}", name_of(segment.state()), raw(segment.from()), to ? std::to_string(raw(*to)) : "");
+  });
+}
+
+std::string list_value(std::span<const Run> runs) {
+  return spelled_list(runs, [](const Run& run) {
+    if (!run.to) return fmt::format("cpu{}:{}..", raw(run.cpu), raw(run.from));
+    return fmt::format("cpu{}:{}..{}:{}", raw(run.cpu), raw(run.from), raw(*run.to), name_of(run.reason));
+  });
+}
+
+std::string list_value(std::span<const Wait> waits) {
+  return spelled_list(waits, [](const Wait& wait) {
+    return fmt::format("{}:{}..{}", name_of(wait.reason), raw(wait.from), raw(wait.to));
+  });
+}
+
+std::string list_value(const OffCpu& off_cpu) {
+  return spelled_list(off_cpu, [](const OffCpu::value_type& part) {
+    return fmt::format("{}:{}ns/{}", name_of(part.first), raw(part.second.time), part.second.count);
+  });
+}
+
+std::string list_value(std::span<const Mark> marks, const log::Log& log) {
+  return spelled_list(marks,
+                      [&](const Mark& mark) { return fmt::format("{}@{}", raw(mark.event), log.sites[mark.site]); });
+}
+
+template <typename Item>
+std::span<const Item> as_list(const std::optional<Item>& item) {
+  return item ? std::span(&*item, 1) : std::span<const Item>();
+}
+
+std::optional<std::vector<Figure>> query(const log::Log& log, const LockTimeline& lock,
+                                         const std::vector<std::string>& subject) {
+  const std::optional<std::int64_t> last = log::to_number<std::int64_t>(subject.back());
+  if (!last) return std::nullopt;
+  if (subject[0] == "owner" && subject.size() == 3) {
+    const std::optional<Ownership> ownership = lock.ownership_at(Time{*last});
+    return std::vector<Figure>{{"thread", ownership ? log.threads[ownership->owner] : "none"},
+                               figure("depth", ownership ? ownership->depth : 0)};
+  }
+  const std::optional<ThreadId> id = log.threads.find(subject[2]);
+  const LockThread* const thread = id ? lock.find(*id) : nullptr;
+  if (thread == nullptr) return std::nullopt;
+  if (subject[0] == "next" && subject.size() == 4 && std::in_range<std::uint32_t>(*last)) {
+    const EventIndex from = static_cast<EventIndex>(*last);
+    return std::vector<Figure>{{"blocking", list_value(as_list(thread->next_blocking(from)))},
+                               {"waiting", list_value(as_list(thread->next_waiting(from)))},
+                               {"marks", list_value(as_list(thread->next_mark(from)), log)}};
+  }
+  if (subject[0] == "state" && subject.size() == 4) {
+    const std::span<const Segment> met = lock.segments_between(thread->id(), Time{*last}, Time{*last});
+    const std::optional<EventIndex> closed_by = met.empty() ? std::nullopt : met.back().to();
+    const bool lasts = !met.empty() && (!closed_by || lock.time_of(*closed_by) > Time{*last});
+    return std::vector<Figure>{{"is", std::string(name_of(lasts ? met.back().state() : LockState::none))}};
+  }
+  const std::optional<std::int64_t> first =
+      subject.size() == 5 ? log::to_number<std::int64_t>(subject[3]) : std::nullopt;
+  if (subject[0] != "between" || !first) return std::nullopt;
+  return std::vector<Figure>{{"segments", list_value(lock.segments_between(thread->id(), Time{*first}, Time{*last}))}};
 }
 
 void add_lock(const Replay& replay, LockId id, Statements& statements) {
@@ -41,14 +115,11 @@ void add_lock(const Replay& replay, LockId id, Statements& statements) {
                          figure("shared_wait_ns", figures.shared_wait.closed),
                          figure("max_waiters", figures.max_waiters)}});
   for (const LockThread& thread : lock.threads()) {
-    const auto spell_mark = [&](const Mark& mark) {
-      return fmt::format("{}@{}", raw(mark.event), log.sites[mark.site]);
-    };
     statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
                           {figure("wait_ns", thread.wait_time()),
                            figure("waits", thread.waits()),
                            {"segments", list_value(thread.segments())},
-                           {"marks", spelled_list(thread.marks(), spell_mark)}}});
+                           {"marks", list_value(thread.marks(), log)}}});
   }
 }
 
@@ -122,41 +193,11 @@ std::string_view name_of(LockState state) noexcept {
   return kNames[raw(state)];
 }
 
-std::string list_value(std::span<const std::string> items) {
-  constexpr std::size_t kLongestSpelledOut = 100;
-  if (items.empty()) return "none";
-  std::string joined = fmt::format("{}", fmt::join(items, ","));
-  if (items.size() <= kLongestSpelledOut) return joined;
-  // FNV-1a: fixtures store it, so it must not vary with the library, as std::hash may.
-  std::uint64_t checksum = 0xCBF2'9CE4'8422'2325;
-  for (const char byte : joined) checksum = (checksum ^ static_cast<unsigned char>(byte)) * 0x100'0000'01B3;
-  return fmt::format("{}-items:{:016x}", items.size(), checksum);
-}
-
-std::string list_value(std::span<const Segment> segments) {
-  return spelled_list(segments, [](const Segment& segment) {
-    const std::optional<EventIndex> to = segment.to();
-    return fmt::format("{}:{}..{}", name_of(segment.state()), raw(segment.from()), to ? std::to_string(raw(*to)) : "");
-  });
-}
-
-std::string list_value(std::span<const Run> runs) {
-  return spelled_list(runs, [](const Run& run) {
-    if (!run.to) return fmt::format("cpu{}:{}..", raw(run.cpu), raw(run.from));
-    return fmt::format("cpu{}:{}..{}:{}", raw(run.cpu), raw(run.from), raw(*run.to), name_of(run.reason));
-  });
-}
-
-std::string list_value(std::span<const Wait> waits) {
-  return spelled_list(waits, [](const Wait& wait) {
-    return fmt::format("{}:{}..{}", name_of(wait.reason), raw(wait.from), raw(wait.to));
-  });
-}
-
-std::string list_value(const OffCpu& off_cpu) {
-  return spelled_list(off_cpu, [](const OffCpu::value_type& part) {
-    return fmt::format("{}:{}ns/{}", name_of(part.first), raw(part.second.time), part.second.count);
-  });
+std::optional<Statement> answer_query(const Replay& replay, const std::vector<std::string>& subject) {
+  const std::optional<LockId> id = subject.size() < 3 ? std::nullopt : replay.log.locks.find(subject[1]);
+  if (!id) return std::nullopt;
+  const std::optional<std::vector<Figure>> figures = query(replay.log, replay.locks[raw(*id)], subject);
+  return figures ? std::optional(Statement{subject, *figures}) : std::nullopt;
 }
 
 }  // namespace ringside::check

@@ -1,7 +1,7 @@
 // A replay's result in the words of `expect` lines. Line numbers stay out, so that editing a comment changes nothing.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,13 +12,10 @@ namespace ringside::check {
 
 std::vector<log::Statement> statements_of(const Replay& replay);
 
-std::string_view name_of(LockState state) noexcept;
+/// For a subject that puts a question to a lock (`owner`, `state`, `between` or `next`), the answer, if its names
+/// exist.
+std::optional<log::Statement> answer_query(const Replay& replay, const std::vector<std::string>& subject);
 
-/// Items separated by commas, or `none`. A long list becomes its length and a checksum, to keep fixtures readable.
-std::string list_value(std::span<const std::string> items);
-std::string list_value(std::span<const Segment> segments);
-std::string list_value(std::span<const Run> runs);
-std::string list_value(std::span<const Wait> waits);
-std::string list_value(const OffCpu& off_cpu);
+std::string_view name_of(LockState state) noexcept;
 
 }  // namespace ringside::check

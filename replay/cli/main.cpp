@@ -6,6 +6,7 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/replay_command.hpp"
+#include "cli/shrink_command.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -31,6 +32,15 @@ void add_replay(CLI::App& app, ReplayOptions& options, ExitStatus& status) {
   command.callback([&] { status = run_replay(options); });
 }
 
+void add_shrink(CLI::App& app, ShrinkOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("shrink", "Cut a log or trace down to what one finding or failure needs");
+  command.add_option("FILE", options.path, "The log or trace, or - for standard input")->required()->type_name("");
+  add_fail_on(command, options.fail_on, "Keep the first finding of these kinds, and not the first failure");
+  command.add_option("-o,--output", options.output, "The text log to write")->required()->type_name("OUT");
+  command.footer("Example: ringside shrink run.replay --fail-on overlap -o overlap.replay");
+  command.callback([&] { status = run_shrink(options); });
+}
+
 ExitStatus run(int argc, char** argv) {
   CLI::App app("Ringside replays lock and scheduler events, checks them, and says where the time went.", "ringside");
   app.set_version_flag("--version", "ringside " RINGSIDE_VERSION);
@@ -38,6 +48,8 @@ ExitStatus run(int argc, char** argv) {
   ExitStatus status = ExitStatus::fine;
   ReplayOptions replay;
   add_replay(app, replay, status);
+  ShrinkOptions shrink;
+  add_shrink(app, shrink, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

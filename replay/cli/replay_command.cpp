@@ -12,6 +12,7 @@
 #include "check/finding_message.hpp"
 #include "check/finding_set.hpp"
 #include "check/replay.hpp"
+#include "cli/input.hpp"
 #include "cli/progress_line.hpp"
 #include "import/load.hpp"
 #include "log/output_file.hpp"
@@ -22,14 +23,6 @@ namespace ringside::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Input {
-  std::string path;
-  bool from_folder = false;
-
-  [[nodiscard]] bool is_standard_input() const { return path == "-"; }
-  [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
-};
 
 std::vector<Input> inputs_in(const std::vector<std::string>& paths) {
   std::vector<Input> inputs;
@@ -53,7 +46,7 @@ bool update_expectations(const Input& input) {
     if (input.from_folder) return false;
     throw log::InputError(0, "--update needs a text log in a file");
   }
-  const log::Log log = import::load(input.path);
+  const log::Log log = input.load();
   const check::Replay replay = check::replay(log);
   if (log.refusal || std::ranges::count(replay.failures, check::Failure::Kind::invariant, &check::Failure::kind) != 0)
     return false;
@@ -107,7 +100,7 @@ class ReplayCommand {
 
   void refuse(const Input& input, log::LineNumber line, std::string_view cause) {
     if (is_batch_ && !options_.json) write_line("FAIL", input, "refused");
-    std::cerr << fmt::format("{}: {}\n", report::place(input.name(), line), cause);
+    input.complain(line, cause);
     count(ExitStatus::bad_input);
   }
 
@@ -118,8 +111,7 @@ class ReplayCommand {
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
     ProgressLine progress;
-    const log::Log log = input.is_standard_input() ? import::load(std::cin, progress.callback())
-                                                   : import::load(input.path, progress.callback());
+    const log::Log log = input.load(progress.callback());
     const check::Replay result = check::replay(log, progress.callback());
     progress.wipe();
 
@@ -133,12 +125,11 @@ class ReplayCommand {
       report::write_summary(result, input.name(), options_.top, std::cout);
     }
     for (const check::Failure& failure : result.failures) {
-      std::cerr << fmt::format("{}: {} failed: {}\n", report::place(input.name(), failure.line),
-                               check::name_of(failure.kind), failure.message);
+      input.complain(failure.line, fmt::format("{} failed: {}", check::name_of(failure.kind), failure.message));
     }
     if (fatal != nullptr) {
-      std::cerr << fmt::format("{}: failing on {}: {}\n", report::place(input.name(), fatal->line),
-                               log::name_of(fatal->kind), check::message_of(*fatal, log));
+      input.complain(fatal->line,
+                     fmt::format("failing on {}: {}", log::name_of(fatal->kind), check::message_of(*fatal, log)));
     }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;
   }

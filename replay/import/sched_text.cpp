@@ -156,10 +156,14 @@ class SchedTextReader {
       waiting_markers_[lossy] = line;
       return;
     }
-    const std::size_t name = text.find(kEventName);
+    std::size_t name = text.find(kEventName);
+    // A line cut inside the event's name is still known by the part that no other event shares.
+    if (const std::size_t cut = text.rfind("sched_s");
+        name == kAbsent && cut != kAbsent && kEventName.starts_with(text.substr(cut)))
+      name = cut;
     if (name == kAbsent || trimmed(text).starts_with('#')) return;
     const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line);
-    if (stamp) read_switch(*stamp, trimmed(text.substr(name + kEventName.size())), line);
+    if (stamp) read_switch(*stamp, trimmed(text.substr(std::min(name + kEventName.size(), text.size()))), line);
   }
 
   [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_; }

@@ -1,9 +1,12 @@
 #include "log/fields.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 
 #include <fmt/format.h>
+
+#include "log/line_reader.hpp"
 
 namespace ringside::log {
 namespace {
@@ -48,6 +51,19 @@ std::size_t read_escape(std::string_view rest, char& out) noexcept {
   return out;
 }
 
+// Finds the first blank, quote, `!` or control character. Eight bytes at a time, because a loop that ends at a
+// different length for each word is mispredicted at each word. The line feed after the line stops it.
+char* skip_ordinary(char* cursor) noexcept {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  for (;; cursor += sizeof(std::uint64_t)) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, cursor, sizeof bytes);
+    const std::uint64_t low_bytes = (bytes - kEachByte * ('"' + 1)) & ~bytes & kEachByte * 0x80;
+    if (low_bytes != 0) return cursor + std::countr_zero(low_bytes) / 8;
+  }
+}
+
 [[noreturn]] void refuse_control(char character, LineNumber line) {
   if (character == '\r') throw InputError(line, "a carriage return inside the line; save with LF or CRLF line endings");
   throw InputError(line, fmt::format("the control character {:#04x} is not text", static_cast<int>(character)));
@@ -72,8 +88,7 @@ std::span<const Field> FieldSplitter::split(std::span<char> line, LineNumber num
     const bool quoted = *first == '"';
     const char* last = nullptr;
     while (last == nullptr) {
-      // One comparison for an ordinary character; the line feed after the line stops it.
-      while (static_cast<unsigned char>(*cursor) > '"') ++cursor;
+      cursor = skip_ordinary(cursor);
       if (is_blank(*cursor) || cursor == end) [[likely]] {
         last = cursor;
       } else if (*cursor == '"' && (cursor == first || cursor[-1] == '=')) {
@@ -89,9 +104,15 @@ std::span<const Field> FieldSplitter::split(std::span<char> line, LineNumber num
       fields_.resize(kMaxFields);
     }
     fields_[count++] = {{first, last}, quoted};
+    if (*cursor == ' ') ++cursor;
   }
   comment_offset_ = static_cast<std::size_t>(cursor - line.data());
   return {fields_.data(), count};
+}
+
+std::span<const Field> FieldSplitter::split_copy(std::string_view line, LineNumber number) {
+  copy_.assign(line).append(LineReader::kPadding, '\n');
+  return split({copy_.data(), line.size()}, number);
 }
 
 std::string as_field(std::string_view text) {

@@ -35,13 +35,15 @@ struct Field {
 /// Splits lines in place. Its views last until the next split.
 class FieldSplitter {
  public:
-  /// A line feed must follow the line in memory. Throws InputError.
+  /// Takes a line as LineReader gives it, padding and all. Throws InputError.
   std::span<const Field> split(std::span<char> line, LineNumber number);
+  std::span<const Field> split_copy(std::string_view line, LineNumber number);
   /// Where the last line's comment starts, or its length.
   [[nodiscard]] std::size_t comment_offset() const noexcept { return comment_offset_; }
 
  private:
   std::vector<Field> fields_ = std::vector<Field>(8);
+  std::string copy_;
   std::size_t comment_offset_ = 0;
 };
 
@@ -83,9 +85,7 @@ std::optional<Number> to_number(std::string_view text) noexcept {
 /// Throws an InputError that says what `meaning`, such as "the time", has to be.
 template <typename Integer>
 Integer require_integer(std::string_view text, std::string_view meaning, LineNumber line) {
-  if (const std::optional<Integer> number = to_number<Integer>(text)) [[likely]] {
-    return *number;
-  }
+  if (const std::optional<Integer> number = to_number<Integer>(text)) return *number;
   throw InputError(
       line, fmt::format("{} must be a whole number from {} to {}, not {}", meaning, std::numeric_limits<Integer>::min(),
                         std::numeric_limits<Integer>::max(), excerpt(text)));

@@ -32,7 +32,7 @@ std::optional<std::span<char>> LineReader::next_after_refill() {
   return take(buffer_.data(), &buffer_[end_ - 1]);
 }
 
-// Moves the unfinished line to the front and reads on. One byte stays free, for a last line with no line feed.
+// Moves the unfinished line to the front and reads on.
 bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
   end_ -= std::exchange(start_, 0);
@@ -40,9 +40,9 @@ bool LineReader::refill() {
     throw InputError(line_ + 1, fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20));
   }
   if (line_ > kMaxLines) throw InputError(line_, fmt::format("more than the limit of {} lines", kMaxLines));
-  if (end_ + 1 == buffer_.size()) buffer_.resize(std::min(buffer_.size() * 2, kMaxLineBytes + 2));
+  if (end_ + kPadding == buffer_.size()) buffer_.resize(std::min(buffer_.size() * 2, kMaxLineBytes + 1 + kPadding));
 
-  input_.read(buffer_.data() + end_, static_cast<std::streamsize>(buffer_.size() - 1 - end_));
+  input_.read(buffer_.data() + end_, static_cast<std::streamsize>(buffer_.size() - kPadding - end_));
   if (input_.bad()) throw InputError(line_ + 1, "cannot read: " + std::generic_category().message(errno));
   const std::size_t count = static_cast<std::size_t>(input_.gcount());
   end_ += count;

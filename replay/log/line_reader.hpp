@@ -20,13 +20,15 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 class LineReader {
  public:
   static constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
+  /// Readable bytes after each line, the first of them a line feed.
+  static constexpr std::size_t kPadding = 8;
 
   explicit LineReader(std::istream& input, std::uint64_t total_bytes = 0, Progress progress = {});
 
   /// The start of the input, to tell its format by. Only before the first line is taken.
   [[nodiscard]] std::string_view head() const noexcept { return {buffer_.data() + start_, end_ - start_}; }
 
-  /// Valid until the next call, and the caller's to overwrite. A line feed follows it in memory.
+  /// Valid until the next call, and the caller's to overwrite.
   std::optional<std::span<char>> next() {
     char* const first = buffer_.data() + start_;
     char* const line_feed = static_cast<char*>(std::memchr(first, '\n', end_ - start_));

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,20 +13,20 @@
 
 namespace ringside::log {
 
-/// Numbers names in order of first appearance. Every line of a log looks up two, so a name of up to eight bytes is its
-/// own key, and is found without hashing or comparing text.
+/// Numbers names in order of first appearance. Every line of a log looks up three, so a name of up to 16 bytes is its
+/// own key, and is found without comparing text.
 template <typename Id>
 class NameTable {
  public:
-  Id intern(std::string_view name) {
-    const std::uint64_t key = key_of(name);
-    for (std::size_t place = first_place(key);; place = (place + 1) & (cells_.size() - 1)) {
-      const Cell& cell = cells_[place];
-      if (cell.number == kVacant) return add(name, key);
-      if (cell.key == key && cell.length == name.size() && (name.size() <= sizeof key || names_[cell.number] == name)) {
-        return Id{cell.number};
-      }
-    }
+  [[gnu::always_inline]] Id intern(std::string_view name) {
+    const Key key = key_of(name);
+    const std::uint32_t number = number_of(name, key);
+    return number == kVacant ? add(name, key) : Id{number};
+  }
+
+  [[nodiscard]] std::optional<Id> find(std::string_view name) const noexcept {
+    const std::uint32_t number = number_of(name, key_of(name));
+    return number == kVacant ? std::nullopt : std::optional(Id{number});
   }
 
   [[nodiscard]] const std::string& operator[](Id id) const noexcept { return names_[raw(id)]; }
@@ -35,44 +35,67 @@ class NameTable {
  private:
   static constexpr std::uint32_t kVacant = ~std::uint32_t{0};
 
+  struct Key {
+    std::uint64_t head = 0;
+    std::uint64_t tail = 0;
+    friend bool operator==(const Key&, const Key&) = default;
+  };
+
   struct Cell {
-    std::uint64_t key = 0;
+    Key key;
     std::uint32_t length = 0;
     std::uint32_t number = kVacant;
   };
 
-  static std::uint64_t key_of(std::string_view name) noexcept {
-    const std::size_t size = name.size();
-    if (size > sizeof(std::uint64_t)) return std::hash<std::string_view>{}(name);
-    if (size >= sizeof(std::uint32_t)) {
-      std::uint32_t head = 0;
-      std::uint32_t tail = 0;
-      std::memcpy(&head, name.data(), sizeof head);
-      std::memcpy(&tail, name.data() + size - sizeof tail, sizeof tail);
-      return std::uint64_t{head} << 32 | tail;
-    }
-    const auto byte = [&](std::size_t index) { return std::uint64_t{static_cast<unsigned char>(name[index])}; };
-    return size == 0 ? 0 : byte(0) << 16 | byte(size / 2) << 8 | byte(size - 1);
+  template <typename Word>
+  static std::uint64_t load(std::string_view name, std::size_t offset) noexcept {
+    Word word = 0;
+    std::memcpy(&word, name.data() + offset, sizeof word);
+    return word;
   }
 
-  [[nodiscard]] std::size_t first_place(std::uint64_t key) const noexcept {
+  // Overlapping loads cover every byte, with one branch for all lengths from 4 to 16.
+  [[gnu::always_inline]] static Key key_of(std::string_view name) noexcept {
+    const std::size_t size = name.size();
+    if (size > sizeof(Key)) return {std::hash<std::string_view>{}(name), 0};
+    if (size >= 4) {
+      const std::size_t inner = size / 8 * 4;
+      return {load<std::uint32_t>(name, 0) << 32 | load<std::uint32_t>(name, inner),
+              load<std::uint32_t>(name, size - 4 - inner) << 32 | load<std::uint32_t>(name, size - 4)};
+    }
+    if (size == 0) return {};
+    return {load<std::uint8_t>(name, 0) << 8 | load<std::uint8_t>(name, size / 2), load<std::uint8_t>(name, size - 1)};
+  }
+
+  [[nodiscard]] std::size_t first_place(Key key) const noexcept {
     constexpr std::uint64_t kGoldenRatio = 0x9E37'79B9'7F4A'7C15;
-    const std::uint64_t mixed = key * kGoldenRatio;
-    return static_cast<std::size_t>(((mixed ^ mixed >> 32) * kGoldenRatio) >> 32) & (cells_.size() - 1);
+    const std::uint64_t mixed = (key.head * kGoldenRatio + key.tail) * kGoldenRatio;
+    return static_cast<std::size_t>(((mixed ^ mixed >> 32) * kGoldenRatio) >> 32) & mask_;
+  }
+
+  [[nodiscard, gnu::always_inline]] std::uint32_t number_of(std::string_view name, Key key) const noexcept {
+    for (std::size_t place = first_place(key);; place = (place + 1) & mask_) {
+      const Cell& cell = cells_[place];
+      if (cell.number == kVacant) return kVacant;
+      if (cell.key == key && cell.length == name.size() && (name.size() <= sizeof key || names_[cell.number] == name)) {
+        return cell.number;
+      }
+    }
   }
 
   void place(const Cell& cell) noexcept {
     std::size_t free = first_place(cell.key);
-    while (cells_[free].number != kVacant) free = (free + 1) & (cells_.size() - 1);
+    while (cells_[free].number != kVacant) free = (free + 1) & mask_;
     cells_[free] = cell;
   }
 
-  [[gnu::noinline]] Id add(std::string_view name, std::uint64_t key) {
+  [[gnu::noinline]] Id add(std::string_view name, Key key) {
     const std::uint32_t number = size();
     names_.emplace_back(name);
-    // Kept sparse: a collision costs a mispredicted branch on every later look-up.
-    if (names_.size() * 4 > cells_.size()) {
-      for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(cells_.size() * 2))) {
+    // A small table is kept sparse, since a collision costs a mispredicted branch on every later look-up.
+    if (names_.size() * (names_.size() < 256 ? 16 : 2) > cells_.size()) {
+      mask_ = mask_ * 2 + 1;
+      for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(mask_ + 1))) {
         if (cell.number != kVacant) place(cell);
       }
     }
@@ -81,7 +104,8 @@ class NameTable {
   }
 
   std::vector<std::string> names_;
-  std::vector<Cell> cells_ = std::vector<Cell>(16);
+  std::size_t mask_ = 15;
+  std::vector<Cell> cells_ = std::vector<Cell>(mask_ + 1);
 };
 
 }  // namespace ringside::log

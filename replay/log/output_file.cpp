@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
@@ -42,17 +40,6 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
     fs::remove(temporary, ignored);
     throw;
   }
-}
-
-std::string shell_word(std::string_view text) {
-  const auto is_safe = [](unsigned char character) {
-    return std::isalnum(character) != 0 ||
-           std::string_view("_-+./:=,@").find(static_cast<char>(character)) != std::string::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
-  std::string word = "'";
-  for (const char character : text) word += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  return word + '\'';
 }
 
 }  // namespace ringside::log

@@ -93,24 +93,7 @@ class LockThread {
     facts_ = static_cast<std::uint8_t>(value ? facts_ | fact : facts_ & ~fact);
   }
 
-  void enter(LockState state, EventIndex event, Time time) {
-    if (state == state_ && (state == LockState::none || facts_ == segment_facts_)) return;
-    if (state_ != LockState::none) segments_.back() = Segment(state_, segments_.back().from(), event);
-    if (state_ == LockState::waiting) closed_waiting_time_ += elapsed(state_since_, time);
-    if (state >= LockState::blocking) {
-      detail::GrowingArray<std::uint32_t>& blocks = state == LockState::blocking ? blocking_blocks_ : waiting_blocks_;
-      std::uint32_t& indexed_until = indexed_until_[state == LockState::blocking ? 0 : 1];
-      if (segments_.size() >= indexed_until) {
-        blocks.push_back(segments_.size() / kSegmentsPerBlock);
-        indexed_until = (blocks.back() + 1) * kSegmentsPerBlock;
-      }
-    }
-    if (state != LockState::none) segments_.push_back(Segment(state, event));
-    state_ = state;
-    segment_facts_ = facts_;
-    state_since_ = time;
-  }
-
+  void enter(LockState state, EventIndex event, Time time);
   [[nodiscard]] std::optional<Segment> next_in_state(LockState state, std::span<const std::uint32_t> blocks,
                                                      EventIndex from) const noexcept;
 

@@ -28,46 +28,14 @@
 #include <string_view>
 #include <utility>
 
-#include <ringside/types.hpp>
+#include <ringside/sample.hpp>
 
 namespace ringside {
-
-struct Sample {
-  /// Only the pointer and length are stored: the characters must outlive every visit. It may be null.
-  std::string_view name;
-  Ticks start{};
-  Ticks duration{};
-  ThreadId thread{};
-};
-
-enum class Refusal : std::uint8_t {
-  none,
-  busy,       ///< Another writer owns the slot.
-  lapped,     ///< The slot already holds this position or a later one.
-  raced,      ///< Another writer changed the slot during the claim.
-  exhausted,  ///< The position is past Ring::kLastPosition.
-  inert,      ///< The ring has no slots.
-};
-
-/// Exact while no claim is open.
-struct RingCounters {
-  std::uint64_t claims = 0;    ///< Positions reserved, refused ones too.
-  std::uint64_t dropped = 0;   ///< Claims refused, and claims or reservations abandoned.
-  std::uint64_t resident = 0;  ///< min(claims - dropped, capacity); an upper bound once something was abandoned.
-  friend bool operator==(const RingCounters&, const RingCounters&) = default;
-};
-
-struct VisitCounters {
-  std::uint64_t yielded = 0;
-  std::uint64_t busy = 0;      ///< Slots skipped because a writer owned them.
-  std::uint64_t rejected = 0;  ///< Copies thrown away because a writer arrived during them.
-};
 
 class Ring {
   struct Slot;
 
  public:
-  static constexpr std::uint64_t kLastPosition = (std::uint64_t{1} << 63) - 2;
   static constexpr std::uint64_t kMaxCapacity = std::uint64_t{1} << 26;
 
   /// The right to publish once. Destroying it unpublished frees the slot and counts a drop.
@@ -145,11 +113,11 @@ class Ring {
   };
 
   /// A capacity that is zero, no power of two, above kMaxCapacity or not to be had gives an inert ring that drops all.
-  /// `first_position`, at most kLastPosition + 1, lets a test start near the end of the positions.
+  /// `first_position`, at most kLastRingPosition + 1, lets a test start near the end of the positions.
   explicit Ring(std::uint64_t capacity, std::uint64_t first_position = 0) noexcept
       : slots_(is_usable(capacity) ? new(std::nothrow) Slot[capacity] : nullptr),
         capacity_(slots_ == nullptr ? 0 : capacity),
-        first_position_(std::min(first_position, kLastPosition + 1)),
+        first_position_(std::min(first_position, kLastRingPosition + 1)),
         next_position_(first_position_) {
     static_assert(sizeof(Slot) == kCacheLine && alignof(Slot) == kCacheLine, "a slot must not straddle cache lines");
     static_assert(offsetof(Ring, next_position_) == kCacheLine && offsetof(Ring, dropped_) == 2 * kCacheLine,
@@ -260,7 +228,7 @@ class Ring {
 
   Claim claim_at(std::uint64_t position) noexcept {
     if (capacity_ == 0) return refuse(position, Refusal::inert);
-    if (position > kLastPosition) return refuse(position, Refusal::exhausted);
+    if (position > kLastRingPosition) return refuse(position, Refusal::exhausted);
     Slot& slot = slot_of(position);
     std::uint64_t word = slot.word.load(std::memory_order_relaxed);
     if (is_busy(word)) return refuse(position, Refusal::busy);

@@ -1,0 +1,31 @@
+# Shared by ./dev and the scripts beside this one. They set $root first.
+
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+  librapidcheck-dev libbenchmark-dev libtbb-dev)
+
+# Everything here writes to standard error, so that `./dev run replay --json` prints JSON alone.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    [[ -d $root/build ]] || echo "dev: install this system's equivalents of the Debian packages: $*" >&2
+    return 0
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "dev: installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+configure() {
+  need_packages "${build_packages[@]}" || return
+  [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+}
+
+# build PRESET TARGET...
+build() {
+  configure "$1" && ninja -C "$root/build/$1" "${@:2}" </dev/null | sed -u '/^ninja: \(Entering\|no work\)/d' >&2
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# clang-format and clang-tidy over all C++, or over the files named. --fix reformats.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+. "$root/cmake/scripts/common.sh"
+cd "$root"
+
+# Version 19, because 14 rejects parts of libstdc++ 12.
+need_packages clang-format-19 clang-tidy-19 libclang-rt-19-dev
+mapfile -t files < <(find engine replay properties stress -name '*.cpp' -o -name '*.hpp' | sort)
+[[ ${1:-} != --fix ]] || exec clang-format-19 -i "${files[@]}"
+(($# == 0)) || files=("$@")
+
+clang-format-19 --dry-run --Werror "${files[@]}"
+configure release
+ninja -C build/release --quiet build.ninja >/dev/null
+printf '%s\n' "${files[@]}" | grep '\.cpp$' |
+  xargs -P "$(nproc)" -n 1 clang-tidy-19 -p build/release --quiet --extra-arg=-Wno-ignored-optimization-argument \
+    --extra-arg=-Wno-unused-command-line-argument 2>&1 | sed '/warnings\? generated\.$/d'
+echo "lint: ${#files[@]} files are clean"

@@ -1,0 +1,31 @@
+#include <cmath>
+#include <limits>
+
+#include <gmock/gmock.h>
+#include <ringside/pause_history.hpp>
+#include <ringside/ticks.hpp>
+
+namespace ringside {
+namespace {
+
+constexpr Ticks kEarliest{std::numeric_limits<std::int64_t>::min()};
+constexpr Ticks kLatest{std::numeric_limits<std::int64_t>::max()};
+
+// A constant expression also proves that nothing overflows.
+static_assert(to_nanoseconds(Ticks{0}, Ticks{24'000'001}, Frequency{24'000'000}) == Duration{1'000'000'041});
+static_assert(to_microseconds(kEarliest, kLatest, Frequency{1}) == 0xFFFF'FFFF);
+static_assert(TickConverter(Frequency{raw(kLatest)}).to_nanoseconds(kEarliest, kLatest) == Duration{2'000'000'000});
+static_assert(detail::TickScale<detail::PortableMath>(Frequency{3}, detail::kMicroseconds)(3) == 1'000'000);
+static_assert(!std::is_convertible_v<Ticks, Duration> && !std::is_convertible_v<ThreadId, LockId>);
+
+TEST(PauseHistory, HasDefaultsBeforeAnyMeasurement) { EXPECT_EQ(PauseHistory().counts(), (SpinCounts{1, 7})); }
+
+TEST(PauseHistory, KeepsTheLastEightOldestFirstAndClamped) {
+  PauseHistory history;
+  for (const double cost : {1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 0.0, 1e9, std::nan("")}) history.record(cost);
+  EXPECT_THAT(std::vector(history.measurements().begin(), history.measurements().end()),
+              testing::ElementsAre(2, 3, 4, 5, 6, 0.1, 272 / 1.5 + 1, 272 / 1.5 + 1));
+}
+
+}  // namespace
+}  // namespace ringside

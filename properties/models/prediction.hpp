@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "models/script.hpp"
+
+namespace ringside::models {
+
+/// What the models say a script's replay must give.
+struct Prediction {
+  std::string expectations;  ///< `expect` lines.
+  std::vector<Finding> findings;
+  std::set<std::string> phenomena;  ///< What the script exercised, the kinds of its findings too.
+};
+
+Prediction predict(const Script& script);
+
+/// Each model adds its part. Lock and scheduler steps come in time order, ring steps in file order.
+void predict_lock(int lock, bool releases_late, const std::vector<PlacedStep>& steps, std::int64_t end,
+                  Prediction& prediction);
+void predict_schedule(const std::vector<PlacedStep>& steps, Prediction& prediction);
+void predict_ring(RingShape shape, const std::vector<PlacedStep>& steps, Prediction& prediction);
+void predict_ticks(const std::vector<TickCase>& cases, Prediction& prediction);
+void predict_spin(const std::vector<double>& pauses, Prediction& prediction);
+
+}  // namespace ringside::models

@@ -1,0 +1,200 @@
+// Laws that relate one replay to another, and need no model.
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "check/expectations.hpp"
+#include "check/replay.hpp"
+#include "check/statements.hpp"
+#include "generators/generators.hpp"
+#include "generators/property.hpp"
+#include "import/load.hpp"
+#include "log/fields.hpp"
+#include "log/text_reader.hpp"
+#include "log/text_writer.hpp"
+#include "models/prediction.hpp"
+
+namespace ringside::generators {
+namespace {
+
+using log::Statement;
+using models::Script;
+using models::Step;
+using models::Verb;
+
+std::vector<Statement> results_of(const std::string& text) {
+  const log::Log log = log::parse_text_log(text);
+  return check::statements_of(check::replay(log));
+}
+
+std::string expecting(const std::vector<Statement>& statements) {
+  std::string lines;
+  for (const Statement& statement : statements) lines += log::to_text(statement) + '\n';
+  return lines;
+}
+
+void drop_figures(std::vector<Statement>& statements, const std::set<std::string>& keys) {
+  for (Statement& statement : statements)
+    std::erase_if(statement.figures, [&](const log::Figure& figure) { return keys.contains(figure.key); });
+  std::erase_if(statements, [](const Statement& statement) { return statement.figures.empty(); });
+}
+
+rc::Gen<Script> any_lock_histories() { return rc::gen::oneOf(lock_histories(), damaged(lock_histories())); }
+
+TEST(Law, WriteThenReadIsTheIdentity) {
+  EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
+    const std::string text = models::text_of(*any_scripts());
+    const std::string written = log::to_text(log::parse_text_log(text));
+    example.require_clean_replay(written + expecting(results_of(text)));
+    RC_ASSERT(log::to_text(log::parse_text_log(written)) == written);
+    const auto sorted_lines = [](const std::string& log_text) {
+      std::multiset<std::string> lines;
+      std::istringstream input(log_text);
+      for (std::string line; std::getline(input, line);) lines.insert(line.substr(0, line.find(" start=0")));
+      return lines;
+    };
+    RC_ASSERT(sorted_lines(written) == sorted_lines(text));
+  }));
+}
+
+TEST(Law, AnyNameSurvivesWritingAndReading) {
+  EXPECT_TRUE(holds({.cases = 2000, .required_tags = {"quoted", "bare"}}, [](Case& example) {
+    const std::string name = *awkward_names();
+    example.tag(log::as_field(name) == name ? "bare" : "quoted");
+    log::Log log;
+    log.events.push_back(log::Event::on_lock(Time{1}, log.threads.intern(name), log::EventKind::obtain,
+                                             log.locks.intern(name), log.sites.intern(name)));
+    const std::string text = log::to_text(log);
+    example.require_clean_replay(check::with_updated_expectations(text, check::replay(log)));
+    const log::Log read = log::parse_text_log(text);
+    RC_ASSERT(read.threads[read.events[0].thread] == name && read.locks[LockId{0}] == name &&
+              read.sites[SiteId{0}] == name);
+  }));
+}
+
+TEST(Law, RenamingThreadsChangesNothingElse) {
+  EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
+    Script script = *any_scripts();
+    std::vector<Statement> results = results_of(models::text_of(script));
+    // It reverses their order, and leaves the idle thread alone.
+    const auto renamed = [](int thread) { return thread == 0 ? 0 : 1'000'000 - 4096 * thread; };
+    const auto rename = [&](std::string& name) { name = std::to_string(renamed(std::stoi(name))); };
+    for (Step& step : script.steps) {
+      step.thread = renamed(step.thread);
+      if (step.verb == Verb::switch_to) step.subject = renamed(step.subject);
+    }
+    for (Statement& result : results) {
+      if (result.subject[0] == "thread" || result.subject.size() == 3) rename(result.subject.back());
+      if (result.figures.back().key == "thread") rename(result.figures.back().value);
+    }
+    example.require_clean_replay(models::text_of(script) + expecting(results));
+  }));
+}
+
+TEST(Law, ShiftingTimeChangesNothingElse) {
+  EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
+    Script script = *any_scripts();
+    std::vector<Statement> results = results_of(models::text_of(script));
+    drop_figures(results, {"time"});
+    std::erase_if(results, [](const Statement& result) { return result.subject[0] == "thread"; });
+    const std::int64_t shift =
+        *rc::gen::element<std::int64_t>(-50, 1, -9'223'372'036'854'770'000, 9'223'000'000'000'000'000);
+    for (Step& step : script.steps) step.time += shift;
+    example.require_clean_replay(models::text_of(script) + expecting(results));
+  }));
+}
+
+TEST(Law, ClosedSegmentsOfAPrefixNeverChange) {
+  EXPECT_TRUE(holds({.cases = 500, .required_tags = {"closed segment"}}, [](Case& example) {
+    Script script = *any_lock_histories();
+    std::ranges::stable_sort(script.steps, {}, &Step::time);
+    example.set_fixture(models::text_of(script) + models::predict(script).expectations);
+    const log::Log whole_log = log::parse_text_log(models::text_of(script));
+    script.steps.resize(*rc::gen::inRange<std::size_t>(0, script.steps.size() + 1));
+    const log::Log prefix_log = log::parse_text_log(models::text_of(script));
+    const check::Replay whole = check::replay(whole_log);
+    const check::Replay prefix = check::replay(prefix_log);
+    for (std::size_t lock = 0; lock < prefix.locks.size(); ++lock) {
+      for (const LockThread& thread : prefix.locks[lock].threads()) {
+        const std::span<const Segment> closed =
+            thread.segments().first(thread.segments().size() - (thread.state() == LockState::none ? 0 : 1));
+        const std::span<const Segment> later = whole.locks[lock].find(thread.id())->segments();
+        RC_ASSERT(later.size() >= closed.size() && std::ranges::equal(closed, later.first(closed.size())));
+        if (!closed.empty()) example.tag("closed segment");
+      }
+    }
+  }));
+}
+
+TEST(Law, LocksAreIndependent) {
+  EXPECT_TRUE(holds({.cases = 500, .required_tags = {"other locks"}}, [](Case& example) {
+    const Script script = *any_lock_histories();
+    Script alone = script;
+    if (std::erase_if(alone.steps, [](const Step& step) { return step.subject != 0; }) != 0) example.tag("other locks");
+    std::vector<Statement> results = results_of(models::text_of(alone));
+    std::erase_if(results,
+                  [](const Statement& result) { return result.subject[0] != "lock" || result.subject[1] != "l0"; });
+    drop_figures(results, {"lost_ns"});  // It runs up to the whole log's last time.
+    example.require_clean_replay(models::text_of(script) + expecting(results));
+  }));
+}
+
+TEST(Law, RealHistoriesHaveNoFindings) {
+  EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
+    example.require_clean_replay(
+        models::text_of(*rc::gen::oneOf(lock_histories(), ring_histories(), switch_streams())) +
+        "expect findings count=0\n");
+  }));
+}
+
+TEST(Law, NoInputTripsAnInvariant) {
+  using Edits = std::vector<std::pair<std::uint16_t, std::string>>;
+  EXPECT_TRUE(holds({.cases = 3000, .required_tags = {"refused", "replayed", "extreme times"}}, [](Case& example) {
+    Script script = *any_scripts();
+    if (*rc::gen::arbitrary<bool>() && !script.steps.empty()) {
+      script.steps.front().time = std::numeric_limits<std::int64_t>::min();
+      script.steps.back().time = std::numeric_limits<std::int64_t>::max();
+      example.tag("extreme times");
+    }
+    std::string text = models::text_of(script);
+    const rc::Gen<std::string> replacements =
+        rc::gen::oneOf(awkward_names(), rc::gen::element<std::string>("0", "1", "2", "-", ""));
+    for (const auto& [place, replacement] :
+         *rc::gen::resize(2, rc::gen::container<Edits>(rc::gen::pair(
+                                 rc::gen::resize(100, rc::gen::arbitrary<std::uint16_t>()), replacements)))) {
+      text.replace(place % text.size(), 1, replacement);
+    }
+    try {
+      example.require_clean_replay(text);
+      example.tag("replayed");
+    } catch (const log::InputError& error) {
+      RC_ASSERT(error.line() >= 1U);
+      example.tag("refused");
+    }
+  }));
+}
+
+TEST(Property, AFailureIsSavedAsAShrunkFixtureThatFailsAgain) {
+  const testing::AssertionResult result = holds({}, [](Case& example) {
+    example.require_clean_replay(models::text_of(*damaged(lock_histories())) + "expect findings count=0\n");
+  });
+  ASSERT_FALSE(result);
+  EXPECT_THAT(result.message(), testing::HasSubstr("ringside replay "));
+  const log::Log saved = import::load(fixture_path());
+  EXPECT_LE(saved.events.size(), 4U);
+  EXPECT_EQ(check::replay(saved).failures.size(), 1U);
+  std::filesystem::remove(fixture_path());
+}
+
+TEST(Property, FailsWhenARequiredClassIsNeverGenerated) {
+  const testing::AssertionResult result = holds({.cases = 20, .required_tags = {"overlap"}}, [](Case& example) {
+    example.require_match_with_models(*lock_histories());
+  });
+  ASSERT_FALSE(result);
+  EXPECT_THAT(result.message(), testing::HasSubstr("no case was of the class \"overlap\""));
+}
+
+}  // namespace
+}  // namespace ringside::generators

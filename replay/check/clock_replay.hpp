@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "check/replay.hpp"
+
+namespace ringside::check {
+
+/// Converts each interval on every path (dividing and not, with and without a 128-bit integer), which must agree.
+std::vector<TickResult> replay_ticks(std::span<const log::TickInterval> intervals, std::vector<Failure>& failures);
+
+/// The spin counts after each measurement.
+std::vector<SpinCounts> replay_pauses(std::span<const double> pauses);
+
+}  // namespace ringside::check

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <iostream>
+#include <string>
+#include <string_view>
+
+#include "import/load.hpp"
+#include "report/summary.hpp"
+
+namespace ringside::cli {
+
+/// A file to read, or standard input for `-`.
+struct Input {
+  std::string path;
+  bool from_folder = false;
+
+  [[nodiscard]] bool is_standard_input() const { return path == "-"; }
+  [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
+
+  [[nodiscard]] log::Log load(const log::Progress& progress = {}) const {
+    return is_standard_input() ? import::load(std::cin, progress) : import::load(path, progress);
+  }
+
+  /// Prints `FILE:LINE: message` on standard error.
+  void complain(log::LineNumber line, std::string_view message) const {
+    std::cerr << report::place(name(), line) + ": " + std::string(message) + '\n';
+  }
+};
+
+}  // namespace ringside::cli

@@ -1,0 +1,71 @@
+#include "cli/shrink_command.hpp"
+
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include "check/finding_set.hpp"
+#include "check/replay.hpp"
+#include "cli/input.hpp"
+#include "cli/progress_line.hpp"
+#include "log/output_file.hpp"
+#include "log/shell.hpp"
+#include "log/text_writer.hpp"
+#include "report/summary.hpp"
+#include "report/table.hpp"
+#include "shrink/shrink.hpp"
+
+namespace ringside::cli {
+namespace {
+
+std::string why_nothing_to_keep(const ShrinkOptions& options, const check::Replay& replay) {
+  const std::string missing = options.fail_on.empty() ? "no check fails"
+                                                      : fmt::format("no finding of the kind {}, and no check fails",
+                                                                    fmt::join(options.fail_on, " or "));
+  const std::string hint =
+      replay.findings.empty() ? "" : fmt::format("; try --fail-on {}", log::name_of(replay.findings.front().kind));
+  return "nothing to shrink: " + missing + hint;
+}
+
+void shrink_file(const ShrinkOptions& options, const Input& input) {
+  const check::FindingSet fail_on(options.fail_on);
+  ProgressLine progress;
+  const log::Log log = input.load(progress.callback());
+  const check::Replay replay = check::replay(log, progress.callback());
+  const log::Finding* const finding = fail_on.first_in(replay.findings);
+  if (log.refusal) throw log::InputError(log.refusal->line, "nothing to shrink: the log expects a refusal");
+  if (finding == nullptr && replay.failures.empty()) throw log::InputError(0, why_nothing_to_keep(options, replay));
+  if (finding != nullptr && finding->kind == log::FindingKind::truncated) {
+    throw log::InputError(finding->line, "this line is the whole finding, and a text log cannot hold a cut line");
+  }
+
+  const log::Log shrunk = finding != nullptr ? shrink::to_finding(log, *finding, progress.callback())
+                                             : shrink::to_failure(log, replay.failures.front(), progress.callback());
+  progress.wipe();
+  const std::string kept = finding != nullptr ? std::string(log::name_of(finding->kind))
+                                              : fmt::format("failed {}", check::name_of(replay.failures.front().kind));
+  const std::string origin = report::place(std::filesystem::path(input.name()).filename().string(),
+                                           finding != nullptr ? finding->line : replay.failures.front().line);
+  log::write_file(options.output, [&](std::ostream& output) {
+    log::write_text_log(shrunk, output, fmt::format("The {} at {}, shrunk.", kept, origin));
+  });
+  std::cout << fmt::format("The {} needs {} of {}. Replay it with:\n  {} replay {}{}\n", kept,
+                           report::readable(shrink::statement_count(shrunk)),
+                           report::counted(shrink::statement_count(log), "event"), log::program_word("ringside"),
+                           finding != nullptr ? "--fail-on " + kept + ' ' : "", log::shell_word(options.output));
+}
+
+}  // namespace
+
+ExitStatus run_shrink(const ShrinkOptions& options) {
+  const Input input{options.path};
+  try {
+    shrink_file(options, input);
+    return ExitStatus::fine;
+  } catch (const log::InputError& error) {
+    input.complain(error.line(), error.what());
+    return ExitStatus::bad_input;
+  }
+}
+
+}  // namespace ringside::cli

@@ -1,0 +1,115 @@
+#include "shrink/shrink.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "shrink/minimise.hpp"
+
+namespace ringside::shrink {
+namespace {
+
+using log::Log;
+/// Places in the sequence of a log's events, then its ring steps, tick intervals and pauses.
+using Selection = std::vector<std::uint32_t>;
+using Test = std::function<bool(const check::Replay&)>;
+
+void select(const Log& source, const Selection& selection, Log& part) {
+  part.events = {};
+  part.ring_steps.clear();
+  part.tick_intervals.clear();
+  part.pauses.clear();
+  for (std::size_t place : selection) {
+    const auto take = [&](const auto& from, auto& to) {
+      if (place < from.size()) {
+        to.push_back(from[place]);
+        return true;
+      }
+      place -= from.size();
+      return false;
+    };
+    std::ignore = take(source.events, part.events) || take(source.ring_steps, part.ring_steps) ||
+                  take(source.tick_intervals, part.tick_intervals) || take(source.pauses, part.pauses);
+  }
+}
+
+void drop_unused_declarations(Log& log) {
+  std::set<LockId> locks;
+  std::set<ThreadId> threads;
+  for (const log::Event& event : log.events) {
+    threads.insert(event.thread);
+    if (event.names_a_lock()) locks.insert(event.lock());
+    if (event.kind() == log::EventKind::context_switch) threads.insert(event.context_switch().new_thread);
+  }
+  for (const log::Statement& expectation : log.expectations) {
+    if (const std::optional<LockId> lock =
+            expectation.subject.size() > 1 ? log.locks.find(expectation.subject[1]) : std::nullopt) {
+      locks.insert(*lock);
+      // Only a declaration keeps a lock that has no events left in the written log.
+      if (log.events.empty()) log.declarations.try_emplace(*lock, log::LockDeclaration{.shared = true});
+    }
+  }
+  std::erase_if(log.declarations, [&](const auto& entry) { return !locks.contains(entry.first); });
+  std::erase_if(log.thread_labels, [&](const auto& entry) { return !threads.contains(entry.first); });
+  if (log.ring_steps.empty() && log.expectations.empty()) log.ring.reset();
+}
+
+/// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
+Log shrink(const Log& source, Log part, const Selection& suspects, const Test& shows, const log::Progress& progress) {
+  const std::size_t total = statement_count(source);
+  part.read_findings.clear();
+  const auto still_fails = [&](const Selection& selection) {
+    if (progress) progress("shrinking", total - selection.size(), total);
+    select(source, selection, part);
+    return shows(check::replay(part));
+  };
+  Selection start = suspects;
+  if (!still_fails(start)) {
+    start.resize(total);
+    std::iota(start.begin(), start.end(), 0);
+  }
+  select(source, minimise(std::move(start), still_fails), part);
+  drop_unused_declarations(part);
+  return part;
+}
+
+std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const log::Finding& finding,
+                                                                           const Log& log) {
+  return {finding.kind, finding.line, finding.other_event == log::kNoEvent ? 0 : log.event(finding.other_event).line};
+}
+
+}  // namespace
+
+Log to_finding(const Log& log, const log::Finding& finding, const log::Progress& progress) {
+  std::set<std::uint32_t> named{raw(finding.event), raw(finding.other_event)};
+  named.erase(raw(log::kNoEvent));
+  Log part = log;
+  part.expectations.clear();
+  const Test shows = [&](const check::Replay& replay) {
+    return std::ranges::any_of(replay.findings, [&](const log::Finding& found) {
+      return identity_of(found, replay.log) == identity_of(finding, log);
+    });
+  };
+  return shrink(log, std::move(part), {named.begin(), named.end()}, shows, progress);
+}
+
+Log to_failure(const Log& log, const check::Failure& failure, const log::Progress& progress) {
+  Log part = log;
+  std::erase_if(part.expectations, [&](const log::Statement& expectation) { return expectation.line != failure.line; });
+  // A broken invariant may show at another event once those before it are gone, and is no less a fault there.
+  const Test shows = [&](const check::Replay& replay) {
+    return std::ranges::any_of(replay.failures, [&](const check::Failure& found) {
+      return found.kind == failure.kind &&
+             (found.kind == check::Failure::Kind::invariant || found.message == failure.message);
+    });
+  };
+  return shrink(log, std::move(part), {}, shows, progress);
+}
+
+std::size_t statement_count(const Log& log) noexcept {
+  return log.events.size() + log.ring_steps.size() + log.tick_intervals.size() + log.pauses.size();
+}
+
+}  // namespace ringside::shrink

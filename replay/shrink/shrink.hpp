@@ -1,0 +1,21 @@
+// Cuts a log down to the statements that one finding or failure needs.
+//
+// It has to stay the same one. Dropping a release would give any log an overlap, between two obtains that never
+// conflicted; so a finding must keep its kind and both of its lines, and an expectation its expected and actual values.
+#pragma once
+
+#include <cstddef>
+
+#include "check/replay.hpp"
+#include "log/log.hpp"
+#include "log/progress.hpp"
+
+namespace ringside::shrink {
+
+log::Log to_finding(const log::Log& log, const log::Finding& finding, const log::Progress& progress = {});
+log::Log to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
+
+/// Events, ring steps, tick intervals and pauses.
+std::size_t statement_count(const log::Log& log) noexcept;
+
+}  // namespace ringside::shrink

@@ -1,0 +1,54 @@
+// ringside-bench FOLDER [--benchmark_filter=REGEX ...]: prints a table, and writes FOLDER/ratios.json.
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "bench/replay_bench.hpp"
+#include "bench/scoreboard.hpp"
+
+namespace ringside::bench {
+namespace {
+
+int run(std::vector<char*> arguments) {
+  std::vector<std::string> defaults{"--benchmark_repetitions=11", "--benchmark_min_time=0.15",
+                                    "--benchmark_enable_random_interleaving=true"};
+  for (std::string& flag : defaults) arguments.insert(arguments.begin() + 1, flag.data());
+  int count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, arguments.data());
+  if (count != 2 || arguments[1][0] == '-')
+    throw std::invalid_argument("usage: ringside-bench FOLDER [--benchmark_filter=REGEX]");
+  const std::filesystem::path folder = arguments[1];
+  const std::filesystem::path scratch = folder / "ringside-bench-logs";
+  std::filesystem::remove_all(scratch);
+  std::filesystem::create_directories(scratch);
+
+  Scoreboard board;
+  if (benchmark::GetBenchmarkFilter().empty()) {
+    board.add_figure("bytes_per_event_3m", peak_bytes_per_event(3'000'000, scratch), 64);
+    board.add_figure("bytes_per_event_30m", peak_bytes_per_event(30'000'000, scratch), 64);
+  }
+  register_replay_benchmarks(scratch);
+  benchmark::RunSpecifiedBenchmarks(&board);
+  std::filesystem::remove_all(scratch);
+
+  board.compare("ring_vs_tbb_queue", "ring_claim", "tbb_queue_push", 0.7);
+  board.compare("ticks_vs_division", "ticks_converter", "ticks_two_divisions", 0.6);
+  board.compare("locks_vs_append", "lock_event", "vector_append", 1.5);
+  board.compare("readers_8192_vs_4", "replay_8192_readers", "replay_4_readers", 2);
+  board.compare("replay_vs_mawk", "replay_line", "mawk_line", 1);
+  board.print(std::cout);
+  board.write_ratios(folder / "ratios.json");
+  return board.has_errors() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace ringside::bench
+
+int main(int argc, char** argv) {
+  try {
+    return ringside::bench::run({argv, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "ringside-bench: " << error.what() << '\n';
+    return 2;
+  }
+}

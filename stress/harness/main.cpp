@@ -1,0 +1,67 @@
+#include <bit>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "harness/lock_stress.hpp"
+#include "harness/ring_stress.hpp"
+
+namespace ringside::stress {
+namespace {
+
+bool passes(std::string_view name, Verdict verdict) {
+  if (verdict == Verdict::passed) std::cout << name << ": passed\n";
+  if (verdict == Verdict::no_contention) {
+    std::cout << name << ": NOT A PASS: no two threads ever met; use more threads or time, or a smaller ring\n";
+  }
+  return verdict == Verdict::passed;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Stresses the ring and the lock engine with real threads.", "ringside-stress");
+  Options options;
+  std::string target = "all";
+  app.add_option("TARGET", target, "broken-lock adds a faulty lock, and has to fail")
+      ->check(CLI::IsMember({"all", "ring", "locks", "broken-lock"}))
+      ->capture_default_str();
+  app.add_option("--seconds", options.seconds, "Time for each target")
+      ->check(CLI::Range(0.001, 1e6).description(""))
+      ->capture_default_str();
+  app.add_option("--threads", options.threads, "Writers or lock users; by default the rounds vary them")
+      ->check(CLI::Range(1, kMostThreads));
+  app.add_option("--visitors", options.visitors, "Readers of the ring, at most one for each writer")
+      ->check(CLI::Range(0, 16))
+      ->capture_default_str();
+  app.add_option("--capacity", options.capacity, "Slots in the ring, a power of two; by default the rounds vary it")
+      ->check(CLI::Range(1, 1 << 20));
+  app.add_option("--seed", options.seed, "Fixes the stalls and choices, though not how threads interleave")
+      ->capture_default_str();
+  app.add_option("--failures", options.failures, "The folder in which a failure is saved")->capture_default_str();
+  app.set_config("--config", "", "Take the options from a saved failure");
+  app.footer("Example: ringside-stress ring --threads 64 --capacity 2 --seconds 60");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!std::has_single_bit(options.capacity.value_or(1)))
+    throw std::invalid_argument("the capacity must be a power of two");
+
+  std::cout << "seed " << options.seed << '\n' << std::flush;
+  bool passed = true;
+  if (target == "all" || target == "ring") passed &= passes("ring", stress_ring(options));
+  if (target != "ring") passed &= passes("locks", stress_locks(options, target == "broken-lock"));
+  return passed ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace ringside::stress
+
+int main(int argc, char** argv) {
+  try {
+    return ringside::stress::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "ringside-stress: " << error.what() << '\n';
+    return 2;
+  }
+}
