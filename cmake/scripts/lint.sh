@@ -16,5 +16,5 @@ configure release
 ninja -C build/release --quiet build.ninja >/dev/null
 printf '%s\n' "${files[@]}" | grep '\.cpp$' |
   xargs -P "$(nproc)" -n 1 clang-tidy-19 -p build/release --quiet --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-Wno-unused-command-line-argument 2>&1 | sed '/warnings\? generated\.$/d'
+    --extra-arg=-Wno-unused-command-line-argument --extra-arg=-Wno-deprecated-declarations 2>&1 | sed '/warnings\? generated\.$/d'
 echo "lint: ${#files[@]} files are clean"

@@ -67,7 +67,7 @@ testing::AssertionResult holds(const PropertyOptions& options, const std::functi
   params.maxSize = options.max_size;
   // RapidCheck announces a random seed of its own, which nothing here uses, unless it is given one.
   setenv("RC_PARAMS", fmt::format("seed={}", params.seed).c_str(), 0);
-  std::cout << fmt::format("seed {}, {} cases", params.seed, params.maxSuccess) << std::endl;
+  std::cout << fmt::format("seed {}, {} cases\n", params.seed, params.maxSuccess) << std::flush;
 
   std::map<std::string, int> tag_counts;
   // Shrinking moves only to cases that fail, so the last failure is the smallest.

@@ -126,6 +126,7 @@ class SchedModel {
     for (const auto& [thread, life] : lives_) {
       std::vector<std::string> runs;
       std::vector<std::string> waits;
+      waits.reserve(life.waits.size());
       for (const Stay& stay : life.stays) {
         runs.push_back(fmt::format("cpu{}:{}..", stay.cpu, stay.span.from));
         if (stay.span.to == kNever) continue;

@@ -45,7 +45,8 @@ std::size_t read_escape(std::string_view rest, char& out) noexcept {
     }
   }
   if (cursor == end) throw InputError(line, "a quote is not closed");
-  if (++cursor != end && !is_blank(*cursor) && *cursor != '#') {
+  ++cursor;
+  if (cursor != end && !is_blank(*cursor) && *cursor != '#') {
     throw InputError(line, R"(text follows a closing quote; write a quote inside a name as \")");
   }
   return out;

@@ -1,0 +1,37 @@
+name: ci
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  dev:
+    name: ./dev ${{ matrix.command }}
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        command:
+          - run replay fixtures
+          - test
+          - build
+          - stress tsan
+          - stress asan
+          - lint
+          - mutants --sample
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev ${{ matrix.command }}
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: failures-${{ strategy.job-index }}
+          path: |
+            failures
+            build/*/failures
+          if-no-files-found: ignore
