@@ -34,3 +34,23 @@ ringside_suite(ringside-replay-tests
   SOURCES replay/invariants_test.cpp replay/replay_command_test.cpp replay/sched_text_test.cpp replay/shrink_test.cpp
           replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_import ringside_report)
+
+if(RINGSIDE_BUILD_EXPLORER)
+  # A check in bin/: ringside_own_check(name SOURCES ... LIBRARIES ...).
+  function(ringside_own_check name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    ringside_add_check(${name} ${arg_SOURCES})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/properties)
+    target_link_libraries(${name} PRIVATE ringside::engine ${arg_LIBRARIES})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    ringside_set_warnings(${name})
+  endfunction()
+
+  ringside_own_check(ringside-explore
+    SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/litmus_file.cpp scenarios/lock_free_checks.cpp
+            scenarios/main.cpp scenarios/moodycamel_check.cpp scenarios/mutual_exclusion_checks.cpp
+            scenarios/ring_checks.cpp
+    LIBRARIES nlohmann_json::nlohmann_json)
+  add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(ringside-tests ringside-explore)
+endif()

@@ -1,5 +1,5 @@
 ringside_replay_part(log
-  SOURCES fields.cpp line_reader.cpp output_file.cpp shell.cpp text_reader.cpp text_writer.cpp
+  SOURCES fields.cpp line_reader.cpp output_file.cpp schedule_file.cpp shell.cpp text_reader.cpp text_writer.cpp
   LIBRARIES ringside::engine fmt::fmt)
 ringside_replay_part(check
   SOURCES clock_replay.cpp expectations.cpp finding_message.cpp finding_set.cpp lock_invariants.cpp replay.cpp ring_replay.cpp
@@ -17,3 +17,31 @@ ringside_replay_part(cli
 
 ringside_program(ringside SOURCES cli/main.cpp LIBRARIES ringside_cli CLI11::CLI11)
 target_compile_definitions(ringside PRIVATE RINGSIDE_VERSION="${PROJECT_VERSION}")
+
+if(RINGSIDE_BUILD_EXPLORER)
+  find_package(Boost REQUIRED CONFIG COMPONENTS context)
+  ringside_replay_part(explore
+    SOURCES audit.cpp check.cpp explore.cpp run_checks.cpp
+            model/graph.cpp model/operation.cpp model/seq_cst.cpp
+            report/debug_info.cpp report/dwarf_types.cpp report/failure_report.cpp
+            run/execution.cpp run/execution_loops.cpp run/execution_memory.cpp run/fiber.cpp run/heap.cpp
+            run/loop_watch.cpp run/shadow.cpp run/thread_exit.cpp run/tracer.cpp run/traps.cpp
+            search/exhaustive.cpp search/order_sites.cpp search/random.cpp search/revisits.cpp search/schedule.cpp
+            search/shrink.cpp
+    USES log
+    LIBRARIES Boost::context dw $<BUILD_INTERFACE:CLI11::CLI11>)
+  target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/explore/include>)
+
+  # Linked whole, since nothing in the check itself refers to a hook that only a shared library calls.
+  add_library(ringside_explore_hooks STATIC
+    explore/hooks/assertion_hooks.cpp explore/hooks/heap_hooks.cpp explore/hooks/lock_hooks.cpp
+    explore/hooks/system_hooks.cpp explore/hooks/thread_hooks.cpp explore/hooks/tsan_hooks.cpp)
+  target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
+  ringside_set_warnings(ringside_explore_hooks)
+
+  # Optimised in every build type: unoptimised, a hook would call templates that the check has instrumented copies of.
+  foreach(name explore explore_hooks)
+    add_library(ringside::${name} ALIAS ringside_${name})
+    target_compile_options(ringside_${name} PRIVATE -O2 -mcx16 -U_FORTIFY_SOURCE)
+  endforeach()
+endif()

@@ -1,7 +1,7 @@
 # Shared by ./dev and the scripts beside this one. They set $root first.
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
-  librapidcheck-dev libbenchmark-dev libtbb-dev)
+  librapidcheck-dev libbenchmark-dev libtbb-dev libboost-context-dev libdw-dev libconcurrentqueue-dev relacy-dev)
 
 # Everything here writes to standard error, so that `./dev run replay --json` prints JSON alone.
 need_packages() {

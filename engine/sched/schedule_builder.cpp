@@ -12,15 +12,14 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
   if (!cpu.last) ++schedule_.cpu_count_;
   if (note_and_test_repeat(cpu, change)) return;
 
-  const std::optional<ThreadId> occupant =
-      cpu.last && cpu.occupant_known ? std::optional(cpu.last->new_thread) : std::nullopt;
-  if (Stint* const stint = occupant_stint(cpu); stint != nullptr && occupant == change.old_thread) {
+  const bool continues = cpu.occupant_known && cpu.last->new_thread == change.old_thread;
+  if (Stint* const stint = occupant_stint(cpu); stint != nullptr && continues) {
     stint->run = {stint->run.from, change.time, change.cpu, change.reason, change.new_thread};
   } else if (stint != nullptr) {
     stint->lost = true;
   }
-  if (occupant != change.old_thread) {
-    if (occupant) schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
+  if (!continues) {
+    if (cpu.occupant_known) schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
     if (change.old_thread != kIdleThread) record_of(change.old_thread).unexplained_exits.push_back(change.time);
   }
 
@@ -68,7 +67,7 @@ bool ScheduleBuilder::note_and_test_repeat(Cpu& cpu, const ContextSwitch& change
 }
 
 ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
-  if (!cpu.last || !cpu.occupant_known || cpu.last->new_thread == kIdleThread) return nullptr;
+  if (!cpu.occupant_known || cpu.last->new_thread == kIdleThread) return nullptr;
   return &record_of(cpu.last->new_thread).stints[cpu.occupant_stint];
 }
 

@@ -18,11 +18,6 @@
 namespace ringside::generators {
 namespace {
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? otherwise : value;
-}
-
 std::string test_name() {
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   return fmt::format("{}.{}", test.test_suite_name(), test.name());
@@ -30,7 +25,6 @@ std::string test_name() {
 
 std::string save_fixture(const std::string& text, std::uint64_t seed) {
   const std::filesystem::path path = fixture_path();
-  std::filesystem::create_directories(path.parent_path());
   log::write_file(path, [&](std::ostream& output) {
     output << fmt::format("# {} failed with seed {}.\n", test_name(), seed) << text;
   });
@@ -55,15 +49,13 @@ void Case::require_match_with_models(const models::Script& script) {
   require_clean_replay(models::text_of(script) + prediction.expectations);
 }
 
-std::filesystem::path fixture_path() {
-  return std::filesystem::absolute(setting("RINGSIDE_FAILURES", "failures")) / (test_name() + ".replay");
-}
+std::filesystem::path fixture_path() { return log::failure_path(test_name() + ".replay"); }
 
 testing::AssertionResult holds(const PropertyOptions& options, const std::function<void(Case&)>& law) {
   rc::detail::TestParams params;
-  params.seed = log::require_integer<std::uint64_t>(setting("RINGSIDE_SEED", "1"), "RINGSIDE_SEED", 0);
+  params.seed = log::require_integer<std::uint64_t>(log::setting("RINGSIDE_SEED", "1"), "RINGSIDE_SEED", 0);
   params.maxSuccess =
-      options.cases * log::require_integer<std::uint16_t>(setting("RINGSIDE_EFFORT", "1"), "RINGSIDE_EFFORT", 0);
+      options.cases * log::require_integer<std::uint16_t>(log::setting("RINGSIDE_EFFORT", "1"), "RINGSIDE_EFFORT", 0);
   params.maxSize = options.max_size;
   // RapidCheck announces a random seed of its own, which nothing here uses, unless it is given one.
   setenv("RC_PARAMS", fmt::format("seed={}", params.seed).c_str(), 0);

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "import/load.hpp"
-#include "report/summary.hpp"
+#include "log/fields.hpp"
 
 namespace ringside::cli {
 
@@ -23,7 +23,7 @@ struct Input {
 
   /// Prints `FILE:LINE: message` on standard error.
   void complain(log::LineNumber line, std::string_view message) const {
-    std::cerr << report::place(name(), line) + ": " + std::string(message) + '\n';
+    std::cerr << log::place(name(), line) + ": " + std::string(message) + '\n';
   }
 };
 

@@ -72,7 +72,7 @@ class ReplayCommand {
     (options_.json ? std::cerr : std::cout) << fmt::format("{} passed, {} failed{}\n", passed_, failed_,
                                                            skipped_ == 0 ? "" : fmt::format(", {} skipped", skipped_));
     if (passed_ + failed_ != 0) return worst_;
-    std::cerr << report::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
+    std::cerr << log::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
     return ExitStatus::bad_input;
   }
 
@@ -105,7 +105,7 @@ class ReplayCommand {
   }
 
   static void write_line(std::string_view mark, const Input& input, std::string_view verdict) {
-    std::cout << fmt::format("{:<4}  {}: {}\n", mark, report::place(input.name(), 0), verdict);
+    std::cout << fmt::format("{:<4}  {}: {}\n", mark, log::place(input.name(), 0), verdict);
   }
 
   ExitStatus replay(const Input& input) {

@@ -11,7 +11,6 @@
 #include "log/output_file.hpp"
 #include "log/shell.hpp"
 #include "log/text_writer.hpp"
-#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "shrink/shrink.hpp"
 
@@ -44,8 +43,8 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   progress.wipe();
   const std::string kept = finding != nullptr ? std::string(log::name_of(finding->kind))
                                               : fmt::format("failed {}", check::name_of(replay.failures.front().kind));
-  const std::string origin = report::place(std::filesystem::path(input.name()).filename().string(),
-                                           finding != nullptr ? finding->line : replay.failures.front().line);
+  const std::string origin = log::place(std::filesystem::path(input.name()).filename().string(),
+                                        finding != nullptr ? finding->line : replay.failures.front().line);
   log::write_file(options.output, [&](std::ostream& output) {
     log::write_text_log(shrunk, output, fmt::format("The {} at {}, shrunk.", kept, origin));
   });

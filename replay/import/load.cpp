@@ -1,8 +1,6 @@
 #include "import/load.hpp"
 
-#include <cerrno>
 #include <fstream>
-#include <system_error>
 
 #include "import/sched_text.hpp"
 #include "log/fields.hpp"
@@ -34,12 +32,6 @@ log::Log read_any(log::LineReader& lines, const std::filesystem::path& path) {
   return read_sched_text(lines);
 }
 
-std::ifstream open(const std::filesystem::path& path) {
-  std::ifstream input(path, std::ios::binary);
-  if (!input) throw log::InputError(0, "cannot open: " + std::generic_category().message(errno));
-  return input;
-}
-
 }  // namespace
 
 log::Log load(std::istream& input, const log::Progress& progress) {
@@ -48,14 +40,14 @@ log::Log load(std::istream& input, const log::Progress& progress) {
 }
 
 log::Log load(const std::filesystem::path& path, const log::Progress& progress) {
-  std::ifstream input = open(path);
+  std::ifstream input = log::open_input(path);
   log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
   return read_any(lines, path);
 }
 
 bool is_text_log(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path)) return false;
-  std::ifstream input = open(path);
+  std::ifstream input = log::open_input(path);
   return reads_as_text_log(log::LineReader(input).head(), path);
 }
 

@@ -143,6 +143,12 @@ std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }
 
+std::string place(std::string_view file, LineNumber line) {
+  // Without quotes, so that editors can follow it.
+  const std::string escaped = fmt::format("{:?}", file);
+  return escaped.substr(1, escaped.size() - 2) + (line == 0 ? "" : fmt::format(":{}", line));
+}
+
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));

@@ -53,6 +53,8 @@ std::string as_field(std::string_view text);
 std::string shown(std::string_view text);
 /// Shown in quotes and cut short, to name a piece of bad input.
 std::string excerpt(std::string_view text);
+/// `FILE:LINE`, or the file alone for line 0.
+std::string place(std::string_view file, LineNumber line);
 std::string lower_case(std::string_view text);
 
 /// `keyword` is in lower case, and the text may be in any.

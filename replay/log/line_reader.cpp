@@ -15,6 +15,12 @@ constexpr LineNumber kMaxLines = 2'000'000'000;
 
 }  // namespace
 
+std::ifstream open_input(const std::filesystem::path& path) {
+  std::ifstream input(path, std::ios::binary);
+  if (!input) throw InputError(0, "cannot open: " + std::generic_category().message(errno));
+  return input;
+}
+
 LineReader::LineReader(std::istream& input, std::uint64_t total_bytes, Progress progress)
     : input_(input), total_bytes_(total_bytes), progress_(std::move(progress)), buffer_(kFirstBufferBytes) {
   refill();

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <istream>
+#include <filesystem>
+#include <fstream>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -15,6 +16,9 @@
 namespace ringside::log {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Throws InputError.
+std::ifstream open_input(const std::filesystem::path& path);
 
 /// Streams the lines of a file or pipe, without a byte-order mark or line endings. Throws InputError.
 class LineReader {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <system_error>
 
@@ -40,6 +41,17 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
     fs::remove(temporary, ignored);
     throw;
   }
+}
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
+fs::path failure_path(const std::string& name) {
+  const fs::path folder = fs::absolute(setting("RINGSIDE_FAILURES", "failures"));
+  fs::create_directories(folder);
+  return folder / name;
 }
 
 }  // namespace ringside::log

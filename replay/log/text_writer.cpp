@@ -81,10 +81,14 @@ std::string to_text(const Statement& expectation) {
   return text;
 }
 
+void write_comment(std::string_view comment, std::ostream& output) {
+  std::istringstream lines{std::string(comment)};
+  for (std::string line; std::getline(lines, line);) output << (line.empty() ? "#" : "# ") << line << '\n';
+}
+
 void write_text_log(const Log& log, std::ostream& output, std::string_view comment) {
   output << "ringside " << kTextLogVersion << '\n';
-  std::istringstream comment_lines{std::string(comment)};
-  for (std::string line; std::getline(comment_lines, line);) output << "# " << line << '\n';
+  write_comment(comment, output);
   for (const auto& [thread, label] : log.thread_labels) {
     output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
   }

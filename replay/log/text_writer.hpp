@@ -12,6 +12,8 @@ namespace ringside::log {
 void write_text_log(const Log& log, std::ostream& output, std::string_view comment = {});
 std::string to_text(const Log& log, std::string_view comment = {});
 
+void write_comment(std::string_view comment, std::ostream& output);
+
 /// One line of the log, without its line feed.
 std::string to_text(const Log& log, const Event& event);
 std::string to_text(const Statement& expectation);

@@ -42,7 +42,7 @@ void write_findings(const check::Replay& replay, std::string_view file, std::siz
   output << "\nFindings\n";
   for (const log::Finding& finding : replay.findings) {
     if (counts[raw(finding.kind)]++ >= top) continue;
-    output << fmt::format("  {}: {}: {}\n", place(file, finding.line), log::name_of(finding.kind),
+    output << fmt::format("  {}: {}: {}\n", log::place(file, finding.line), log::name_of(finding.kind),
                           check::message_of(finding, replay.log));
   }
   for (std::size_t kind = 0; kind < counts.size(); ++kind) {
@@ -54,7 +54,7 @@ void write_findings(const check::Replay& replay, std::string_view file, std::siz
 }  // namespace
 
 void write_summary(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
-  output << place(file, 0);
+  output << log::place(file, 0);
   if (!replay.log.events.empty()) {
     output << fmt::format(": {} over {}", counted(replay.log.events.size(), "event"),
                           readable(elapsed(replay.first_time, replay.last_time)));
@@ -81,12 +81,6 @@ std::string verdict_of(const check::Replay& replay) {
     verdict += ", " + counted(replay.log.expectations.size(), "expectation") + " met";
   if (!replay.findings.empty()) verdict += ", " + counted(replay.findings.size(), "finding");
   return verdict;
-}
-
-std::string place(std::string_view file, log::LineNumber line) {
-  // Without quotes, so that editors can follow it.
-  const std::string escaped = fmt::format("{:?}", file);
-  return escaped.substr(1, escaped.size() - 2) + (line == 0 ? "" : fmt::format(":{}", line));
 }
 
 }  // namespace ringside::report

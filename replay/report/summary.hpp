@@ -14,7 +14,5 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
 
 /// Such as "6 expectations met, 1 finding".
 std::string verdict_of(const check::Replay& replay);
-/// `FILE:LINE`, or the file alone for line 0.
-std::string place(std::string_view file, log::LineNumber line);
 
 }  // namespace ringside::report

@@ -42,14 +42,14 @@ std::string truth_of(const Recording& recording) {
   return lines;
 }
 
-std::string save(const Options& options, const std::string& name, const std::string& text) {
-  std::filesystem::create_directories(options.failures);
-  log::write_file(options.failures / name, [&](std::ostream& output) { output << text; });
-  return log::shell_word((options.failures / name).string());
+std::string save(const std::string& name, const std::string& text) {
+  const std::filesystem::path path = log::failure_path(name);
+  log::write_file(path, [&](std::ostream& output) { output << text; });
+  return log::shell_word(path.string());
 }
 
-void report_failure(const Options& options, const std::string& text, const check::Replay& replay) {
-  const std::string whole = save(options, "lock-stress.replay", check::without_met_expectations(text, replay));
+void report_failure(const std::string& text, const check::Replay& replay) {
+  const std::string whole = save("lock-stress.replay", check::without_met_expectations(text, replay));
   if (replay.findings.empty()) {
     const std::string cause = replay.failures.empty()
                                   ? "two threads were inside one lock, and the engine saw no overlap"
@@ -59,16 +59,15 @@ void report_failure(const Options& options, const std::string& text, const check
     return;
   }
   const log::Finding& finding = replay.findings.front();
-  const std::string shrunk =
-      save(options, "lock-stress-shrunk.replay",
-           log::to_text(shrink::to_finding(replay.log, finding), "Shrunk from a lock stress run."));
+  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay.log, finding),
+                                                                            "Shrunk from a lock stress run."));
   std::cout << fmt::format(
       "locks: FAILED: {0}: {1}\nThe whole round is in {2}. Replay the events that conflict with:\n"
       "  {3} replay --fail-on {0} {4}\n",
       log::name_of(finding.kind), check::message_of(finding, replay.log), whole, log::program_word("ringside"), shrunk);
 }
 
-bool check_round(const Options& options, const Recording& recording) {
+bool check_round(const Recording& recording) {
   const RingCounters& counters = recording.counters;
   if (counters.dropped != 0 || counters.claims != recording.script.steps.size()) {
     std::cout << fmt::format("locks: FAILED: the ring lost events: {} claimed, {} dropped, {} visited\n",
@@ -80,7 +79,7 @@ bool check_round(const Options& options, const Recording& recording) {
   const log::Log log = log::parse_text_log(text);
   const check::Replay replay = check::replay(log);
   if (replay.failures.empty() && std::ranges::none_of(recording.witnesses, &Witness::had_company)) return true;
-  report_failure(options, text, replay);
+  report_failure(text, replay);
   return false;
 }
 
@@ -103,7 +102,7 @@ Verdict stress_locks(const Options& options, bool with_broken_lock) {
   do {
     const int threads = options.threads.value_or(kThreadCounts[rounds % kThreadCounts.size()]);
     const Recording recording = record_lock_workload({threads, capacity, with_broken_lock}, options.seed, rounds++);
-    if (!check_round(options, recording)) return Verdict::failed;
+    if (!check_round(recording)) return Verdict::failed;
     for (const models::Step& step : recording.script.steps) ++verbs[step.verb];
     events += recording.script.steps.size();
     contended +=

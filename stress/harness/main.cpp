@@ -36,7 +36,6 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1 << 20));
   app.add_option("--seed", options.seed, "Fixes the stalls and choices, though not how threads interleave")
       ->capture_default_str();
-  app.add_option("--failures", options.failures, "The folder in which a failure is saved")->capture_default_str();
   app.set_config("--config", "", "Take the options from a saved failure");
   app.footer("Example: ringside-stress ring --threads 64 --capacity 2 --seconds 60");
   try {

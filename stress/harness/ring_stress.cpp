@@ -196,8 +196,7 @@ std::vector<Shape> shapes_for(const Options& options) {
 
 // No file can fix how real threads interleave, so this one holds the settings of the round that failed.
 void save_failure(const Options& options, Shape shape, const std::string& fault) {
-  const std::filesystem::path path = options.failures / "ring-stress.toml";
-  std::filesystem::create_directories(options.failures);
+  const std::filesystem::path path = log::failure_path("ring-stress.toml");
   log::write_file(path, [&](std::ostream& output) {
     output << fmt::format("# {}\nseconds = {}\nthreads = {}\nvisitors = {}\ncapacity = {}\nseed = {}\n", fault,
                           options.seconds, shape.writers, shape.visitors, shape.capacity, options.seed);

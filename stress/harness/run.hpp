@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <random>
 #include <thread>
@@ -16,7 +15,6 @@ struct Options {
   int visitors = 3;
   std::optional<std::uint64_t> capacity;
   std::uint64_t seed = 1;
-  std::filesystem::path failures = "failures";
 };
 
 inline constexpr int kMostThreads = 64;

@@ -9,7 +9,7 @@ using testing::HasSubstr;
 using StressCommand = Workspace;
 
 TEST_F(StressCommand, ABrokenLockIsReportedAndItsSavedLogsReplay) {
-  const Outcome outcome = run("ringside-stress broken-lock --seconds 60 --failures 'saved logs'");
+  const Outcome outcome = run("RINGSIDE_FAILURES='saved logs' ringside-stress broken-lock --seconds 60");
   ASSERT_EQ(outcome.status, 1) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("FAILED: overlap"));
   const Outcome shrunk = run(printed_command(outcome.out));

@@ -1,0 +1,31 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ringside)
+
+# ringside_install(SET name...): ringside_NAME is installed as ringside::NAME.
+function(ringside_install set)
+  foreach(name IN LISTS ARGN)
+    set_target_properties(ringside_${name} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS ringside_${name} EXPORT ${set} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endforeach()
+  install(EXPORT ${set} NAMESPACE ringside:: FILE ringside-${set}-targets.cmake DESTINATION ${package_dir})
+endfunction()
+
+get_target_property(engine_parts ringside_engine INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM engine_parts REPLACE "^ringside_" "")
+ringside_install(engine engine ${engine_parts})
+foreach(part IN LISTS engine_parts)
+  install(DIRECTORY engine/${part}/include/ TYPE INCLUDE)
+endforeach()
+
+if(TARGET ringside_explore)
+  ringside_install(explorer explore explore_hooks log)
+  install(DIRECTORY replay/explore/include/ TYPE INCLUDE)
+endif()
+if(TARGET ringside)
+  install(TARGETS ringside)
+endif()
+
+write_basic_package_version_file(ringside-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/ringside-config.cmake cmake/ringside_add_check.cmake ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
+        DESTINATION ${package_dir})

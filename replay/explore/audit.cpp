@@ -1,0 +1,56 @@
+// The order audit: a search for each weakening of each site.
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include "explore/check.hpp"
+#include "explore/report/failure_report.hpp"
+#include "log/fields.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSites::Site& site) {
+  const std::string order(name_of(site.order));
+  OrderAudit::Site result{site.location(), site.operation, order, order, std::nullopt};
+  // From the weakest up, so the first that passes is the answer, and the last that failed is the nearest evidence.
+  const std::vector<Order> weaker = site.weaker_orders();
+  for (auto candidate = weaker.rbegin(); candidate != weaker.rend(); ++candidate) {
+    ExploreResult outcome =
+        search(check, &sites, log::Weakening{site.location(), site.operation, order, std::string(name_of(*candidate))});
+    if (outcome.ok()) {
+      result.enough = name_of(*candidate);
+      break;
+    }
+    result.evidence = std::move(outcome);
+  }
+  return result;
+}
+
+}  // namespace
+
+OrderAudit audit(const Check& check) {
+  OrderSites sites;
+  OrderAudit result{search(check, &sites), {}};
+  if (!result.baseline.ok()) return result;
+  for (const OrderSites::Site& site : sites.sites()) result.sites.push_back(audit_site(check, sites, site));
+  return result;
+}
+
+}  // namespace ringside::explorer
+
+std::ostream& ringside::operator<<(std::ostream& output, const OrderAudit& audit) {
+  output << audit.baseline;
+  for (const OrderAudit::Site& site : audit.sites) {
+    const std::string verdict = site.enough == site.order ? "needed" : site.enough + " is enough here";
+    output << fmt::format("  {:<24} {:<24} {:<8} {}\n", log::place(site.location, 0), site.operation, site.order,
+                          verdict);
+    if (!site.evidence) continue;
+    output << fmt::format("      any weaker: {}, in {}\n", explorer::title_of(site.evidence->verdict()),
+                          log::place(site.evidence->schedule(), 0));
+  }
+  if (audit.baseline.ok() && audit.sites.empty()) output << "  The body's own source has no order above relaxed.\n";
+  if (!audit.sites.empty())
+    output << "Each was weakened alone. An order that this body does not need may be needed by another.\n";
+  return output;
+}

@@ -1,0 +1,93 @@
+// The entry points for a program with a `main` of its own, which takes its settings from the environment.
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <map>
+#include <mutex>
+
+#include <fmt/core.h>
+#include <ringside/explore.hpp>
+
+#include "explore/check.hpp"
+#include "explore/run/execution.hpp"
+#include "log/fields.hpp"
+#include "log/output_file.hpp"
+
+namespace ringside {
+namespace {
+
+using explorer::Check;
+
+/// A program may explore many bodies, and the same call many times. The name tells a replay which one is meant.
+std::string unique_name(const ExploreOptions& options, const std::source_location& call) {
+  static std::mutex mutex;
+  static std::map<std::string, int> uses;
+  const std::string name =
+      options.name.empty()
+          ? fmt::format("{}:{}", std::filesystem::path(call.file_name()).filename().string(), call.line())
+          : options.name;
+  const std::scoped_lock lock(mutex);
+  const int use = ++uses[name];
+  return use == 1 ? name : fmt::format("{}#{}", name, use);
+}
+
+/// The schedule that RINGSIDE_REPLAY names. A run that never comes to its check must not look like a pass.
+class RequestedReplay {
+ public:
+  ~RequestedReplay() {
+    if (path_.empty() || is_taken_) return;
+    std::cout.flush();
+    std::cerr << fmt::format("{}: the schedule no longer fits the code: no check named {} ran\n", log::place(path_, 0),
+                             log::shown(check_));
+    std::_Exit(2);
+  }
+
+  /// The path, if it is for this check; or for the first, if it cannot be read, so that the error is seen.
+  std::string take_for(const std::string& name) {
+    if (path_.empty() || is_taken_) return {};
+    try {
+      check_ = log::read_schedule(path_).check;
+    } catch (const log::InputError&) {
+      check_ = name;
+    }
+    is_taken_ = check_ == name;
+    return is_taken_ ? path_ : "";
+  }
+
+ private:
+  std::string path_ = log::setting("RINGSIDE_REPLAY", "");
+  std::string check_;
+  bool is_taken_ = false;
+};
+
+template <typename Result, typename Search>
+Result run(detail::Body body, const ExploreOptions& options, const std::source_location& call, Search search) {
+  if (explorer::Thread* const thread = explorer::current_thread) {
+    thread->execution.fail_here(*thread, ExploreResult::Verdict::error, "a body cannot explore another", "tries to");
+  }
+  static RequestedReplay requested;
+  try {
+    Check check{body, explorer::with_environment(options)};
+    check.options.name = unique_name(options, call);
+    const std::string schedule = options.replay.empty() ? requested.take_for(check.options.name) : options.replay;
+    if (!schedule.empty()) return Result{explorer::replay(check, schedule)};
+    return search(check);
+  } catch (const std::invalid_argument& problem) {
+    return Result{
+        ExploreResult(ExploreResult::Verdict::error, false, 0, "", fmt::format("error: {}\n", problem.what()))};
+  }
+}
+
+}  // namespace
+
+ExploreResult detail::explore(Body body, const ExploreOptions& options, const std::source_location& call) {
+  return run<ExploreResult>(body, options, call, [](const Check& check) { return explorer::search(check); });
+}
+
+OrderAudit detail::audit_orders(Body body, const ExploreOptions& options, const std::source_location& call) {
+  return run<OrderAudit>(body, options, call, explorer::audit);
+}
+
+std::ostream& operator<<(std::ostream& output, const ExploreResult& result) { return output << result.report_; }
+
+}  // namespace ringside

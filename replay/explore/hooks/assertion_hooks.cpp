@@ -1,0 +1,61 @@
+// require, assert and GoogleTest's expectations.
+#include <cassert>
+#include <cstdlib>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "explore/hooks/hook.hpp"
+
+using namespace ringside::explorer;
+
+void ringside::detail::requirement_failed(std::string_view what) {
+  if (Thread* const thread = current_thread)
+    thread->execution.fail_here(*thread, Verdict::assertion, what, "requires it");
+  std::cerr << "ringside::require failed outside a body: " << what << '\n';
+  std::abort();
+}
+
+namespace {
+
+/// What testing::internal::AssertHelper points to. Mirrored, so that a check need not link GoogleTest.
+struct GoogleTestReport {
+  int type;
+  const char* file;
+  int line;
+  std::string message;
+
+  [[nodiscard]] bool is_failure() const { return type == 1 || type == 2; }
+};
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) noexcept {
+  Thread* const thread = current_thread;
+  current_thread = nullptr;
+  if (thread != nullptr)
+    thread->execution.fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
+  RINGSIDE_REAL(__assert_fail)(condition, file, line, function);
+  std::abort();
+}
+
+// AssertHelper::operator=, through which every failed expectation goes.
+[[gnu::weak]] void __real__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(GoogleTestReport* const* helper,
+                                                                               const void* message);
+
+void __wrap__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(GoogleTestReport* const* helper, const void* message) {
+  Thread* const thread = current_thread;
+  const InsideExplorer inside;
+  // GoogleTest hears of a failure once, from the run that is reported.
+  if (thread == nullptr || thread->execution.is_reporting())
+    __real__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(helper, message);
+  if (thread != nullptr && (*helper)->is_failure())
+    thread->execution.fail_here(*thread, Verdict::assertion, (*helper)->message, "expects it");
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,49 @@
+// What the hooks share. Each stands in for a function of libtsan, the C library or the C++ runtime, and does what that
+// would do unless it is called by a thread of a body.
+//
+// A hook runs between the body's code and Execution. It must not call a template that the body may have instantiated
+// too, except under InsideExplorer: the linker could pick the body's instrumented copy.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <ctime>
+
+#include "explore/run/execution.hpp"
+
+#define RINGSIDE_CALLER() ::ringside::explorer::address_of(__builtin_return_address(0))
+
+/// The function that this hook hides.
+#define RINGSIDE_REAL(name)                                 \
+  [] {                                                      \
+    static void* next = nullptr;                            \
+    void* found = __atomic_load_n(&next, __ATOMIC_RELAXED); \
+    if (found == nullptr) {                                 \
+      found = dlsym(RTLD_NEXT, #name);                      \
+      __atomic_store_n(&next, found, __ATOMIC_RELAXED);     \
+    }                                                       \
+    return reinterpret_cast<decltype(&::name)>(found);      \
+  }()
+
+namespace ringside::explorer {
+
+/// Whether the call came from the innermost instrumented function, and not from a library that it called.
+bool is_instrumented_call(Thread& thread, Address caller);
+
+/// An operation on the model's word for a lock, a condition variable or a futex.
+inline Operation on_model_word(const volatile void* object, Action action, Order order, Address caller,
+                               Value operand = 0) {
+  return {
+      .operand = operand, .address = address_of(object) | kModelWord, .pc = caller, .action = action, .order = order};
+}
+
+/// Lets a race with the object's construction or destruction show.
+inline void touch_object(Thread& thread, const volatile void* object) {
+  thread.execution.access(thread, {address_of(object), address_of(object) + 1}, Touch::atomic_read);
+}
+
+/// Moves the thread's clock on, so that the code around a timed wait sees that it timed out.
+void pass_deadline(Thread& thread, const timespec& deadline);
+void pass_time(Thread& thread, const timespec& length);
+
+}  // namespace ringside::explorer

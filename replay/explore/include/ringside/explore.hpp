@@ -1,0 +1,150 @@
+// Runs a piece of ordinary C++ under every outcome that the memory model allows.
+//
+// Build the program with ringside_add_check(). The body uses plain std::thread, std::atomic and std::mutex. It is run
+// many times, so it makes its own shared state, and does the same whenever it reads the same values.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace ringside {
+
+struct ExploreOptions {
+  enum class Search : std::uint8_t {
+    exhaustive,  ///< Each consistent execution once.
+    random,      ///< Seeded, with thread priorities; 10,000 executions unless it is given a bound.
+  };
+
+  /// Part `index` of `count`, from 1. The parts together make the whole search.
+  struct Shard {
+    std::uint32_t index = 1;
+    std::uint32_t count = 1;
+  };
+
+  Search search = Search::exhaustive;
+  std::optional<std::uint64_t> seed{};  ///< Else RINGSIDE_SEED, else 1.
+  std::optional<std::uint64_t> max_executions{};
+  std::optional<std::chrono::duration<double>> max_time{};
+  std::optional<Shard> shard{};  ///< Else RINGSIDE_SHARD, as I/N.
+  /// How often each thread may see a weak compare-exchange fail, or a condition variable wake, for no reason.
+  std::uint32_t spurious_failures = 1;
+  std::string name{};    ///< Names the schedule file; by default the file and line of the call.
+  std::string replay{};  ///< A schedule to run in place of a search. Else RINGSIDE_REPLAY, if it is of this check.
+};
+
+class [[nodiscard]] ExploreResult {
+ public:
+  enum class Verdict : std::uint8_t {
+    passed,
+    assertion,  ///< A require, an assert or a GoogleTest expectation.
+    exception,
+    data_race,
+    use_after_free,
+    deadlock,
+    endless_spin,
+    crash,
+    error,  ///< Nothing is known: the body did what cannot be modelled, or the schedule does not fit it.
+  };
+
+  ExploreResult(Verdict verdict, bool exhaustive, std::uint64_t executions, std::string schedule, std::string report)
+      : verdict_(verdict),
+        exhaustive_(exhaustive),
+        executions_(executions),
+        schedule_(std::move(schedule)),
+        report_(std::move(report)) {}
+
+  [[nodiscard]] bool ok() const noexcept { return verdict_ == Verdict::passed; }
+  [[nodiscard]] Verdict verdict() const noexcept { return verdict_; }
+  /// Whether every execution was seen: no failure, bound or shard cut the search short.
+  [[nodiscard]] bool exhaustive() const noexcept { return exhaustive_; }
+  /// Those that ran to their end, or to the failure.
+  [[nodiscard]] std::uint64_t executions() const noexcept { return executions_; }
+  /// The file that replays the failure, or empty.
+  [[nodiscard]] const std::string& schedule() const noexcept { return schedule_; }
+
+  friend std::ostream& operator<<(std::ostream& output, const ExploreResult& result);
+
+ private:
+  Verdict verdict_;
+  bool exhaustive_;
+  std::uint64_t executions_;
+  std::string schedule_;
+  std::string report_;
+};
+
+/// Which memory orders a body needs. Each is weakened alone, so two that are not needed may not both be spared.
+struct [[nodiscard]] OrderAudit {
+  struct Site {
+    std::string location;   ///< FILE:LINE
+    std::string operation;  ///< Such as "store" or "failed compare_exchange".
+    std::string order;
+    std::string enough;                     ///< The weakest order that passed, which is `order` when that is needed.
+    std::optional<ExploreResult> evidence;  ///< The failure with a weaker order than `enough`.
+  };
+
+  ExploreResult baseline;  ///< Unless this passes, there are no sites.
+  std::vector<Site> sites{};
+};
+
+std::ostream& operator<<(std::ostream& output, const OrderAudit& audit);
+
+namespace detail {
+
+struct Body {
+  void (*run)(void* callable);
+  void* callable;
+};
+
+// Not instrumented, so that its own accesses cannot pass for the body's.
+template <typename Callable>
+[[gnu::no_sanitize_thread]] void run_callable(void* callable) {
+  (*static_cast<Callable*>(callable))();
+}
+
+ExploreResult explore(Body body, const ExploreOptions& options, const std::source_location& call);
+OrderAudit audit_orders(Body body, const ExploreOptions& options, const std::source_location& call);
+[[noreturn]] void requirement_failed(std::string_view what);
+
+}  // namespace detail
+
+/// Returns after any failure, and can be called again.
+template <typename Callable>
+ExploreResult explore(Callable body, const ExploreOptions& options = {},
+                      const std::source_location& call = std::source_location::current()) {
+  return detail::explore({detail::run_callable<Callable>, &body}, options, call);
+}
+
+/// Explores the body once as it is, and again for each weakening of each atomic operation in the user's source.
+template <typename Callable>
+OrderAudit audit_orders(Callable body, const ExploreOptions& options = {},
+                        const std::source_location& call = std::source_location::current()) {
+  return detail::audit_orders({detail::run_callable<Callable>, &body}, options, call);
+}
+
+/// Ends the execution, and the search, unless the condition holds. Outside a body it aborts.
+template <typename Condition>
+void require(const Condition& condition, std::string_view what) {
+  if (!condition) detail::requirement_failed(what);
+}
+
+struct NamedCheck {
+  std::string name;
+  std::string description;
+  std::function<void()> body;
+  ExploreOptions options{};
+  ExploreResult::Verdict expected = ExploreResult::Verdict::passed;  ///< Another for a body that is wrong on purpose.
+};
+
+/// A `main` for a set of checks, with `list`, `run`, `audit` and `replay`. Returns the exit status.
+int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks);
+
+}  // namespace ringside

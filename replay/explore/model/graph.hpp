@@ -1,0 +1,153 @@
+// An execution as a graph, under RC11 (Lahav et al., PLDI 2017) with C++20's release sequences.
+//
+// Events are kept in an order in which they can run: each after its thread's earlier events, and after the write that
+// it reads. So the graph has no cycle in program order and reads-from (porf), and what happens before an event is fixed
+// when it is added. A read-modify-write is a read, and then a write that directly follows its source in coherence
+// order. Plain accesses are not events: a program with no race cannot observe their order.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "explore/model/operation.hpp"
+
+namespace ringside::explorer {
+
+/// A place in the graph's sequence of events.
+using EventId = std::int32_t;
+/// No event, or as a source, the location's initial value.
+inline constexpr EventId kNone = -1;
+using LocationId = std::int32_t;
+/// Sixteen bits keep a view in one cache line.
+inline constexpr int kMaxEventsPerThread = 32'000;
+
+/// A set of events that is closed under program order: how many of each thread's it has.
+struct alignas(16) View {
+  std::array<std::int16_t, kMaxThreads> counts;
+
+  [[nodiscard]] bool has(ThreadNumber thread, int index) const { return counts[thread] > index; }
+  void join(View other) {
+    for (int thread = 0; thread < kMaxThreads; ++thread)
+      counts[thread] = std::max(counts[thread], other.counts[thread]);
+  }
+};
+
+/// What is known of the loop that a thread is in after a step, when it has begun to repeat itself.
+enum class Loop : std::uint8_t { unknown, bounded, spins };
+
+/// The choices that make one event. A list of them replays an execution.
+struct Step {
+  ThreadNumber thread = 0;
+  std::uint8_t variant = 0;
+  Loop loop = Loop::unknown;
+  bool unchecked = false;  ///< It is yet to be tested against the seq_cst order.
+  /// For a read its source, for a write the one that it follows in coherence order, for a spawn the new thread.
+  EventId link = kNone;
+  std::uint32_t stamp = 0;  ///< When the search added it, which for a revisited read is before its source.
+  std::uint32_t site = 0;   ///< Tells whether a later run reaches the same operation.
+};
+using Plan = std::vector<Step>;
+
+enum class EventKind : std::uint8_t { read, write, update_write, fence, spawn, join, finish };
+
+struct Event {
+  View happens_before;  ///< Itself included, as in the next.
+  View porf;
+  View message;  ///< Of a write: what a read acquires from it.
+  Operation operation;
+  Value value;
+  std::int64_t clock_ns;  ///< Its thread's simulated time.
+  Step step;
+  EventId previous;       ///< In its thread; for a thread's first event, the spawn.
+  EventId release_fence;  ///< Its thread's latest.
+  EventId readers;        ///< A list of those that read one write: its head in the write, the next in a read.
+  LocationId location;
+  std::int32_t rank;  ///< Of a write in coherence order, from 1; the initial value has 0.
+  std::int16_t index;
+  EventKind kind;
+  Order order;
+
+  [[nodiscard]] ThreadNumber thread() const { return step.thread; }
+  [[nodiscard]] bool is_write() const { return kind == EventKind::write || kind == EventKind::update_write; }
+  [[nodiscard]] bool is_in(const View& view) const { return view.has(step.thread, index); }
+};
+
+struct Location {
+  Value initial = 0;
+  Address address = 0;
+  std::uint8_t size = 0;
+  EventId initial_readers = kNone;
+  std::vector<EventId> writes;  ///< In coherence order.
+  std::vector<EventId> reads;
+};
+
+class Graph {
+ public:
+  void clear();
+  LocationId add_location(Address address, std::uint8_t size, Value initial);
+
+  /// A read takes its value, and its order, from its source. `value` is what a write stores.
+  Event& push(EventKind kind, const Operation& operation, const Step& step, LocationId location, Value value = 0);
+  /// Takes back the last event, which is a read or a write.
+  void pop();
+
+  [[nodiscard]] EventId size() const { return size_; }
+  [[nodiscard]] std::span<const Event> events() const { return {events_.data(), static_cast<std::size_t>(size_)}; }
+  Event& operator[](EventId event) { return events_[event]; }
+  const Event& operator[](EventId event) const { return events_[event]; }
+  [[nodiscard]] std::span<Location> locations() {
+    return {locations_.data(), static_cast<std::size_t>(location_count_)};
+  }
+  [[nodiscard]] const Location& location(LocationId location) const { return locations_[location]; }
+  [[nodiscard]] Plan plan() const;
+
+  /// The thread's latest event, or its spawn.
+  [[nodiscard]] EventId last_of(ThreadNumber thread) const { return last_[thread]; }
+  [[nodiscard]] int count_of(ThreadNumber thread) const { return counts_[thread]; }
+  [[nodiscard]] const View& view_after(EventId event) const {
+    return event == kNone ? kEmptyView : events_[event].happens_before;
+  }
+  [[nodiscard]] bool has_seq_cst_fence() const { return has_seq_cst_fence_; }
+
+  [[nodiscard]] int rank_of(EventId write) const { return write == kNone ? 0 : events_[write].rank; }
+  [[nodiscard]] int newest_rank(LocationId location) const {
+    return static_cast<int>(locations_[location].writes.size());
+  }
+  [[nodiscard]] EventId write_at(LocationId location, int rank) const {
+    return rank == 0 ? kNone : locations_[location].writes[rank - 1];
+  }
+  [[nodiscard]] Value value_at(LocationId location, int rank) const {
+    return rank == 0 ? locations_[location].initial : events_[write_at(location, rank)].value;
+  }
+  /// Whether a read-modify-write directly follows this rank, so that no other write can.
+  [[nodiscard]] bool is_taken(LocationId location, int rank) const {
+    return rank < newest_rank(location) && events_[write_at(location, rank + 1)].kind == EventKind::update_write;
+  }
+  /// Coherence: the oldest rank that an access after `view` may read, or write after.
+  [[nodiscard]] int oldest_visible(LocationId location, const View& view) const;
+
+ private:
+  static constexpr View kEmptyView{};
+
+  EventId& readers_of(LocationId location, EventId write) {
+    return write == kNone ? locations_[location].initial_readers : events_[write].readers;
+  }
+  void link_read(Event& read, EventId id);
+  void link_write(Event& write, EventId id);
+  void link_fence(Event& fence, EventId id);
+  void renumber(LocationId location, int from_rank);
+
+  // Both keep their memory from one execution to the next.
+  std::vector<Event> events_;
+  std::vector<Location> locations_;
+  EventId size_ = 0;
+  LocationId location_count_ = 0;
+  std::array<EventId, kMaxThreads> last_{};
+  std::array<std::int16_t, kMaxThreads> counts_{};
+  bool has_seq_cst_fence_ = false;
+};
+
+}  // namespace ringside::explorer

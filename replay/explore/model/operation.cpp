@@ -1,0 +1,83 @@
+#include "explore/model/operation.hpp"
+
+#include <array>
+#include <bit>
+
+namespace ringside::explorer {
+namespace {
+
+constexpr Effect kOnlyReads{};
+
+Effect writes(const Operation& operation, Value value) {
+  const bool is_narrow = operation.size != 0 && operation.size < sizeof(Value);
+  return {is_narrow ? value & ((Value{1} << operation.size * 8) - 1) : value, Effect::Kind::writes};
+}
+
+Effect writes_if_free(const Operation& operation, bool is_free, Value value) {
+  if (is_free) return writes(operation, value);
+  return operation.gives_up ? kOnlyReads : Effect{.kind = Effect::Kind::blocks};
+}
+
+Effect writes_unless_spurious(const Operation& operation, Value value, std::uint8_t variant) {
+  Effect effect = variant == 0 ? writes(operation, value) : kOnlyReads;
+  effect.variants = operation.may_be_spurious ? 2 : 1;
+  return effect;
+}
+
+// It writes even with nobody asleep, so that it is ordered with every wait.
+Effect wakes_one(const Operation& operation, Value seen, std::uint8_t variant) {
+  std::uint32_t later_sleepers = static_cast<std::uint32_t>(seen);
+  const int sleepers = std::popcount(later_sleepers);
+  for (int skipped = 0; skipped < variant; ++skipped) later_sleepers &= later_sleepers - 1;
+  Effect effect = writes_if_free(operation, seen < kExclusive, seen ^ (later_sleepers & -later_sleepers));
+  if (sleepers > 1 && seen < kExclusive) effect.variants = static_cast<std::uint8_t>(sleepers);
+  return effect;
+}
+
+}  // namespace
+
+Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
+  constexpr Value kOnceRunning = 1;
+  const Value operand = operation.operand;
+  switch (operation.action) {
+    case Action::exchange: return writes(operation, operand);
+    case Action::fetch_add: return writes(operation, seen + operand);
+    case Action::fetch_sub: return writes(operation, seen - operand);
+    case Action::fetch_and: return writes(operation, seen & operand);
+    case Action::fetch_or: return writes(operation, seen | operand);
+    case Action::fetch_xor: return writes(operation, seen ^ operand);
+    case Action::fetch_nand: return writes(operation, ~(seen & operand));
+    case Action::compare_exchange:
+      return seen == operation.expected ? writes_unless_spurious(operation, operand, variant) : kOnlyReads;
+    case Action::lock: return writes_if_free(operation, seen == 0, kExclusive);
+    case Action::lock_shared: return writes_if_free(operation, seen != kExclusive, seen + 1);
+    case Action::unlock_shared: return writes(operation, seen - 1);
+    case Action::enqueue: return writes_unless_spurious(operation, seen | operand, variant);
+    case Action::sleep: return {.kind = (seen & operand) != 0 ? Effect::Kind::blocks : Effect::Kind::reads};
+    case Action::time_out:
+      return (seen & operand) == 0 ? kOnlyReads : writes_if_free(operation, seen < kExclusive, seen ^ operand);
+    case Action::notify_one: return wakes_one(operation, seen, variant);
+    case Action::notify_all: return writes_if_free(operation, seen < kExclusive, 0);
+    case Action::futex_enter: return writes_if_free(operation, seen < kExclusive, seen | kExclusive);
+    case Action::once: return seen > kOnceRunning ? kOnlyReads : writes_if_free(operation, seen == 0, kOnceRunning);
+    case Action::semaphore_wait: return writes_if_free(operation, seen != 0, seen - 1);
+    default: return kOnlyReads;
+  }
+}
+
+std::string_view name_of(Action action) {
+  // Schedule files store these.
+  constexpr std::array<std::string_view, 27> kNames{
+      "load",       "store",       "exchange",         "fetch_add",     "fetch_sub", "fetch_and", "fetch_or",
+      "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",     "join",      "finish",
+      "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",      "wake",      "time_out",
+      "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "call_once", "sem_wait"};
+  return kNames.at(static_cast<std::size_t>(action));
+}
+
+std::string_view name_of(Order order) {
+  constexpr std::array<std::string_view, 5> kNames{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
+  return kNames.at(static_cast<std::size_t>(order));
+}
+
+}  // namespace ringside::explorer

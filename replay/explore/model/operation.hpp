@@ -1,0 +1,90 @@
+// What a thread asks for. Locks and waits are read-modify-writes that may block, on a word that only the model keeps.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace ringside::explorer {
+
+__extension__ using Value = unsigned __int128;
+using Address = std::uintptr_t;
+using ThreadNumber = std::uint8_t;
+/// A call stack that the tracer keeps; 0 when it is off.
+using TraceId = std::uint32_t;
+
+inline constexpr int kMaxThreads = 32;
+
+enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };
+
+constexpr bool acquires(Order order) { return order == Order::acquire || order >= Order::acq_rel; }
+constexpr bool releases(Order order) { return order >= Order::release; }
+
+enum class Action : std::uint8_t {
+  load,
+  store,
+  exchange,
+  fetch_add,
+  fetch_sub,
+  fetch_and,
+  fetch_or,
+  fetch_xor,
+  fetch_nand,
+  compare_exchange,
+  fence,
+  spawn,
+  join,
+  finish,
+  // The word is 0, kExclusive, or a count of readers.
+  lock,
+  lock_shared,
+  unlock,
+  unlock_shared,
+  // The word has a bit for each sleeper, and kExclusive while a futex compares its value.
+  enqueue,
+  sleep,
+  time_out,
+  notify_one,
+  notify_all,
+  futex_enter,
+  futex_leave,
+  // These act on the object's own memory.
+  once,
+  semaphore_wait,
+};
+
+inline constexpr Value kExclusive = Value{1} << kMaxThreads;
+/// Set in the address of a word that only the model keeps.
+inline constexpr Address kModelWord = Address{1} << 62;
+
+struct Operation {
+  Value operand = 0;
+  Value expected = 0;
+  Address address = 0;
+  Address pc = 0;
+  TraceId trace = 0;
+  Action action{};
+  Order order = Order::relaxed;
+  Order failure_order = Order::relaxed;  ///< When it reads and does not write.
+  std::uint8_t size = 0;                 ///< In bytes; 0 for a model word.
+  bool gives_up = false;                 ///< It fails where it would block.
+  bool may_be_spurious = false;
+
+  [[nodiscard]] ThreadNumber joined_thread() const { return static_cast<ThreadNumber>(operand); }
+};
+
+/// What an operation does, having read a value.
+struct Effect {
+  enum class Kind : std::uint8_t { reads, writes, blocks };
+  Value written = 0;
+  Kind kind = Kind::reads;
+  /// The ways it can go with this value, such as which sleeper wakes. Variant 0 is the ordinary one.
+  std::uint8_t variants = 1;
+};
+
+Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant);
+
+constexpr bool is_atomic_access(Action action) { return action <= Action::compare_exchange; }
+std::string_view name_of(Action action);
+std::string_view name_of(Order order);
+
+}  // namespace ringside::explorer

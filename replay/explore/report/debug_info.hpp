@@ -1,0 +1,62 @@
+// Source lines and variable names of this process, from its DWARF.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "explore/run/tracer.hpp"
+
+namespace ringside::explorer {
+
+struct SourceLine {
+  std::string path;
+  int line = 0;
+  /// Whether only <atomic> stands between this line and the operation, so that the order is the user's choice.
+  bool is_direct = true;
+
+  /// FILE:LINE, without folders.
+  [[nodiscard]] std::string brief() const;
+  /// Empty when the file is not at hand.
+  [[nodiscard]] std::string text() const;
+};
+
+class DebugInfo {
+ public:
+  static DebugInfo& instance();
+
+  /// The innermost line that is not in a system header or the explorer, inlined calls included.
+  std::optional<SourceLine> user_line(std::span<const Frame> frames);
+  /// A global by its symbol, or a local of one of these frames, down to the member or element.
+  std::optional<std::string> variable_at(Address address, std::span<const Frame> owner_frames);
+
+ private:
+  /// What encloses an address in the code.
+  struct Place {
+    std::vector<Dwarf_Die> scopes;  ///< From the function inwards.
+    Dwarf_Die unit{};
+    Dwarf_Addr pc = 0;
+  };
+
+  DebugInfo();
+  const Place& place_of(Address pc);
+  std::optional<std::string> local_at(Address address, const Frame& frame, Address caller_stack_pointer);
+
+  Dwfl* session_;
+  std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_by_unit_;
+  std::map<Address, Place> places_;
+};
+
+/// The part of an object of this type that is at the offset, such as `.slots[2].word`.
+std::string member_path(Dwarf_Die variable, Address offset);
+/// Zero when it is not known.
+Address size_of_variable(Dwarf_Die variable);
+std::vector<Dwarf_Die> children_of(Dwarf_Die parent);
+/// Empty when it has none.
+std::string name_of(Dwarf_Die entry);
+
+}  // namespace ringside::explorer

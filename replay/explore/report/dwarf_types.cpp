@@ -1,0 +1,64 @@
+// From an offset in a variable to the member or element that is there.
+#include <dwarf.h>
+
+#include <fmt/core.h>
+
+#include "explore/report/debug_info.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// Without typedefs and qualifiers.
+std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  if (dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) == nullptr ||
+      dwarf_peel_type(&type, &type) != 0)
+    return std::nullopt;
+  return type;
+}
+
+}  // namespace
+
+std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
+  std::vector<Dwarf_Die> children;
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child))
+    children.push_back(child);
+  return children;
+}
+
+std::string name_of(Dwarf_Die entry) {
+  const char* const name = dwarf_diename(&entry);
+  return name == nullptr ? "" : name;
+}
+
+Address size_of_variable(Dwarf_Die variable) {
+  std::optional<Dwarf_Die> type = type_of(variable);
+  Dwarf_Word size = 0;
+  return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
+}
+
+std::string member_path(Dwarf_Die variable, Address offset) {
+  std::optional<Dwarf_Die> type = type_of(variable);
+  if (!type) return {};
+  if (dwarf_tag(&*type) == DW_TAG_array_type) {
+    const Address element = size_of_variable(*type);
+    return element == 0 ? "" : fmt::format("[{}]{}", offset / element, member_path(*type, offset % element));
+  }
+  const bool is_opaque = name_of(*type).starts_with("pthread_") || dwarf_tag(&*type) == DW_TAG_union_type;
+  for (Dwarf_Die& member : is_opaque ? std::vector<Dwarf_Die>() : children_of(*type)) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word start = 0;
+    if (dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &start) != 0 ||
+        offset - start >= size_of_variable(member))
+      continue;
+    // Base classes, and the standard library's own members, are passed through unnamed.
+    const std::string name = name_of(member);
+    if (name.empty() && size_of_variable(member) == 1 && size_of_variable(variable) > 1) continue;
+    return (name.empty() || name.starts_with('_') ? "" : '.' + name) + member_path(member, offset - start);
+  }
+  return {};
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,21 @@
+// Puts a traced execution's failure into words.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "explore/run/execution.hpp"
+
+namespace ringside::explorer {
+
+/// Such as "data race".
+std::string_view title_of(Verdict verdict);
+
+/// The message, and the events that conflict, with their source lines.
+std::string describe_conflict(const Execution& execution);
+/// The last steps, with each stale read marked.
+std::string describe_history(const Execution& execution);
+/// What one event does, and where.
+std::string describe_event(const Execution& execution, EventId event);
+
+}  // namespace ringside::explorer

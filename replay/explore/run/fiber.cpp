@@ -1,0 +1,118 @@
+#include "explore/run/fiber.hpp"
+
+#include <cxxabi.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <thread>
+
+namespace ringside::explorer {
+namespace {
+
+// Never inlined: the compiler takes the thread pointer for a constant.
+[[gnu::noinline]] Address thread_pointer() {
+  asm volatile("");
+  return address_of(__builtin_thread_pointer());
+}
+
+/// The executable's thread-local block: its first contents, and where it lies from the thread pointer.
+struct ThreadLocalImage {
+  const void* contents = nullptr;
+  std::size_t content_bytes = 0;
+  std::size_t total_bytes = 0;
+  Address offset = 0;
+};
+
+ThreadLocalImage find_image() {
+  ThreadLocalImage image;
+  dl_iterate_phdr(
+      [](dl_phdr_info* executable, std::size_t, void* found) {
+        for (const ElfW(Phdr) & header : std::span(executable->dlpi_phdr, executable->dlpi_phnum)) {
+          if (header.p_type != PT_TLS) continue;
+          *static_cast<ThreadLocalImage*>(found) = {pointer_to(executable->dlpi_addr + header.p_vaddr), header.p_filesz,
+                                                    header.p_memsz,
+                                                    address_of(executable->dlpi_tls_data) - thread_pointer()};
+        }
+        return 1;
+      },
+      &image);
+  return image;
+}
+
+void map(Range range) {
+  if (mmap(pointer_to(range.begin), range.size(), PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "cannot reserve 1 GiB of address space for a thread");
+  }
+}
+
+void* lend_thread_pointer(void* answer) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  static_cast<std::atomic<Address>*>(answer)->store(thread_pointer());
+  while (true) pause();
+}
+
+}  // namespace
+
+Fiber::Fiber(ThreadNumber number) : stack_(stack_of(number)) {
+  const Range thread_locals = thread_locals_of(number);
+  for (const Range range : {thread_locals, stack_, heap_of(number)}) map(range);
+  // The C library puts a thread's storage at the top of its stack, which fixes those addresses too.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, pointer_to(thread_locals.begin), thread_locals.size());
+  std::atomic<Address> answer{0};
+  const int error = pthread_create(&donor_, &attributes, lend_thread_pointer, &answer);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
+  while ((thread_pointer_ = answer.load()) == 0) std::this_thread::yield();
+}
+
+void Fiber::restart(Entry entry, void* argument) {
+  static const ThreadLocalImage image = find_image();
+  char* const block = pointer_to<char>(thread_pointer_ + image.offset);
+  std::memcpy(block, image.contents, image.content_bytes);
+  std::memset(block + image.content_bytes, 0, image.total_bytes - image.content_bytes);
+  entry_ = entry;
+  argument_ = argument;
+  context_ = boost::context::detail::make_fcontext(pointer_to(stack_.end), stack_.size(), start);
+}
+
+void Fiber::start(boost::context::detail::transfer_t from) {
+  Fiber& fiber = *static_cast<Fiber*>(from.data);
+  fiber.host_ = from.fctx;
+  // The last run may have been left inside a catch block. The ABI's state is a pointer and a count.
+  std::memset(static_cast<void*>(abi::__cxa_get_globals()), 0, sizeof(void*) + sizeof(unsigned));
+  errno = 0;
+  fiber.entry_(fiber.argument_);
+}
+
+void Fiber::enter_host() { host_thread_pointer = active_thread_pointer = thread_pointer(); }
+void Fiber::leave_host() { use_thread_pointer(host_thread_pointer); }
+
+void Fiber::use_thread_pointer(Address pointer) {
+  active_thread_pointer = pointer;
+#if defined(__x86_64__)
+  constexpr unsigned long kHasFsGsBase = 2;
+  constexpr int kArchSetFs = 0x1002;
+  static const bool has_instruction = (getauxval(AT_HWCAP2) & kHasFsGsBase) != 0;
+  if (has_instruction) {
+    asm volatile("wrfsbase %0" : : "r"(pointer) : "memory");
+  } else {
+    syscall(SYS_arch_prctl, kArchSetFs, pointer);
+  }
+#else
+#error "The explorer runs on x86-64 Linux. What it finds there holds for every processor."
+#endif
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,62 @@
+// A thread of the body, as a fiber with thread-local storage of its own.
+//
+// The storage is borrowed from a real thread that sleeps for ever: while the fiber runs, the thread pointer is that
+// donor's. So thread_local, errno, pthread_self() and the exception state all differ between fibers, as between
+// threads.
+#pragma once
+
+#include <pthread.h>
+
+#include <span>
+
+#include <boost/context/detail/fcontext.hpp>
+
+#include "explore/run/address_space.hpp"
+
+namespace ringside::explorer {
+
+class Fiber {
+ public:
+  using Entry = void (*)(void* argument);
+
+  /// Maps the thread's addresses and starts its donor. Throws std::system_error.
+  explicit Fiber(ThreadNumber number);
+
+  /// Forgets the last run, which need not have ended, and gives the program's thread_locals their first values.
+  /// `entry` must never return.
+  void restart(Entry entry, void* argument);
+
+  /// Runs it until it suspends. The caller is left on the fiber's thread pointer, to spare a switch at every step.
+  void resume() {
+    if (active_thread_pointer != thread_pointer_) use_thread_pointer(thread_pointer_);
+    context_ = boost::context::detail::jump_fcontext(context_, this).fctx;
+  }
+  void suspend() { host_ = boost::context::detail::jump_fcontext(host_, nullptr).fctx; }
+
+  /// Brackets all resuming: takes note of the real thread's pointer, and gives it back.
+  static void enter_host();
+  static void leave_host();
+
+  [[nodiscard]] pthread_t handle() const { return donor_; }
+  /// While it is suspended: its frames, and below them the registers that it saved.
+  [[nodiscard]] std::span<const char> stack_in_use() const {
+    return {static_cast<const char*>(context_), pointer_to<const char>(stack_.end)};
+  }
+
+ private:
+  static void use_thread_pointer(Address pointer);
+  static void start(boost::context::detail::transfer_t from);
+
+  static inline Address active_thread_pointer = 0;
+  static inline Address host_thread_pointer = 0;
+
+  Range stack_;
+  pthread_t donor_{};
+  Address thread_pointer_ = 0;
+  boost::context::detail::fcontext_t context_ = nullptr;
+  boost::context::detail::fcontext_t host_ = nullptr;
+  Entry entry_ = nullptr;
+  void* argument_ = nullptr;
+};
+
+}  // namespace ringside::explorer

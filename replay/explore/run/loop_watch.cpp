@@ -1,0 +1,40 @@
+#include "explore/run/loop_watch.hpp"
+
+namespace ringside::explorer {
+
+void LoopWatch::clear() {
+  records_.clear();
+  seen_signatures_.reset();
+  period_ = 0;
+  repeats_ = 0;
+}
+
+void LoopWatch::arrive() {
+  if (period_ != 0 && same_as_before(records_.size() - 1, period_) && cycle().front().signature == signature_) {
+    ++repeats_;
+    return;
+  }
+  repeats_ = 0;
+  period_ = seen_signatures_[signature_ >> 54] ? find_period() : 0;
+  seen_signatures_[signature_ >> 54] = true;
+}
+
+void LoopWatch::complete(Reply reply, EventId event) { records_.push_back({reply, signature_, event}); }
+
+bool LoopWatch::same_as_before(std::size_t index, std::size_t period) const {
+  return records_[index].signature == records_[index - period].signature &&
+         records_[index].reply == records_[index - period].reply;
+}
+
+std::size_t LoopWatch::find_period() const {
+  const std::size_t count = records_.size();
+  for (std::size_t period = 1; period <= std::min(count / 2, kLongestPeriod); ++period) {
+    if (records_[count - period].signature != signature_) continue;
+    std::size_t matched = 0;
+    while (matched < period && same_as_before(count - 1 - matched, period)) ++matched;
+    if (matched == period) return period;
+  }
+  return 0;
+}
+
+}  // namespace ringside::explorer

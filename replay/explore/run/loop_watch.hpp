@@ -1,0 +1,60 @@
+// Notices that a thread has gone twice round a loop, doing the same and reading the same, and is about to do so again.
+//
+// That makes it a suspect only. Whether the loop ends by itself is found by trying it; see Execution::probe().
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "explore/model/graph.hpp"
+
+namespace ringside::explorer {
+
+/// What an operation gives back to its thread.
+struct Reply {
+  Value seen = 0;
+  bool wrote = false;
+  std::uint8_t variant = 0;
+  friend bool operator==(const Reply&, const Reply&) = default;
+};
+
+class LoopWatch {
+ public:
+  struct Record {
+    Reply reply;
+    std::uint64_t signature = 0;  ///< Of the operation, its operands and its call stack.
+    EventId event = kNone;        ///< Its read, or its only event.
+  };
+
+  void clear();
+  /// Names the operation that the thread stands at, and then looks for a repetition that ends there.
+  void set_signature(std::uint64_t signature) { signature_ = signature; }
+  void arrive();
+  /// Takes the answer to that operation.
+  void complete(Reply reply, EventId event);
+  void amend_last_value(Value seen) { records_.back().reply.seen = seen; }
+
+  [[nodiscard]] std::uint64_t signature() const { return signature_; }
+  [[nodiscard]] bool is_repeating() const { return period_ != 0; }
+  /// Operations since it was first seen to repeat.
+  [[nodiscard]] std::uint32_t repeats() const { return repeats_; }
+  /// The last round. The pending operation matches its first.
+  [[nodiscard]] std::span<const Record> cycle() const { return std::span(records_).last(period_); }
+  [[nodiscard]] std::span<const Record> last_two_cycles() const { return std::span(records_).last(2 * period_); }
+
+ private:
+  static constexpr std::size_t kLongestPeriod = 256;
+
+  [[nodiscard]] bool same_as_before(std::size_t index, std::size_t period) const;
+  [[nodiscard]] std::size_t find_period() const;
+
+  std::vector<Record> records_;
+  std::bitset<1024> seen_signatures_;
+  std::uint64_t signature_ = 0;
+  std::size_t period_ = 0;
+  std::uint32_t repeats_ = 0;
+};
+
+}  // namespace ringside::explorer

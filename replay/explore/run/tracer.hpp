@@ -1,0 +1,27 @@
+// Keeps the call stack of every access. It is far too slow for a search, so a failure is run once more with it on.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "explore/model/operation.hpp"
+
+namespace ringside::explorer {
+
+struct Frame {
+  Address pc = 0;  ///< Inside the call, or the faulting instruction.
+  Address stack_pointer = 0;
+  Address frame_pointer = 0;
+};
+
+struct TracePoint {
+  std::vector<Frame> frames;  ///< Innermost first.
+  Address address = 0;
+  /// For an address on a stack, where that stack's thread stood; for one on the heap, the allocation.
+  TraceId origin = 0;
+  Address heap_offset = 0;
+};
+
+std::vector<Frame> capture_frames();
+
+}  // namespace ringside::explorer

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <csignal>
+#include <ctime>
+
+#include <optional>
+#include <vector>
+
+namespace ringside::explorer {
+
+/// While it lives, a crash, an escaped exception or a thread that never comes back fails the execution and not the
+/// process. Those outside a body are left to whatever handled them before.
+class Traps {
+ public:
+  /// The watchdog is for searches; under a debugger it would go off at every pause.
+  explicit Traps(bool with_watchdog);
+  Traps(const Traps&) = delete;
+  Traps& operator=(const Traps&) = delete;
+  ~Traps();
+
+ private:
+  std::vector<char> signal_stack_;
+  stack_t previous_stack_{};
+  std::optional<timer_t> watchdog_;
+};
+
+}  // namespace ringside::explorer

@@ -1,0 +1,137 @@
+// The command line of a program of named checks.
+#include <iostream>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+#include <ringside/explore.hpp>
+
+#include "explore/check.hpp"
+#include "explore/report/failure_report.hpp"
+#include "log/fields.hpp"
+
+namespace ringside {
+namespace {
+
+using Verdict = ExploreResult::Verdict;
+
+struct Request {
+  std::vector<std::string> names;
+  std::string schedule;
+  bool random = false;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> executions;
+  std::optional<double> seconds;
+  std::string shard;
+};
+
+void add_search_options(CLI::App& command, Request& request) {
+  command.add_flag("--random", request.random, "Search at random, with priorities, and not exhaustively");
+  command.add_option("--seed", request.seed, "Of the random search");
+  command.add_option("--executions", request.executions, "Stop after this many")
+      ->check(CLI::Range(1e-9, 1e18).description(""));
+  command.add_option("--seconds", request.seconds, "Stop after this long")
+      ->check(CLI::Range(1e-9, 1e18).description(""));
+  command.add_option("--shard", request.shard, "Do one part of the search")->type_name("I/N");
+}
+
+const NamedCheck& find(const std::vector<NamedCheck>& checks, const std::string& name) {
+  const auto found = std::ranges::find(checks, name, &NamedCheck::name);
+  if (found == checks.end())
+    throw std::invalid_argument(fmt::format("no check is named {}; `list` shows them", log::excerpt(name)));
+  return *found;
+}
+
+explorer::Check check_of(const NamedCheck& named, const Request& request) {
+  ExploreOptions options = named.options;
+  options.name = named.name;
+  if (request.random) options.search = ExploreOptions::Search::random;
+  if (request.seed) options.seed = request.seed;
+  if (request.executions || request.seconds) {
+    options.max_executions = request.executions;
+    options.max_time = request.seconds ? std::optional(std::chrono::duration<double>(*request.seconds)) : std::nullopt;
+  }
+  if (!request.shard.empty()) options.shard = explorer::shard_from(request.shard);
+  return {{detail::run_callable<std::function<void()>>, const_cast<std::function<void()>*>(&named.body)},
+          explorer::with_environment(options),
+          true};
+}
+
+int status_of(const ExploreResult& result) { return result.ok() ? 0 : (result.verdict() == Verdict::error ? 2 : 1); }
+
+int run(const std::vector<NamedCheck>& checks, const Request& request) {
+  std::vector<NamedCheck> chosen = request.names.empty() ? checks : std::vector<NamedCheck>();
+  for (const std::string& name : request.names) chosen.push_back(find(checks, name));
+  std::size_t failed = 0;
+  for (const NamedCheck& named : chosen) {
+    const explorer::Check check = check_of(named, request);
+    const ExploreResult result = explorer::search(check);
+    // The fault that is expected may lie in another shard.
+    const bool is_right = result.verdict() == named.expected || (result.ok() && check.options.shard->count > 1);
+    failed += is_right ? 0 : 1;
+    if (!is_right && result.ok())
+      std::cout << fmt::format("MISSED the {} that is expected: ", explorer::title_of(named.expected));
+    if (is_right && !result.ok() && request.names.empty()) {
+      std::cout << fmt::format("{}: {} in execution {}, as expected\n", log::place(named.name, 0),
+                               explorer::title_of(named.expected), result.executions());
+    } else {
+      std::cout << result;
+    }
+    std::cout.flush();
+  }
+  if (chosen.size() > 1) std::cout << fmt::format("{} passed, {} failed\n", chosen.size() - failed, failed);
+  return failed == 0 ? 0 : 1;
+}
+
+int replay(const std::vector<NamedCheck>& checks, const Request& request) {
+  try {
+    const ExploreResult result =
+        explorer::replay(check_of(find(checks, log::read_schedule(request.schedule).check), request), request.schedule);
+    (result.verdict() == Verdict::error ? std::cerr : std::cout) << result;
+    return status_of(result);
+  } catch (const log::InputError& problem) {
+    std::cerr << fmt::format("{}: {}\n", log::place(request.schedule, problem.line()), problem.what());
+    return 2;
+  }
+}
+
+}  // namespace
+
+int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks) {
+  CLI::App app("Runs checks under every outcome that the memory model allows.");
+  Request request;
+  int status = 0;
+  app.add_subcommand("list", "List the checks")->callback([&] {
+    for (const NamedCheck& check : checks)
+      std::cout << fmt::format("{:<32} {}\n", log::shown(check.name), check.description);
+  });
+  CLI::App& running =
+      *app.add_subcommand("run", "Run the checks named, or all")->callback([&] { status = run(checks, request); });
+  running.add_option("NAME", request.names)->type_name("");
+  add_search_options(running, request);
+  CLI::App& auditing =
+      *app.add_subcommand("audit", "Weaken each memory order of a check, and say which are needed")->callback([&] {
+        const OrderAudit audit = explorer::audit(check_of(find(checks, request.names.front()), request));
+        std::cout << audit;
+        status = status_of(audit.baseline);
+      });
+  auditing.add_option("NAME", request.names)->required()->expected(1)->type_name("");
+  add_search_options(auditing, request);
+  app.add_subcommand("replay", "Run a saved failure again")
+      ->callback([&] { status = replay(checks, request); })
+      ->add_option("SCHEDULE", request.schedule)
+      ->required()
+      ->type_name("");
+  app.require_subcommand(0, 1);
+  app.footer("With no command, all checks are run.");
+  try {
+    app.parse(argc, argv);
+    return app.get_subcommands().empty() ? run(checks, request) : status;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::invalid_argument& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  }
+}
+
+}  // namespace ringside

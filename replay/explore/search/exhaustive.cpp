@@ -1,0 +1,146 @@
+// Depth-first over execution graphs. A run takes the newest choice at every new event, and leaves the other choices,
+// and the revisits, as plans for later runs. Only the plans along one path are alive, so memory stays flat.
+#include <deque>
+#include <memory>
+#include <utility>
+
+#include "explore/search/revisits.hpp"
+#include "explore/search/search.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// The first steps of a plan, which many share, and one more.
+struct Branch {
+  std::shared_ptr<Plan> base;
+  std::size_t length = 0;
+  Step last;
+};
+
+class ExhaustiveSearch {
+ public:
+  explicit ExhaustiveSearch(Execution& execution) : execution_(execution), graph_(execution.graph()) {}
+
+  Progress run(const Bounds& bounds) {
+    // Every shard walks the top of the tree alike, breadth first, and they then deal out what hangs below it.
+    const std::size_t enough_to_deal = bounds.shard.count == 1 ? 0 : std::size_t{bounds.shard.count} * 64;
+    const auto is_ours = [&](std::size_t number) { return number % bounds.shard.count == bounds.shard.index - 1; };
+    for (std::size_t number = 0;; ++number) {
+      const Ending ending = run_one();
+      if ((ending == Ending::failed || is_ours(number)) && !progress_.count(ending)) return progress_;
+      if (branches_.empty() || branches_.size() >= enough_to_deal) break;
+      if (!progress_.is_within(bounds)) return progress_;
+      take(branches_.front());
+      branches_.pop_front();
+    }
+    std::size_t dealt = 0;
+    std::erase_if(branches_, [&](const Branch&) { return !is_ours(dealt++); });
+
+    while (!branches_.empty() && progress_.is_within(bounds)) {
+      take(branches_.back());
+      branches_.pop_back();
+      progress_.count(run_one());
+    }
+    return progress_;
+  }
+
+ private:
+  void take(const Branch& branch) {
+    plan_.assign(branch.base->begin(), branch.base->begin() + static_cast<std::ptrdiff_t>(branch.length));
+    plan_.push_back(branch.last);
+  }
+
+  Ending run_one() {
+    const Ending ending = run_plan(execution_, plan_, true, [&] {
+      while (Thread* const thread = execution_.is_running() ? next_thread(execution_) : nullptr) step(*thread);
+    });
+    if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
+    return ending;
+  }
+
+  void step(Thread& thread) {
+    Step newest = execution_.newest_step(thread);
+    if (!execution_.is_running()) return;
+    if (thread.next_kind == EventKind::read) branch_on_read(thread, newest);
+    if (thread.next_kind == EventKind::write) branch_on_write(thread, newest);
+    if (thread.next_kind == EventKind::update_write) {
+      revisit({newest, thread.location, thread.update_value, true});
+      if (graph_.is_taken(thread.location, graph_.rank_of(newest.link))) return execution_.abandon();
+      newest.unchecked = true;
+    }
+    execution_.apply(newest);
+    execution_.probe_if_repeating(thread);
+  }
+
+  [[nodiscard]] int oldest_visible_to(const Thread& thread) const {
+    return graph_.oldest_visible(thread.location, graph_.view_after(graph_.last_of(thread.number)));
+  }
+
+  void branch_on_read(Thread& thread, Step step) {
+    const int newest = graph_.newest_rank(thread.location);
+    for (int rank = oldest_visible_to(thread); rank <= newest; ++rank) {
+      step.link = graph_.write_at(thread.location, rank);
+      const Value seen = graph_.value_at(thread.location, rank);
+      const std::uint8_t variants = effect_of(thread.pending, seen, 0).variants;
+      for (step.variant = rank == newest ? 1 : 0; step.variant < variants; ++step.variant) {
+        const Effect effect = effect_of(thread.pending, seen, step.variant);
+        // Blocked on an old value, it is not maximal and can never be revisited, so it would stay blocked.
+        if (effect.kind == Effect::Kind::blocks || !execution_.keeps_seq_cst(thread, step)) continue;
+        if (effect.kind == Effect::Kind::writes && graph_.is_taken(thread.location, rank)) {
+          revisit_from_lost_update(thread, step, effect.written);
+        } else {
+          leave_for_later(step);
+        }
+      }
+    }
+  }
+
+  // Another update has the same source, so this one can only go on by revisiting. That needs no run of its own.
+  void revisit_from_lost_update(const Thread& thread, const Step& read, Value written) {
+    graph_.push(EventKind::read, thread.pending, read, thread.location);
+    const std::uint32_t site = read.site + static_cast<std::uint32_t>(EventKind::update_write);
+    revisit({{.thread = read.thread, .link = read.link, .stamp = read.stamp + 1, .site = site},
+             thread.location,
+             written,
+             true});
+    graph_.pop();
+  }
+
+  void branch_on_write(Thread& thread, Step step) {
+    revisit({step, thread.location, thread.pending.operand, false});
+    for (int rank = oldest_visible_to(thread); rank < graph_.newest_rank(thread.location); ++rank) {
+      step.link = graph_.write_at(thread.location, rank);
+      if (!graph_.is_taken(thread.location, rank) && execution_.keeps_seq_cst(thread, step)) leave_for_later(step);
+    }
+  }
+
+  void leave_for_later(const Step& step) {
+    if (!this_run_) this_run_ = std::make_shared<Plan>();
+    branches_.push_back({this_run_, static_cast<std::size_t>(graph_.size()), step});
+  }
+
+  void revisit(const NewWrite& write) {
+    add_revisits(graph_, write, revisits_);
+    for (Plan& plan : revisits_) {
+      const Branch branch{nullptr, plan.size() - 1, plan.back()};
+      branches_.emplace_back(branch).base = std::make_shared<Plan>(std::move(plan));
+    }
+    revisits_.clear();
+  }
+
+  Execution& execution_;
+  Graph& graph_;
+  Progress progress_;
+  Plan plan_;
+  std::shared_ptr<Plan> this_run_;  ///< Filled in when the run ends, if a branch needs it.
+  std::deque<Branch> branches_;
+  std::vector<Plan> revisits_;
+};
+
+}  // namespace
+
+Progress search_exhaustively(Execution& execution, const Bounds& bounds) {
+  return ExhaustiveSearch(execution).run(bounds);
+}
+
+}  // namespace ringside::explorer

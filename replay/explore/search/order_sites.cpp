@@ -1,0 +1,55 @@
+#include "explore/search/order_sites.hpp"
+
+#include <filesystem>
+#include <set>
+
+#include "explore/report/debug_info.hpp"
+
+namespace ringside::explorer {
+
+std::vector<Order> OrderSites::Site::weaker_orders() const {
+  const bool only_reads = operation == "load" || operation.starts_with("failed");
+  const bool only_writes = operation == "store";
+  std::vector<Order> orders;
+  for (const Order weaker : {Order::acq_rel, Order::acquire, Order::release, Order::relaxed}) {
+    const bool is_weaker = weaker != order && (order >= Order::acq_rel || weaker == Order::relaxed);
+    if (is_weaker && !(only_reads && releases(weaker)) && !(only_writes && acquires(weaker))) orders.push_back(weaker);
+  }
+  return orders;
+}
+
+void OrderSites::visit(const Thread& thread, Operation& operation) {
+  visit(thread, operation, operation.order, false);
+  if (operation.action == Action::compare_exchange) {
+    visit(thread, operation, operation.failure_order, true);
+  } else {
+    operation.failure_order = operation.order;
+  }
+}
+
+void OrderSites::visit(const Thread& thread, const Operation& operation, Order& order, bool on_failure) {
+  if (order == Order::relaxed) return;
+  const auto [entry, is_new] = sites_.try_emplace({operation.pc, thread.calls.hash(), order, on_failure});
+  std::optional<Site>& site = entry->second;
+  if (const std::optional<SourceLine> line = is_new ? DebugInfo::instance().user_line(capture_frames()) : std::nullopt;
+      line && line->is_direct) {
+    site = {std::filesystem::path(line->path).filename().string(), line->line,
+            (on_failure ? "failed " : "") + std::string(name_of(operation.action)), order};
+  }
+  if (!site || !weakening_ || weakening_->operation != site->operation || weakening_->from != name_of(order) ||
+      weakening_->location != site->location())
+    return;
+  for (const Order weaker : site->weaker_orders()) {
+    if (name_of(weaker) == weakening_->to) order = weaker;
+  }
+}
+
+std::vector<OrderSites::Site> OrderSites::sites() const {
+  std::set<Site> distinct;
+  for (const auto& [key, site] : sites_) {
+    if (site) distinct.insert(*site);
+  }
+  return {distinct.begin(), distinct.end()};
+}
+
+}  // namespace ringside::explorer

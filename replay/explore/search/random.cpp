@@ -1,0 +1,179 @@
+// Probabilistic concurrency testing (Burckhardt et al., ASPLOS 2010), with stale reads.
+//
+// Threads get random priorities, the highest that can step does, and at a few random steps the running one drops to the
+// bottom. A bug that needs d orderings is then hit with a probability that depends on d and the run's length, and not
+// on the number of interleavings. Each execution also draws how often an access passes over the newest value.
+#include <array>
+#include <utility>
+
+#include "explore/search/search.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// SplitMix64, which costs nothing to seed for each execution.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(seed) {}
+
+  std::uint64_t next() {
+    std::uint64_t mixed = state_ += 0x9E37'79B9'7F4A'7C15;
+    mixed = (mixed ^ mixed >> 30) * 0xBF58'476D'1CE4'E5B9;
+    mixed = (mixed ^ mixed >> 27) * 0x94D0'49BB'1331'11EB;
+    return mixed ^ mixed >> 31;
+  }
+  int below(int bound) { return static_cast<int>((next() >> 32) * static_cast<std::uint64_t>(bound) >> 32); }
+
+ private:
+  std::uint64_t state_;
+};
+
+constexpr int kMostChanges = 4;
+
+class RandomRun {
+ public:
+  RandomRun(Execution& execution, std::uint64_t seed, int expected_length)
+      : execution_(execution), graph_(execution.graph()), random_(seed) {
+    constexpr std::array kStaleOneIn{2, 2, 4, 16, 1 << 30};
+    stale_one_in_ = kStaleOneIn[random_.below(kStaleOneIn.size())];
+    patience_ = random_.below(2) == 0 ? 0 : 40;
+    priority_salt_ = random_.next();
+    for (int change = random_.below(kMostChanges + 1); change-- != 0;)
+      change_points_[change] = 1 + random_.below(expected_length);
+  }
+
+  void go_on() {
+    Thread* running = nullptr;
+    for (int streak = 0; execution_.is_running(); ++streak) {
+      // Without this, a thread that works until it is told to stop would never hear of it.
+      constexpr int kLongestStreak = 400;
+      if (running != nullptr && running->status != Thread::Status::mid_update &&
+          (streak >= kLongestStreak || is_change_point() ||
+           (running->loop.is_repeating() && running->loop.repeats() >= patience_))) {
+        demoted_[running->number] = ++demotions_;
+        running = nullptr;
+      }
+      if (running == nullptr || !can_go(*running)) {
+        running = choose();
+        streak = 0;
+      }
+      if (running == nullptr) return;
+      const bool may_free_another = step(*running);
+      if (may_free_another && running->status != Thread::Status::mid_update) running = choose();
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_change_point() {
+    const auto due =
+        std::ranges::find_if(change_points_, [&](int point) { return point != 0 && point <= graph_.size(); });
+    return due != change_points_.end() && std::exchange(*due, 0) != 0;
+  }
+
+  [[nodiscard]] std::int64_t priority_of(const Thread& thread) const {
+    if (demoted_[thread.number] != 0) return -demoted_[thread.number];
+    return static_cast<std::int64_t>(Random(priority_salt_ + thread.number).next() >> 1);
+  }
+
+  bool can_go(Thread& thread) {
+    if (!execution_.can_step(thread)) return false;
+    if (thread.next_kind != EventKind::read || is_atomic_access(thread.pending.action)) return true;
+    const Step newest = execution_.newest_step(thread);
+    return effect_of(thread.pending, graph_.value_at(thread.location, graph_.rank_of(newest.link)), 0).kind !=
+           Effect::Kind::blocks;
+  }
+
+  Thread* choose() {
+    Thread* best = nullptr;
+    bool all_idle = true;
+    for (Thread* const thread : execution_.threads()) {
+      if (thread->status == Thread::Status::mid_update) return thread;
+      if (!can_go(*thread)) continue;
+      all_idle = all_idle && is_idle(*thread);
+      if (best == nullptr || priority_of(*thread) > priority_of(*best)) best = thread;
+    }
+    if (best != nullptr && !all_idle) return best;
+    settle_stuck_threads();
+    return nullptr;
+  }
+
+  [[nodiscard]] bool is_idle(const Thread& thread) const {
+    constexpr std::uint32_t kRepeatsBeforeProbing = 100;
+    return thread.loop.repeats() >= kRepeatsBeforeProbing && !thread.in_bounded_loop &&
+           !execution_.waits_on_old_value(thread);
+  }
+
+  // Nothing new can happen. The loops are tried and the waits entered, so that the end can be judged.
+  void settle_stuck_threads() {
+    for (Thread* const thread : execution_.threads()) {
+      if (!execution_.is_running() || !execution_.can_step(*thread)) continue;
+      can_go(*thread) ? execution_.probe_if_repeating(*thread) : execution_.apply(execution_.newest_step(*thread));
+    }
+  }
+
+  /// Returns whether the step may have let another thread go on.
+  bool step(Thread& thread) {
+    Step step = execution_.newest_step(thread);
+    if (!execution_.is_running()) return false;
+    const bool is_plain_atomic = thread.pending.action <= Action::fence;
+    if (thread.next_kind <= EventKind::write && !thread.loop.is_repeating()) vary(thread, step);
+    execution_.apply(step);
+    return !is_plain_atomic;
+  }
+
+  void vary(Thread& thread, Step& step) {
+    const bool reads = thread.next_kind == EventKind::read;
+    const int newest = graph_.newest_rank(thread.location);
+    Step varied = step;
+    int rank = newest;
+    if (newest != 0 && random_.below(reads ? stale_one_in_ : stale_one_in_ / 2 * 3) == 0) {
+      const int oldest = graph_.oldest_visible(thread.location, graph_.view_after(graph_.last_of(thread.number)));
+      if (oldest < newest) rank = oldest + random_.below(newest - oldest);
+      varied.link = graph_.write_at(thread.location, rank);
+    }
+    if (reads) {
+      const Value seen = graph_.value_at(thread.location, rank);
+      const Effect effect = effect_of(thread.pending, seen, 0);
+      if (effect.variants > 1 && (!thread.pending.may_be_spurious || random_.below(4) == 0))
+        varied.variant = static_cast<std::uint8_t>(random_.below(effect.variants));
+      if (rank != newest && effect.kind != Effect::Kind::reads) return;
+    } else if (graph_.is_taken(thread.location, rank)) {
+      return;
+    }
+    if (rank == newest || execution_.keeps_seq_cst(thread, varied)) step = varied;
+  }
+
+  Execution& execution_;
+  Graph& graph_;
+  Random random_;
+  int stale_one_in_ = 0;
+  std::uint32_t patience_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
+  std::uint64_t priority_salt_ = 0;
+  std::array<int, kMostChanges> change_points_{};
+  std::array<std::int32_t, kMaxThreads> demoted_{};
+  std::int32_t demotions_ = 0;
+};
+
+}  // namespace
+
+Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64_t seed) {
+  Progress progress;
+  int expected_length = 1;
+  // Every shard runs number 0, which measures the body, so a number means the same execution in all of them.
+  for (std::uint64_t number = 0;; ++number) {
+    const bool is_ours = number % bounds.shard.count == bounds.shard.index - 1;
+    if (!is_ours && number != 0) continue;
+    if (is_ours && !progress.is_within(bounds)) return progress;
+    RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
+    Ending ending = run_plan(execution, {}, false, [&] { run.go_on(); });
+    if (number == 0) expected_length = std::max(1, execution.graph().size());
+    if (ending == Ending::redundant) {
+      execution.fail({Verdict::error,
+                      "threads keep undoing each other's writes, and the random search cannot tell whether that ends"});
+      ending = Ending::failed;
+    }
+    if ((is_ours || ending == Ending::failed) && !progress.count(ending)) return progress;
+  }
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,74 @@
+#include "explore/search/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include "explore/report/failure_report.hpp"
+#include "explore/search/search.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// The second half of a read-modify-write is `update`, whatever the first was.
+std::string_view operation_name(EventKind kind, Action action) {
+  return kind == EventKind::update_write ? "update" : name_of(action);
+}
+
+/// Why the step cannot be taken, or empty after taking it.
+std::string take(Execution& execution, const log::ScheduleStep& written) {
+  Thread* const thread = execution.find_thread(static_cast<int>(written.thread));
+  if (thread == nullptr || !execution.can_step(*thread))
+    return fmt::format("thread {} cannot run here", written.thread);
+  const std::string_view actual = operation_name(thread->next_kind, thread->pending.action);
+  if (actual != written.operation) return fmt::format("thread {} now does {} here", written.thread, actual);
+
+  Step step = execution.newest_step(*thread);
+  if (!execution.is_running()) return {};
+  const auto bounded = [](std::uint32_t number) {
+    return static_cast<EventId>(std::min<std::uint32_t>(number, 1U << 30));
+  };
+  if (const std::optional<std::uint32_t> source = thread->next_kind == EventKind::read ? written.reads : written.after)
+    step.link = bounded(*source) - 1;
+  if (written.starts) step.link = bounded(*written.starts);
+  step.variant = static_cast<std::uint8_t>(std::min<std::uint32_t>(written.variant.value_or(0), kMaxThreads));
+  if (!written.loop.empty()) step.loop = written.loop == "spins" ? Loop::spins : Loop::bounded;
+  if (!execution.is_coherent(*thread, step) || !execution.keeps_seq_cst(*thread, step))
+    return "the memory model no longer allows this step";
+  execution.apply(step);
+  return {};
+}
+
+}  // namespace
+
+std::vector<log::ScheduleStep> steps_of(const Execution& execution) {
+  const Graph& graph = execution.graph();
+  std::vector<log::ScheduleStep> steps;
+  for (EventId id = 0; id < graph.size(); ++id) {
+    const Event& event = graph[id];
+    log::ScheduleStep& step = steps.emplace_back(log::ScheduleStep{
+        .thread = event.thread(), .operation = std::string(operation_name(event.kind, event.operation.action))});
+    if (event.kind == EventKind::read) step.reads = event.step.link + 1;
+    if (event.kind == EventKind::write) step.after = event.step.link + 1;
+    if (event.kind == EventKind::spawn) step.starts = event.step.link;
+    if (event.step.variant != 0) step.variant = event.step.variant;
+    if (event.step.loop != Loop::unknown) step.loop = event.step.loop == Loop::spins ? "spins" : "bounded";
+    if (event.kind <= EventKind::fence && event.kind != EventKind::update_write)
+      step.comment = describe_event(execution, id);
+  }
+  return steps;
+}
+
+Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule) {
+  execution.begin(true);
+  for (const log::ScheduleStep& step : schedule.steps) {
+    if (!execution.is_running()) break;
+    const std::string misfit = take(execution, step);
+    if (misfit.empty()) continue;
+    execution.abandon();
+    execution.end();
+    throw log::InputError(step.line, fmt::format("the schedule no longer fits the code: {}", misfit));
+  }
+  if (next_thread(execution) != nullptr) execution.abandon();
+  return execution.end();
+}
+
+}  // namespace ringside::explorer

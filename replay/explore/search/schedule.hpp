@@ -1,0 +1,15 @@
+// Between an execution and its schedule file.
+#pragma once
+
+#include "explore/run/execution.hpp"
+#include "log/schedule_file.hpp"
+
+namespace ringside::explorer {
+
+/// The steps of a traced execution, each with a comment that says what it does.
+std::vector<log::ScheduleStep> steps_of(const Execution& execution);
+
+/// Runs the steps, traced, and no further. Throws log::InputError, with the line, at one that the body does not allow.
+Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule);
+
+}  // namespace ringside::explorer

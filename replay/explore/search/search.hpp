@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "explore/run/execution.hpp"
+
+namespace ringside::explorer {
+
+struct Bounds {
+  std::optional<std::uint64_t> executions;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  ExploreOptions::Shard shard;
+};
+
+struct Progress {
+  enum class Stop : std::uint8_t { exhausted, execution_bound, time_bound, failure };
+
+  Stop stop = Stop::exhausted;
+  std::uint64_t executions = 0;
+  std::uint64_t redundant = 0;
+
+  /// Counts the ending. False at a failure, which is then still the execution's.
+  bool count(Ending ending) {
+    ++(ending == Ending::redundant ? redundant : executions);
+    if (ending == Ending::failed) stop = Stop::failure;
+    return ending != Ending::failed;
+  }
+
+  /// Whether there is room for another execution.
+  bool is_within(const Bounds& bounds) {
+    if (bounds.executions && executions >= *bounds.executions) stop = Stop::execution_bound;
+    if (bounds.deadline && executions + redundant != 0 && std::chrono::steady_clock::now() >= *bounds.deadline)
+      stop = Stop::time_bound;
+    return stop == Stop::exhausted;
+  }
+};
+
+Progress search_exhaustively(Execution& execution, const Bounds& bounds);
+Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64_t seed);
+
+/// The fixed order of the exhaustive search: an unfinished read-modify-write, else the oldest thread that can step.
+inline Thread* next_thread(const Execution& execution) {
+  Thread* next = nullptr;
+  for (Thread* const thread : execution.threads()) {
+    if (thread->status == Thread::Status::mid_update) return thread;
+    if (next == nullptr && execution.can_step(*thread)) next = thread;
+  }
+  return next;
+}
+
+/// Follows the plan, and lets `go_on()` take it from there. It starts again whenever a probe has spoiled the run.
+template <typename Continuation>
+Ending run_plan(Execution& execution, std::span<const Step> plan, bool probes, Continuation go_on) {
+  for (Plan longer;; plan = longer) {
+    execution.begin();
+    execution.follow(plan, probes);
+    go_on();
+    const Ending ending = execution.end();
+    if (ending != Ending::run_again) return ending;
+    Plan taken = execution.graph().plan();
+    if (plan.size() > taken.size()) taken.insert(taken.end(), plan.begin() + std::ssize(taken), plan.end());
+    longer = std::move(taken);
+  }
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,110 @@
+#include "log/schedule_file.hpp"
+
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "log/fields.hpp"
+#include "log/line_reader.hpp"
+#include "log/text_writer.hpp"
+
+namespace ringside::log {
+namespace {
+
+using Fields = std::span<const Field>;
+using NumberMember = std::optional<std::uint32_t> ScheduleStep::*;
+
+constexpr std::string_view kHeader = "ringside-schedule";
+constexpr std::array<std::pair<std::string_view, NumberMember>, 4> kNumberKeys{{{"reads", &ScheduleStep::reads},
+                                                                                {"after", &ScheduleStep::after},
+                                                                                {"starts", &ScheduleStep::starts},
+                                                                                {"variant", &ScheduleStep::variant}}};
+
+void read_option(const Field& field, ScheduleStep& step) {
+  const Option option = field.option().value_or(Option{});
+  for (const auto& [key, member] : kNumberKeys) {
+    if (!is_keyword(option.key, key)) continue;
+    step.*member = require_integer<std::uint32_t>(option.value, key, step.line);
+    return;
+  }
+  if (!is_keyword(option.key, "loop") || !(is_keyword(option.value, "spins") || is_keyword(option.value, "bounded"))) {
+    throw InputError(step.line,
+                     fmt::format("unexpected {}; a step takes reads=, after=, starts=, variant= and loop=spins|bounded",
+                                 excerpt(field.text)));
+  }
+  step.loop = lower_case(option.value);
+}
+
+void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
+  const auto is = [&](std::string_view keyword, std::size_t count) {
+    return is_keyword(fields[0].text, keyword) && fields.size() == count;
+  };
+  if (is("check", 2)) {
+    schedule.check = fields[1].text;
+  } else if (is("verdict", 2)) {
+    schedule.verdict = lower_case(fields[1].text);
+  } else if (is("spurious", 2)) {
+    schedule.spurious_failures = require_integer<std::uint32_t>(fields[1].text, "the bound", line);
+  } else if (is("weaken", 5)) {
+    schedule.weakening = {std::string(fields[1].text), lower_case(fields[2].text), lower_case(fields[3].text),
+                          lower_case(fields[4].text)};
+  } else if (fields.size() >= 3 && to_number<std::size_t>(fields[0].text) == schedule.steps.size() + 1) {
+    ScheduleStep& step = schedule.steps.emplace_back(
+        ScheduleStep{.thread = require_integer<std::uint8_t>(fields[1].text, "the thread", line),
+                     .operation = lower_case(fields[2].text),
+                     .line = line});
+    for (const Field& field : fields.subspan(3)) read_option(field, step);
+  } else {
+    throw InputError(line,
+                     fmt::format("expected `{} THREAD OPERATION ...`, or a check, verdict, spurious or weaken line",
+                                 schedule.steps.size() + 1));
+  }
+}
+
+}  // namespace
+
+ScheduleFile read_schedule(const std::filesystem::path& path) {
+  std::ifstream input = open_input(path);
+  LineReader lines(input);
+  FieldSplitter splitter;
+  ScheduleFile schedule;
+  bool has_header = false;
+  while (const std::optional<std::span<char>> line = lines.next()) {
+    const Fields fields = splitter.split(*line, lines.line());
+    if (fields.empty()) continue;
+    if (has_header) {
+      read_statement(fields, lines.line(), schedule);
+    } else if (fields.size() != 2 || !is_keyword(fields[0].text, kHeader)) {
+      throw InputError(lines.line(),
+                       fmt::format("a schedule starts with `{} {}`; start a title with #", kHeader, kScheduleVersion));
+    } else if (to_number<int>(fields[1].text) != kScheduleVersion) {
+      throw InputError(lines.line(), fmt::format("the schedule is of version {}, and this Ringside reads version {}",
+                                                 excerpt(fields[1].text), kScheduleVersion));
+    }
+    has_header = true;
+  }
+  if (schedule.check.empty()) throw InputError(1, "the file names no check, so it is not a whole schedule");
+  return schedule;
+}
+
+void write_schedule(const ScheduleFile& schedule, std::string_view comment, std::ostream& output) {
+  output << kHeader << ' ' << kScheduleVersion << '\n';
+  write_comment(comment, output);
+  output << fmt::format("check {}\nverdict {}\nspurious {}\n", as_field(schedule.check), schedule.verdict,
+                        schedule.spurious_failures);
+  if (const std::optional<Weakening>& weakening = schedule.weakening) {
+    output << fmt::format("weaken {} {} {} {}\n", as_field(weakening->location), as_field(weakening->operation),
+                          weakening->from, weakening->to);
+  }
+  std::size_t number = 0;
+  for (const ScheduleStep& step : schedule.steps) {
+    std::string text = fmt::format("{} {} {}", ++number, step.thread, step.operation);
+    for (const auto& [key, member] : kNumberKeys) {
+      if (const std::optional<std::uint32_t>& value = step.*member) text += fmt::format(" {}={}", key, *value);
+    }
+    if (!step.loop.empty()) text += " loop=" + step.loop;
+    output << (step.comment.empty() ? text + '\n' : fmt::format("{:<34} # {}\n", text, step.comment));
+  }
+}
+
+}  // namespace ringside::log

@@ -1,0 +1,52 @@
+// The explorer's schedule file, which docs/checking.md describes.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "log/input_error.hpp"
+
+namespace ringside::log {
+
+inline constexpr int kScheduleVersion = 1;
+
+/// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
+struct ScheduleStep {
+  std::uint32_t thread = 0;
+  std::string operation;
+  std::optional<std::uint32_t> reads;    ///< The step whose value it reads.
+  std::optional<std::uint32_t> after;    ///< The step whose value it overwrites.
+  std::optional<std::uint32_t> starts;   ///< The thread that it starts.
+  std::optional<std::uint32_t> variant;  ///< Which way it goes, where it has several.
+  std::string loop;                      ///< `spins` or `bounded`, when the thread then repeats itself.
+  std::string comment;
+  LineNumber line = 0;
+};
+
+/// An order that an audit weakened.
+struct Weakening {
+  std::string location;
+  std::string operation;
+  std::string from;
+  std::string to;
+  friend bool operator==(const Weakening&, const Weakening&) = default;
+};
+
+struct ScheduleFile {
+  std::string check;
+  std::string verdict;
+  std::uint32_t spurious_failures = 0;
+  std::optional<Weakening> weakening;
+  std::vector<ScheduleStep> steps;
+};
+
+/// Throws InputError.
+ScheduleFile read_schedule(const std::filesystem::path& path);
+void write_schedule(const ScheduleFile& schedule, std::string_view comment, std::ostream& output);
+
+}  // namespace ringside::log
