@@ -1,6 +1,6 @@
 add_library(ringside_models STATIC
   models/clock_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
-  models/script.cpp)
+  models/rc11_model.cpp models/script.cpp)
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
 ringside_set_warnings(ringside_models)
@@ -15,7 +15,8 @@ function(ringside_suite name)
   ringside_program(${name} ${ARGN} GTest::gmock GTest::gtest_main)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/properties)
   target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+  target_compile_definitions(${name} PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+                                             RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   add_dependencies(ringside-tests ${name})
 endfunction()
@@ -52,5 +53,19 @@ if(RINGSIDE_BUILD_EXPLORER)
             scenarios/ring_checks.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-  add_dependencies(ringside-tests ringside-explore)
+
+  add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)
+  target_include_directories(ringside_uninstrumented PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  ringside_own_check(ringside-explorer-tests
+    SOURCES explorer/failures_test.cpp explorer/library_test.cpp explorer/loops_test.cpp explorer/memory_model_test.cpp
+            scenarios/litmus.cpp
+    LIBRARIES ringside_models ringside_uninstrumented GTest::gmock GTest::gtest_main)
+  # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
+  target_compile_options(ringside-explorer-tests PRIVATE -O0)
+  add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
+
+  ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
+  add_dependencies(ringside-explore-command-tests ringside ringside-explore)
+  add_dependencies(ringside-tests ringside-explorer-tests)
 endif()

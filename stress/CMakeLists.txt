@@ -20,8 +20,14 @@ add_dependencies(ringside-stress-tests ringside ringside-stress)
 add_test(NAME stress COMMAND ringside-stress --seconds 2 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 
-ringside_program(ringside-bench
-  SOURCES bench/engine_bench.cpp bench/main.cpp bench/replay_bench.cpp bench/scoreboard.cpp
-  LIBRARIES ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
-target_compile_definitions(ringside-bench PRIVATE RINGSIDE_PROGRAM="$<TARGET_FILE:ringside>")
-add_dependencies(ringside-bench ringside)
+if(RINGSIDE_BUILD_EXPLORER)
+  ringside_program(ringside-bench
+    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/program.cpp bench/replay_bench.cpp
+            bench/scoreboard.cpp
+    LIBRARIES ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
+  target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+  ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
+  # Relacy jumps between stacks with longjmp, which the fortified one refuses.
+  target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
+  add_dependencies(ringside-bench ringside ringside-explore ringside-relacy-ring)
+endif()

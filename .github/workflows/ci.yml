@@ -20,6 +20,7 @@ jobs:
           - run replay fixtures
           - test
           - build
+          - explore
           - stress tsan
           - stress asan
           - lint

@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 
-layers=(fixtures properties stress)
+layers=(fixtures properties stress explorer)
 sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck)
 scratch=$root/build/mutants
 log=$scratch/last.log
@@ -15,6 +15,7 @@ targets_of() {
     fixtures) echo ringside ;;
     properties) echo ringside-engine-tests ringside-properties ;;
     stress) echo ringside-stress ;;
+    explorer) echo ringside-explore ;;
   esac
 }
 
@@ -26,6 +27,7 @@ run_layer() {
     fixtures) timeout 60 "$bin/ringside" replay "$root/fixtures" ;;
     properties) timeout 60 "$bin/ringside-engine-tests" && timeout 300 "$bin/ringside-properties" --gtest_fail_fast ;;
     stress) timeout 120 "$bin/ringside-stress" --seconds 10 ;;
+    explorer) timeout 300 "$bin/ringside-explore" run $("$bin/ringside-explore" list | grep -o "^ring-[^ ]*") ;;
   esac
 }
 

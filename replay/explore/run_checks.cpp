@@ -74,7 +74,9 @@ int run(const std::vector<NamedCheck>& checks, const Request& request) {
       std::cout << fmt::format("{}: {} in execution {}, as expected\n", log::place(named.name, 0),
                                explorer::title_of(named.expected), result.executions());
     } else {
-      std::cout << result;
+      std::cout << result
+                << (is_right && !result.ok() ? "This check is wrong on purpose, and that is its expected verdict.\n"
+                                             : "");
     }
     std::cout.flush();
   }

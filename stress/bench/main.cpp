@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/explorer_bench.hpp"
 #include "bench/replay_bench.hpp"
 #include "bench/scoreboard.hpp"
 
@@ -24,10 +25,12 @@ int run(std::vector<char*> arguments) {
 
   Scoreboard board;
   if (benchmark::GetBenchmarkFilter().empty()) {
+    board.add_figure("explorer_memory_10x", explorer_memory_growth(), 1.1);
     board.add_figure("bytes_per_event_3m", peak_bytes_per_event(3'000'000, scratch), 64);
     board.add_figure("bytes_per_event_30m", peak_bytes_per_event(30'000'000, scratch), 64);
   }
   register_replay_benchmarks(scratch);
+  register_explorer_benchmarks();
   benchmark::RunSpecifiedBenchmarks(&board);
   std::filesystem::remove_all(scratch);
 
@@ -36,6 +39,8 @@ int run(std::vector<char*> arguments) {
   board.compare("locks_vs_append", "lock_event", "vector_append", 1.5);
   board.compare("readers_8192_vs_4", "replay_8192_readers", "replay_4_readers", 2);
   board.compare("replay_vs_mawk", "replay_line", "mawk_line", 1);
+  board.compare("exhaustive_vs_relacy", "explore_exhaustive", "relacy_iteration", 8);
+  board.compare("random_vs_relacy", "explore_random", "relacy_iteration", 3);
   board.print(std::cout);
   board.write_ratios(folder / "ratios.json");
   return board.has_errors() ? 1 : 0;

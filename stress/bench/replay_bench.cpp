@@ -1,21 +1,16 @@
 #include "bench/replay_bench.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
 #include <functional>
 #include <optional>
 #include <random>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 #include <fmt/os.h>
+
+#include "bench/program.hpp"
 
 namespace ringside::bench {
 namespace {
@@ -60,23 +55,6 @@ std::string written(const fs::path& path, const Writer& write) {
   return path.string();
 }
 
-/// Returns the peak resident kilobytes, and throws unless the program succeeds.
-long run_quietly(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  rusage usage{};
-  if (error != 0 || wait4(child, &status, 0, &usage) != child || status != 0)
-    throw std::runtime_error(words[0] + " failed");
-  return usage.ru_maxrss;
-}
-
 void register_program(const char* name, const std::vector<std::string>& command, const fs::path& log,
                       const Writer& write) {
   benchmark::RegisterBenchmark(name,
@@ -93,7 +71,7 @@ void register_program(const char* name, const std::vector<std::string>& command,
 }  // namespace
 
 void register_replay_benchmarks(const fs::path& scratch) {
-  const std::vector<std::string> replay{RINGSIDE_PROGRAM, "replay"};
+  const std::vector<std::string> replay{built_program("ringside"), "replay"};
   const Writer mixed = [](fmt::ostream& output) { write_mixed_log(output, kLines); };
   register_program("replay_line", replay, scratch / "mixed.replay", mixed);
   register_program("mawk_line", {"mawk", "{ n[$2] += $1 }"}, scratch / "mixed.replay", mixed);
@@ -106,7 +84,7 @@ void register_replay_benchmarks(const fs::path& scratch) {
 double peak_bytes_per_event(std::uint64_t events, const fs::path& scratch) {
   const std::string log =
       written(scratch / "memory.replay", [&](fmt::ostream& output) { write_mixed_log(output, events); });
-  const long kilobytes = run_quietly({RINGSIDE_PROGRAM, "replay", log});
+  const long kilobytes = run_quietly({built_program("ringside"), "replay", log});
   fs::remove(log);
   return static_cast<double>(kilobytes) * 1024 / static_cast<double>(events);
 }

@@ -9,8 +9,7 @@ namespace ringside::bench {
 /// The logs are written to `scratch` when first needed.
 void register_replay_benchmarks(const std::filesystem::path& scratch);
 
-/// Peak resident memory of a replay, over its number of events. A child's peak starts from its parent's, so call this
-/// while the process is still small.
+/// Peak resident memory of a replay, over its number of events.
 double peak_bytes_per_event(std::uint64_t events, const std::filesystem::path& scratch);
 
 }  // namespace ringside::bench

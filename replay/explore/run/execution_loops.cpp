@@ -16,16 +16,18 @@ namespace {
 
 using Cycle = std::span<const LoopWatch::Record>;
 
-constexpr std::uint32_t kRoundsOfFirstProbe = 5'000'000;
+constexpr std::uint32_t kOperationsOfFirstProbe = 4'000'000;
 constexpr std::uint32_t kRoundsOfLaterProbes = 300;
-constexpr std::chrono::seconds kLongestProbe{2};
+constexpr std::chrono::seconds kLongestProbe{5};
 
 }  // namespace
 
 Loop Execution::probe(Thread& thread) {
   const Cycle cycle = thread.loop.cycle();
   const std::uint64_t loop = cycle.front().signature;
-  const std::uint32_t rounds = counting_spins_.contains(loop) ? kRoundsOfLaterProbes : kRoundsOfFirstProbe;
+  const std::uint32_t rounds = counting_spins_.contains(loop)
+                                   ? kRoundsOfLaterProbes
+                                   : kOperationsOfFirstProbe / static_cast<std::uint32_t>(cycle.size());
   const std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + kLongestProbe;
   std::string state;
   std::string previous_state;
@@ -37,7 +39,7 @@ Loop Execution::probe(Thread& thread) {
     }
     if (round <= kRoundsOfLaterProbes && !stop_) {
       state.assign(thread.fiber.stack_in_use().begin(), thread.fiber.stack_in_use().end());
-      state += std::to_string(thread.clock_ns);
+      state += std::to_string(thread.clock_readings);
       for (const auto& [address, before] : overwritten_by_probe_) state += *pointer_to<char>(address);
       if (state == previous_state) return Loop::spins;
       state.swap(previous_state);
@@ -94,22 +96,21 @@ bool Execution::is_in_a_spin(const Event& write) const {
 }
 
 bool Execution::waits_on_old_value(const Thread& thread) const {
-  const bool is_blocked = thread.status == Thread::Status::blocked;
-  const auto is_old = [&](const Event& read) {
+  const auto is_old = [&](const Event& read, bool took_a_lock) {
     for (const EventId id : graph_.location(read.location).writes) {
       const Event& write = graph_[id];
       if (write.thread() == thread.number) continue;
-      // A spinner's writes recur. One that takes and gives back a lock frees a blocked thread, and tells a spinner
-      // nothing.
-      const bool is_news = is_in_a_spin(write) ? write.value != read.value && (is_blocked || read.operation.size != 0)
-                                               : write.rank > graph_.rank_of(read.step.link);
+      // A spinner's writes recur. Its taking and giving back a lock is no news to one that gets the lock too.
+      const bool is_news =
+          is_in_a_spin(write) ? write.value != read.value && !took_a_lock : write.rank > graph_.rank_of(read.step.link);
       if (is_news) return true;
     }
     return false;
   };
-  if (is_blocked) return is_old(graph_[graph_.last_of(thread.number)]);
+  if (thread.status == Thread::Status::blocked) return is_old(graph_[graph_.last_of(thread.number)], false);
   return std::ranges::any_of(thread.loop.cycle(), [&](const LoopWatch::Record& record) {
-    return graph_[record.event].kind == EventKind::read && is_old(graph_[record.event]);
+    const Event& event = graph_[record.event];
+    return event.kind == EventKind::read && is_old(event, event.operation.size == 0 && record.reply.wrote);
   });
 }
 

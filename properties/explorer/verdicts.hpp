@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sstream>
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "scenarios/scenarios.hpp"
+
+namespace ringside::scenarios {
+
+inline constexpr ExploreOptions::Search kRandom = ExploreOptions::Search::random;
+
+template <typename Printable>
+std::string text_of(const Printable& result) {
+  std::ostringstream text;
+  text << result;
+  return text.str();
+}
+
+/// Both searches pass, and the exhaustive one to its end.
+template <typename Body>
+testing::AssertionResult passes(Body body) {
+  const ExploreResult whole = explore(body);
+  if (!whole.exhaustive()) return testing::AssertionFailure() << whole;
+  const ExploreResult sampled = explore(body, {.search = kRandom, .max_executions = 100});
+  return sampled.ok() ? testing::AssertionSuccess() : testing::AssertionFailure() << sampled;
+}
+
+/// Both searches find the failure, the report has these words, and the schedule gives it again.
+template <typename Body>
+testing::AssertionResult fails(Verdict verdict, const std::string& words, Body body) {
+  for (const ExploreOptions& options : {ExploreOptions{}, ExploreOptions{.search = kRandom}}) {
+    const ExploreResult found = explore(body, options);
+    if (found.verdict() != verdict || !testing::Value(text_of(found), testing::ContainsRegex(words)))
+      return testing::AssertionFailure() << found;
+    if (verdict == Verdict::error) continue;
+    const ExploreResult again = explore(body, {.replay = found.schedule()});
+    if (again.verdict() != verdict || again.executions() != 1) return testing::AssertionFailure() << found << again;
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace ringside::scenarios
