@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 
 layers=(fixtures properties stress explorer)
-sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck)
+sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck order-payload-stores-relaxed)
 scratch=$root/build/mutants
 log=$scratch/last.log
 

@@ -119,7 +119,7 @@ void Execution::run_thread(void* argument) {
 Reply Execution::perform(Thread& thread, const Operation& operation) {
   const InsideExplorer inside;
   thread.pending = operation;
-  thread.pending.may_be_spurious &= thread.spurious_left != 0;
+  if (thread.spurious_left == 0) thread.pending.may_be_spurious = false;
   if (tracing_) thread.pending.trace = trace(thread, operation.address & ~kModelWord);
   if (subject_.reorder && operation.action <= Action::fence) subject_.reorder(thread, thread.pending);
   thread.fiber.suspend();

@@ -118,6 +118,7 @@ class Execution {
   [[noreturn]] static void leave(Thread& thread);
 
   void check_access(const Thread& thread, Range range, Access access);
+  void fail_on_conflict(Access earlier, Access access);
   void roll_back_outside_atomics();
 
   Loop probe(Thread& thread);

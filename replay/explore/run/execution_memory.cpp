@@ -80,21 +80,22 @@ void Execution::apply_access(Thread& thread, Event& event) {
       {thread.number, event.is_write() ? Touch::atomic_write : Touch::atomic_read, event.index, operation.trace});
 }
 
-void Execution::check_access(const Thread& thread, Range range, Access access) {
+inline void Execution::check_access(const Thread& thread, Range range, Access access) {
   const Access* const earlier = shadow_.record(range, access, graph_.view_after(graph_.last_of(thread.number)));
-  if (earlier == nullptr) [[likely]] {
-    return;
-  }
-  const bool is_freed = earlier->touch == Touch::free || access.touch == Touch::free;
-  Failure failure{is_freed ? Verdict::use_after_free : Verdict::data_race,
-                  "nothing orders these two accesses",
-                  {{earlier->thread, earlier->trace, deed_of(earlier->touch)},
-                   {access.thread, access.trace, deed_of(access.touch)}}};
-  if (earlier->touch == Touch::free)
+  if (earlier != nullptr) fail_on_conflict(*earlier, access);
+}
+
+[[gnu::cold]] void Execution::fail_on_conflict(Access earlier, Access access) {
+  const bool is_freed = earlier.touch == Touch::free || access.touch == Touch::free;
+  Failure failure{
+      is_freed ? Verdict::use_after_free : Verdict::data_race,
+      "nothing orders these two accesses",
+      {{earlier.thread, earlier.trace, deed_of(earlier.touch)}, {access.thread, access.trace, deed_of(access.touch)}}};
+  if (earlier.touch == Touch::free)
     failure.message = access.touch == Touch::free ? "the memory is freed twice" : "the memory was freed";
-  const bool was_event = earlier->touch == Touch::atomic_read || earlier->touch == Touch::atomic_write;
-  failure.rests_on.counts[earlier->thread] =
-      static_cast<std::int16_t>(std::min(earlier->index + (was_event ? 1 : 0), graph_.count_of(earlier->thread)));
+  const bool was_event = earlier.touch == Touch::atomic_read || earlier.touch == Touch::atomic_write;
+  failure.rests_on.counts[earlier.thread] =
+      static_cast<std::int16_t>(std::min(earlier.index + (was_event ? 1 : 0), graph_.count_of(earlier.thread)));
   failure.rests_on.counts[access.thread] = static_cast<std::int16_t>(graph_.count_of(access.thread));
   fail(std::move(failure));
 }

@@ -32,8 +32,9 @@ void Shadow::clear() {
   atomics_.clear();
 }
 
-inline Shadow::Cell& Shadow::cell_for(Address granule) {
-  for (std::size_t place = (granule * 0x9E37'79B9'7F4A'7C15) >> 36;; ++place) {
+[[gnu::always_inline]] inline Shadow::Cell& Shadow::cell_for(Address granule) {
+  // The granules of a cache line get neighbouring cells, since they tend to be used together.
+  for (std::size_t place = ((granule >> 6) * 0x9E37'79B9'7F4A'7C15 >> 36) + (granule >> 3 & 7);; ++place) {
     Cell& cell = cells_[place & mask_];
     if (cell.epoch != epoch_) {
       granules_.push_back(granule);
@@ -51,7 +52,8 @@ inline Shadow::Cell& Shadow::cell_for(Address granule) {
   }
 }
 
-inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access access, const View& view) {
+[[gnu::always_inline]] inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access access,
+                                                              const View& view) {
   const bool overwrites = access.touch >= Touch::write;
   AccessEntry* reusable = nullptr;
   for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
@@ -66,11 +68,12 @@ inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access ac
     }
     if (entry.bytes == 0) reusable = &entry;
   }
-  if (reusable != nullptr) {
-    *reusable = {access, reusable->next, bytes};
-  } else {
-    accesses_.push_back({access, std::exchange(cell.accesses, static_cast<std::int32_t>(accesses_.size())), bytes});
+  if (reusable == nullptr) {
+    reusable = &accesses_.emplace_back();
+    reusable->next = std::exchange(cell.accesses, static_cast<std::int32_t>(accesses_.size() - 1));
   }
+  reusable->access = access;
+  reusable->bytes = bytes;
   for (std::int32_t place = overwrites ? cell.atomics : kEnd; place != kEnd; place = atomics_[place].next) {
     if ((atomics_[place].bytes & bytes) != 0) atomics_[place].location = kNone;
   }

@@ -4,7 +4,7 @@
 // bottom. A bug that needs d orderings is then hit with a probability that depends on d and the run's length, and not
 // on the number of interleavings. Each execution also draws how often an access passes over the newest value.
 #include <array>
-#include <utility>
+#include <limits>
 
 #include "explore/search/search.hpp"
 
@@ -38,8 +38,10 @@ class RandomRun {
     stale_one_in_ = kStaleOneIn[random_.below(kStaleOneIn.size())];
     patience_ = random_.below(2) == 0 ? 0 : 40;
     priority_salt_ = random_.next();
+    change_points_.fill(std::numeric_limits<int>::max());
     for (int change = random_.below(kMostChanges + 1); change-- != 0;)
       change_points_[change] = 1 + random_.below(expected_length);
+    std::ranges::sort(change_points_);
   }
 
   void go_on() {
@@ -65,9 +67,9 @@ class RandomRun {
 
  private:
   [[nodiscard]] bool is_change_point() {
-    const auto due =
-        std::ranges::find_if(change_points_, [&](int point) { return point != 0 && point <= graph_.size(); });
-    return due != change_points_.end() && std::exchange(*due, 0) != 0;
+    if (change_points_[changes_made_] > graph_.size()) return false;
+    ++changes_made_;
+    return true;
   }
 
   [[nodiscard]] std::int64_t priority_of(const Thread& thread) const {
@@ -149,7 +151,8 @@ class RandomRun {
   int stale_one_in_ = 0;
   std::uint32_t patience_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
   std::uint64_t priority_salt_ = 0;
-  std::array<int, kMostChanges> change_points_{};
+  std::array<int, kMostChanges + 1> change_points_{};  ///< Ascending; the last is never reached.
+  std::size_t changes_made_ = 0;
   std::array<std::int32_t, kMaxThreads> demoted_{};
   std::int32_t demotions_ = 0;
 };
