@@ -1,5 +1,6 @@
 ringside_replay_part(log
-  SOURCES fields.cpp line_reader.cpp output_file.cpp schedule_file.cpp shell.cpp text_reader.cpp text_writer.cpp
+  SOURCES fields.cpp line_reader.cpp output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp
+          text_reader.cpp text_writer.cpp
   LIBRARIES ringside::engine fmt::fmt)
 ringside_replay_part(check
   SOURCES clock_replay.cpp expectations.cpp finding_message.cpp finding_set.cpp lock_invariants.cpp replay.cpp ring_replay.cpp
@@ -12,7 +13,7 @@ ringside_replay_part(report
   LIBRARIES nlohmann_json::nlohmann_json)
 ringside_replay_part(shrink SOURCES shrink.cpp USES check log)
 ringside_replay_part(cli
-  SOURCES progress_line.cpp replay_command.cpp shrink_command.cpp
+  SOURCES replay_command.cpp shrink_command.cpp
   USES check import log report shrink)
 
 ringside_program(ringside SOURCES cli/main.cpp LIBRARIES ringside_cli CLI11::CLI11)

@@ -14,7 +14,11 @@ mapfile -t files < <(find engine replay properties stress -name '*.cpp' -o -name
 clang-format-19 --dry-run --Werror "${files[@]}"
 configure release
 ninja -C build/release --quiet build.ninja >/dev/null
-printf '%s\n' "${files[@]}" | grep '\.cpp$' |
-  xargs -P "$(nproc)" -n 1 clang-tidy-19 -p build/release --quiet --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-Wno-unused-command-line-argument --extra-arg=-Wno-deprecated-declarations 2>&1 | sed '/warnings\? generated\.$/d'
+# The build's own commands, without what only g++ understands. clang 19 also objects to libstdc++ 12's stable_sort.
+mkdir -p build/lint
+sed -E 's/ -(Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-semantic-interposition)//g' \
+  build/release/compile_commands.json >build/lint/compile_commands.json
+printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |
+  xargs -r -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
+  sed '/warnings\? generated\.$/d'
 echo "lint: ${#files[@]} files are clean"

@@ -56,9 +56,8 @@ TEST(Failures, AReportLeadsWithTheTwoEventsAndMarksTheStaleRead) {
 TEST(Failures, AssertsExceptionsAndCrashesAreCaught) {
   EXPECT_TRUE(fails(Verdict::assertion, "assert\\(payload != 0\\)",
                     [] { pass_message(kRelaxed, [](int payload) { assert(payload != 0); }); }));
-  EXPECT_TRUE(fails(Verdict::exception, "std::out_of_range: .*throws at failures_test.cpp", [] {
-    pass_message(kRelaxed, [](int payload) { static_cast<void>(std::vector<int>(1).at(42 - payload)); });
-  }));
+  EXPECT_TRUE(fails(Verdict::exception, "std::out_of_range: .*throws at failures_test.cpp",
+                    [] { pass_message(kRelaxed, [](int payload) { std::vector<int>(1).at(42 - payload) = 1; }); }));
   EXPECT_TRUE(fails(Verdict::crash, "a bad pointer was used.*crashes at failures_test.cpp", [] {
     int value = 0;
     std::atomic<int*> pointer{nullptr};
@@ -172,6 +171,24 @@ TEST(State, AtomicsOutsideTheBodyStartEachExecutionAlikeAndWhatItStoresThereLast
   ASSERT_EQ(log.size(), 102U);
   for (std::size_t run = 0; run < log.size(); ++run)
     EXPECT_EQ(log[run], std::string(100, static_cast<char>('a' + run % 26)));
+}
+
+int global_setting = 0;
+
+TEST(State, APlainGlobalThatThreadsShareAndNobodyResetsIsPointedOut) {
+  int runs = 0;
+  const auto body = [&](bool resets) {
+    ++runs;
+    if (resets) global_setting = 0;
+    std::mutex mutex;
+    const auto use = [&] {
+      const std::scoped_lock lock(mutex);
+      global_setting |= 1;
+    };
+    in_parallel(use, use);
+  };
+  EXPECT_THAT(text_of(explore([&] { body(false); })), HasSubstr("Note: global_setting keeps its value"));
+  EXPECT_THAT(text_of(explore([&] { body(true); })), testing::Not(HasSubstr("Note")));
 }
 
 TEST(State, LeakedMemoryIsTakenBackAndAddressesRepeat) {

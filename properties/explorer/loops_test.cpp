@@ -75,7 +75,9 @@ TEST(Loops, PollingUnderAMutexOrWithATimeoutEnds) {
         done = true;
         require(polls < 5000, "a probe leaves no trace");
       });
-      for (std::unique_lock lock(mutex); !done; ++polls) {
+      std::unique_lock lock(mutex);
+      while (!done) {  // NOLINT(bugprone-infinite-loop): the other thread sets it.
+        ++polls;
         if (sleeps_on_condition) {
           never_notified.wait_for(lock, 1ms);
         } else {
@@ -127,6 +129,31 @@ TEST(Loops, WorkThatGoesOnUntilStoppedNeedsTheRandomSearch) {
   };
   EXPECT_THAT(text_of(explore(body)), testing::HasSubstr("give the loop a bound or use the random search"));
   EXPECT_TRUE(explore(body, {.search = kRandom, .max_executions = 200}).ok());
+}
+
+TEST(Loops, ExecutionsThatKeepGrowingEndTheSearchWithAnError) {
+  const ExploreResult result = explore([] {
+    std::atomic<bool> stop{false};
+    std::atomic<int> work{0};
+    std::thread worker([&] {
+      while (!stop.load(kRelaxed)) work.fetch_add(1, kRelaxed);
+    });
+    stop.store(true, kRelaxed);
+    worker.join();
+  });
+  EXPECT_THAT(text_of(result), testing::HasSubstr("error: the executions keep getting longer: thread 1"));
+}
+
+TEST(Loops, RetryingAWeakCompareExchangeAddsNoExecutions) {
+  const auto body = [] {
+    std::atomic<int> count{0};
+    const auto add = [&] {
+      for (int seen = 0; !count.compare_exchange_weak(seen, seen + 1);) {
+      }
+    };
+    in_parallel(add, add, add);
+  };
+  EXPECT_EQ(explore(body).executions(), explore(body, {.spurious_failures = 0}).executions());
 }
 
 TEST(Loops, PollingAPlainVariableIsARace) {

@@ -76,7 +76,7 @@ TEST(SchedText, ALostEventsLineDropsTheOpenRunOfItsCpu) {
 
 TEST(SchedText, ASwitchCutAnywhereInItsFieldsIsAFinding) {
   const std::string whole = switch_line(0, 2, 5, 1234);
-  for (std::size_t length = whole.find("sched_switch") + 7; length < whole.find("next_prio"); ++length) {
+  for (std::size_t length = whole.find("sched_switch") + 8; length < whole.find("next_prio"); ++length) {
     const log::Log log = imported(switch_line(0, 1, 0, 5) + whole.substr(0, length));
     EXPECT_EQ(log.events.size(), 1U) << length;
     ASSERT_EQ(log.read_findings.size(), 1U) << length;
@@ -88,6 +88,17 @@ TEST(SchedText, SkipsOtherEventsThatMentionSwitches) {
   const log::Log log = imported("t-1 [000] 0.1: tracing_mark_write: B|1|sched_switch: on\n" + switch_line(0, 1, 0, 5));
   EXPECT_EQ(log.events.size(), 1U);
   EXPECT_TRUE(log.read_findings.empty());
+}
+
+TEST(SchedText, ATaskMayBeNamedLikeTheSyntaxAroundIt) {
+  for (const std::string name : {"#1", "sched_switch:", "x prev_pid=3", "next_pid=4", "a ==> b"}) {
+    const log::Log log =
+        imported(name + "-7 [000] 1.5: sched_switch: prev_comm=" + name +
+                 " prev_pid=7 prev_prio=1 prev_state=S ==> next_comm=" + name + " next_pid=9 next_prio=1\n");
+    ASSERT_EQ(log.events.size(), 1U) << name;
+    EXPECT_EQ(log.threads[log.events[0].thread] + log.threads[log.events[0].context_switch().new_thread], "79") << name;
+    EXPECT_EQ(log.thread_labels.at(log.events[0].thread), name);
+  }
 }
 
 TEST(SchedText, RefusesATimeOrCpuThatItCannotUse) {

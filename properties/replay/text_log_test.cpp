@@ -113,6 +113,8 @@ TEST(Load, RefusesWhatIsOfNoKnownFormat) {
   EXPECT_THAT(refusal_of(std::string("\177ELF\0\0", 6)), HasSubstr("binary data"));
   EXPECT_THAT(refusal_of(std::string("\xFF\xFEr\0i\0", 6)), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal_of("# old Mac\r0 A wait m\r"), HasSubstr("bare carriage return"));
+  EXPECT_THAT(refusal_of("ringside-schedule 1\n"), HasSubstr("RINGSIDE_REPLAY"));
+  EXPECT_THROW(loaded(std::string(17 << 20, '{')), UnknownFormat);
   EXPECT_THAT(refusal_of("# tracer: nop\n"), HasSubstr("no sched_switch event"));
 }
 

@@ -25,7 +25,7 @@ void producer_and_consumers() {
   const auto consume = [&] {
     std::unique_lock lock(mutex);
     if (items == 0) available.wait(lock);
-    while (kChecksAgain && items == 0) available.wait(lock);
+    if (kChecksAgain) available.wait(lock, [&] { return items != 0; });
     require(items-- > 0, "there is an item to take");
   };
   in_parallel(consume, consume, [&] {

@@ -13,9 +13,9 @@
 #include "check/finding_set.hpp"
 #include "check/replay.hpp"
 #include "cli/input.hpp"
-#include "cli/progress_line.hpp"
 #include "import/load.hpp"
 #include "log/output_file.hpp"
+#include "log/progress_line.hpp"
 #include "report/json_report.hpp"
 #include "report/summary.hpp"
 
@@ -110,7 +110,7 @@ class ReplayCommand {
 
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
-    ProgressLine progress;
+    log::ProgressLine progress;
     const log::Log log = input.load(progress.callback());
     const check::Replay result = check::replay(log, progress.callback());
     progress.wipe();

@@ -7,8 +7,8 @@
 #include "check/finding_set.hpp"
 #include "check/replay.hpp"
 #include "cli/input.hpp"
-#include "cli/progress_line.hpp"
 #include "log/output_file.hpp"
+#include "log/progress_line.hpp"
 #include "log/shell.hpp"
 #include "log/text_writer.hpp"
 #include "report/table.hpp"
@@ -28,7 +28,7 @@ std::string why_nothing_to_keep(const ShrinkOptions& options, const check::Repla
 
 void shrink_file(const ShrinkOptions& options, const Input& input) {
   const check::FindingSet fail_on(options.fail_on);
-  ProgressLine progress;
+  log::ProgressLine progress;
   const log::Log log = input.load(progress.callback());
   const check::Replay replay = check::replay(log, progress.callback());
   const log::Finding* const finding = fail_on.first_in(replay.findings);

@@ -14,12 +14,11 @@ OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSi
   const std::string order(name_of(site.order));
   OrderAudit::Site result{site.location(), site.operation, order, order, std::nullopt};
   // From the weakest up, so the first that passes is the answer, and the last that failed is the nearest evidence.
-  const std::vector<Order> weaker = site.weaker_orders();
-  for (auto candidate = weaker.rbegin(); candidate != weaker.rend(); ++candidate) {
+  for (const Order candidate : site.weaker_orders()) {
     ExploreResult outcome =
-        search(check, &sites, log::Weakening{site.location(), site.operation, order, std::string(name_of(*candidate))});
+        search(check, &sites, log::Weakening{site.location(), site.operation, order, std::string(name_of(candidate))});
     if (outcome.ok()) {
-      result.enough = name_of(*candidate);
+      result.enough = name_of(candidate);
       break;
     }
     result.evidence = std::move(outcome);

@@ -15,6 +15,7 @@
 #include "explore/search/shrink.hpp"
 #include "log/fields.hpp"
 #include "log/output_file.hpp"
+#include "log/progress_line.hpp"
 #include "log/shell.hpp"
 
 namespace ringside::explorer {
@@ -58,6 +59,15 @@ Bounds bounds_of(const ExploreOptions& options) {
   return bounds;
 }
 
+Progress run_search(Execution& execution, const ExploreOptions& options) {
+  Bounds bounds = bounds_of(options);
+  log::ProgressLine line;
+  if (const log::Progress show = line.callback())
+    bounds.on_progress = [show](std::uint64_t executions) { show("exploring", executions, 0); };
+  return options.search == Search::exhaustive ? search_exhaustively(execution, bounds)
+                                              : search_randomly(execution, bounds, *options.seed);
+}
+
 std::string describe_search(const ExploreOptions& options) {
   const std::string shard =
       options.shard->count == 1 ? "" : fmt::format(", shard {}/{}", options.shard->index, options.shard->count);
@@ -70,7 +80,8 @@ std::string describe_stop(const Progress& progress, const ExploreOptions& option
   if (progress.stop == Stop::execution_bound) return "stopped by the bound on executions";
   if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
   if (execution.cut_a_long_loop()) return "complete, but a loop of more than 4,096 rounds saw no new value after those";
-  return options.shard->count == 1 ? "complete" : "complete for this shard";
+  return std::string(options.shard->count == 1 ? "complete" : "complete for this shard") +
+         (execution.cut_a_counting_spin() ? ", with a spin that counts or reads the clock cut to two rounds" : "");
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
@@ -101,9 +112,10 @@ std::string save_schedule(const Check& check, const Execution& execution,
   return path.string();
 }
 
-ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message) {
+ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message,
+                    const std::string& note = "") {
   return {Verdict::error, false, executions, "",
-          fmt::format("{}: error: {}\n", log::place(check.options.name, 0), message)};
+          fmt::format("{}: error: {}\n{}", log::place(check.options.name, 0), message, note)};
 }
 
 ExploreResult report_failure(const Check& check, Execution& execution, const Progress& progress,
@@ -122,16 +134,18 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
     execution.abandon();
   }
   if (execution.end() != Ending::failed || execution.failure()->verdict != found.verdict) {
-    if (found.verdict == Verdict::error) return error(check, progress.executions, found.message);
+    const std::string note = describe_carry_over(execution.carry_over().first());
+    if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {
         found.verdict, false, progress.executions, "",
         fmt::format(
-            "{}: {}: {}\nIt did not happen again with the same steps, so the body depends on state outside itself.\n",
-            log::place(check.options.name, 0), title_of(found.verdict), log::place(found.message, 0))};
+            "{}: {}: {}\nIt did not happen again with the same steps, so the body depends on state outside itself.\n{}",
+            log::place(check.options.name, 0), title_of(found.verdict), log::place(found.message, 0), note)};
   }
 
   std::string report = fmt::format("{}: {}", log::place(check.options.name, 0), describe_conflict(execution));
   if (found.verdict != Verdict::error) report += describe_history(execution);
+  report += describe_carry_over(execution.carry_over().first_shared());
   report += fmt::format("The {} stopped here, after {}.", describe_search(check.options), counted(progress.executions));
   std::string path;
   try {
@@ -152,9 +166,7 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
   Execution& execution = Execution::instance();
   if (sites != nullptr) sites->weaken(weakening);
   execution.prepare(subject_of(check, options.spurious_failures, sites));
-  const Progress progress = options.search == Search::exhaustive
-                                ? search_exhaustively(execution, bounds_of(options))
-                                : search_randomly(execution, bounds_of(options), *options.seed);
+  const Progress progress = run_search(execution, options);
   if (progress.stop == Stop::failure) return report_failure(check, execution, progress, weakening);
   const bool is_whole = options.shard->count == 1;
   if (is_whole && progress.executions == 0)
@@ -166,7 +178,8 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
   return {Verdict::passed, progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
           progress.executions, "",
           fmt::format("{}: passed {}; {}, {}\n", log::place(options.name, 0), counted(progress.executions),
-                      describe_search(options), describe_stop(progress, options, execution))};
+                      describe_search(options), describe_stop(progress, options, execution)) +
+              describe_carry_over(execution.carry_over().first_shared())};
 }
 
 ExploreResult replay(const Check& check, const std::string& path) {

@@ -25,6 +25,9 @@ log::Log read_any(log::LineReader& lines, const std::filesystem::path& path) {
     throw log::UnknownFormat(1, cause);
   }
   if (is_log) return log::read_text_log(lines);
+  if (head.starts_with("ringside-schedule") || head.find("\nringside-schedule") != std::string_view::npos) {
+    throw log::UnknownFormat(1, "this is a schedule, which its own check replays: run that with RINGSIDE_REPLAY=FILE");
+  }
   if (head.substr(0, 512).find('\0') != std::string_view::npos) {
     throw log::UnknownFormat(
         1, "binary data of no known format; print a trace.dat with `trace-cmd report`, a perf.data with `perf script`");

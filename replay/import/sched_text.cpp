@@ -20,6 +20,8 @@ constexpr std::size_t kAbsent = Text::npos;
 constexpr Text kBlanks = " \t";
 constexpr Text kDigits = "0123456789";
 constexpr Text kEventName = "sched_switch:";
+// A command has at most 15 characters, so what lies further along a line than this belongs to no switch.
+constexpr std::size_t kLongestColumns = 200;
 
 Text trimmed(Text text) {
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
@@ -102,8 +104,8 @@ Text value_after(Text text, std::size_t key_place, Text key) {
 
 // Commands are free text, so each is delimited by the keys on both sides of it.
 std::optional<SwitchText> read_keyed_form(Text text) {
-  const std::size_t old_id = text.find("prev_pid=");
-  const std::size_t state = text.find("prev_state=", old_id);
+  const std::size_t state = text.find("prev_state=", text.find("prev_pid="));
+  const std::size_t old_id = text.rfind("prev_pid=", state);
   const std::size_t new_command = text.find("next_comm=", state);
   const std::size_t new_id = text.rfind("next_pid=");
   if (new_command == kAbsent || new_id == kAbsent || new_id < new_command) return std::nullopt;
@@ -127,8 +129,7 @@ std::optional<Task> read_short_task(Text text) {
 
 std::optional<SwitchText> read_short_form(Text text) {
   for (std::size_t arrow = text.find("==>"); arrow != kAbsent; arrow = text.find("==>", arrow + 1)) {
-    // A command has at most 15 characters, so an arrow much further on belongs to no switch.
-    if (arrow > 200) break;
+    if (arrow > kLongestColumns) break;
     Text left = text.substr(0, arrow);
     const Text state = take_last_word(left);
     const std::optional<Task> old_task = read_short_task(left);
@@ -156,14 +157,17 @@ class SchedTextReader {
       waiting_markers_[lossy] = line;
       return;
     }
-    std::size_t name = text.find(kEventName);
-    // A line cut inside the event's name is still known by the part that no other event shares.
-    if (const std::size_t cut = text.rfind("sched_s");
-        name == kAbsent && cut != kAbsent && kEventName.starts_with(text.substr(cut)))
-      name = cut;
-    if (name == kAbsent || trimmed(text).starts_with('#')) return;
-    const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line);
-    if (stamp) read_switch(*stamp, trimmed(text.substr(std::min(name + kEventName.size(), text.size()))), line);
+    if (trimmed(text).starts_with("# ")) return;
+    // A task may be called anything, this included. No other event starts so, which also finds a line cut inside the
+    // name.
+    constexpr Text kOpening = "sched_sw";
+    for (std::size_t name = text.find(kOpening); name != kAbsent; name = text.find(kOpening, name + 1)) {
+      const Text found = text.substr(name, kEventName.size());
+      const std::optional<Stamp> stamp =
+          kEventName.starts_with(found) ? stamp_before_event(text.substr(0, name), line) : std::nullopt;
+      if (stamp) return read_switch(*stamp, trimmed(text.substr(name + found.size())), line);
+      if (name > kLongestColumns) return;
+    }
   }
 
   [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_; }
@@ -251,8 +255,13 @@ SwitchReason linux_reason(Text state) {
 log::Log read_sched_text(log::LineReader& lines) {
   const bool has_trace_header = lines.head().find("# tracer:") != kAbsent || lines.head().starts_with("cpus=");
   SchedTextReader reader;
-  while (const std::optional<std::span<char>> line = lines.next())
-    reader.read({line->data(), line->size()}, lines.line());
+  try {
+    while (const std::optional<std::span<char>> line = lines.next())
+      reader.read({line->data(), line->size()}, lines.line());
+  } catch (const log::LineTooLong& error) {
+    if (reader.saw_a_switch() || has_trace_header) throw;
+    throw log::UnknownFormat(error.line(), error.what());
+  }
   if (reader.saw_a_switch()) return std::move(reader).finish();
   if (has_trace_header) throw InputError(1, "the trace has no sched_switch event; record it with that event enabled");
   throw log::UnknownFormat(1,

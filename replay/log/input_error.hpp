@@ -19,6 +19,11 @@ class InputError : public std::runtime_error {
   LineNumber line_;
 };
 
+class LineTooLong : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Input of no known format: refused when named outright, skipped in a folder.
 class UnknownFormat : public InputError {
  public:

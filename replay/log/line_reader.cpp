@@ -48,7 +48,7 @@ bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
   end_ -= std::exchange(start_, 0);
   if (end_ > kMaxLineBytes) {
-    throw InputError(line_ + 1, fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20));
+    throw LineTooLong(line_ + 1, fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20));
   }
   if (line_ > kMaxLines) throw InputError(line_, fmt::format("more than the limit of {} lines", kMaxLines));
   if (end_ + kPadding == buffer_.size()) buffer_.resize(std::min(buffer_.size() * 2, kMaxLineBytes + 1 + kPadding));

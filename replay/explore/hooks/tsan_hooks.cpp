@@ -198,9 +198,9 @@ RINGSIDE_FILL_HOOK(__tsan_)
 void __tsan_init() {}
 void __tsan_read_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::read); }
 void __tsan_write_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::write); }
-void __tsan_vptr_read(void** table) { plain(table, sizeof *table, Touch::read); }
+void __tsan_vptr_read(Address* table) { plain(table, sizeof *table, Touch::read); }
 // A destructor that stores the table that is there already changes nothing.
-void __tsan_vptr_update(void** table, void* value) {
+void __tsan_vptr_update(Address* table, Address value) {
   plain(table, sizeof *table, *table == value ? Touch::read : Touch::write);
 }
 

@@ -118,7 +118,7 @@ const DebugInfo::Place& DebugInfo::place_of(Address pc) {
 }
 
 std::optional<SourceLine> DebugInfo::user_line(std::span<const Frame> frames) {
-  bool is_direct = true;
+  std::string library;
   for (const Frame& frame : frames) {
     Place place = place_of(frame.pc);
     Dwarf_Line* const row = place.scopes.empty() ? nullptr : dwarf_getsrc_die(&place.unit, place.pc);
@@ -134,8 +134,9 @@ std::optional<SourceLine> DebugInfo::user_line(std::span<const Frame> frames) {
     }
     for (const SourceLine& line : lines) {
       if (is_explorer(line.path)) continue;
-      if (!is_system_header(line.path)) return SourceLine{line.path, line.line, is_direct};
-      is_direct &= is_atomic_header(line.path);
+      if (!is_system_header(line.path)) return SourceLine{line.path, line.line, library};
+      if (library.empty() && !is_atomic_header(line.path))
+        library = std::filesystem::path(line.path).filename().string();
     }
   }
   return std::nullopt;

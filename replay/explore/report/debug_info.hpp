@@ -16,8 +16,9 @@ namespace ringside::explorer {
 struct SourceLine {
   std::string path;
   int line = 0;
-  /// Whether only <atomic> stands between this line and the operation, so that the order is the user's choice.
-  bool is_direct = true;
+  /// The header, other than <atomic>, that does the operation on behalf of this line. Empty when the line does it
+  /// itself.
+  std::string library{};
 
   /// FILE:LINE, without folders.
   [[nodiscard]] std::string brief() const;

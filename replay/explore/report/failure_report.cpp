@@ -20,7 +20,8 @@ class Narrator {
         fmt::format("  thread {} {}{}", party.thread, party.deed, variable.empty() ? "" : ' ' + variable);
     const std::optional<SourceLine> line = line_of(party.trace);
     if (!line) return text + '\n';
-    text += fmt::format(" at {}\n", line->brief());
+    const bool names_library = !line->library.empty() && !line->library.starts_with("gthr");
+    text += fmt::format(" at {}{}\n", line->brief(), names_library ? ", inside " + line->library : "");
     return line->text().empty() ? text : text + fmt::format("      {}\n", line->text());
   }
 
@@ -153,6 +154,14 @@ std::string describe_conflict(const Execution& execution) {
   if (is_one_sided) text += narrator.likely_cause();
   for (const Failure::Party& party : failure.parties) text += narrator.party(party);
   return text;
+}
+
+std::string describe_carry_over(std::optional<Address> variable) {
+  if (!variable) return {};
+  return fmt::format(
+      "Note: {} keeps its value from one execution to the next, which can hide a failure or invent one. "
+      "Make it inside the body, or set it there first.\n",
+      DebugInfo::instance().variable_at(*variable, {}).value_or("a variable outside the body"));
 }
 
 std::string describe_history(const Execution& execution) {

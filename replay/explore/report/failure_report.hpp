@@ -13,6 +13,8 @@ std::string_view title_of(Verdict verdict);
 
 /// The message, and the events that conflict, with their source lines.
 std::string describe_conflict(const Execution& execution);
+/// A warning that the variable carries over between executions, or nothing.
+std::string describe_carry_over(std::optional<Address> variable);
 /// The last steps, with each stale read marked.
 std::string describe_history(const Execution& execution);
 /// What one event does, and where.

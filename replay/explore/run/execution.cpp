@@ -62,12 +62,14 @@ void Execution::prepare(const Subject& subject) {
   subject_ = subject;
   lineage_.assign(1, {0, ~0U});
   counting_spins_.clear();
+  carry_over_ = {};
   saw_instrumented_access_ = cut_a_long_loop_ = false;
 }
 
 void Execution::begin(bool tracing) {
   graph_.clear();
   shadow_.clear();
+  carry_over_.begin_execution();
   started_.clear();
   started_mask_ = 0;
   next_stamp_ = 0;

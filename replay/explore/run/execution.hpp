@@ -16,6 +16,7 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/model/seq_cst.hpp"
+#include "explore/run/carry_over.hpp"
 #include "explore/run/failure.hpp"
 #include "explore/run/heap.hpp"
 #include "explore/run/shadow.hpp"
@@ -87,6 +88,8 @@ class Execution {
   [[nodiscard]] bool is_reporting() const { return tracing_ && !probing_ && !subject_.reorder; }
   [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
   [[nodiscard]] bool cut_a_long_loop() const { return cut_a_long_loop_; }
+  [[nodiscard]] bool cut_a_counting_spin() const { return !counting_spins_.empty(); }
+  [[nodiscard]] const CarryOver& carry_over() const { return carry_over_; }
   /// Rises whenever a thread is resumed.
   [[nodiscard]] std::uint64_t heartbeat() const { return heartbeat_; }
 
@@ -132,6 +135,7 @@ class Execution {
   SeqCstCheck seq_cst_;
   Shadow shadow_;
   Heap heap_;
+  CarryOver carry_over_;
   std::array<std::unique_ptr<Thread>, kMaxThreads> threads_;
   std::vector<Thread*> started_;
   std::uint32_t started_mask_ = 0;

@@ -18,6 +18,8 @@ using Cycle = std::span<const LoopWatch::Record>;
 
 constexpr std::uint32_t kOperationsOfFirstProbe = 4'000'000;
 constexpr std::uint32_t kRoundsOfLaterProbes = 300;
+// The simulated clock runs ever faster in a loop, so any deadline is long past by then.
+constexpr std::uint32_t kMostClockReadings = 20'000;
 constexpr std::chrono::seconds kLongestProbe{5};
 
 }  // namespace
@@ -29,6 +31,7 @@ Loop Execution::probe(Thread& thread) {
                                    ? kRoundsOfLaterProbes
                                    : kOperationsOfFirstProbe / static_cast<std::uint32_t>(cycle.size());
   const std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + kLongestProbe;
+  const std::uint32_t readings_before = thread.clock_readings;
   std::string state;
   std::string previous_state;
   for (std::uint32_t round = 1; round <= rounds; ++round) {
@@ -43,7 +46,8 @@ Loop Execution::probe(Thread& thread) {
       for (const auto& [address, before] : overwritten_by_probe_) state += *pointer_to<char>(address);
       if (state == previous_state) return Loop::spins;
       state.swap(previous_state);
-    } else if (round % 4096 == 0 && std::chrono::steady_clock::now() > deadline) {
+    } else if (thread.clock_readings - readings_before > kMostClockReadings ||
+               (round % 4096 == 0 && std::chrono::steady_clock::now() > deadline)) {
       break;
     }
   }
@@ -134,7 +138,7 @@ Ending Execution::judge_stuck_threads() {
   std::vector<const Thread*> stuck;
   for (const Thread* const thread : started_) {
     const bool waits = thread->status == Thread::Status::blocked || thread->status == Thread::Status::spinning;
-    if (waits && waits_on_old_value(*thread)) return Ending::redundant;
+    if (thread->status == Thread::Status::pruned || (waits && waits_on_old_value(*thread))) return Ending::redundant;
     if (thread->status != Thread::Status::finished) stuck.push_back(thread);
   }
   if (stuck.empty()) return Ending::complete;

@@ -115,6 +115,10 @@ void Execution::access(Thread& thread, Range range, Touch touch) {
   const TraceId where = tracing_ && thread.reads_in_a_row < 10'000 ? trace(thread, range.begin) : thread.last_trace;
   check_access(thread, range, {thread.number, touch, static_cast<std::int16_t>(graph_.count_of(thread.number)), where});
   if (stop_) leave(thread);
+  // Globals and the caller's locals. What the heap keeps is reached through them.
+  if (!kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write)) {
+    carry_over_.note(range.begin, thread.number, touch == Touch::write);
+  }
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   if (thread.reads_in_a_row < kMostReadsInARow) return;
   // It polls a plain variable. The others go on, so that the write it waits for is found as a race.

@@ -38,6 +38,12 @@ class LoopWatch {
 
   [[nodiscard]] std::uint64_t signature() const { return signature_; }
   [[nodiscard]] bool is_repeating() const { return period_ != 0; }
+  /// Whether it is back at an operation that failed for no reason this many operations ago.
+  [[nodiscard]] bool retries_spurious_failure(std::size_t ago) const {
+    if (records_.size() < ago) return false;
+    const Record& attempt = records_[records_.size() - ago];
+    return attempt.reply.variant != 0 && !attempt.reply.wrote && attempt.signature == signature_;
+  }
   /// Operations since it was first seen to repeat.
   [[nodiscard]] std::uint32_t repeats() const { return repeats_; }
   /// The last round. The pending operation matches its first.

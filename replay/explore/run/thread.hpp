@@ -45,6 +45,7 @@ struct Thread {
     blocked,     ///< It has read a value that it cannot go on with.
     spinning,    ///< It would repeat its last round for ever.
     stalled,     ///< It reads plain memory without end.
+    pruned,      ///< It woke for no reason and only waits again, which another execution covers.
     finished,
   };
 

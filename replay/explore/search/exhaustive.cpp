@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "explore/search/revisits.hpp"
 #include "explore/search/search.hpp"
 
@@ -52,10 +54,39 @@ class ExhaustiveSearch {
 
   Ending run_one() {
     const Ending ending = run_plan(execution_, plan_, true, [&] {
+      for (Thread* const thread : execution_.threads()) prune_retry(*thread);
       while (Thread* const thread = execution_.is_running() ? next_thread(execution_) : nullptr) step(*thread);
     });
     if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
-    return ending;
+    return ending != Ending::failed && grows_without_end() ? Ending::failed : ending;
+  }
+
+  // A spurious failure that only brings its thread back to the same operation adds nothing.
+  void prune_retry(Thread& thread) {
+    if (thread.status != Thread::Status::ready) return;
+    if (thread.loop.retries_spurious_failure(1)) execution_.abandon();
+    // After a wait it has unlocked and locked again, and a revisit of that lock may yet let it go on.
+    if (thread.pending.action == Action::enqueue && thread.loop.retries_spurious_failure(3))
+      thread.status = Thread::Status::pruned;
+  }
+
+  // A loop that changes something in every round has executions of every length, and the search would seem to hang.
+  bool grows_without_end() {
+    constexpr int kMostRecords = 1000;
+    if (graph_.size() <= longest_) return false;
+    longest_ = graph_.size();
+    if (std::ranges::any_of(graph_.events(), [](const Event& event) { return event.step.loop == Loop::bounded; }) ||
+        ++records_ < kMostRecords)
+      return false;
+    const Thread* const busiest = std::ranges::max(
+        execution_.threads(), {}, [&](const Thread* thread) { return graph_.count_of(thread->number); });
+    execution_.fail(
+        {Verdict::error,
+         fmt::format(
+             "the executions keep getting longer: thread {} loops until another stops it, and changes something "
+             "each time; give the loop a bound or use the random search",
+             busiest->number)});
+    return true;
   }
 
   void step(Thread& thread) {
@@ -70,6 +101,7 @@ class ExhaustiveSearch {
     }
     execution_.apply(newest);
     execution_.probe_if_repeating(thread);
+    prune_retry(thread);
   }
 
   [[nodiscard]] int oldest_visible_to(const Thread& thread) const {
@@ -135,6 +167,8 @@ class ExhaustiveSearch {
   std::shared_ptr<Plan> this_run_;  ///< Filled in when the run ends, if a branch needs it.
   std::deque<Branch> branches_;
   std::vector<Plan> revisits_;
+  EventId longest_ = 0;
+  int records_ = 0;  ///< Executions that were longer than all before them.
 };
 
 }  // namespace

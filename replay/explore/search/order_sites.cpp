@@ -11,7 +11,7 @@ std::vector<Order> OrderSites::Site::weaker_orders() const {
   const bool only_reads = operation == "load" || operation.starts_with("failed");
   const bool only_writes = operation == "store";
   std::vector<Order> orders;
-  for (const Order weaker : {Order::acq_rel, Order::acquire, Order::release, Order::relaxed}) {
+  for (const Order weaker : {Order::relaxed, Order::release, Order::acquire, Order::acq_rel}) {
     const bool is_weaker = weaker != order && (order >= Order::acq_rel || weaker == Order::relaxed);
     if (is_weaker && !(only_reads && releases(weaker)) && !(only_writes && acquires(weaker))) orders.push_back(weaker);
   }
@@ -32,7 +32,7 @@ void OrderSites::visit(const Thread& thread, const Operation& operation, Order& 
   const auto [entry, is_new] = sites_.try_emplace({operation.pc, thread.calls.hash(), order, on_failure});
   std::optional<Site>& site = entry->second;
   if (const std::optional<SourceLine> line = is_new ? DebugInfo::instance().user_line(capture_frames()) : std::nullopt;
-      line && line->is_direct) {
+      line && line->library.empty()) {
     site = {std::filesystem::path(line->path).filename().string(), line->line,
             (on_failure ? "failed " : "") + std::string(name_of(operation.action)), order};
   }

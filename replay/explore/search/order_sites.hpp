@@ -21,7 +21,7 @@ class OrderSites {
     Order order{};
 
     [[nodiscard]] std::string location() const { return file + ':' + std::to_string(line); }
-    /// Strongest first. A failed compare-exchange is a load.
+    /// Weakest first. A failed compare-exchange is a load.
     [[nodiscard]] std::vector<Order> weaker_orders() const;
     friend auto operator<=>(const Site&, const Site&) = default;
   };

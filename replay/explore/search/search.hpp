@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "explore/run/execution.hpp"
@@ -12,6 +13,8 @@ struct Bounds {
   std::optional<std::uint64_t> executions;
   std::optional<std::chrono::steady_clock::time_point> deadline;
   ExploreOptions::Shard shard;
+  /// If set, it is told the count of executions now and then.
+  std::function<void(std::uint64_t)> on_progress;
 };
 
 struct Progress {
@@ -30,6 +33,7 @@ struct Progress {
 
   /// Whether there is room for another execution.
   bool is_within(const Bounds& bounds) {
+    if (bounds.on_progress && (executions + redundant) % 256 == 0) bounds.on_progress(executions);
     if (bounds.executions && executions >= *bounds.executions) stop = Stop::execution_bound;
     if (bounds.deadline && executions + redundant != 0 && std::chrono::steady_clock::now() >= *bounds.deadline)
       stop = Stop::time_bound;

@@ -120,14 +120,14 @@ OrderAudit audit_orders(Body body, const ExploreOptions& options, const std::sou
 template <typename Callable>
 ExploreResult explore(Callable body, const ExploreOptions& options = {},
                       const std::source_location& call = std::source_location::current()) {
-  return detail::explore({detail::run_callable<Callable>, &body}, options, call);
+  return detail::explore({detail::run_callable<Callable>, static_cast<void*>(&body)}, options, call);
 }
 
 /// Explores the body once as it is, and again for each weakening of each atomic operation in the user's source.
 template <typename Callable>
 OrderAudit audit_orders(Callable body, const ExploreOptions& options = {},
                         const std::source_location& call = std::source_location::current()) {
-  return detail::audit_orders({detail::run_callable<Callable>, &body}, options, call);
+  return detail::audit_orders({detail::run_callable<Callable>, static_cast<void*>(&body)}, options, call);
 }
 
 /// Ends the execution, and the search, unless the condition holds. Outside a body it aborts.

@@ -4,7 +4,7 @@
 
 #include "log/progress.hpp"
 
-namespace ringside::cli {
+namespace ringside::log {
 
 /// Shows progress on standard error when that is a terminal and the work turns out long. It wipes its line at the end.
 class ProgressLine {
@@ -14,7 +14,7 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { wipe(); }
 
-  [[nodiscard]] log::Progress callback();
+  [[nodiscard]] Progress callback();
   void wipe() noexcept;
 
  private:
@@ -23,4 +23,4 @@ class ProgressLine {
   bool visible_ = false;
 };
 
-}  // namespace ringside::cli
+}  // namespace ringside::log

@@ -1,29 +1,28 @@
-#include "cli/progress_line.hpp"
+#include "log/progress_line.hpp"
 
 #include <unistd.h>
 
 #include <iostream>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "report/table.hpp"
-
-namespace ringside::cli {
+namespace ringside::log {
 namespace {
 
 constexpr std::string_view kWipe = "\r\x1B[K";
 
 }  // namespace
 
-log::Progress ProgressLine::callback() {
+Progress ProgressLine::callback() {
   if (isatty(STDERR_FILENO) == 0) return {};
   return [this](std::string_view stage, std::uint64_t done, std::uint64_t total) {
     if (Clock::now() < next_update_) return;
     next_update_ = Clock::now() + std::chrono::milliseconds(100);
     visible_ = true;
-    std::cerr << fmt::format("{}{} {}", kWipe, stage,
-                             total == 0 ? report::readable(done) : fmt::format("{}%", done * 100 / total));
+    std::cerr << fmt::format(
+        "{}{} {}", kWipe, stage,
+        total == 0 ? fmt::format("{}", fmt::group_digits(done)) : fmt::format("{}%", done * 100 / total));
   };
 }
 
@@ -31,4 +30,4 @@ void ProgressLine::wipe() noexcept {
   if (std::exchange(visible_, false)) std::cerr << kWipe;
 }
 
-}  // namespace ringside::cli
+}  // namespace ringside::log
