@@ -18,7 +18,10 @@ std::string audit_locks(const std::string& logged, const std::string& replayed) 
   const log::Log log = log::parse_text_log(logged);
   const log::Log other = log::parse_text_log(replayed);
   std::vector<Failure> failures;
-  check_lock_invariants(log, TimeOrder(log), replay(other).locks, failures);
+  const Replay result = replay(other);
+  LockAuditor auditor(log, result.locks, failures);
+  for (const log::Event& event : log.events) auditor.observe(event);
+  auditor.finish();
   return first_of(failures);
 }
 

@@ -12,7 +12,6 @@ namespace ringside::check {
 namespace {
 
 using log::Event;
-using log::EventKind;
 
 /// Integrates a condition over time, and counts a stretch once it has ended.
 class Stopwatch {
@@ -51,9 +50,13 @@ struct Account {
   [[nodiscard]] bool wants() const noexcept { return exclusive.active || shared.active; }
 };
 
+}  // namespace
+
 class LockAudit {
  public:
-  explicit LockAudit(const LockTimeline& lock) : lock_(&lock), accounts_(lock.threads().size()) {}
+  explicit LockAudit(const LockTimeline& lock) : lock_(&lock) {}
+
+  bool has_failed = false;
 
   /// What is wrong after this event, or null.
   const char* step(const Event& event) {
@@ -62,7 +65,9 @@ class LockAudit {
     if (thread == nullptr || raw(number) >= lock_->event_count() || lock_->time_of(number) != event.time) {
       return "the event is missing from the timeline";
     }
-    Account& account = accounts_[static_cast<std::size_t>(thread - lock_->threads().data())];
+    const std::size_t place = static_cast<std::size_t>(thread - lock_->threads().data());
+    if (place >= accounts_.size()) accounts_.resize(place + 1);
+    Account& account = accounts_[place];
     const bool was_waiting = raw(number) != 0 && state_after(*thread, account, raw(number) - 1) == LockState::waiting;
     if (was_waiting ? !account.wants() : is_kept_out(event.thread, account)) {
       return "the thread's state before the event disagrees with what it wanted";
@@ -79,7 +84,8 @@ class LockAudit {
   }
 
   [[nodiscard]] std::optional<std::string> finish() const {
-    if (events_ != lock_->event_count()) return "the timeline has events that the log has not";
+    if (events_ != lock_->event_count() || accounts_.size() != lock_->threads().size())
+      return "the timeline has events that the log has not";
     std::array<std::uint64_t, 4> lengths{};
     for (std::size_t place = 0; place < accounts_.size(); ++place) {
       const LockThread& thread = lock_->threads()[place];
@@ -121,7 +127,7 @@ class LockAudit {
     return account.exclusive.active && account.shared_depth == 0 && readers_ != 0;
   }
 
-  [[nodiscard]] bool owner_blocks() const noexcept { return wanters_ > (owner_account_->wants() ? 1 : 0); }
+  [[nodiscard]] bool owner_blocks() const noexcept { return wanters_ > (accounts_[owner_account_].wants() ? 1 : 0); }
 
   [[nodiscard]] LockState required_state(ThreadId thread, const Account& account, bool was_waiting) const noexcept {
     if (held_.depth != 0 && held_.owner == thread) return owner_blocks() ? LockState::blocking : LockState::holding;
@@ -153,9 +159,9 @@ class LockAudit {
       case LockVerb::obtain:
         end_wait(account, account.exclusive, event.time);
         if (held_.depth != 0 && held_.owner != event.thread)
-          owner_account_->pardoned_releases = std::exchange(held_.depth, 0);
+          accounts_[owner_account_].pardoned_releases = std::exchange(held_.depth, 0);
         held_ = {event.thread, held_.depth + 1};
-        owner_account_ = &account;
+        owner_account_ = static_cast<std::size_t>(&account - accounts_.data());
         account.pardoned_releases = 0;
         break;
       case LockVerb::obtain_shared:
@@ -192,7 +198,7 @@ class LockAudit {
   const LockTimeline* lock_;
   std::vector<Account> accounts_;
   Ownership held_;
-  Account* owner_account_ = nullptr;
+  std::size_t owner_account_ = 0;
   std::uint32_t events_ = 0;
   std::uint32_t wanters_ = 0;
   std::uint32_t exclusive_wanters_ = 0;
@@ -207,25 +213,28 @@ class LockAudit {
   Stopwatch shared_wait_;
 };
 
-}  // namespace
+LockAuditor::LockAuditor(const log::Log& log, std::span<const LockTimeline> locks, std::vector<Failure>& failures)
+    : log_(log), audits_(locks.begin(), locks.end()), failures_(failures) {}
 
-void check_lock_invariants(const log::Log& log, const TimeOrder& order, std::span<const LockTimeline> locks,
-                           std::vector<Failure>& failures) {
-  std::vector<std::optional<LockAudit>> audits(locks.begin(), locks.end());
-  const auto fail = [&](LockId lock, log::LineNumber line, std::string_view message) {
-    failures.push_back(
-        {Failure::Kind::invariant, line, fmt::format("lock {}: {}", log::shown(log.locks[lock]), message)});
-    audits[raw(lock)].reset();
-  };
-  order.for_each("checking", [&](const Event& event, EventIndex) {
-    if (event.kind() >= EventKind::mark) return;
-    std::optional<LockAudit>& audit = audits[raw(event.lock())];
-    if (const char* const fault = audit ? audit->step(event) : nullptr) fail(event.lock(), event.line, fault);
-  });
-  for (std::uint32_t lock = 0; lock < audits.size(); ++lock) {
-    const std::optional<LockAudit>& audit = audits[lock];
-    if (const std::optional<std::string> fault = audit ? audit->finish() : std::nullopt) fail(LockId{lock}, 0, *fault);
+LockAuditor::~LockAuditor() = default;
+
+[[gnu::flatten]] void LockAuditor::observe(const Event& event) {
+  LockAudit& audit = audits_[raw(event.lock())];
+  if (const char* const fault = audit.has_failed ? nullptr : audit.step(event)) fail(event.lock(), event.line, fault);
+}
+
+void LockAuditor::finish() {
+  for (std::uint32_t lock = 0; lock < audits_.size(); ++lock) {
+    const LockAudit& audit = audits_[lock];
+    if (const std::optional<std::string> fault = audit.has_failed ? std::nullopt : audit.finish())
+      fail(LockId{lock}, 0, *fault);
   }
+}
+
+[[gnu::noinline]] void LockAuditor::fail(LockId lock, log::LineNumber line, std::string_view message) {
+  failures_.push_back(
+      {Failure::Kind::invariant, line, fmt::format("lock {}: {}", log::shown(log_.locks[lock]), message)});
+  audits_[raw(lock)].has_failed = true;
 }
 
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count) {

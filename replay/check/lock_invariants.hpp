@@ -1,4 +1,4 @@
-// Audits finished lock timelines against the log, through their public queries and in linear time.
+// Audits lock timelines against the log, through their public queries and in linear time.
 //
 // It keeps its own ledger of who holds and wants what. At each event it compares the owner, and the sender's segments.
 // Threads that an event moves without being named are covered by a census: summed over all events, the number of
@@ -11,13 +11,30 @@
 #include <vector>
 
 #include "check/replay.hpp"
-#include "check/time_order.hpp"
 
 namespace ringside::check {
 
+class LockAudit;
+
 /// Adds at most one failure for each lock.
-void check_lock_invariants(const log::Log& log, const TimeOrder& order, std::span<const LockTimeline> locks,
-                           std::vector<Failure>& failures);
+class LockAuditor {
+ public:
+  LockAuditor(const log::Log& log, std::span<const LockTimeline> locks, std::vector<Failure>& failures);
+  LockAuditor(const LockAuditor&) = delete;
+  LockAuditor& operator=(const LockAuditor&) = delete;
+  ~LockAuditor();
+
+  /// Takes the lock events in replay order, each once its timeline has it; right then it is still in the cache.
+  void observe(const log::Event& event);
+  void finish();
+
+ private:
+  void fail(LockId lock, log::LineNumber line, std::string_view message);
+
+  const log::Log& log_;
+  std::vector<LockAudit> audits_;
+  std::vector<Failure>& failures_;
+};
 
 /// Says how the segments fail to be ordered, disjoint, inside the timeline and closed but for the last, if they do.
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count);

@@ -51,11 +51,13 @@ void replay_locks(const TimeOrder& order, Replay& result) {
   for (const auto& [lock, declaration] : log.declarations) releases_late[raw(lock)] = declaration.late_release;
 
   std::vector<Finding> findings;
+  LockAuditor auditor(log, result.locks, result.failures);
   order.for_each("replaying", [&](const Event& event, EventIndex index) {
     if (!event.names_a_lock()) return;
     LockTimeline& lock = result.locks[raw(event.lock())];
     if (event.kind() != EventKind::mark) {
       const LockOutcome outcome = lock.append(event.time, event.thread, event.lock_verb());
+      auditor.observe(event);
       if (outcome.anomaly != LockAnomaly::none &&
           (outcome.anomaly != LockAnomaly::overlap || !releases_late[raw(event.lock())])) {
         const bool has_other = outcome.anomaly != LockAnomaly::unmatched_release;
@@ -68,6 +70,7 @@ void replay_locks(const TimeOrder& order, Replay& result) {
     if (site && marks && !lock.mark(event.thread, *site))
       findings.push_back({FindingKind::orphan_mark, event.line, index});
   });
+  auditor.finish();
   if (findings.empty()) return;
   locate_other_holds(log, order, findings);
   result.findings.insert(result.findings.end(), findings.begin(), findings.end());
@@ -119,10 +122,7 @@ Replay replay(const log::Log& log, const log::Progress& progress) {
   result.findings = log.read_findings;
   result.findings.insert(result.findings.end(), order.findings().begin(), order.findings().end());
 
-  if (log.locks.size() != 0) {
-    replay_locks(order, result);
-    check_lock_invariants(log, order, result.locks, result.failures);
-  }
+  if (log.locks.size() != 0) replay_locks(order, result);
   if (order.has(EventKind::context_switch) || order.has(EventKind::lost_switches)) {
     replay_switches(order, result);
     check_schedule_invariants(log, result.schedule.threads(), result.failures);

@@ -25,38 +25,38 @@ struct RingProtocol : rl::test_suite<RingProtocol, 3> {
 
   void before() {
     for (Slot& slot : slots) {
-      slot.word($).store(0, rl::mo_relaxed);
-      for (rl::atomic<long>& field : slot.fields) field($).store(0, rl::mo_relaxed);
+      slot.word(RL_INFO).store(0, rl::mo_relaxed);
+      for (rl::atomic<long>& field : slot.fields) field(RL_INFO).store(0, rl::mo_relaxed);
     }
-    next($).store(0, rl::mo_relaxed);
-    dropped($).store(0, rl::mo_relaxed);
-    for (rl::var<bool>& flag : published) flag($) = false;
+    next(RL_INFO).store(0, rl::mo_relaxed);
+    dropped(RL_INFO).store(0, rl::mo_relaxed);
+    for (rl::var<bool>& flag : published) flag(RL_INFO) = false;
   }
 
   void write() {
-    const long position = next($).fetch_add(1, rl::mo_relaxed);
+    const long position = next(RL_INFO).fetch_add(1, rl::mo_relaxed);
     const long committed = (position + 1) * 2;
     Slot& slot = slots[position % kCapacity];
-    long word = slot.word($).load(rl::mo_relaxed);
+    long word = slot.word(RL_INFO).load(rl::mo_relaxed);
     if (word % 2 != 0 || word >= committed ||
-        !slot.word($).compare_exchange_strong(word, committed + 1, rl::mo_acquire)) {
-      dropped($).fetch_add(1, rl::mo_relaxed);
+        !slot.word(RL_INFO).compare_exchange_strong(word, committed + 1, rl::mo_acquire)) {
+      dropped(RL_INFO).fetch_add(1, rl::mo_relaxed);
       return;
     }
-    for (rl::atomic<long>& field : slot.fields) field($).store(committed, rl::mo_release);
-    slot.word($).store(committed, rl::mo_release);
-    published[position]($) = true;
+    for (rl::atomic<long>& field : slot.fields) field(RL_INFO).store(committed, rl::mo_release);
+    slot.word(RL_INFO).store(committed, rl::mo_release);
+    published[position](RL_INFO) = true;
   }
 
   void visit() {
-    const long end = next($).load(rl::mo_relaxed);
+    const long end = next(RL_INFO).load(rl::mo_relaxed);
     for (long position = end < kCapacity ? 0 : end - kCapacity; position != end; ++position) {
       Slot& slot = slots[position % kCapacity];
-      const long word = slot.word($).load(rl::mo_acquire);
+      const long word = slot.word(RL_INFO).load(rl::mo_acquire);
       if (word == 0 || word % 2 != 0) continue;
       bool is_whole = true;
-      for (rl::atomic<long>& field : slot.fields) is_whole &= field($).load(rl::mo_acquire) == word;
-      if (slot.word($).load(rl::mo_relaxed) == word) RL_ASSERT(is_whole);
+      for (rl::atomic<long>& field : slot.fields) is_whole &= field(RL_INFO).load(rl::mo_acquire) == word;
+      if (slot.word(RL_INFO).load(rl::mo_relaxed) == word) RL_ASSERT(is_whole);
     }
   }
 
@@ -67,9 +67,9 @@ struct RingProtocol : rl::test_suite<RingProtocol, 3> {
   }
 
   void after() {
-    long count = dropped($).load(rl::mo_relaxed);
-    for (rl::var<bool>& flag : published) count += flag($) ? 1 : 0;
-    RL_ASSERT(count == next($).load(rl::mo_relaxed));
+    long count = dropped(RL_INFO).load(rl::mo_relaxed);
+    for (rl::var<bool>& flag : published) count += flag(RL_INFO) ? 1 : 0;
+    RL_ASSERT(count == next(RL_INFO).load(rl::mo_relaxed));
     visit();
   }
 };

@@ -110,7 +110,7 @@ class Execution {
   static constexpr std::uint32_t kMostRecordedRepeats = 4096;
 
   Execution();
-  static void run_thread(void* thread);
+  static void run_thread(void* argument);
   void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, std::int64_t clock_ns);
   void resume(Thread& thread);
   void advance(Thread& thread, Loop known);

@@ -55,7 +55,7 @@ void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
 std::string escaped_exception() {
   const std::unique_ptr<char, decltype(&std::free)> type(
       abi::__cxa_demangle(abi::__cxa_current_exception_type()->name(), nullptr, nullptr, nullptr), std::free);
-  const std::string name = type ? type.get() : "an exception";
+  std::string name = type ? type.get() : "an exception";
   try {
     throw;
   } catch (const std::exception& error) {
