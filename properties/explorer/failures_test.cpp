@@ -140,6 +140,14 @@ TEST(Errors, WhatCannotBeModelledIsNeverAPass) {
                 released_message();
               })),
               HasSubstr("did something else when it was run again"));
+  runs = 1;
+  EXPECT_THAT(text_of(explore([&] {
+                std::array<std::atomic<int>, 2> words{};
+                const int chosen = ++runs % 2;
+                in_parallel([&] { words[0].store(1), words[0].store(2); },
+                            [&] { require(words[chosen].load() < 3, "it is small"); });
+              })),
+              HasSubstr("did something else when it was run again"));
 }
 
 TEST(Errors, CodeThatIsNotInstrumentedIsNoticed) {

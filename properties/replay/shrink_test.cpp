@@ -24,8 +24,11 @@ TEST(Minimise, KeepsOnlyWhatTheFailureNeeds) {
   std::vector<int> items(1000);
   std::iota(items.begin(), items.end(), 0);
   const std::vector<int> needed{0, 421, 422, 999};
-  EXPECT_EQ(shrink::minimise(items, [&](const std::vector<int>& rest) { return std::ranges::includes(rest, needed); }),
-            needed);
+  const auto has_needed = [&](const std::vector<int>& rest) { return std::ranges::includes(rest, needed); };
+  EXPECT_FALSE(shrink::minimise(items, 5000, has_needed));
+  EXPECT_TRUE(items.size() > needed.size() && has_needed(items));
+  EXPECT_TRUE(shrink::minimise(items, 1'000'000, has_needed));
+  EXPECT_EQ(items, needed);
 }
 
 TEST_F(ShrinkCommand, OneOverlapInThirtyThousandEventsComesDownToItsTwoObtains) {

@@ -38,18 +38,21 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
     throw log::InputError(finding->line, "this line is the whole finding, and a text log cannot hold a cut line");
   }
 
-  const log::Log shrunk = finding != nullptr ? shrink::to_finding(log, *finding, progress.callback())
-                                             : shrink::to_failure(log, replay.failures.front(), progress.callback());
+  const shrink::Shrunk shrunk = finding != nullptr
+                                    ? shrink::to_finding(log, *finding, progress.callback())
+                                    : shrink::to_failure(log, replay.failures.front(), progress.callback());
   progress.wipe();
   const std::string kept = finding != nullptr ? std::string(log::name_of(finding->kind))
                                               : fmt::format("failed {}", check::name_of(replay.failures.front().kind));
   const std::string origin = log::place(std::filesystem::path(input.name()).filename().string(),
                                         finding != nullptr ? finding->line : replay.failures.front().line);
   log::write_file(options.output, [&](std::ostream& output) {
-    log::write_text_log(shrunk, output, fmt::format("The {} at {}, shrunk.", kept, origin));
+    log::write_text_log(shrunk.log, output, fmt::format("The {} at {}, shrunk.", kept, origin));
   });
+  if (!shrunk.is_minimal)
+    std::cout << "Shrinking stopped early, because most events matter; a further run may drop a few more.\n";
   std::cout << fmt::format("The {} needs {} of {}. Replay it with:\n  {} replay {}{}\n", kept,
-                           report::readable(shrink::statement_count(shrunk)),
+                           report::readable(shrink::statement_count(shrunk.log)),
                            report::counted(shrink::statement_count(log), "event"), log::program_word("ringside"),
                            finding != nullptr ? "--fail-on " + kept + ' ' : "", log::shell_word(options.output));
 }

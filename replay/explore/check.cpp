@@ -118,22 +118,23 @@ ExploreResult error(const Check& check, std::uint64_t executions, const std::str
           fmt::format("{}: error: {}\n{}", log::place(check.options.name, 0), message, note)};
 }
 
+Ending run_traced(Execution& execution, const Plan& plan) {
+  execution.begin(true);
+  execution.follow(plan, false);
+  // An error can lie in a step that was never taken, such as one thread too many.
+  if (Thread* const next = execution.is_running() ? next_thread(execution) : nullptr) {
+    const Step step = execution.newest_step(*next);
+    if (next->next_kind == EventKind::spawn) execution.apply(step);
+    execution.abandon();
+  }
+  return execution.end();
+}
+
 ExploreResult report_failure(const Check& check, Execution& execution, const Progress& progress,
                              const std::optional<log::Weakening>& weakening) {
   const Failure found = *execution.failure();
   const Plan plan = shrink_failure(execution);
-  execution.begin(true);
-  execution.follow(plan, false);
-  if (Thread* const next = execution.is_running() ? next_thread(execution) : nullptr) {
-    // An error can lie in the very choice of the next step.
-    for (Thread* const thread : execution.threads()) {
-      if (execution.can_step(*thread)) static_cast<void>(execution.newest_step(*thread));
-    }
-    if (execution.is_running() && next->next_kind == EventKind::spawn && found.verdict == Verdict::error)
-      execution.apply(execution.newest_step(*next));
-    execution.abandon();
-  }
-  if (execution.end() != Ending::failed || execution.failure()->verdict != found.verdict) {
+  if (run_traced(execution, plan) != Ending::failed || execution.failure()->verdict != found.verdict) {
     const std::string note = describe_carry_over(execution.carry_over().first());
     if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {

@@ -60,16 +60,21 @@ class RequestedReplay {
   bool is_taken_ = false;
 };
 
+RequestedReplay& requested_replay() {
+  static RequestedReplay requested;
+  return requested;
+}
+
 template <typename Result, typename Search>
 Result run(detail::Body body, const ExploreOptions& options, const std::source_location& call, Search search) {
   if (explorer::Thread* const thread = explorer::current_thread) {
     thread->execution.fail_here(*thread, ExploreResult::Verdict::error, "a body cannot explore another", "tries to");
   }
-  static RequestedReplay requested;
   try {
     Check check{body, explorer::with_environment(options)};
     check.options.name = unique_name(options, call);
-    const std::string schedule = options.replay.empty() ? requested.take_for(check.options.name) : options.replay;
+    const std::string schedule =
+        options.replay.empty() ? requested_replay().take_for(check.options.name) : options.replay;
     if (!schedule.empty()) return Result{explorer::replay(check, schedule)};
     return search(check);
   } catch (const std::invalid_argument& problem) {

@@ -8,6 +8,7 @@
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
 #include "log/fields.hpp"
+#include "log/output_file.hpp"
 
 namespace ringside {
 namespace {
@@ -127,7 +128,9 @@ int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks) {
   app.footer("With no command, all checks are run.");
   try {
     app.parse(argc, argv);
-    return app.get_subcommands().empty() ? run(checks, request) : status;
+    if (!app.get_subcommands().empty()) return status;
+    request.schedule = log::setting("RINGSIDE_REPLAY", "");
+    return request.schedule.empty() ? run(checks, request) : replay(checks, request);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   } catch (const std::invalid_argument& error) {

@@ -8,13 +8,16 @@
 
 namespace ringside::shrink {
 
-/// `items` must fail. No single item can be dropped from the result.
+/// `items` must fail. Returns true once no single one can be dropped, or false when the lists tried add up to more than
+/// `budget` items: where few can go, the search is quadratic.
 template <typename Item, typename Fails>
-std::vector<Item> minimise(std::vector<Item> items, Fails still_fails) {
+bool minimise(std::vector<Item>& items, std::size_t budget, Fails still_fails) {
   for (std::size_t chunk = (items.size() + 1) / 2; !items.empty();) {
     bool dropped_any = false;
     // From the back, since what comes after a failure seldom matters to it.
     for (std::size_t end = items.size(); end != 0;) {
+      if (budget < items.size()) return false;
+      budget -= items.size();
       const std::size_t begin = end - std::min(end, chunk);
       std::vector<Item> rest = items;
       rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(begin), rest.begin() + static_cast<std::ptrdiff_t>(end));
@@ -27,7 +30,7 @@ std::vector<Item> minimise(std::vector<Item> items, Fails still_fails) {
     if (chunk == 1 && !dropped_any) break;
     chunk = (chunk + 1) / 2;
   }
-  return items;
+  return true;
 }
 
 }  // namespace ringside::shrink

@@ -57,7 +57,8 @@ void drop_unused_declarations(Log& log) {
 }
 
 /// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
-Log shrink(const Log& source, Log part, const Selection& suspects, const Test& shows, const log::Progress& progress) {
+Shrunk shrink(const Log& source, Log part, const Selection& suspects, const Test& shows,
+              const log::Progress& progress) {
   const std::size_t total = statement_count(source);
   part.read_findings.clear();
   const auto still_fails = [&](const Selection& selection) {
@@ -70,9 +71,11 @@ Log shrink(const Log& source, Log part, const Selection& suspects, const Test& s
     start.resize(total);
     std::iota(start.begin(), start.end(), 0);
   }
-  select(source, minimise(std::move(start), still_fails), part);
+  constexpr std::size_t kLeastBudget = 50'000'000;
+  const bool is_minimal = minimise(start, std::max(kLeastBudget, 20 * total), still_fails);
+  select(source, start, part);
   drop_unused_declarations(part);
-  return part;
+  return {std::move(part), is_minimal};
 }
 
 std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const log::Finding& finding,
@@ -82,7 +85,7 @@ std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const
 
 }  // namespace
 
-Log to_finding(const Log& log, const log::Finding& finding, const log::Progress& progress) {
+Shrunk to_finding(const Log& log, const log::Finding& finding, const log::Progress& progress) {
   std::set<std::uint32_t> named{raw(finding.event), raw(finding.other_event)};
   named.erase(raw(log::kNoEvent));
   Log part = log;
@@ -95,7 +98,7 @@ Log to_finding(const Log& log, const log::Finding& finding, const log::Progress&
   return shrink(log, std::move(part), {named.begin(), named.end()}, shows, progress);
 }
 
-Log to_failure(const Log& log, const check::Failure& failure, const log::Progress& progress) {
+Shrunk to_failure(const Log& log, const check::Failure& failure, const log::Progress& progress) {
   Log part = log;
   std::erase_if(part.expectations, [&](const log::Statement& expectation) { return expectation.line != failure.line; });
   // A broken invariant may show at another event once those before it are gone, and is no less a fault there.

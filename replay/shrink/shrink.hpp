@@ -12,8 +12,13 @@
 
 namespace ringside::shrink {
 
-log::Log to_finding(const log::Log& log, const log::Finding& finding, const log::Progress& progress = {});
-log::Log to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
+struct Shrunk {
+  log::Log log;
+  bool is_minimal = true;  ///< False when it gave up on a log that mostly has to stay.
+};
+
+Shrunk to_finding(const log::Log& log, const log::Finding& finding, const log::Progress& progress = {});
+Shrunk to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
 
 /// Events, ring steps, tick intervals and pauses.
 std::size_t statement_count(const log::Log& log) noexcept;

@@ -59,7 +59,7 @@ void report_failure(const std::string& text, const check::Replay& replay) {
     return;
   }
   const log::Finding& finding = replay.findings.front();
-  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay.log, finding),
+  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay.log, finding).log,
                                                                             "Shrunk from a lock stress run."));
   std::cout << fmt::format(
       "locks: FAILED: {0}: {1}\nThe whole round is in {2}. Replay the events that conflict with:\n"

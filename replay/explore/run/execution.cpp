@@ -240,21 +240,27 @@ void Execution::apply(const Step& step) {
   advance(thread, step.loop);
 }
 
+bool Execution::arrives_at(const Step& step) {
+  Thread* const thread = find_thread(step.thread);
+  if (thread == nullptr || !can_step(*thread) || site_of(*thread) != step.site) return false;
+  if (thread->next_kind > EventKind::write) return true;
+  locate(*thread);
+  return step.link == kNone || graph_[step.link].location == thread->location;
+}
+
 void Execution::follow(std::span<const Step> steps, bool probes) {
   for (const Step& step : steps) {
-    if (stop_) return;
-    Thread* const thread = find_thread(step.thread);
-    if (thread == nullptr || !can_step(*thread) || site_of(*thread) != step.site) {
+    if (!stop_ && !arrives_at(step)) {
       Failure failure{Verdict::error,
                       "the body did something else when it was run again with the same values; it must not depend on "
                       "state outside itself, on input or on a random device"};
-      if (thread != nullptr) failure.parties.push_back({thread->number, thread->pending.trace, "first differs at"});
-      return fail(std::move(failure));
+      if (const Thread* const thread = find_thread(step.thread))
+        failure.parties.push_back({thread->number, thread->pending.trace, "first differs on"});
+      fail(std::move(failure));
     }
-    if (thread->next_kind <= EventKind::write) locate(*thread);
     if (stop_) return;
     apply(step);
-    if (probes) probe_if_repeating(*thread);
+    if (probes) probe_if_repeating(*threads_[step.thread]);
   }
 }
 

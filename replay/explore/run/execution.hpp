@@ -114,6 +114,7 @@ class Execution {
   void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, std::int64_t clock_ns);
   void resume(Thread& thread);
   void advance(Thread& thread, Loop known);
+  bool arrives_at(const Step& step);
   void locate(Thread& thread);
   void apply_access(Thread& thread, Event& event);
   ThreadNumber number_for_child(const Thread& parent);
