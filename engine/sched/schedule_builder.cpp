@@ -19,7 +19,10 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
     stint->lost = true;
   }
   if (!continues) {
-    if (cpu.occupant_known) schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
+    if (cpu.occupant_known) {
+      schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
+      cpu.broken_links.push_back({cpu.last->time, change.time});
+    }
     if (change.old_thread != kIdleThread) record_of(change.old_thread).unexplained_exits.push_back(change.time);
   }
 
@@ -78,11 +81,16 @@ void ScheduleBuilder::merge_gaps() {
   }
 }
 
-bool ScheduleBuilder::lost_between(const ThreadRecord& record, Time from, Time to) const {
+bool ScheduleBuilder::lost_between(const ThreadRecord& record, const Run& before, const Run& after) const {
+  const Time from = *before.to;
+  const Time to = after.from;
   const auto exit = std::ranges::lower_bound(record.unexplained_exits, from);
   if (exit != record.unexplained_exits.end() && *exit <= to) return true;
-  const auto gap = std::ranges::upper_bound(gaps_, from, {}, &Gap::to);
-  return gap != gaps_.end() && gap->from < to;
+  const auto meets = [&](const std::vector<Gap>& gaps) {
+    const auto gap = std::ranges::upper_bound(gaps, from, {}, &Gap::to);
+    return gap != gaps.end() && gap->from < to;
+  };
+  return meets(gaps_) || meets(cpus_.at(before.cpu).broken_links) || meets(cpus_.at(after.cpu).broken_links);
 }
 
 ThreadSchedule ScheduleBuilder::settle(ThreadRecord& record) {
@@ -100,7 +108,7 @@ ThreadSchedule ScheduleBuilder::settle(ThreadRecord& record) {
       schedule_.losses_.push_back({LostSwitch::Cause::overlapping_runs, stints[index + 1].event, stint.event});
     }
     if (!stint.lost) {
-      if (previous != nullptr && previous->to && !lost_between(record, *previous->to, stint.run.from)) {
+      if (previous != nullptr && !lost_between(record, *previous, stint.run)) {
         waits.push_back({*previous->to, stint.run.from, previous->reason});
       }
       runs.push_back(stint.run);

@@ -81,6 +81,8 @@ class SchedModel {
       const bool continues = step.verb == Verb::switch_to && occupant == step.thread;
       if (step.verb == Verb::lost || (occupant && !continues))
         prediction_.findings.push_back({step.place, "lost_switch"});
+      if (occupant && !continues && step.verb != Verb::lost)
+        broken_links_[cpu].push_back({taken.back().time, step.time});
       if (occupant) {
         Stay& stay = lives_[*occupant].stays.back();
         stay = continues ? Stay{{stay.span.from, step.time}, cpu, step.reason, stay.place}
@@ -110,11 +112,14 @@ class SchedModel {
     }
     for (std::size_t index = 0; index + 1 < life.stays.size(); ++index) {
       const Span wait{life.stays[index].span.to, life.stays[index + 1].span.from};
+      const auto meets_wait = [&](Span gap) { return gap.from < wait.to && wait.from < gap.to; };
       const bool spoiled =
           life.stays[index].dropped || life.stays[index + 1].dropped ||
           std::ranges::any_of(life.left_without_entering,
                               [&](std::int64_t time) { return wait.from <= time && time <= wait.to; }) ||
-          std::ranges::any_of(gaps_, [&](Span gap) { return gap.from < wait.to && wait.from < gap.to; });
+          std::ranges::any_of(gaps_, meets_wait) ||
+          std::ranges::any_of(broken_links_[life.stays[index].cpu], meets_wait) ||
+          std::ranges::any_of(broken_links_[life.stays[index + 1].cpu], meets_wait);
       if (!spoiled) life.waits.push_back({.span = wait, .reason = life.stays[index].reason});
     }
     std::erase_if(life.stays, [](const Stay& stay) { return stay.dropped; });
@@ -222,6 +227,7 @@ class SchedModel {
   Prediction& prediction_;
   std::map<int, Life> lives_;
   std::vector<Span> gaps_;
+  std::map<int, std::vector<Span>> broken_links_;
 };
 
 }  // namespace

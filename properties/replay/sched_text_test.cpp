@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "check/replay.hpp"
@@ -62,8 +63,8 @@ TEST(SchedText, MapsStatesToReasons) {
 }
 
 TEST(SchedText, ALostEventsLineDropsTheOpenRunOfItsCpu) {
-  for (const std::string marker :
-       {"CPU:2 [17 EVENTS DROPPED]\n", "CPU:2 [EVENTS DROPPED]\n", "CPU:2 [LOST 1 EVENTS]\r\n"}) {
+  for (const std::string marker : {"CPU:2 [17 EVENTS DROPPED]\n", "CPU:2 [EVENTS DROPPED]\n",
+                                   "  second: CPU:2 [EVENTS DROPPED]\n", "CPU:2 [LOST 1 EVENTS]\r\n"}) {
     const log::Log log = imported(switch_line(2, 1, 0, 5) + switch_line(1, 2, 0, 6) + marker + switch_line(2, 3, 5, 0) +
                                   switch_line(1, 4, 6, 0));
     const check::Replay replay = check::replay(log);
@@ -84,6 +85,16 @@ TEST(SchedText, ASwitchCutAnywhereInItsFieldsIsAFinding) {
   }
 }
 
+TEST(SchedText, NoRunIsStretchedOverACutSwitch) {
+  const std::string cut = switch_line(0, 2, 5, 0).substr(0, 60) + '\n';
+  const log::Log log = imported(switch_line(0, 1, 0, 5) + cut + cut + switch_line(0, 4, 5, 0));
+  EXPECT_EQ(check::replay(log).schedule.run_total().count, 0U);
+}
+
+TEST(SchedText, APerfTaskNamedLikeAKeywordIsStillATrace) {
+  EXPECT_EQ(imported("ringside 5 [000] 1.0: sched:sched_switch: ringside:5 [120] S ==> b:0 [120]").events.size(), 1U);
+}
+
 TEST(SchedText, SkipsOtherEventsThatMentionSwitches) {
   const log::Log log = imported("t-1 [000] 0.1: tracing_mark_write: B|1|sched_switch: on\n" + switch_line(0, 1, 0, 5));
   EXPECT_EQ(log.events.size(), 1U);
@@ -93,8 +104,9 @@ TEST(SchedText, SkipsOtherEventsThatMentionSwitches) {
 TEST(SchedText, ATaskMayBeNamedLikeTheSyntaxAroundIt) {
   for (const std::string name : {"#1", "sched_switch:", "x prev_pid=3", "next_pid=4", "a ==> b"}) {
     const log::Log log =
-        imported(name + "-7 [000] 1.5: sched_switch: prev_comm=" + name +
-                 " prev_pid=7 prev_prio=1 prev_state=S ==> next_comm=" + name + " next_pid=9 next_prio=1\n");
+        imported(fmt::format("{0}-7 [000] 1.5: sched_switch: prev_comm={0} prev_pid=7 prev_prio=1 prev_state=S "
+                             "==> next_comm={0} next_pid=9 next_prio=1\n",
+                             name));
     ASSERT_EQ(log.events.size(), 1U) << name;
     EXPECT_EQ(log.threads[log.events[0].thread] + log.threads[log.events[0].context_switch().new_thread], "79") << name;
     EXPECT_EQ(log.thread_labels.at(log.events[0].thread), name);
@@ -107,6 +119,8 @@ TEST(SchedText, RefusesATimeOrCpuThatItCannotUse) {
               testing::ThrowsMessage<log::InputError>(testing::HasSubstr("the time")));
   EXPECT_THAT([&] { imported("t-1 [000] 123456:" + fields); },
               testing::ThrowsMessage<log::InputError>(testing::HasSubstr("raw counter")));
+  EXPECT_THAT([&] { imported("t-1 [000] 2,0:" + fields); },
+              testing::ThrowsMessage<log::InputError>(testing::HasSubstr("decimal point")));
   EXPECT_THAT([&] { imported("t 1/1 1.5:" + fields); },
               testing::ThrowsMessage<log::InputError>(testing::HasSubstr("no CPU")));
 }

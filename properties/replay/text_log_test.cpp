@@ -86,6 +86,7 @@ TEST(TextLog, RefusesBadInputWithLineAndCause) {
       {"0 A obtain", "2: a field is missing"},
       {"0 io thread obtain m", "2: unknown verb \"thread\""},
       {"0 A obtain my lock", "2: unexpected \"lock\""},
+      {"0 'io thread' obtain m", "2: quote a name with straight double quotes"},
       {"0 \"A obtain m", "2: a quote is not closed"},
       {"0 \"A\"B obtain m", "2: text follows a closing quote"},
       {"1.5 A obtain m", "2: the time must be a whole number"},
@@ -105,6 +106,10 @@ TEST(TextLog, RefusesBadInputWithLineAndCause) {
   };
   for (const auto& [body, refusal] : cases)
     EXPECT_THAT(refusal_of("ringside 1\n" + body), testing::StartsWith(refusal));
+}
+
+TEST(TextLog, AMistypedEventAboveTheHeaderIsNoTitle) {
+  EXPECT_THAT(refusal_of("0 A obtian m\nringside 1\n"), testing::StartsWith("1: unknown verb"));
 }
 
 TEST(Load, RefusesWhatIsOfNoKnownFormat) {

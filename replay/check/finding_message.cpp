@@ -24,13 +24,13 @@ std::string lock_message(const log::Finding& finding, const log::Log& log) {
     return fmt::format("{} marks {} with no wait or obtain to put it on", thread, lock);
   if (finding.kind == FindingKind::unmatched_release) {
     return fmt::format("{} releases {}, which {}", thread, lock,
-                       event.kind() == EventKind::release ? "nobody holds" : "it does not hold shared");
+                       event.kind() == EventKind::release ? "nobody holds exclusively" : "it does not hold shared");
   }
   const Event& hold = log.event(finding.other_event);
-  return fmt::format("{} {} {} while {} holds it{} (line {}{})", thread,
-                     finding.kind == FindingKind::overlap ? "obtains" : "releases", lock,
-                     log::shown(log.threads[hold.thread]), hold.kind() == EventKind::obtain_shared ? " shared" : "",
-                     hold.line, site_note(hold, log));
+  return fmt::format(
+      "{} {} {} while {} holds it{} (line {}{})", thread, finding.kind == FindingKind::overlap ? "obtains" : "releases",
+      lock + (event.kind() == EventKind::obtain_shared ? " shared" : ""), log::shown(log.threads[hold.thread]),
+      hold.kind() == EventKind::obtain_shared ? " shared" : "", hold.line, site_note(hold, log));
 }
 
 std::string loss_message(const log::Finding& finding, const log::Log& log) {

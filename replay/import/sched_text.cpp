@@ -45,7 +45,10 @@ std::optional<Time> time_in(Text word, LineNumber line) {
   const std::size_t point = word.find('.');
   const Text seconds = word.substr(0, point);
   const Text fraction = point == kAbsent ? Text("0") : word.substr(point + 1);
-  if (!is_digits(seconds) || !is_digits(fraction)) return std::nullopt;
+  if (leading_digits(word).empty()) return std::nullopt;
+  if (!is_digits(seconds) || !is_digits(fraction)) {
+    throw InputError(line, fmt::format("the time must be seconds with a decimal point, not {}", log::excerpt(word)));
+  }
   if (point == kAbsent) {
     throw InputError(line,
                      "the time is a raw counter and not seconds; record with the local, global or mono trace clock");
@@ -142,6 +145,9 @@ std::optional<SwitchText> read_short_form(Text text) {
 /// The CPU of `CPU:2 [17 EVENTS DROPPED]`, `CPU:2 [EVENTS DROPPED]` or `CPU:0 [LOST 1 EVENTS]`.
 std::optional<Text> cpu_of_lost_events(Text line) {
   line = trimmed(line);
+  // trace-cmd puts the name of a buffer instance in front.
+  if (const Text instance = line.substr(0, line.find(' ')); instance.ends_with(':') && instance != "CPU:")
+    line = trimmed(line.substr(instance.size()));
   if (!line.starts_with("CPU:")) return std::nullopt;
   if (line.find("EVENTS DROPPED]") == kAbsent && line.find("[LOST ") == kAbsent) return std::nullopt;
   return leading_digits(trimmed(line.substr(Text("CPU:").size())));
@@ -185,10 +191,13 @@ class SchedTextReader {
     // Where other lines end in a priority, one that does not may have been cut inside the new thread's id.
     if (!fields || fields->new_task.id.empty() || (ends_in_priority_ && !fields->has_last_priority)) {
       log_.read_findings.push_back({.kind = log::FindingKind::truncated, .line = line});
+      cut_switches_.try_emplace(stamp.cpu, line);
       return;
     }
     ends_in_priority_ = fields->has_last_priority;
     latest_ = std::max(latest_, stamp.time);
+    // A cut switch is a lost one, which matters once its CPU goes on.
+    if (const auto cut = cut_switches_.extract(stamp.cpu)) waiting_markers_.try_emplace(stamp.cpu, cut.mapped());
     place_marker(stamp.cpu, stamp.time);
     add(log::Event::of_switch({stamp.time, stamp.cpu, thread_of(fields->old_task, line),
                                thread_of(fields->new_task, line), linux_reason(fields->state)}),
@@ -215,6 +224,7 @@ class SchedTextReader {
 
   log::Log log_;
   std::map<CpuId, LineNumber> waiting_markers_;
+  std::map<CpuId, LineNumber> cut_switches_;
   Time latest_{};
   bool saw_a_switch_ = false;
   bool ends_in_priority_ = false;
@@ -265,7 +275,8 @@ log::Log read_sched_text(log::LineReader& lines) {
   if (reader.saw_a_switch()) return std::move(reader).finish();
   if (has_trace_header) throw InputError(1, "the trace has no sched_switch event; record it with that event enabled");
   throw log::UnknownFormat(1,
-                           "not a Ringside log, which starts with `ringside 1`, or a trace with sched_switch events");
+                           "not a Ringside log or a trace with sched_switch events; if it is a log, put `ringside 1` "
+                           "above it to see what is wrong");
 }
 
 }  // namespace ringside::import

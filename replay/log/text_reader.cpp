@@ -25,7 +25,10 @@ bool has_statement_shape(Fields fields) {
   if (fields.size() < 2) return false;
   const std::optional<Keyword> keyword = find_keyword<Keyword>(fields[0].text, kKeywords);
   if (keyword == Keyword::lock) {
-    return fields.size() > 2 && (is_keyword(fields[2].text, "mutex") || is_keyword(fields[2].text, "shared"));
+    return std::ranges::any_of(fields.subspan(2), [](const Field& field) {
+      return is_keyword(field.text, "mutex") || is_keyword(field.text, "shared") ||
+             is_keyword(field.text, "late-release");
+    });
   }
   if (keyword) return to_number<double>(fields[1].text).has_value();
   return fields.size() > 2 && to_number<double>(fields[0].text) &&
@@ -41,14 +44,24 @@ Opening read_opening(std::string_view head) {
   constexpr int kMostTitleLines = 3;
   FieldSplitter splitter;
   int title_lines = 0;
+  bool has_timed_line = false;
   for (LineNumber number = 1; !head.empty() && title_lines <= kMostTitleLines; ++number) {
     const std::string_view text = head.substr(0, head.find('\n'));
     head.remove_prefix(std::min(text.size() + 1, head.size()));
     try {
       const Fields fields = splitter.split_copy(text.substr(0, text.find('\r')), number);
-      if (has_statement_shape(fields)) return {true, is_header(fields) ? number - 1 : 0};
+      // A task in a perf trace can be named like a keyword, but no statement has a column such as `[002]`.
+      const auto is_cpu_column = [](const Field& field) {
+        return !field.quoted && field.text.starts_with('[') && field.text.ends_with(']');
+      };
+      if (fields.size() > 4 && std::ranges::any_of(fields.subspan(2), is_cpu_column) &&
+          !to_number<double>(fields[0].text))
+        return {};
+      if (has_statement_shape(fields)) return {true, is_header(fields) && !has_timed_line ? number - 1 : 0};
       // An expectation above the header is no title: it says that the header will be refused.
       if (!fields.empty() && is_keyword(fields[0].text, "expect")) return {title_lines == 0, 0};
+      // What starts with a time is no title, though it may be a mistyped event.
+      has_timed_line |= fields.size() >= 3 && to_number<std::int64_t>(fields[0].text).has_value();
       if (!fields.empty()) ++title_lines;
     } catch (const InputError&) {
       ++title_lines;
@@ -226,6 +239,8 @@ class TextReader {
       log_.events.push_back(event);
     } else if (const std::optional<RingVerb> verb = find_keyword<RingVerb>(fields_[2].text, kRingVerbs)) {
       read_ring_step(time, thread, *verb);
+    } else if (fields_[1].text.starts_with('\'') || fields_[1].text.starts_with("“")) {
+      refuse("quote a name with straight double quotes");
     } else {
       refuse(fmt::format("unknown verb {}; the verbs are {}, {}", excerpt(fields_[2].text),
                          fmt::join(kEventVerbs, ", "), fmt::join(kRingVerbs, ", ")));

@@ -53,6 +53,8 @@ void write_locks(const check::Replay& replay, std::size_t top, std::ostream& out
     const LockTimeline& lock = replay.locks[index];
     const LockFigures figures = lock.figures();
     std::string note = figures.contended ? "" : "uncontended";
+    if (!figures.contended && check::lost_time(lock, end) != Duration{})
+      note = "a wait never ends, and no holder was seen";
     if (incomplete.contains(static_cast<LockId>(index))) note = "figures miss a hold: a release has no obtain";
     table.add_row({title_of(replay, index), readable(check::lost_time(lock, end)), readable(total_wait(lock)),
                    readable(figures.hold.closed), unless_zero(figures.shared_hold.closed), readable(figures.obtains),

@@ -51,24 +51,25 @@ class ScheduleBuilder {
     std::vector<Time> unexplained_exits;
   };
 
+  struct Gap {
+    Time from;
+    Time to;
+  };
+
   struct Cpu {
     std::optional<ContextSwitch> last;
     EventIndex last_event{};
     std::set<std::tuple<ThreadId, ThreadId, SwitchReason>> earlier_at_same_time;
     bool occupant_known = false;
     std::size_t occupant_stint = 0;
-  };
-
-  struct Gap {
-    Time from;
-    Time to;
+    std::vector<Gap> broken_links;  ///< Between two switches that do not join up.
   };
 
   ThreadRecord& record_of(ThreadId thread);
   static bool note_and_test_repeat(Cpu& cpu, const ContextSwitch& change);
   Stint* occupant_stint(const Cpu& cpu);
   void merge_gaps();
-  [[nodiscard]] bool lost_between(const ThreadRecord& record, Time from, Time to) const;
+  [[nodiscard]] bool lost_between(const ThreadRecord& record, const Run& before, const Run& after) const;
   ThreadSchedule settle(ThreadRecord& record);
 
   Schedule schedule_;
