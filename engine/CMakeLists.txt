@@ -3,6 +3,13 @@ add_library(ringside::engine ALIAS ringside_engine)
 
 ringside_engine_part(base SOURCES growing_array.cpp)
 ringside_engine_part(ring USES base)
-ringside_engine_part(clock SOURCES pause_history.cpp USES base)
+ringside_engine_part(clock SOURCES clock.cpp pause_history.cpp spin_calibrator.cpp USES base)
 ringside_engine_part(locks SOURCES lock_queries.cpp lock_thread.cpp lock_timeline.cpp USES base)
 ringside_engine_part(sched SOURCES fibers.cpp schedule.cpp schedule_builder.cpp scopes.cpp switch_reason.cpp USES base)
+ringside_engine_part(capture
+  SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp name.cpp
+          record_encoder.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
+  USES base clock ring)
+
+find_package(Threads REQUIRED)
+target_link_libraries(ringside_clock PUBLIC Threads::Threads)

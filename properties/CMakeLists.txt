@@ -1,5 +1,5 @@
 add_library(ringside_models STATIC
-  models/clock_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
+  models/capture_model.cpp models/clock_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
   models/rc11_model.cpp models/script.cpp)
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
@@ -26,14 +26,20 @@ add_dependencies(ringside-tests ringside)
 add_test(NAME fixtures COMMAND ringside replay ${PROJECT_SOURCE_DIR}/fixtures)
 
 ringside_suite(ringside-properties
-  SOURCES engine/model_properties.cpp replay/laws.cpp
+  SOURCES engine/capture_properties.cpp engine/model_properties.cpp replay/laws.cpp
   LIBRARIES ringside::generators ringside_import)
 ringside_suite(ringside-engine-tests
   SOURCES engine/clock_test.cpp engine/locks_test.cpp engine/ring_test.cpp engine/sched_test.cpp
+          engine/spin_test.cpp
   LIBRARIES ringside::engine)
+ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/job_system.cpp LIBRARIES ringside::engine)
+ringside_suite(ringside-profiler-tests
+  SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
+  LIBRARIES ringside_check ringside_import)
+add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
-  SOURCES replay/invariants_test.cpp replay/replay_command_test.cpp replay/sched_text_test.cpp replay/shrink_test.cpp
-          replay/text_log_test.cpp
+  SOURCES replay/binary_log_test.cpp replay/invariants_test.cpp replay/replay_command_test.cpp
+          replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_import ringside_report)
 
 if(RINGSIDE_BUILD_EXPLORER)
@@ -47,11 +53,14 @@ if(RINGSIDE_BUILD_EXPLORER)
     ringside_set_warnings(${name})
   endfunction()
 
+  set(capture ${PROJECT_SOURCE_DIR}/engine/capture)
   ringside_own_check(ringside-explore
     SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/litmus_file.cpp scenarios/lock_free_checks.cpp
             scenarios/main.cpp scenarios/moodycamel_check.cpp scenarios/mutual_exclusion_checks.cpp
-            scenarios/ring_checks.cpp
+            scenarios/ring_checks.cpp scenarios/capture_checks.cpp
+            ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/thread_writers.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
+  target_include_directories(ringside-explore PRIVATE ${capture})
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 
   add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)

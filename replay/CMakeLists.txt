@@ -1,10 +1,11 @@
 ringside_replay_part(log
-  SOURCES fields.cpp line_reader.cpp output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp
-          text_reader.cpp text_writer.cpp
+  SOURCES binary_chunks.cpp binary_names.cpp binary_reader.cpp binary_writer.cpp fields.cpp line_reader.cpp
+          output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp text_events.cpp text_reader.cpp
+          text_statements.cpp text_writer.cpp
   LIBRARIES ringside::engine fmt::fmt)
 ringside_replay_part(check
   SOURCES clock_replay.cpp expectations.cpp finding_message.cpp finding_set.cpp lock_invariants.cpp replay.cpp ring_replay.cpp
-          sched_invariants.cpp statements.cpp time_order.cpp
+          sched_invariants.cpp spin_replay.cpp spread.cpp statements.cpp time_order.cpp unfinished.cpp
   USES log)
 ringside_replay_part(import SOURCES load.cpp sched_text.cpp USES log)
 ringside_replay_part(report
@@ -13,7 +14,7 @@ ringside_replay_part(report
   LIBRARIES nlohmann_json::nlohmann_json)
 ringside_replay_part(shrink SOURCES shrink.cpp USES check log)
 ringside_replay_part(cli
-  SOURCES replay_command.cpp shrink_command.cpp
+  SOURCES convert_command.cpp replay_command.cpp shrink_command.cpp
   USES check import log report shrink)
 
 ringside_program(ringside SOURCES cli/main.cpp LIBRARIES ringside_cli CLI11::CLI11)

@@ -5,8 +5,9 @@ target_link_libraries(ringside_together PRIVATE TBB::tbb)
 ringside_set_warnings(ringside_together)
 
 ringside_program(ringside-stress
-  SOURCES harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp harness/ring_stress.cpp
-  LIBRARIES ringside_together ringside_models ringside_report ringside_shrink CLI11::CLI11)
+  SOURCES harness/capture_stress.cpp harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp
+          harness/ring_stress.cpp
+  LIBRARIES ringside_together ringside_import ringside_models ringside_report ringside_shrink CLI11::CLI11)
 ringside_program(ringside-planted-race SOURCES harness/planted_race.cpp LIBRARIES ringside_together)
 if(RINGSIDE_SANITIZER STREQUAL thread)
   target_compile_options(ringside_together PRIVATE -fno-sanitize=thread)
@@ -22,8 +23,8 @@ set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
-    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/program.cpp bench/replay_bench.cpp
-            bench/scoreboard.cpp
+    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/profiler_bench.cpp bench/program.cpp
+            bench/replay_bench.cpp bench/scoreboard.cpp
     LIBRARIES ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
   target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)

@@ -7,7 +7,7 @@ cd "$root"
 
 # Version 19, because 14 rejects parts of libstdc++ 12.
 need_packages clang-format-19 clang-tidy-19 libclang-rt-19-dev
-mapfile -t files < <(find engine replay properties stress -name '*.cpp' -o -name '*.hpp' | sort)
+mapfile -t files < <(find docs engine replay properties stress -name '*.cpp' -o -name '*.hpp' | sort)
 [[ ${1:-} != --fix ]] || exec clang-format-19 -i "${files[@]}"
 (($# == 0)) || files=("$@")
 

@@ -13,7 +13,7 @@ log=$scratch/last.log
 targets_of() {
   case $1 in
     fixtures) echo ringside ;;
-    properties) echo ringside-engine-tests ringside-properties ;;
+    properties) echo ringside-engine-tests ringside-profiler-tests ringside-properties ;;
     stress) echo ringside-stress ;;
     explorer) echo ringside-explore ;;
   esac
@@ -25,15 +25,18 @@ run_layer() {
   cd "$scratch"
   case $1 in
     fixtures) timeout 60 "$bin/ringside" replay "$root/fixtures" ;;
-    properties) timeout 60 "$bin/ringside-engine-tests" && timeout 300 "$bin/ringside-properties" --gtest_fail_fast ;;
-    stress) timeout 120 "$bin/ringside-stress" --seconds 10 ;;
-    explorer) timeout 300 "$bin/ringside-explore" run $("$bin/ringside-explore" list | grep -o "^ring-[^ ]*") ;;
+    properties)
+      timeout 60 "$bin/ringside-engine-tests" && timeout 60 "$bin/ringside-profiler-tests" &&
+        timeout 300 "$bin/ringside-properties" --gtest_fail_fast
+      ;;
+    stress) timeout 120 "$bin/ringside-stress" --seconds 6 ;;
+    explorer) timeout 300 "$bin/ringside-explore" run $("$bin/ringside-explore" list | grep -Eo "^(ring|lane|capture)-[^ ]*") ;;
   esac
 }
 
 # Compares by content and keeps the times of what did not change, so that only the patched file is rebuilt.
 restore_sources() {
-  rsync --recursive --checksum --delete "$root"/{CMakeLists.txt,cmake,engine,replay,properties,stress} "$scratch/source"
+  rsync --recursive --checksum --delete "$root"/{CMakeLists.txt,cmake,docs,engine,replay,properties,stress} "$scratch/source"
 }
 
 apply() { patch --directory="$scratch/source" --strip=1 --fuzz=0 --force --no-backup-if-mismatch "${@:2}" <"$1" >"$log" 2>&1; }

@@ -9,9 +9,9 @@ void ScopeTracker::begin(Time time, ThreadId thread, ScopeId scope) {
   stacks_[thread].push_back({place->second, time, Duration{}});
 }
 
-bool ScopeTracker::end(Time time, ThreadId thread, const Schedule& schedule) {
+std::optional<EndedScope> ScopeTracker::end(Time time, ThreadId thread, const Schedule& schedule) {
   std::vector<OpenScope>& stack = stacks_[thread];
-  if (stack.empty()) return false;
+  if (stack.empty()) return std::nullopt;
   const OpenScope ended = stack.back();
   stack.pop_back();
   const Duration length = elapsed(ended.from, time);
@@ -23,7 +23,7 @@ bool ScopeTracker::end(Time time, ThreadId thread, const Schedule& schedule) {
   totals.total += length;
   totals.self += length - ended.children;
   if (const ThreadSchedule* const host = schedule.find(thread)) host->add_off_cpu(ended.from, time, totals.off_cpu);
-  return true;
+  return EndedScope{totals.id, length};
 }
 
 }  // namespace ringside

@@ -11,6 +11,7 @@
 #include "generators/generators.hpp"
 #include "generators/property.hpp"
 #include "import/load.hpp"
+#include "log/binary_log.hpp"
 #include "log/fields.hpp"
 #include "log/text_reader.hpp"
 #include "log/text_writer.hpp"
@@ -42,6 +43,37 @@ void drop_figures(std::vector<Statement>& statements, const std::set<std::string
 }
 
 rc::Gen<Script> any_lock_histories() { return rc::gen::oneOf(lock_histories(), damaged(lock_histories())); }
+
+TEST(Law, TheBinaryLogHoldsAllThatTheTextLogCan) {
+  EXPECT_TRUE(holds({.cases = 300}, [](Case& example) {
+    const std::string events = models::text_of(*any_scripts());
+    const std::string text = events + expecting(results_of(events));
+    example.set_fixture(text);
+    std::ostringstream binary;
+    log::write_binary_log(log::parse_text_log(text), binary);
+    RC_ASSERT(log::to_text(log::read_binary_log(binary.view())) == log::to_text(log::parse_text_log(text)));
+  }));
+}
+
+TEST(Law, NoFalseFindingCrossesAGap) {
+  EXPECT_TRUE(holds({.cases = 600, .required_tags = {"something dropped"}}, [](Case& example) {
+    const log::Log whole = log::parse_text_log(models::text_of(*lock_histories()));
+    if (whole.events.empty() || !check::replay(whole).findings.empty()) return;
+    const std::uint32_t from = *rc::gen::inRange(0U, whole.events.size());
+    const std::uint32_t to = from + *rc::gen::inRange(1U, 20U);
+    const log::Event first_lost = whole.events[from];
+    log::Log holed = whole;
+    holed.events = {};
+    for (std::uint32_t index = 0; index < whole.events.size(); ++index) {
+      if (index == from)
+        holed.events.push_back(log::Event::of_thread(first_lost.time, first_lost.thread, log::EventKind::gap));
+      if (index < from || index >= to || whole.events[index].thread != first_lost.thread)
+        holed.events.push_back(whole.events[index]);
+    }
+    example.tag("something dropped");
+    example.require_clean_replay(log::to_text(holed) + "expect findings count=0\n");
+  }));
+}
 
 TEST(Law, WriteThenReadIsTheIdentity) {
   EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {

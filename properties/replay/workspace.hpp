@@ -31,6 +31,8 @@ class Workspace : public testing::Test {
   }
   void TearDown() override { std::filesystem::remove_all(root_); }
 
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const { return root_ / name; }
+
   void write(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories((root_ / name).parent_path());
     std::ofstream(root_ / name, std::ios::binary) << text;

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
 
   Checks checks;
   add_ring_checks(checks);
+  add_capture_checks(checks);
   add_mutual_exclusion_checks(checks);
   add_lock_free_checks(checks);
   add_blocking_checks(checks);

@@ -34,6 +34,7 @@ void add_pair(Checks& checks, const std::string& name, const std::string& what, 
 }
 
 void add_ring_checks(Checks& checks);
+void add_capture_checks(Checks& checks);
 void add_mutual_exclusion_checks(Checks& checks);
 void add_lock_free_checks(Checks& checks);
 void add_blocking_checks(Checks& checks);

@@ -28,9 +28,9 @@ std::string lock_message(const log::Finding& finding, const log::Log& log) {
   }
   const Event& hold = log.event(finding.other_event);
   return fmt::format(
-      "{} {} {} while {} holds it{} (line {}{})", thread, finding.kind == FindingKind::overlap ? "obtains" : "releases",
+      "{} {} {} while {} holds it{} ({}{})", thread, finding.kind == FindingKind::overlap ? "obtains" : "releases",
       lock + (event.kind() == EventKind::obtain_shared ? " shared" : ""), log::shown(log.threads[hold.thread]),
-      hold.kind() == EventKind::obtain_shared ? " shared" : "", hold.line, site_note(hold, log));
+      hold.kind() == EventKind::obtain_shared ? " shared" : "", log.place_of(hold), site_note(hold, log));
 }
 
 std::string loss_message(const log::Finding& finding, const log::Log& log) {
@@ -40,16 +40,17 @@ std::string loss_message(const log::Finding& finding, const log::Log& log) {
   const Event& earlier = log.event(finding.other_event);
   const std::string entered = log::shown(log.threads[earlier.context_switch().new_thread]);
   if (earlier.cpu() == event.cpu()) {
-    return fmt::format("thread {} leaves CPU {}, but thread {} had entered it (line {})",
-                       log::shown(log.threads[event.thread]), raw(event.cpu()), entered, earlier.line);
+    return fmt::format("thread {} leaves CPU {}, but thread {} had entered it ({})",
+                       log::shown(log.threads[event.thread]), raw(event.cpu()), entered, log.place_of(earlier));
   }
-  return fmt::format("thread {} enters CPU {} before it has left CPU {} (line {})", entered, raw(event.cpu()),
-                     raw(earlier.cpu()), earlier.line);
+  return fmt::format("thread {} enters CPU {} before it has left CPU {} ({})", entered, raw(event.cpu()),
+                     raw(earlier.cpu()), log.place_of(earlier));
 }
 
 }  // namespace
 
 std::string message_of(const log::Finding& finding, const log::Log& log) {
+  if (finding.note) return log.notes[*finding.note];
   switch (finding.kind) {
     case FindingKind::overlap:
     case FindingKind::unmatched_release:
@@ -58,9 +59,10 @@ std::string message_of(const log::Finding& finding, const log::Log& log) {
     case FindingKind::lost_switch: return loss_message(finding, log);
     case FindingKind::out_of_order: {
       const Event& latest = log.event(finding.other_event);
-      return fmt::format("time {} is earlier than {} (line {}); events replay in time order",
-                         raw(log.event(finding.event).time), raw(latest.time), latest.line);
+      return fmt::format("time {} is earlier than {} ({}); events replay in time order",
+                         raw(log.event(finding.event).time), raw(latest.time), log.place_of(latest));
     }
+    case FindingKind::damaged:
     case FindingKind::truncated: return "the switch is cut short, and is left out";
     case FindingKind::unmatched_end:
       return fmt::format("{} ends a scope, but has none open",

@@ -13,6 +13,8 @@
 #include <ringside/schedule.hpp>
 #include <ringside/scopes.hpp>
 
+#include "check/spread.hpp"
+#include "check/time_order.hpp"
 #include "log/log.hpp"
 #include "log/progress.hpp"
 
@@ -40,20 +42,32 @@ struct TickResult {
   Duration nanoseconds{};
 };
 
+struct CalibrationResult {
+  bool ran = false;
+  std::vector<double> heard;  ///< By the listener, in this pass.
+  std::vector<double> measurements;
+  SpinCounts counts;
+};
+
 /// The result of a replay. It refers to its log for names and events, so the log must outlive it.
 struct Replay {
-  explicit Replay(const log::Log& replayed) : log(replayed) {}
+  explicit Replay(const log::Log& replayed) : log(replayed), order(replayed) {}
 
   const log::Log& log;
-  Time first_time{};
-  Time last_time{};
+  TimeOrder order;
+  Time first_time = order.first_time();
+  Time last_time = order.last_time();
+  std::uint64_t dropped = 0;  ///< As gaps and skips count them.
+  std::uint64_t gaps = 0;
   std::vector<LockTimeline> locks;  ///< By LockId.
   Schedule schedule;
   ScopeTracker scopes;
+  std::vector<Spread> scope_lengths;  ///< By ScopeId.
   FiberTracker fibers;
   std::optional<RingResult> ring;
   std::vector<TickResult> ticks;
   std::vector<SpinCounts> spin;
+  std::vector<CalibrationResult> calibrations;
   std::vector<log::Finding> findings;  ///< In order of line.
   std::vector<Failure> failures;
 };

@@ -135,12 +135,16 @@ void add_schedule(const Replay& replay, Statements& statements) {
                           {{"runs", list_value(thread.runs())}, {"waits", list_value(thread.waits())}}});
   }
   for (const ScopeTotals& scope : replay.scopes.scopes()) {
+    const Spread& lengths = replay.scope_lengths[raw(scope.id)];
     statements.push_back({{"scope", replay.log.scopes[scope.id]},
                           {figure("count", scope.count),
                            figure("open", scope.open),
                            figure("total_ns", scope.total),
                            figure("self_ns", scope.self),
-                           {"off_cpu", list_value(scope.off_cpu)}}});
+                           {"off_cpu", list_value(scope.off_cpu)},
+                           figure("median_ns", lengths.median),
+                           figure("p99_ns", lengths.p99),
+                           figure("max_ns", lengths.longest)}});
   }
   for (const Fiber& fiber : replay.fibers.fibers()) {
     statements.push_back({{"fiber", replay.log.fibers[fiber.id]},
@@ -176,6 +180,16 @@ Statements statements_of(const Replay& replay) {
   add_numbered("pause", replay.spin, statements, [](const SpinCounts& counts) {
     return Figures{figure("yields", counts.yields), figure("spins", counts.spins)};
   });
+  add_numbered("calibrate", replay.calibrations, statements, [](const CalibrationResult& pass) {
+    return Figures{{"ran", pass.ran ? "yes" : "no"},
+                   figure("taken", pass.heard.size()),
+                   figure("yields", pass.counts.yields),
+                   figure("spins", pass.counts.spins),
+                   {"costs", spelled_list(pass.measurements, [](double cost) { return fmt::format("{:.1f}", cost); })}};
+  });
+  if (replay.gaps + replay.dropped != 0) {
+    statements.push_back({{"gaps"}, {figure("count", replay.gaps), figure("dropped", replay.dropped)}});
+  }
   statements.push_back({{"findings"}, {figure("count", replay.findings.size())}});
   add_numbered("finding", replay.findings, statements, [&](const log::Finding& finding) {
     Figures figures{{"kind", std::string(log::name_of(finding.kind))}};

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/exit_status.hpp"
 #include "import/load.hpp"
 #include "log/fields.hpp"
 
@@ -19,6 +20,20 @@ struct Input {
 
   [[nodiscard]] log::Log load(const log::Progress& progress = {}) const {
     return is_standard_input() ? import::load(std::cin, progress) : import::load(path, progress);
+  }
+
+  /// Does some work on this input, and reports its refusal.
+  template <typename Work>
+  [[nodiscard]] ExitStatus guard(Work work) const {
+    try {
+      work();
+      return ExitStatus::fine;
+    } catch (const log::InputError& error) {
+      complain(error.line(), error.what());
+    } catch (const std::bad_alloc&) {
+      complain(0, "not enough memory to replay it");
+    }
+    return ExitStatus::bad_input;
   }
 
   /// Prints `FILE:LINE: message` on standard error.

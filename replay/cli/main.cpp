@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <ringside/types.hpp>
 
+#include "cli/convert_command.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/replay_command.hpp"
 #include "cli/shrink_command.hpp"
@@ -41,6 +42,16 @@ void add_shrink(CLI::App& app, ShrinkOptions& options, ExitStatus& status) {
   command.callback([&] { status = run_shrink(options); });
 }
 
+void add_convert(CLI::App& app, ConvertOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("convert", "Write a log or trace in another format");
+  command.add_option("FILE", options.path, "The log or trace, or - for standard input")->required()->type_name("");
+  command.add_option("-o,--output", options.output, "Ending in .replay (text) or .ringside (binary)")
+      ->required()
+      ->type_name("OUT");
+  command.footer("Example: ringside convert run.ringside -o run.replay");
+  command.callback([&] { status = run_convert(options); });
+}
+
 ExitStatus run(int argc, char** argv) {
   CLI::App app("Ringside replays lock and scheduler events, checks them, and says where the time went.", "ringside");
   app.set_version_flag("--version", "ringside " RINGSIDE_VERSION);
@@ -50,6 +61,8 @@ ExitStatus run(int argc, char** argv) {
   add_replay(app, replay, status);
   ShrinkOptions shrink;
   add_shrink(app, shrink, status);
+  ConvertOptions convert;
+  add_convert(app, convert, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

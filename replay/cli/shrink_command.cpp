@@ -35,8 +35,8 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   const log::Finding* const finding = fail_on.first_in(replay.findings);
   if (log.refusal) throw log::InputError(log.refusal->line, "nothing to shrink: the log expects a refusal");
   if (finding == nullptr && replay.failures.empty()) throw log::InputError(0, why_nothing_to_keep(options, replay));
-  if (finding != nullptr && finding->kind == log::FindingKind::truncated) {
-    throw log::InputError(finding->line, "this line is the whole finding, and a text log cannot hold a cut line");
+  if (finding != nullptr && (finding->kind == log::FindingKind::truncated || finding->note)) {
+    throw log::InputError(finding->line, "nothing to shrink: a text log cannot hold what is cut or damaged");
   }
 
   const shrink::Shrunk shrunk = finding != nullptr
@@ -62,13 +62,7 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
 
 ExitStatus run_shrink(const ShrinkOptions& options) {
   const Input input{options.path};
-  try {
-    shrink_file(options, input);
-    return ExitStatus::fine;
-  } catch (const log::InputError& error) {
-    input.complain(error.line(), error.what());
-    return ExitStatus::bad_input;
-  }
+  return input.guard([&] { shrink_file(options, input); });
 }
 
 }  // namespace ringside::cli

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "import/sched_text.hpp"
+#include "log/binary_log.hpp"
 #include "log/fields.hpp"
 #include "log/line_reader.hpp"
 #include "log/text_reader.hpp"
@@ -12,12 +13,14 @@ namespace {
 
 // A .replay file too damaged to be recognised is still a log, so that a folder of fixtures never skips a broken one.
 bool reads_as_text_log(std::string_view head, const std::filesystem::path& path) {
+  if (log::looks_like_binary_log(head)) return false;
   return log::looks_like_text_log(head) || (log::is_keyword(path.extension().string(), ".replay") &&
                                             head.find("sched_switch:") == std::string_view::npos);
 }
 
-log::Log read_any(log::LineReader& lines, const std::filesystem::path& path) {
+log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, const log::Progress& progress) {
   const std::string_view head = lines.head();
+  if (log::looks_like_binary_log(head)) return log::read_binary_log(lines.read_all(), progress);
   const bool is_log = reads_as_text_log(head, path);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     const std::string cause = "the file is UTF-16; save it as UTF-8";
@@ -39,13 +42,13 @@ log::Log read_any(log::LineReader& lines, const std::filesystem::path& path) {
 
 log::Log load(std::istream& input, const log::Progress& progress) {
   log::LineReader lines(input, 0, progress);
-  return read_any(lines, {});
+  return read_any(lines, {}, progress);
 }
 
 log::Log load(const std::filesystem::path& path, const log::Progress& progress) {
   std::ifstream input = log::open_input(path);
   log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
-  return read_any(lines, path);
+  return read_any(lines, path, progress);
 }
 
 bool is_text_log(const std::filesystem::path& path) {

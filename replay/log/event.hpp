@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include <ringside/detail/binary_format.hpp>
 #include <ringside/lock_timeline.hpp>
 #include <ringside/schedule_builder.hpp>
 #include <ringside/types.hpp>
@@ -14,28 +15,18 @@
 
 namespace ringside::log {
 
-/// The first seven are LockVerb's, with the same values.
-enum class EventKind : std::uint8_t {
-  wait,
-  wait_shared,
-  obtain,
-  obtain_shared,
-  release,
-  release_shared,
-  cancel,
-  mark,
-  context_switch,
-  lost_switches,
-  begin,
-  end,
-  attach,
-  detach,
-};
+/// A condition variable, a semaphore, or anything else with no owner that a thread can sleep on.
+enum class ConditionId : std::uint32_t {};
+
+/// A log holds those that have a verb.
+using EventKind = detail::EventKind;
 static_assert(raw(EventKind::cancel) == raw(LockVerb::cancel));
 
-inline constexpr std::array<std::string_view, 14> kEventVerbs{
+inline constexpr std::array<std::string_view, 21> kEventVerbs{
     "wait", "wait_shared", "obtain", "obtain_shared", "release", "release_shared", "cancel",
-    "mark", "switch",      "lost",   "begin",         "end",     "attach",         "detach"};
+    "mark", "switch",      "lost",   "begin",         "end",     "attach",         "detach",
+    "gap",  "skip",        "start",  "exit",          "await",   "resume",         "notify"};
+static_assert(kEventVerbs.size() == raw(EventKind::notify) + 1);
 
 /// Packed into 24 bytes, because a log holds tens of millions. Read only the parts that its kind has.
 class Event {
@@ -62,10 +53,21 @@ class Event {
     return {time, thread, kind, raw(fiber), 0};
   }
 
+  /// A gap or a skip with its count, or a start or exit.
+  static Event of_thread(Time time, ThreadId thread, EventKind kind, std::uint32_t dropped = 0) noexcept {
+    return {time, thread, kind, dropped, 0};
+  }
+  static Event on_condition(Time time, ThreadId thread, EventKind kind, ConditionId condition,
+                            std::optional<SiteId> site = std::nullopt) noexcept {
+    return {time, thread, kind, raw(condition), site ? raw(*site) : kSiteLimit};
+  }
+
   [[nodiscard]] EventKind kind() const noexcept { return static_cast<EventKind>(detail_and_kind_ & 0xFF); }
   [[nodiscard]] std::string_view verb() const noexcept { return kEventVerbs[raw(kind())]; }
   /// A lock event or a mark.
   [[nodiscard]] bool names_a_lock() const noexcept { return kind() <= EventKind::mark; }
+  [[nodiscard]] bool names_a_condition() const noexcept { return kind() >= EventKind::await; }
+  [[nodiscard]] bool counts_drops() const noexcept { return kind() == EventKind::gap || kind() == EventKind::skip; }
   [[nodiscard]] LockVerb lock_verb() const noexcept { return static_cast<LockVerb>(kind()); }
   [[nodiscard]] LockId lock() const noexcept { return LockId{subject_}; }
   [[nodiscard]] std::optional<SiteId> site() const noexcept {
@@ -73,10 +75,16 @@ class Event {
   }
   [[nodiscard]] ScopeId scope() const noexcept { return ScopeId{subject_}; }
   [[nodiscard]] FiberId fiber() const noexcept { return FiberId{subject_}; }
+  [[nodiscard]] ConditionId condition() const noexcept { return ConditionId{subject_}; }
+  [[nodiscard]] std::uint32_t dropped() const noexcept { return subject_; }
   [[nodiscard]] CpuId cpu() const noexcept { return static_cast<CpuId>(detail() & 0xFFFF); }
   [[nodiscard]] ContextSwitch context_switch() const noexcept {
     return {time, cpu(), thread, ThreadId{subject_}, static_cast<SwitchReason>(detail() >> 16)};
   }
+
+  /// The two packed parts, whatever the kind.
+  [[nodiscard]] std::uint32_t subject() const noexcept { return subject_; }
+  [[nodiscard]] std::uint32_t detail() const noexcept { return detail_and_kind_ >> 8; }
 
   Time time;
   ThreadId thread;
@@ -85,7 +93,6 @@ class Event {
  private:
   Event(Time when, ThreadId sender, EventKind kind, std::uint32_t subject, std::uint32_t detail) noexcept
       : time(when), thread(sender), subject_(subject), detail_and_kind_(detail << 8 | raw(kind)) {}
-  [[nodiscard]] std::uint32_t detail() const noexcept { return detail_and_kind_ >> 8; }
 
   std::uint32_t subject_;
   std::uint32_t detail_and_kind_;

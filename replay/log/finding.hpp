@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <ringside/types.hpp>
@@ -21,11 +22,12 @@ enum class FindingKind : std::uint8_t {
   unmatched_end,
   unmatched_fiber,
   unmatched_publish,
+  damaged,
 };
 
-inline constexpr std::array<std::string_view, 10> kFindingNames{
-    "overlap",     "unmatched_release", "foreign_release", "orphan_mark",     "out_of_order",
-    "lost_switch", "truncated",         "unmatched_end",   "unmatched_fiber", "unmatched_publish"};
+inline constexpr std::array<std::string_view, 11> kFindingNames{
+    "overlap",   "unmatched_release", "foreign_release", "orphan_mark",       "out_of_order", "lost_switch",
+    "truncated", "unmatched_end",     "unmatched_fiber", "unmatched_publish", "damaged"};
 
 constexpr std::string_view name_of(FindingKind kind) noexcept { return kFindingNames[raw(kind)]; }
 
@@ -37,6 +39,7 @@ struct Finding {
   LineNumber line = 0;
   EventIndex event = kNoEvent;        ///< In Log::events.
   EventIndex other_event = kNoEvent;  ///< The one it conflicts with.
+  std::optional<std::uint32_t> note;  ///< In Log::notes, for what a reader found in bytes that are no event.
 };
 
 }  // namespace ringside::log

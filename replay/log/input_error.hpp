@@ -8,6 +8,8 @@ namespace ringside::log {
 
 /// A line of an input, from 1. Zero stands for the input as a whole.
 using LineNumber = std::uint32_t;
+/// In a format with no lines, the most events.
+inline constexpr LineNumber kMaxLines = 2'000'000'000;
 
 /// Input that is refused. Whoever knows the file's name prints it as FILE:LINE: cause.
 class InputError : public std::runtime_error {

@@ -11,7 +11,6 @@ namespace ringside::log {
 namespace {
 
 constexpr std::size_t kFirstBufferBytes = std::size_t{128} << 10;
-constexpr LineNumber kMaxLines = 2'000'000'000;
 
 }  // namespace
 
@@ -30,6 +29,16 @@ LineReader::LineReader(std::istream& input, std::uint64_t total_bytes, Progress 
   if (is_text && head().find('\n') == std::string_view::npos && std::ranges::count(head(), '\r') > 1) {
     throw InputError(1, "the lines end in a bare carriage return; save with LF or CRLF line endings");
   }
+}
+
+std::string LineReader::read_all() {
+  std::string bytes;
+  bytes.reserve(total_bytes_);
+  do {
+    bytes += head();
+    start_ = end_;
+  } while (refill());
+  return bytes;
 }
 
 std::optional<std::span<char>> LineReader::next_after_refill() {

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,9 @@ class LineReader {
 
   /// The start of the input, to tell its format by. Only before the first line is taken.
   [[nodiscard]] std::string_view head() const noexcept { return {buffer_.data() + start_, end_ - start_}; }
+
+  /// The whole input instead, for a format that has no lines.
+  [[nodiscard]] std::string read_all();
 
   /// Valid until the next call, and the caller's to overwrite.
   std::optional<std::span<char>> next() {

@@ -49,6 +49,18 @@ struct TickInterval {
   LineNumber line = 0;
 };
 
+/// A spinning thread asks for a calibration pass, on a simulated processor.
+struct SpinRequest {
+  enum class Clock : std::uint8_t { steady, frozen, backward };
+  static constexpr std::array<std::string_view, 3> kClocks{"steady", "frozen", "backward"};
+
+  Duration after{};  ///< Since the last one.
+  double pause_ns = 0;
+  double read_ns = 0;
+  Frequency frequency{1'000'000'000};
+  Clock clock = Clock::steady;
+};
+
 struct Figure {
   std::string key;
   std::string value;
@@ -77,22 +89,40 @@ struct Log {
     return found == declarations.end() ? std::nullopt : std::optional(found->second);
   }
 
+  void add_read_finding(FindingKind kind, std::string note) {
+    read_findings.push_back({.kind = kind, .note = static_cast<std::uint32_t>(notes.size())});
+    notes.push_back(std::move(note));
+  }
+  /// For a format with no lines, where events are numbered from 1 instead.
+  void number_events() {
+    has_lines = false;
+    for (std::uint32_t index = 0; index < events.size(); ++index) events[index].line = index + 1;
+  }
+  [[nodiscard]] std::string place_of(const Event& event) const {
+    return (has_lines ? "line " : "event ") + std::to_string(event.line);
+  }
+
   NameTable<ThreadId> threads;
   NameTable<LockId> locks;
   NameTable<SiteId> sites;
   NameTable<ScopeId> scopes;
   NameTable<FiberId> fibers;
+  NameTable<ConditionId> conditions;
   std::map<LockId, LockDeclaration> declarations;
   /// What a thread that goes by its number is called, such as a kernel task's command.
   std::map<ThreadId, std::string> thread_labels;
+  std::map<ThreadId, std::uint32_t> thread_processes;
 
   detail::GrowingArray<Event> events;  ///< In file order.
+  bool has_lines = true;
   std::optional<RingSetup> ring;
   std::vector<RingStep> ring_steps;
   std::vector<TickInterval> tick_intervals;
   std::vector<double> pauses;
+  std::vector<SpinRequest> spin_requests;
 
   std::vector<Finding> read_findings;
+  std::vector<std::string> notes;
   std::vector<Statement> expectations;
   std::optional<ExpectedRefusal> refusal;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,16 @@ class NameTable {
     const Key key = key_of(name);
     const std::uint32_t number = number_of(name, key);
     return number == kVacant ? add(name, key) : Id{number};
+  }
+
+  /// A new entry even when the name is taken: it then becomes `name#2`, `name#3` and so on.
+  Id add_distinct(std::string_view name) {
+    const std::optional<Id> first = find(name);
+    if (!first) return intern(name);
+    for (std::uint32_t& repeats = repeats_[*first];;) {
+      const std::string numbered = std::string(name) + '#' + std::to_string(++repeats + 1);
+      if (!find(numbered)) return intern(numbered);
+    }
   }
 
   [[nodiscard]] std::optional<Id> find(std::string_view name) const noexcept {
@@ -104,6 +115,7 @@ class NameTable {
   }
 
   std::vector<std::string> names_;
+  std::map<Id, std::uint32_t> repeats_;
   std::size_t mask_ = 15;
   std::vector<Cell> cells_ = std::vector<Cell>(mask_ + 1);
 };

@@ -16,5 +16,7 @@ bool looks_like_text_log(std::string_view head);
 /// Throws InputError, unless the log expects to be refused.
 Log read_text_log(LineReader& lines);
 Log parse_text_log(std::string_view text);
+/// Adds lines of the text log to a log from elsewhere, and numbers them on from its events.
+void add_statements(std::string_view text, Log& log);
 
 }  // namespace ringside::log

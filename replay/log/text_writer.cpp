@@ -11,10 +11,12 @@ namespace ringside::log {
 namespace {
 
 std::string operands_of(const Log& log, const Event& event) {
-  if (event.names_a_lock()) {
+  if (event.names_a_lock() || event.names_a_condition()) {
     const std::optional<SiteId> site = event.site();
-    return ' ' + as_field(log.locks[event.lock()]) + (site ? " at=" + as_field(log.sites[*site]) : "");
+    return ' ' + as_field(event.names_a_lock() ? log.locks[event.lock()] : log.conditions[event.condition()]) +
+           (site ? " at=" + as_field(log.sites[*site]) : "");
   }
+  if (event.counts_drops() && event.dropped() != 0) return fmt::format(" dropped={}", event.dropped());
   switch (event.kind()) {
     case EventKind::context_switch: {
       const ContextSwitch change = event.context_switch();
@@ -93,6 +95,10 @@ void write_text_log(const Log& log, std::ostream& output, std::string_view comme
     output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
   }
 
+  for (const auto& [thread, process] : log.thread_processes) {
+    output << "process " << process << ' ' << as_field(log.threads[thread]) << '\n';
+  }
+
   DeclarationWriter declarations(log, output);
   declarations.write_leading();
   for (const Event& event : log.events) {
@@ -100,12 +106,19 @@ void write_text_log(const Log& log, std::ostream& output, std::string_view comme
     output << to_text(log, event) << '\n';
   }
   declarations.write_up_to(log.locks.size());
+  write_fixture_statements(log, output);
+}
 
+void write_fixture_statements(const Log& log, std::ostream& output) {
   if (log.ring) write_ring(log, *log.ring, output);
   for (const TickInterval& interval : log.tick_intervals) {
     output << "ticks " << raw(interval.start) << ' ' << raw(interval.end) << ' ' << raw(interval.frequency) << '\n';
   }
   for (const double pause : log.pauses) output << fmt::format("pause {}\n", pause);
+  for (const SpinRequest& request : log.spin_requests) {
+    output << fmt::format("calibrate {} {} read={} frequency={} clock={}\n", raw(request.after), request.pause_ns,
+                          request.read_ns, raw(request.frequency), SpinRequest::kClocks[raw(request.clock)]);
+  }
   if (!log.expectations.empty()) output << '\n';
   for (const Statement& expectation : log.expectations) output << to_text(expectation) << '\n';
 }

@@ -12,6 +12,8 @@ namespace ringside::log {
 void write_text_log(const Log& log, std::ostream& output, std::string_view comment = {});
 std::string to_text(const Log& log, std::string_view comment = {});
 
+/// The part that only a fixture has: ring steps, ticks, spinning and expectations.
+void write_fixture_statements(const Log& log, std::ostream& output);
 void write_comment(std::string_view comment, std::ostream& output);
 
 /// One line of the log, without its line feed.

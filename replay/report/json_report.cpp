@@ -23,6 +23,8 @@ class JsonReport {
       write_scopes_and_fibers();
       if (replay_.ring) json_.key("ring").object([&] { write_ring(*replay_.ring); });
       write_clock();
+      json_.member("gaps", replay_.gaps);
+      json_.member("dropped", replay_.dropped);
       write_verdict();
     });
   }
@@ -120,6 +122,12 @@ class JsonReport {
     });
   }
 
+  void write_percentiles(const check::Spread& spread) {
+    json_.member("median_ns", spread.median);
+    json_.member("p99_ns", spread.p99);
+    json_.member("max_ns", spread.longest);
+  }
+
   void write_scopes_and_fibers() {
     json_.objects("scopes", replay_.scopes.scopes(), [&](const ScopeTotals& scope) {
       json_.member("name", log_.scopes[scope.id]);
@@ -127,6 +135,7 @@ class JsonReport {
       json_.member("open", scope.open);
       json_.member("total_ns", scope.total);
       json_.member("self_ns", scope.self);
+      write_percentiles(replay_.scope_lengths[raw(scope.id)]);
       write_off_cpu(scope.off_cpu, scope.total);
     });
     json_.objects("fibers", replay_.fibers.fibers(), [&](const Fiber& fiber) {

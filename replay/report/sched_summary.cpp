@@ -51,11 +51,21 @@ std::string off_cpu_of(const ScopeTotals& scope) {
 
 void write_scopes(const check::Replay& replay, std::size_t top, std::ostream& output) {
   const std::span<const ScopeTotals> scopes = replay.scopes.scopes();
-  Table table({{"scope", Align::left}, {"count"}, {"unfinished"}, {"total"}, {"self"}, {"off the CPU", Align::left}});
+  Table table({{"scope", Align::left},
+               {"count"},
+               {"unfinished"},
+               {"total"},
+               {"self"},
+               {"median"},
+               {"p99"},
+               {"longest"},
+               {"off the CPU", Align::left}});
   for (const std::size_t index : ranked(scopes.size(), top, [&](std::size_t place) { return scopes[place].total; })) {
     const ScopeTotals& scope = scopes[index];
+    const check::Spread& lengths = replay.scope_lengths[raw(scope.id)];
     table.add_row({log::shown(replay.log.scopes[scope.id]), readable(scope.count), unless_zero(scope.open),
-                   readable(scope.total), readable(scope.self), off_cpu_of(scope)});
+                   readable(scope.total), readable(scope.self), readable(lengths.median), readable(lengths.p99),
+                   readable(lengths.longest), off_cpu_of(scope)});
   }
   output << "\nScopes, by total time\n";
   table.write(output);

@@ -37,6 +37,11 @@ void write_ticks(const check::Replay& replay, std::size_t top, std::ostream& out
   write_remainder(replay.ticks.size(), top, output);
 }
 
+void write_spinning(std::string_view after, SpinCounts counts, std::ostream& output) {
+  output << fmt::format("\nSpinning, after {}: {} a yield, and at most {} a step\n", after,
+                        counted(counts.yields, "pause"), counted(counts.spins, "yield"));
+}
+
 void write_findings(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
   std::array<std::size_t, log::kFindingNames.size()> counts{};
   output << "\nFindings\n";
@@ -60,14 +65,17 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
                           readable(elapsed(replay.first_time, replay.last_time)));
   }
   output << '\n';
+  if (replay.gaps + replay.dropped != 0) {
+    output << fmt::format("Not everything was recorded ({} dropped, {}), and the figures cover what was.\n",
+                          readable(replay.dropped), counted(replay.gaps, "gap"));
+  }
   write_lock_summary(replay, top, output);
   write_sched_summary(replay, top, output);
   if (replay.ring) write_ring(*replay.ring, top, output);
   if (!replay.ticks.empty()) write_ticks(replay, top, output);
-  if (!replay.spin.empty()) {
-    output << fmt::format("\nSpinning, after {}: {} a yield, and at most {} a step\n",
-                          counted(replay.spin.size(), "measurement"), counted(replay.spin.back().yields, "pause"),
-                          counted(replay.spin.back().spins, "yield"));
+  if (!replay.spin.empty()) write_spinning(counted(replay.spin.size(), "measurement"), replay.spin.back(), output);
+  if (!replay.calibrations.empty()) {
+    write_spinning(counted(replay.calibrations.size(), "request"), replay.calibrations.back().counts, output);
   }
   if (!replay.findings.empty()) write_findings(replay, file, top, output);
   output << '\n' << verdict_of(replay) << '\n';

@@ -12,7 +12,7 @@ namespace ringside::shrink {
 namespace {
 
 using log::Log;
-/// Places in the sequence of a log's events, then its ring steps, tick intervals and pauses.
+/// Places in the sequence of a log's events, then its ring steps, tick intervals, pauses and spin requests.
 using Selection = std::vector<std::uint32_t>;
 using Test = std::function<bool(const check::Replay&)>;
 
@@ -21,6 +21,7 @@ void select(const Log& source, const Selection& selection, Log& part) {
   part.ring_steps.clear();
   part.tick_intervals.clear();
   part.pauses.clear();
+  part.spin_requests.clear();
   for (std::size_t place : selection) {
     const auto take = [&](const auto& from, auto& to) {
       if (place < from.size()) {
@@ -31,7 +32,8 @@ void select(const Log& source, const Selection& selection, Log& part) {
       return false;
     };
     std::ignore = take(source.events, part.events) || take(source.ring_steps, part.ring_steps) ||
-                  take(source.tick_intervals, part.tick_intervals) || take(source.pauses, part.pauses);
+                  take(source.tick_intervals, part.tick_intervals) || take(source.pauses, part.pauses) ||
+                  take(source.spin_requests, part.spin_requests);
   }
 }
 
@@ -53,6 +55,7 @@ void drop_unused_declarations(Log& log) {
   }
   std::erase_if(log.declarations, [&](const auto& entry) { return !locks.contains(entry.first); });
   std::erase_if(log.thread_labels, [&](const auto& entry) { return !threads.contains(entry.first); });
+  std::erase_if(log.thread_processes, [&](const auto& entry) { return !threads.contains(entry.first); });
   if (log.ring_steps.empty() && log.expectations.empty()) log.ring.reset();
 }
 
@@ -112,7 +115,8 @@ Shrunk to_failure(const Log& log, const check::Failure& failure, const log::Prog
 }
 
 std::size_t statement_count(const Log& log) noexcept {
-  return log.events.size() + log.ring_steps.size() + log.tick_intervals.size() + log.pauses.size();
+  return log.events.size() + log.ring_steps.size() + log.tick_intervals.size() + log.pauses.size() +
+         log.spin_requests.size();
 }
 
 }  // namespace ringside::shrink

@@ -20,7 +20,7 @@ struct Shrunk {
 Shrunk to_finding(const log::Log& log, const log::Finding& finding, const log::Progress& progress = {});
 Shrunk to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
 
-/// Events, ring steps, tick intervals and pauses.
+/// Events, ring steps, tick intervals, pauses and spin requests.
 std::size_t statement_count(const log::Log& log) noexcept;
 
 }  // namespace ringside::shrink

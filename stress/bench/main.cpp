@@ -34,6 +34,13 @@ int run(std::vector<char*> arguments) {
   benchmark::RunSpecifiedBenchmarks(&board);
   std::filesystem::remove_all(scratch);
 
+  board.compare("scope_vs_floor_1t", "scope", "clock_floor", 1.1);
+  board.compare("scope_vs_floor_2t", "scope_2t", "clock_floor_2t", 1.1);
+  board.compare("visited_scope_vs_floor", "scope_visited", "clock_floor", 1.6);
+  board.compare("mutex_vs_floor", "mutex_wrapped", "mutex_floor", 1.1);
+  board.compare("lane_vs_ring_1t", "lane_record", "ring_claim", 0.5);
+  board.compare("lane_vs_ring_2t", "lane_record_2t", "ring_claim_2t", 0.1);
+  board.compare("lane_vs_moodycamel", "lane_record", "moodycamel_enqueue", 0.5);
   board.compare("ring_vs_tbb_queue", "ring_claim", "tbb_queue_push", 0.7);
   board.compare("ticks_vs_division", "ticks_converter", "ticks_two_divisions", 0.6);
   board.compare("locks_vs_append", "lock_event", "vector_append", 1.5);

@@ -31,10 +31,11 @@ void Scoreboard::ReportRuns(const std::vector<Run>& runs) {
     if (run.run_type != Run::RT_Iteration) continue;
     Rounds& rounds = rounds_[run.run_name.function_name + (run.threads > 1 ? fmt::format("_{}t", run.threads) : "")];
     ++rounds.count;
+    const bool needs_overlap = run.threads > 1 || run.counters.contains(kHasHelper);
     if (run.error_occurred) {
       std::cerr << run.benchmark_name() << ": " << run.error_message << '\n';
       has_errors_ = true;
-    } else if (run.threads == 1 || run.counters.at(kOverlap) >= kLeastOverlap) {
+    } else if (!needs_overlap || run.counters.at(kOverlap) >= kLeastOverlap) {
       const double item_ns = 1e9 / run.counters.at("items_per_second");
       rounds.conclusive_ns.insert(std::ranges::upper_bound(rounds.conclusive_ns, item_ns), item_ns);
     }

@@ -14,6 +14,8 @@ namespace ringside::bench {
 
 /// A benchmark sets this counter, from 0 to 1, to say how much its threads ran at the same time.
 inline constexpr const char* kOverlap = "overlap";
+/// Set by a benchmark whose second thread is its own, and is not timed.
+inline constexpr const char* kHasHelper = "helper";
 
 /// Keeps every round's cost of one item, and compares medians.
 class Scoreboard : public benchmark::BenchmarkReporter {

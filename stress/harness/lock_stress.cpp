@@ -93,7 +93,7 @@ Verdict stress_locks(const Options& options, bool with_broken_lock) {
                                             std::bit_ceil(most * kEventsPerOperation)));
   }
 
-  const Clock::time_point deadline = deadline_in(options.seconds);
+  const WallClock::time_point deadline = deadline_in(options.seconds);
   std::map<Verb, std::uint64_t> verbs;
   std::uint64_t rounds = 0;
   std::uint64_t events = 0;
@@ -108,7 +108,7 @@ Verdict stress_locks(const Options& options, bool with_broken_lock) {
     contended +=
         std::ranges::count_if(recording.witnesses, [](const Witness& witness) { return witness.sure_waiters != 0; });
     most_threads = std::max(most_threads, threads);
-  } while (Clock::now() < deadline);
+  } while (WallClock::now() < deadline);
 
   using report::readable;
   std::cout << fmt::format("locks: {} with up to {} on a mutex, a shared, a recursive and a timed lock\n",

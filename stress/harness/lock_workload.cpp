@@ -44,7 +44,7 @@ struct Watched {
 
 struct Shared {
   Ring ring;
-  Clock::time_point origin = Clock::now();
+  WallClock::time_point origin = WallClock::now();
   Watched<std::mutex> plain{{0}};
   Watched<std::shared_mutex> readable{{1}};
   Watched<std::recursive_mutex> recursive{{2}};
@@ -79,8 +79,10 @@ class Worker {
     Ring::Claim claim = shared_.ring.claim();
     const std::uint64_t position = claim.position();
     const std::int64_t verb_and_lock = std::int64_t{static_cast<std::uint8_t>(verb)} << 8 | lock.number;
-    std::move(claim).publish(
-        {{}, Ticks{(Clock::now() - shared_.origin).count()}, Ticks{verb_and_lock}, static_cast<ThreadId>(index_ + 1)});
+    std::move(claim).publish({{},
+                              Ticks{(WallClock::now() - shared_.origin).count()},
+                              Ticks{verb_and_lock},
+                              static_cast<ThreadId>(index_ + 1)});
     return position;
   }
 

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "harness/capture_stress.hpp"
 #include "harness/lock_stress.hpp"
 #include "harness/ring_stress.hpp"
 
@@ -18,11 +19,11 @@ bool passes(std::string_view name, Verdict verdict) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Stresses the ring and the lock engine with real threads.", "ringside-stress");
+  CLI::App app("Stresses the ring, the lock engine and captures with real threads.", "ringside-stress");
   Options options;
   std::string target = "all";
   app.add_option("TARGET", target, "broken-lock adds a faulty lock, and has to fail")
-      ->check(CLI::IsMember({"all", "ring", "locks", "broken-lock"}))
+      ->check(CLI::IsMember({"all", "ring", "locks", "captures", "broken-lock"}))
       ->capture_default_str();
   app.add_option("--seconds", options.seconds, "Time for each target")
       ->check(CLI::Range(0.001, 1e6).description(""))
@@ -49,7 +50,9 @@ int run(int argc, char** argv) {
   std::cout << "seed " << options.seed << '\n' << std::flush;
   bool passed = true;
   if (target == "all" || target == "ring") passed &= passes("ring", stress_ring(options));
-  if (target != "ring") passed &= passes("locks", stress_locks(options, target == "broken-lock"));
+  if (target != "ring" && target != "captures")
+    passed &= passes("locks", stress_locks(options, target == "broken-lock"));
+  if (target == "all" || target == "captures") passed &= passes("captures", stress_captures(options));
   return passed ? 0 : 1;
 }
 

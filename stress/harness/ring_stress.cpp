@@ -99,12 +99,12 @@ class Round {
     if (!fault_) fault_ = message;
   }
 
-  Exercised write(int thread, Clock::time_point deadline) {
+  Exercised write(int thread, WallClock::time_point deadline) {
     Dice dice(seed_, number_, thread);
     Exercised done;
     do {
       for (int attempt = 0; attempt < 128; ++attempt) write_one(dice, done);
-    } while (Clock::now() < deadline);
+    } while (WallClock::now() < deadline);
     writers_left_.fetch_sub(1, std::memory_order_relaxed);
     return done;
   }

@@ -21,10 +21,10 @@ inline constexpr int kMostThreads = 64;
 
 enum class Verdict : std::uint8_t { passed, failed, no_contention };
 
-using Clock = std::chrono::steady_clock;
+using WallClock = std::chrono::steady_clock;
 
-inline Clock::time_point deadline_in(double seconds) {
-  return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+inline WallClock::time_point deadline_in(double seconds) {
+  return WallClock::now() + std::chrono::duration_cast<WallClock::duration>(std::chrono::duration<double>(seconds));
 }
 
 /// A thread's seeded choices, and the stalls that widen the windows in which a race can land.

@@ -9,7 +9,7 @@
 
 namespace ringside {
 
-struct SpinCounts {
+struct alignas(8) SpinCounts {
   std::uint32_t yields = 1;  ///< Pauses in one normalised yield, of about 37 ns.
   std::uint32_t spins = 7;   ///< Yields in the longest back-off step, of about 272 ns.
   friend bool operator==(const SpinCounts&, const SpinCounts&) = default;

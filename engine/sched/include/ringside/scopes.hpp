@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -20,12 +21,19 @@ struct ScopeTotals {
   OffCpu off_cpu;   ///< Nested scopes included.
 };
 
+struct EndedScope {
+  ScopeId id{};
+  Duration length{};
+};
+
 /// Nests scopes on their threads. Takes each thread's events in time order.
 class ScopeTracker {
  public:
   void begin(Time time, ThreadId thread, ScopeId scope);
-  /// Ends the thread's innermost scope. False, and no change, when it has none.
-  bool end(Time time, ThreadId thread, const Schedule& schedule);
+  /// Ends the thread's innermost scope. Empty, and no change, when it has none.
+  std::optional<EndedScope> end(Time time, ThreadId thread, const Schedule& schedule);
+  /// Leaves the thread's scopes open for good, as when their ends were lost.
+  void abandon(ThreadId thread) { stacks_.erase(thread); }
 
   /// In order of first appearance.
   [[nodiscard]] std::span<const ScopeTotals> scopes() const noexcept { return scopes_; }

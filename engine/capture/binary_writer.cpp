@@ -1,0 +1,136 @@
+#include <ringside/detail/binary_writer.hpp>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <ostream>
+
+namespace ringside::detail {
+namespace {
+
+constexpr std::size_t kChunkBytes = 32 << 10;
+constexpr std::size_t kLongestEvent = 1 + 10 + 3 * 5;
+
+char* put_varint(char* out, std::uint64_t value) noexcept {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
+void append_varint(std::string& bytes, std::uint64_t value) {
+  std::array<char, 10> buffer{};
+  bytes.append(buffer.data(), put_varint(buffer.data(), value));
+}
+
+void append_word(std::string& bytes, std::uint32_t value) {
+  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(value >> shift);
+}
+
+std::string payload_of(ChunkType type) { return {static_cast<char>(type)}; }
+
+}  // namespace
+
+BinaryWriter::BinaryWriter(std::ostream& output, Order order) : output_(output), order_(order) {
+  std::string header(kBinaryMagic);
+  append_word(header, kBinaryVersion);
+  output_ << header << std::flush;
+}
+
+void BinaryWriter::name(NameKind kind, std::uint32_t number, std::string_view text, std::uint8_t traits) {
+  if (names_.empty()) names_ = payload_of(ChunkType::names);
+  for (const std::uint64_t field : std::array<std::uint64_t, 4>{raw(kind), number, traits, text.size()}) {
+    append_varint(names_, field);
+  }
+  names_ += text;
+  if (names_.size() >= kChunkBytes) write_names();
+}
+
+void BinaryWriter::set_clock(Ticks origin, Frequency frequency) {
+  std::string payload = payload_of(ChunkType::clock);
+  append_varint(payload, static_cast<std::uint64_t>(origin));
+  append_varint(payload, static_cast<std::uint64_t>(frequency));
+  write_chunk(payload);
+}
+
+void BinaryWriter::add(std::uint32_t number, const StoredEvent& event) {
+  if (number >= streams_.size() || streams_[number].size == 0) start_chunk(number);
+  Stream& stream = streams_[number];
+  const std::uint64_t step =
+      static_cast<std::uint64_t>(event.ticks) - static_cast<std::uint64_t>(stream.previous.ticks);
+  const bool new_thread = event.thread != stream.previous.thread;
+  const bool new_subject = event.subject != stream.previous.subject;
+  stream.previous = event;
+
+  char* out = stream.bytes.data() + stream.size;
+  *out++ =
+      static_cast<char>(raw(event.kind) | (new_thread ? EventBits::kNewThread : 0) |
+                        (new_subject ? EventBits::kNewSubject : 0) | (event.detail != 0 ? EventBits::kHasDetail : 0));
+  out = put_varint(out, step << 1 ^ (0 - (step >> 63)));
+  if (new_thread) out = put_varint(out, event.thread);
+  if (new_subject) out = put_varint(out, event.subject);
+  if (event.detail != 0) out = put_varint(out, event.detail);
+  stream.size = static_cast<std::size_t>(out - stream.bytes.data());
+  if (stream.size >= kChunkBytes) write_events(stream);
+}
+
+void BinaryWriter::add_loss(std::uint32_t stream, std::uint64_t count) {
+  do {
+    const std::uint64_t part = std::min<std::uint64_t>(count, std::numeric_limits<std::uint32_t>::max());
+    add(stream, {.kind = EventKind::loss, .subject = static_cast<std::uint32_t>(part)});
+    count -= part;
+  } while (count != 0);
+}
+
+void BinaryWriter::add_text(std::string_view lines) {
+  if (!lines.empty()) write_chunk(payload_of(ChunkType::text).append(lines));
+}
+
+bool BinaryWriter::has_unwritten_events() const noexcept {
+  return std::ranges::any_of(streams_, [](const Stream& stream) { return stream.size != 0; });
+}
+
+void BinaryWriter::flush() {
+  write_names();
+  for (Stream& stream : streams_) write_events(stream);
+}
+
+void BinaryWriter::finish() {
+  flush();
+  std::string payload = payload_of(ChunkType::end);
+  for (const Stream& stream : streams_) append_varint(payload, stream.chunks);
+  write_chunk(payload);
+}
+
+// Each chunk starts afresh, so that it can be read when the one before it is damaged.
+void BinaryWriter::start_chunk(std::uint32_t number) {
+  if (number >= streams_.size()) streams_.resize(number + 1);
+  Stream& stream = streams_[number];
+  stream.bytes.resize(kChunkBytes + kLongestEvent);
+  stream.previous = {};
+  char* out = stream.bytes.data();
+  *out++ = static_cast<char>(order_ == Order::stamped ? ChunkType::stamped_events : ChunkType::ordered_events);
+  out = put_varint(put_varint(out, number), stream.chunks++);
+  stream.size = static_cast<std::size_t>(out - stream.bytes.data());
+}
+
+void BinaryWriter::write_events(Stream& stream) {
+  if (stream.size == 0) return;
+  write_names();
+  write_chunk({stream.bytes.data(), stream.size});
+  stream.size = 0;
+}
+
+void BinaryWriter::write_names() {
+  if (!names_.empty()) write_chunk(names_);
+  names_.clear();
+}
+
+// Flushed, so that a crash loses no whole chunk and a forked child has nothing to write again.
+void BinaryWriter::write_chunk(std::string_view payload) {
+  std::string header(kChunkMarker);
+  append_word(header, static_cast<std::uint32_t>(payload.size()));
+  append_word(header, checksum(payload));
+  output_ << header << payload << std::flush;
+}
+
+}  // namespace ringside::detail

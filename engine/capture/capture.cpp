@@ -1,0 +1,128 @@
+#include <ringside/capture.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cstdio>
+#include <future>
+#include <stdexcept>
+#include <tuple>
+
+#include <ringside/ring.hpp>
+
+#include "capture_file.hpp"
+#include "collector.hpp"
+#include "record_encoder.hpp"
+#include "switchboard.hpp"
+#include "system.hpp"
+
+namespace ringside {
+namespace {
+
+std::uint64_t capacity_for(std::size_t events) {
+  if (events > Ring::kMaxCapacity) throw std::invalid_argument("ringside: a lane or ring holds at most 2^26 events");
+  return std::bit_ceil(std::max<std::uint64_t>(events, 2));
+}
+
+std::size_t lanes_for(std::size_t threads) {
+  if (threads > 65'536) throw std::invalid_argument("ringside: max_threads is at most 65,536");
+  return threads;
+}
+
+/// A capture on its way from its buffers to a file.
+struct Pipeline {
+  Pipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin)
+      : file(path), encoder(file.stream(), *buffers.clock, origin), collector(buffers, encoder) {
+    file.note_failure();
+  }
+
+  // Writers never signal, since that could block them. So this polls, and does not rest while it is behind.
+  CaptureTotals stream_until(const std::atomic<bool>& stopped, std::uint64_t backlog) {
+    using Wall = std::chrono::steady_clock;
+    // Acquire: pairs with Capture::stop(), so that finish() sees all that came before it.
+    for (Wall::time_point next_flush; !stopped.load(std::memory_order_acquire);) {
+      const bool is_behind = collector.collect() > backlog;
+      if (Wall::now() >= next_flush) {
+        encoder.flush();
+        next_flush = Wall::now() + std::chrono::milliseconds(100);
+      }
+      file.note_failure();
+      if (!is_behind) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return finish();
+  }
+
+  CaptureTotals finish() {
+    collector.finish();
+    const CaptureTotals totals = encoder.finish();
+    file.commit();
+    return totals;
+  }
+
+  detail::CaptureFile file;
+  detail::RecordEncoder encoder;
+  detail::Collector collector;
+};
+
+}  // namespace
+
+struct Capture::State {
+  explicit State(const CaptureOptions& chosen)
+      : options(chosen),
+        buffers(lanes_for(options.max_threads), capacity_for(options.events_per_thread),
+                capacity_for(options.shared_events), options.clock),
+        origin(buffers.clock->now()),
+        slot(detail::switchboard().start(buffers, options)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { stop_recording(); }
+
+  void stop_recording() noexcept {
+    if (slot) detail::switchboard().stop(*std::exchange(slot, std::nullopt));
+  }
+
+  const std::uint32_t process = detail::this_process_id();
+  const CaptureOptions options;
+  detail::CaptureBuffers buffers;
+  const Ticks origin;
+  std::optional<std::size_t> slot;
+  std::atomic<bool> stopped{false};
+  std::optional<Pipeline> pipeline;
+  std::future<CaptureTotals> streaming;
+  CaptureTotals streamed;
+};
+
+Capture::Capture(const CaptureOptions& options) : state_(std::make_unique<State>(options)) {}
+
+Capture::Capture(const std::filesystem::path& file, const CaptureOptions& options)
+    : state_(std::make_unique<State>(options)) {
+  Pipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
+  const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
+  state_->streaming =
+      std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), backlog);
+}
+
+Capture::~Capture() {
+  try {
+    stop();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+  }
+  // In a forked child the thread and the file are the parent's.
+  if (state_->process != detail::this_process_id()) std::ignore = state_.release();
+}
+
+CaptureTotals Capture::snapshot(const std::filesystem::path& file) const {
+  return Pipeline(file, state_->buffers, state_->origin).finish();
+}
+
+CaptureTotals Capture::stop() {
+  if (state_->process != detail::this_process_id()) return {};
+  state_->stop_recording();
+  // Release: pairs with stream_until().
+  state_->stopped.store(true, std::memory_order_release);
+  if (state_->streaming.valid()) state_->streamed = state_->streaming.get();
+  return state_->streamed;
+}
+
+}  // namespace ringside

@@ -1,0 +1,42 @@
+#include "capture_file.hpp"
+
+#include <cerrno>
+#include <utility>
+
+namespace ringside::detail {
+
+namespace fs = std::filesystem;
+
+CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
+  if (fs::is_regular_file(path)) {
+    path_ = fs::canonical(path);
+    previous_ = fs::path(path_) += ".previous";
+    fs::rename(path_, previous_);
+  }
+  stream_.open(path_, std::ios::binary);
+  throw_if_failed();
+}
+
+void CaptureFile::note_failure() noexcept {
+  if (!stream_ && !failure_) failure_ = {errno != 0 ? errno : EIO, std::generic_category()};
+}
+
+void CaptureFile::commit() {
+  stream_.close();
+  throw_if_failed();
+  if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+}
+
+void CaptureFile::throw_if_failed() {
+  note_failure();
+  if (!failure_) return;
+  restore();
+  throw std::system_error(failure_, "ringside: cannot write " + path_.string());
+}
+
+void CaptureFile::restore() noexcept {
+  std::error_code ignored;
+  if (!previous_.empty()) fs::rename(std::exchange(previous_, {}), path_, ignored);
+}
+
+}  // namespace ringside::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+namespace ringside::detail {
+
+/// A file that is written under its own name, so that a crash leaves it where it is looked for. One that was there
+/// waits as NAME.previous until this one is whole, and comes back if it never is.
+class CaptureFile {
+ public:
+  /// Throws std::system_error, as does commit().
+  explicit CaptureFile(const std::filesystem::path& path);
+  CaptureFile(const CaptureFile&) = delete;
+  CaptureFile& operator=(const CaptureFile&) = delete;
+  ~CaptureFile() { restore(); }
+
+  [[nodiscard]] std::ostream& stream() noexcept { return stream_; }
+  /// Keeps the cause of a failed write, which only the thread that wrote can know.
+  void note_failure() noexcept;
+  void commit();
+
+ private:
+  void throw_if_failed();
+  void restore() noexcept;
+
+  std::filesystem::path path_;
+  std::filesystem::path previous_;
+  std::ofstream stream_;
+  std::error_code failure_;
+};
+
+}  // namespace ringside::detail

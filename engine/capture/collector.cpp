@@ -1,0 +1,67 @@
+#include "collector.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "shared_record.hpp"
+
+namespace ringside::detail {
+
+Collector::Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size)
+    : buffers_(buffers), sink_(sink), batch_(batch_size) {}
+
+std::uint64_t Collector::collect() {
+  // A missing position may be a writer that was preempted. It gets until the ring is half way round.
+  const std::uint64_t claims = buffers_.ring->counters().claims;
+  const std::uint64_t in_ring = collect_ring(claims - std::min(claims, buffers_.ring->capacity() / 2));
+  return std::max(in_ring, collect_lanes());
+}
+
+void Collector::finish() {
+  collect_ring(std::numeric_limits<std::uint64_t>::max());
+  collect_lanes();
+  if (buffers_.ring->counters().claims != ring_position_) sink_.add_loss(0, 0);
+  for (std::uint32_t number = 0; number < readers_.size(); ++number) {
+    if (readers_[number].written() != readers_[number].position()) sink_.add_loss(number + 1, 0);
+  }
+}
+
+std::uint64_t Collector::collect_ring(std::uint64_t given_up_before) {
+  const std::uint64_t from = ring_position_;
+  const std::uint64_t claims = buffers_.ring->counters().claims;
+  if (claims == from) return 0;
+  const auto give_up_until = [&](std::uint64_t position) {
+    if (position > ring_position_) sink_.add_loss(0, position - std::exchange(ring_position_, position));
+  };
+  buffers_.ring->visit([&](const Sample& sample, std::uint64_t position) {
+    if (position >= claims) return;
+    give_up_until(std::min(position, given_up_before));
+    if (position != ring_position_) return;
+    const LaneRecord record = record_of(sample);
+    sink_.add(0, {&record, 1});
+    ++ring_position_;
+  });
+  give_up_until(std::min(claims, given_up_before));
+  return ring_position_ - from;
+}
+
+std::uint64_t Collector::collect_lanes() {
+  while (LaneCell* const cell = readers_.size() < buffers_.max_lanes() ? buffers_.lane(readers_.size()) : nullptr) {
+    readers_.emplace_back(cell->lane());
+  }
+  std::uint64_t most = 0;
+  for (std::uint32_t number = 0; number < readers_.size(); ++number) {
+    LaneReader& reader = readers_[number];
+    const std::uint64_t end = reader.written();
+    most = std::max(most, end - reader.position());
+    while (reader.position() != end) {
+      const LaneReader::Batch batch = reader.read(end, batch_);
+      if (batch.lost != 0) sink_.add_loss(number + 1, batch.lost);
+      sink_.add(number + 1, batch.records);
+    }
+  }
+  return most;
+}
+
+}  // namespace ringside::detail

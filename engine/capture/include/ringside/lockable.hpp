@@ -1,0 +1,109 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <mutex>
+#include <shared_mutex>
+#include <string_view>
+
+#include <ringside/detail/lock_tracer.hpp>
+
+namespace ringside {
+
+class SpinLock;
+
+namespace detail {
+
+template <typename Mutex>
+concept SharedMutex = requires(Mutex& mutex) { mutex.lock_shared(); };
+template <typename Mutex>
+concept TimedMutex = requires(Mutex& mutex) { mutex.try_lock_for(std::chrono::seconds()); };
+
+template <typename Mutex, typename... Known>
+inline constexpr bool kIsOneOf = (std::same_as<Mutex, Known> || ...);
+
+/// A lock of unknown type may be recursive, so its owner's wait is never called a deadlock.
+template <typename Mutex>
+inline constexpr std::uint8_t kTraitsOf =
+    LockTraits::kDeclared | (SharedMutex<Mutex> ? LockTraits::kShared : 0) |
+    (kIsOneOf<Mutex, std::mutex, std::timed_mutex, std::shared_mutex, std::shared_timed_mutex, SpinLock>
+         ? LockTraits::kNonRecursive
+         : 0);
+
+template <typename Mutex, typename Tracer>
+class BasicLockable {
+ public:
+  BasicLockable() : BasicLockable("lock") {}
+  /// Locks that share a name are told apart as `name`, `name#2` and so on.
+  explicit BasicLockable(std::string_view name) : tracer_(name, kTraitsOf<Mutex>) {}
+
+  void lock() {
+    tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.lock(), true; });
+  }
+  [[nodiscard]] bool try_lock() { return tracer_.tried(kExclusive, mutex_.try_lock()); }
+  template <typename Rep, typename Period>
+    requires TimedMutex<Mutex>
+  [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& limit) {
+    return tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_for(limit); });
+  }
+  template <typename AnyClock, typename Unit>
+    requires TimedMutex<Mutex>
+  [[nodiscard]] bool try_lock_until(const std::chrono::time_point<AnyClock, Unit>& limit) {
+    return tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_until(limit); });
+  }
+  void unlock() {
+    tracer_.release();
+    mutex_.unlock();
+  }
+
+  void lock_shared()
+    requires SharedMutex<Mutex>
+  {
+    tracer_.acquire(kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.lock_shared(), true; });
+  }
+  [[nodiscard]] bool try_lock_shared()
+    requires SharedMutex<Mutex>
+  {
+    return tracer_.tried(kShared, mutex_.try_lock_shared());
+  }
+  template <typename Rep, typename Period>
+    requires SharedMutex<Mutex> && TimedMutex<Mutex>
+  [[nodiscard]] bool try_lock_shared_for(const std::chrono::duration<Rep, Period>& limit) {
+    return tracer_.acquire(
+        kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_for(limit); });
+  }
+  template <typename AnyClock, typename Unit>
+    requires SharedMutex<Mutex> && TimedMutex<Mutex>
+  [[nodiscard]] bool try_lock_shared_until(const std::chrono::time_point<AnyClock, Unit>& limit) {
+    return tracer_.acquire(
+        kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_until(limit); });
+  }
+  void unlock_shared()
+    requires SharedMutex<Mutex>
+  {
+    tracer_.release_shared();
+    mutex_.unlock_shared();
+  }
+
+  /// Says where the calling thread has just taken it. RINGSIDE_MARK gives the file and line.
+  void mark(Name site) noexcept { tracer_.mark(site); }
+  void mark(LazyName& site) noexcept { tracer_.mark(site); }
+
+ private:
+  Mutex mutex_;
+  [[no_unique_address]] Tracer tracer_;
+};
+
+}  // namespace detail
+
+/// A drop-in for a standard mutex, or any lock with their functions, that records its waits and holds.
+/// Wait on it with std::condition_variable_any.
+template <typename Mutex>
+#ifdef RINGSIDE_DISABLE
+using Lockable = detail::BasicLockable<Mutex, detail::NoLockTracer>;
+#else
+using Lockable = detail::BasicLockable<Mutex, detail::LockTracer>;
+#endif
+
+}  // namespace ringside

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace ringside {
+
+namespace detail {
+enum class NameId : std::uint16_t { overflow };
+
+/// Copies the text into a fixed table that all sources and captures share. It never blocks or allocates.
+NameId intern(std::string_view text) noexcept;
+std::string_view text_of(NameId name) noexcept;
+
+/// A trace point's constant name, interned when it is first recorded.
+class LazyName {
+ public:
+  explicit consteval LazyName(const char* text) noexcept : text_(text) {}
+
+  [[nodiscard]] NameId id() noexcept {
+    // Acquire and release: whoever uses the number has to see the text that another thread put in the table.
+    NameId name = id_.load(std::memory_order_acquire);
+    if (name == NameId::overflow) [[unlikely]] {
+      id_.store(name = intern(text_), std::memory_order_release);
+    }
+    return name;
+  }
+
+ private:
+  const char* text_;
+  std::atomic<NameId> id_{};
+};
+}  // namespace detail
+
+/// A name that is only known at run time. Making one costs a hash of the text, which is copied; using it costs nothing.
+/// A process has room for 65,535 different names and 4 MiB of them, and those after that all read "(too many names)".
+class Name {
+ public:
+  explicit Name(std::string_view text) noexcept : id_(detail::intern(text)) {}
+  [[nodiscard]] detail::NameId id() const noexcept { return id_; }
+
+ private:
+  detail::NameId id_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,89 @@
+// Sources and categories: the switches by which a capture chooses what to record.
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+#include <ringside/detail/thread_writers.hpp>
+#include <ringside/name.hpp>
+
+namespace ringside {
+
+namespace detail {
+
+/// The captures that want some trace points. Loading it is all that one costs while there are none.
+class Switch {
+ public:
+  [[nodiscard]] CaptureMask captures() const noexcept { return captures_.load(std::memory_order_relaxed); }
+  void set(CaptureMask captures) noexcept { captures_.store(captures, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<CaptureMask> captures_{0};
+};
+
+extern constinit CaptureHub capture_hub;
+extern constinit thread_local ThreadWriters this_thread_writers;
+extern constinit Switch default_scopes;
+extern constinit Switch lock_events;
+extern constinit Switch fiber_events;
+
+[[gnu::always_inline]] inline void trace(const Switch& wanted, TracePoint point) noexcept {
+  if (const CaptureMask captures = wanted.captures()) this_thread_writers.write(capture_hub, captures, point);
+}
+
+}  // namespace detail
+
+/// A group of scopes that a capture can choose by name. Those with no category are in "default".
+class Category {
+ public:
+  explicit Category(std::string_view name);
+  Category(const Category&) = delete;
+  Category& operator=(const Category&) = delete;
+  ~Category();
+
+  [[nodiscard]] bool enabled() const noexcept { return switch_.captures() != 0; }
+
+ private:
+  friend class Scope;
+  detail::Switch switch_;
+};
+
+/// Events of your own, such as a script's calls, that a capture can choose by name.
+class Source {
+ public:
+  /// Throws std::length_error at more than 32 sources, of which "scopes" and "locks" are two.
+  explicit Source(std::string_view name);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source();
+
+  [[nodiscard]] bool enabled() const noexcept { return switch_.captures() != 0; }
+
+  /// A scope whose two ends are apart in the code. It nests with all others of its thread.
+  void begin(Name scope) const noexcept { trace(detail::EventKind::begin, scope.id()); }
+  void end() const noexcept { trace(detail::EventKind::end, {}); }
+  /// A sleep on something that has no owner, such as an event or a channel.
+  void await(Name condition) const noexcept { trace(detail::EventKind::await, condition.id()); }
+  void resume(Name condition) const noexcept { trace(detail::EventKind::resume, condition.id()); }
+  void notify(Name condition) const noexcept { trace(detail::EventKind::notify, condition.id()); }
+
+ private:
+  void trace(detail::EventKind kind, detail::NameId name) const noexcept {
+    detail::trace(switch_, detail::TracePoint::of(kind, name));
+  }
+
+  detail::Switch switch_;
+};
+
+/// Names the calling thread, in running captures and later ones.
+void set_thread_name(std::string_view name) noexcept;
+
+/// The calling thread starts or stops hosting a fiber. Scopes belong to threads, so end them before it moves.
+inline void attach_fiber(Name fiber) noexcept {
+  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::attach, fiber.id()));
+}
+inline void detach_fiber(Name fiber) noexcept {
+  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::detach, fiber.id()));
+}
+
+}  // namespace ringside

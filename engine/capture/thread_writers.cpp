@@ -1,0 +1,130 @@
+#include <ringside/detail/thread_writers.hpp>
+
+#include <bit>
+#include <new>
+#include <utility>
+
+#include "shared_record.hpp"
+
+namespace ringside::detail {
+namespace {
+
+constexpr CaptureMask bit_of(std::size_t slot) noexcept { return CaptureMask{1} << slot; }
+
+template <typename Visitor>
+void for_each_slot(CaptureMask captures, Visitor visit) {
+  for (; captures != 0; captures &= captures - 1) visit(static_cast<std::size_t>(std::countr_zero(captures)));
+}
+
+}  // namespace
+
+/// Keeps alive all that it writes to, since its capture may stop at any moment.
+struct alignas(64) ThreadWriters::Writer {
+  Writer(CaptureBuffers& buffers, std::uint64_t capture_serial) noexcept
+      : cell(buffers.take_lane()),
+        ring(cell == nullptr ? buffers.ring : nullptr),
+        clock(buffers.clock),
+        serial(capture_serial),
+        has_machine_clock(buffers.has_machine_clock),
+        can_be_direct(cell != nullptr && buffers.reads_counter) {
+    if (cell != nullptr) lane = LaneWriter(cell->lane());
+  }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() {
+    if (cell != nullptr) cell->leave();
+  }
+
+  LaneWriter lane;
+  LaneCell* cell;
+  std::shared_ptr<Ring> ring;
+  std::shared_ptr<Clock> clock;
+  std::uint64_t serial;
+  bool has_machine_clock;
+  bool can_be_direct;
+};
+
+CaptureMask ThreadWriters::write_each(CaptureHub& hub, CaptureMask captures, TracePoint point,
+                                      std::uint64_t newest_serial) noexcept {
+  if (const CaptureMask state = direct_.load(std::memory_order_relaxed); state >= kBusy) {
+    // What begins inside a trace point also ends there, but what is dropped after retiring may close something.
+    count_drop(hub, captures, state == kBusy ? EventKind::skip : EventKind::gap);
+    return 0;
+  }
+  set_direct(kBusy);
+  leave_stopped(hub);
+  for_each_slot(newest_serial == kAnyCapture ? captures : 0, [&](std::size_t slot) {
+    if (writers_[slot] == nullptr) join(hub, slot);
+  });
+
+  CaptureMask written = 0;
+  CaptureMask direct = 0;
+  for_each_slot(captures, [&](std::size_t slot) {
+    Writer* const writer = writers_[slot];
+    if (writer == nullptr || writer->serial > newest_serial) return;
+    push(*writer, point);
+    written |= bit_of(slot);
+    if (!writer->can_be_direct || captures != bit_of(slot)) return;
+    direct = captures;
+    direct_lane_ = &writer->lane;
+  });
+  set_direct(direct);
+  return written;
+}
+
+void ThreadWriters::push(Writer& writer, TracePoint point) noexcept {
+  Ticks stamp = writer.clock->now();
+  if (writer.has_machine_clock) stamp = latest_ = std::max(latest_, stamp);
+  if (writer.cell != nullptr) return writer.lane.push(sender_.record(stamp, point));
+  publish(*writer.ring, sender_.record(stamp, point));
+}
+
+// Through the shared ring, which needs nothing of this thread's but its id.
+void ThreadWriters::count_drop(CaptureHub& hub, CaptureMask captures, EventKind marker) noexcept {
+  for_each_slot(captures, [&](std::size_t slot) {
+    const CaptureHub::Visit visit(hub, slot);
+    if (CaptureBuffers* const buffers = visit.buffers()) {
+      publish(*buffers->ring, sender_.record(buffers->clock->now(), TracePoint::of(marker)));
+    }
+  });
+}
+
+void ThreadWriters::join(CaptureHub& hub, std::size_t slot) noexcept {
+  if (enrol_ != nullptr) sender_.set_thread(std::exchange(enrol_, nullptr)());
+  {
+    const CaptureHub::Visit visit(hub, slot);
+    if (visit.buffers() == nullptr) return;
+    writers_[slot] = new (std::nothrow) Writer(*visit.buffers(), hub.serial(slot));
+  }
+  if (writers_[slot] == nullptr) return count_drop(hub, bit_of(slot), EventKind::gap);
+  newest_serial_ = std::max(newest_serial_, writers_[slot]->serial);
+  push(*writers_[slot], TracePoint::of(EventKind::start));
+  // An older capture may have stopped meanwhile, and newest_serial_ must not vouch for its successor.
+  leave_stopped(hub);
+}
+
+void ThreadWriters::leave_stopped(const CaptureHub& hub) noexcept {
+  // Acquire: pairs with CaptureHub::close().
+  const std::uint64_t generation = hub.generation().load(std::memory_order_acquire);
+  if (std::exchange(generation_, generation) == generation) return;
+  for (std::size_t slot = 0; slot < kMaxCaptures; ++slot) {
+    if (writers_[slot] != nullptr && writers_[slot]->serial != hub.serial(slot))
+      delete std::exchange(writers_[slot], nullptr);
+  }
+}
+
+void ThreadWriters::set_label(CaptureHub& hub, NameId label) noexcept {
+  sender_.set_label(label);
+  write_each(hub, kBusy - 1, TracePoint::of(EventKind::label), newest_serial_);
+}
+
+void ThreadWriters::retire(CaptureHub& hub) noexcept {
+  set_direct(kRetired);
+  leave_stopped(hub);
+  for (Writer*& writer : writers_) {
+    if (writer != nullptr) push(*writer, TracePoint::of(EventKind::exit));
+    delete std::exchange(writer, nullptr);
+  }
+}
+
+}  // namespace ringside::detail

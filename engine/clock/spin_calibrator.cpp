@@ -1,0 +1,132 @@
+#include <ringside/spin_calibrator.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include <ringside/detail/immortal.hpp>
+#include <ringside/detail/processor.hpp>
+#include <ringside/ticks.hpp>
+
+namespace ringside {
+namespace {
+
+constexpr std::int64_t kSlowestClock = 1'000'000;
+constexpr std::uint64_t kSecondsBetweenPasses = 4;
+// Enough for 4 µs of the fastest plausible pause, or for 1 µs of the fastest reading, twice over.
+constexpr std::uint32_t kMostPauses = 80'000;
+constexpr std::uint32_t kMostReadings = 20'000;
+
+}  // namespace
+
+SpinCalibrator::SpinCalibrator() : SpinCalibrator(machine_clock(), detail::pause) {}
+
+SpinCalibrator::SpinCalibrator(Clock& clock, Pause pause) : clock_(clock), pause_(std::move(pause)) {}
+
+std::vector<double> SpinCalibrator::measurements() const {
+  const std::lock_guard lock(history_mutex_);
+  return {history_.measurements().begin(), history_.measurements().end()};
+}
+
+void SpinCalibrator::request() noexcept {
+  if (requested_.load(std::memory_order_relaxed) || !is_due()) return;
+  requested_.store(true, std::memory_order_relaxed);
+  wake();
+}
+
+bool SpinCalibrator::is_due() noexcept {
+  const Stage stage = stage_.load(std::memory_order_relaxed);
+  if (stage != Stage::steady) return stage != Stage::ended;
+  // Unsigned, so that a clock that has jumped back is due at once and not when it has caught up.
+  const Ticks last_pass = last_pass_.load(std::memory_order_relaxed);
+  const std::uint64_t since = static_cast<std::uint64_t>(clock_.now()) - static_cast<std::uint64_t>(last_pass);
+  return since >= ticks_between_passes_.load(std::memory_order_relaxed);
+}
+
+bool SpinCalibrator::run_pass(const Listener& listener) {
+  const std::lock_guard lock(pass_mutex_);
+  if (!requested_.exchange(false, std::memory_order_relaxed) || !is_due()) return false;
+  const std::int64_t ticks_a_second = raw(clock_.frequency());
+  if (ticks_a_second < kSlowestClock) {
+    stage_.store(Stage::ended, std::memory_order_relaxed);
+    return true;
+  }
+  const std::optional<std::int64_t> ticks = measuring_ticks(ticks_a_second);
+  const Stage stage = stage_.load(std::memory_order_relaxed);
+  for (int left = stage == Stage::first ? 2 : stage == Stage::second ? 6 : 1; left != 0; --left) {
+    const std::optional<double> cost = ticks ? measure(*ticks, ticks_a_second) : std::nullopt;
+    if (!cost) return true;
+    record(*cost, listener);
+  }
+  last_pass_.store(clock_.now(), std::memory_order_relaxed);
+  ticks_between_passes_.store(kSecondsBetweenPasses * ticks_a_second, std::memory_order_relaxed);
+  stage_.store(stage == Stage::first ? Stage::second : Stage::steady, std::memory_order_relaxed);
+  return true;
+}
+
+// One microsecond, or four where reading the clock takes a quarter of one or more.
+std::optional<std::int64_t> SpinCalibrator::measuring_ticks(std::int64_t ticks_a_second) {
+  const std::int64_t microsecond = ticks_a_second / 1'000'000;
+  const Ticks start = clock_.now();
+  for (std::uint32_t readings = 1; readings <= kMostReadings; ++readings) {
+    if (std::cmp_less(detail::ticks_between(start, clock_.now()), microsecond)) continue;
+    return readings <= 4 ? 4 * microsecond : microsecond;
+  }
+  return std::nullopt;
+}
+
+// Each batch is sized to fill the time that is left, so that few readings of the clock are counted as pauses.
+std::optional<double> SpinCalibrator::measure(std::int64_t ticks, std::int64_t ticks_a_second) {
+  const double ns_a_tick = 1e9 / static_cast<double>(ticks_a_second);
+  const Ticks start = clock_.now();
+  std::uint32_t pauses = 0;
+  for (std::uint32_t batch = counts().yields * counts().spins; pauses < kMostPauses;) {
+    pause_(batch);
+    pauses += batch;
+    const Ticks now = clock_.now();
+    if (now < start) break;
+    const double passed = static_cast<double>(detail::ticks_between(start, now));
+    const double left = static_cast<double>(ticks) - passed;
+    if (left <= 0) return passed * ns_a_tick / pauses;
+    batch =
+        passed == 0 ? pauses : static_cast<std::uint32_t>(std::min<double>(left / passed * pauses + 1, kMostPauses));
+  }
+  return std::nullopt;
+}
+
+void SpinCalibrator::record(double ns_per_pause, const Listener& listener) {
+  std::unique_lock lock(history_mutex_);
+  history_.record(ns_per_pause);
+  counts_.store(history_.counts(), std::memory_order_relaxed);
+  const double clamped = history_.measurements().back();
+  lock.unlock();
+  if (listener) listener(clamped);
+}
+
+void SpinCalibrator::wake() noexcept {
+  // Release: pairs with the load in serve(), which then sees the request or the order to stop.
+  wake_ups_.fetch_add(1, std::memory_order_release);
+  wake_ups_.notify_all();
+}
+
+SpinCalibrator& spin_calibrator() { return detail::immortal<SpinCalibrator>(); }
+
+SpinService::SpinService(SpinCalibrator::Listener listener, SpinCalibrator& calibrator)
+    : calibrator_(calibrator), thread_(&SpinService::serve, this, std::move(listener)) {}
+
+SpinService::~SpinService() {
+  stopping_.store(true, std::memory_order_relaxed);
+  calibrator_.wake();
+  thread_.join();
+}
+
+void SpinService::serve(const SpinCalibrator::Listener& listener) {
+  for (;;) {
+    // Acquire: pairs with wake().
+    const std::uint32_t seen = calibrator_.wake_ups_.load(std::memory_order_acquire);
+    if (stopping_.load(std::memory_order_relaxed)) return;
+    calibrator_.run_pass(listener);
+    calibrator_.wake_ups_.wait(seen, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace ringside

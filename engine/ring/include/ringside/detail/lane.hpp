@@ -1,0 +1,111 @@
+// A lane: a ring with one writer, which therefore needs no locked instruction.
+//
+// The *head* counts the records written, and record p lives in slot p mod capacity. The writer stores a record and
+// then raises the head. It never looks at a reader, so under pressure the oldest records are overwritten.
+//
+// A reader owns nothing. It reads the head, copies records below it, and reads the head again. While the head is h the
+// writer may be overwriting record h - capacity, so that one and all before it are counted as lost, and the rest are
+// whole. A lane thus holds its newest capacity - 1 records.
+//
+// The memory is the caller's, and may be shared between processes.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include <ringside/types.hpp>
+
+namespace ringside::detail {
+
+/// Raw ticks, and two words that mean nothing to the lane.
+struct LaneRecord {
+  Ticks ticks{};
+  std::uint64_t what = 0;
+  std::uint64_t who = 0;
+};
+
+struct LaneSlot {
+  std::atomic<Ticks> ticks;
+  std::atomic<std::uint64_t> what;
+  std::atomic<std::uint64_t> who;
+};
+
+struct Lane {
+  std::atomic<std::uint64_t>* head = nullptr;
+  LaneSlot* slots = nullptr;
+  std::uint64_t capacity = 0;  ///< A power of two.
+};
+
+class LaneWriter {
+ public:
+  constexpr LaneWriter() noexcept = default;
+  /// Goes on where the last writer stopped, which must happen before this.
+  explicit LaneWriter(const Lane& lane) noexcept
+      : head_(lane.head), slots_(lane.slots), mask_(lane.capacity - 1), next_(head_->load(std::memory_order_relaxed)) {}
+
+  [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
+
+  void push(const LaneRecord& record) noexcept {
+    const std::uint64_t position = next_++;
+    std::atomic<std::uint64_t>& head = *head_;
+    LaneSlot& slot = slots_[position & mask_];
+    // The next locked instruction, such as an unlock, waits for these stores, so they must not miss the cache.
+    __builtin_prefetch(&slots_[(position + kPrefetchedSlots) & mask_], 1);
+    // Release: pairs with the copy in read(). A reader that sees one of these also sees the head before them.
+    slot.ticks.store(record.ticks, std::memory_order_release);
+    slot.what.store(record.what, std::memory_order_release);
+    slot.who.store(record.who, std::memory_order_release);
+    // Release: pairs with written().
+    head.store(position + 1, std::memory_order_release);
+  }
+
+ private:
+  static constexpr std::uint64_t kPrefetchedSlots = 32;
+
+  std::atomic<std::uint64_t>* head_ = nullptr;
+  LaneSlot* slots_ = nullptr;
+  std::uint64_t mask_ = 0;
+  std::uint64_t next_ = 0;  ///< The head again, on a cache line that no reader touches.
+};
+
+class LaneReader {
+ public:
+  struct Batch {
+    std::uint64_t lost = 0;  ///< Overwritten just before `records`.
+    std::span<const LaneRecord> records;
+  };
+
+  explicit LaneReader(const Lane& lane) noexcept : lane_(lane) {}
+
+  [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
+  // Acquire: pairs with the last store in push().
+  [[nodiscard]] std::uint64_t written() const noexcept { return lane_.head->load(std::memory_order_acquire); }
+
+  /// Moves on by at least one record towards `end`, which written() gave and which is past position().
+  Batch read(std::uint64_t end, std::span<LaneRecord> buffer) noexcept {
+    const std::uint64_t from = next_;
+    const std::uint64_t first = std::clamp(oldest_whole(), from, end);
+    next_ = std::min<std::uint64_t>(end, first + buffer.size());
+    for (std::uint64_t position = first; position != next_; ++position) {
+      const LaneSlot& slot = lane_.slots[position & (lane_.capacity - 1)];
+      // Acquire: pairs with push(), and keeps the second look at the head after the copy.
+      buffer[position - first] = {slot.ticks.load(std::memory_order_acquire), slot.what.load(std::memory_order_acquire),
+                                  slot.who.load(std::memory_order_acquire)};
+    }
+    const std::uint64_t kept = std::clamp(oldest_whole(), first, next_);
+    return {kept - from, buffer.subspan(kept - first, next_ - kept)};
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t oldest_whole() const noexcept {
+    const std::uint64_t head = lane_.head->load(std::memory_order_relaxed);
+    return head < lane_.capacity ? 0 : head - lane_.capacity + 1;
+  }
+
+  Lane lane_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace ringside::detail

@@ -1,0 +1,189 @@
+// The shipped lane, and the life cycle of a capture against its writers.
+#include <mutex>
+#include <optional>
+
+#include <ringside/detail/thread_writers.hpp>
+#include <ringside/spin_lock.hpp>
+
+#include "collector.hpp"
+#include "scenarios/scenarios.hpp"
+
+namespace ringside::scenarios {
+namespace {
+
+using namespace detail;
+
+LaneRecord record_at(std::uint64_t position) {
+  return {static_cast<Ticks>(position + 1), (position + 1) * 10, (position + 1) * 100};
+}
+
+template <std::uint64_t kCapacity, std::uint64_t kRecords>
+void lane_scenario() {
+  std::atomic<std::uint64_t> head{0};
+  std::array<LaneSlot, kCapacity> slots{};
+  const Lane lane{&head, slots.data(), kCapacity};
+  LaneReader reader(lane);
+  std::uint64_t accounted = 0;
+  const auto read = [&] {
+    std::array<LaneRecord, kCapacity> buffer;
+    for (const std::uint64_t end = reader.written(); reader.position() != end;) {
+      const LaneReader::Batch batch = reader.read(end, buffer);
+      accounted += batch.lost;
+      for (const LaneRecord& record : batch.records) {
+        const LaneRecord whole = record_at(accounted++);
+        require(record.ticks == whole.ticks && record.what == whole.what && record.who == whole.who,
+                "a record is whole, and in its place");
+      }
+    }
+  };
+  in_parallel(
+      [&] {
+        LaneWriter writer(lane);
+        for (std::uint64_t position = 0; position < kRecords; ++position) writer.push(record_at(position));
+      },
+      read);
+  read();
+  require(accounted == kRecords, "written = read + lost");
+}
+
+class StillClock final : public Clock {
+ public:
+  Ticks now() noexcept override { return {}; }
+  Frequency frequency() noexcept override { return Frequency{1}; }
+};
+
+/// A capture in slot 0, and what its collector found.
+class Session final : public RecordSink {
+ public:
+  Session(CaptureHub& hub, std::size_t lanes)
+      : hub_(hub), buffers_(std::make_unique<CaptureBuffers>(lanes, 8, 8, std::make_shared<StillClock>())) {
+    hub.open(0, *buffers_);
+  }
+
+  void snapshot() { Collector(*buffers_, *this, 8).finish(); }
+  void stop() {
+    hub_.close(0);
+    snapshot();
+    buffers_.reset();
+  }
+
+  void add(std::uint32_t stream, std::span<const LaneRecord> records) override {
+    for (const LaneRecord& record : records) {
+      const TraceRecord fields(record);
+      ++counts_[fields.thread][raw(fields.kind)];
+      stream_of_[fields.thread] = stream;
+    }
+  }
+  void add_loss(std::uint32_t stream, std::uint64_t /*count*/) override { has_loss_[stream] = true; }
+
+  [[nodiscard]] int count(std::uint32_t thread, EventKind kind) const { return counts_[thread][raw(kind)]; }
+  [[nodiscard]] bool has_gap(std::uint32_t thread) const { return has_loss_[stream_of_[thread]]; }
+
+ private:
+  CaptureHub& hub_;
+  std::unique_ptr<CaptureBuffers> buffers_;
+  std::array<std::array<std::uint8_t, 32>, 2> counts_{};
+  std::array<std::uint32_t, 2> stream_of_{};
+  std::array<bool, 3> has_loss_{};
+};
+
+template <std::uint32_t kId>
+std::uint32_t enrol() noexcept {
+  return kId;
+}
+
+void write(CaptureHub& hub, ThreadWriters& thread, EventKind kind) { thread.write(hub, 1, TracePoint::of(kind)); }
+
+// The explorer itself reports a lane that is used or freed after it was freed.
+template <std::size_t kLanes>
+void stop_against_a_writer() {
+  CaptureHub hub;
+  Session session(hub, kLanes);
+  in_parallel(
+      [&] {
+        ThreadWriters thread(enrol<0>);
+        write(hub, thread, EventKind::notify);
+        thread.retire(hub);
+      },
+      [&] { session.stop(); });
+  require(session.count(0, EventKind::notify) <= session.count(0, EventKind::start) || session.has_gap(0),
+          "what is missing before an event is marked");
+}
+
+void restart_against_a_scope() {
+  CaptureHub hub;
+  ThreadWriters thread(enrol<0>);
+  Session first(hub, 1);
+  std::optional<Session> second;
+  in_parallel([&] { thread.write_end(hub, thread.write(hub, 1, TracePoint::of(EventKind::begin))); },
+              [&] {
+                first.stop();
+                second.emplace(hub, 1);
+              });
+  write(hub, thread, EventKind::notify);
+  thread.retire(hub);
+  second->stop();
+  require(second->count(0, EventKind::begin) == second->count(0, EventKind::end), "a scope ends where it began");
+  require(second->count(0, EventKind::notify) == 1, "a reused slot inherits no writer");
+}
+
+void exit_against_a_new_thread() {
+  CaptureHub hub;
+  Session session(hub, 1);
+  ThreadWriters older(enrol<0>);
+  ThreadWriters newer(enrol<1>);
+  write(hub, older, EventKind::notify);
+  in_parallel([&] { older.retire(hub); }, [&] { write(hub, newer, EventKind::notify); });
+  newer.retire(hub);
+  session.stop();
+  for (const std::uint32_t thread : {0, 1}) {
+    require(session.count(thread, EventKind::notify) == 1 && session.count(thread, EventKind::exit) == 1,
+            "what a thread wrote outlives it");
+  }
+}
+
+void snapshot_against_a_hand_off() {
+  CaptureHub hub;
+  Session session(hub, 2);
+  ThreadWriters holder(enrol<0>);
+  ThreadWriters waiter(enrol<1>);
+  write(hub, holder, EventKind::obtain);
+  write(hub, waiter, EventKind::wait);
+  in_parallel(
+      [&] {
+        write(hub, holder, EventKind::release);
+        write(hub, waiter, EventKind::obtain);
+      },
+      [&] { session.snapshot(); });
+  require(session.count(1, EventKind::obtain) <= session.count(0, EventKind::release) || session.has_gap(0),
+          "a snapshot has no overlap");
+  holder.retire(hub);
+  waiter.retire(hub);
+}
+
+void spin_lock() {
+  SpinLock lock;
+  int guarded = 0;
+  const auto add_one = [&] {
+    while (!lock.try_lock()) std::this_thread::yield();
+    ++guarded;
+    lock.unlock();
+  };
+  in_parallel(add_one, add_one);
+  require(guarded == 2, "the lock excludes");
+}
+
+}  // namespace
+
+void add_capture_checks(Checks& checks) {
+  checks.push_back({"lane-2-slots", "Two slots; a writer of 4 records, and a reader", lane_scenario<2, 4>});
+  checks.push_back({"lane-4-slots", "Four slots; a writer of 6 records, and a reader", lane_scenario<4, 6>});
+  checks.push_back({"capture-stop", "A thread joins, writes and exits as its capture stops", stop_against_a_writer<1>});
+  checks.push_back({"capture-stop-shared", "The same, with no lane to be had", stop_against_a_writer<0>});
+  checks.push_back({"capture-restart", "A scope, as its capture's slot is reused", restart_against_a_scope});
+  checks.push_back({"capture-exit", "A thread exits as another looks for a lane", exit_against_a_new_thread});
+  checks.push_back({"capture-snapshot", "A snapshot as a lock changes hands", snapshot_against_a_hand_off});
+  checks.push_back({"capture-spin-lock", "SpinLock, between two threads", spin_lock});
+}
+
+}  // namespace ringside::scenarios

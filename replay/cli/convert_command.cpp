@@ -1,0 +1,54 @@
+#include "cli/convert_command.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "check/finding_message.hpp"
+#include "cli/input.hpp"
+#include "log/binary_log.hpp"
+#include "log/output_file.hpp"
+#include "log/progress_line.hpp"
+#include "log/text_writer.hpp"
+
+namespace ringside::cli {
+namespace {
+
+struct Format {
+  std::string_view extension;
+  void (*write)(const log::Log& log, std::ostream& output);
+};
+
+constexpr std::array kFormats{
+    Format{".replay", [](const log::Log& log, std::ostream& output) { log::write_text_log(log, output); }},
+    Format{".ringside", log::write_binary_log},
+};
+
+const Format& format_of(const std::filesystem::path& output) {
+  std::string known;
+  for (const Format& format : kFormats) {
+    if (log::is_keyword(output.extension().string(), format.extension)) return format;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", format.extension);
+  }
+  throw std::invalid_argument(
+      fmt::format("the extension of {} names no format; use one of {}", log::shown(output.string()), known));
+}
+
+}  // namespace
+
+ExitStatus run_convert(const ConvertOptions& options) {
+  const Format& format = format_of(options.output);
+  const Input input{options.path};
+  return input.guard([&] {
+    const log::Log log = input.load(log::ProgressLine().callback());
+    if (log.refusal) throw log::InputError(log.refusal->line, "nothing to convert: the log expects a refusal");
+    log::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });
+    // The new file is whole, and so no longer says this.
+    for (const log::Finding& finding : log.read_findings) {
+      input.complain(finding.line, fmt::format("{}: {}", log::name_of(finding.kind), check::message_of(finding, log)));
+    }
+  });
+}
+
+}  // namespace ringside::cli

@@ -1,0 +1,134 @@
+// The profiler through its public macros, beside the clock readings that any profiler has to pay for.
+#include <array>
+#include <thread>
+#include <vector>
+
+#include <concurrentqueue/concurrentqueue.h>
+#include <ringside/profiler.hpp>
+
+#include "bench/overlap.hpp"
+
+namespace ringside::bench {
+namespace {
+
+using detail::LaneRecord;
+
+void read_clock_twice() {
+  benchmark::DoNotOptimize(detail::read_counter());
+  benchmark::DoNotOptimize(detail::read_counter());
+}
+
+void one_scope(std::int64_t /*number*/) { RINGSIDE_SCOPE("draw"); }
+
+/// With a flight recorder running, which must afterwards account for every record.
+template <typename Work>
+void with_capture(benchmark::State& state, Work work) {
+  static std::optional<Capture> capture;
+  if (state.thread_index() == 0) capture.emplace();
+  work();
+  if (state.thread_index() != 0) return;
+  const CaptureTotals totals = capture->snapshot("/dev/null");
+  if (std::cmp_less(totals.records + totals.dropped, 2 * state.items_processed()) || totals.records == 0)
+    state.SkipWithError("records are missing");
+  capture.reset();
+}
+
+void clock_floor(benchmark::State& state) {
+  run_items(state, [](std::int64_t) { read_clock_twice(); });
+}
+BENCHMARK(clock_floor)->UseRealTime()->Threads(1)->Threads(2);
+
+void scope(benchmark::State& state) {
+  with_capture(state, [&] { run_items(state, [](std::int64_t number) { one_scope(number); }); });
+}
+BENCHMARK(scope)->UseRealTime()->Threads(1)->Threads(2);
+
+void scope_idle(benchmark::State& state) {
+  run_items(state, [](std::int64_t number) { one_scope(number); });
+}
+BENCHMARK(scope_idle)->UseRealTime();
+
+/// Reads the lane as fast as it can, which is harder on the writer than any capture's own thread.
+void visit_until(const std::stop_token& stop, std::atomic<std::uint64_t>& visits) {
+  const detail::CaptureHub::Visit visit(detail::capture_hub, 0);
+  std::vector<LaneRecord> buffer(1024);
+  while (!stop.stop_requested()) {
+    detail::LaneReader reader(visit.buffers()->lane(0)->lane());
+    for (const std::uint64_t end = reader.written(); reader.position() != end; ++visits) {
+      benchmark::DoNotOptimize(reader.read(end, buffer));
+    }
+  }
+}
+
+void scope_visited(benchmark::State& state) {
+  with_capture(state, [&] {
+    one_scope(0);
+    state.counters[kHasHelper] = 1;
+    std::atomic<std::uint64_t> visits{0};
+    const std::jthread visitor(visit_until, std::ref(visits));
+    run_batches(
+        state, 4096,
+        [] {
+          for (std::int64_t number = 0; number < 4096; ++number) one_scope(number);
+        },
+        [&] { return visits.load(); });
+  });
+}
+BENCHMARK(scope_visited)->UseRealTime();
+
+// glibc leaves out the locked instructions until a process has had a second thread.
+void become_multithreaded() {
+  std::thread([] {}).join();
+}
+
+void mutex_floor(benchmark::State& state) {
+  become_multithreaded();
+  std::mutex mutex;
+  run_items(state, [&](std::int64_t) {
+    const std::lock_guard hold(mutex);
+    read_clock_twice();
+  });
+}
+BENCHMARK(mutex_floor)->UseRealTime();
+
+void mutex_wrapped(benchmark::State& state) {
+  become_multithreaded();
+  Lockable<std::mutex> mutex("jobs");
+  with_capture(state, [&] { run_items(state, [&](std::int64_t) { const std::lock_guard hold(mutex); }); });
+}
+BENCHMARK(mutex_wrapped)->UseRealTime();
+
+LaneRecord record_at(std::int64_t number) { return {Ticks{number}, static_cast<std::uint64_t>(number) + 1, 7}; }
+
+void lane_record(benchmark::State& state) {
+  constexpr std::size_t kCapacity = 4096;
+  alignas(64) std::atomic<std::uint64_t> head{0};
+  std::vector<detail::LaneSlot> slots(kCapacity);
+  const detail::Lane lane{&head, slots.data(), kCapacity};
+  detail::LaneWriter writer(lane);
+  run_items(state, [&](std::int64_t number) { writer.push(record_at(number)); });
+  std::vector<LaneRecord> buffer(kCapacity);
+  const detail::LaneReader::Batch batch = detail::LaneReader(lane).read(head, buffer);
+  if (batch.records.size() != kCapacity - 1 || batch.records.back().what != 1024)
+    state.SkipWithError("records are missing");
+}
+BENCHMARK(lane_record)->UseRealTime()->Threads(1)->Threads(2);
+
+// Emptied off the clock, so that it too works in warm memory.
+void moodycamel_enqueue(benchmark::State& state) {
+  constexpr std::int64_t kBatch = 4096;
+  moodycamel::ConcurrentQueue<LaneRecord> queue(kBatch);
+  const moodycamel::ProducerToken token(queue);
+  std::vector<LaneRecord> buffer(kBatch);
+  for ([[maybe_unused]] const auto round : state) {
+    for (std::int64_t number = 0; number < kBatch; ++number) queue.enqueue(token, record_at(number));
+    state.PauseTiming();
+    if (queue.try_dequeue_bulk(buffer.begin(), kBatch) != kBatch) state.SkipWithError("records are missing");
+    state.ResumeTiming();
+  }
+  state.SetItemsProcessed(state.iterations() * kBatch);
+}
+BENCHMARK(moodycamel_enqueue)->UseRealTime();
+
+}  // namespace
+}  // namespace ringside::bench
