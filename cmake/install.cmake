@@ -23,7 +23,9 @@ if(TARGET ringside_explore)
   install(DIRECTORY replay/explore/include/ TYPE INCLUDE)
 endif()
 if(TARGET ringside)
-  install(TARGETS ringside)
+  # `record` looks for its library at this place relative to itself.
+  install(TARGETS ringside DESTINATION bin)
+  install(TARGETS ringside-record DESTINATION lib/ringside)
 endif()
 
 write_basic_package_version_file(ringside-config-version.cmake COMPATIBILITY AnyNewerVersion)

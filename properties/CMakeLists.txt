@@ -1,5 +1,5 @@
 add_library(ringside_models STATIC
-  models/capture_model.cpp models/clock_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
+  models/capture_model.cpp models/clock_model.cpp models/cycle_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
   models/rc11_model.cpp models/script.cpp)
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
@@ -38,9 +38,27 @@ ringside_suite(ringside-profiler-tests
   LIBRARIES ringside_check ringside_import)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
-  SOURCES replay/binary_log_test.cpp replay/invariants_test.cpp replay/replay_command_test.cpp
+  SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/invariants_test.cpp replay/replay_command_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_import ringside_report)
+
+# The recorder's subjects stand for users' programs, which have no sanitizer.
+function(ringside_subject name source)
+  ringside_program(${name} SOURCES ${source} LIBRARIES Threads::Threads)
+  target_compile_options(${name} PRIVATE -g -fno-sanitize=all ${ARGN})
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+  add_dependencies(ringside-record-tests ${name})
+endfunction()
+
+find_package(Threads REQUIRED)
+ringside_suite(ringside-record-tests SOURCES replay/record_test.cpp LIBRARIES ringside_check ringside_import)
+ringside_subject(ringside-subject replay/record_subject.cpp -O2)
+ringside_subject(ringside-subject-unoptimised replay/record_subject.cpp -O0)
+ringside_subject(ringside-subject-static replay/record_subject.cpp -O0)
+target_link_options(ringside-subject-static PRIVATE -static)
+ringside_subject(ringside-word-count ${PROJECT_SOURCE_DIR}/docs/examples/word_count.cpp)
+ringside_program(ringside-memcached-load SOURCES replay/memcached_load.cpp LIBRARIES fmt::fmt Threads::Threads)
+add_dependencies(ringside-record-tests ringside ringside-memcached-load)
 
 if(RINGSIDE_BUILD_EXPLORER)
   # A check in bin/: ringside_own_check(name SOURCES ... LIBRARIES ...).

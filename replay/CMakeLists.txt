@@ -1,24 +1,45 @@
 ringside_replay_part(log
-  SOURCES binary_chunks.cpp binary_names.cpp binary_reader.cpp binary_writer.cpp fields.cpp line_reader.cpp
-          output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp text_events.cpp text_reader.cpp
+  SOURCES binary_chunks.cpp binary_names.cpp binary_reader.cpp binary_writer.cpp fields.cpp line_reader.cpp log.cpp
+          output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp source_map.cpp text_events.cpp text_reader.cpp
           text_statements.cpp text_writer.cpp
-  LIBRARIES ringside::engine fmt::fmt)
+  LIBRARIES ringside::engine fmt::fmt dw)
 ringside_replay_part(check
-  SOURCES clock_replay.cpp expectations.cpp finding_message.cpp finding_set.cpp lock_invariants.cpp replay.cpp ring_replay.cpp
-          sched_invariants.cpp spin_replay.cpp spread.cpp statements.cpp time_order.cpp unfinished.cpp
-  USES log)
+  SOURCES clock_replay.cpp contention.cpp cycles.cpp deadlock.cpp expectations.cpp finding_message.cpp finding_set.cpp
+          graph.cpp lock_attempts.cpp lock_invariants.cpp lock_replay.cpp order_witness.cpp parallel.cpp replay.cpp
+          ring_replay.cpp sched_invariants.cpp selection.cpp spin_replay.cpp spread.cpp statements.cpp time_order.cpp
+          unfinished.cpp
+  USES log
+  LIBRARIES TBB::tbb)
 ringside_replay_part(import SOURCES load.cpp sched_text.cpp USES log)
 ringside_replay_part(report
-  SOURCES json_report.cpp json_writer.cpp lock_summary.cpp sched_summary.cpp summary.cpp table.cpp
+  SOURCES comparison.cpp json_report.cpp json_writer.cpp lock_ranking.cpp lock_summary.cpp sched_summary.cpp summary.cpp
+          table.cpp
   USES check log
   LIBRARIES nlohmann_json::nlohmann_json)
 ringside_replay_part(shrink SOURCES shrink.cpp USES check log)
+ringside_replay_part(record
+  SOURCES child.cpp diagnosis.cpp drain.cpp record.cpp shared_region.cpp switches.cpp symbols.cpp
+  USES log)
 ringside_replay_part(cli
-  SOURCES convert_command.cpp replay_command.cpp shrink_command.cpp
-  USES check import log report shrink)
+  SOURCES compare_command.cpp convert_command.cpp filter.cpp replay_command.cpp shrink_command.cpp
+  USES check import log record report shrink)
+
+# What `record` preloads. It must fit into any program, so it needs only the C library and no sanitizer's runtime.
+add_library(ringside-record MODULE
+  record/preload/call_site.cpp record/preload/identity.cpp record/preload/lock_hooks.cpp record/preload/module.cpp
+  record/preload/process.cpp record/preload/sleep_hooks.cpp record/preload/thread_hooks.cpp
+  record/preload/thread_log.cpp)
+target_include_directories(ringside-record PRIVATE . $<TARGET_PROPERTY:ringside::engine,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(ringside-record PRIVATE -O2 -fno-exceptions -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -Wno-ignored-attributes)
+target_link_options(ringside-record PRIVATE -fno-sanitize=all -static-libgcc LINKER:--as-needed,--no-undefined,--exclude-libs=ALL)
+set_target_properties(ringside-record PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ringside)
+ringside_set_warnings(ringside-record)
+target_compile_definitions(ringside_record PRIVATE RINGSIDE_PRELOAD_PATH="lib/ringside/$<TARGET_FILE_NAME:ringside-record>")
 
 ringside_program(ringside SOURCES cli/main.cpp LIBRARIES ringside_cli CLI11::CLI11)
 target_compile_definitions(ringside PRIVATE RINGSIDE_VERSION="${PROJECT_VERSION}")
+add_dependencies(ringside ringside-record)
 
 if(RINGSIDE_BUILD_EXPLORER)
   find_package(Boost REQUIRED CONFIG COMPONENTS context)
@@ -31,7 +52,7 @@ if(RINGSIDE_BUILD_EXPLORER)
             search/exhaustive.cpp search/order_sites.cpp search/random.cpp search/revisits.cpp search/schedule.cpp
             search/shrink.cpp
     USES log
-    LIBRARIES Boost::context dw $<BUILD_INTERFACE:CLI11::CLI11>)
+    LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)
   target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/explore/include>)
 
   # Linked whole, since nothing in the check itself refers to a hook that only a shared library calls.

@@ -24,11 +24,11 @@ set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
     SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/profiler_bench.cpp bench/program.cpp
-            bench/replay_bench.cpp bench/scoreboard.cpp
-    LIBRARIES ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
+            bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp
+    LIBRARIES ringside_import ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
   target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
   # Relacy jumps between stacks with longjmp, which the fortified one refuses.
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
-  add_dependencies(ringside-bench ringside ringside-explore ringside-relacy-ring)
+  add_dependencies(ringside-bench ringside ringside-memcached-load ringside-explore ringside-relacy-ring)
 endif()

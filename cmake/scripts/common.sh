@@ -2,6 +2,8 @@
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
   librapidcheck-dev libbenchmark-dev libtbb-dev libboost-context-dev libdw-dev libconcurrentqueue-dev relacy-dev)
+# The real programs that the tests record.
+test_packages=(memcached pigz xz-utils)
 
 # Everything here writes to standard error, so that `./dev run replay --json` prints JSON alone.
 need_packages() {

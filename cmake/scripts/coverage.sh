@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 cd "$root"
 
-need_packages gcovr
+need_packages gcovr "${test_packages[@]}"
 build coverage ringside-tests
 find build/coverage -name '*.gcda' -delete
 ctest --preset coverage --parallel "$(nproc)"

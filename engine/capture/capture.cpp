@@ -8,9 +8,9 @@
 #include <stdexcept>
 #include <tuple>
 
+#include <ringside/detail/capture_file.hpp>
 #include <ringside/ring.hpp>
 
-#include "capture_file.hpp"
 #include "collector.hpp"
 #include "record_encoder.hpp"
 #include "switchboard.hpp"
@@ -106,7 +106,7 @@ Capture::~Capture() {
   try {
     stop();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::fprintf(stderr, "ringside: %s\n", error.what());
   }
   // In a forked child the thread and the file are the parent's.
   if (state_->process != detail::this_process_id()) std::ignore = state_.release();

@@ -1,4 +1,4 @@
-#include "capture_file.hpp"
+#include <ringside/detail/capture_file.hpp>
 
 #include <cerrno>
 #include <utility>
@@ -27,11 +27,16 @@ void CaptureFile::commit() {
   if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
 }
 
+void CaptureFile::discard() {
+  if (fs::is_regular_file(path_)) fs::remove(path_);
+  restore();
+}
+
 void CaptureFile::throw_if_failed() {
   note_failure();
   if (!failure_) return;
   restore();
-  throw std::system_error(failure_, "ringside: cannot write " + path_.string());
+  throw std::system_error(failure_, "cannot write " + path_.string());
 }
 
 void CaptureFile::restore() noexcept {

@@ -37,6 +37,11 @@ TEST(TicksProperty, AFaultyClockGivesZeroAndNeverAHugeInterval) {
   }));
 }
 
+TEST(LockProperty, CyclesMatchTheModel) {
+  EXPECT_TRUE(holds({.cases = 1500, .max_size = 20, .required_tags = {"deadlock", "lock_order"}},
+                    [](Case& example) { example.require_match_with_models(*nested_lock_histories()); }));
+}
+
 TEST(SpinProperty, CountsFollowTheLeastOfTheLastEight) {
   EXPECT_TRUE(
       holds({.cases = 500, .max_size = 30, .required_tags = {"clamped pause", "outlier aged out"}}, [](Case& example) {

@@ -181,6 +181,13 @@ TEST_F(Profiler, AnObtainIsNeverStampedBeforeTheReleaseThatItFollows) {
   for (int turn = 0; turn < 2; ++turn) Puppet().run([&] { take_and_release(mutex); });
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(verbs_in(log), testing::ContainsRegex("release_shared m; .*obtain m; release m; .*obtain m; release m"));
+  EXPECT_GT(check::replay(log).locks[0].threads().back().first_time(), Time{900'000'000'000});
+}
+
+TEST_F(Profiler, TheLaneOfAFinishedThreadIsReused) {
+  const Capture capture({.events_per_thread = 256, .max_threads = 1, .shared_events = 2});
+  for (int count = 0; count < 10; ++count) Puppet().run([] { RINGSIDE_SCOPE("short"); });
+  EXPECT_EQ(capture.snapshot("/dev/null").records, 40U);
 }
 
 TEST_F(Profiler, RefusesWhatIsPastItsLimits) {

@@ -123,6 +123,35 @@ rc::Gen<std::vector<std::int64_t>> faulty_clock_readings() {
 }
 
 rc::Gen<Script> lock_histories() { return walks(lock_worlds()); }
+rc::Gen<Script> nested_lock_histories() {
+  using Take = std::tuple<int, int, int>;
+  using Visit = std::pair<int, std::array<Take, 3>>;
+  const rc::Gen<Take> takes = gen::tuple(between(0, 7), between(0, 3), between(0, 5));
+  return gen::apply(
+      [](const std::vector<Visit>& visits, std::size_t unfinished) {
+        Script script;
+        const auto add = [&](int thread, Verb verb, bool shared, int lock) {
+          script.steps.push_back(
+              {std::ssize(script.steps), thread, static_cast<Verb>(static_cast<int>(verb) + (shared ? 1 : 0)), lock});
+        };
+        for (std::size_t place = 0; place < visits.size(); ++place) {
+          const auto& [thread, nest] = visits[place];
+          const bool hangs = place + unfinished >= visits.size();
+          for (const Take& take : nest) {
+            const auto& [lock, mode, manner] = take;
+            if (lock < 6 && manner != 0) add(thread, Verb::wait, mode == 0, lock);
+            if (lock < 6 && !(hangs && &take == &nest.back())) add(thread, Verb::obtain, mode == 0, lock);
+          }
+          for (const auto& [lock, mode, manner] : nest) {
+            if (lock < 6 && !hangs) add(thread, Verb::release, mode == 0, lock);
+          }
+        }
+        return script;
+      },
+      gen::container<std::vector<Visit>>(gen::pair(between(1, 4), gen::container<std::array<Take, 3>>(takes))),
+      between<std::size_t>(0, 3));
+}
+
 rc::Gen<Script> ring_histories() { return walks(ring_worlds()); }
 rc::Gen<Script> switch_streams() { return walks(sched_worlds()); }
 

@@ -24,6 +24,8 @@ rc::Gen<std::vector<std::int64_t>> faulty_clock_readings();
 
 /// What real locks, rings and kernels could produce.
 rc::Gen<models::Script> lock_histories();
+/// Threads take up to three of six locks, one inside another and in any order, and the last few never let go.
+rc::Gen<models::Script> nested_lock_histories();
 rc::Gen<models::Script> ring_histories();
 rc::Gen<models::Script> switch_streams();
 /// The same with steps lost, repeated, reordered, stamped early or given to another thread, and losses marked.

@@ -85,8 +85,13 @@ class LockModel {
   void expect(std::int64_t end) {
     std::int64_t lost = 0;
     bool contended = false;
+    std::vector<std::int64_t> waits;
+    std::vector<std::int64_t> holds;
     for (const auto& [thread, record] : records_) {
       const std::vector<Stretch> stretches = stretches_of(thread);
+      add_lengths(thread, [](const Person& person) { return person.state == "waiting"; }, waits);
+      add_lengths(
+          thread, [](const Person& person) { return person.state == "holding" || person.state == "blocking"; }, holds);
       lost += lost_ns(thread, stretches, end);
       contended |= std::ranges::any_of(stretches, [](const Stretch& stretch) { return stretch.state != "holding"; });
       expect_thread(thread, record, stretches);
@@ -97,6 +102,8 @@ class LockModel {
         "lock {} contended={} lost_ns={} hold_ns={} wait_ns={} shared_hold_ns={} shared_wait_ns={} max_waiters={}",
         name_, contended ? "yes" : "no", lost, closed_ns(owns), closed_ns(wants_exclusively), closed_ns(reads),
         closed_ns(wants_shared), max_waiters));
+    add(fmt::format("waits {} {}", name_, spread(waits)));
+    add(fmt::format("holds {} {}", name_, spread(holds)));
     if (contended) note("contention");
     for (const std::size_t event : probed_events()) {
       expect_owner(history_[event].time - 1);
@@ -151,6 +158,10 @@ class LockModel {
         now.count([](const Person& person) { return person.state == "waiting"; }) > 1) {
       note("hand-off");
     }
+    for (const auto& [thread, person] : now.people) {
+      prediction_.standings[step.place][thread] = {owns(person), reads(person), wants_exclusively(person),
+                                                   wants_shared(person)};
+    }
     history_.push_back(now);
   }
 
@@ -191,6 +202,27 @@ class LockModel {
       before = after;
     }
     return stretches;
+  }
+
+  void add_lengths(int thread, const Test& test, std::vector<std::int64_t>& lengths) const {
+    std::optional<std::int64_t> since;
+    for (const Snapshot& snapshot : history_) {
+      if (test(snapshot.of(thread)) == since.has_value()) continue;
+      if (since) lengths.push_back(snapshot.time - *since);
+      since = since ? std::nullopt : std::optional(snapshot.time);
+    }
+  }
+
+  static std::string spread(std::vector<std::int64_t> lengths) {
+    std::ranges::sort(lengths);
+    const auto covering = [&](std::size_t percent) -> std::int64_t {
+      for (std::size_t count = 1; count <= lengths.size(); ++count) {
+        if (count * 100 >= lengths.size() * percent) return lengths[count - 1];
+      }
+      return 0;
+    };
+    return fmt::format("count={} median_ns={} p99_ns={} max_ns={}", lengths.size(), covering(50), covering(99),
+                       covering(100));
   }
 
   [[nodiscard]] std::int64_t closed_ns(const Test& test) const {

@@ -10,8 +10,13 @@ namespace {
 
 void expect_findings(const Script& script, Prediction& prediction) {
   std::ranges::stable_sort(prediction.findings, {}, &Finding::place);
-  prediction.expectations += fmt::format("expect findings count={}\n", prediction.findings.size());
+  prediction.expectations +=
+      fmt::format("expect findings count={}\n", prediction.cycles.size() + prediction.findings.size());
   int number = 0;
+  for (const std::string& kind : prediction.cycles) {
+    prediction.expectations += fmt::format("expect finding {} kind={}\n", ++number, kind);
+    prediction.phenomena.insert(kind);
+  }
   for (const Finding& finding : prediction.findings) {
     const Step& step = script.steps[finding.place];
     prediction.expectations += fmt::format("expect finding {} kind={}", ++number, finding.kind);
@@ -43,6 +48,7 @@ Prediction predict(const Script& script) {
   for (const auto& [lock, steps] : by_lock) {
     predict_lock(lock, script.late_release_locks.contains(lock), steps, timed.back().time, prediction);
   }
+  predict_cycles(timed, prediction);
   if (by_lock.size() > 2) prediction.phenomena.insert("many locks");
   predict_schedule(scheduled, prediction);
   if (script.ring) predict_ring(*script.ring, ring_steps, prediction);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -8,10 +9,20 @@
 
 namespace ringside::models {
 
+/// What one thread has and wants of one lock.
+struct Standing {
+  bool owns = false;
+  bool reads = false;
+  bool wants_exclusively = false;
+  bool wants_shared = false;
+};
+
 /// What the models say a script's replay must give.
 struct Prediction {
   std::string expectations;  ///< `expect` lines.
   std::vector<Finding> findings;
+  std::vector<std::string> cycles;                           ///< The kinds of the findings that come first.
+  std::map<std::size_t, std::map<int, Standing>> standings;  ///< After the lock event at each place, by thread.
   std::set<std::string> phenomena;  ///< What the script exercised, the kinds of its findings too.
 };
 
@@ -20,6 +31,8 @@ Prediction predict(const Script& script);
 /// Each model adds its part. Lock and scheduler steps come in time order, ring steps in file order.
 void predict_lock(int lock, bool releases_late, const std::vector<PlacedStep>& steps, std::int64_t end,
                   Prediction& prediction);
+/// After all the locks, and with the steps of all.
+void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction);
 void predict_schedule(const std::vector<PlacedStep>& steps, Prediction& prediction);
 void predict_ring(RingShape shape, const std::vector<PlacedStep>& steps, Prediction& prediction);
 void predict_ticks(const std::vector<TickCase>& cases, Prediction& prediction);

@@ -19,9 +19,10 @@ std::string audit_locks(const std::string& logged, const std::string& replayed) 
   const log::Log other = log::parse_text_log(replayed);
   std::vector<Failure> failures;
   const Replay result = replay(other);
-  LockAuditor auditor(log, result.locks, failures);
+  LockAuditor auditor(log, result.locks);
   for (const log::Event& event : log.events) auditor.observe(event);
-  auditor.finish();
+  auditor.finish(LockId{0});
+  auditor.report(failures);
   return first_of(failures);
 }
 

@@ -1,6 +1,6 @@
 #include "check/finding_message.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "log/fields.hpp"
 
@@ -18,7 +18,7 @@ std::string site_note(const Event& event, const log::Log& log) {
 
 std::string lock_message(const log::Finding& finding, const log::Log& log) {
   const Event& event = log.event(finding.event);
-  const std::string thread = log::shown(log.threads[event.thread]);
+  const std::string thread = log::thread_title(log, event.thread);
   const std::string lock = log::shown(log.locks[event.lock()]) + site_note(event, log);
   if (finding.kind == FindingKind::orphan_mark)
     return fmt::format("{} marks {} with no wait or obtain to put it on", thread, lock);
@@ -29,7 +29,7 @@ std::string lock_message(const log::Finding& finding, const log::Log& log) {
   const Event& hold = log.event(finding.other_event);
   return fmt::format(
       "{} {} {} while {} holds it{} ({}{})", thread, finding.kind == FindingKind::overlap ? "obtains" : "releases",
-      lock + (event.kind() == EventKind::obtain_shared ? " shared" : ""), log::shown(log.threads[hold.thread]),
+      lock + (event.kind() == EventKind::obtain_shared ? " shared" : ""), log::thread_title(log, hold.thread),
       hold.kind() == EventKind::obtain_shared ? " shared" : "", log.place_of(hold), site_note(hold, log));
 }
 
@@ -38,19 +38,44 @@ std::string loss_message(const log::Finding& finding, const log::Log& log) {
   if (event.kind() == EventKind::lost_switches)
     return fmt::format("the tracer lost events of CPU {}", raw(event.cpu()));
   const Event& earlier = log.event(finding.other_event);
-  const std::string entered = log::shown(log.threads[earlier.context_switch().new_thread]);
+  const std::string entered = log::thread_title(log, earlier.context_switch().new_thread);
   if (earlier.cpu() == event.cpu()) {
     return fmt::format("thread {} leaves CPU {}, but thread {} had entered it ({})",
-                       log::shown(log.threads[event.thread]), raw(event.cpu()), entered, log.place_of(earlier));
+                       log::thread_title(log, event.thread), raw(event.cpu()), entered, log.place_of(earlier));
   }
   return fmt::format("thread {} enters CPU {} before it has left CPU {} ({})", entered, raw(event.cpu()),
                      raw(earlier.cpu()), log.place_of(earlier));
 }
 
+std::string use_of(const log::Log& log, EventIndex index, std::optional<SiteId> site) {
+  const Event& event = log.event(index);
+  const bool shared = event.kind() == EventKind::wait_shared || event.kind() == EventKind::obtain_shared;
+  return fmt::format("{}{} ({})", log::shown(log.locks[event.lock()]), shared ? " shared" : "",
+                     site ? "at " + log::printable(log.sites[*site]) : log.place_of(event));
+}
+
+std::string cycle_message(const log::Finding& finding, const Replay& replay) {
+  constexpr std::size_t kMostSteps = 8;
+  const Cycle& cycle = replay.cycles[*finding.cycle];
+  const bool is_stuck = finding.kind == FindingKind::deadlock;
+  std::vector<std::string> steps;
+  for (const CycleStep& step : std::span(cycle).first(std::min(cycle.size(), kMostSteps))) {
+    steps.push_back(fmt::format("{} {} {} and {} for {}", log::thread_title(replay.log, step.thread),
+                                is_stuck ? "holds" : "held", use_of(replay.log, step.hold, step.hold_site),
+                                is_stuck ? "waits" : "waited", use_of(replay.log, step.wait, step.wait_site)));
+  }
+  if (cycle.size() > kMostSteps) steps.push_back(fmt::format("and so on, through {} threads", cycle.size()));
+  return fmt::format("{}{}", is_stuck ? "" : "these could deadlock: ", fmt::join(steps, "; "));
+}
+
 }  // namespace
 
-std::string message_of(const log::Finding& finding, const log::Log& log) {
-  if (finding.note) return log.notes[*finding.note];
+std::string reader_message(const log::Finding& finding, const log::Log& log) {
+  return finding.note ? log.notes[*finding.note] : "the switch is cut short, and is left out";
+}
+
+std::string message_of(const log::Finding& finding, const Replay& replay) {
+  const log::Log& log = replay.log;
   switch (finding.kind) {
     case FindingKind::overlap:
     case FindingKind::unmatched_release:
@@ -63,16 +88,20 @@ std::string message_of(const log::Finding& finding, const log::Log& log) {
                          raw(log.event(finding.event).time), raw(latest.time), log.place_of(latest));
     }
     case FindingKind::damaged:
-    case FindingKind::truncated: return "the switch is cut short, and is left out";
+    case FindingKind::truncated: return reader_message(finding, log);
     case FindingKind::unmatched_end:
-      return fmt::format("{} ends a scope, but has none open",
-                         log::shown(log.threads[log.event(finding.event).thread]));
+      return fmt::format("{} ends a scope, but has none open", log::thread_title(log, log.event(finding.event).thread));
     case FindingKind::unmatched_fiber: {
       const Event& event = log.event(finding.event);
       const bool attaches = event.kind() == EventKind::attach;
-      return fmt::format("{} {}es fiber {}, which is {}", log::shown(log.threads[event.thread]), event.verb(),
+      return fmt::format("{} {}es fiber {}, which is {}", log::thread_title(log, event.thread), event.verb(),
                          log::shown(log.fibers[event.fiber()]), attaches ? "still attached" : "not attached to it");
     }
+    case FindingKind::lock_order_incomplete:
+      return fmt::format("the orders around {} are too tangled to search in full, so a possible deadlock may be missed",
+                         log::shown(log.locks[log.event(finding.event).lock()]));
+    case FindingKind::deadlock:
+    case FindingKind::lock_order: return cycle_message(finding, replay);
     case FindingKind::unmatched_publish: return "a publish with no claim open writes nothing";
   }
   return {};

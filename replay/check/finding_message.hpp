@@ -2,11 +2,12 @@
 
 #include <string>
 
-#include "log/log.hpp"
+#include "check/replay.hpp"
 
 namespace ringside::check {
 
-/// One sentence, which names both events where two conflict.
-std::string message_of(const log::Finding& finding, const log::Log& log);
+std::string message_of(const log::Finding& finding, const Replay& replay);
+/// For one of Log::read_findings, which needs no replay.
+std::string reader_message(const log::Finding& finding, const log::Log& log);
 
 }  // namespace ringside::check

@@ -52,11 +52,11 @@ struct Account {
 
 }  // namespace
 
-class LockAudit {
+class alignas(64) LockAudit {
  public:
   explicit LockAudit(const LockTimeline& lock) : lock_(&lock) {}
 
-  bool has_failed = false;
+  std::optional<Failure> failure;
 
   /// What is wrong after this event, or null.
   const char* step(const Event& event) {
@@ -213,28 +213,30 @@ class LockAudit {
   Stopwatch shared_wait_;
 };
 
-LockAuditor::LockAuditor(const log::Log& log, std::span<const LockTimeline> locks, std::vector<Failure>& failures)
-    : log_(log), audits_(locks.begin(), locks.end()), failures_(failures) {}
+LockAuditor::LockAuditor(const log::Log& log, std::span<const LockTimeline> locks)
+    : log_(log), audits_(locks.begin(), locks.end()) {}
 
 LockAuditor::~LockAuditor() = default;
 
 [[gnu::flatten]] void LockAuditor::observe(const Event& event) {
   LockAudit& audit = audits_[raw(event.lock())];
-  if (const char* const fault = audit.has_failed ? nullptr : audit.step(event)) fail(event.lock(), event.line, fault);
+  if (const char* const fault = audit.failure ? nullptr : audit.step(event)) fail(event.lock(), event.line, fault);
 }
 
-void LockAuditor::finish() {
-  for (std::uint32_t lock = 0; lock < audits_.size(); ++lock) {
-    const LockAudit& audit = audits_[lock];
-    if (const std::optional<std::string> fault = audit.has_failed ? std::nullopt : audit.finish())
-      fail(LockId{lock}, 0, *fault);
+void LockAuditor::finish(LockId lock) {
+  const LockAudit& audit = audits_[raw(lock)];
+  if (const std::optional<std::string> fault = audit.failure ? std::nullopt : audit.finish()) fail(lock, 0, *fault);
+}
+
+void LockAuditor::report(std::vector<Failure>& failures) const {
+  for (const LockAudit& audit : audits_) {
+    if (audit.failure) failures.push_back(*audit.failure);
   }
 }
 
 [[gnu::noinline]] void LockAuditor::fail(LockId lock, log::LineNumber line, std::string_view message) {
-  failures_.push_back(
-      {Failure::Kind::invariant, line, fmt::format("lock {}: {}", log::shown(log_.locks[lock]), message)});
-  audits_[raw(lock)].has_failed = true;
+  audits_[raw(lock)].failure = {Failure::Kind::invariant, line,
+                                fmt::format("lock {}: {}", log::shown(log_.locks[lock]), message)};
 }
 
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count) {

@@ -16,24 +16,24 @@ namespace ringside::check {
 
 class LockAudit;
 
-/// Adds at most one failure for each lock.
+/// Finds at most one failure for each lock. Different locks may be audited on different threads.
 class LockAuditor {
  public:
-  LockAuditor(const log::Log& log, std::span<const LockTimeline> locks, std::vector<Failure>& failures);
+  LockAuditor(const log::Log& log, std::span<const LockTimeline> locks);
   LockAuditor(const LockAuditor&) = delete;
   LockAuditor& operator=(const LockAuditor&) = delete;
   ~LockAuditor();
 
   /// Takes the lock events in replay order, each once its timeline has it; right then it is still in the cache.
   void observe(const log::Event& event);
-  void finish();
+  void finish(LockId lock);
+  void report(std::vector<Failure>& failures) const;
 
  private:
   void fail(LockId lock, log::LineNumber line, std::string_view message);
 
   const log::Log& log_;
   std::vector<LockAudit> audits_;
-  std::vector<Failure>& failures_;
 };
 
 /// Says how the segments fail to be ordered, disjoint, inside the timeline and closed but for the last, if they do.

@@ -6,8 +6,9 @@
 #include <ringside/schedule_builder.hpp>
 
 #include "check/clock_replay.hpp"
+#include "check/cycles.hpp"
 #include "check/expectations.hpp"
-#include "check/lock_invariants.hpp"
+#include "check/lock_replay.hpp"
 #include "check/ring_replay.hpp"
 #include "check/sched_invariants.hpp"
 #include "check/spin_replay.hpp"
@@ -19,65 +20,6 @@ using log::Event;
 using log::EventKind;
 using log::Finding;
 using log::FindingKind;
-
-FindingKind finding_kind_of(LockAnomaly anomaly) {
-  if (anomaly == LockAnomaly::overlap) return FindingKind::overlap;
-  return anomaly == LockAnomaly::foreign_release ? FindingKind::foreign_release : FindingKind::unmatched_release;
-}
-
-// The engine names the other hold by its number on the lock. One more pass finds those events in the log, which
-// spares every clean log a table from one numbering to the other.
-void locate_other_holds(const log::Log& log, const TimeOrder& order, std::span<Finding> findings) {
-  std::vector<std::vector<Finding*>> wanted(log.locks.size());
-  for (Finding& finding : findings) {
-    if (finding.other_event != log::kNoEvent) wanted[raw(log.event(finding.event).lock())].push_back(&finding);
-  }
-  for (std::vector<Finding*>& list : wanted) std::ranges::sort(list, std::greater{}, &Finding::other_event);
-  std::vector<std::uint32_t> counts(log.locks.size());
-  order.for_each([&](const Event& event, EventIndex index) {
-    if (event.kind() >= EventKind::mark) return;
-    const EventIndex number{counts[raw(event.lock())]++};
-    for (std::vector<Finding*>& list = wanted[raw(event.lock())]; !list.empty() && list.back()->other_event == number;
-         list.pop_back()) {
-      list.back()->other_event = index;
-    }
-  });
-}
-
-void replay_locks(Replay& result, const log::Progress& progress) {
-  const TimeOrder& order = result.order;
-  const log::Log& log = result.log;
-  result.locks.resize(log.locks.size());
-  std::vector<bool> releases_late(log.locks.size());
-  for (const auto& [lock, declaration] : log.declarations) releases_late[raw(lock)] = declaration.late_release;
-
-  std::vector<Finding> findings;
-  LockAuditor auditor(log, result.locks, result.failures);
-  order.for_each(
-      [&](const Event& event, EventIndex index) {
-        if (!event.names_a_lock()) return;
-        LockTimeline& lock = result.locks[raw(event.lock())];
-        if (event.kind() != EventKind::mark) {
-          const LockOutcome outcome = lock.append(event.time, event.thread, event.lock_verb());
-          auditor.observe(event);
-          if (outcome.anomaly != LockAnomaly::none &&
-              !(outcome.anomaly == LockAnomaly::overlap ? releases_late[raw(event.lock())] : order.is_gap(index))) {
-            const bool has_other = outcome.anomaly != LockAnomaly::unmatched_release;
-            findings.push_back(
-                {finding_kind_of(outcome.anomaly), event.line, index, has_other ? outcome.other_hold : log::kNoEvent});
-          }
-        }
-        const std::optional<SiteId> site = event.site();
-        const bool marks = event.kind() <= EventKind::obtain_shared || event.kind() == EventKind::mark;
-        if (site && marks && !lock.mark(event.thread, *site))
-          findings.push_back({FindingKind::orphan_mark, event.line, index});
-      },
-      "replaying", progress);
-  auditor.finish();
-  if (findings.empty()) return;
-  locate_other_holds(log, order, findings);
-  result.findings.insert(result.findings.end(), findings.begin(), findings.end());
-}
 
 void replay_switches(Replay& result) {
   const TimeOrder& order = result.order;
@@ -97,6 +39,7 @@ void replay_scopes_and_fibers(Replay& result) {
   const TimeOrder& order = result.order;
   std::vector<detail::GrowingArray<Duration>> lengths(result.log.scopes.size());
   order.for_each([&](const Event& event, EventIndex index) {
+    if (!result.selection.has(event.thread)) return;
     const auto unless = [&](bool matched, FindingKind kind) {
       if (!matched && !order.is_gap(index)) result.findings.push_back({kind, event.line, index});
     };
@@ -123,6 +66,38 @@ void replay_scopes_and_fibers(Replay& result) {
   for (detail::GrowingArray<Duration>& scope : lengths) result.scope_lengths.push_back(spread_of(scope));
 }
 
+void replay_conditions(Replay& result) {
+  std::vector<detail::GrowingArray<Duration>> lengths(result.log.conditions.size());
+  std::vector<std::optional<Event>> sleeps(result.log.threads.size());
+  result.conditions.resize(lengths.size());
+  result.order.for_each([&](const Event& event, EventIndex) {
+    if (event.kind() < EventKind::gap || !result.selection.has(event.thread)) return;
+    std::optional<Event>& sleep = sleeps[raw(event.thread)];
+    if (event.kind() == EventKind::notify) ++result.conditions[raw(event.condition())].notifies;
+    if (event.kind() == EventKind::await) sleep = event;
+    if (event.kind() == EventKind::gap) sleep.reset();
+    if (event.kind() == EventKind::resume && sleep && sleep->condition() == event.condition()) {
+      lengths[raw(event.condition())].push_back(elapsed(std::exchange(sleep, std::nullopt)->time, event.time));
+    }
+  });
+  for (const std::optional<Event>& sleep : sleeps) {
+    if (sleep) result.conditions[raw(sleep->condition())].unfinished += {elapsed(sleep->time, result.last_time), 1};
+  }
+  for (std::size_t place = 0; place < lengths.size(); ++place)
+    result.conditions[place].sleeps = spread_of(lengths[place]);
+}
+
+bool is_selected(const Finding& finding, const Replay& result) {
+  const auto names = [&](EventIndex index) {
+    return index != log::kNoEvent && result.selection.has(result.log.event(index));
+  };
+  if (finding.cycle) {
+    return std::ranges::any_of(result.cycles[*finding.cycle],
+                               [&](const CycleStep& step) { return names(step.hold) || names(step.wait); });
+  }
+  return finding.event == log::kNoEvent || names(finding.event) || names(finding.other_event);
+}
+
 void count_drops(Replay& result) {
   for (const Event& event : result.log.events) {
     if (event.counts_drops()) result.dropped += event.dropped();
@@ -132,17 +107,40 @@ void count_drops(Replay& result) {
 
 }  // namespace
 
-Replay replay(const log::Log& log, const log::Progress& progress) {
-  Replay result(log);
+std::vector<LockId> Replay::selected_locks() const {
+  std::vector<LockId> selected;
+  for (std::uint32_t lock = 0; lock < locks.size(); ++lock) {
+    const std::span<const LockThread> users = locks[lock].threads();
+    const auto is_chosen = [&](const LockThread& user) { return selection.has(user.id()); };
+    if (selection.has(LockId{lock}) && (users.empty() || std::ranges::any_of(users, is_chosen)))
+      selected.push_back(LockId{lock});
+  }
+  return selected;
+}
+
+std::vector<const ThreadSchedule*> Replay::selected_schedules() const {
+  std::vector<const ThreadSchedule*> selected;
+  for (const ThreadSchedule& thread : schedule.threads()) {
+    if (selection.has(thread.id())) selected.push_back(&thread);
+  }
+  return selected;
+}
+
+Replay replay(const log::Log& log, const log::Progress& progress, Selection selection) {
+  Replay result(log, std::move(selection));
   const TimeOrder& order = result.order;
   result.findings = log.read_findings;
   result.findings.insert(result.findings.end(), order.findings().begin(), order.findings().end());
 
-  if (log.locks.size() != 0) replay_locks(result, progress);
   if (order.has(EventKind::context_switch) || order.has(EventKind::lost_switches)) {
     replay_switches(result);
     check_schedule_invariants(log, result.schedule.threads(), result.failures);
   }
+  if (log.locks.size() != 0) {
+    replay_locks(result, progress);
+    find_cycles(result);
+  }
+  if (log.conditions.size() != 0) replay_conditions(result);
   if (order.has(EventKind::end) || log.scopes.size() != 0 || log.fibers.size() != 0) {
     replay_scopes_and_fibers(result);
     check_scope_invariants(log, result.scopes.scopes(), result.fibers.fibers(), result.failures);
@@ -153,15 +151,15 @@ Replay replay(const log::Log& log, const log::Progress& progress) {
   result.spin = replay_pauses(log.pauses);
   result.calibrations = replay_spin_requests(log.spin_requests);
 
-  std::ranges::stable_sort(result.findings, {}, &Finding::line);
-  check_expectations(result, result.failures);
+  std::ranges::stable_sort(result.findings, {}, [](const Finding& finding) {
+    return std::tuple(finding.kind != FindingKind::deadlock, finding.kind != FindingKind::lock_order, finding.line);
+  });
+  if (result.selection.is_everything()) {
+    check_expectations(result, result.failures);
+  } else {
+    std::erase_if(result.findings, [&](const Finding& finding) { return !is_selected(finding, result); });
+  }
   return result;
-}
-
-Duration lost_time(const LockTimeline& lock, Time end) {
-  Duration lost{};
-  for (const LockThread& thread : lock.threads()) lost += thread.lost_time(end);
-  return lost;
 }
 
 }  // namespace ringside::check

@@ -13,6 +13,8 @@
 #include <ringside/schedule.hpp>
 #include <ringside/scopes.hpp>
 
+#include "check/contention.hpp"
+#include "check/selection.hpp"
 #include "check/spread.hpp"
 #include "check/time_order.hpp"
 #include "log/log.hpp"
@@ -49,17 +51,43 @@ struct CalibrationResult {
   SpinCounts counts;
 };
 
+struct ConditionResult {
+  Spread sleeps;
+  TimeAndCount unfinished;  ///< Up to the log's last time.
+  std::uint64_t notifies = 0;
+};
+
+/// A thread that holds one lock and waits for another, which the next step's thread holds.
+struct CycleStep {
+  ThreadId thread{};
+  LockId held{};
+  LockId wanted{};
+  EventIndex wait = log::kNoEvent;  ///< In the log, as is the obtain.
+  EventIndex hold = log::kNoEvent;
+  std::optional<SiteId> wait_site;
+  std::optional<SiteId> hold_site;
+};
+using Cycle = std::vector<CycleStep>;
+
 /// The result of a replay. It refers to its log for names and events, so the log must outlive it.
 struct Replay {
-  explicit Replay(const log::Log& replayed) : log(replayed), order(replayed) {}
+  Replay(const log::Log& replayed, Selection chosen) : log(replayed), selection(std::move(chosen)), order(replayed) {}
+
+  /// Those that are selected, and that a selected thread used, or no thread at all.
+  [[nodiscard]] std::vector<LockId> selected_locks() const;
+  [[nodiscard]] std::vector<const ThreadSchedule*> selected_schedules() const;
 
   const log::Log& log;
+  Selection selection;
   TimeOrder order;
   Time first_time = order.first_time();
   Time last_time = order.last_time();
   std::uint64_t dropped = 0;  ///< As gaps and skips count them.
   std::uint64_t gaps = 0;
   std::vector<LockTimeline> locks;  ///< By LockId.
+  std::vector<LockCost> costs;      ///< Likewise.
+  std::vector<Cycle> cycles;
+  std::vector<ConditionResult> conditions;  ///< By ConditionId.
   Schedule schedule;
   ScopeTracker scopes;
   std::vector<Spread> scope_lengths;  ///< By ScopeId.
@@ -68,15 +96,12 @@ struct Replay {
   std::vector<TickResult> ticks;
   std::vector<SpinCounts> spin;
   std::vector<CalibrationResult> calibrations;
-  std::vector<log::Finding> findings;  ///< In order of line.
+  std::vector<log::Finding> findings;  ///< Deadlocks, lock orders and then the rest, each in order of line.
   std::vector<Failure> failures;
 };
 
-/// Replays the log, then checks the invariants and its expectations.
-Replay replay(const log::Log& log, const log::Progress& progress = {});
-Replay replay(log::Log&& log, const log::Progress& progress = {}) = delete;
-
-/// Its threads' time in the waiting state, and in waits that never ended.
-Duration lost_time(const LockTimeline& lock, Time end);
+/// Replays the log, then checks the invariants and, unless only a part is selected, its expectations.
+Replay replay(const log::Log& log, const log::Progress& progress = {}, Selection selection = {});
+Replay replay(log::Log&& log, const log::Progress& progress = {}, Selection selection = {}) = delete;
 
 }  // namespace ringside::check

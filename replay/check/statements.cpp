@@ -102,18 +102,41 @@ std::optional<std::vector<Figure>> query(const log::Log& log, const LockTimeline
   return std::vector<Figure>{{"segments", list_value(lock.segments_between(thread->id(), Time{*first}, Time{*last}))}};
 }
 
+std::vector<Figure> figures_of(const Spread& spread) {
+  return {figure("count", spread.count), figure("median_ns", spread.median), figure("p99_ns", spread.p99),
+          figure("max_ns", spread.longest)};
+}
+
+void add_cost(const Replay& replay, LockId id, Statements& statements) {
+  const log::Log& log = replay.log;
+  const LockCost& cost = replay.costs[raw(id)];
+  statements.push_back({{"waits", log.locks[id]}, figures_of(cost.waits)});
+  statements.push_back({{"holds", log.locks[id]}, figures_of(cost.holds)});
+  if (cost.blame.empty()) return;
+  const auto site = [&](std::optional<SiteId> number) { return number ? log.sites[*number] : "?"; };
+  const auto spell = [&](const Blame& blame) {
+    return fmt::format("{}>{}:{}", site(blame.holder), site(blame.waiter), raw(blame.time));
+  };
+  statements.push_back({{"blame", log.locks[id]},
+                        {{"sites", spelled_list(cost.blame, spell)},
+                         figure("contended_obtains", cost.contended_obtains),
+                         figure("holder_preempted_ns", cost.holder_preempted),
+                         figure("holder_asleep_ns", cost.holder_asleep)}});
+}
+
 void add_lock(const Replay& replay, LockId id, Statements& statements) {
   const log::Log& log = replay.log;
   const LockTimeline& lock = replay.locks[raw(id)];
   const LockFigures figures = lock.figures();
   statements.push_back({{"lock", log.locks[id]},
                         {{"contended", figures.contended ? "yes" : "no"},
-                         figure("lost_ns", lost_time(lock, replay.last_time)),
+                         figure("lost_ns", replay.costs[raw(id)].lost),
                          figure("hold_ns", figures.hold.closed),
                          figure("wait_ns", figures.wait.closed),
                          figure("shared_hold_ns", figures.shared_hold.closed),
                          figure("shared_wait_ns", figures.shared_wait.closed),
                          figure("max_waiters", figures.max_waiters)}});
+  add_cost(replay, id, statements);
   for (const LockThread& thread : lock.threads()) {
     statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
                           {figure("wait_ns", thread.wait_time()),
@@ -164,6 +187,13 @@ Statements statements_of(const Replay& replay) {
   using Figures = std::vector<Figure>;
   Statements statements;
   for (std::uint32_t lock = 0; lock < replay.locks.size(); ++lock) add_lock(replay, LockId{lock}, statements);
+  for (std::uint32_t number = 0; number < replay.conditions.size(); ++number) {
+    const ConditionResult& condition = replay.conditions[number];
+    statements.push_back(
+        {{"condition", replay.log.conditions[log::ConditionId{number}]}, figures_of(condition.sleeps)});
+    statements.back().figures.push_back(figure("notifies", condition.notifies));
+    statements.back().figures.push_back(figure("open_ns", condition.unfinished.time));
+  }
   add_schedule(replay, statements);
   if (replay.ring) {
     const RingCounters& counters = replay.ring->counters;
@@ -196,6 +226,12 @@ Statements statements_of(const Replay& replay) {
     if (finding.event != log::kNoEvent) {
       figures.push_back(figure("time", replay.log.event(finding.event).time));
       figures.push_back({"thread", replay.log.threads[replay.log.event(finding.event).thread]});
+    }
+    if (finding.cycle) {
+      figures.push_back({"cycle", spelled_list(replay.cycles[*finding.cycle], [&](const CycleStep& step) {
+                           return fmt::format("{}:{}>{}", replay.log.threads[step.thread], replay.log.locks[step.held],
+                                              replay.log.locks[step.wanted]);
+                         })});
     }
     return figures;
   });

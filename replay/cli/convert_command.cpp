@@ -46,7 +46,8 @@ ExitStatus run_convert(const ConvertOptions& options) {
     log::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });
     // The new file is whole, and so no longer says this.
     for (const log::Finding& finding : log.read_findings) {
-      input.complain(finding.line, fmt::format("{}: {}", log::name_of(finding.kind), check::message_of(finding, log)));
+      input.complain(finding.line,
+                     fmt::format("{}: {}", log::name_of(finding.kind), check::reader_message(finding, log)));
     }
   });
 }

@@ -4,10 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <ringside/types.hpp>
 
+#include "check/parallel.hpp"
+#include "cli/compare_command.hpp"
 #include "cli/convert_command.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/replay_command.hpp"
 #include "cli/shrink_command.hpp"
+#include "record/record.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -19,17 +22,39 @@ void add_fail_on(CLI::App& command, std::vector<std::string>& kinds, const std::
       ->allow_extra_args(false);
 }
 
+void add_filter(CLI::App& command, Filter& filter) {
+  command.add_option("--lock", filter.locks, "Only this lock; * stands for any text")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command.add_option("--thread", filter.threads, "Only this thread, by id or name")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command.add_option("--from", filter.from, "Start this long after the first event, such as 1.5s")->type_name("TIME");
+  command.add_option("--to", filter.to, "End this long after the first event")->type_name("TIME");
+  command
+      .add_option_function<std::size_t>("-j,--jobs", check::limit_workers, "Threads to replay on; by default one a CPU")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
+}
+
+void add_top(CLI::App& command, std::size_t& top) {
+  command.add_option("--top", top, "Rows in each table")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->capture_default_str();
+}
+
 void add_replay(CLI::App& app, ReplayOptions& options, ExitStatus& status) {
-  CLI::App& command = *app.add_subcommand("replay", "Replay logs and kernel traces through the engine, and check them");
+  CLI::App& command =
+      *app.add_subcommand("replay", "Say where the time went in recordings, logs and traces, and check them");
   command.add_option("PATH", options.paths, "Files or folders, or - for standard input")->required()->type_name("");
   CLI::Option* const json = command.add_flag("--json", options.json, "Print one JSON object for each file");
   command.add_flag("--detail", options.detail, "Add segments, marks, runs and waits")->needs(json);
   add_fail_on(command, options.fail_on, "Exit with 1 on these kinds of finding");
   command.add_flag("--update", options.update, "Rewrite each log's expectations from its replay");
-  command.add_option("--top", options.top, "Rows in each table of the summary")
-      ->check(CLI::Range(1, 1'000'000'000).description(""))
-      ->capture_default_str();
-  command.footer("Example: ringside replay --fail-on overlap,lost_switch trace.txt");
+  add_top(command, options.top);
+  add_filter(command, options.filter);
+  command.footer("Example: ringside replay --fail-on deadlock,lock_order run.ringside");
   command.callback([&] { status = run_replay(options); });
 }
 
@@ -52,13 +77,39 @@ void add_convert(CLI::App& app, ConvertOptions& options, ExitStatus& status) {
   command.callback([&] { status = run_convert(options); });
 }
 
+void add_compare(CLI::App& app, CompareOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("compare", "Show what changed between two runs");
+  command.add_option("BEFORE", options.before, "The earlier log or trace")->required()->type_name("");
+  command.add_option("AFTER", options.after, "The later one")->required()->type_name("");
+  command.add_flag("--json", options.json, "Print one JSON object");
+  add_top(command, options.top);
+  add_filter(command, options.filter);
+  command.footer("Example: ringside compare before.ringside after.ringside");
+  command.callback([&] { status = run_compare(options); });
+}
+
+void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("record", "Run a program, and record its locks and context switches");
+  command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
+  command.add_option("-o,--output", options.output, "The binary log to write")->type_name("OUT")->capture_default_str();
+  command.add_flag("!--no-switches", options.switches, "Leave out context switches");
+  command.positionals_at_end();
+  command.footer("Example: ringside record -o run.ringside -- ./server --threads 4");
+  command.callback([&] { status = static_cast<ExitStatus>(record::record(options)); });
+}
+
 ExitStatus run(int argc, char** argv) {
-  CLI::App app("Ringside replays lock and scheduler events, checks them, and says where the time went.", "ringside");
+  CLI::App app("Ringside records and replays lock and scheduler events, checks them, and says where the time went.",
+               "ringside");
   app.set_version_flag("--version", "ringside " RINGSIDE_VERSION);
   app.require_subcommand(1);
   ExitStatus status = ExitStatus::fine;
+  record::Options recording;
+  add_record(app, recording, status);
   ReplayOptions replay;
   add_replay(app, replay, status);
+  CompareOptions compare;
+  add_compare(app, compare, status);
   ShrinkOptions shrink;
   add_shrink(app, shrink, status);
   ConvertOptions convert;

@@ -111,8 +111,8 @@ class ReplayCommand {
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
     log::ProgressLine progress;
-    const log::Log log = input.load(progress.callback());
-    const check::Replay result = check::replay(log, progress.callback());
+    log::Log log = input.load(progress.callback());
+    const check::Replay result = options_.filter.replay(log, progress.callback());
     progress.wipe();
 
     const log::Finding* const fatal = fail_on_.first_in(result.findings);
@@ -129,7 +129,7 @@ class ReplayCommand {
     }
     if (fatal != nullptr) {
       input.complain(fatal->line,
-                     fmt::format("failing on {}: {}", log::name_of(fatal->kind), check::message_of(*fatal, log)));
+                     fmt::format("failing on {}: {}", log::name_of(fatal->kind), check::message_of(*fatal, result)));
     }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;
   }

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "cli/exit_status.hpp"
+#include "cli/filter.hpp"
 
 namespace ringside::cli {
 
 struct ReplayOptions {
   std::vector<std::string> paths;  ///< Files, folders, or `-` for standard input.
   std::vector<std::string> fail_on;
+  Filter filter;
   bool json = false;
   bool detail = false;
   bool update = false;

@@ -40,7 +40,7 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   }
 
   const shrink::Shrunk shrunk = finding != nullptr
-                                    ? shrink::to_finding(log, *finding, progress.callback())
+                                    ? shrink::to_finding(replay, *finding, progress.callback())
                                     : shrink::to_failure(log, replay.failures.front(), progress.callback());
   progress.wipe();
   const std::string kept = finding != nullptr ? std::string(log::name_of(finding->kind))

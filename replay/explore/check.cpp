@@ -29,10 +29,6 @@ constexpr std::uint64_t kDefaultRandomExecutions = 10'000;
 // There is one Execution, so checks on different threads take turns.
 std::mutex turn;
 
-std::string counted(std::uint64_t executions) {
-  return fmt::format("{} execution{}", fmt::group_digits(executions), executions == 1 ? "" : "s");
-}
-
 std::string keyword_of(Verdict verdict) {
   std::string keyword(title_of(verdict));
   std::ranges::replace(keyword, ' ', '_');
@@ -147,7 +143,8 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
   std::string report = fmt::format("{}: {}", log::place(check.options.name, 0), describe_conflict(execution));
   if (found.verdict != Verdict::error) report += describe_history(execution);
   report += describe_carry_over(execution.carry_over().first_shared());
-  report += fmt::format("The {} stopped here, after {}.", describe_search(check.options), counted(progress.executions));
+  report += fmt::format("The {} stopped here, after {}.", describe_search(check.options),
+                        log::counted(progress.executions, "execution"));
   std::string path;
   try {
     path = save_schedule(check, execution, weakening);
@@ -178,8 +175,9 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
   }
   return {Verdict::passed, progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
           progress.executions, "",
-          fmt::format("{}: passed {}; {}, {}\n", log::place(options.name, 0), counted(progress.executions),
-                      describe_search(options), describe_stop(progress, options, execution)) +
+          fmt::format("{}: passed {}; {}, {}\n", log::place(options.name, 0),
+                      log::counted(progress.executions, "execution"), describe_search(options),
+                      describe_stop(progress, options, execution)) +
               describe_carry_over(execution.carry_over().first_shared())};
 }
 

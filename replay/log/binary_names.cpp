@@ -24,10 +24,17 @@ std::uint32_t BinaryNames::look_up(NameKind kind, std::uint32_t number) {
   return entry->second;
 }
 
-std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
+std::pair<std::string, std::uint8_t> BinaryNames::stored_name(NameKind kind, std::uint32_t number) const {
   const auto found = chunks_.names_of(kind).find(number);
-  const std::string numbered = fmt::format("{}{}", kind == NameKind::thread ? "" : "unnamed-", number);
-  const auto [text, traits] = found == chunks_.names_of(kind).end() ? BinaryChunks::Name{numbered} : found->second;
+  if (found != chunks_.names_of(kind).end()) return {std::string(found->second.text), found->second.traits};
+  return {fmt::format("{}{}", kind == NameKind::thread ? "" : "unnamed-", number), 0};
+}
+
+std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
+  auto [text, traits] = stored_name(kind, number);
+  if ((traits & LockTraits::kNamedForSite) != 0) {
+    text = stored_name(NameKind::site, require_integer<std::uint32_t>(text, "a site", 0)).first;
+  }
   switch (kind) {
     case NameKind::thread: {
       const ThreadId thread = log_.threads.intern(text);

@@ -30,6 +30,7 @@ class BinaryNames {
   };
 
   std::uint32_t look_up(detail::NameKind kind, std::uint32_t number);
+  [[nodiscard]] std::pair<std::string, std::uint8_t> stored_name(detail::NameKind kind, std::uint32_t number) const;
   std::uint32_t enter(detail::NameKind kind, std::uint32_t number);
   void describe_thread(ThreadId thread, std::uint32_t number);
 

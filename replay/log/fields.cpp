@@ -143,10 +143,18 @@ std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }
 
+std::string printable(std::string_view text) {
+  const std::string escaped = fmt::format("{:?}", text);
+  return escaped.substr(1, escaped.size() - 2);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : plural_ending);
+}
+
+// Without quotes, so that editors can follow it.
 std::string place(std::string_view file, LineNumber line) {
-  // Without quotes, so that editors can follow it.
-  const std::string escaped = fmt::format("{:?}", file);
-  return escaped.substr(1, escaped.size() - 2) + (line == 0 ? "" : fmt::format(":{}", line));
+  return printable(file) + (line == 0 ? "" : fmt::format(":{}", line));
 }
 
 std::string lower_case(std::string_view text) {

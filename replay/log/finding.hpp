@@ -23,11 +23,15 @@ enum class FindingKind : std::uint8_t {
   unmatched_fiber,
   unmatched_publish,
   damaged,
+  deadlock,
+  lock_order,
+  lock_order_incomplete,
 };
 
-inline constexpr std::array<std::string_view, 11> kFindingNames{
-    "overlap",   "unmatched_release", "foreign_release", "orphan_mark",       "out_of_order", "lost_switch",
-    "truncated", "unmatched_end",     "unmatched_fiber", "unmatched_publish", "damaged"};
+inline constexpr std::array<std::string_view, 14> kFindingNames{
+    "overlap",     "unmatched_release", "foreign_release", "orphan_mark",          "out_of_order",
+    "lost_switch", "truncated",         "unmatched_end",   "unmatched_fiber",      "unmatched_publish",
+    "damaged",     "deadlock",          "lock_order",      "lock_order_incomplete"};
 
 constexpr std::string_view name_of(FindingKind kind) noexcept { return kFindingNames[raw(kind)]; }
 
@@ -37,9 +41,10 @@ inline constexpr EventIndex kNoEvent{~std::uint32_t{0}};
 struct Finding {
   FindingKind kind{};
   LineNumber line = 0;
-  EventIndex event = kNoEvent;        ///< In Log::events.
-  EventIndex other_event = kNoEvent;  ///< The one it conflicts with.
-  std::optional<std::uint32_t> note;  ///< In Log::notes, for what a reader found in bytes that are no event.
+  EventIndex event = kNoEvent;         ///< In Log::events.
+  EventIndex other_event = kNoEvent;   ///< The one it conflicts with.
+  std::optional<std::uint32_t> note;   ///< In Log::notes, for what a reader found in bytes that are no event.
+  std::optional<std::uint32_t> cycle;  ///< In Replay::cycles.
 };
 
 }  // namespace ringside::log

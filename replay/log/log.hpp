@@ -127,4 +127,7 @@ struct Log {
   std::optional<ExpectedRefusal> refusal;
 };
 
+/// For a message or a table: its name, and its label if it has one.
+std::string thread_title(const Log& log, ThreadId thread);
+
 }  // namespace ringside::log

@@ -5,6 +5,7 @@
 #include "check/finding_message.hpp"
 #include "check/statements.hpp"
 #include "report/json_writer.hpp"
+#include "report/table.hpp"
 
 namespace ringside::report {
 namespace {
@@ -17,8 +18,8 @@ class JsonReport {
   void write() {
     json_.object([&] {
       if (options_.file) json_.member("file", *options_.file);
-      json_.objects("locks", std::views::iota(0U, log_.locks.size()),
-                    [&](std::uint32_t lock) { write_lock(LockId{lock}); });
+      json_.objects("locks", replay_.selected_locks(), [&](LockId lock) { write_lock(lock); });
+      write_conditions();
       json_.key("sched").object([&] { write_schedule(); });
       write_scopes_and_fibers();
       if (replay_.ring) json_.key("ring").object([&] { write_ring(*replay_.ring); });
@@ -34,6 +35,7 @@ class JsonReport {
     json_.member("name", log_.threads[thread]);
     if (const auto label = log_.thread_labels.find(thread); label != log_.thread_labels.end())
       json_.member("label", label->second);
+    if (log_.thread_processes.contains(thread)) json_.member("process", log_.thread_processes.at(thread));
   }
 
   void write_occupancy(const std::string& name, const Occupancy& occupancy) {
@@ -46,14 +48,62 @@ class JsonReport {
     const LockFigures figures = lock.figures();
     json_.member("name", log_.locks[id]);
     json_.member("contended", figures.contended);
-    json_.member("lost_ns", check::lost_time(lock, replay_.last_time));
+    json_.member("lost_ns", replay_.costs[raw(id)].lost);
     write_occupancy("hold", figures.hold);
     write_occupancy("wait", figures.wait);
     write_occupancy("shared_hold", figures.shared_hold);
     write_occupancy("shared_wait", figures.shared_wait);
     json_.member("obtains", figures.obtains);
     json_.member("max_waiters", figures.max_waiters);
-    json_.objects("threads", lock.threads(), [&](const LockThread& thread) { write_lock_thread(thread); });
+    write_cost(replay_.costs[raw(id)]);
+    json_.array("threads", lock.threads(), [&](const LockThread& thread) {
+      if (replay_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread); });
+    });
+  }
+
+  void write_site(std::string_view key, std::optional<SiteId> site) {
+    json_.member(key, site ? std::optional<std::string_view>(log_.sites[*site]) : std::nullopt);
+  }
+
+  void write_spread(std::string_view key, const check::Spread& spread) {
+    json_.key(key).object([&] {
+      json_.member("count", spread.count);
+      json_.member("total_ns", spread.total);
+      write_percentiles(spread);
+    });
+  }
+
+  void write_cost(const check::LockCost& cost) {
+    json_.member("contended_obtains", cost.contended_obtains);
+    write_spread("contended_waits", cost.waits);
+    write_spread("holds", cost.holds);
+    json_.member("holder_preempted_ns", cost.holder_preempted);
+    json_.member("holder_asleep_ns", cost.holder_asleep);
+    json_.objects("blame", cost.blame, [&](const check::Blame& blame) {
+      write_site("holder_site", blame.holder);
+      write_site("waiter_site", blame.waiter);
+      json_.member("ns", blame.time);
+    });
+  }
+
+  void write_conditions() {
+    json_.objects("conditions", std::views::iota(0U, log_.conditions.size()), [&](std::uint32_t number) {
+      const check::ConditionResult& condition = replay_.conditions[number];
+      json_.member("name", log_.conditions[log::ConditionId{number}]);
+      write_spread("sleeps", condition.sleeps);
+      json_.member("open_ns", condition.unfinished.time);
+      json_.member("notifies", condition.notifies);
+    });
+  }
+
+  void write_cycle(const check::Cycle& cycle) {
+    json_.objects("cycle", cycle, [&](const check::CycleStep& step) {
+      json_.member("thread", log_.threads[step.thread]);
+      json_.member("holds", log_.locks[step.held]);
+      write_site("hold_site", step.hold_site);
+      json_.member("wants", log_.locks[step.wanted]);
+      write_site("wait_site", step.wait_site);
+    });
   }
 
   void write_lock_thread(const LockThread& thread) {
@@ -82,8 +132,7 @@ class JsonReport {
         json_.key(name_of(part.first)).object([&] {
           json_.member("ns", part.second.time);
           json_.member("count", part.second.count);
-          json_.member("percent",
-                       raw(whole) == 0 ? 0 : 100 * static_cast<double>(part.second.time) / static_cast<double>(whole));
+          json_.member("percent", percent(part.second.time, whole));
           json_.member("class", name_of(class_of(part.first)));
         });
       }
@@ -96,7 +145,8 @@ class JsonReport {
     json_.member("cpus", schedule.cpu_count());
     json_.member("runs", schedule.run_total().count);
     json_.member("run_ns", schedule.run_total().time);
-    json_.objects("threads", schedule.threads(), [&](const ThreadSchedule& thread) { write_scheduled_thread(thread); });
+    json_.objects("threads", replay_.selected_schedules(),
+                  [&](const ThreadSchedule* thread) { write_scheduled_thread(*thread); });
   }
 
   void write_scheduled_thread(const ThreadSchedule& thread) {
@@ -169,7 +219,8 @@ class JsonReport {
     json_.objects("findings", replay_.findings, [&](const log::Finding& finding) {
       json_.member("kind", log::name_of(finding.kind));
       json_.member("line", finding.line);
-      json_.member("message", check::message_of(finding, log_));
+      json_.member("message", check::message_of(finding, replay_));
+      if (finding.cycle) write_cycle(replay_.cycles[*finding.cycle]);
     });
     json_.objects("failures", replay_.failures, [&](const check::Failure& failure) {
       json_.member("kind", check::name_of(failure.kind));

@@ -1,10 +1,10 @@
 #include "report/lock_summary.hpp"
 
 #include <set>
-#include <tuple>
 
 #include <fmt/core.h>
 
+#include "report/lock_ranking.hpp"
 #include "report/ranking.hpp"
 
 namespace ringside::report {
@@ -12,15 +12,7 @@ namespace {
 
 using Align = Table::Align;
 
-std::string title_of(const check::Replay& replay, std::size_t lock) {
-  return log::shown(replay.log.locks[static_cast<LockId>(lock)]);
-}
-
-Duration total_wait(const LockTimeline& lock) {
-  Duration total{};
-  for (const LockThread& thread : lock.threads()) total += thread.wait_time();
-  return total;
-}
+std::string title_of(const check::Replay& replay, LockId lock) { return log::shown(replay.log.locks[lock]); }
 
 std::set<LockId> locks_missing_a_hold(const check::Replay& replay) {
   std::set<LockId> locks;
@@ -30,8 +22,7 @@ std::set<LockId> locks_missing_a_hold(const check::Replay& replay) {
   return locks;
 }
 
-void write_locks(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const Time end = replay.last_time;
+void write_locks(const check::Replay& replay, std::span<const LockId> locks, std::ostream& output) {
   const std::set<LockId> incomplete = locks_missing_a_hold(replay);
   Table table({{"lock", Align::left},
                {"lost"},
@@ -39,34 +30,89 @@ void write_locks(const check::Replay& replay, std::size_t top, std::ostream& out
                {"held"},
                {"held shared"},
                {"obtains"},
+               {"contended"},
                {"threads"},
                {"most waiting"},
                {"", Align::left}});
-  const auto cost_of = [&](std::size_t index) {
-    const LockTimeline& lock = replay.locks[index];
-    const LockFigures figures = lock.figures();
-    return std::tuple(
-        check::lost_time(lock, end), total_wait(lock),
-        figures.hold.closed + figures.hold.open(end) + figures.shared_hold.closed + figures.shared_hold.open(end));
-  };
-  for (const std::size_t index : ranked(replay.locks.size(), top, cost_of)) {
-    const LockTimeline& lock = replay.locks[index];
+  for (const LockId id : locks) {
+    const LockTimeline& lock = replay.locks[raw(id)];
+    const check::LockCost& cost = replay.costs[raw(id)];
     const LockFigures figures = lock.figures();
     std::string note = figures.contended ? "" : "uncontended";
-    if (!figures.contended && check::lost_time(lock, end) != Duration{})
-      note = "a wait never ends, and no holder was seen";
-    if (incomplete.contains(static_cast<LockId>(index))) note = "figures miss a hold: a release has no obtain";
-    table.add_row({title_of(replay, index), readable(check::lost_time(lock, end)), readable(total_wait(lock)),
-                   readable(figures.hold.closed), unless_zero(figures.shared_hold.closed), readable(figures.obtains),
-                   readable(lock.threads().size()), readable(figures.max_waiters), note});
+    if (!figures.contended && cost.lost != Duration{}) note = "a wait never ends, and no holder was seen";
+    if (incomplete.contains(id)) note = "figures miss a hold: a release has no obtain";
+    table.add_row({title_of(replay, id), readable(cost.lost), readable(cost.waited), readable(figures.hold.closed),
+                   unless_zero(figures.shared_hold.closed), readable(figures.obtains),
+                   unless_zero(cost.contended_obtains), readable(lock.threads().size()), readable(figures.max_waiters),
+                   note});
   }
   output << "\nLocks, by time lost to contention\n";
   table.write(output);
-  write_remainder(replay.locks.size(), top, output);
+}
+
+void write_lengths(const check::Replay& replay, std::span<const LockId> locks, std::ostream& output) {
+  Table table({{"lock", Align::left},
+               {"wait: median"},
+               {"p99"},
+               {"longest"},
+               {"hold: median"},
+               {"p99"},
+               {"longest"},
+               {"holder preempted"},
+               {"asleep"}});
+  bool has_rows = false;
+  for (const LockId id : locks) {
+    const check::LockCost& cost = replay.costs[raw(id)];
+    if (cost.waits.count + cost.holds.count == 0) continue;
+    has_rows = true;
+    std::vector<std::string> row{title_of(replay, id)};
+    for (const check::Spread* const spread : {&cost.waits, &cost.holds}) {
+      for (const Duration length : {spread->median, spread->p99, spread->longest})
+        row.push_back(spread->count == 0 ? "" : readable(length));
+    }
+    for (const Duration part : {cost.holder_preempted, cost.holder_asleep})
+      row.push_back(part == Duration{} ? "" : fmt::format("{:.0f}%", percent(part, cost.lost)));
+    table.add_row(std::move(row));
+  }
+  if (!has_rows) return;
+  output << "\nTheir contended waits and their holds"
+         << (replay.schedule.threads().empty() ? "\n" : ", and the lost time for which the holder was off its CPU\n");
+  table.write(output);
+}
+
+void write_blame(const check::Replay& replay, std::size_t top, std::ostream& output) {
+  const std::vector<FamilyBlame> rows = ranked_blame(replay);
+  if (rows.empty()) return;
+  const auto site = [&](std::optional<SiteId> id) { return id ? log::printable(replay.log.sites[*id]) : "?"; };
+  Table table({{"lost"}, {"lock", Align::left}, {"held at", Align::left}, {"wanted at", Align::left}});
+  for (const auto& [family, blame] : std::span(rows).first(std::min(top, rows.size()))) {
+    table.add_row({readable(blame.time), log::shown(family), site(blame.holder), site(blame.waiter)});
+  }
+  output << "\nWho made whom wait\n";
+  table.write(output);
+  write_remainder(rows.size(), top, output);
+}
+
+void write_conditions(const check::Replay& replay, std::size_t top, std::ostream& output) {
+  const std::vector<check::ConditionResult>& conditions = replay.conditions;
+  const auto use_of = [&](std::size_t place) {
+    return std::pair(conditions[place].sleeps.total + conditions[place].unfinished.time, conditions[place].notifies);
+  };
+  Table table(
+      {{"condition", Align::left}, {"asleep"}, {"sleeps"}, {"median"}, {"longest"}, {"still asleep"}, {"notifies"}});
+  for (const std::size_t place : ranked(conditions.size(), top, use_of)) {
+    const auto& [sleeps, unfinished, notifies] = conditions[place];
+    table.add_row({log::shown(replay.log.conditions[static_cast<log::ConditionId>(place)]),
+                   readable(use_of(place).first), readable(sleeps.count), unless_zero(sleeps.median),
+                   unless_zero(sleeps.longest), unless_zero(unfinished.count), readable(notifies)});
+  }
+  output << "\nConditions and semaphores, by time asleep, which is not contention\n";
+  table.write(output);
+  write_remainder(conditions.size(), top, output);
 }
 
 struct Episode {
-  std::size_t lock;
+  LockId lock;
   ThreadId thread;
   Duration length;
   std::string_view what;
@@ -90,25 +136,33 @@ void write_episodes(const check::Replay& replay, std::string_view heading, std::
 }  // namespace
 
 void write_lock_summary(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  if (replay.locks.empty()) return;
-  write_locks(replay, top, output);
+  const std::vector<LockId> locks = ranked_locks(replay);
+  if (!locks.empty()) {
+    const std::span<const LockId> dearest = std::span(locks).first(std::min(top, locks.size()));
+    write_locks(replay, dearest, output);
+    write_remainder(locks.size(), top, output);
+    write_lengths(replay, dearest, output);
+    write_blame(replay, top, output);
+  }
 
   const Time end = replay.last_time;
   std::vector<Episode> losses;
   std::vector<Episode> open;
-  for (std::size_t index = 0; index < replay.locks.size(); ++index) {
-    const LockTimeline& lock = replay.locks[index];
+  for (const LockId id : replay.selected_locks()) {
+    const LockTimeline& lock = replay.locks[raw(id)];
     for (const LockThread& thread : lock.threads()) {
-      if (thread.lost_time(end) != Duration{}) losses.push_back({index, thread.id(), thread.lost_time(end), ""});
+      if (!replay.selection.has(thread.id())) continue;
+      if (thread.lost_time(end) != Duration{}) losses.push_back({id, thread.id(), thread.lost_time(end), ""});
       if (const std::optional<Time> since = thread.waiting_since())
-        open.push_back({index, thread.id(), elapsed(*since, end), "waits for"});
+        open.push_back({id, thread.id(), elapsed(*since, end), "waits for"});
       if (const std::optional<EventIndex> since = lock.holding_since(thread.id())) {
-        open.push_back({index, thread.id(), elapsed(lock.time_of(*since), end), "holds"});
+        open.push_back({id, thread.id(), elapsed(lock.time_of(*since), end), "holds"});
       }
     }
   }
   write_episodes(replay, "Threads, by time lost to a lock", "lost", losses, top, output);
   write_episodes(replay, "Still open at the end", "so far", open, top, output);
+  if (!replay.conditions.empty()) write_conditions(replay, top, output);
 }
 
 }  // namespace ringside::report

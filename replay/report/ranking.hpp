@@ -37,9 +37,4 @@ std::string unless_zero(Quantity quantity) {
   return quantity == Quantity{} ? std::string() : readable(quantity);
 }
 
-inline std::string thread_title(const log::Log& log, ThreadId thread) {
-  const auto label = log.thread_labels.find(thread);
-  return log::shown(log.threads[thread]) + (label == log.thread_labels.end() ? "" : " " + log::shown(label->second));
-}
-
 }  // namespace ringside::report

@@ -14,14 +14,14 @@ constexpr std::size_t kClassCount = raw(SwitchReason::unknown) + 1;
 
 void write_threads(const check::Replay& replay, std::size_t top, std::ostream& output) {
   const Schedule& schedule = replay.schedule;
-  const std::span<const ThreadSchedule> threads = schedule.threads();
+  const std::vector<const ThreadSchedule*> threads = replay.selected_schedules();
   std::vector<Table::Column> columns{{"thread", Align::left}, {"ran"}, {"runs"}, {"waited"}};
   for (std::size_t reason = 0; reason < kClassCount; ++reason)
     columns.push_back({std::string(name_of(static_cast<SwitchReason>(reason)))});
   Table table(std::move(columns));
   for (const std::size_t index :
-       ranked(threads.size(), top, [&](std::size_t place) { return threads[place].run_total().time; })) {
-    const ThreadSchedule& thread = threads[index];
+       ranked(threads.size(), top, [&](std::size_t place) { return threads[place]->run_total().time; })) {
+    const ThreadSchedule& thread = *threads[index];
     Duration waited{};
     std::array<Duration, kClassCount> by_class{};
     for (const auto& [reason, part] : thread.wait_totals()) {
@@ -44,7 +44,7 @@ std::string off_cpu_of(const ScopeTotals& scope) {
   std::vector<std::string> parts;
   for (const auto& [reason, part] : scope.off_cpu) {
     parts.push_back(fmt::format("{} {} ({:.0f}%, {}x)", name_of(reason), readable(part.time),
-                                100 * static_cast<double>(part.time) / static_cast<double>(scope.total), part.count));
+                                percent(part.time, scope.total), part.count));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -89,7 +89,7 @@ void write_fibers(const check::Replay& replay, std::size_t top, std::ostream& ou
 }  // namespace
 
 void write_sched_summary(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  if (!replay.schedule.threads().empty()) write_threads(replay, top, output);
+  if (!replay.selected_schedules().empty()) write_threads(replay, top, output);
   if (!replay.scopes.scopes().empty()) write_scopes(replay, top, output);
   if (!replay.fibers.fibers().empty()) write_fibers(replay, top, output);
 }

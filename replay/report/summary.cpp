@@ -48,7 +48,7 @@ void write_findings(const check::Replay& replay, std::string_view file, std::siz
   for (const log::Finding& finding : replay.findings) {
     if (counts[raw(finding.kind)]++ >= top) continue;
     output << fmt::format("  {}: {}: {}\n", log::place(file, finding.line), log::name_of(finding.kind),
-                          check::message_of(finding, replay.log));
+                          check::message_of(finding, replay));
   }
   for (std::size_t kind = 0; kind < counts.size(); ++kind) {
     if (counts[kind] > top)
@@ -69,6 +69,7 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
     output << fmt::format("Not everything was recorded ({} dropped, {}), and the figures cover what was.\n",
                           readable(replay.dropped), counted(replay.gaps, "gap"));
   }
+  if (!replay.findings.empty()) write_findings(replay, file, top, output);
   write_lock_summary(replay, top, output);
   write_sched_summary(replay, top, output);
   if (replay.ring) write_ring(*replay.ring, top, output);
@@ -77,7 +78,6 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
   if (!replay.calibrations.empty()) {
     write_spinning(counted(replay.calibrations.size(), "request"), replay.calibrations.back().counts, output);
   }
-  if (!replay.findings.empty()) write_findings(replay, file, top, output);
   output << '\n' << verdict_of(replay) << '\n';
 }
 
@@ -85,7 +85,7 @@ std::string verdict_of(const check::Replay& replay) {
   if (!replay.failures.empty()) return counted(replay.failures.size(), "check") + " failed";
   if (replay.log.refusal) return "refused, as expected";
   std::string verdict = "invariants hold";
-  if (!replay.log.expectations.empty())
+  if (!replay.log.expectations.empty() && replay.selection.is_everything())
     verdict += ", " + counted(replay.log.expectations.size(), "expectation") + " met";
   if (!replay.findings.empty()) verdict += ", " + counted(replay.findings.size(), "finding");
   return verdict;

@@ -28,8 +28,8 @@ std::string readable(Duration duration) {
 
 std::string readable(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
-  return fmt::format("{} {}{}", readable(count), noun, count == 1 ? "" : plural_ending);
+double percent(Duration part, Duration whole) noexcept {
+  return whole == Duration{} ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {

@@ -10,14 +10,17 @@
 
 #include <ringside/types.hpp>
 
+#include "log/fields.hpp"
+
 namespace ringside::report {
 
 /// Three significant digits in the unit that suits, such as "1.25 ms".
 std::string readable(Duration duration);
 /// Such as "12,000".
 std::string readable(std::uint64_t count);
-/// Such as "1 lock" or "2 locks".
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending = "s");
+/// Zero of nothing.
+double percent(Duration part, Duration whole) noexcept;
+using log::counted;
 
 class Table {
  public:

@@ -88,8 +88,12 @@ std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const
 
 }  // namespace
 
-Shrunk to_finding(const Log& log, const log::Finding& finding, const log::Progress& progress) {
+Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const log::Progress& progress) {
+  const Log& log = source.log;
   std::set<std::uint32_t> named{raw(finding.event), raw(finding.other_event)};
+  if (finding.cycle) {
+    for (const check::CycleStep& step : source.cycles[*finding.cycle]) named.insert({raw(step.hold), raw(step.wait)});
+  }
   named.erase(raw(log::kNoEvent));
   Log part = log;
   part.expectations.clear();

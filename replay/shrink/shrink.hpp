@@ -17,7 +17,7 @@ struct Shrunk {
   bool is_minimal = true;  ///< False when it gave up on a log that mostly has to stay.
 };
 
-Shrunk to_finding(const log::Log& log, const log::Finding& finding, const log::Progress& progress = {});
+Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const log::Progress& progress = {});
 Shrunk to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
 
 /// Events, ring steps, tick intervals, pauses and spin requests.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bench/explorer_bench.hpp"
+#include "bench/recorder_bench.hpp"
 #include "bench/replay_bench.hpp"
 #include "bench/scoreboard.hpp"
 
@@ -29,6 +30,8 @@ int run(std::vector<char*> arguments) {
     board.add_figure("bytes_per_event_3m", peak_bytes_per_event(3'000'000, scratch), 64);
     board.add_figure("bytes_per_event_30m", peak_bytes_per_event(30'000'000, scratch), 64);
   }
+  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "memcached")
+    measure_recorder(scratch, board);
   register_replay_benchmarks(scratch);
   register_explorer_benchmarks();
   benchmark::RunSpecifiedBenchmarks(&board);

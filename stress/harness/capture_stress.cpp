@@ -94,7 +94,7 @@ class CaptureStress {
     for (const log::Finding& finding : replay.findings) {
       // A capture may start in mid-hold.
       if (finding.kind != log::FindingKind::unmatched_release && finding.kind != log::FindingKind::orphan_mark)
-        fail(file, check::message_of(finding, log), log::name_of(finding.kind));
+        fail(file, check::message_of(finding, replay), log::name_of(finding.kind));
     }
   }
 

@@ -59,12 +59,12 @@ void report_failure(const std::string& text, const check::Replay& replay) {
     return;
   }
   const log::Finding& finding = replay.findings.front();
-  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay.log, finding).log,
+  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay, finding).log,
                                                                             "Shrunk from a lock stress run."));
   std::cout << fmt::format(
       "locks: FAILED: {0}: {1}\nThe whole round is in {2}. Replay the events that conflict with:\n"
       "  {3} replay --fail-on {0} {4}\n",
-      log::name_of(finding.kind), check::message_of(finding, replay.log), whole, log::program_word("ringside"), shrunk);
+      log::name_of(finding.kind), check::message_of(finding, replay), whole, log::program_word("ringside"), shrunk);
 }
 
 bool check_round(const Recording& recording) {

@@ -10,8 +10,12 @@
 #include <vector>
 
 #include "explore/run/tracer.hpp"
+#include "log/source_map.hpp"
 
 namespace ringside::explorer {
+
+using log::children_of;
+using log::entry_name;
 
 struct SourceLine {
   std::string path;
@@ -36,28 +40,16 @@ class DebugInfo {
   std::optional<std::string> variable_at(Address address, std::span<const Frame> owner_frames);
 
  private:
-  /// What encloses an address in the code.
-  struct Place {
-    std::vector<Dwarf_Die> scopes;  ///< From the function inwards.
-    Dwarf_Die unit{};
-    Dwarf_Addr pc = 0;
-  };
-
   DebugInfo();
-  const Place& place_of(Address pc);
   std::optional<std::string> local_at(Address address, const Frame& frame, Address caller_stack_pointer);
 
   Dwfl* session_;
-  std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_by_unit_;
-  std::map<Address, Place> places_;
+  log::SourceMap sources_;
 };
 
 /// The part of an object of this type that is at the offset, such as `.slots[2].word`.
 std::string member_path(Dwarf_Die variable, Address offset);
 /// Zero when it is not known.
 Address size_of_variable(Dwarf_Die variable);
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent);
-/// Empty when it has none.
-std::string name_of(Dwarf_Die entry);
 
 }  // namespace ringside::explorer

@@ -20,19 +20,6 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
 
 }  // namespace
 
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
-  std::vector<Dwarf_Die> children;
-  Dwarf_Die child;
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child))
-    children.push_back(child);
-  return children;
-}
-
-std::string name_of(Dwarf_Die entry) {
-  const char* const name = dwarf_diename(&entry);
-  return name == nullptr ? "" : name;
-}
-
 Address size_of_variable(Dwarf_Die variable) {
   std::optional<Dwarf_Die> type = type_of(variable);
   Dwarf_Word size = 0;
@@ -46,7 +33,7 @@ std::string member_path(Dwarf_Die variable, Address offset) {
     const Address element = size_of_variable(*type);
     return element == 0 ? "" : fmt::format("[{}]{}", offset / element, member_path(*type, offset % element));
   }
-  const bool is_opaque = name_of(*type).starts_with("pthread_") || dwarf_tag(&*type) == DW_TAG_union_type;
+  const bool is_opaque = entry_name(*type).starts_with("pthread_") || dwarf_tag(&*type) == DW_TAG_union_type;
   for (Dwarf_Die& member : is_opaque ? std::vector<Dwarf_Die>() : children_of(*type)) {
     Dwarf_Attribute attribute;
     Dwarf_Word start = 0;
@@ -54,7 +41,7 @@ std::string member_path(Dwarf_Die variable, Address offset) {
         offset - start >= size_of_variable(member))
       continue;
     // Base classes, and the standard library's own members, are passed through unnamed.
-    const std::string name = name_of(member);
+    const std::string name = entry_name(member);
     if (name.empty() && size_of_variable(member) == 1 && size_of_variable(variable) > 1) continue;
     return (name.empty() || name.starts_with('_') ? "" : '.' + name) + member_path(member, offset - start);
   }

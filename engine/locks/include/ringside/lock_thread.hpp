@@ -55,6 +55,10 @@ class LockThread {
 
   [[nodiscard]] ThreadId id() const noexcept { return id_; }
   [[nodiscard]] LockState state() const noexcept { return state_; }
+  [[nodiscard]] bool wants_exclusively() const noexcept { return has(kWantsExclusive); }
+  [[nodiscard]] bool wants_shared() const noexcept { return has(kWantsShared); }
+  [[nodiscard]] bool holds_shared() const noexcept { return has(kHoldsShared); }
+  [[nodiscard]] bool owns() const noexcept { return has(kOwns); }
   /// Ordered and disjoint; only the last may be open.
   [[nodiscard]] std::span<const Segment> segments() const noexcept { return segments_; }
   [[nodiscard]] std::span<const Mark> marks() const noexcept { return marks_; }

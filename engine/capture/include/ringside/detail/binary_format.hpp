@@ -25,6 +25,8 @@ struct LockTraits {
   static constexpr std::uint8_t kShared = 2;
   static constexpr std::uint8_t kLateRelease = 4;
   static constexpr std::uint8_t kNonRecursive = 8;
+  /// The text is the number of the site that made it, whose name it takes. A condition may have this too.
+  static constexpr std::uint8_t kNamedForSite = 16;
 };
 
 /// The first seven are LockVerb's, with the same values.

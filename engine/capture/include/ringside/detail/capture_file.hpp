@@ -20,6 +20,7 @@ class CaptureFile {
   /// Keeps the cause of a failed write, which only the thread that wrote can know.
   void note_failure() noexcept;
   void commit();
+  void discard();
 
  private:
   void throw_if_failed();

@@ -1,0 +1,116 @@
+// Deadlocks by transitive closure, and lock orders by trying every sequence of attempts.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "models/prediction.hpp"
+
+namespace ringside::models {
+namespace {
+
+using Relation = std::set<std::pair<int, int>>;
+using Standings = std::map<int, std::map<int, Standing>>;  ///< By lock, then by thread.
+
+Relation closure_of(Relation relation) {
+  for (std::size_t before = 0; before != relation.size();) {
+    before = relation.size();
+    for (const auto& [from, via] : Relation(relation)) {
+      for (const auto& [also_via, to] : Relation(relation)) {
+        if (via == also_via) relation.emplace(from, to);
+      }
+    }
+  }
+  return relation;
+}
+
+/// The least node that reaches this one and is reached by it.
+int group_of(int node, const Relation& closure) {
+  for (const auto& [from, to] : closure) {
+    if (to == node && closure.contains({to, from})) return from;
+  }
+  return node;
+}
+
+std::size_t count_deadlocks(const Standings& locks) {
+  Relation waits_for;
+  for (const auto& [lock, threads] : locks) {
+    for (const auto& [waiter, wish] : threads) {
+      for (const auto& [holder, hold] : threads) {
+        if ((wish.wants_exclusively || wish.wants_shared) && hold.owns && holder != waiter)
+          waits_for.emplace(waiter, holder);
+        if (wish.wants_exclusively && hold.reads) waits_for.emplace(waiter, holder);
+      }
+    }
+  }
+  const Relation closure = closure_of(waits_for);
+  std::set<int> groups;
+  for (const auto& [from, to] : closure) {
+    if (from == to) groups.insert(group_of(from, closure));
+  }
+  return groups.size();
+}
+
+struct Attempt {
+  int thread = 0;
+  int wanted = 0;
+  bool wants_shared = false;
+  std::map<int, bool> holds;  ///< For each lock, whether exclusively.
+  auto operator<=>(const Attempt&) const = default;
+};
+
+bool keeps_out(const Attempt& holder, const Attempt& waiter) {
+  return holder.wanted != waiter.wanted && holder.holds.contains(waiter.wanted) &&
+         (holder.holds.at(waiter.wanted) || !waiter.wants_shared);
+}
+
+bool can_coincide(const Attempt& one, const Attempt& other) {
+  return one.thread != other.thread && one.wanted != other.wanted &&
+         std::ranges::none_of(one.holds, [&](const auto& hold) {
+           return other.holds.contains(hold.first) && (hold.second || other.holds.at(hold.first));
+         });
+}
+
+bool can_close(const std::vector<Attempt>& path, const std::set<Attempt>& attempts) {
+  if (path.size() > 1 && keeps_out(path.front(), path.back())) return true;
+  return std::ranges::any_of(attempts, [&](const Attempt& next) {
+    if (!keeps_out(next, path.back())) return false;
+    if (!std::ranges::all_of(path, [&](const Attempt& earlier) { return can_coincide(earlier, next); })) return false;
+    std::vector<Attempt> longer = path;
+    longer.push_back(next);
+    return can_close(longer, attempts);
+  });
+}
+
+std::size_t count_lock_orders(const std::set<Attempt>& attempts) {
+  Relation before;
+  for (const Attempt& attempt : attempts) {
+    for (const auto& [held, exclusively] : attempt.holds) before.emplace(held, attempt.wanted);
+  }
+  const Relation closure = closure_of(before);
+  std::set<int> groups;
+  for (const Attempt& attempt : attempts) {
+    if (can_close({attempt}, attempts)) groups.insert(group_of(attempt.wanted, closure));
+  }
+  return groups.size();
+}
+
+}  // namespace
+
+void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction) {
+  Standings locks;
+  std::set<Attempt> attempts;
+  for (const PlacedStep& step : steps) {
+    if (!prediction.standings.contains(step.place)) continue;
+    locks[step.subject] = prediction.standings[step.place];
+    if (step.verb > Verb::wait_shared || locks[step.subject][step.thread].owns) continue;
+    Attempt attempt{step.thread, step.subject, step.verb == Verb::wait_shared};
+    for (auto& [lock, threads] : locks) {
+      if (threads[step.thread].owns || threads[step.thread].reads) attempt.holds[lock] = threads[step.thread].owns;
+    }
+    attempts.insert(attempt);
+  }
+  prediction.cycles.insert(prediction.cycles.end(), count_deadlocks(locks), "deadlock");
+  prediction.cycles.insert(prediction.cycles.end(), count_lock_orders(attempts), "lock_order");
+}
+
+}  // namespace ringside::models

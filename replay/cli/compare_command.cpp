@@ -1,0 +1,27 @@
+#include "cli/compare_command.hpp"
+
+#include "cli/input.hpp"
+#include "log/progress_line.hpp"
+#include "report/comparison.hpp"
+
+namespace ringside::cli {
+
+ExitStatus run_compare(const CompareOptions& options) {
+  std::vector<report::RunFigures> runs;
+  for (const Input& input : {Input{options.before}, Input{options.after}}) {
+    const ExitStatus status = input.guard([&] {
+      log::ProgressLine progress;
+      log::Log log = input.load(progress.callback());
+      runs.emplace_back(options.filter.replay(log, progress.callback()));
+    });
+    if (status != ExitStatus::fine) return status;
+  }
+  if (options.json) {
+    report::write_json_comparison(runs[0], runs[1], std::cout);
+  } else {
+    report::write_comparison(runs[0], runs[1], options.top, std::cout);
+  }
+  return ExitStatus::fine;
+}
+
+}  // namespace ringside::cli

@@ -1,0 +1,12 @@
+#include "log/log.hpp"
+
+#include "log/fields.hpp"
+
+namespace ringside::log {
+
+std::string thread_title(const Log& log, ThreadId thread) {
+  const auto label = log.thread_labels.find(thread);
+  return shown(log.threads[thread]) + (label == log.thread_labels.end() ? "" : " " + shown(label->second));
+}
+
+}  // namespace ringside::log

@@ -1,0 +1,19 @@
+// Runs a command with the recorder preloaded, and writes what it and its descendants do until it ends.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ringside::record {
+
+struct Options {
+  std::vector<std::string> command;
+  std::string output = "run.ringside";
+  bool switches = true;
+};
+
+/// Returns the command's status, or 2 when that is 0 and the log could not be written. It says on standard error what
+/// was not recorded. Throws std::exception, before the command runs, when it cannot start.
+int record(const Options& options);
+
+}  // namespace ringside::record

@@ -1,0 +1,71 @@
+// The memory that `ringside record` shares with the programs it records. It outlives them, so what they wrote survives
+// `_exit`, a crash and SIGKILL; and it is System V memory, so they need no descriptor to keep it.
+//
+// Ownership. Each lane has a robust mutex, which its thread locks and never unlocks. The kernel marks it when the
+// thread dies in any way, and the next thread to want a lane goes on from its head. The recorder holds one likewise.
+//
+// Pressure. Nothing is overwritten: a writer that finds its lane half full wakes the recorder, and one that finds it
+// full waits, unless the recorder has closed the region or died.
+//
+// Records. `what` is the kind and, above bit 32, the site; `who` is the subject and, above bit 32, the thread. Sites,
+// locks and conditions are numbered across all processes, and a definition says what a number stands for.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include <ringside/detail/binary_format.hpp>
+#include <ringside/detail/lane.hpp>
+
+namespace ringside::record {
+
+inline constexpr const char* kRegionVariable = "RINGSIDE_RECORD_REGION";
+
+/// Records that are not events. Each takes the text that came before it in its lane.
+enum class Definition : std::uint8_t {
+  text = 64,  ///< 16 more bytes, in `ticks` and `who`.
+  site,       ///< The text is a module's path, and `ticks` an address in that file.
+  lock,       ///< The same when it is a global. It has a site, and its traits in bits 8 to 15 of `what`.
+  condition,  ///< Likewise.
+  label,      ///< The subject is a thread. `ticks` is 1 for the name that it started with.
+  process,    ///< The subject is this thread's process.
+};
+
+struct LaneControl {
+  pthread_mutex_t owner;
+  alignas(64) std::atomic<std::uint64_t> head;
+  alignas(64) std::atomic<std::uint64_t> drained;
+};
+
+/// Starts as zeros, and only the pages that are used take memory.
+struct Region {
+  static constexpr std::uint64_t kVersion = 1;
+  // The first threads get long lanes, and the many that some servers have get short ones.
+  static constexpr std::uint32_t kLongLanes = 64;
+  static constexpr std::uint32_t kLanes = 16'384;
+  static constexpr std::uint64_t kLongLane = 1 << 16;
+  static constexpr std::uint64_t kShortLane = 1 << 10;
+
+  [[nodiscard]] detail::Lane lane(std::uint32_t number) noexcept {
+    if (number < kLongLanes) return {&controls[number].head, long_lanes[number].data(), kLongLane};
+    return {&controls[number].head, short_lanes[number - kLongLanes].data(), kShortLane};
+  }
+
+  std::uint64_t version;
+  bool uses_counter;  ///< Otherwise ticks are the monotonic clock's nanoseconds.
+  std::atomic<bool> is_closed;
+  pthread_mutex_t recorder;
+  alignas(64) std::atomic<std::uint32_t> wake_ups;  ///< A futex.
+  std::atomic<std::uint32_t> lanes_used;
+  std::atomic<std::uint64_t> dropped;
+  alignas(64) std::atomic<std::uint32_t> sites;
+  std::atomic<std::uint32_t> objects;
+  std::array<LaneControl, kLanes> controls;
+  std::array<std::array<detail::LaneSlot, kLongLane>, kLongLanes> long_lanes;
+  std::array<std::array<detail::LaneSlot, kShortLane>, kLanes - kLongLanes> short_lanes;
+};
+
+}  // namespace ringside::record

@@ -1,0 +1,35 @@
+// Two runs side by side, for before and after a change.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <ostream>
+#include <string>
+
+#include "check/replay.hpp"
+
+namespace ringside::report {
+
+/// All that a comparison needs of a replay, so that only one is in memory at a time.
+struct RunFigures {
+  explicit RunFigures(const check::Replay& replay);
+
+  struct Row {
+    Duration time{};  ///< Lost to a lock, or spent in a scope.
+    std::uint64_t count = 0;
+    std::uint64_t contended = 0;
+    Duration longest{};
+  };
+
+  Duration length{};
+  /// Summed under their names without line numbers and `#2`, which an edit or another run changes.
+  std::map<std::string, Row> locks;
+  std::map<std::string, Row> scopes;
+  std::map<std::string_view, std::uint64_t> findings;
+};
+
+void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output);
+void write_json_comparison(const RunFigures& before, const RunFigures& after, std::ostream& output);
+
+}  // namespace ringside::report

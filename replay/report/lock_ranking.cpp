@@ -1,0 +1,45 @@
+#include "report/lock_ranking.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "report/ranking.hpp"
+
+namespace ringside::report {
+
+std::vector<LockId> ranked_locks(const check::Replay& replay) {
+  const std::vector<LockId> locks = replay.selected_locks();
+  const auto cost_of = [&](std::size_t place) {
+    const check::LockCost& cost = replay.costs[raw(locks[place])];
+    const LockFigures figures = replay.locks[raw(locks[place])].figures();
+    return std::tuple(
+        cost.lost, cost.waited,
+        cost.holds.total + figures.hold.open(replay.last_time) + figures.shared_hold.open(replay.last_time));
+  };
+  std::vector<LockId> result;
+  for (const std::size_t place : ranked(locks.size(), locks.size(), cost_of)) result.push_back(locks[place]);
+  return result;
+}
+
+std::string_view family_of(std::string_view name) noexcept {
+  const std::size_t mark = name.find_last_not_of("0123456789");
+  return mark != std::string_view::npos && mark + 1 != name.size() && name[mark] == '#' ? name.substr(0, mark) : name;
+}
+
+std::vector<FamilyBlame> ranked_blame(const check::Replay& replay) {
+  std::map<std::tuple<std::string_view, std::optional<SiteId>, std::optional<SiteId>>, Duration> totals;
+  for (const LockId lock : replay.selected_locks()) {
+    for (const check::Blame& blame : replay.costs[raw(lock)].blame) {
+      if (blame.holder || blame.waiter)
+        totals[{family_of(replay.log.locks[lock]), blame.holder, blame.waiter}] += blame.time;
+    }
+  }
+  std::vector<FamilyBlame> result;
+  result.reserve(totals.size());
+  for (const auto& [key, time] : totals)
+    result.push_back({std::get<0>(key), {std::get<1>(key), std::get<2>(key), time}});
+  std::ranges::stable_sort(result, std::greater{}, [](const FamilyBlame& row) { return row.blame.time; });
+  return result;
+}
+
+}  // namespace ringside::report

@@ -1,0 +1,55 @@
+#include "bench/recorder_bench.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "bench/program.hpp"
+#include "import/load.hpp"
+#include "log/shell.hpp"
+
+namespace ringside::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The server's own CPU time, summed from its threads' scheduler statistics before it is stopped.
+double serving_seconds(const fs::path& scratch, const std::string& prefix) {
+  run_quietly(
+      {"sh", "-c",
+       fmt::format("cd {} && rm -f socket && {{ {} memcached -u $(id -un) -t 4 -s socket -P pid & {} socket 10000 && "
+                   "cat /proc/$(cat pid)/task/*/schedstat >times; kill $!; wait $!; }}",
+                   log::shell_word(scratch.string()), prefix,
+                   log::shell_word(built_program("ringside-memcached-load")))});
+  std::ifstream times(scratch / "times");
+  double total = 0;
+  for (double running = 0, waiting = 0, slices = 0; times >> running >> waiting >> slices;) total += running / 1e9;
+  return total;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+void measure_recorder(const fs::path& scratch, Scoreboard& board) {
+  const std::string record = log::shell_word(built_program("ringside")) + " record -o run.ringside";
+  std::vector<double> locks_only;
+  std::vector<double> with_switches;
+  for (int round = 0; round < 11; ++round) {
+    locks_only.push_back(serving_seconds(scratch, record + " --no-switches --"));
+    const double plain = serving_seconds(scratch, "");
+    locks_only.back() /= plain;
+    with_switches.push_back(serving_seconds(scratch, record + " --") / plain);
+  }
+  board.add_figure("memcached_cpu", median(with_switches), 1.1);
+  board.add_figure("memcached_cpu_no_switches", median(locks_only), 1.1);
+  const fs::path recording = scratch / "run.ringside";
+  board.add_figure("recorded_bytes_per_event",
+                   static_cast<double>(fs::file_size(recording)) / import::load(recording).events.size(), 8);
+}
+
+}  // namespace ringside::bench
