@@ -38,7 +38,8 @@ ringside_suite(ringside-profiler-tests
   LIBRARIES ringside_check ringside_import)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
-  SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/invariants_test.cpp replay/replay_command_test.cpp
+  SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
+          replay/invariants_test.cpp replay/replay_command_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_import ringside_report)
 

@@ -10,18 +10,27 @@ ringside_replay_part(check
           unfinished.cpp
   USES log
   LIBRARIES TBB::tbb)
-ringside_replay_part(import SOURCES load.cpp sched_text.cpp USES log)
+ringside_replay_part(import
+  SOURCES compression.cpp load.cpp optick.cpp perfetto.cpp sched_text.cpp task_state.cpp
+  USES log
+  LIBRARIES ZLIB::ZLIB zstd::libzstd_shared)
 ringside_replay_part(report
-  SOURCES comparison.cpp json_report.cpp json_writer.cpp lock_ranking.cpp lock_summary.cpp sched_summary.cpp summary.cpp
-          table.cpp
+  SOURCES chrome_export.cpp comparison.cpp json_report.cpp json_writer.cpp lock_ranking.cpp lock_summary.cpp page.cpp
+          page_timeline.cpp perfetto_export.cpp sched_summary.cpp spans.cpp summary.cpp table.cpp thread_numbers.cpp
   USES check log
   LIBRARIES nlohmann_json::nlohmann_json)
+file(GLOB page_files report/page/*)
+add_custom_command(OUTPUT page_source.cpp DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/report/page -DOUTPUT=page_source.cpp
+          -DSCRIPTS=text.js,tables.js,overview.js,timeline_data.js,timeline_paint.js,timeline.js,schedule.js,main.js
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+target_sources(ringside_report PRIVATE page_source.cpp)
 ringside_replay_part(shrink SOURCES shrink.cpp USES check log)
 ringside_replay_part(record
   SOURCES child.cpp diagnosis.cpp drain.cpp record.cpp shared_region.cpp switches.cpp symbols.cpp
   USES log)
 ringside_replay_part(cli
-  SOURCES compare_command.cpp convert_command.cpp filter.cpp replay_command.cpp shrink_command.cpp
+  SOURCES compare_command.cpp convert_command.cpp filter.cpp replay_command.cpp report_command.cpp shrink_command.cpp
   USES check import log record report shrink)
 
 # What `record` preloads. It must fit into any program, so it needs only the C library and no sanitizer's runtime.

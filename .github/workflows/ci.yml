@@ -23,6 +23,7 @@ jobs:
           - explore
           - stress tsan
           - stress asan
+          - browser
           - lint
           - mutants --sample
     steps:

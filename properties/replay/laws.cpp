@@ -117,6 +117,7 @@ TEST(Law, RenamingThreadsChangesNothingElse) {
       step.thread = renamed(step.thread);
       if (step.verb == Verb::switch_to) step.subject = renamed(step.subject);
     }
+    drop_figures(results, {"cycle"});
     for (Statement& result : results) {
       if (result.subject[0] == "thread" || result.subject.size() == 3) rename(result.subject.back());
       if (result.figures.back().key == "thread") rename(result.figures.back().value);
@@ -173,11 +174,11 @@ TEST(Law, LocksAreIndependent) {
   }));
 }
 
-TEST(Law, RealHistoriesHaveNoFindings) {
+TEST(Law, RealHistoriesHaveNoFindingsButCycles) {
   EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
-    example.require_clean_replay(
-        models::text_of(*rc::gen::oneOf(lock_histories(), ring_histories(), switch_streams())) +
-        "expect findings count=0\n");
+    const Script script = *rc::gen::oneOf(lock_histories(), ring_histories(), switch_streams());
+    example.require_clean_replay(models::text_of(script) + "expect findings count=" +
+                                 std::to_string(models::predict(script).cycles.size()) + '\n');
   }));
 }
 

@@ -6,6 +6,7 @@
 #include "check/replay.hpp"
 #include "import/load.hpp"
 #include "import/sched_text.hpp"
+#include "import/task_state.hpp"
 #include "log/text_writer.hpp"
 
 namespace ringside::import {

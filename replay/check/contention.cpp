@@ -1,5 +1,6 @@
 #include "check/contention.hpp"
 
+#include <algorithm>
 #include <map>
 #include <queue>
 #include <tuple>
@@ -132,7 +133,10 @@ class WaitLister {
   void begin(std::uint32_t place, const Stint& /*stint*/) { first_holders_[place] = holder_; }
   void end(std::uint32_t place, const Stint& stint) {
     const Holder& first = first_holders_[place];
-    visit_({lock_.threads()[place].id(), stint, first.thread, first.stint.site, holder_.thread, holder_.stint.to});
+    const std::span<const Segment> segments = lock_.threads()[place].segments();
+    const bool obtains = std::ranges::binary_search(segments, stint.to, {}, &Segment::from);
+    visit_({lock_.threads()[place].id(), stint, first.thread, first.stint.site, obtains, holder_.thread,
+            holder_.stint.to});
   }
 
  private:

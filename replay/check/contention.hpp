@@ -41,6 +41,7 @@ struct ContendedWait {
   Stint stint;
   ThreadId first_holder{};  ///< Who kept it out when it began.
   std::optional<SiteId> holder_site;
+  bool obtains = false;    ///< It ended with the lock, and not with a cancel or the log.
   ThreadId last_holder{};  ///< Who let it in.
   EventIndex released{};   ///< When that one let go.
 };

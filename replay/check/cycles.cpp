@@ -26,6 +26,27 @@ std::vector<std::uint32_t> groups_of_locks(const LockAttempts& all, std::uint32_
   return strong_groups({locks + static_cast<std::uint32_t>(all.nestings.size()), edges});
 }
 
+/// For each attempt, whether another thread's attempt held what it wanted. No other can be in a cycle.
+std::vector<bool> opposed_attempts(const LockAttempts& all, std::uint32_t locks) {
+  constexpr ThreadId kSeveral{~std::uint32_t{0}};
+  using Holder = std::optional<ThreadId>;
+  const auto add = [&](Holder& holder, Holder other) {
+    if (other) holder = holder.value_or(*other) == other ? other : kSeveral;
+  };
+  std::vector<Holder> of_nestings(all.nestings.size());
+  std::vector<Holder> of_locks(locks);
+  for (const Attempt& attempt : all.attempts) add(of_nestings[attempt.nesting], attempt.thread);
+  for (std::size_t number = all.nestings.size(); --number != 0;) {
+    add(of_nestings[all.nestings[number].outer], of_nestings[number]);
+    add(of_locks[raw(all.nestings[number].lock)], of_nestings[number]);
+  }
+  std::vector<bool> opposed;
+  opposed.reserve(all.attempts.size());
+  for (const Attempt& attempt : all.attempts)
+    opposed.push_back(of_locks[raw(attempt.wanted)].value_or(attempt.thread) != attempt.thread);
+  return opposed;
+}
+
 void find_lock_orders(Replay& replay) {
   // Shared among the groups, on top of an allowance for each attempt.
   constexpr std::uint64_t kSteps = 20'000'000;
@@ -42,10 +63,11 @@ void find_lock_orders(Replay& replay) {
   std::vector<Adjacency::Pair> members;
   for (std::uint32_t lock = 0; lock < lock_count; ++lock) members.emplace_back(groups[lock], lock);
   const Adjacency locks_in(static_cast<std::uint32_t>(groups.size()), members);
+  const std::vector<bool> opposed = opposed_attempts(all, lock_count);
   std::map<std::uint32_t, std::vector<std::uint32_t>> attempts_in;
   for (std::uint32_t number = 0; number < all.attempts.size(); ++number) {
     const std::uint32_t group = groups[raw(all.attempts[number].wanted)];
-    if (locks_in[group].size() > 1) attempts_in[group].push_back(number);
+    if (locks_in[group].size() > 1 && opposed[number]) attempts_in[group].push_back(number);
   }
   for (const auto& [group, attempts] : attempts_in) {
     const std::uint64_t steps = kSteps / attempts_in.size() + std::min(kStepsAnAttempt * attempts.size(), kSteps);

@@ -11,6 +11,7 @@
 #include "log/output_file.hpp"
 #include "log/progress_line.hpp"
 #include "log/text_writer.hpp"
+#include "report/exports.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -23,6 +24,10 @@ struct Format {
 constexpr std::array kFormats{
     Format{".replay", [](const log::Log& log, std::ostream& output) { log::write_text_log(log, output); }},
     Format{".ringside", log::write_binary_log},
+    Format{".pftrace",
+           [](const log::Log& log, std::ostream& output) { report::write_perfetto(check::replay(log), output); }},
+    Format{".json",
+           [](const log::Log& log, std::ostream& output) { report::write_chrome_trace(check::replay(log), output); }},
 };
 
 const Format& format_of(const std::filesystem::path& output) {
@@ -41,6 +46,7 @@ ExitStatus run_convert(const ConvertOptions& options) {
   const Format& format = format_of(options.output);
   const Input input{options.path};
   return input.guard([&] {
+    input.refuse_to_replace_with(options.output);
     const log::Log log = input.load(log::ProgressLine().callback());
     if (log.refusal) throw log::InputError(log.refusal->line, "nothing to convert: the log expects a refusal");
     log::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });

@@ -22,6 +22,13 @@ struct Input {
     return is_standard_input() ? import::load(std::cin, progress) : import::load(path, progress);
   }
 
+  /// For an output that holds less than its input.
+  void refuse_to_replace_with(const std::string& output) const {
+    if (std::error_code ignored; std::filesystem::equivalent(path, output, ignored)) {
+      throw log::InputError(0, "the output would replace this file; give -o another name");
+    }
+  }
+
   /// Does some work on this input, and reports its refusal.
   template <typename Work>
   [[nodiscard]] ExitStatus guard(Work work) const {

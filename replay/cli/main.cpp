@@ -9,6 +9,7 @@
 #include "cli/convert_command.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/replay_command.hpp"
+#include "cli/report_command.hpp"
 #include "cli/shrink_command.hpp"
 #include "record/record.hpp"
 
@@ -70,7 +71,9 @@ void add_shrink(CLI::App& app, ShrinkOptions& options, ExitStatus& status) {
 void add_convert(CLI::App& app, ConvertOptions& options, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("convert", "Write a log or trace in another format");
   command.add_option("FILE", options.path, "The log or trace, or - for standard input")->required()->type_name("");
-  command.add_option("-o,--output", options.output, "Ending in .replay (text) or .ringside (binary)")
+  command
+      .add_option("-o,--output", options.output,
+                  "Ending in .replay (text), .ringside (binary), .pftrace (Perfetto) or .json (Chrome)")
       ->required()
       ->type_name("OUT");
   command.footer("Example: ringside convert run.ringside -o run.replay");
@@ -86,6 +89,15 @@ void add_compare(CLI::App& app, CompareOptions& options, ExitStatus& status) {
   add_filter(command, options.filter);
   command.footer("Example: ringside compare before.ringside after.ringside");
   command.callback([&] { status = run_compare(options); });
+}
+
+void add_report(CLI::App& app, ReportOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("report", "Draw a log, trace or schedule as one HTML file");
+  command.add_option("FILE", options.path, "The log, trace or schedule")->required()->type_name("");
+  command.add_option("-o,--output", options.output, "The page to write")->required()->type_name("OUT.html");
+  add_filter(command, options.filter);
+  command.footer("Example: ringside report run.ringside -o run.html");
+  command.callback([&] { status = run_report(options); });
 }
 
 void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
@@ -108,6 +120,8 @@ ExitStatus run(int argc, char** argv) {
   add_record(app, recording, status);
   ReplayOptions replay;
   add_replay(app, replay, status);
+  ReportOptions report;
+  add_report(app, report, status);
   CompareOptions compare;
   add_compare(app, compare, status);
   ShrinkOptions shrink;

@@ -2,10 +2,14 @@
 
 #include <fstream>
 
+#include "import/compression.hpp"
+#include "import/optick.hpp"
+#include "import/perfetto.hpp"
 #include "import/sched_text.hpp"
 #include "log/binary_log.hpp"
 #include "log/fields.hpp"
 #include "log/line_reader.hpp"
+#include "log/schedule_file.hpp"
 #include "log/text_reader.hpp"
 
 namespace ringside::import {
@@ -13,14 +17,21 @@ namespace {
 
 // A .replay file too damaged to be recognised is still a log, so that a folder of fixtures never skips a broken one.
 bool reads_as_text_log(std::string_view head, const std::filesystem::path& path) {
-  if (log::looks_like_binary_log(head)) return false;
+  if (log::looks_like_binary_log(head) || looks_like_gzip(head) || looks_like_optick(head)) return false;
   return log::looks_like_text_log(head) || (log::is_keyword(path.extension().string(), ".replay") &&
                                             head.find("sched_switch:") == std::string_view::npos);
 }
 
-log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, const log::Progress& progress) {
+log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, const log::Progress& progress) {
   const std::string_view head = lines.head();
-  if (log::looks_like_binary_log(head)) return log::read_binary_log(lines.read_all(), progress);
+  if (log::looks_like_binary_log(head)) {
+    std::string bytes;
+    lines.read_into(bytes, kMaxInflatedBytes);
+    if (!lines.next_bytes(1).empty()) throw log::InputError(0, "the binary log is longer than the limit of 8 GiB");
+    return log::read_binary_log(bytes, progress);
+  }
+  if (looks_like_optick(head)) return read_optick(lines);
+  if (looks_like_perfetto(head) && !log::looks_like_text_log(head)) return read_perfetto(lines);
   const bool is_log = reads_as_text_log(head, path);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     const std::string cause = "the file is UTF-16; save it as UTF-8";
@@ -28,7 +39,7 @@ log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, con
     throw log::UnknownFormat(1, cause);
   }
   if (is_log) return log::read_text_log(lines);
-  if (head.starts_with("ringside-schedule") || head.find("\nringside-schedule") != std::string_view::npos) {
+  if (log::looks_like_schedule(head)) {
     throw log::UnknownFormat(1, "this is a schedule, which its own check replays: run that with RINGSIDE_REPLAY=FILE");
   }
   if (head.substr(0, 512).find('\0') != std::string_view::npos) {
@@ -36,6 +47,11 @@ log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, con
         1, "binary data of no known format; print a trace.dat with `trace-cmd report`, a perf.data with `perf script`");
   }
   return read_sched_text(lines);
+}
+
+log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, const log::Progress& progress) {
+  if (!looks_like_gzip(lines.head())) return read_plain(lines, path, progress);
+  return read_inflated(lines, [&](log::LineReader& inflated) { return read_plain(inflated, path.stem(), progress); });
 }
 
 }  // namespace
@@ -49,6 +65,12 @@ log::Log load(const std::filesystem::path& path, const log::Progress& progress) 
   std::ifstream input = log::open_input(path);
   log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
   return read_any(lines, path, progress);
+}
+
+bool is_schedule(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  std::ifstream input = log::open_input(path);
+  return log::looks_like_schedule(log::LineReader(input).head());
 }
 
 bool is_text_log(const std::filesystem::path& path) {

@@ -13,6 +13,7 @@ namespace ringside::import {
 log::Log load(std::istream& input, const log::Progress& progress = {});
 log::Log load(const std::filesystem::path& path, const log::Progress& progress = {});
 
+bool is_schedule(const std::filesystem::path& path);
 /// Whether `--update` may rewrite the file.
 bool is_text_log(const std::filesystem::path& path);
 

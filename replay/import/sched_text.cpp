@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "import/task_state.hpp"
 #include "log/fields.hpp"
 
 namespace ringside::import {
@@ -230,37 +231,7 @@ class SchedTextReader {
   bool ends_in_priority_ = false;
 };
 
-// The bits from 0x40 up changed meaning in Linux 4.14, and text does not say which kernel wrote it. 0x40 alone is taken
-// for the older "dead" and not the far rarer "parked"; the other values that occur do not collide.
-SwitchReason reason_of_mask(std::uint64_t mask) {
-  if (mask == 0x80 || (mask & 0x402) == 0x402 || (mask & 0x1) != 0) return SwitchReason::sleep;
-  if ((mask & 0x2) != 0) return SwitchReason::io;
-  if ((mask & 0xC) != 0) return SwitchReason::stopped;
-  if ((mask & 0x70) != 0) return SwitchReason::exited;
-  if (mask == 0x200) return SwitchReason::sleep;
-  const bool runnable = mask == 0 || mask == 0x100 || mask == 0x400 || mask == 0x800 || mask == 0x1000;
-  return runnable ? SwitchReason::preempted : SwitchReason::unknown;
-}
-
 }  // namespace
-
-SwitchReason linux_reason(Text state) {
-  if (const std::optional<std::uint64_t> mask = log::to_number<std::uint64_t>(state)) return reason_of_mask(*mask);
-  switch (state.empty() ? '?' : state[0]) {
-    case 'R': return SwitchReason::preempted;
-    case 'S':
-    case 'I':
-    case 'P': return SwitchReason::sleep;
-    // D|N is how kernels before 4.14 print an idle worker.
-    case 'D': return state.find('N') == kAbsent ? SwitchReason::io : SwitchReason::sleep;
-    case 'T':
-    case 't': return SwitchReason::stopped;
-    case 'X':
-    case 'x':
-    case 'Z': return SwitchReason::exited;
-    default: return SwitchReason::unknown;
-  }
-}
 
 log::Log read_sched_text(log::LineReader& lines) {
   const bool has_trace_header = lines.head().find("# tracer:") != kAbsent || lines.head().starts_with("cpus=");

@@ -31,14 +31,21 @@ LineReader::LineReader(std::istream& input, std::uint64_t total_bytes, Progress 
   }
 }
 
-std::string LineReader::read_all() {
-  std::string bytes;
-  bytes.reserve(total_bytes_);
-  do {
-    bytes += head();
-    start_ = end_;
-  } while (refill());
+std::string_view LineReader::next_bytes(std::size_t most) {
+  if (start_ == end_) refill();
+  const std::string_view bytes = head().substr(0, most);
+  start_ += bytes.size();
   return bytes;
+}
+
+void LineReader::read_into(std::string& bytes, std::uint64_t count) {
+  bytes.clear();
+  bytes.reserve(std::min(count, total_bytes_));
+  while (bytes.size() < count) {
+    const std::string_view more = next_bytes(count - bytes.size());
+    if (more.empty()) return;
+    bytes += more;
+  }
 }
 
 std::optional<std::span<char>> LineReader::next_after_refill() {

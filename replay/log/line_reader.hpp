@@ -33,8 +33,11 @@ class LineReader {
   /// The start of the input, to tell its format by. Only before the first line is taken.
   [[nodiscard]] std::string_view head() const noexcept { return {buffer_.data() + start_, end_ - start_}; }
 
-  /// The whole input instead, for a format that has no lines.
-  [[nodiscard]] std::string read_all();
+  /// For a format that has no lines: up to `most` bytes, and none only at the end. Valid until the next call.
+  [[nodiscard]] std::string_view next_bytes(std::size_t most);
+  /// Exactly that many, unless the input ends first. Memory grows with what is there, not with what is asked for.
+  void read_into(std::string& bytes, std::uint64_t count);
+  [[nodiscard]] std::uint64_t offset() const noexcept { return bytes_read_ - (end_ - start_); }
 
   /// Valid until the next call, and the caller's to overwrite.
   std::optional<std::span<char>> next() {

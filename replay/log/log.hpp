@@ -1,6 +1,7 @@
 // Everything that one input holds, whatever its format was.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -97,6 +98,11 @@ struct Log {
   void number_events() {
     has_lines = false;
     for (std::uint32_t index = 0; index < events.size(); ++index) events[index].line = index + 1;
+  }
+  /// For a format whose events are not in order of time by design.
+  void sort_and_number_events() {
+    std::ranges::stable_sort(events, {}, &Event::time);
+    number_events();
   }
   [[nodiscard]] std::string place_of(const Event& event) const {
     return (has_lines ? "line " : "event ") + std::to_string(event.line);

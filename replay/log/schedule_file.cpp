@@ -63,17 +63,31 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
 
 }  // namespace
 
+bool looks_like_schedule(std::string_view head) {
+  const std::string opening = '\n' + lower_case(head.substr(0, 4096));
+  return opening.find('\n' + std::string(kHeader)) != std::string::npos;
+}
+
 ScheduleFile read_schedule(const std::filesystem::path& path) {
   std::ifstream input = open_input(path);
+  return read_schedule(input);
+}
+
+ScheduleFile read_schedule(std::istream& input) {
   LineReader lines(input);
   FieldSplitter splitter;
   ScheduleFile schedule;
   bool has_header = false;
   while (const std::optional<std::span<char>> line = lines.next()) {
     const Fields fields = splitter.split(*line, lines.line());
+    std::string_view comment = std::string_view(line->data(), line->size()).substr(splitter.comment_offset());
+    comment.remove_prefix(std::min<std::size_t>(comment.size(), comment.starts_with("# ") ? 2 : 1));
+    if (fields.empty() && has_header && schedule.check.empty()) schedule.explanation += std::string(comment) + '\n';
     if (fields.empty()) continue;
     if (has_header) {
       read_statement(fields, lines.line(), schedule);
+      if (!schedule.steps.empty() && schedule.steps.back().line == lines.line())
+        schedule.steps.back().comment = comment;
     } else if (fields.size() != 2 || !is_keyword(fields[0].text, kHeader)) {
       throw InputError(lines.line(),
                        fmt::format("a schedule starts with `{} {}`; start a title with #", kHeader, kScheduleVersion));

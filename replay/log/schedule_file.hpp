@@ -43,10 +43,13 @@ struct ScheduleFile {
   std::uint32_t spurious_failures = 0;
   std::optional<Weakening> weakening;
   std::vector<ScheduleStep> steps;
+  std::string explanation;  ///< The comment below the header, as read.
 };
 
+bool looks_like_schedule(std::string_view head);
 /// Throws InputError.
 ScheduleFile read_schedule(const std::filesystem::path& path);
+ScheduleFile read_schedule(std::istream& input);
 void write_schedule(const ScheduleFile& schedule, std::string_view comment, std::ostream& output);
 
 }  // namespace ringside::log

@@ -21,11 +21,16 @@ class JsonWriter {
     nest('{', '}', body);
   }
 
+  template <typename Body>
+  void list(Body body) {
+    nest('[', ']', body);
+  }
+
   /// Calls `write(item)` for each.
   template <typename Range, typename Write>
   void array(std::string_view name, const Range& items, Write write) {
     if (!name.empty()) key(name);
-    nest('[', ']', [&] {
+    list([&] {
       for (const auto& item : items) write(item);
     });
   }
@@ -62,9 +67,10 @@ class JsonWriter {
     value(*content);
   }
 
- private:
+  /// A value that is JSON already.
   void token(std::string_view text);
 
+ private:
   template <typename Body>
   void nest(char opening, char closing, Body body) {
     token({&opening, 1});

@@ -41,6 +41,7 @@ class ThreadLog {
   /// Returns the stamp, which is no earlier than `not_before` or than the thread's last.
   Ticks write(EventKind kind, std::uint32_t subject = 0, std::uint32_t site = 0, Ticks not_before = {}) noexcept {
     if (!has_room()) return latest_;
+    lane_.prefetch();
     latest_ = std::max({latest_, not_before, now()});
     lane_.push({latest_, raw(kind) | std::uint64_t{site} << 32, std::uint64_t{thread_} << 32 | subject});
     return latest_;

@@ -58,7 +58,10 @@ class ThreadWriters {
                                                 Ticks not_before) noexcept {
     latest_ = std::max(latest_, not_before);
     if (is_direct(hub, captures)) [[likely]] {
-      write_direct(captures, point, [&] { return latest_ = std::max(latest_, read_counter()); });
+      write_direct(captures, point, [&] {
+        direct_lane_->prefetch();
+        return latest_ = std::max(latest_, read_counter());
+      });
     } else {
       write_each(hub, captures, point);
     }

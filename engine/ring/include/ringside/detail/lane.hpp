@@ -47,12 +47,14 @@ class LaneWriter {
 
   [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
 
+  /// A locked instruction, such as an unlock, waits for the stores before it, so beside one they must not miss the
+  /// cache.
+  void prefetch() const noexcept { __builtin_prefetch(&slots_[(next_ + kPrefetchedSlots) & mask_], 1); }
+
   void push(const LaneRecord& record) noexcept {
     const std::uint64_t position = next_++;
     std::atomic<std::uint64_t>& head = *head_;
     LaneSlot& slot = slots_[position & mask_];
-    // The next locked instruction, such as an unlock, waits for these stores, so they must not miss the cache.
-    __builtin_prefetch(&slots_[(position + kPrefetchedSlots) & mask_], 1);
     // Release: pairs with the copy in read(). A reader that sees one of these also sees the head before them.
     slot.ticks.store(record.ticks, std::memory_order_release);
     slot.what.store(record.what, std::memory_order_release);

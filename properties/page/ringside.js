@@ -1,0 +1,21 @@
+// Runs the built command in a scratch folder. `./dev browser` says where the checkout is.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const root = process.env.RINGSIDE_ROOT;
+const scratch = mkdtempSync(join(tmpdir(), 'ringside-'));
+process.on('exit', () => rmSync(scratch, { recursive: true }));
+
+export const fixture = (name) => join(root, 'fixtures', name);
+
+export function logOf(lines) {
+  writeFileSync(join(scratch, 'made.replay'), lines.join('\n'));
+  return join(scratch, 'made.replay');
+}
+
+export function output(command, input, name) {
+  execFileSync(join(root, 'build/release/bin/ringside'), [command, input, '-o', join(scratch, name)]);
+  return join(scratch, name);
+}

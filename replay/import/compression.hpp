@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "log/line_reader.hpp"
+#include "log/log.hpp"
+
+namespace ringside::import {
+
+inline constexpr std::uint64_t kMaxInflatedBytes = std::uint64_t{8} << 30;
+/// Of one Perfetto packet or Optick block, which is held whole.
+inline constexpr std::uint64_t kMaxBlockBytes = std::uint64_t{256} << 20;
+
+inline bool looks_like_gzip(std::string_view head) noexcept { return head.starts_with("\x1F\x8B\x08"); }
+
+/// Gives `read` the rest of the input, inflated from gzip or zlib as it goes. A cut stream adds a finding.
+log::Log read_inflated(log::LineReader& compressed, const std::function<log::Log(log::LineReader&)>& read);
+
+/// Both throw InputError, also past kMaxBlockBytes.
+std::string inflate_block(std::string_view zlib_bytes);
+std::string decompress_zstd_block(std::string_view zstd_bytes);
+
+}  // namespace ringside::import

@@ -1,0 +1,34 @@
+// Elements and numbers. Strings only ever become text nodes, so a name cannot become markup.
+
+export function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export function button(label, onclick) {
+  return element('button', { type: 'button', onclick }, label);
+}
+
+export function number(value) {
+  return value.toLocaleString('en-US');
+}
+
+export function counted(value, noun) {
+  return `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+function unitOf(ns) {
+  return [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs']].find(([size]) => ns >= size * 0.9995) ?? [1, 'ns'];
+}
+
+export function duration(ns) {
+  const [size, unit] = unitOf(ns);
+  return `${number(Number((ns / size).toPrecision(3)))} ${unit}`;
+}
+
+/** A point in time, with enough digits to tell it from one `step` away. */
+export function instant(ns, step) {
+  const [size, unit] = unitOf(ns);
+  return `${(ns / size).toFixed(Math.max(0, Math.ceil(Math.log10(size / Math.max(step, 1)) - 1e-9)))} ${unit}`;
+}

@@ -1,0 +1,42 @@
+// A replay as stretches of time on threads: what the page draws, and what the exports write.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "check/replay.hpp"
+
+namespace ringside::report {
+
+enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu };
+inline constexpr std::array<std::string_view, 8> kSpanKinds{"holding", "blocking", "waiting", "scope",
+                                                            "asleep",  "fiber",    "running", "off_cpu"};
+
+struct Span {
+  SpanKind kind{};
+  ThreadId thread{};
+  Time from{};
+  Time to{};                  ///< The log's last time, when it never ended.
+  std::uint32_t subject = 0;  ///< The lock, scope, condition, fiber, CPU or reason.
+  std::uint32_t depth = 0;    ///< Of a scope.
+  std::optional<SiteId> site;
+  EventIndex first_event{};  ///< On its lock.
+  EventIndex last_event{};
+};
+
+using SpanVisitor = std::function<void(const Span&)>;
+
+/// Each gives only the selected threads' spans. Those of one thread on one lock come in order.
+void for_each_lock_span(const check::Replay& replay, LockId lock, const SpanVisitor& visit);
+/// Scopes and sleeps, in the order in which they end. `begin`, if set, hears of each as it starts.
+void for_each_nested_span(const check::Replay& replay, const SpanVisitor& visit, const SpanVisitor& begin = {});
+void for_each_fiber_span(const check::Replay& replay, const SpanVisitor& visit);
+void for_each_schedule_span(const check::Replay& replay, const SpanVisitor& visit);
+void for_each_span(const check::Replay& replay, const SpanVisitor& visit);
+
+std::string subject_name(const log::Log& log, const Span& span);
+
+}  // namespace ringside::report
