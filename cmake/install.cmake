@@ -14,12 +14,14 @@ endfunction()
 get_target_property(engine_parts ringside_engine INTERFACE_LINK_LIBRARIES)
 list(TRANSFORM engine_parts REPLACE "^ringside_" "")
 ringside_install(engine engine ${engine_parts})
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 foreach(part IN LISTS engine_parts)
   install(DIRECTORY engine/${part}/include/ TYPE INCLUDE)
 endforeach()
 
 if(TARGET ringside_explore)
-  ringside_install(explorer explore explore_hooks log)
+  ringside_install(explorer explore explore_hooks log locks sched)
   install(DIRECTORY replay/explore/include/ TYPE INCLUDE)
 endif()
 if(TARGET ringside)
@@ -28,6 +30,7 @@ if(TARGET ringside)
   install(TARGETS ringside-record DESTINATION lib/ringside)
 endif()
 
+# A program written against one release works with every later one.
 write_basic_package_version_file(ringside-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ringside-config.cmake cmake/ringside_add_check.cmake ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
         DESTINATION ${package_dir})

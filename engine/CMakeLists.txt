@@ -1,15 +1,23 @@
-add_library(ringside_engine INTERFACE)
-add_library(ringside::engine ALIAS ringside_engine)
-
 ringside_engine_part(base SOURCES growing_array.cpp)
 ringside_engine_part(ring USES base)
 ringside_engine_part(clock SOURCES clock.cpp pause_history.cpp spin_calibrator.cpp USES base)
-ringside_engine_part(locks SOURCES lock_queries.cpp lock_thread.cpp lock_timeline.cpp USES base)
-ringside_engine_part(sched SOURCES fibers.cpp schedule.cpp schedule_builder.cpp scopes.cpp switch_reason.cpp USES base)
 ringside_engine_part(capture
-  SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp name.cpp
-          record_encoder.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
+  SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
+          name.cpp record_encoder.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
   USES base clock ring)
-
 find_package(Threads REQUIRED)
 target_link_libraries(ringside_clock PUBLIC Threads::Threads)
+# A plugin links its own copy of the engine, and uses the program's only if that exports it.
+target_link_options(ringside_capture INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=_Z*8ringside*>)
+
+# The public library.
+add_library(ringside_engine INTERFACE)
+add_library(ringside::engine ALIAS ringside_engine)
+target_link_libraries(ringside_engine INTERFACE ringside_base ringside_ring ringside_clock ringside_capture)
+
+# The analyses. Users reach them through `ringside replay`, so their headers are not installed.
+ringside_engine_part(locks SOURCES lock_queries.cpp lock_thread.cpp lock_timeline.cpp USES base)
+ringside_engine_part(sched SOURCES fibers.cpp schedule.cpp schedule_builder.cpp scopes.cpp switch_reason.cpp USES base)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT RINGSIDE_INSTALL)
+  set_target_properties(ringside_locks ringside_sched PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

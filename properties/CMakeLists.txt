@@ -31,7 +31,7 @@ ringside_suite(ringside-properties
 ringside_suite(ringside-engine-tests
   SOURCES engine/clock_test.cpp engine/locks_test.cpp engine/ring_test.cpp engine/sched_test.cpp
           engine/spin_test.cpp
-  LIBRARIES ringside::engine)
+  LIBRARIES ringside::engine ringside_locks ringside_sched)
 ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/job_system.cpp LIBRARIES ringside::engine)
 ringside_suite(ringside-profiler-tests
   SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
@@ -39,7 +39,7 @@ ringside_suite(ringside-profiler-tests
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
   SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
-          replay/invariants_test.cpp replay/replay_command_test.cpp
+          replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_import ringside_report)
 
@@ -51,7 +51,6 @@ function(ringside_subject name source)
   add_dependencies(ringside-record-tests ${name})
 endfunction()
 
-find_package(Threads REQUIRED)
 ringside_suite(ringside-record-tests SOURCES replay/record_test.cpp LIBRARIES ringside_check ringside_import)
 ringside_subject(ringside-subject replay/record_subject.cpp -O2)
 ringside_subject(ringside-subject-unoptimised replay/record_subject.cpp -O0)
@@ -94,6 +93,6 @@ if(RINGSIDE_BUILD_EXPLORER)
   set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
 
   ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
-  add_dependencies(ringside-explore-command-tests ringside ringside-explore)
+  add_dependencies(ringside-explore-command-tests ringside ringside-explore ringside-explorer-tests)
   add_dependencies(ringside-tests ringside-explorer-tests)
 endif()

@@ -1,8 +1,9 @@
 # Shared by ./dev and the scripts beside this one. They set $root first.
 
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+library_packages=(libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
   librapidcheck-dev libbenchmark-dev libtbb-dev libboost-context-dev libdw-dev libconcurrentqueue-dev relacy-dev
   libprotozero-dev zlib1g-dev libzstd-dev)
+build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 # The real programs that the tests record.
 test_packages=(memcached pigz xz-utils)
 

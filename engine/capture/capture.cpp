@@ -9,9 +9,11 @@
 #include <tuple>
 
 #include <ringside/detail/capture_file.hpp>
+#include <ringside/detail/signals_blocked.hpp>
 #include <ringside/ring.hpp>
 
 #include "collector.hpp"
+#include "exit_hold.hpp"
 #include "record_encoder.hpp"
 #include "switchboard.hpp"
 #include "system.hpp"
@@ -19,8 +21,8 @@
 namespace ringside {
 namespace {
 
-std::uint64_t capacity_for(std::size_t events) {
-  if (events > Ring::kMaxCapacity) throw std::invalid_argument("ringside: a lane or ring holds at most 2^26 events");
+std::uint64_t capacity_for(std::size_t events, const std::string& option) {
+  if (events > Ring::kMaxCapacity) throw std::invalid_argument("ringside: " + option + " is at most 2^26");
   return std::bit_ceil(std::max<std::uint64_t>(events, 2));
 }
 
@@ -37,10 +39,11 @@ struct Pipeline {
   }
 
   // Writers never signal, since that could block them. So this polls, and does not rest while it is behind.
-  CaptureTotals stream_until(const std::atomic<bool>& stopped, std::uint64_t backlog) {
+  CaptureTotals stream_until(const std::atomic<bool>& stopped, std::uint64_t backlog,
+                             std::unique_ptr<detail::ExitHold> /*while this runs*/) {
     using Wall = std::chrono::steady_clock;
     // Acquire: pairs with Capture::stop(), so that finish() sees all that came before it.
-    for (Wall::time_point next_flush; !stopped.load(std::memory_order_acquire);) {
+    for (Wall::time_point next_flush; !stopped.load(std::memory_order_acquire) && !detail::ExitHold::is_exiting();) {
       const bool is_behind = collector.collect() > backlog;
       if (Wall::now() >= next_flush) {
         encoder.flush();
@@ -52,8 +55,9 @@ struct Pipeline {
     return finish();
   }
 
-  CaptureTotals finish() {
+  CaptureTotals finish(bool lasts_until_now = false) {
     collector.finish();
+    if (lasts_until_now) encoder.add_moment();
     const CaptureTotals totals = encoder.finish();
     file.commit();
     return totals;
@@ -69,8 +73,8 @@ struct Pipeline {
 struct Capture::State {
   explicit State(const CaptureOptions& chosen)
       : options(chosen),
-        buffers(lanes_for(options.max_threads), capacity_for(options.events_per_thread),
-                capacity_for(options.shared_events), options.clock),
+        buffers(lanes_for(options.max_threads), capacity_for(options.events_per_thread, "events_per_thread"),
+                capacity_for(options.shared_events, "shared_events"), options.clock),
         origin(buffers.clock->now()),
         slot(detail::switchboard().start(buffers, options)) {}
   State(const State&) = delete;
@@ -98,8 +102,10 @@ Capture::Capture(const std::filesystem::path& file, const CaptureOptions& option
     : state_(std::make_unique<State>(options)) {
   Pipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
   const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
-  state_->streaming =
-      std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), backlog);
+  state_->streaming = detail::with_signals_blocked([&] {
+    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), backlog,
+                      std::make_unique<detail::ExitHold>());
+  });
 }
 
 Capture::~Capture() {
@@ -113,7 +119,7 @@ Capture::~Capture() {
 }
 
 CaptureTotals Capture::snapshot(const std::filesystem::path& file) const {
-  return Pipeline(file, state_->buffers, state_->origin).finish();
+  return Pipeline(file, state_->buffers, state_->origin).finish(!state_->stopped.load(std::memory_order_relaxed));
 }
 
 CaptureTotals Capture::stop() {

@@ -10,8 +10,12 @@ namespace fs = std::filesystem;
 CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
   if (fs::is_regular_file(path)) {
     path_ = fs::canonical(path);
-    previous_ = fs::path(path_) += ".previous";
-    fs::rename(path_, previous_);
+    fs::path aside = beside(".previous");
+    // That one is left only by a run that never finished, and is then the last that is whole.
+    if (fs::exists(aside)) aside = beside(".unfinished");
+    fs::rename(path_, aside, failure_);
+    throw_if_failed();
+    previous_ = aside;
   }
   stream_.open(path_, std::ios::binary);
   throw_if_failed();
@@ -24,7 +28,9 @@ void CaptureFile::note_failure() noexcept {
 void CaptureFile::commit() {
   stream_.close();
   throw_if_failed();
-  if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+  if (std::exchange(previous_, {}).empty()) return;
+  fs::remove(beside(".previous"));
+  fs::remove(beside(".unfinished"));
 }
 
 void CaptureFile::discard() {

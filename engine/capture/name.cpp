@@ -7,7 +7,7 @@
 namespace ringside::detail {
 namespace {
 
-constexpr std::size_t kNameLimit = 1 << 16;
+constexpr std::size_t kNameLimit = static_cast<std::size_t>(NameId::last) + 1;
 constexpr std::size_t kTextBytes = 4 << 20;
 
 // All zero until used, so the table costs only the pages that it touches.
@@ -33,7 +33,7 @@ NameId intern(std::string_view text) noexcept {
   NameId stored = NameId::overflow;
   for (std::size_t place = std::hash<std::string_view>{}(text);; ++place) {
     std::atomic<NameId>& cell = cells[place % cells.size()];
-    // Acquire and release: a cell hands the text of its name to whoever finds it.
+    // Acquire: pairs with the exchange below, by which a cell hands the text of its name to whoever finds it.
     NameId found = cell.load(std::memory_order_acquire);
     if (found == NameId::overflow) {
       if (stored == NameId::overflow) stored = store(text);

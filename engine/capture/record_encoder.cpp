@@ -34,6 +34,8 @@ void RecordEncoder::add_loss(std::uint32_t stream, std::uint64_t count) {
   writer_.add_loss(stream, count);
 }
 
+void RecordEncoder::add_moment() { writer_.add(0, {clock_.now(), EventKind::skip}); }
+
 void RecordEncoder::flush() {
   if (!writer_.has_unwritten_events()) return;
   writer_.set_clock(origin_, clock_.frequency());

@@ -19,6 +19,8 @@ class RecordEncoder final : public RecordSink {
 
   void add(std::uint32_t stream, std::span<const LaneRecord> records) override;
   void add_loss(std::uint32_t stream, std::uint64_t count) override;
+  /// An event that says nothing, so that the log lasts until now, and with it the waits of a program that hangs.
+  void add_moment();
   void flush();
   CaptureTotals finish();
 

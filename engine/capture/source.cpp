@@ -14,6 +14,8 @@ std::uint32_t enrol_this_thread() noexcept {
     ~Retirement() { this_thread_writers.retire(capture_hub); }
   };
   thread_local const Retirement retirement;
+  [[maybe_unused]] static const bool once =
+      in_forked_children([] { this_thread_writers.set_thread(this_thread_id()); });
   return this_thread_id();
 }
 
@@ -25,9 +27,14 @@ constinit Switch default_scopes;
 constinit Switch lock_events;
 constinit Switch fiber_events;
 
-std::uint32_t next_lock_number() noexcept {
+std::uint64_t LockTracer::identify(std::string_view name) noexcept {
   static constinit std::atomic<std::uint32_t> count{0};
-  return count.fetch_add(1, std::memory_order_relaxed) + 1;
+  const TracePoint point =
+      TracePoint::of_lock(count.fetch_add(1, std::memory_order_relaxed) + 1, intern(name), traits_);
+  std::uint64_t identity = 0;
+  // Release and acquire: pair with point(), on another thread that needs the text of the name.
+  identity_.compare_exchange_strong(identity, std::uint64_t{point.lock} << 32 | point.what, std::memory_order_acq_rel);
+  return identity != 0 ? identity : identity_.load(std::memory_order_relaxed);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #if defined(_WIN32)
 #include <windows.h>
 #else
+#include <pthread.h>
 #include <unistd.h>
 #endif
 
@@ -17,7 +18,7 @@ std::uint32_t this_thread_id() noexcept {
   return static_cast<std::uint32_t>(gettid());
 #else
   static std::atomic<std::uint32_t> count{0};
-  return ++count;
+  return count.fetch_add(1, std::memory_order_relaxed) + 1;
 #endif
 }
 
@@ -26,6 +27,14 @@ std::uint32_t this_process_id() noexcept {
   return GetCurrentProcessId();
 #else
   return static_cast<std::uint32_t>(getpid());
+#endif
+}
+
+bool in_forked_children([[maybe_unused]] void (*handler)()) noexcept {
+#if defined(_WIN32)
+  return false;
+#else
+  return pthread_atfork(nullptr, nullptr, handler) == 0;
 #endif
 }
 

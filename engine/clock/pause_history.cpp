@@ -1,9 +1,9 @@
-#include <ringside/pause_history.hpp>
+#include <ringside/detail/pause_history.hpp>
 
 #include <algorithm>
 #include <cmath>
 
-namespace ringside {
+namespace ringside::detail {
 namespace {
 
 constexpr double kYieldNs = 37;
@@ -32,4 +32,4 @@ SpinCounts PauseHistory::counts() const noexcept {
   return {yields, nearest_count(kBackOffStepNs / (yields * cost))};
 }
 
-}  // namespace ringside
+}  // namespace ringside::detail

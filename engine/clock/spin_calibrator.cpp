@@ -5,6 +5,7 @@
 
 #include <ringside/detail/immortal.hpp>
 #include <ringside/detail/processor.hpp>
+#include <ringside/detail/signals_blocked.hpp>
 #include <ringside/ticks.hpp>
 
 namespace ringside {
@@ -79,7 +80,7 @@ std::optional<double> SpinCalibrator::measure(std::int64_t ticks, std::int64_t t
   const double ns_a_tick = 1e9 / static_cast<double>(ticks_a_second);
   const Ticks start = clock_.now();
   std::uint32_t pauses = 0;
-  for (std::uint32_t batch = counts().yields * counts().spins; pauses < kMostPauses;) {
+  for (std::uint32_t batch = counts().pauses_per_yield * counts().yields_per_step; pauses < kMostPauses;) {
     pause_(batch);
     pauses += batch;
     const Ticks now = clock_.now();
@@ -111,7 +112,9 @@ void SpinCalibrator::wake() noexcept {
 SpinCalibrator& spin_calibrator() { return detail::immortal<SpinCalibrator>(); }
 
 SpinService::SpinService(SpinCalibrator::Listener listener, SpinCalibrator& calibrator)
-    : calibrator_(calibrator), thread_(&SpinService::serve, this, std::move(listener)) {}
+    : calibrator_(calibrator),
+      thread_(
+          detail::with_signals_blocked([&] { return std::thread(&SpinService::serve, this, std::move(listener)); })) {}
 
 SpinService::~SpinService() {
   stopping_.store(true, std::memory_order_relaxed);

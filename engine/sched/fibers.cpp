@@ -1,4 +1,4 @@
-#include <ringside/fibers.hpp>
+#include <ringside/fiber_tracker.hpp>
 
 namespace ringside {
 namespace {

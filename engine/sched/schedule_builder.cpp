@@ -44,7 +44,7 @@ void ScheduleBuilder::add_lost_marker(Time time, CpuId cpu_id, EventIndex event)
 }
 
 Schedule ScheduleBuilder::finish() && {
-  merge_gaps();
+  order_gaps();
   schedule_.threads_.reserve(records_.size());
   for (ThreadRecord& record : records_) schedule_.threads_.push_back(settle(record));
   std::ranges::stable_sort(schedule_.losses_, {}, &LostSwitch::event);
@@ -75,7 +75,7 @@ ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
 }
 
 // Gaps arrive ordered by their ends. Pulling each start back to the earliest that follows orders the starts too.
-void ScheduleBuilder::merge_gaps() {
+void ScheduleBuilder::order_gaps() {
   for (std::size_t index = gaps_.size(); index > 1; --index) {
     gaps_[index - 2].from = std::min(gaps_[index - 2].from, gaps_[index - 1].from);
   }

@@ -1,4 +1,4 @@
-#include <ringside/scopes.hpp>
+#include <ringside/scope_tracker.hpp>
 
 namespace ringside {
 

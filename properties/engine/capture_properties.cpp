@@ -125,7 +125,8 @@ class LifeCycle {
   static Lines lines_of(const log::Log& log, std::int64_t origin) {
     Lines lines;
     for (const log::Event& event : log.events) {
-      if (event.kind() == log::EventKind::gap) continue;
+      const bool is_the_moment = event.thread == kIdleThread && event.kind() == log::EventKind::skip;
+      if (event.kind() == log::EventKind::gap || is_the_moment) continue;
       const std::string text = log::to_text(log, event);
       lines[std::stoi(log.thread_labels.at(event.thread))].push_back(std::to_string(raw(event.time) + origin) +
                                                                      text.substr(text.find(' ', text.find(' ') + 1)));

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include <gmock/gmock.h>
-#include <ringside/pause_history.hpp>
+#include <ringside/detail/pause_history.hpp>
 #include <ringside/ticks.hpp>
 
 namespace ringside {
@@ -18,10 +18,10 @@ static_assert(TickConverter(Frequency{raw(kLatest)}).to_nanoseconds(kEarliest, k
 static_assert(detail::TickScale<detail::PortableMath>(Frequency{3}, detail::kMicroseconds)(3) == 1'000'000);
 static_assert(!std::is_convertible_v<Ticks, Duration> && !std::is_convertible_v<ThreadId, LockId>);
 
-TEST(PauseHistory, HasDefaultsBeforeAnyMeasurement) { EXPECT_EQ(PauseHistory().counts(), (SpinCounts{1, 7})); }
+TEST(PauseHistory, HasDefaultsBeforeAnyMeasurement) { EXPECT_EQ(detail::PauseHistory().counts(), (SpinCounts{1, 7})); }
 
 TEST(PauseHistory, KeepsTheLastEightOldestFirstAndClamped) {
-  PauseHistory history;
+  detail::PauseHistory history;
   for (const double cost : {1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 0.0, 1e9, std::nan("")}) history.record(cost);
   EXPECT_THAT(std::vector(history.measurements().begin(), history.measurements().end()),
               testing::ElementsAre(2, 3, 4, 5, 6, 0.1, 272 / 1.5 + 1, 272 / 1.5 + 1));

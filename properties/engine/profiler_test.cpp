@@ -31,7 +31,14 @@ class Profiler : public Workspace {
  protected:
   [[nodiscard]] log::Log snapshot_of(const Capture& capture) const {
     capture.snapshot(path("snapshot"));
-    return import::load(path("snapshot"));
+    log::Log log = import::load(path("snapshot"));
+    // Without the moment of the snapshot, which has a test of its own.
+    detail::GrowingArray<log::Event> events;
+    for (const log::Event& event : log.events) {
+      if (event.thread != kIdleThread || event.kind() != log::EventKind::skip) events.push_back(event);
+    }
+    log.events = std::move(events);
+    return log;
   }
 
   /// Without times and threads.
@@ -201,7 +208,7 @@ TEST_F(Profiler, RefusesWhatIsPastItsLimits) {
   std::deque<Source> sources;
   for (int count = 2; count < 32; ++count) sources.emplace_back("own");
   EXPECT_THROW(sources.emplace_back("one more"), std::length_error);
-  EXPECT_EQ(detail::text_of(Name(std::string(5 << 20, 'x')).id()), "(too many names)");
+  EXPECT_EQ(detail::text_of(detail::id_of(Name(std::string(5 << 20, 'x')))), "(too many names)");
 }
 
 TEST_F(Profiler, AFullDiskIsAnErrorAndLeavesTheOldFile) {
@@ -227,6 +234,50 @@ TEST_F(Profiler, AFullDiskIsAnErrorAndLeavesTheOldFile) {
     const Capture unwritable("/dev/full");
   }
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("cannot write /dev/full: No space left"));
+}
+
+TEST_F(Profiler, ASnapshotLastsUntilItIsTaken) {
+  const std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
+  const Capture capture({.clock = clock});
+  static constinit Lockable<std::mutex> stuck("stuck");
+  const std::lock_guard hold(stuck);
+  clock->advance(Duration{480});
+  capture.snapshot(path("snapshot"));
+  EXPECT_THAT(run("ringside replay --json snapshot").out,
+              testing::AllOf(HasSubstr("\"stuck\""), HasSubstr("\"open_hold_ns\":480")));
+}
+
+TEST_F(Profiler, TheLastWholeFileOutlivesAnyNumberOfCrashes) {
+  write("run.ringside.previous", "whole");
+  write("run.ringside", "cut by a crash");
+  Capture capture(path("run.ringside"));
+  EXPECT_EQ(read("run.ringside.previous") + ", " + read("run.ringside.unfinished"), "whole, cut by a crash");
+  capture.stop();
+  EXPECT_EQ(run("ls").out, "run.ringside\n");
+}
+
+TEST_F(Profiler, ItsThreadsTakeNoSignalThatTheProgramWaitsFor) {
+  const Capture capture(path("run.ringside"));
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
+  kill(getpid(), SIGUSR1);
+  std::this_thread::sleep_for(5ms);
+  EXPECT_EQ(sigwaitinfo(&wanted, nullptr), SIGUSR1);
+}
+
+TEST_F(Profiler, ExitFinishesTheFile) {
+  EXPECT_EXIT(
+      {
+        const Capture capture(path("run.ringside"));
+        RINGSIDE_SCOPE("last");
+        std::exit(0);
+      },
+      testing::ExitedWithCode(0), "");
+  const log::Log log = import::load(path("run.ringside"));
+  EXPECT_THAT(verbs_in(log), HasSubstr("begin last; "));
+  EXPECT_TRUE(log.read_findings.empty());
 }
 
 TEST_F(Profiler, AForkedChildLeavesTheFileToItsParent) {

@@ -39,6 +39,14 @@ TEST_F(ExploreCommand, AnswersLitmusProgramsAndNamesABadLine) {
   EXPECT_EQ(outcome.status, 2);
 }
 
+TEST_F(ExploreCommand, AReplayThatNoCheckTakesIsNoPass) {
+  const Outcome outcome =
+      run("RINGSIDE_REPLAY=" + log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/torn-read.schedule") +
+          " ringside-explorer-tests --gtest_filter=Nothing");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("no check named textbook-ring ran"));
+}
+
 TEST_F(ExploreCommand, WrongUsageGivesStatusTwo) {
   for (const char* const arguments :
        {"run no-such-check", "run dekker --shard 3/2", "replay gone.schedule", "litmus", "audit"}) {

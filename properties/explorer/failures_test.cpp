@@ -12,7 +12,7 @@
 
 #include "explorer/uninstrumented.hpp"
 #include "explorer/verdicts.hpp"
-#include "log/output_file.hpp"
+#include "log/environment.hpp"
 
 namespace ringside::scenarios {
 namespace {
@@ -245,6 +245,13 @@ TEST(Schedules, ADamagedOneIsRefusedWithItsLine) {
     std::ofstream(path) << text;
     EXPECT_THAT(text_of(explore(relaxed_message, {.replay = path})), HasSubstr(refusal));
   }
+}
+
+TEST(Audit, APartialSearchProvesNoOrderSpare) {
+  const OrderAudit audit = audit_orders(released_message, {.max_executions = 1});
+  ASSERT_EQ(audit.sites.size(), 2U) << audit;
+  EXPECT_FALSE(audit.sites[1].is_conclusive);
+  EXPECT_THAT(testing::PrintToString(audit), testing::Not(testing::HasSubstr("is enough")));
 }
 
 TEST(Audit, TellsNeededOrdersFromSpareOnesWithEvidenceThatReplays) {

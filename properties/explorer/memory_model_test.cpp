@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "log/environment.hpp"
 #include "log/output_file.hpp"
 #include "models/rc11_model.hpp"
 #include "scenarios/litmus.hpp"

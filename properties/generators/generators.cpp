@@ -140,7 +140,7 @@ rc::Gen<Script> nested_lock_histories() {
           for (const Take& take : nest) {
             const auto& [lock, mode, manner] = take;
             if (lock < 6 && manner != 0) add(thread, Verb::wait, mode == 0, lock);
-            if (lock < 6 && !(hangs && &take == &nest.back())) add(thread, Verb::obtain, mode == 0, lock);
+            if (lock < 6 && (!hangs || &take != &nest.back())) add(thread, Verb::obtain, mode == 0, lock);
           }
           for (const auto& [lock, mode, manner] : nest) {
             if (lock < 6 && !hangs) add(thread, Verb::release, mode == 0, lock);

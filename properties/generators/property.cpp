@@ -9,6 +9,7 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include "check/expectations.hpp"
+#include "log/environment.hpp"
 #include "log/fields.hpp"
 #include "log/output_file.hpp"
 #include "log/shell.hpp"

@@ -108,6 +108,14 @@ TEST_F(Picking, FiltersByLockThreadAndTime) {
   EXPECT_THAT(run("ringside replay a.replay --from 5s").err, HasSubstr("the log lasts 200 ns"));
 }
 
+TEST_F(Picking, ARangeWithNoEventKeepsWhatIsOpenThroughIt) {
+  write("b.replay",
+        "0 0 switch 1 cpu=0\n0 1 obtain m\n1 1 mark m at=flush\n10 2 wait m\n90 1 switch 0 cpu=0\n100 1 release m\n");
+  EXPECT_THAT(run("ringside replay --json b.replay --from 20ns --to 30ns").out,
+              testing::AllOf(HasSubstr("true,\"lost_ns\":10,"), HasSubstr("\"holder_site\":\"flush\"")));
+  EXPECT_THAT(run("ringside replay --json b.replay --from 20ns").out, HasSubstr("\"run_ns\":70"));
+}
+
 TEST_F(Picking, ComparesLocksAcrossAnEdit) {
   write("b.replay",
         "0 1 obtain f@a.cpp:9#2\n0 2 wait f@a.cpp:9#2\n17 1 release f@a.cpp:9#2\n17 2 obtain f@a.cpp:9#2\n");

@@ -67,6 +67,13 @@ TEST_F(ForeignFormats, PerfettoBundlesAreMergedByTimeAndThreadsAreNamed) {
             "20 6 switch 0 cpu=1 reason=sleep\n30 5 switch 0 cpu=0 reason=io\n");
 }
 
+TEST_F(ForeignFormats, APerfettoThreadKeepsItsLatestName) {
+  const auto named = [](int cpu, int time, const Bytes& name) {
+    return packet(1, field(1, cpu) + field(2, field(1, time) + field(4, field(1, name) + field(2, 7))));
+  };
+  EXPECT_THAT(imported(named(0, 900, "new") + named(1, 100, "old")), HasSubstr("thread 7 new\n"));
+}
+
 TEST_F(ForeignFormats, CompactSwitchesInferWhoLeftExceptAfterALoss) {
   EXPECT_THAT(
       imported(compact_trace()),
@@ -134,7 +141,10 @@ Bytes text(const Bytes& content) { return fixed(static_cast<int>(content.size())
 Bytes block(short type, const Bytes& content) {
   return fixed(26, static_cast<int>(content.size()) + 4, type, std::uint16_t{0xB50F}, 0) + content;
 }
-Bytes optick(const Bytes& blocks, short flags = 0) { return fixed(0xB50FB50F, short{0}, flags) + blocks; }
+Bytes optick(const Bytes& blocks, short flags = 0) {
+  return fixed(0xB50FB50F, short{0}, flags) + blocks +
+         (flags == 0 ? fixed(26, 0, short{3}, std::uint16_t{0xB50F}) : "");
+}
 
 /// Ten nanoseconds a tick; one thread, one fiber and two scopes.
 Bytes board(std::int64_t origin = 0) {
@@ -176,6 +186,7 @@ TEST_F(ForeignFormats, OptickReasonsAreThoseOfItsPlatform) {
 TEST_F(ForeignFormats, ACutOptickCaptureSaysWhereItEndsAndAWildCountIsRefused) {
   const Bytes file = optick(board() + frame + switches(40, 41));
   EXPECT_THAT(imported(file.substr(0, 360)), AllOf(HasSubstr("begin draw"), HasSubstr("ends at byte 360")));
+  EXPECT_THAT(imported(file.substr(0, file.size() - 12)), HasSubstr("before its end marker"));
   EXPECT_THAT(imported(file.substr(0, 30)), HasSubstr("refused: the capture ends at byte 30"));
   EXPECT_THAT(imported(optick(board() + block(7, fixed(-1)))), HasSubstr("cannot hold"));
   EXPECT_THAT(imported(optick(fixed(26, -1, short{0}, std::uint16_t{0xB50F}))), HasSubstr("past the limit"));

@@ -116,6 +116,47 @@ void count_in_children(const char* self) {
   }
 }
 
+/// Prints what calls that are bound to fail return.
+void misuse() {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+  pthread_mutex_t checked;
+  pthread_mutex_init(&checked, &attributes);
+  pthread_mutex_lock(&checked);
+  std::jthread([&] {
+    std::printf("%d\n", pthread_mutex_unlock(&checked));
+    std::printf("%d\n", pthread_cond_wait(changed.native_handle(), &checked));
+  }).join();
+  pthread_mutex_unlock(&checked);
+
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_t robust;
+  pthread_mutex_init(&robust, &attributes);
+  std::jthread([&] { pthread_mutex_lock(&robust); }).join();
+  std::printf("%d\n", pthread_mutex_lock(&robust));
+  pthread_mutex_unlock(&robust);
+  for (int turn = 0; turn < 2; ++turn) std::printf("%d\n", pthread_mutex_lock(&robust));
+
+  pthread_rwlock_t free_lock = PTHREAD_RWLOCK_INITIALIZER;
+  const timespec invalid{0, -1};
+  std::printf("%d\n", pthread_rwlock_timedwrlock(&free_lock, &invalid));
+}
+
+/// Prints how many of a signal that queues have come before the one that ends it.
+void count_signals() {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGRTMIN);
+  sigaddset(&wanted, SIGRTMIN + 1);
+  sigprocmask(SIG_BLOCK, &wanted, nullptr);
+  std::printf("%d\n", getppid());
+  std::fflush(stdout);
+  int count = 0;
+  while (sigwaitinfo(&wanted, nullptr) == SIGRTMIN) ++count;
+  std::printf("%d\n", count);
+}
+
 void end_by(std::string_view way) {
   if (way == "close") closefrom(0);
   count(4, 1000);
@@ -143,6 +184,10 @@ int main(int argc, char** argv) {
     lock_in_opposite_orders(mode == "reuse");
   } else if (mode == "deadlock") {
     deadlock();
+  } else if (mode == "misuse") {
+    misuse();
+  } else if (mode == "signals") {
+    count_signals();
   } else if (mode == "children") {
     count_once();
     count_in_children(argv[0]);

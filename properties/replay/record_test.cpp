@@ -93,6 +93,30 @@ TEST_F(Record, AHungProgramThatIsInterruptedShowsItsDeadlock) {
               ContainsRegex("holds first .* waits for second"));
 }
 
+TEST_F(Record, TheWaitsOfAKilledChildStopCountingAndItsDeadlockStays) {
+  record(
+      "sh -c 'mkfifo said; ringside-subject deadlock >said & read line <said; kill -KILL $!; wait; sleep 0.3; sleep "
+      "0'");
+  const log::Log log = import::load(path("run.ringside"));
+  const check::Replay replay = check::replay(log);
+  ASSERT_FALSE(replay.findings.empty());
+  EXPECT_EQ(replay.findings.front().kind, log::FindingKind::deadlock);
+  EXPECT_LT(replay.costs[raw(*log.locks.find("first"))].end, replay.last_time);
+}
+
+TEST_F(Record, CallsThatFailDoSoStillAndAreNotTakenForSuccesses) {
+  EXPECT_EQ(record("timeout 20 ringside-subject misuse").out, run("ringside-subject misuse").out);
+  EXPECT_EQ(run("ringside replay --fail-on overlap,foreign_release,unmatched_release run.ringside").status, 0);
+}
+
+TEST_F(Record, ASignalArrivesOnceWhetherSentToTheRecorderOrToItsGroup) {
+  for (const std::string target : {"$pid", "-$pid"}) {
+    write("send.sh", "read pid; kill -RTMIN -- " + target + "; kill -RTMIN+1 $pid; cat");
+    EXPECT_EQ(run("setsid ringside record -o run.ringside -- ringside-subject signals | bash send.sh").out, "1\n")
+        << target;
+  }
+}
+
 TEST_F(Record, ChildrenAreProcessesOfTheirOwn) {
   record("$(which ringside-subject) children");
   std::map<std::string, std::uint32_t> counts = obtains();

@@ -64,8 +64,9 @@ TEST(SchedText, MapsStatesToReasons) {
 }
 
 TEST(SchedText, ALostEventsLineDropsTheOpenRunOfItsCpu) {
-  for (const std::string marker : {"CPU:2 [17 EVENTS DROPPED]\n", "CPU:2 [EVENTS DROPPED]\n",
-                                   "  second: CPU:2 [EVENTS DROPPED]\n", "CPU:2 [LOST 1 EVENTS]\r\n"}) {
+  for (const std::string marker :
+       {"CPU:2 [17 EVENTS DROPPED]\n", "CPU:2 [EVENTS DROPPED]\n", "  second: CPU:2 [EVENTS DROPPED]\n",
+        "CPU:2 [LOST 1 EVENTS]\r\n", "swapper 0 [002] 0.000002: PERF_RECORD_LOST lost 12\n"}) {
     const log::Log log = imported(switch_line(2, 1, 0, 5) + switch_line(1, 2, 0, 6) + marker + switch_line(2, 3, 5, 0) +
                                   switch_line(1, 4, 6, 0));
     const check::Replay replay = check::replay(log);

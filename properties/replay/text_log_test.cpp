@@ -101,6 +101,8 @@ TEST(TextLog, RefusesBadInputWithLineAndCause) {
       {"lock m mutex\nlock m shared", "3: lock \"m\" was declared differently"},
       {"expect lock m", "2: nothing is expected"},
       {"0 A wait m\r1 A obtain m", "2: a carriage return inside the line"},
+      {"0\u00A0A obtain m", "2: the line has a no-break space"},
+      {"0 A \x1B[31mobtain\x1B[0m m", "2: the line has a terminal's colour codes"},
       {"Results", "2: a line starts with a time"},
       {"#" + std::string(17 << 20, 'x'), "2: the line is longer than the limit"},
   };

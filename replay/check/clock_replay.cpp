@@ -1,5 +1,6 @@
 #include "check/clock_replay.hpp"
 
+#include <ringside/detail/pause_history.hpp>
 #include <ringside/ticks.hpp>
 
 namespace ringside::check {
@@ -34,7 +35,7 @@ std::vector<TickResult> replay_ticks(std::span<const log::TickInterval> interval
 
 std::vector<SpinCounts> replay_pauses(std::span<const double> pauses) {
   std::vector<SpinCounts> counts;
-  PauseHistory history;
+  detail::PauseHistory history;
   for (const double pause : pauses) {
     history.record(pause);
     counts.push_back(history.counts());

@@ -102,7 +102,8 @@ class Blamer {
     Group& group = waiters_[stint.site];
     settle(stint.site, group);
     waiter_count_ += change;
-    if ((group.count += change) == 0) waiters_.erase(stint.site);
+    group.count += change;
+    if (group.count == 0) waiters_.erase(stint.site);
   }
 
   void settle(Site site, Group& group) {
@@ -170,7 +171,7 @@ void measure(const LockTimeline& lock, const LockThread& thread, Lengths& waits,
 }  // namespace
 
 LockCost cost_of(const LockTimeline& lock, Time end, const Schedule& schedule, const Selection& selection) {
-  LockCost cost;
+  LockCost cost{.end = end};
   Lengths waits;
   Lengths holds;
   bool can_blame = !schedule.threads().empty();

@@ -23,6 +23,7 @@ struct Blame {
 };
 
 struct LockCost {
+  Time end{};         ///< What is still open on the lock counts up to here.
   Duration lost{};    ///< In the waiting state, and in waits that never ended.
   Duration waited{};  ///< From each wait to its obtain or cancel, contended or not.
   std::uint64_t contended_obtains = 0;

@@ -60,8 +60,8 @@ void find_lock_orders(Replay& replay) {
 
   const std::uint32_t lock_count = replay.log.locks.size();
   const std::vector<std::uint32_t> groups = groups_of_locks(all, lock_count);
-  std::vector<Adjacency::Pair> members;
-  for (std::uint32_t lock = 0; lock < lock_count; ++lock) members.emplace_back(groups[lock], lock);
+  std::vector<Adjacency::Pair> members(lock_count);
+  for (std::uint32_t lock = 0; lock < lock_count; ++lock) members[lock] = {groups[lock], lock};
   const Adjacency locks_in(static_cast<std::uint32_t>(groups.size()), members);
   const std::vector<bool> opposed = opposed_attempts(all, lock_count);
   std::map<std::uint32_t, std::vector<std::uint32_t>> attempts_in;
@@ -86,8 +86,8 @@ class StepTracer {
   explicit StepTracer(CycleStep& step) : step_(&step), takes_last_(step.wait == log::kNoEvent) {}
 
   void observe(const Event& event, EventIndex index) {
-    const bool waits = event.kind() <= EventKind::wait_shared;
-    const bool obtains = event.kind() == EventKind::obtain || event.kind() == EventKind::obtain_shared;
+    const bool waits = event.is_wait();
+    const bool obtains = event.is_obtain();
     const bool marks = event.kind() == EventKind::mark;
     if (event.lock() == step_->wanted) {
       if (waits && (takes_last_ || index == step_->wait)) {

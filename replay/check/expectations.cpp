@@ -39,7 +39,7 @@ class Actuals {
 };
 
 // A very long list is stored as a checksum. FNV-1a, because std::hash may change with the library.
-std::string abridged(const std::string& value) {
+std::string digest_if_long(const std::string& value) {
   constexpr std::size_t kLongestSpelledOut = 2000;
   if (value.size() <= kLongestSpelledOut) return value;
   std::uint64_t checksum = 0xCBF2'9CE4'8422'2325;
@@ -48,7 +48,7 @@ std::string abridged(const std::string& value) {
 }
 
 std::string expectation_line(Statement statement) {
-  for (Figure& figure : statement.figures) figure.value = abridged(figure.value);
+  for (Figure& figure : statement.figures) figure.value = digest_if_long(figure.value);
   return log::to_text(statement);
 }
 
@@ -62,8 +62,9 @@ std::string shown_against(std::string_view value, std::string_view other) {
 }
 
 bool same_value(const Figure& expected, const Figure& actual) {
-  const bool holds_names = actual.key == "thread" || actual.key == "samples" || actual.key == "marks";
-  if (expected.value == abridged(actual.value)) return true;
+  constexpr std::array<std::string_view, 5> kKeysWithNames{"thread", "samples", "marks", "sites", "cycle"};
+  const bool holds_names = log::find_keyword<int>(actual.key, kKeysWithNames).has_value();
+  if (expected.value == digest_if_long(actual.value)) return true;
   return holds_names ? expected.value == actual.value
                      : log::lower_case(expected.value) == log::lower_case(actual.value);
 }

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace ringside::check {
 
 Adjacency::Adjacency(std::uint32_t nodes, std::span<const Pair> pairs) : starts_(nodes + 1), items_(pairs.size()) {
   for (const Pair& pair : pairs) ++starts_[pair.first];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) items_[--starts_[pair->first]] = pair->second;
+  for (const Pair& pair : std::views::reverse(pairs)) items_[--starts_[pair.first]] = pair.second;
 }
 
 // Tarjan's algorithm.

@@ -50,8 +50,11 @@ class Holds {
   void remove(const Hold& hold) {
     const std::size_t place = static_cast<std::size_t>(&hold - holds_.data());
     nested_ = std::min(nested_, place - first_);
-    if (place == first_ && ++first_ * 2 <= holds_.size()) return;
-    if (place >= first_) holds_.erase(holds_.begin() + static_cast<std::ptrdiff_t>(place));
+    if (place == first_) {
+      ++first_;
+    } else {
+      holds_.erase(holds_.begin() + static_cast<std::ptrdiff_t>(place));
+    }
     if (first_ * 2 <= holds_.size()) return;
     holds_.erase(holds_.begin(), holds_.begin() + static_cast<std::ptrdiff_t>(std::exchange(first_, 0)));
   }
@@ -82,7 +85,7 @@ class Collector {
 
   LockAttempts collect() && {
     replay_.order.for_each([&](const Event& event, EventIndex index) {
-      if (event.kind() < EventKind::mark) observe(event, index);
+      if (event.is_lock_event()) observe(event, index);
     });
     return std::move(result_);
   }
@@ -98,7 +101,7 @@ class Collector {
     Lock& lock = locks_[raw(event.lock())];
     const EventIndex number{lock.events++};
     const EventKind kind = event.kind();
-    if (kind <= EventKind::wait_shared) {
+    if (event.is_wait()) {
       if (!holds.empty() && lock.owner != event.thread) add_attempt(event, index, holds);
     } else if (kind == EventKind::obtain || kind == EventKind::release) {
       const std::optional<Ownership> ownership = replay_.locks[raw(event.lock())].ownership_after(number);
@@ -106,7 +109,8 @@ class Collector {
     } else if (kind != EventKind::cancel) {
       Holds::Hold* const hold = holds.find(event.lock(), true);
       if (hold == nullptr && kind == EventKind::obtain_shared) holds.add(event.lock(), true);
-      if (hold != nullptr && (hold->depth += kind == EventKind::obtain_shared ? 1 : -1) == 0) holds.remove(*hold);
+      if (hold != nullptr) hold->depth += kind == EventKind::obtain_shared ? 1 : -1;
+      if (hold != nullptr && hold->depth == 0) holds.remove(*hold);
     }
   }
 

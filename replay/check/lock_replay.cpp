@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "check/lifetimes.hpp"
 #include "check/lock_invariants.hpp"
 #include "check/parallel.hpp"
 
@@ -29,7 +30,7 @@ void locate_other_holds(const log::Log& log, const TimeOrder& order, std::span<F
   for (std::vector<Finding*>& list : wanted) std::ranges::sort(list, std::greater{}, &Finding::other_event);
   std::vector<std::uint32_t> counts(log.locks.size());
   order.for_each([&](const Event& event, EventIndex index) {
-    if (event.kind() >= EventKind::mark) return;
+    if (!event.is_lock_event()) return;
     const EventIndex number{counts[raw(event.lock())]++};
     for (std::vector<Finding*>& list = wanted[raw(event.lock())]; !list.empty() && list.back()->other_event == number;
          list.pop_back()) {
@@ -79,7 +80,7 @@ void apply(const Event& event, EventIndex index, Replay& result, LockAuditor& au
     }
   }
   const std::optional<SiteId> site = event.site();
-  const bool marks = event.kind() <= EventKind::obtain_shared || event.kind() == EventKind::mark;
+  const bool marks = event.is_wait() || event.is_obtain() || event.kind() == EventKind::mark;
   if (site && marks && !lock.mark(event.thread, *site))
     findings.push_back({FindingKind::orphan_mark, event.line, index});
 }
@@ -96,6 +97,7 @@ void replay_locks(Replay& result, const log::Progress& progress) {
   std::vector<Share> shares(log.events.size() < kLeastEventsToShare ? 1 : std::min(worker_count(), kMostShares));
   const std::vector<std::uint8_t> share_of = divide(log, shares);
 
+  const Lifetimes lifetimes(result.order);
   LockAuditor auditor(log, result.locks);
   run_in_parallel(shares.size(), [&](std::size_t share) {
     result.order.for_each(
@@ -107,7 +109,8 @@ void replay_locks(Replay& result, const log::Progress& progress) {
     for (std::uint32_t lock = 0; lock < share_of.size(); ++lock) {
       if (share_of[lock] != share) continue;
       auditor.finish(LockId{lock});
-      result.costs[lock] = cost_of(result.locks[lock], result.last_time, result.schedule, result.selection);
+      result.costs[lock] =
+          cost_of(result.locks[lock], lifetimes.end_of(result.locks[lock]), result.schedule, result.selection);
     }
   });
   auditor.report(result.failures);

@@ -81,7 +81,9 @@ class Search {
         const std::uint32_t next = edges_[edge].wanted;
         if (ranks[next] != kFar) against.push_back(edge);
         // Offered again only now and then, so that a dense group does not queue every edge.
-        if (ranks[next] == kFar && (--unmet[next] < 8 || unmet[next] % 64 == 0)) offer(next);
+        if (ranks[next] != kFar) continue;
+        --unmet[next];
+        if (unmet[next] < 8 || unmet[next] % 64 == 0) offer(next);
       }
     }
     std::ranges::stable_sort(against, std::greater{},

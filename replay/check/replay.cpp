@@ -70,9 +70,14 @@ void replay_conditions(Replay& result) {
   std::vector<detail::GrowingArray<Duration>> lengths(result.log.conditions.size());
   std::vector<std::optional<Event>> sleeps(result.log.threads.size());
   result.conditions.resize(lengths.size());
+  const auto leave_unfinished = [&](std::optional<Event>& sleep, Time end) {
+    if (sleep) result.conditions[raw(sleep->condition())].unfinished += {elapsed(sleep->time, end), 1};
+    sleep.reset();
+  };
   result.order.for_each([&](const Event& event, EventIndex) {
-    if (event.kind() < EventKind::gap || !result.selection.has(event.thread)) return;
+    if (event.names_a_lock() || !result.selection.has(event.thread)) return;
     std::optional<Event>& sleep = sleeps[raw(event.thread)];
+    if (event.kind() == EventKind::exit) leave_unfinished(sleep, event.time);
     if (event.kind() == EventKind::notify) ++result.conditions[raw(event.condition())].notifies;
     if (event.kind() == EventKind::await) sleep = event;
     if (event.kind() == EventKind::gap) sleep.reset();
@@ -80,9 +85,7 @@ void replay_conditions(Replay& result) {
       lengths[raw(event.condition())].push_back(elapsed(std::exchange(sleep, std::nullopt)->time, event.time));
     }
   });
-  for (const std::optional<Event>& sleep : sleeps) {
-    if (sleep) result.conditions[raw(sleep->condition())].unfinished += {elapsed(sleep->time, result.last_time), 1};
-  }
+  for (std::optional<Event>& sleep : sleeps) leave_unfinished(sleep, result.last_time);
   for (std::size_t place = 0; place < lengths.size(); ++place)
     result.conditions[place].sleeps = spread_of(lengths[place]);
 }

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include <ringside/fibers.hpp>
+#include <ringside/fiber_tracker.hpp>
 #include <ringside/lock_timeline.hpp>
-#include <ringside/pause_history.hpp>
 #include <ringside/sample.hpp>
 #include <ringside/schedule.hpp>
-#include <ringside/scopes.hpp>
+#include <ringside/scope_tracker.hpp>
+#include <ringside/spin_counts.hpp>
 
 #include "check/contention.hpp"
 #include "check/selection.hpp"
@@ -53,7 +53,7 @@ struct CalibrationResult {
 
 struct ConditionResult {
   Spread sleeps;
-  TimeAndCount unfinished;  ///< Up to the log's last time.
+  TimeAndCount unfinished;  ///< Up to the exit of its thread, or the end of the log.
   std::uint64_t notifies = 0;
 };
 

@@ -208,13 +208,13 @@ Statements statements_of(const Replay& replay) {
     return Figures{figure("us", ticks.microseconds), figure("ns", ticks.nanoseconds)};
   });
   add_numbered("pause", replay.spin, statements, [](const SpinCounts& counts) {
-    return Figures{figure("yields", counts.yields), figure("spins", counts.spins)};
+    return Figures{figure("yields", counts.pauses_per_yield), figure("spins", counts.yields_per_step)};
   });
   add_numbered("calibrate", replay.calibrations, statements, [](const CalibrationResult& pass) {
     return Figures{{"ran", pass.ran ? "yes" : "no"},
                    figure("taken", pass.heard.size()),
-                   figure("yields", pass.counts.yields),
-                   figure("spins", pass.counts.spins),
+                   figure("yields", pass.counts.pauses_per_yield),
+                   figure("spins", pass.counts.yields_per_step),
                    {"costs", spelled_list(pass.measurements, [](double cost) { return fmt::format("{:.1f}", cost); })}};
   });
   if (replay.gaps + replay.dropped != 0) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "check/unfinished.hpp"
@@ -28,9 +29,10 @@ std::optional<Event> closing_of(const Event& opening, const Event& gap) {
 }  // namespace
 
 TimeOrder::TimeOrder(const log::Log& log) : log_(&log) {
+  if (log.window) std::tie(first_time_, last_time_) = std::pair(log.window->from, log.window->to);
   if (log.events.empty()) return;
   std::uint32_t latest = 0;
-  first_time_ = log.events[0].time;
+  if (!log.window) first_time_ = log.events[0].time;
   for (std::uint32_t index = 0; index < log.events.size(); ++index) {
     const Event& event = log.events[index];
     kinds_ |= 1U << raw(event.kind());
@@ -41,7 +43,7 @@ TimeOrder::TimeOrder(const log::Log& log) : log_(&log) {
       first_time_ = std::min(first_time_, event.time);
     }
   }
-  last_time_ = log.events[latest].time;
+  if (!log.window) last_time_ = log.events[latest].time;
   if (!findings_.empty()) {
     places_.resize(log.events.size());
     std::iota(places_.begin(), places_.end(), 0);
@@ -61,8 +63,8 @@ void TimeOrder::close_at_gaps() {
     if (!thread.observe(event) && has_had_gap[raw(event.thread)]) return;
     if (event.kind() == EventKind::gap) {
       has_had_gap[raw(event.thread)] = true;
-      for (auto opening = thread.openings().rbegin(); opening != thread.openings().rend(); ++opening) {
-        std::optional<Event> closing = closing_of(*opening, event);
+      for (const Event& opening : std::views::reverse(thread.openings())) {
+        std::optional<Event> closing = closing_of(opening, event);
         if (!closing) continue;
         closing->line = event.line;
         places.push_back(static_cast<std::uint32_t>(log_->events.size() + closings.size()));

@@ -25,13 +25,21 @@ bool Unfinished::observe(const Event& event) {
       close(EventKind::wait, event);
       close(EventKind::wait_shared, event);
       return true;
-    case EventKind::mark:
-      return std::any_of(openings_.rbegin(), openings_.rend(), [&](const Event& opening) {
-        return opening.names_a_lock() && opening.lock() == event.lock();
-      });
+    case EventKind::mark: return mark(event);
     default: return true;
   }
   openings_.push_back(event);
+  return true;
+}
+
+bool Unfinished::mark(const Event& event) {
+  const auto found = std::find_if(openings_.rbegin(), openings_.rend(), [&](const Event& opening) {
+    return opening.names_a_lock() && opening.lock() == event.lock();
+  });
+  if (found == openings_.rend()) return false;
+  const log::LineNumber line = found->line;
+  *found = Event::on_lock(found->time, found->thread, found->kind(), found->lock(), event.site());
+  found->line = line;
   return true;
 }
 

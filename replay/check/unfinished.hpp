@@ -12,11 +12,12 @@ class Unfinished {
   /// False when the event ends or marks something that the thread was not seen to begin.
   bool observe(const log::Event& event);
 
-  /// The events that began them, oldest first.
+  /// The events that began them, oldest first, with the sites that marks gave them.
   [[nodiscard]] const std::vector<log::Event>& openings() const noexcept { return openings_; }
   void clear() noexcept { openings_.clear(); }
 
  private:
+  bool mark(const log::Event& event);
   bool close(log::EventKind kind, const log::Event& about);
 
   std::vector<log::Event> openings_;

@@ -25,6 +25,13 @@ Duration duration_in(std::string_view text) {
 
 }  // namespace
 
+std::string Filter::options() const {
+  std::string text;
+  for (const std::string& lock : locks) text += " --lock " + lock;
+  for (const std::string& thread : threads) text += " --thread " + thread;
+  return text + (from.empty() ? "" : " --from " + from) + (to.empty() ? "" : " --to " + to);
+}
+
 check::Replay Filter::replay(log::Log& log, const log::Progress& progress) const {
   if (!from.empty() || !to.empty()) {
     const check::TimeOrder order(log);

@@ -11,6 +11,7 @@
 #include "cli/replay_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/shrink_command.hpp"
+#include "log/output_file.hpp"
 #include "record/record.hpp"
 
 namespace ringside::cli {
@@ -128,6 +129,11 @@ ExitStatus run(int argc, char** argv) {
   add_shrink(app, shrink, status);
   ConvertOptions convert;
   add_convert(app, convert, status);
+  app.footer("Example: ringside record -o run.ringside -- ./server && ringside replay run.ringside");
+  // A recorded program must inherit the signals as they were.
+  app.parse_complete_callback([&] {
+    if (!app.got_subcommand("record")) log::clean_up_on_signals();
+  });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -16,6 +16,7 @@
 #include "import/load.hpp"
 #include "log/output_file.hpp"
 #include "log/progress_line.hpp"
+#include "log/terminal.hpp"
 #include "report/json_report.hpp"
 #include "report/summary.hpp"
 
@@ -99,13 +100,15 @@ class ReplayCommand {
   }
 
   void refuse(const Input& input, log::LineNumber line, std::string_view cause) {
-    if (is_batch_ && !options_.json) write_line("FAIL", input, "refused");
+    if (is_batch_ && !options_.json) write_line(false, input, "refused");
     input.complain(line, cause);
     count(ExitStatus::bad_input);
   }
 
-  static void write_line(std::string_view mark, const Input& input, std::string_view verdict) {
-    std::cout << fmt::format("{:<4}  {}: {}\n", mark, log::place(input.name(), 0), verdict);
+  static void write_line(bool passed, const Input& input, std::string_view verdict) {
+    const std::string mark =
+        log::styled(passed ? "ok  " : "FAIL", passed ? log::Style::good : log::Style::bad, std::cout);
+    std::cout << fmt::format("{}  {}: {}\n", mark, log::place(input.name(), 0), verdict);
   }
 
   ExitStatus replay(const Input& input) {
@@ -120,7 +123,7 @@ class ReplayCommand {
     if (options_.json) {
       report::write_json(result, {options_.detail, is_batch_ ? std::optional(input.name()) : std::nullopt}, std::cout);
     } else if (is_batch_ || options_.update) {
-      write_line(passed ? "ok" : "FAIL", input, (updated ? "updated; " : "") + report::verdict_of(result));
+      write_line(passed, input, (updated ? "updated; " : "") + report::verdict_of(result));
     } else {
       report::write_summary(result, input.name(), options_.top, std::cout);
     }

@@ -20,7 +20,9 @@ ExitStatus run_report(const ReportOptions& options) {
     log::ProgressLine progress;
     log::Log log = input.load(progress.callback());
     const check::Replay replay = options.filter.replay(log, progress.callback());
-    log::write_file(options.output, [&](std::ostream& output) { report::write_page(replay, title, output); });
+    log::write_file(options.output, [&](std::ostream& output) {
+      report::write_page(replay, title + options.filter.options(), output);
+    });
   });
 }
 

@@ -29,6 +29,7 @@ std::string why_nothing_to_keep(const ShrinkOptions& options, const check::Repla
 void shrink_file(const ShrinkOptions& options, const Input& input) {
   const check::FindingSet fail_on(options.fail_on);
   if (options.output == "-") throw std::invalid_argument("-o takes the name of a file");
+  input.refuse_to_replace_with(options.output);
   log::ProgressLine progress;
   const log::Log log = input.load(progress.callback());
   const check::Replay replay = check::replay(log, progress.callback());

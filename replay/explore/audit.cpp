@@ -19,8 +19,10 @@ OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSi
         search(check, &sites, log::Weakening{site.location(), site.operation, order, std::string(name_of(candidate))});
     if (outcome.ok()) {
       result.enough = name_of(candidate);
+      result.is_conclusive = outcome.exhaustive();
       break;
     }
+    result.is_conclusive &= outcome.verdict() != ExploreResult::Verdict::error;
     result.evidence = std::move(outcome);
   }
   return result;
@@ -41,10 +43,14 @@ OrderAudit audit(const Check& check) {
 std::ostream& ringside::operator<<(std::ostream& output, const OrderAudit& audit) {
   output << audit.baseline;
   for (const OrderAudit::Site& site : audit.sites) {
-    const std::string verdict = site.enough == site.order ? "needed" : site.enough + " is enough here";
+    const bool is_needed = site.enough == site.order;
+    const std::string open_verdict = is_needed ? "not known" : "not known: " + site.enough + " passed a partial search";
+    const std::string verdict = !site.is_conclusive ? open_verdict
+                                : is_needed         ? "needed"
+                                                    : site.enough + " is enough here";
     output << fmt::format("  {:<24} {:<24} {:<8} {}\n", log::place(site.location, 0), site.operation, site.order,
                           verdict);
-    if (!site.evidence) continue;
+    if (!site.evidence || site.evidence->schedule().empty()) continue;
     output << fmt::format("      any weaker: {}, in {}\n", explorer::title_of(site.evidence->verdict()),
                           log::place(site.evidence->schedule(), 0));
   }

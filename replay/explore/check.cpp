@@ -10,9 +10,10 @@
 
 #include "explore/report/failure_report.hpp"
 #include "explore/run/traps.hpp"
-#include "explore/search/schedule.hpp"
+#include "explore/schedule.hpp"
 #include "explore/search/search.hpp"
 #include "explore/search/shrink.hpp"
+#include "log/environment.hpp"
 #include "log/fields.hpp"
 #include "log/output_file.hpp"
 #include "log/progress_line.hpp"
@@ -110,8 +111,9 @@ std::string save_schedule(const Check& check, const Execution& execution,
 
 ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message,
                     const std::string& note = "") {
-  return {Verdict::error, false, executions, "",
-          fmt::format("{}: error: {}\n{}", log::place(check.options.name, 0), message, note)};
+  return {{},    Verdict::error,
+          false, executions,
+          "",    fmt::format("{}: error: {}\n{}", log::place(check.options.name, 0), message, note)};
 }
 
 Ending run_traced(Execution& execution, const Plan& plan) {
@@ -134,7 +136,11 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
     const std::string note = describe_carry_over(execution.carry_over().first());
     if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {
-        found.verdict, false, progress.executions, "",
+        {},
+        found.verdict,
+        false,
+        progress.executions,
+        "",
         fmt::format(
             "{}: {}: {}\nIt did not happen again with the same steps, so the body depends on state outside itself.\n{}",
             log::place(check.options.name, 0), title_of(found.verdict), log::place(found.message, 0), note)};
@@ -152,7 +158,7 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
   } catch (const std::system_error& problem) {
     report += fmt::format(" Its schedule was not saved: {}\n", problem.what());
   }
-  return {found.verdict, false, progress.executions, path, report};
+  return {{}, found.verdict, false, progress.executions, path, report};
 }
 
 }  // namespace
@@ -173,8 +179,11 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
     return error(check, progress.executions,
                  "no instrumented access was seen; build the body's source with ringside_add_check()");
   }
-  return {Verdict::passed, progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
-          progress.executions, "",
+  return {{},
+          Verdict::passed,
+          progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
+          progress.executions,
+          "",
           fmt::format("{}: passed {}; {}, {}\n", log::place(options.name, 0),
                       log::counted(progress.executions, "execution"), describe_search(options),
                       describe_stop(progress, options, execution)) +
@@ -197,9 +206,14 @@ ExploreResult replay(const Check& check, const std::string& path) {
                                         log::shown(schedule.verdict)));
     }
   } catch (const log::InputError& problem) {
-    return {Verdict::error, false, 0, "", fmt::format("{}: {}\n", log::place(path, problem.line()), problem.what())};
+    return {
+        {}, Verdict::error, false, 0, "", fmt::format("{}: {}\n", log::place(path, problem.line()), problem.what())};
   }
-  return {execution.failure()->verdict, false, 1, path,
+  return {{},
+          execution.failure()->verdict,
+          false,
+          1,
+          path,
           fmt::format("{}: {}{}Replayed from {}. Under gdb, `break ringside_failure` stops at the failure.\n",
                       log::place(check.options.name, 0), describe_conflict(execution), describe_history(execution),
                       log::place(path, 0))};

@@ -6,7 +6,7 @@
 
 #include <ringside/explore.hpp>
 
-#include "explore/search/order_sites.hpp"
+#include "explore/order_sites.hpp"
 #include "log/schedule_file.hpp"
 
 namespace ringside::explorer {

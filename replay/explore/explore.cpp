@@ -1,17 +1,15 @@
 // The entry points for a program with a `main` of its own, which takes its settings from the environment.
-#include <cstdlib>
 #include <filesystem>
-#include <iostream>
 #include <map>
 #include <mutex>
+#include <ostream>
 
 #include <fmt/core.h>
 #include <ringside/explore.hpp>
 
 #include "explore/check.hpp"
+#include "explore/requested_replay.hpp"
 #include "explore/run/execution.hpp"
-#include "log/fields.hpp"
-#include "log/output_file.hpp"
 
 namespace ringside {
 namespace {
@@ -31,40 +29,6 @@ std::string unique_name(const ExploreOptions& options, const std::source_locatio
   return use == 1 ? name : fmt::format("{}#{}", name, use);
 }
 
-/// The schedule that RINGSIDE_REPLAY names. A run that never comes to its check must not look like a pass.
-class RequestedReplay {
- public:
-  ~RequestedReplay() {
-    if (path_.empty() || is_taken_) return;
-    std::cout.flush();
-    std::cerr << fmt::format("{}: the schedule no longer fits the code: no check named {} ran\n", log::place(path_, 0),
-                             log::shown(check_));
-    std::_Exit(2);
-  }
-
-  /// The path, if it is for this check; or for the first, if it cannot be read, so that the error is seen.
-  std::string take_for(const std::string& name) {
-    if (path_.empty() || is_taken_) return {};
-    try {
-      check_ = log::read_schedule(path_).check;
-    } catch (const log::InputError&) {
-      check_ = name;
-    }
-    is_taken_ = check_ == name;
-    return is_taken_ ? path_ : "";
-  }
-
- private:
-  std::string path_ = log::setting("RINGSIDE_REPLAY", "");
-  std::string check_;
-  bool is_taken_ = false;
-};
-
-RequestedReplay& requested_replay() {
-  static RequestedReplay requested;
-  return requested;
-}
-
 template <typename Result, typename Search>
 Result run(detail::Body body, const ExploreOptions& options, const std::source_location& call, Search search) {
   if (explorer::Thread* const thread = explorer::current_thread) {
@@ -74,12 +38,12 @@ Result run(detail::Body body, const ExploreOptions& options, const std::source_l
     Check check{body, explorer::with_environment(options)};
     check.options.name = unique_name(options, call);
     const std::string schedule =
-        options.replay.empty() ? requested_replay().take_for(check.options.name) : options.replay;
+        options.replay.empty() ? explorer::take_requested_replay(check.options.name) : options.replay;
     if (!schedule.empty()) return Result{explorer::replay(check, schedule)};
     return search(check);
   } catch (const std::invalid_argument& problem) {
     return Result{
-        ExploreResult(ExploreResult::Verdict::error, false, 0, "", fmt::format("error: {}\n", problem.what()))};
+        ExploreResult({}, ExploreResult::Verdict::error, false, 0, "", fmt::format("error: {}\n", problem.what()))};
   }
 }
 

@@ -7,8 +7,8 @@
 
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
+#include "explore/requested_replay.hpp"
 #include "log/fields.hpp"
-#include "log/output_file.hpp"
 
 namespace ringside {
 namespace {
@@ -29,7 +29,7 @@ void add_search_options(CLI::App& command, Request& request) {
   command.add_flag("--random", request.random, "Search at random, with priorities, and not exhaustively");
   command.add_option("--seed", request.seed, "Of the random search");
   command.add_option("--executions", request.executions, "Stop after this many")
-      ->check(CLI::Range(1e-9, 1e18).description(""));
+      ->check(CLI::Range(std::uint64_t{1}, UINT64_MAX).description(""));
   command.add_option("--seconds", request.seconds, "Stop after this long")
       ->check(CLI::Range(1e-9, 1e18).description(""));
   command.add_option("--shard", request.shard, "Do one part of the search")->type_name("I/N");
@@ -63,12 +63,14 @@ int run(const std::vector<NamedCheck>& checks, const Request& request) {
   std::vector<NamedCheck> chosen = request.names.empty() ? checks : std::vector<NamedCheck>();
   for (const std::string& name : request.names) chosen.push_back(find(checks, name));
   std::size_t failed = 0;
+  int status = 0;
   for (const NamedCheck& named : chosen) {
     const explorer::Check check = check_of(named, request);
     const ExploreResult result = explorer::search(check);
     // The fault that is expected may lie in another shard.
     const bool is_right = result.verdict() == named.expected || (result.ok() && check.options.shard->count > 1);
     failed += is_right ? 0 : 1;
+    if (!is_right) status = std::max({status, 1, status_of(result)});
     if (!is_right && result.ok())
       std::cout << fmt::format("MISSED the {} that is expected: ", explorer::title_of(named.expected));
     if (is_right && !result.ok() && request.names.empty()) {
@@ -82,7 +84,7 @@ int run(const std::vector<NamedCheck>& checks, const Request& request) {
     std::cout.flush();
   }
   if (chosen.size() > 1) std::cout << fmt::format("{} passed, {} failed\n", chosen.size() - failed, failed);
-  return failed == 0 ? 0 : 1;
+  return status;
 }
 
 int replay(const std::vector<NamedCheck>& checks, const Request& request) {
@@ -103,23 +105,27 @@ int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks) {
   CLI::App app("Runs checks under every outcome that the memory model allows.");
   Request request;
   int status = 0;
-  app.add_subcommand("list", "List the checks")->callback([&] {
+  const auto add_command = [&](const std::string& name, const std::string& description, const std::string& example) {
+    return app.add_subcommand(name, description)->footer(fmt::format("Example: {} {}{}", argv[0], name, example));
+  };
+  add_command("list", "List the checks", "")->callback([&] {
     for (const NamedCheck& check : checks)
       std::cout << fmt::format("{:<32} {}\n", log::shown(check.name), check.description);
   });
-  CLI::App& running =
-      *app.add_subcommand("run", "Run the checks named, or all")->callback([&] { status = run(checks, request); });
+  CLI::App& running = *add_command("run", "Run the checks named, or all", " NAME --random --seconds 10")->callback([&] {
+    status = run(checks, request);
+  });
   running.add_option("NAME", request.names)->type_name("");
   add_search_options(running, request);
   CLI::App& auditing =
-      *app.add_subcommand("audit", "Weaken each memory order of a check, and say which are needed")->callback([&] {
+      *add_command("audit", "Weaken each memory order of a check, and say which are needed", " NAME")->callback([&] {
         const OrderAudit audit = explorer::audit(check_of(find(checks, request.names.front()), request));
         std::cout << audit;
         status = status_of(audit.baseline);
       });
   auditing.add_option("NAME", request.names)->required()->expected(1)->type_name("");
   add_search_options(auditing, request);
-  app.add_subcommand("replay", "Run a saved failure again")
+  add_command("replay", "Run a saved failure again", " failures/NAME.schedule")
       ->callback([&] { status = replay(checks, request); })
       ->add_option("SCHEDULE", request.schedule)
       ->required()
@@ -129,7 +135,7 @@ int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks) {
   try {
     app.parse(argc, argv);
     if (!app.get_subcommands().empty()) return status;
-    request.schedule = log::setting("RINGSIDE_REPLAY", "");
+    request.schedule = explorer::take_requested_replay(std::nullopt);
     return request.schedule.empty() ? run(checks, request) : replay(checks, request);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;

@@ -52,8 +52,7 @@ class Inflater : public std::streambuf {
                            stream_.msg != nullptr ? stream_.msg : zError(result)));
       }
       const std::size_t count = kStepBytes - stream_.avail_out;
-      if ((produced_ += count) > kMaxInflatedBytes)
-        throw log::InputError(0, "it inflates to more than the limit of 8 GiB");
+      check_inflation(consumed_, produced_ += count);
       if (count != 0 || was_cut_) return {buffer_.data(), count};
     }
   }
@@ -75,12 +74,22 @@ class Inflater : public std::streambuf {
 };
 
 void append_within_limit(std::string& block, std::string_view more) {
-  if (block.size() + more.size() > kMaxBlockBytes)
+  if (block.size() + more.size() > log::kMaxBlockBytes)
     throw log::InputError(0, "a packet inflates to more than the limit of 256 MiB");
   block += more;
 }
 
 }  // namespace
+
+void check_inflation(std::uint64_t compressed_bytes, std::uint64_t inflated_bytes) {
+  constexpr std::uint64_t kMostRatio = 200;
+  if (inflated_bytes > log::kMaxBinaryBytes) throw log::PastLimit(0, log::kMaxBinaryBytes >> 30, "GiB once inflated");
+  if (inflated_bytes > log::kMaxBlockBytes && inflated_bytes / kMostRatio > compressed_bytes) {
+    throw log::InputError(0, fmt::format("it inflates to more than the limit of {} times its size; if it is a real "
+                                         "trace, decompress it first",
+                                         kMostRatio));
+  }
+}
 
 log::Log read_inflated(log::LineReader& compressed, const std::function<log::Log(log::LineReader&)>& read) {
   Inflater inflater([&] { return compressed.next_bytes(kStepBytes); });

@@ -10,16 +10,15 @@
 
 namespace ringside::import {
 
-inline constexpr std::uint64_t kMaxInflatedBytes = std::uint64_t{8} << 30;
-/// Of one Perfetto packet or Optick block, which is held whole.
-inline constexpr std::uint64_t kMaxBlockBytes = std::uint64_t{256} << 20;
-
 inline bool looks_like_gzip(std::string_view head) noexcept { return head.starts_with("\x1F\x8B\x08"); }
 
 /// Gives `read` the rest of the input, inflated from gzip or zlib as it goes. A cut stream adds a finding.
 log::Log read_inflated(log::LineReader& compressed, const std::function<log::Log(log::LineReader&)>& read);
 
-/// Both throw InputError, also past kMaxBlockBytes.
+/// Throws InputError past the limit, and early for what only a run of one byte can give.
+void check_inflation(std::uint64_t compressed_bytes, std::uint64_t inflated_bytes);
+
+/// Both throw InputError, also past log::kMaxBlockBytes.
 std::string inflate_block(std::string_view zlib_bytes);
 std::string decompress_zstd_block(std::string_view zstd_bytes);
 

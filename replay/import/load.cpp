@@ -26,8 +26,8 @@ log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, c
   const std::string_view head = lines.head();
   if (log::looks_like_binary_log(head)) {
     std::string bytes;
-    lines.read_into(bytes, kMaxInflatedBytes);
-    if (!lines.next_bytes(1).empty()) throw log::InputError(0, "the binary log is longer than the limit of 8 GiB");
+    lines.read_into(bytes, log::kMaxBinaryBytes);
+    if (!lines.next_bytes(1).empty()) throw log::PastLimit(0, log::kMaxBinaryBytes >> 30, "GiB");
     return log::read_binary_log(bytes, progress);
   }
   if (looks_like_optick(head)) return read_optick(lines);
@@ -40,7 +40,9 @@ log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, c
   }
   if (is_log) return log::read_text_log(lines);
   if (log::looks_like_schedule(head)) {
-    throw log::UnknownFormat(1, "this is a schedule, which its own check replays: run that with RINGSIDE_REPLAY=FILE");
+    throw log::UnknownFormat(
+        1,
+        "this is a schedule: run its own check with RINGSIDE_REPLAY=FILE, or give the plain file to `ringside report`");
   }
   if (head.substr(0, 512).find('\0') != std::string_view::npos) {
     throw log::UnknownFormat(

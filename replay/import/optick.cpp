@@ -25,6 +25,7 @@ struct BlockHeader {
 
 constexpr std::uint16_t kBoard = 0;
 constexpr std::uint16_t kEventFrame = 1;
+constexpr std::uint16_t kEndMarker = 3;
 constexpr std::uint16_t kSwitches = 7;
 constexpr std::uint16_t kFiberIntervals = 256;
 constexpr std::uint16_t kSummary = 258;
@@ -215,7 +216,8 @@ class OptickReader {
   bool is_windows_ = false;
 };
 
-log::Log read_blocks(log::LineReader& input) {
+// Optick's viewer may save no end marker, but it compresses, and a compressed stream has an end of its own.
+log::Log read_blocks(log::LineReader& input, bool needs_end_marker) {
   OptickReader reader;
   std::string bytes;
   std::uint64_t start = input.offset();
@@ -227,9 +229,11 @@ log::Log read_blocks(log::LineReader& input) {
     if (header.application != 0xB50F) refuse("is damaged");
     if (header.version < 18 || header.version > 26)
       refuse(fmt::format("is of protocol {}, and 18 to 26 are read", header.version));
-    if (header.size > kMaxBlockBytes) refuse(fmt::format("claims {} bytes, past the limit of 256 MiB", header.size));
+    if (header.size > log::kMaxBlockBytes)
+      refuse(fmt::format("claims {} bytes, past the limit of 256 MiB", header.size));
     input.read_into(bytes, header.size);
     if (bytes.size() != header.size) break;
+    if (header.type == kEndMarker) needs_end_marker = false;
     try {
       reader.read(header, ByteCursor(bytes));
     } catch (const log::OutOfBytes&) {
@@ -239,9 +243,12 @@ log::Log read_blocks(log::LineReader& input) {
   const std::string end = fmt::format("the capture ends at byte {}", input.offset());
   if (!reader.has_board()) throw log::InputError(0, end + ", before its description board");
   log::Log log = std::move(reader).finish();
-  if (input.offset() != start)
+  if (input.offset() != start) {
     log.add_read_finding(log::FindingKind::truncated,
                          fmt::format("{}, inside the block that starts at byte {}", end, start));
+  } else if (needs_end_marker) {
+    log.add_read_finding(log::FindingKind::truncated, end + ", before its end marker");
+  }
   return log;
 }
 
@@ -252,8 +259,8 @@ log::Log read_optick(log::LineReader& input) {
   constexpr int kGzipOrZlib = 3;
   std::string header;
   input.read_into(header, 8);
-  return header.size() == 8 && (header[kFlagsAt] & kGzipOrZlib) != 0 ? read_inflated(input, read_blocks)
-                                                                     : read_blocks(input);
+  if (header.size() != 8 || (header[kFlagsAt] & kGzipOrZlib) == 0) return read_blocks(input, true);
+  return read_inflated(input, [](log::LineReader& inflated) { return read_blocks(inflated, false); });
 }
 
 }  // namespace ringside::import

@@ -71,8 +71,7 @@ class PerfettoReader {
       if (is_inflated) throw log::InputError(0, "compressed packets lie inside compressed packets");
       const std::string trace =
           field == Packet::zlib_packets ? inflate_block(value.bytes) : decompress_zstd_block(value.bytes);
-      if ((inflated_bytes_ += trace.size()) > kMaxInflatedBytes)
-        throw log::InputError(0, "it inflates to more than the limit of 8 GiB");
+      check_inflation(compressed_bytes_ += value.bytes.size(), inflated_bytes_ += trace.size());
       for_each_field<Trace>(trace, [&](Trace inner, const Value& content) {
         if (inner == Trace::packet) read_packet(content.bytes, true);
       });
@@ -115,9 +114,16 @@ class PerfettoReader {
     return thread;
   }
 
+  // Bundles are not in order of time, and a thread is renamed by exec.
+  ThreadId thread_at(std::uint64_t time, std::uint64_t id, Bytes name) {
+    std::uint64_t& named_at = named_at_[static_cast<std::int32_t>(id)];
+    named_at = std::max(named_at, time);
+    return thread_of(id, named_at == time ? name : Bytes());
+  }
+
   void add_switch(CpuId cpu, std::uint64_t time, std::optional<ThreadId> old_thread, ThreadId new_thread,
                   std::uint64_t state) {
-    if (switches_.size() > log::kMaxLines / 2) throw log::InputError(0, "more than the limit of a billion switches");
+    if (switches_.size() > log::kMaxLines / 2) throw log::PastLimit(0, log::kMaxLines / 2, "switches");
     switches_.push_back({static_cast<Time>(time), old_thread, new_thread, static_cast<std::uint32_t>(state), cpu,
                          std::exchange(has_lost_[cpu], false)});
   }
@@ -134,9 +140,10 @@ class PerfettoReader {
       const Fields<FtraceEvent> event(value.bytes);
       if (event[FtraceEvent::sched_switch].bytes.empty()) return;
       const Fields<Switch> change(event[FtraceEvent::sched_switch].bytes);
-      const ThreadId old_thread = thread_of(change[Switch::prev_pid].number, change[Switch::prev_comm].bytes);
-      add_switch(cpu, event[FtraceEvent::timestamp].number, old_thread,
-                 thread_of(change[Switch::next_pid].number, change[Switch::next_comm].bytes),
+      const std::uint64_t time = event[FtraceEvent::timestamp].number;
+      const ThreadId old_thread = thread_at(time, change[Switch::prev_pid].number, change[Switch::prev_comm].bytes);
+      add_switch(cpu, time, old_thread,
+                 thread_at(time, change[Switch::next_pid].number, change[Switch::next_comm].bytes),
                  change[Switch::prev_state].number);
     });
   }
@@ -160,7 +167,8 @@ class PerfettoReader {
     for (std::size_t row = 0; row < steps.size(); ++row) {
       const Bytes name =
           row < name_places.size() && name_places[row] < names.size() ? names[name_places[row]] : Bytes();
-      add_switch(cpu, time += steps[row], std::nullopt, thread_of(columns[Compact::next_pid][row], name),
+      time += steps[row];
+      add_switch(cpu, time, std::nullopt, thread_at(time, columns[Compact::next_pid][row], name),
                  columns[Compact::prev_state][row]);
     }
   }
@@ -199,6 +207,8 @@ class PerfettoReader {
   log::Log log_;
   std::vector<RawSwitch> switches_;
   std::map<CpuId, bool> has_lost_;
+  std::map<std::int32_t, std::uint64_t> named_at_;
+  std::uint64_t compressed_bytes_ = 0;
   std::uint64_t inflated_bytes_ = 0;
   bool is_recent_kernel_ = false;
 };
@@ -213,7 +223,7 @@ bool next_packet(log::LineReader& input, std::string& packet) {
     if (header[0] != '\n' || header.size() > 11) throw log::OutOfBytes();
   }
   const std::uint64_t length = log::ByteCursor(Bytes(header).substr(1)).varint();
-  if (length > kMaxBlockBytes) {
+  if (length > log::kMaxBlockBytes) {
     throw log::InputError(
         0, fmt::format("the packet before byte {} claims {} bytes, past the limit of 256 MiB", input.offset(), length));
   }

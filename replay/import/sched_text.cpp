@@ -158,13 +158,13 @@ class SchedTextReader {
  public:
   void read(Text text, LineNumber line) {
     if (const std::optional<Text> cpu = cpu_of_lost_events(text)) {
-      const CpuId lossy{log::require_integer<std::uint16_t>(*cpu, "the CPU", line)};
-      // Of several in a row the last is kept waiting; the others fall at the latest time.
-      place_marker(lossy, latest_);
-      waiting_markers_[lossy] = line;
-      return;
+      return read_loss(CpuId{log::require_integer<std::uint16_t>(*cpu, "the CPU", line)}, line);
     }
     if (trimmed(text).starts_with("# ")) return;
+    if (const std::size_t name = text.substr(0, kLongestColumns).find(" PERF_RECORD_LOST "); name != kAbsent) {
+      if (const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line))
+        return read_loss(stamp->cpu, line);
+    }
     // A task may be called anything, this included. No other event starts so, which also finds a line cut inside the
     // name.
     constexpr Text kOpening = "sched_sw";
@@ -173,8 +173,9 @@ class SchedTextReader {
       const std::optional<Stamp> stamp =
           kEventName.starts_with(found) ? stamp_before_event(text.substr(0, name), line) : std::nullopt;
       if (stamp) return read_switch(*stamp, trimmed(text.substr(name + found.size())), line);
-      if (name > kLongestColumns) return;
+      if (name > kLongestColumns) break;
     }
+    if (text.find("==>") != kAbsent && text.find("sched_switch") != kAbsent) refuse_if_pasted(text, line);
   }
 
   [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_; }
@@ -185,12 +186,23 @@ class SchedTextReader {
   }
 
  private:
+  static void refuse_if_pasted(Text text, LineNumber line) {
+    if (!log::pasted_character_in(text).empty()) throw InputError(line, "the switch cannot be read");
+  }
+
+  // Of several in a row the last is kept waiting; the others fall at the latest time.
+  void read_loss(CpuId cpu, LineNumber line) {
+    place_marker(cpu, latest_);
+    waiting_markers_[cpu] = line;
+  }
+
   void read_switch(Stamp stamp, Text text, LineNumber line) {
     saw_a_switch_ = true;
     const std::optional<SwitchText> fields =
         text.starts_with("prev_comm=") ? read_keyed_form(text) : read_short_form(text);
     // Where other lines end in a priority, one that does not may have been cut inside the new thread's id.
     if (!fields || fields->new_task.id.empty() || (ends_in_priority_ && !fields->has_last_priority)) {
+      refuse_if_pasted(text, line);
       log_.read_findings.push_back({.kind = log::FindingKind::truncated, .line = line});
       cut_switches_.try_emplace(stamp.cpu, line);
       return;
@@ -237,8 +249,7 @@ log::Log read_sched_text(log::LineReader& lines) {
   const bool has_trace_header = lines.head().find("# tracer:") != kAbsent || lines.head().starts_with("cpus=");
   SchedTextReader reader;
   try {
-    while (const std::optional<std::span<char>> line = lines.next())
-      reader.read({line->data(), line->size()}, lines.line());
+    lines.for_each([&](std::span<char> line) { reader.read({line.data(), line.size()}, lines.line()); });
   } catch (const log::LineTooLong& error) {
     if (reader.saw_a_switch() || has_trace_header) throw;
     throw log::UnknownFormat(error.line(), error.what());

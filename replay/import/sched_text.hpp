@@ -1,10 +1,6 @@
 // Imports scheduler text: ftrace, trace-cmd (plain, raw and latency layouts), systrace and perf script.
 #pragma once
 
-#include <string_view>
-
-#include <ringside/switch_reason.hpp>
-
 #include "log/line_reader.hpp"
 #include "log/log.hpp"
 

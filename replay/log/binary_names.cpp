@@ -49,10 +49,7 @@ std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
       }
       return raw(lock);
     }
-    case NameKind::site:
-      if (log_.sites.size() == Event::kSiteLimit)
-        throw InputError(0, fmt::format("more than the limit of {} sites", Event::kSiteLimit));
-      return raw(log_.sites.intern(text));
+    case NameKind::site: return raw(log_.sites.intern(text));
     case NameKind::scope: return raw(log_.scopes.intern(text));
     case NameKind::fiber: return raw(log_.fibers.intern(text));
     default: return raw(log_.conditions.add_distinct(text));

@@ -122,7 +122,7 @@ class BinaryReader {
   }
 
   void check_size_and_report(const Progress& progress) const {
-    if (log_.events.size() > kMaxLines) throw InputError(0, fmt::format("more than the limit of {} events", kMaxLines));
+    if (log_.events.size() > kMaxLines) throw PastLimit(0, kMaxLines, "events");
     if (progress) progress("decoding", log_.events.size(), 0);
   }
 

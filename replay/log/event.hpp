@@ -32,15 +32,16 @@ static_assert(kEventVerbs.size() == raw(EventKind::notify) + 1);
 class Event {
  public:
   /// Site numbers stay below this.
-  static constexpr std::uint32_t kSiteLimit = (1U << 24) - 1;
+  static constexpr std::uint32_t kNoSite = (1U << 24) - 1;
+  static_assert(kMaxNames <= kNoSite);
 
   static Event on_lock(Time time, ThreadId thread, EventKind kind, LockId lock,
                        std::optional<SiteId> site = std::nullopt) noexcept {
-    return {time, thread, kind, raw(lock), site ? raw(*site) : kSiteLimit};
+    return {time, thread, kind, raw(lock), site ? raw(*site) : kNoSite};
   }
   static Event of_switch(const ContextSwitch& change) noexcept {
     return {change.time, change.old_thread, EventKind::context_switch, raw(change.new_thread),
-            std::uint32_t{raw(change.reason)} << 16 | raw(change.cpu)};
+            ringside::detail::switch_detail(raw(change.reason), raw(change.cpu))};
   }
   static Event of_lost_switches(Time time, CpuId cpu) noexcept {
     return {time, kIdleThread, EventKind::lost_switches, 0, raw(cpu)};
@@ -59,19 +60,26 @@ class Event {
   }
   static Event on_condition(Time time, ThreadId thread, EventKind kind, ConditionId condition,
                             std::optional<SiteId> site = std::nullopt) noexcept {
-    return {time, thread, kind, raw(condition), site ? raw(*site) : kSiteLimit};
+    return {time, thread, kind, raw(condition), site ? raw(*site) : kNoSite};
   }
 
   [[nodiscard]] EventKind kind() const noexcept { return static_cast<EventKind>(detail_and_kind_ & 0xFF); }
   [[nodiscard]] std::string_view verb() const noexcept { return kEventVerbs[raw(kind())]; }
   /// A lock event or a mark.
   [[nodiscard]] bool names_a_lock() const noexcept { return kind() <= EventKind::mark; }
-  [[nodiscard]] bool names_a_condition() const noexcept { return kind() >= EventKind::await; }
+  [[nodiscard]] bool is_lock_event() const noexcept { return kind() <= EventKind::cancel; }
+  [[nodiscard]] bool is_wait() const noexcept { return kind() == EventKind::wait || kind() == EventKind::wait_shared; }
+  [[nodiscard]] bool is_obtain() const noexcept {
+    return kind() == EventKind::obtain || kind() == EventKind::obtain_shared;
+  }
+  [[nodiscard]] bool names_a_condition() const noexcept {
+    return kind() >= EventKind::await && kind() <= EventKind::notify;
+  }
   [[nodiscard]] bool counts_drops() const noexcept { return kind() == EventKind::gap || kind() == EventKind::skip; }
   [[nodiscard]] LockVerb lock_verb() const noexcept { return static_cast<LockVerb>(kind()); }
   [[nodiscard]] LockId lock() const noexcept { return LockId{subject_}; }
   [[nodiscard]] std::optional<SiteId> site() const noexcept {
-    return detail() == kSiteLimit ? std::nullopt : std::optional(SiteId{detail()});
+    return detail() == kNoSite ? std::nullopt : std::optional(SiteId{detail()});
   }
   [[nodiscard]] ScopeId scope() const noexcept { return ScopeId{subject_}; }
   [[nodiscard]] FiberId fiber() const noexcept { return FiberId{subject_}; }

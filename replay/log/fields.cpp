@@ -157,6 +157,14 @@ std::string place(std::string_view file, LineNumber line) {
   return printable(file) + (line == 0 ? "" : fmt::format(":{}", line));
 }
 
+std::string_view pasted_character_in(std::string_view line) noexcept {
+  if (line.find("\x1B[") != std::string_view::npos)
+    return "the line has a terminal's colour codes; save it without colour";
+  if (line.find("\xC2\xA0") != std::string_view::npos)
+    return "the line has a no-break space; replace it with a plain one";
+  return {};
+}
+
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));

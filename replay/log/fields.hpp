@@ -60,6 +60,8 @@ std::string excerpt(std::string_view text);
 /// `FILE:LINE`, or the file alone for line 0.
 std::string place(std::string_view file, LineNumber line);
 std::string lower_case(std::string_view text);
+/// For a line that cannot be read: the unseen character in it that a terminal or a web page leaves, or nothing.
+std::string_view pasted_character_in(std::string_view line) noexcept;
 
 /// `keyword` is in lower case, and the text may be in any.
 inline bool is_keyword(std::string_view text, std::string_view keyword) noexcept {

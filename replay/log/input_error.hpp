@@ -3,13 +3,16 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "log/limits.hpp"
 
 namespace ringside::log {
 
 /// A line of an input, from 1. Zero stands for the input as a whole.
 using LineNumber = std::uint32_t;
-/// In a format with no lines, the most events.
-inline constexpr LineNumber kMaxLines = 2'000'000'000;
 
 /// Input that is refused. Whoever knows the file's name prints it as FILE:LINE: cause.
 class InputError : public std::runtime_error {
@@ -19,6 +22,13 @@ class InputError : public std::runtime_error {
 
  private:
   LineNumber line_;
+};
+
+class PastLimit : public InputError {
+ public:
+  PastLimit(LineNumber line, std::uint64_t limit, std::string_view plural_noun)
+      : InputError(line, fmt::format("more than the limit of {} {}; record a shorter run, or split the file",
+                                     fmt::group_digits(limit), plural_noun)) {}
 };
 
 class LineTooLong : public InputError {

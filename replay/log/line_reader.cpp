@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "log/fields.hpp"
+
 namespace ringside::log {
 namespace {
 
@@ -59,6 +61,11 @@ std::optional<std::span<char>> LineReader::next_after_refill() {
   return take(buffer_.data(), &buffer_[end_ - 1]);
 }
 
+void LineReader::refuse(std::string_view text, const InputError& error) const {
+  const std::string_view unseen = pasted_character_in(text);
+  throw InputError(line_, unseen.empty() ? error.what() : fmt::format("{} ({})", unseen, error.what()));
+}
+
 // Moves the unfinished line to the front and reads on.
 bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
@@ -66,7 +73,7 @@ bool LineReader::refill() {
   if (end_ > kMaxLineBytes) {
     throw LineTooLong(line_ + 1, fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20));
   }
-  if (line_ > kMaxLines) throw InputError(line_, fmt::format("more than the limit of {} lines", kMaxLines));
+  if (line_ > kMaxLines) throw PastLimit(line_, kMaxLines, "lines");
   if (end_ + kPadding == buffer_.size()) buffer_.resize(std::min(buffer_.size() * 2, kMaxLineBytes + 1 + kPadding));
 
   input_.read(buffer_.data() + end_, static_cast<std::streamsize>(buffer_.size() - kPadding - end_));

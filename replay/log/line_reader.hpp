@@ -24,7 +24,6 @@ std::ifstream open_input(const std::filesystem::path& path);
 /// Streams the lines of a file or pipe, without a byte-order mark or line endings. Throws InputError.
 class LineReader {
  public:
-  static constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
   /// Readable bytes after each line, the first of them a line feed.
   static constexpr std::size_t kPadding = 8;
 
@@ -49,6 +48,18 @@ class LineReader {
     return take(first, line_feed);
   }
 
+  /// Reads the rest. A refusal gains the number of its line, and any cause in it that cannot be seen.
+  template <typename Reader>
+  void for_each(Reader read) {
+    while (const std::optional<std::span<char>> text = next()) {
+      try {
+        read(*text);
+      } catch (const InputError& error) {
+        refuse({text->data(), text->size()}, error);
+      }
+    }
+  }
+
   /// Of the line last taken.
   [[nodiscard]] LineNumber line() const noexcept { return line_; }
 
@@ -61,6 +72,7 @@ class LineReader {
   }
   std::optional<std::span<char>> next_after_refill();
   bool refill();
+  [[noreturn]] void refuse(std::string_view text, const InputError& error) const;
 
   std::istream& input_;
   std::uint64_t total_bytes_;

@@ -81,6 +81,13 @@ struct ExpectedRefusal {
   std::optional<std::string> actual_cause;
 };
 
+/// The range of time that a log was cut down to.
+struct Window {
+  Time from{};
+  Time to{};
+  Duration offset{};  ///< Of `from`, in the whole log.
+};
+
 struct Log {
   Log() { threads.intern("0"); }  // Makes it kIdleThread.
 
@@ -108,12 +115,12 @@ struct Log {
     return (has_lines ? "line " : "event ") + std::to_string(event.line);
   }
 
-  NameTable<ThreadId> threads;
-  NameTable<LockId> locks;
-  NameTable<SiteId> sites;
-  NameTable<ScopeId> scopes;
-  NameTable<FiberId> fibers;
-  NameTable<ConditionId> conditions;
+  NameTable<ThreadId> threads{"threads", kMaxThreads};
+  NameTable<LockId> locks{"locks", kMaxNames};
+  NameTable<SiteId> sites{"sites", kMaxNames};
+  NameTable<ScopeId> scopes{"scopes", kMaxNames};
+  NameTable<FiberId> fibers{"fibers", kMaxNames};
+  NameTable<ConditionId> conditions{"conditions", kMaxNames};
   std::map<LockId, LockDeclaration> declarations;
   /// What a thread that goes by its number is called, such as a kernel task's command.
   std::map<ThreadId, std::string> thread_labels;
@@ -121,6 +128,7 @@ struct Log {
 
   detail::GrowingArray<Event> events;  ///< In file order.
   bool has_lines = true;
+  std::optional<Window> window;
   std::optional<RingSetup> ring;
   std::vector<RingStep> ring_steps;
   std::vector<TickInterval> tick_intervals;

@@ -12,6 +12,8 @@
 
 #include <ringside/types.hpp>
 
+#include "log/input_error.hpp"
+
 namespace ringside::log {
 
 /// Numbers names in order of first appearance. Every line of a log looks up three, so a name of up to 16 bytes is its
@@ -19,6 +21,10 @@ namespace ringside::log {
 template <typename Id>
 class NameTable {
  public:
+  NameTable() = default;
+  /// Throws an InputError, with no line, at more than `limit` names.
+  NameTable(std::string_view plural_noun, std::uint32_t limit) : plural_noun_(plural_noun), limit_(limit) {}
+
   [[gnu::always_inline]] Id intern(std::string_view name) {
     const Key key = key_of(name);
     const std::uint32_t number = number_of(name, key);
@@ -102,6 +108,7 @@ class NameTable {
 
   [[gnu::noinline]] Id add(std::string_view name, Key key) {
     const std::uint32_t number = size();
+    if (number == limit_) throw PastLimit(0, limit_, plural_noun_);
     names_.emplace_back(name);
     // A small table is kept sparse, since a collision costs a mispredicted branch on every later look-up.
     if (names_.size() * (names_.size() < 256 ? 16 : 2) > cells_.size()) {
@@ -114,6 +121,8 @@ class NameTable {
     return Id{number};
   }
 
+  std::string_view plural_noun_ = "names";
+  std::uint32_t limit_ = kVacant;
   std::vector<std::string> names_;
   std::map<Id, std::uint32_t> repeats_;
   std::size_t mask_ = 15;

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
-#include <cstdlib>
+#include <csignal>
 #include <fstream>
 #include <system_error>
 
@@ -15,6 +16,33 @@ namespace ringside::log {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::atomic<const char*> unfinished_file{nullptr};
+
+extern "C" void remove_unfinished_and_die(int number) {
+  if (const char* const path = unfinished_file) unlink(path);
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+/// Removed on any way out, unless it has been renamed by then.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const fs::path& target) : path_(fmt::format("{}.{}.tmp", target.string(), getpid())) {
+    unfinished_file = path_.c_str();
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
+    unlink(path_.c_str());
+    unfinished_file = nullptr;
+  }
+
+  [[nodiscard]] const fs::path& path() const noexcept { return path_; }
+
+ private:
+  fs::path path_;
+};
 
 void write_through(const fs::path& path, const fs::path& named, const std::function<void(std::ostream&)>& write) {
   std::ofstream output(path, std::ios::binary);
@@ -31,27 +59,18 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
   if (fs::is_other(status)) return write_through(path, path, write);
 
   const fs::path target = fs::weakly_canonical(path);
-  const fs::path temporary = fmt::format("{}.{}.tmp", target.string(), getpid());
-  try {
-    write_through(temporary, path, write);
-    if (fs::is_regular_file(status)) fs::permissions(temporary, status.permissions());
-    fs::rename(temporary, target);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw;
+  const TemporaryFile temporary(target);
+  write_through(temporary.path(), path, write);
+  if (fs::is_regular_file(status)) fs::permissions(temporary.path(), status.permissions());
+  fs::rename(temporary.path(), target);
+}
+
+void clean_up_on_signals() {
+  // Past a limit on file size, a write should fail and not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, remove_unfinished_and_die) == SIG_IGN) std::signal(number, SIG_IGN);
   }
-}
-
-std::string setting(const char* name, const char* otherwise) {
-  const char* const value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? otherwise : value;
-}
-
-fs::path failure_path(const std::string& name) {
-  const fs::path folder = fs::absolute(setting("RINGSIDE_FAILURES", "failures"));
-  fs::create_directories(folder);
-  return folder / name;
 }
 
 }  // namespace ringside::log

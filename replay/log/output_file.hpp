@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <ostream>
-#include <string>
 
 namespace ringside::log {
 
@@ -11,10 +10,7 @@ namespace ringside::log {
 /// Throws std::system_error.
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
-/// An environment variable, or `otherwise` when it is unset or empty.
-std::string setting(const char* name, const char* otherwise);
-
-/// Where to save a failure: in RINGSIDE_FAILURES, or else ./failures, which it makes. Throws std::system_error.
-std::filesystem::path failure_path(const std::string& name);
+/// For a program that has no signal handlers of its own: Ctrl-C then leaves no temporary file.
+void clean_up_on_signals();
 
 }  // namespace ringside::log

@@ -1,11 +1,11 @@
 #include "log/progress_line.hpp"
 
-#include <unistd.h>
-
 #include <iostream>
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "log/terminal.hpp"
 
 namespace ringside::log {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::string_view kWipe = "\r\x1B[K";
 }  // namespace
 
 Progress ProgressLine::callback() {
-  if (isatty(STDERR_FILENO) == 0) return {};
+  if (!is_terminal(std::cerr)) return {};
   return [this](std::string_view stage, std::uint64_t done, std::uint64_t total) {
     if (Clock::now() < next_update_) return;
     next_update_ = Clock::now() + std::chrono::milliseconds(100);

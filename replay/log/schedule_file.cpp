@@ -104,15 +104,15 @@ ScheduleFile read_schedule(std::istream& input) {
 void write_schedule(const ScheduleFile& schedule, std::string_view comment, std::ostream& output) {
   output << kHeader << ' ' << kScheduleVersion << '\n';
   write_comment(comment, output);
-  output << fmt::format("check {}\nverdict {}\nspurious {}\n", as_field(schedule.check), schedule.verdict,
+  output << fmt::format("check {}\nverdict {}\nspurious {}\n", as_field(schedule.check), as_field(schedule.verdict),
                         schedule.spurious_failures);
   if (const std::optional<Weakening>& weakening = schedule.weakening) {
     output << fmt::format("weaken {} {} {} {}\n", as_field(weakening->location), as_field(weakening->operation),
-                          weakening->from, weakening->to);
+                          as_field(weakening->from), as_field(weakening->to));
   }
   std::size_t number = 0;
   for (const ScheduleStep& step : schedule.steps) {
-    std::string text = fmt::format("{} {} {}", ++number, step.thread, step.operation);
+    std::string text = fmt::format("{} {} {}", ++number, step.thread, as_field(step.operation));
     for (const auto& [key, member] : kNumberKeys) {
       if (const std::optional<std::uint32_t>& value = step.*member) text += fmt::format(" {}={}", key, *value);
     }

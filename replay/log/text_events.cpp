@@ -123,9 +123,7 @@ void TextParser::read_ring_step(Time time, ThreadId thread, RingVerb verb) {
 
 inline std::optional<SiteId> TextParser::site_in(std::size_t index, std::string_view form) {
   if (fields_.size() <= index) return std::nullopt;
-  const SiteId site = log_.sites.intern(value_of(index, "at", form));
-  if (raw(site) >= Event::kSiteLimit) refuse(fmt::format("more than the limit of {} sites", Event::kSiteLimit));
-  return site;
+  return log_.sites.intern(value_of(index, "at", form));
 }
 
 void TextParser::read(Fields fields, LineNumber line) {

@@ -72,13 +72,13 @@ Log read_text_log(LineReader& lines) {
   FieldSplitter splitter;
   bool has_statement = false;
   try {
-    while (const std::optional<std::span<char>> line = lines.next()) {
-      if (lines.line() <= title_lines) continue;
-      const Fields fields = splitter.split(*line, lines.line());
-      if (fields.empty()) continue;
+    lines.for_each([&](std::span<char> line) {
+      if (lines.line() <= title_lines) return;
+      const Fields fields = splitter.split(line, lines.line());
+      if (fields.empty()) return;
       parser.read(fields, lines.line());
       has_statement = true;
-    }
+    });
   } catch (const InputError& error) {
     if (!log.refusal) throw;
     Log refused;

@@ -5,23 +5,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
 
+#include "record/signal_relay.hpp"
+
 namespace ringside::record {
 namespace {
-
-std::atomic<pid_t> running_child{0};
-
-// What the terminal sends has gone to the child already.
-void forward(int number, siginfo_t* details, void* /*context*/) {
-  const int error = errno;
-  const pid_t child = running_child;
-  if (child != 0 && number != SIGCHLD && details->si_code != SI_KERNEL && details->si_pid != child) kill(child, number);
-  errno = error;
-}
 
 [[noreturn]] void become(std::vector<std::string>& command, const std::map<std::string, std::string>& environment,
                          int socket) {
@@ -54,13 +45,8 @@ Child::~Child() {
   status(true);
 }
 
-int Child::release() {
-  running_child = id_;
-  struct sigaction action{};
-  action.sa_sigaction = forward;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD})
-    sigaction(number, &action, nullptr);
+int Child::release() const {
+  start_relaying_signals(id_);
   int error = 0;
   send(socket_, "!", 1, MSG_NOSIGNAL);
   return recv(socket_, &error, sizeof error, MSG_WAITALL) == sizeof error ? error : 0;
@@ -68,7 +54,7 @@ int Child::release() {
 
 std::optional<int> Child::status(bool waits) {
   if (int word = 0; !status_ && waitpid(id_, &word, waits ? 0 : WNOHANG) == id_) {
-    running_child = 0;
+    stop_relaying_signals();
     status_ = WIFSIGNALED(word) ? 128 + WTERMSIG(word) : WEXITSTATUS(word);
   }
   return status_;

@@ -21,7 +21,7 @@ class Child {
 
   [[nodiscard]] pid_t id() const noexcept { return id_; }
   /// From here on, signals that are sent to this process go to the child. Returns why exec failed, or zero.
-  int release();
+  [[nodiscard]] int release() const;
   /// As a shell gives it: 128 plus the number of a signal that ended it.
   std::optional<int> status(bool waits = false);
 

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "log/output_file.hpp"
+#include "log/environment.hpp"
 
 namespace ringside::record {
 namespace {

@@ -1,7 +1,12 @@
 #include "record/drain.hpp"
 
+#include <linux/futex.h>
+
 #include <bit>
 #include <cstring>
+#include <utility>
+
+#include <ringside/clock.hpp>
 
 namespace ringside::record {
 
@@ -18,24 +23,35 @@ void Drain::collect() {
     lanes_.push_back({detail::LaneReader(region_.lane(static_cast<std::uint32_t>(lanes_.size())))});
   }
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-    auto& [reader, text] = lanes_[number];
+    detail::LaneReader& reader = lanes_[number].reader;
     for (const std::uint64_t end = reader.written(); reader.position() < end;) {
       const detail::LaneReader::Batch batch = reader.read(end, batch_);
       // Release: pairs with ThreadLog::wait_for_room().
       region_.controls[number].drained.store(reader.position(), std::memory_order_release);
       if (batch.lost != 0) writer_.add_loss(first_stream_ + number, batch.lost);
-      for (const LaneRecord& record : batch.records) {
-        if ((record.what & 0xFF) >= raw(Definition::text)) {
-          define(record, text);
-          continue;
-        }
-        const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
-        writer_.add(first_stream_ + number, {record.ticks, static_cast<EventKind>(record.what & 0xFF),
-                                             static_cast<std::uint32_t>(record.who >> 32),
-                                             static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1});
-      }
+      for (const LaneRecord& record : batch.records) add(number, record);
     }
+    // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
+    const int word = __atomic_load_n(&region_.controls[number].owner.__data.__lock, __ATOMIC_ACQUIRE);
+    if ((word & FUTEX_OWNER_DIED) != 0 && reader.written() == reader.position())
+      end_thread(number, machine_clock().now());
   }
+}
+
+void Drain::add(std::uint32_t lane, const LaneRecord& record) {
+  if ((record.what & 0xFF) >= raw(Definition::text)) return define(record, lanes_[lane].text);
+  const EventKind kind = static_cast<EventKind>(record.what & 0xFF);
+  const std::uint32_t thread = static_cast<std::uint32_t>(record.who >> 32);
+  const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
+  if (kind == EventKind::start) end_thread(lane, record.ticks);
+  lanes_[lane].thread = kind == EventKind::exit ? 0 : thread;
+  writer_.add(first_stream_ + lane,
+              {record.ticks, kind, thread, static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1});
+}
+
+void Drain::end_thread(std::uint32_t lane, Ticks time) {
+  if (const std::uint32_t thread = std::exchange(lanes_[lane].thread, 0))
+    writer_.add(first_stream_ + lane, {time, EventKind::exit, thread});
 }
 
 void Drain::define(const LaneRecord& record, std::string& text) {
@@ -85,12 +101,12 @@ void Drain::finish(Ticks now, std::uint32_t command) {
     // A process that outlives the command may have written a release since its lane was read.
     if (lanes_[number].reader.written() != lanes_[number].reader.position())
       writer_.add_loss(first_stream_ + number, 0);
+    if (lanes_[number].thread == command) end_thread(number, now);
   }
   if (const std::uint64_t dropped = region_.dropped) {
     const std::uint32_t count = static_cast<std::uint32_t>(std::min<std::uint64_t>(dropped, UINT32_MAX));
     writer_.add(first_stream_, {now, EventKind::skip, 0, count});
   }
-  if (has_seen(command)) writer_.add(first_stream_, {now, EventKind::exit, command});
   writer_.flush();
   for (const Address& entry : unresolved_) {
     const std::optional<std::string> name =

@@ -30,6 +30,7 @@ class Drain {
   struct LaneState {
     detail::LaneReader reader;
     std::string text;
+    std::uint32_t thread = 0;  ///< Zero when its exit is in the log.
   };
 
   struct Address {
@@ -41,6 +42,8 @@ class Drain {
     std::uint32_t site;
   };
 
+  void add(std::uint32_t lane, const detail::LaneRecord& record);
+  void end_thread(std::uint32_t lane, Ticks time);
   void define(const detail::LaneRecord& record, std::string& text);
   void name_for_site(const Address& object);
 

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 #include <ringside/detail/capture_file.hpp>
 
+#include "log/environment.hpp"
 #include "log/fields.hpp"
-#include "log/output_file.hpp"
 #include "record/child.hpp"
 #include "record/diagnosis.hpp"
 #include "record/drain.hpp"
@@ -67,7 +67,7 @@ class Recording {
         switches_(options.switches ? try_recording_switches(child_.id()) : nullptr),
         drain_(*region_, writer_, switches_ ? switches_->stream_count() : 0) {
     write_clock();
-    if (!file_.stream()) file_.commit();
+    file_.throw_if_failed();
   }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;

@@ -109,7 +109,7 @@ class SwitchRecorder::Cpu {
   std::optional<detail::StoredEvent> event_of(const perf_event_header& header, std::uint32_t thread) {
     const auto change = [&](std::uint32_t from, std::uint32_t to, SwitchReason reason) {
       return detail::StoredEvent{latest_, detail::EventKind::context_switch, from, to,
-                                 std::uint32_t{raw(reason)} << 16 | number_};
+                                 detail::switch_detail(raw(reason), static_cast<std::uint16_t>(number_))};
     };
     if (header.type == PERF_RECORD_LOST)
       return detail::StoredEvent{latest_, detail::EventKind::lost_switches, 0, 0, number_};

@@ -63,7 +63,7 @@ class ChromeExport {
   }
 
   void write_span(const Span& span) {
-    if (span.kind == SpanKind::off_cpu) return;
+    if (is_off_cpu(span.kind)) return;
     const NumberedThread& thread = threads_[raw(span.thread)];
     const std::string subject = subject_name(replay_.log, span);
     if (span.kind == SpanKind::running) {

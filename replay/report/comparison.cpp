@@ -50,7 +50,7 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
     table.add_row({log::shown(rows[place].first), both(was.time, is.time), change(was.time, is.time),
                    both(was.count, is.count), both(was.contended, is.contended), both(was.longest, is.longest)});
   }
-  output << '\n' << heading << '\n';
+  write_heading(heading, output);
   table.write(output);
   write_remainder(rows.size(), top, output);
 }

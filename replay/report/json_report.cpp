@@ -38,26 +38,27 @@ class JsonReport {
     if (log_.thread_processes.contains(thread)) json_.member("process", log_.thread_processes.at(thread));
   }
 
-  void write_occupancy(const std::string& name, const Occupancy& occupancy) {
+  void write_occupancy(const std::string& name, const Occupancy& occupancy, Time end) {
     json_.member(name + "_ns", occupancy.closed);
-    json_.member("open_" + name + "_ns", occupancy.open(replay_.last_time));
+    json_.member("open_" + name + "_ns", occupancy.open(end));
   }
 
   void write_lock(LockId id) {
     const LockTimeline& lock = replay_.locks[raw(id)];
     const LockFigures figures = lock.figures();
+    const check::LockCost& cost = replay_.costs[raw(id)];
     json_.member("name", log_.locks[id]);
     json_.member("contended", figures.contended);
-    json_.member("lost_ns", replay_.costs[raw(id)].lost);
-    write_occupancy("hold", figures.hold);
-    write_occupancy("wait", figures.wait);
-    write_occupancy("shared_hold", figures.shared_hold);
-    write_occupancy("shared_wait", figures.shared_wait);
+    json_.member("lost_ns", cost.lost);
+    write_occupancy("hold", figures.hold, cost.end);
+    write_occupancy("wait", figures.wait, cost.end);
+    write_occupancy("shared_hold", figures.shared_hold, cost.end);
+    write_occupancy("shared_wait", figures.shared_wait, cost.end);
     json_.member("obtains", figures.obtains);
     json_.member("max_waiters", figures.max_waiters);
-    write_cost(replay_.costs[raw(id)]);
+    write_cost(cost);
     json_.array("threads", lock.threads(), [&](const LockThread& thread) {
-      if (replay_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread); });
+      if (replay_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread, cost.end); });
     });
   }
 
@@ -106,12 +107,12 @@ class JsonReport {
     });
   }
 
-  void write_lock_thread(const LockThread& thread) {
+  void write_lock_thread(const LockThread& thread, Time end) {
     write_thread_name(thread.id());
     json_.member("wait_ns", thread.wait_time());
     json_.member("waits", thread.waits());
-    json_.member("open_wait_ns", elapsed(thread.waiting_since().value_or(replay_.last_time), replay_.last_time));
-    json_.member("lost_ns", thread.lost_time(replay_.last_time));
+    json_.member("open_wait_ns", elapsed(thread.waiting_since().value_or(end), end));
+    json_.member("lost_ns", thread.lost_time(end));
     json_.member("first_ns", thread.first_time());
     json_.member("last_ns", thread.last_time());
     if (!options_.detail) return;
@@ -210,8 +211,8 @@ class JsonReport {
       json_.member("ns", ticks.nanoseconds);
     });
     json_.objects("spin", replay_.spin, [&](const SpinCounts& counts) {
-      json_.member("yields", counts.yields);
-      json_.member("spins", counts.spins);
+      json_.member("yields", counts.pauses_per_yield);
+      json_.member("spins", counts.yields_per_step);
     });
   }
 

@@ -12,9 +12,8 @@ std::vector<LockId> ranked_locks(const check::Replay& replay) {
   const auto cost_of = [&](std::size_t place) {
     const check::LockCost& cost = replay.costs[raw(locks[place])];
     const LockFigures figures = replay.locks[raw(locks[place])].figures();
-    return std::tuple(
-        cost.lost, cost.waited,
-        cost.holds.total + figures.hold.open(replay.last_time) + figures.shared_hold.open(replay.last_time));
+    return std::tuple(cost.lost, cost.waited,
+                      cost.holds.total + figures.hold.open(cost.end) + figures.shared_hold.open(cost.end));
   };
   std::vector<LockId> result;
   for (const std::size_t place : ranked(locks.size(), locks.size(), cost_of)) result.push_back(locks[place]);

@@ -46,7 +46,7 @@ void write_locks(const check::Replay& replay, std::span<const LockId> locks, std
                    unless_zero(cost.contended_obtains), readable(lock.threads().size()), readable(figures.max_waiters),
                    note});
   }
-  output << "\nLocks, by time lost to contention\n";
+  write_heading("Locks, by time lost to contention", output);
   table.write(output);
 }
 
@@ -75,8 +75,10 @@ void write_lengths(const check::Replay& replay, std::span<const LockId> locks, s
     table.add_row(std::move(row));
   }
   if (!has_rows) return;
-  output << "\nTheir contended waits and their holds"
-         << (replay.schedule.threads().empty() ? "\n" : ", and the lost time for which the holder was off its CPU\n");
+  write_heading(
+      std::string("Their contended waits and their holds") +
+          (replay.schedule.threads().empty() ? "" : ", and the lost time for which the holder was off its CPU"),
+      output);
   table.write(output);
 }
 
@@ -88,7 +90,7 @@ void write_blame(const check::Replay& replay, std::size_t top, std::ostream& out
   for (const auto& [family, blame] : std::span(rows).first(std::min(top, rows.size()))) {
     table.add_row({readable(blame.time), log::shown(family), site(blame.holder), site(blame.waiter)});
   }
-  output << "\nWho made whom wait\n";
+  write_heading("Who made whom wait", output);
   table.write(output);
   write_remainder(rows.size(), top, output);
 }
@@ -106,7 +108,7 @@ void write_conditions(const check::Replay& replay, std::size_t top, std::ostream
                    readable(use_of(place).first), readable(sleeps.count), unless_zero(sleeps.median),
                    unless_zero(sleeps.longest), unless_zero(unfinished.count), readable(notifies)});
   }
-  output << "\nConditions and semaphores, by time asleep, which is not contention\n";
+  write_heading("Conditions and semaphores, by time asleep, which is not contention", output);
   table.write(output);
   write_remainder(conditions.size(), top, output);
 }
@@ -128,7 +130,7 @@ void write_episodes(const check::Replay& replay, std::string_view heading, std::
     table.add_row({thread_title(replay.log, episode.thread), std::string(episode.what), title_of(replay, episode.lock),
                    readable(episode.length)});
   }
-  output << '\n' << heading << '\n';
+  write_heading(heading, output);
   table.write(output);
   write_remainder(episodes.size(), top, output);
 }
@@ -145,11 +147,11 @@ void write_lock_summary(const check::Replay& replay, std::size_t top, std::ostre
     write_blame(replay, top, output);
   }
 
-  const Time end = replay.last_time;
   std::vector<Episode> losses;
   std::vector<Episode> open;
   for (const LockId id : replay.selected_locks()) {
     const LockTimeline& lock = replay.locks[raw(id)];
+    const Time end = replay.costs[raw(id)].end;
     for (const LockThread& thread : lock.threads()) {
       if (!replay.selection.has(thread.id())) continue;
       if (thread.lost_time(end) != Duration{}) losses.push_back({id, thread.id(), thread.lost_time(end), ""});

@@ -53,6 +53,11 @@ void write_spread(JsonWriter& json, std::string_view key, const check::Spread& s
 }
 
 void write_findings(const check::Replay& replay, JsonWriter& json) {
+  write_table(json, "failures", replay.failures, [&](const check::Failure& failure) {
+    json.member("kind", check::name_of(failure.kind));
+    json.member("line", failure.line);
+    json.member("message", abridged(failure.message, 2000));
+  });
   write_table(json, "findings", replay.findings, [&](const log::Finding& finding) {
     json.member("kind", log::name_of(finding.kind));
     json.member("message", abridged(check::message_of(finding, replay), 2000));
@@ -70,6 +75,9 @@ void write_locks(const check::Replay& replay, JsonWriter& json) {
     json.member("lost", cost.lost);
     json.member("obtains", replay.locks[raw(id)].figures().obtains);
     json.member("contended", cost.contended_obtains);
+    json.member("neverEnded", std::ranges::count_if(replay.locks[raw(id)].threads(), [&](const LockThread& thread) {
+                  return thread.waiting_since() && replay.selection.has(thread.id());
+                }));
     json.member("holderOffCpu", cost.holder_preempted + cost.holder_asleep);
     write_spread(json, "waits", cost.waits);
     write_spread(json, "holds", cost.holds);
@@ -128,6 +136,8 @@ void write_page(const check::Replay& replay, std::string_view file, std::ostream
     json.member("dropped", replay.dropped);
     json.member("gaps", replay.gaps);
     json.member("verdict", verdict_of(replay));
+    json.member("offset", replay.log.window.value_or(log::Window{}).offset);
+    json.member("isFiltered", !replay.selection.is_everything());
     write_findings(replay, json);
     write_locks(replay, json);
     write_scopes_and_threads(replay, json);

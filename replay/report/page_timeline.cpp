@@ -1,8 +1,8 @@
 #include "report/page_timeline.hpp"
 
-#include <bit>
 #include <cmath>
 #include <map>
+#include <queue>
 
 #include "report/lock_ranking.hpp"
 #include "report/page_strings.hpp"
@@ -19,19 +19,25 @@ constexpr std::size_t kThreads = 300;
 constexpr std::uint32_t kLocksWithARow = 6;
 constexpr std::uint32_t kDeepestRow = 15;
 
-/// Finds the length from which spans fit a budget, to within an eighth.
+/// Sees every length twice: first to find the longest that fit a budget, and then to admit just those.
 class Threshold {
  public:
-  void count(Duration length) { ++counts_[std::min<std::size_t>(step_of(length), counts_.size() - 1)]; }
+  explicit Threshold(std::size_t budget) : budget_(budget) {}
 
-  void fit(std::uint64_t budget) {
-    least_step_ = counts_.size();
-    for (std::uint64_t kept = 0; least_step_ != 0 && (kept += counts_[least_step_ - 1]) <= budget;) --least_step_;
+  void count(Duration length) {
+    if (longest_.size() == budget_ && length <= longest_.top()) return;
+    if (longest_.size() == budget_) longest_.pop();
+    longest_.push(length);
   }
 
   /// Counts those that it refuses.
   bool admits(Duration length) {
-    if (step_of(length) >= least_step_) return true;
+    if (!least_) least_ = longest_.empty() ? Duration{} : longest_.top();
+    if (length > *least_) return true;
+    if (length == *least_ && !longest_.empty() && longest_.top() == length) {
+      longest_.pop();
+      return true;
+    }
     ++refused_;
     longest_refused_ = std::max(longest_refused_, length);
     return false;
@@ -45,13 +51,9 @@ class Threshold {
   }
 
  private:
-  static std::size_t step_of(Duration length) {
-    const int shift = std::max(static_cast<int>(std::bit_width(raw(length))) - 4, 0);
-    return static_cast<std::size_t>(shift) * 8 + (raw(length) >> shift);
-  }
-
-  std::array<std::uint64_t, 512> counts_{};
-  std::size_t least_step_ = 0;
+  std::size_t budget_;
+  std::priority_queue<Duration, std::vector<Duration>, std::greater<>> longest_;
+  std::optional<Duration> least_;
   std::uint64_t refused_ = 0;
   Duration longest_refused_{};
 };
@@ -80,8 +82,6 @@ class Timeline {
       lock_rows_[raw(locks_[rank])] = rank;
     for_each_span(replay, [&](const Span& span) { survey(span); });
     choose_threads();
-    spans_.fit(kExactSpans);
-    waits_.fit(kExactWaits);
     for_each_span(replay, [&](const Span& span) {
       if (span.kind != SpanKind::waiting) add(span, nullptr);
     });
@@ -89,7 +89,7 @@ class Timeline {
       const LockTimeline& lock = replay.locks[raw(id)];
       check::for_each_contended_wait(lock, [&](const check::ContendedWait& wait) {
         add({SpanKind::waiting, wait.waiter, lock.time_of(wait.stint.from),
-             check::time_on(lock, wait.stint.to, replay.last_time), raw(id), 0, wait.stint.site},
+             check::time_on(lock, wait.stint.to, replay.costs[raw(id)].end), raw(id), 0, wait.stint.site},
             &wait);
       });
     }
@@ -113,6 +113,8 @@ class Timeline {
   using RowKey = std::pair<RowKind, std::uint32_t>;
   struct Thread {
     std::map<RowKey, Row> rows;
+    bool has_finding = false;
+    Duration blocked{};  ///< Others.
     Duration waited{};
     Duration active{};
   };
@@ -120,6 +122,7 @@ class Timeline {
   [[nodiscard]] RowKey key_of(const Span& span) const {
     switch (span.kind) {
       case SpanKind::running:
+      case SpanKind::preempted:
       case SpanKind::off_cpu: return {RowKind::cpu, 0};
       case SpanKind::fiber: return {RowKind::fiber, 0};
       case SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
@@ -133,12 +136,21 @@ class Timeline {
     Thread& thread = threads_[raw(span.thread)];
     thread.rows[key_of(span)];
     (span.kind == SpanKind::waiting ? waits_ : spans_).count(length);
-    if (span.kind != SpanKind::off_cpu && span.kind != SpanKind::asleep)
+    if (span.kind == SpanKind::blocking) thread.blocked += length;
+    if (!is_off_cpu(span.kind) && span.kind != SpanKind::asleep)
       (span.kind == SpanKind::waiting ? thread.waited : thread.active) += length;
   }
 
   void choose_threads() {
-    const auto interest = [&](std::size_t place) { return std::tuple(threads_[place].waited, threads_[place].active); };
+    for (const log::Finding& finding :
+         std::span(replay_.findings).first(std::min(replay_.findings.size(), kThreads / 3))) {
+      if (finding.event != log::kNoEvent) threads_[raw(replay_.log.event(finding.event).thread)].has_finding = true;
+    }
+    // One holder may keep all the others waiting, so it counts double.
+    const auto interest = [&](std::size_t place) {
+      const Thread& thread = threads_[place];
+      return std::tuple(thread.has_finding, thread.waited + thread.blocked + thread.blocked, thread.active);
+    };
     std::size_t shown = 0;
     std::uint64_t rows = 1;
     for (const std::size_t place : ranked(threads_.size(), threads_.size(), interest)) {
@@ -163,7 +175,7 @@ class Timeline {
     row.buckets.resize(bucket_count_);
     const std::uint64_t end = offset_of(span.to);
     ++row.buckets[offset_of(span.from) / bucket_width_].count;
-    for (std::uint64_t time = offset_of(span.from); time < end && span.kind != SpanKind::off_cpu;) {
+    for (std::uint64_t time = offset_of(span.from); time < end && !is_off_cpu(span.kind);) {
       Row::Bucket& bucket = row.buckets[time / bucket_width_];
       const std::uint64_t part = std::min(end - time, bucket_width_ - time % bucket_width_);
       (wait != nullptr ? bucket.waited : bucket.covered) += Duration{part};
@@ -200,6 +212,7 @@ class Timeline {
       write_span(wait.first, last, json);
       json.value(strings_.number_of(log::thread_title(replay_.log, wait.second.first_holder)));
       write_site(wait.second.holder_site, json);
+      json.value(raw(wait.second.stint.to) == replay_.locks[wait.first.subject].event_count() ? 1 : 0);
     });
     last = 0;
     json.array("buckets", std::views::iota(std::uint64_t{0}, std::uint64_t{row.buckets.size()}),
@@ -230,8 +243,8 @@ class Timeline {
   const std::vector<LockId> locks_;
   std::vector<std::uint32_t> lock_rows_;
   std::vector<Thread> threads_;
-  Threshold spans_;
-  Threshold waits_;
+  Threshold spans_{kExactSpans};
+  Threshold waits_{kExactWaits};
   std::size_t threads_left_out_ = 0;
   std::uint64_t bucket_count_ = 0;
   std::uint64_t bucket_width_ = 0;

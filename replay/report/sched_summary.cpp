@@ -33,9 +33,10 @@ void write_threads(const check::Replay& replay, std::size_t top, std::ostream& o
     std::ranges::transform(by_class, std::back_inserter(row), unless_zero<Duration>);
     table.add_row(std::move(row));
   }
-  output << fmt::format("\nThreads, by time on a CPU, and why they waited ({} on {}; {} in {})\n",
-                        counted(schedule.switch_count(), "switch", "es"), counted(schedule.cpu_count(), "CPU"),
-                        readable(schedule.run_total().time), counted(schedule.run_total().count, "run"));
+  write_heading(fmt::format("Threads, by time on a CPU, and why they waited ({} on {}; {} in {})",
+                            counted(schedule.switch_count(), "switch", "es"), counted(schedule.cpu_count(), "CPU"),
+                            readable(schedule.run_total().time), counted(schedule.run_total().count, "run")),
+                output);
   table.write(output);
   write_remainder(threads.size(), top, output);
 }
@@ -67,7 +68,7 @@ void write_scopes(const check::Replay& replay, std::size_t top, std::ostream& ou
                    readable(scope.total), readable(scope.self), readable(lengths.median), readable(lengths.p99),
                    readable(lengths.longest), off_cpu_of(scope)});
   }
-  output << "\nScopes, by total time\n";
+  write_heading("Scopes, by total time", output);
   table.write(output);
   write_remainder(scopes.size(), top, output);
 }
@@ -81,7 +82,7 @@ void write_fibers(const check::Replay& replay, std::size_t top, std::ostream& ou
     table.add_row({log::shown(replay.log.fibers[fiber.id]), readable(fiber.attached), readable(fiber.running),
                    readable(fiber.intervals.size())});
   }
-  output << "\nFibers, by time attached\n";
+  write_heading("Fibers, by time attached", output);
   table.write(output);
   write_remainder(fibers.size(), top, output);
 }

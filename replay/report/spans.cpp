@@ -11,7 +11,8 @@ void for_each_lock_span(const check::Replay& replay, LockId id, const SpanVisito
     check::Stints stints(lock, thread);
     while (const std::optional<check::Stint> stint = stints.next()) {
       visit({static_cast<SpanKind>(raw(stint->state) - raw(LockState::holding)), thread.id(), lock.time_of(stint->from),
-             check::time_on(lock, stint->to, replay.last_time), raw(id), 0, stint->site, stint->from, stint->to});
+             check::time_on(lock, stint->to, replay.costs[raw(id)].end), raw(id), 0, stint->site, stint->from,
+             stint->to});
     }
   }
 }
@@ -34,12 +35,14 @@ void for_each_nested_span(const check::Replay& replay, const SpanVisitor& visit,
     }
   };
   replay.order.for_each([&](const log::Event& event, EventIndex) {
-    if (event.kind() < EventKind::begin || !replay.selection.has(event.thread)) return;
+    if (event.names_a_lock() || !replay.selection.has(event.thread)) return;
     auto& [scopes, sleep] = threads[raw(event.thread)];
     const EventKind kind = event.kind();
     if (kind == EventKind::end || kind == EventKind::gap)
       close(scopes, event.time, kind == EventKind::end ? 1 : SIZE_MAX);
-    if (kind == EventKind::await || kind == EventKind::resume || kind == EventKind::gap) close(sleep, event.time);
+    const bool resumes = kind == EventKind::resume && !sleep.empty() && sleep.back().subject == event.subject();
+    if (resumes || kind == EventKind::await || kind == EventKind::gap || kind == EventKind::exit)
+      close(sleep, event.time);
     if (kind == EventKind::begin) {
       open(scopes,
            {SpanKind::scope, event.thread, event.time, {}, event.subject(), static_cast<std::uint32_t>(scopes.size())});
@@ -65,8 +68,10 @@ void for_each_schedule_span(const check::Replay& replay, const SpanVisitor& visi
   for (const ThreadSchedule* const thread : replay.selected_schedules()) {
     for (const Run& run : thread->runs())
       visit({SpanKind::running, thread->id(), run.from, run.to.value_or(replay.last_time), raw(run.cpu)});
-    for (const Wait& wait : thread->waits())
-      visit({SpanKind::off_cpu, thread->id(), wait.from, wait.to, raw(wait.reason)});
+    for (const Wait& wait : thread->waits()) {
+      const SpanKind kind = class_of(wait.reason) == SwitchReason::preempted ? SpanKind::preempted : SpanKind::off_cpu;
+      visit({kind, thread->id(), wait.from, wait.to, raw(wait.reason)});
+    }
   }
 }
 
@@ -83,6 +88,7 @@ std::string subject_name(const log::Log& log, const Span& span) {
     case SpanKind::asleep: return log.conditions[log::ConditionId{span.subject}];
     case SpanKind::fiber: return log.fibers[FiberId{span.subject}];
     case SpanKind::running: return "CPU " + std::to_string(span.subject);
+    case SpanKind::preempted:
     case SpanKind::off_cpu: return std::string(name_of(static_cast<SwitchReason>(span.subject)));
     default: return log.locks[LockId{span.subject}];
   }

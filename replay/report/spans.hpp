@@ -11,15 +11,17 @@
 
 namespace ringside::report {
 
-enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu };
-inline constexpr std::array<std::string_view, 8> kSpanKinds{"holding", "blocking", "waiting", "scope",
-                                                            "asleep",  "fiber",    "running", "off_cpu"};
+enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu, preempted };
+inline constexpr std::array<std::string_view, 9> kSpanKinds{"holding", "blocking", "waiting", "scope",    "asleep",
+                                                            "fiber",   "running",  "off_cpu", "preempted"};
+
+constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind == SpanKind::off_cpu || kind == SpanKind::preempted; }
 
 struct Span {
   SpanKind kind{};
   ThreadId thread{};
   Time from{};
-  Time to{};                  ///< The log's last time, when it never ended.
+  Time to{};                  ///< When it never ended, the exit of its thread or the end of the log.
   std::uint32_t subject = 0;  ///< The lock, scope, condition, fiber, CPU or reason.
   std::uint32_t depth = 0;    ///< Of a scope.
   std::optional<SiteId> site;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "check/finding_message.hpp"
+#include "log/terminal.hpp"
 #include "report/lock_summary.hpp"
 #include "report/ranking.hpp"
 #include "report/sched_summary.hpp"
@@ -32,22 +33,23 @@ void write_ticks(const check::Replay& replay, std::size_t top, std::ostream& out
                    std::to_string(raw(interval.frequency)), readable(replay.ticks[index].microseconds),
                    readable(raw(replay.ticks[index].nanoseconds))});
   }
-  output << "\nTicks\n";
+  write_heading("Ticks", output);
   table.write(output);
   write_remainder(replay.ticks.size(), top, output);
 }
 
 void write_spinning(std::string_view after, SpinCounts counts, std::ostream& output) {
   output << fmt::format("\nSpinning, after {}: {} a yield, and at most {} a step\n", after,
-                        counted(counts.yields, "pause"), counted(counts.spins, "yield"));
+                        counted(counts.pauses_per_yield, "pause"), counted(counts.yields_per_step, "yield"));
 }
 
 void write_findings(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
   std::array<std::size_t, log::kFindingNames.size()> counts{};
-  output << "\nFindings\n";
+  write_heading("Findings", output);
   for (const log::Finding& finding : replay.findings) {
     if (counts[raw(finding.kind)]++ >= top) continue;
-    output << fmt::format("  {}: {}: {}\n", log::place(file, finding.line), log::name_of(finding.kind),
+    output << fmt::format("  {}: {}: {}\n", log::place(file, finding.line),
+                          log::styled(log::name_of(finding.kind), log::Style::bad, output),
                           check::message_of(finding, replay));
   }
   for (std::size_t kind = 0; kind < counts.size(); ++kind) {

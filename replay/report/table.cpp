@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "log/terminal.hpp"
+
 namespace ringside::report {
 namespace {
 
@@ -30,6 +32,10 @@ std::string readable(std::uint64_t count) { return fmt::format("{}", fmt::group_
 
 double percent(Duration part, Duration whole) noexcept {
   return whole == Duration{} ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+void write_heading(std::string_view heading, std::ostream& output) {
+  output << '\n' << log::styled(heading, log::Style::heading, output) << '\n';
 }
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {

@@ -22,6 +22,9 @@ std::string readable(std::uint64_t count);
 double percent(Duration part, Duration whole) noexcept;
 using log::counted;
 
+/// After a blank line, and in bold on a terminal.
+void write_heading(std::string_view heading, std::ostream& output);
+
 class Table {
  public:
   enum class Align : std::uint8_t { left, right };

@@ -10,7 +10,8 @@ std::vector<NumberedThread> number_threads(const log::Log& log) {
   std::set<std::uint32_t> processes;
   for (const auto& [thread, process] : log.thread_processes) processes.insert(process);
   auto take_number = [&, next = 0]() mutable {
-    while (log.threads.find(std::to_string(++next)) || processes.contains(next)) continue;
+    ++next;
+    while (log.threads.find(std::to_string(next)) || processes.contains(next)) ++next;
     return next;
   };
   const auto name_of = [&](ThreadId thread) {

@@ -13,10 +13,10 @@ namespace {
 
 using log::Log;
 /// Places in the sequence of a log's events, then its ring steps, tick intervals, pauses and spin requests.
-using Selection = std::vector<std::uint32_t>;
+using Places = std::vector<std::uint32_t>;
 using Test = std::function<bool(const check::Replay&)>;
 
-void select(const Log& source, const Selection& selection, Log& part) {
+void select(const Log& source, const Places& selection, Log& part) {
   part.events = {};
   part.ring_steps.clear();
   part.tick_intervals.clear();
@@ -60,16 +60,15 @@ void drop_unused_declarations(Log& log) {
 }
 
 /// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
-Shrunk shrink(const Log& source, Log part, const Selection& suspects, const Test& shows,
-              const log::Progress& progress) {
+Shrunk shrink(const Log& source, Log part, const Places& suspects, const Test& shows, const log::Progress& progress) {
   const std::size_t total = statement_count(source);
   part.read_findings.clear();
-  const auto still_fails = [&](const Selection& selection) {
+  const auto still_fails = [&](const Places& selection) {
     if (progress) progress("shrinking", total - selection.size(), total);
     select(source, selection, part);
     return shows(check::replay(part));
   };
-  Selection start = suspects;
+  Places start = suspects;
   if (!still_fails(start)) {
     start.resize(total);
     std::iota(start.begin(), start.end(), 0);

@@ -12,7 +12,7 @@
 #include "check/replay.hpp"
 #include "harness/together.hpp"
 #include "import/load.hpp"
-#include "log/output_file.hpp"
+#include "log/environment.hpp"
 #include "log/shell.hpp"
 #include "report/table.hpp"
 

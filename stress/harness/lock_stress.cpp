@@ -12,6 +12,7 @@
 #include "check/expectations.hpp"
 #include "check/finding_message.hpp"
 #include "harness/lock_workload.hpp"
+#include "log/environment.hpp"
 #include "log/output_file.hpp"
 #include "log/shell.hpp"
 #include "log/text_reader.hpp"

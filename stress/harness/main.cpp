@@ -37,6 +37,7 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1 << 20));
   app.add_option("--seed", options.seed, "Fixes the stalls and choices, though not how threads interleave")
       ->capture_default_str();
+  app.set_version_flag("--version", "ringside-stress " RINGSIDE_VERSION);
   app.set_config("--config", "", "Take the options from a saved failure");
   app.footer("Example: ringside-stress ring --threads 64 --capacity 2 --seconds 60");
   try {

@@ -14,6 +14,7 @@
 
 #include "check/ring_replay.hpp"
 #include "harness/together.hpp"
+#include "log/environment.hpp"
 #include "log/output_file.hpp"
 #include "log/shell.hpp"
 #include "report/table.hpp"

@@ -53,6 +53,11 @@ using Plan = std::vector<Step>;
 
 enum class EventKind : std::uint8_t { read, write, update_write, fence, spawn, join, finish };
 
+/// A step's site, from that of its operation. One operation may make several events.
+constexpr std::uint32_t site_for(std::uint32_t operation_site, EventKind kind) noexcept {
+  return operation_site + static_cast<std::uint32_t>(kind);
+}
+
 struct Event {
   View happens_before;  ///< Itself included, as in the next.
   View porf;

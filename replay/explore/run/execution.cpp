@@ -31,8 +31,7 @@ EventKind first_event_of(Action action) {
 }
 
 std::uint32_t site_of(const Thread& thread) {
-  return static_cast<std::uint32_t>(thread.pending.pc * 8 + static_cast<Address>(thread.next_kind) +
-                                    (thread.calls.hash() >> 32));
+  return site_for(static_cast<std::uint32_t>(thread.pending.pc * 8 + (thread.calls.hash() >> 32)), thread.next_kind);
 }
 
 std::uint64_t signature_of(const Thread& thread) {

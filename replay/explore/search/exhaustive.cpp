@@ -31,14 +31,14 @@ class ExhaustiveSearch {
       const Ending ending = run_one();
       if ((ending == Ending::failed || is_ours(number)) && !progress_.count(ending)) return progress_;
       if (branches_.empty() || branches_.size() >= enough_to_deal) break;
-      if (!progress_.is_within(bounds)) return progress_;
+      if (!progress_.check_bounds(bounds)) return progress_;
       take(branches_.front());
       branches_.pop_front();
     }
     std::size_t dealt = 0;
     std::erase_if(branches_, [&](const Branch&) { return !is_ours(dealt++); });
 
-    while (!branches_.empty() && progress_.is_within(bounds)) {
+    while (!branches_.empty() && progress_.check_bounds(bounds)) {
       take(branches_.back());
       branches_.pop_back();
       progress_.count(run_one());
@@ -130,7 +130,7 @@ class ExhaustiveSearch {
   // Another update has the same source, so this one can only go on by revisiting. That needs no run of its own.
   void revisit_from_lost_update(const Thread& thread, const Step& read, Value written) {
     graph_.push(EventKind::read, thread.pending, read, thread.location);
-    const std::uint32_t site = read.site + static_cast<std::uint32_t>(EventKind::update_write);
+    const std::uint32_t site = site_for(read.site, EventKind::update_write);
     revisit({{.thread = read.thread, .link = read.link, .stamp = read.stamp + 1, .site = site},
              thread.location,
              written,

@@ -166,7 +166,7 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
   for (std::uint64_t number = 0;; ++number) {
     const bool is_ours = number % bounds.shard.count == bounds.shard.index - 1;
     if (!is_ours && number != 0) continue;
-    if (is_ours && !progress.is_within(bounds)) return progress;
+    if (is_ours && !progress.check_bounds(bounds)) return progress;
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
     Ending ending = run_plan(execution, {}, false, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());

@@ -32,7 +32,7 @@ struct Progress {
   }
 
   /// Whether there is room for another execution.
-  bool is_within(const Bounds& bounds) {
+  bool check_bounds(const Bounds& bounds) {
     if (bounds.on_progress && (executions + redundant) % 256 == 0) bounds.on_progress(executions);
     if (bounds.executions && executions >= *bounds.executions) stop = Stop::execution_bound;
     if (bounds.deadline && executions + redundant != 0 && std::chrono::steady_clock::now() >= *bounds.deadline)

@@ -98,3 +98,14 @@ std::uint32_t site_of(Caller caller, ThreadLog& log) noexcept {
 }
 
 }  // namespace ringside::preload
+
+// Another library may come to lie where this one was.
+RINGSIDE_HOOK int dlclose(void* handle) noexcept {
+  using namespace ringside::preload;
+  const int result = RINGSIDE_REAL(dlclose)(handle);
+  forget_modules();
+  for (Entry& entry : entries) {
+    if (entry.meaning.load(std::memory_order_relaxed) != 0) entry.meaning.store(0, std::memory_order_relaxed);
+  }
+  return result;
+}

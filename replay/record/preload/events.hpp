@@ -31,6 +31,16 @@ inline void write_release(EventKind kind, const Object& lock) noexcept {
   if (number != 0) lock.note_release(number, log->write(kind, number));
 }
 
+/// False, and nothing is written, when the C library is about to refuse.
+inline bool write_mutex_release(pthread_mutex_t* mutex) noexcept {
+  if (checks_owner(mutex)) [[unlikely]] {
+    const ThreadLog::Turn log;
+    if (log && static_cast<std::uint32_t>(mutex->__data.__owner) != log->thread()) return false;
+  }
+  write_release(EventKind::release, Object(mutex));
+  return true;
+}
+
 /// Passes on the result of an init function.
 template <typename Address>
 int made(int result, Address* address, Caller caller) noexcept {

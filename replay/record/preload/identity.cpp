@@ -61,15 +61,11 @@ TableEntry* entry_of(const void* address, bool may_add) noexcept {
 }  // namespace
 
 Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(kPlainLock) {
-  // glibc's bits in __kind. It sets the shared one on every robust mutex, and only those use __list.
-  constexpr int kType = 3;
-  constexpr int kRobust = 16;
-  constexpr int kProcessShared = 128;
   const int kind = mutex->__data.__kind;
-  if ((kind & kType) == PTHREAD_MUTEX_RECURSIVE) traits = LockTraits::kDeclared;
+  if ((kind & MutexKind::kType) == PTHREAD_MUTEX_RECURSIVE) traits = LockTraits::kDeclared;
   // Taking over from an owner that died is no overlap.
-  if ((kind & kRobust) != 0) traits |= LockTraits::kLateRelease;
-  if ((kind & (kRobust | kProcessShared)) != 0) return;
+  if (is_robust(mutex)) traits |= LockTraits::kLateRelease;
+  if ((kind & (MutexKind::kRobust | MutexKind::kProcessShared)) != 0) return;
   tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&mutex->__data.__list.__prev);
   own_release = reinterpret_cast<std::atomic<Ticks>*>(&mutex->__data.__list.__next);
 }
@@ -78,7 +74,8 @@ Object::Object(pthread_rwlock_t* rwlock) noexcept : address(rwlock), traits(kPla
   if (rwlock->__data.__shared == 0) tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&rwlock->__data.__pad2);
 }
 
-Object::Object(pthread_spinlock_t* spin_lock) noexcept : address(const_cast<int*>(spin_lock)), traits(kPlainLock) {}
+Object::Object(const pthread_spinlock_t* spin_lock) noexcept
+    : address(const_cast<int*>(spin_lock)), traits(kPlainLock) {}
 
 std::uint32_t Object::known_number(const ThreadLog& log) const noexcept {
   if (tag != nullptr) {

@@ -6,22 +6,19 @@ namespace {
 
 using namespace ringside::preload;
 
-struct Mode {
-  EventKind wait;
-  EventKind obtain;
-  EventKind take;
-};
-constexpr Mode kExclusive{EventKind::wait, EventKind::obtain, EventKind::take};
-constexpr Mode kShared{EventKind::wait_shared, EventKind::obtain_shared, EventKind::take_shared};
+using ringside::detail::kExclusive;
+using ringside::detail::kShared;
+using ringside::detail::LockMode;
 
 bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
 
-/// Tries first, so that a free lock costs one record.
+/// Tries first, so that a free lock costs one record. Not where that could change the outcome: a limit may be invalid,
+/// and a try leaves a robust mutex locked when it cannot be recovered.
 template <typename Lock, typename... Limit>
-int acquire(Caller caller, Mode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...), Lock* lock,
+int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...), Lock* lock,
             Limit... limit) noexcept {
   const std::uint32_t site = prepare(caller);
-  int result = try_once(lock);
+  int result = sizeof...(Limit) == 0 && !is_robust(lock) ? try_once(lock) : EBUSY;
   if (has_lock(result)) {
     write_obtain(mode.take, Object(lock), site);
     return result;
@@ -33,7 +30,7 @@ int acquire(Caller caller, Mode mode, int (*try_once)(Lock*), int (*block)(Lock*
 }
 
 template <typename Lock>
-int try_acquire(Caller caller, Mode mode, int (*try_once)(Lock*), Lock* lock) noexcept {
+int try_acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), Lock* lock) noexcept {
   const std::uint32_t site = prepare(caller);
   const int result = try_once(lock);
   if (has_lock(result)) write_obtain(mode.obtain, Object(lock), site);
@@ -66,7 +63,7 @@ RINGSIDE_HOOK int pthread_mutex_clocklock(pthread_mutex_t* lock, clockid_t clock
 }
 
 RINGSIDE_HOOK int pthread_mutex_unlock(pthread_mutex_t* lock) noexcept {
-  write_release(EventKind::release, Object(lock));
+  write_mutex_release(lock);
   return RINGSIDE_REAL(pthread_mutex_unlock)(lock);
 }
 

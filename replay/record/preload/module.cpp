@@ -23,8 +23,8 @@ std::string_view standard_name(std::string_view symbol) noexcept {
     return has_it;
   };
   skip("_Z"), skip("N"), skip("K");
-  const bool is_standard = skip("St") || skip("9__gnu_cxx") || skip("8ringside6detail");
-  skip("L"), skip("8__detail"), skip("3_V2"), skip("3__1");
+  const bool is_standard = skip("St") || skip("9__gnu_cxx") || skip("8ringside");
+  skip("6detail"), skip("6traced"), skip("8untraced"), skip("L"), skip("8__detail"), skip("3_V2"), skip("3__1");
   std::size_t length = 0;
   for (; !symbol.empty() && symbol[0] >= '0' && symbol[0] <= '9'; symbol.remove_prefix(1))
     length = length * 10 + (symbol[0] - '0');
@@ -117,6 +117,8 @@ Module::Module(const void* inside) noexcept {
   if (name[0] != '/' && getcwd(path.data(), path.size() - 1) != nullptr) std::strncat(path.data(), "/", 2);
   std::strncat(path.data(), name, path.size() - 1 - std::strlen(path.data()));
 }
+
+void forget_modules() noexcept { range_count = 0; }
 
 bool is_in_locking_library(const Module& module) noexcept {
   if (module.path[0] == '\0') return false;

@@ -23,8 +23,8 @@ void wake_up(void* argument) noexcept {
 
 template <typename Wait>
 int sleep_on(Caller caller, const void* condition, pthread_mutex_t* mutex, Wait wait) {
-  Sleep sleep{prepare(caller), 0, mutex};
-  if (mutex != nullptr) write_release(EventKind::release, Object(mutex));
+  Sleep sleep{prepare(caller)};
+  if (mutex != nullptr && write_mutex_release(mutex)) sleep.mutex = mutex;
   if (const ThreadLog::Turn log; log) {
     sleep.condition = Object(condition).number(*log, sleep.site);
     if (sleep.condition != 0) log->write(EventKind::await, sleep.condition, sleep.site);

@@ -1,5 +1,5 @@
 // The top of the page: the findings and the dearest locks, in words.
-import { button, duration, element, number } from './text.js';
+import { button, counted, duration, element, number } from './text.js';
 
 function code(text) {
   return element('code', {}, text);
@@ -7,8 +7,9 @@ function code(text) {
 
 function lockSentence(lock, blame) {
   const words = [code(lock.name), ' kept threads waiting for ', element('b', {}, duration(lock.lost)), '. ',
-    `${number(lock.contended)} of its ${number(lock.obtains)} acquisitions had to wait`,
-    lock.waits.count ? `, the longest for ${duration(lock.waits.longest)}. ` : ', and a wait never ended. '];
+    lock.neverEnded ? `${counted(lock.neverEnded, 'wait')} never ended. ` : '',
+    lock.contended ? `${number(lock.contended)} of its ${number(lock.obtains)} acquisitions had to wait. ` : '',
+    lock.waits.count ? `The longest wait${lock.neverEnded ? ' that ended' : ''} took ${duration(lock.waits.longest)}. ` : ''];
   const worst = blame.rows.find((row) => row.lock === lock.family);
   if (worst) words.push('The most was lost at ', code(worst.waiter), ' behind ', code(worst.holder), '. ');
   const offCpu = Math.round((100 * lock.holderOffCpu) / lock.lost);
@@ -21,6 +22,10 @@ export function overview(data, timeline) {
   if (data.dropped + data.gaps > 0) {
     parts.push(element('p', { className: 'kind' }, `Not everything was recorded (${number(data.dropped)} dropped), and the figures cover what was.`));
   }
+  if (data.failures.total > 0) {
+    parts.push(element('h2', {}, 'Failed checks'), element('ul', { className: 'findings' }, ...data.failures.rows.map((failure) => element('li', {},
+      element('b', { className: 'kind' }, failure.kind), `${failure.line ? ` at line ${failure.line}` : ''}: ${failure.message}`))));
+  }
   const { rows, total } = data.findings;
   if (total > 0) {
     parts.push(element('h2', {}, total > rows.length ? `The first ${rows.length} of ${number(total)} findings` : 'Findings'),
@@ -31,7 +36,7 @@ export function overview(data, timeline) {
   const dearest = data.locks.rows.filter((lock) => lock.lost > 0).slice(0, 3);
   if (data.locks.total > 0) {
     parts.push(element('h2', {}, 'What costs most'), dearest.length === 0
-      ? element('p', {}, 'No thread had to wait for a lock.')
+      ? element('p', {}, data.isFiltered ? 'The chosen threads lost no time to the chosen locks.' : 'No thread had to wait for a lock.')
       : element('ul', {}, ...dearest.map((lock) => lockSentence(lock, data.blame))));
   }
   return parts;

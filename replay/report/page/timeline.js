@@ -8,12 +8,13 @@ function describe(item) {
   const at = (site) => (site ? ` at ${site}` : '');
   const lines = {
     summary: () => `${counted(item.count, 'short span')}, summarised, cover ${item.covered}% of these ${length}${item.waited ? `; waits cover ${item.waited}%` : ''}`,
-    waiting: () => `waited ${length} for ${item.name}${at(item.site)}\nheld by ${item.holder}${at(item.holderSite)}`,
+    waiting: () => `waited ${length} for ${item.name}${at(item.site)}${item.isOpen ? ', and never got it' : ''}\nheld by ${item.holder}${at(item.holderSite)}`,
     holding: () => `held ${item.name} for ${length}${at(item.site)}`,
     blocking: () => `held ${item.name}${at(item.site)}, and kept others waiting for ${length}`,
     asleep: () => `slept ${length} on ${item.name}${at(item.site)}`,
     running: () => `ran for ${length} on ${item.name}`,
     off_cpu: () => `off the CPU for ${length}: ${item.name}`,
+    preempted: () => `off the CPU for ${length}: ${item.name}`,
     fiber: () => `hosted fiber ${item.name} for ${length}`,
     scope: () => `${item.name}, for ${length}`,
   };
@@ -24,16 +25,16 @@ function whatIsSummarised({ summarisedSpans: spans, summarisedWaits: waits, buck
   const parts = [[spans, 'span'], [waits, 'contended wait']].filter(([part]) => part.count > 0)
     .map(([part, noun]) => `${counted(part.count, noun)} of up to ${duration(part.longest)}`);
   return [
-    parts.length ? `Summarised as grey bars of ${duration(bucketWidth)}: ${parts.join(' and ')}. ${waits.count ? 'All longer ones are' : 'Every contended wait, and all longer spans, are'} exact.` : 'Every span is exact.',
-    threadsLeftOut ? `The ${number(threadsLeftOut)} threads that waited and ran least are left out.` : '',
-    parts.length || threadsLeftOut ? 'For more detail, make the report with --from, --to, --thread or --lock.' : '',
+    parts.length ? `Summarised as grey bars of ${duration(bucketWidth)}: ${parts.join(' and ')}. ${waits.count ? 'The longest of both are' : 'Every contended wait, and the longest spans, are'} exact.` : 'Every span is exact.',
+    threadsLeftOut ? `The ${number(threadsLeftOut)} threads that blocked, waited and ran least are left out.` : '',
+    parts.length || threadsLeftOut ? 'For more detail, filter the report by time, thread or lock.' : '',
   ].join(' ');
 }
 
 export class Timeline {
   constructor(data) {
-    Object.assign(this, layOut(data.timeline), { length: Math.max(data.length, 1), from: 0, chosen: null, isDue: false });
-    this.to = this.length;
+    Object.assign(this, layOut(data.timeline, data.offset), { start: data.offset, length: Math.max(data.length, 1), chosen: null, isDue: false });
+    [this.from, this.to] = [this.start, this.start + this.length];
     this.canvas = element('canvas', { id: 'timeline', tabIndex: 0, role: 'img', ariaLabel: 'Timeline of threads' });
     const filler = element('div', {}, this.canvas);
     filler.style.height = `${this.height + axisHeight}px`;
@@ -42,7 +43,7 @@ export class Timeline {
     this.status = element('p', { id: 'chosen', ariaLive: 'polite' });
     this.range = element('span', { id: 'range', className: 'note' });
     const kinds = new Set(this.rows.flatMap((row) => (row.isHeading ? [] : [...row.spans.items, ...row.waits.items].map((item) => item.kind))));
-    this.keys = [['holding'], ['blocking'], ['waiting'], ['running'], ['off_cpu', 'preempted'], ['asleep']]
+    this.keys = [['holding'], ['blocking'], ['waiting'], ['running'], ['preempted'], ['off_cpu', 'off the CPU'], ['asleep']]
       .filter(([kind]) => kinds.has(kind)).map(([kind, label = kind]) => ({ kind, label, sample: element('canvas', {}) }));
     const jump = (label, action) => Object.assign(button(label, action), { disabled: this.waits.length === 0 });
     this.parts = this.rows.length === 0 ? [] : [
@@ -52,7 +53,7 @@ export class Timeline {
         button('Show all', () => this.show(0, this.length)),
         ...this.keys.map(({ label, sample }) => element('span', { className: 'key' }, sample, label)), this.range),
       this.scroller, this.tooltip, this.status,
-      element('p', { className: 'note' }, 'Drag, or A and D, to pan. Wheel, or W and S, to zoom; wheel over the names to scroll. N and P go to the next and previous contention, and 0 shows all.'),
+      element('p', { className: 'note' }, 'Drag, or A and D, to pan. Wheel, or W and S, to zoom; wheel over the names to scroll. N and P go to the next and previous contention, and 0 shows all. Where spans are narrower than a pixel, a column’s height is their share of the time.'),
       element('p', { id: 'summarised', className: 'note' }, whatIsSummarised(data.timeline)),
     ];
     this.listen();
@@ -91,7 +92,7 @@ export class Timeline {
 
   show(from, width) {
     const kept = Math.min(Math.max(width, 10), this.length);
-    this.from = Math.min(Math.max(from, 0), this.length - kept);
+    this.from = Math.min(Math.max(from, this.start), this.start + this.length - kept);
     this.to = this.from + kept;
     this.tooltip.hidden = true;
     this.redraw();
@@ -127,7 +128,8 @@ export class Timeline {
     this.choose(this.waits.at(place % this.waits.length));
   }
 
-  showPlace(time, thread) {
+  showPlace(timeFromStart, thread) {
+    const time = this.start + timeFromStart;
     this.chosen = { from: time, to: time };
     this.status.textContent = `The finding is at ${instant(time, 1)}.`;
     this.show(time - this.length / 40, this.length / 20);

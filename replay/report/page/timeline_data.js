@@ -11,8 +11,8 @@ class Track {
     this.reach = Float64Array.from(items, (item) => (latest = Math.max(latest, item.to)));
   }
 
-  firstReaching(time, from = 0) {
-    let [low, high] = [from, this.items.length];
+  firstReaching(time) {
+    let [low, high] = [0, this.items.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.reach[middle] < time) low = middle + 1;
@@ -21,24 +21,27 @@ class Track {
     return low;
   }
 
-  /** Those that meet the range, leaving out any that would only cover a pixel that is drawn already. */
-  *visible(from, to, pixel) {
-    for (let place = this.firstReaching(from); place < this.items.length && this.items[place].from <= to;) {
-      const item = this.items[place];
-      if (item.to >= from) yield item;
-      place = item.to - item.from < pixel ? this.firstReaching(item.from + pixel, place + 1) : place + 1;
+  forEachBetween(from, to, visit) {
+    const { items } = this;
+    for (let place = this.firstReaching(from); place < items.length && items[place].from <= to; ++place) {
+      if (items[place].to >= from) visit(items[place]);
     }
   }
 
-  /** The last to start of those at the time, else one within `slack` of it. */
+  /** The last to start of those at the time, else the longest within `slack` of it. */
   at(time, slack) {
-    return [...this.visible(time, time, 0)].at(-1) ?? this.visible(time - slack, time + slack, 0).next().value;
+    let [exact, near] = [undefined, undefined];
+    this.forEachBetween(time - slack, time + slack, (item) => {
+      if (item.from <= time && item.to >= time) exact = item;
+      if (!near || item.to - item.from > near.to - near.from) near = item;
+    });
+    return exact ?? near;
   }
 }
 
-function unpack(numbers, size, make) {
+function unpack(numbers, size, first, make) {
   const items = [];
-  for (let place = 0, start = 0; place < numbers.length; place += size) {
+  for (let place = 0, start = first; place < numbers.length; place += size) {
     start += numbers[place];
     items.push(make(start, ...numbers.slice(place + 1, place + size)));
   }
@@ -46,7 +49,7 @@ function unpack(numbers, size, make) {
 }
 
 /** Rows have a `top` and a `height`. A thread's heading is a row with no tracks. */
-export function layOut({ threads, kinds, strings, bucketWidth }) {
+export function layOut({ threads, kinds, strings, bucketWidth }, offset) {
   const rows = [];
   let top = 0;
   const add = (row, height) => {
@@ -57,14 +60,14 @@ export function layOut({ threads, kinds, strings, bucketWidth }) {
     add({ label: thread.title, thread, isHeading: true }, headingHeight);
     for (const { label, spans, waits, buckets } of thread.rows) {
       const row = { label, thread };
-      const span = (from, length, kind, name, site, holder = 0, holderSite = 0) => ({
+      const span = (from, length, kind, name, site, holder = 0, holderSite = 0, isOpen = 0) => ({
         from, to: from + length, kind: kinds[kind], name: strings[name], site: strings[site],
-        holder: strings[holder], holderSite: strings[holderSite], row,
+        holder: strings[holder], holderSite: strings[holderSite], isOpen, row,
       });
-      row.spans = unpack(spans, 5, span);
-      row.waits = unpack(waits, 7, span);
-      row.buckets = unpack(buckets, 4, (place, count, covered, waited) => ({
-        from: place * bucketWidth, to: (place + 1) * bucketWidth, kind: 'summary', count, covered, waited, row,
+      row.spans = unpack(spans, 5, offset, span);
+      row.waits = unpack(waits, 8, offset, span);
+      row.buckets = unpack(buckets, 4, 0, (place, count, covered, waited) => ({
+        from: offset + place * bucketWidth, to: offset + (place + 1) * bucketWidth, kind: 'summary', count, covered, waited, row,
       }));
       add(row, rowHeight);
     }

@@ -1,8 +1,10 @@
 // Draws the timeline. Each kind of span has a shape or pattern of its own, so that none depends on its colour.
 import { instant } from './text.js';
+import { Shares } from './timeline_shares.js';
 
 export const labelWidth = 210;
 export const axisHeight = 22;
+const shareColours = { summary: 'faint', scope: 'faint', preempted: 'blocking' };
 
 function hatching(context, ground, ink, strokes) {
   const tile = Object.assign(document.createElement('canvas'), { width: 6, height: 6 }).getContext('2d');
@@ -64,8 +66,7 @@ export class Painter {
       this.box(colours.waiting, left, top, width, waited);
       return;
     }
-    const [fill, part] = item.kind === 'scope' ? [`hsl(${hueOf(item.name)} 45% ${colours['scope-light']})`, 1]
-      : this.looks[item.kind === 'off_cpu' && item.name === 'preempted' ? 'preempted' : item.kind];
+    const [fill, part] = item.kind === 'scope' ? [`hsl(${hueOf(item.name)} 45% ${colours['scope-light']})`, 1] : this.looks[item.kind];
     this.box(fill, left, top + (height * (1 - part)) / 2, width > 3 ? width - 1 : width, height * part);
     if (width < 36 || !['scope', 'fiber', 'holding'].includes(item.kind) || item.name === item.row?.label) return;
     this.text(item.name, colours.ink, left + 3, top + height / 2 + 1, width - 6);
@@ -79,11 +80,16 @@ export class Painter {
       return;
     }
     this.text(row.label, colours.faint, 16, top + row.height / 2, labelWidth - 22);
+    const shares = new Shares(view, this.width - labelWidth);
     for (const track of [row.buckets, row.spans, row.waits]) {
-      for (const item of track.visible(view.from, view.to, view.pixel)) {
-        this.item(item, ...this.extent(item, view), top + 1, row.height - 2);
-      }
+      track.forEachBetween(view.from, view.to, (item) => {
+        if (item.to - item.from < 2 * view.pixel) shares.add(item);
+        else this.item(item, ...this.extent(item, view), top + 1, row.height - 2);
+      });
     }
+    shares.forEachBar(row.height - 2, (kind, left, width, down, height) => {
+      this.box(colours[shareColours[kind] ?? kind], labelWidth + left, top + 1 + down, width, height);
+    });
   }
 
   extent(item, view) {

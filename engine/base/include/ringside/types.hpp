@@ -1,7 +1,6 @@
 // The quantities and identities of the engine. Each is its own type, so mixing them up does not compile.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <limits>
 #include <type_traits>

@@ -31,26 +31,43 @@ inline constexpr std::uint8_t kTraitsOf =
          ? LockTraits::kNonRecursive
          : 0);
 
-template <typename Mutex, typename Tracer>
-class BasicLockable {
+}  // namespace detail
+
+// The two forms differ in size, so a program that mixes them across an interface fails to link.
+#ifdef RINGSIDE_DISABLE
+#define RINGSIDE_DETAIL_VARIANT untraced
+#define RINGSIDE_DETAIL_TRACER NoLockTracer
+#else
+#define RINGSIDE_DETAIL_VARIANT traced
+#define RINGSIDE_DETAIL_TRACER LockTracer
+#endif
+
+inline namespace RINGSIDE_DETAIL_VARIANT {
+
+/// A drop-in for a standard mutex, or any lock with their functions, that records its waits and holds.
+/// Wait on it with std::condition_variable_any.
+template <typename Mutex>
+class Lockable {
  public:
-  BasicLockable() : BasicLockable("lock") {}
+  constexpr Lockable() : Lockable("lock") {}
   /// Locks that share a name are told apart as `name`, `name#2` and so on.
-  explicit BasicLockable(std::string_view name) : tracer_(name, kTraitsOf<Mutex>) {}
+  explicit constexpr Lockable(std::string_view name) : tracer_(name, detail::kTraitsOf<Mutex>) {}
 
   void lock() {
-    tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.lock(), true; });
+    tracer_.acquire(detail::kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.lock(), true; });
   }
-  [[nodiscard]] bool try_lock() { return tracer_.tried(kExclusive, mutex_.try_lock()); }
+  [[nodiscard]] bool try_lock() { return tracer_.tried(detail::kExclusive, mutex_.try_lock()); }
   template <typename Rep, typename Period>
-    requires TimedMutex<Mutex>
+    requires detail::TimedMutex<Mutex>
   [[nodiscard]] bool try_lock_for(const std::chrono::duration<Rep, Period>& limit) {
-    return tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_for(limit); });
+    return tracer_.acquire(
+        detail::kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_for(limit); });
   }
   template <typename AnyClock, typename Unit>
-    requires TimedMutex<Mutex>
+    requires detail::TimedMutex<Mutex>
   [[nodiscard]] bool try_lock_until(const std::chrono::time_point<AnyClock, Unit>& limit) {
-    return tracer_.acquire(kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_until(limit); });
+    return tracer_.acquire(
+        detail::kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.try_lock_until(limit); });
   }
   void unlock() {
     tracer_.release();
@@ -58,29 +75,30 @@ class BasicLockable {
   }
 
   void lock_shared()
-    requires SharedMutex<Mutex>
+    requires detail::SharedMutex<Mutex>
   {
-    tracer_.acquire(kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.lock_shared(), true; });
+    tracer_.acquire(
+        detail::kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.lock_shared(), true; });
   }
   [[nodiscard]] bool try_lock_shared()
-    requires SharedMutex<Mutex>
+    requires detail::SharedMutex<Mutex>
   {
-    return tracer_.tried(kShared, mutex_.try_lock_shared());
+    return tracer_.tried(detail::kShared, mutex_.try_lock_shared());
   }
   template <typename Rep, typename Period>
-    requires SharedMutex<Mutex> && TimedMutex<Mutex>
+    requires detail::SharedMutex<Mutex> && detail::TimedMutex<Mutex>
   [[nodiscard]] bool try_lock_shared_for(const std::chrono::duration<Rep, Period>& limit) {
     return tracer_.acquire(
-        kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_for(limit); });
+        detail::kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_for(limit); });
   }
   template <typename AnyClock, typename Unit>
-    requires SharedMutex<Mutex> && TimedMutex<Mutex>
+    requires detail::SharedMutex<Mutex> && detail::TimedMutex<Mutex>
   [[nodiscard]] bool try_lock_shared_until(const std::chrono::time_point<AnyClock, Unit>& limit) {
     return tracer_.acquire(
-        kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_until(limit); });
+        detail::kShared, [&] { return mutex_.try_lock_shared(); }, [&] { return mutex_.try_lock_shared_until(limit); });
   }
   void unlock_shared()
-    requires SharedMutex<Mutex>
+    requires detail::SharedMutex<Mutex>
   {
     tracer_.release_shared();
     mutex_.unlock_shared();
@@ -88,22 +106,13 @@ class BasicLockable {
 
   /// Says where the calling thread has just taken it. RINGSIDE_MARK gives the file and line.
   void mark(Name site) noexcept { tracer_.mark(site); }
-  void mark(LazyName& site) noexcept { tracer_.mark(site); }
+  /// For the macro only.
+  void mark(detail::LazyName& site) noexcept { tracer_.mark(site); }
 
  private:
   Mutex mutex_;
-  [[no_unique_address]] Tracer tracer_;
+  [[no_unique_address]] detail::RINGSIDE_DETAIL_TRACER tracer_;
 };
 
-}  // namespace detail
-
-/// A drop-in for a standard mutex, or any lock with their functions, that records its waits and holds.
-/// Wait on it with std::condition_variable_any.
-template <typename Mutex>
-#ifdef RINGSIDE_DISABLE
-using Lockable = detail::BasicLockable<Mutex, detail::NoLockTracer>;
-#else
-using Lockable = detail::BasicLockable<Mutex, detail::LockTracer>;
-#endif
-
+}  // namespace RINGSIDE_DETAIL_VARIANT
 }  // namespace ringside

@@ -6,8 +6,10 @@
 
 namespace ringside {
 
+class Name;
+
 namespace detail {
-enum class NameId : std::uint16_t { overflow };
+enum class NameId : std::uint16_t { overflow, last = UINT16_MAX };
 
 /// Copies the text into a fixed table that all sources and captures share. It never blocks or allocates.
 NameId intern(std::string_view text) noexcept;
@@ -19,7 +21,7 @@ class LazyName {
   explicit consteval LazyName(const char* text) noexcept : text_(text) {}
 
   [[nodiscard]] NameId id() noexcept {
-    // Acquire and release: whoever uses the number has to see the text that another thread put in the table.
+    // Acquire: pairs with the store below, so that whoever uses the number sees the text that is in the table.
     NameId name = id_.load(std::memory_order_acquire);
     if (name == NameId::overflow) [[unlikely]] {
       id_.store(name = intern(text_), std::memory_order_release);
@@ -31,6 +33,9 @@ class LazyName {
   const char* text_;
   std::atomic<NameId> id_{};
 };
+
+inline NameId id_of(LazyName& name) noexcept { return name.id(); }
+inline NameId id_of(Name name) noexcept;
 }  // namespace detail
 
 /// A name that is only known at run time. Making one costs a hash of the text, which is copied; using it costs nothing.
@@ -38,10 +43,12 @@ class LazyName {
 class Name {
  public:
   explicit Name(std::string_view text) noexcept : id_(detail::intern(text)) {}
-  [[nodiscard]] detail::NameId id() const noexcept { return id_; }
 
  private:
+  friend detail::NameId detail::id_of(Name name) noexcept;
   detail::NameId id_;
 };
+
+inline detail::NameId detail::id_of(Name name) noexcept { return name.id_; }
 
 }  // namespace ringside

@@ -23,10 +23,10 @@
 /// A scope named for the enclosing function, with its class and parameters.
 #define RINGSIDE_FUNCTION() RINGSIDE_SCOPE(__PRETTY_FUNCTION__)
 /// Puts this file and line on the hold that the thread has just taken.
-#define RINGSIDE_MARK(lockable)                                                                               \
-  do {                                                                                                        \
-    static constinit ::ringside::detail::LazyName ringside_site(__FILE__ ":" RINGSIDE_DETAIL_TEXT(__LINE__)); \
-    (lockable).mark(ringside_site);                                                                           \
+#define RINGSIDE_MARK(lockable)                                                                                    \
+  do {                                                                                                             \
+    static constinit ::ringside::detail::LazyName ringside_site(__FILE_NAME__ ":" RINGSIDE_DETAIL_TEXT(__LINE__)); \
+    (lockable).mark(ringside_site);                                                                                \
   } while (false)
 #define RINGSIDE_THREAD_NAME(name) ::ringside::set_thread_name(name)
 

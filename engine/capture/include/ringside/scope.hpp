@@ -9,6 +9,7 @@ class [[nodiscard]] Scope {
  public:
   explicit Scope(Name name) noexcept { open(detail::default_scopes, name); }
   Scope(const Category& category, Name name) noexcept { open(category.switch_, name); }
+  /// These two are for the macros only.
   [[gnu::always_inline]] explicit Scope(detail::LazyName& name) noexcept { open(detail::default_scopes, name); }
   [[gnu::always_inline]] Scope(const Category& category, detail::LazyName& name) noexcept {
     open(category.switch_, name);
@@ -21,8 +22,8 @@ class [[nodiscard]] Scope {
   template <typename Named>
   [[gnu::always_inline]] void open(const detail::Switch& wanted, Named& name) noexcept {
     if (const detail::CaptureMask captures = wanted.captures()) {
-      opened_ = detail::this_thread_writers.write(detail::capture_hub, captures,
-                                                  detail::TracePoint::of(detail::EventKind::begin, name.id()));
+      opened_ = detail::this_thread_writers.write(
+          detail::capture_hub, captures, detail::TracePoint::of(detail::EventKind::begin, detail::id_of(name)));
     }
   }
 

@@ -60,12 +60,12 @@ class Source {
   [[nodiscard]] bool enabled() const noexcept { return switch_.captures() != 0; }
 
   /// A scope whose two ends are apart in the code. It nests with all others of its thread.
-  void begin(Name scope) const noexcept { trace(detail::EventKind::begin, scope.id()); }
+  void begin(Name scope) const noexcept { trace(detail::EventKind::begin, detail::id_of(scope)); }
   void end() const noexcept { trace(detail::EventKind::end, {}); }
   /// A sleep on something that has no owner, such as an event or a channel.
-  void await(Name condition) const noexcept { trace(detail::EventKind::await, condition.id()); }
-  void resume(Name condition) const noexcept { trace(detail::EventKind::resume, condition.id()); }
-  void notify(Name condition) const noexcept { trace(detail::EventKind::notify, condition.id()); }
+  void await(Name condition) const noexcept { trace(detail::EventKind::await, detail::id_of(condition)); }
+  void resume(Name condition) const noexcept { trace(detail::EventKind::resume, detail::id_of(condition)); }
+  void notify(Name condition) const noexcept { trace(detail::EventKind::notify, detail::id_of(condition)); }
 
  private:
   void trace(detail::EventKind kind, detail::NameId name) const noexcept {
@@ -80,10 +80,10 @@ void set_thread_name(std::string_view name) noexcept;
 
 /// The calling thread starts or stops hosting a fiber. Scopes belong to threads, so end them before it moves.
 inline void attach_fiber(Name fiber) noexcept {
-  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::attach, fiber.id()));
+  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::attach, detail::id_of(fiber)));
 }
 inline void detach_fiber(Name fiber) noexcept {
-  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::detach, fiber.id()));
+  detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::detach, detail::id_of(fiber)));
 }
 
 }  // namespace ringside

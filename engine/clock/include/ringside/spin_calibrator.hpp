@@ -14,7 +14,7 @@
 #include <vector>
 
 #include <ringside/clock.hpp>
-#include <ringside/pause_history.hpp>
+#include <ringside/detail/pause_history.hpp>
 
 namespace ringside {
 
@@ -32,7 +32,7 @@ class SpinCalibrator {
   /// The last eight, oldest first.
   [[nodiscard]] std::vector<double> measurements() const;
   /// Pauses for this many normalised yields.
-  void yield(std::uint32_t yields) const { pause_(yields * counts().yields); }
+  void spin(std::uint32_t yields) const { pause_(yields * counts().pauses_per_yield); }
 
   /// Asks for a pass if one is due. It never blocks.
   void request() noexcept;
@@ -59,7 +59,7 @@ class SpinCalibrator {
   std::atomic<std::uint64_t> ticks_between_passes_{0};
   std::mutex pass_mutex_;
   mutable std::mutex history_mutex_;
-  PauseHistory history_;
+  detail::PauseHistory history_;
 };
 
 /// The one that Backoff and SpinLock use by default.

@@ -18,7 +18,7 @@ class Backoff {
   void wait() {
     if (step_ == 0) calibrator_.request();
     if (step_ == kSpinningSteps) return std::this_thread::yield();
-    calibrator_.yield(std::min(std::uint32_t{1} << step_++, calibrator_.counts().spins));
+    calibrator_.spin(std::min(std::uint32_t{1} << step_++, calibrator_.counts().yields_per_step));
   }
 
  private:

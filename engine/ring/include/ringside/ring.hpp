@@ -113,7 +113,7 @@ class Ring {
   };
 
   /// A capacity that is zero, no power of two, above kMaxCapacity or not to be had gives an inert ring that drops all.
-  /// `first_position`, at most kLastRingPosition + 1, lets a test start near the end of the positions.
+  /// Positions count from `first_position`, which is at most kLastRingPosition + 1.
   explicit Ring(std::uint64_t capacity, std::uint64_t first_position = 0) noexcept
       : slots_(is_usable(capacity) ? new(std::nothrow) Slot[capacity] : nullptr),
         capacity_(slots_ == nullptr ? 0 : capacity),

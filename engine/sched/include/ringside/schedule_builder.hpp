@@ -68,7 +68,7 @@ class ScheduleBuilder {
   ThreadRecord& record_of(ThreadId thread);
   static bool note_and_test_repeat(Cpu& cpu, const ContextSwitch& change);
   Stint* occupant_stint(const Cpu& cpu);
-  void merge_gaps();
+  void order_gaps();
   [[nodiscard]] bool lost_between(const ThreadRecord& record, const Run& before, const Run& after) const;
   ThreadSchedule settle(ThreadRecord& record);
 

@@ -41,6 +41,10 @@ struct ExploreOptions {
   std::string replay{};  ///< A schedule to run in place of a search. Else RINGSIDE_REPLAY, if it is of this check.
 };
 
+namespace detail {
+struct Internal {};
+}  // namespace detail
+
 class [[nodiscard]] ExploreResult {
  public:
   enum class Verdict : std::uint8_t {
@@ -55,7 +59,8 @@ class [[nodiscard]] ExploreResult {
     error,  ///< Nothing is known: the body did what cannot be modelled, or the schedule does not fit it.
   };
 
-  ExploreResult(Verdict verdict, bool exhaustive, std::uint64_t executions, std::string schedule, std::string report)
+  ExploreResult(detail::Internal /*only the explorer makes one*/, Verdict verdict, bool exhaustive,
+                std::uint64_t executions, std::string schedule, std::string report)
       : verdict_(verdict),
         exhaustive_(exhaustive),
         executions_(executions),
@@ -64,7 +69,7 @@ class [[nodiscard]] ExploreResult {
 
   [[nodiscard]] bool ok() const noexcept { return verdict_ == Verdict::passed; }
   [[nodiscard]] Verdict verdict() const noexcept { return verdict_; }
-  /// Whether every execution was seen: no failure, bound or shard cut the search short.
+  /// Whether no failure, bound or shard cut the search short. Pruned spins leave it true.
   [[nodiscard]] bool exhaustive() const noexcept { return exhaustive_; }
   /// Those that ran to their end, or to the failure.
   [[nodiscard]] std::uint64_t executions() const noexcept { return executions_; }
@@ -89,6 +94,8 @@ struct [[nodiscard]] OrderAudit {
     std::string order;
     std::string enough;                     ///< The weakest order that passed, which is `order` when that is needed.
     std::optional<ExploreResult> evidence;  ///< The failure with a weaker order than `enough`.
+    /// False when `enough` passed a search that was not exhaustive, or a weaker order gave the verdict `error`.
+    bool is_conclusive = true;
   };
 
   ExploreResult baseline;  ///< Unless this passes, there are no sites.

@@ -59,6 +59,14 @@ enum class EventKind : std::uint8_t {
   label,  ///< Only in a lane: the thread has a new name.
 };
 
+struct LockMode {
+  EventKind wait;
+  EventKind obtain;
+  EventKind take;
+};
+inline constexpr LockMode kExclusive{EventKind::wait, EventKind::obtain, EventKind::take};
+inline constexpr LockMode kShared{EventKind::wait_shared, EventKind::obtain_shared, EventKind::take_shared};
+
 /// The flags beside the kind in an event's first byte.
 struct EventBits {
   static constexpr std::uint8_t kKind = 0x1F;
@@ -74,6 +82,10 @@ struct StoredEvent {
   std::uint32_t subject = 0;  ///< The lock, scope, fiber, condition or new thread; or a count of lost events.
   std::uint32_t detail = 0;   ///< The site plus one; or the reason times 65,536 plus the CPU.
 };
+
+constexpr std::uint32_t switch_detail(std::uint8_t reason, std::uint16_t cpu) noexcept {
+  return std::uint32_t{reason} << 16 | cpu;
+}
 
 /// CRC-32, as zlib computes it.
 std::uint32_t checksum(std::string_view bytes) noexcept;

@@ -19,11 +19,14 @@ class CaptureFile {
   [[nodiscard]] std::ostream& stream() noexcept { return stream_; }
   /// Keeps the cause of a failed write, which only the thread that wrote can know.
   void note_failure() noexcept;
+  void throw_if_failed();
   void commit();
   void discard();
 
  private:
-  void throw_if_failed();
+  [[nodiscard]] std::filesystem::path beside(const char* suffix) const {
+    return std::filesystem::path(path_) += suffix;
+  }
   void restore() noexcept;
 
   std::filesystem::path path_;

@@ -8,25 +8,22 @@
 #include <atomic>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include <ringside/source.hpp>
 
 namespace ringside::detail {
 
-struct LockMode {
-  EventKind wait;
-  EventKind obtain;
-  EventKind take;
-};
-inline constexpr LockMode kExclusive{EventKind::wait, EventKind::obtain, EventKind::take};
-inline constexpr LockMode kShared{EventKind::wait_shared, EventKind::obtain_shared, EventKind::take_shared};
-
-std::uint32_t next_lock_number() noexcept;
-
 class LockTracer {
  public:
-  LockTracer(std::string_view name, std::uint8_t traits) noexcept
-      : lock_(TracePoint::of_lock(next_lock_number(), intern(name), traits)) {}
+  /// A global lock is made at compile time, as std::mutex is, and gets its number when it is first recorded.
+  constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept : traits_(traits) {
+    if (std::is_constant_evaluated()) {
+      constant_name_ = name;
+    } else {
+      identify(name);
+    }
+  }
 
   /// Tries first, so that a free lock costs one reading of the clock and not two.
   template <typename Try, typename Block>
@@ -58,7 +55,7 @@ class LockTracer {
 
   template <typename Named>
   void mark(Named& site) noexcept {
-    if (lock_events.captures() != 0) trace(lock_events, lock_.with(EventKind::mark, site.id()));
+    if (lock_events.captures() != 0) trace(lock_events, point().with(EventKind::mark, id_of(site)));
   }
 
  private:
@@ -66,12 +63,12 @@ class LockTracer {
   [[gnu::noinline]] bool acquire_slowly(LockMode mode, Block block) {
     // A destructor, so that a lock that throws ends the wait too.
     struct Waiting {
-      ~Waiting() { has_lock ? tracer.obtained(obtain) : trace(lock_events, tracer.lock_.with(EventKind::cancel)); }
+      ~Waiting() { has_lock ? tracer.obtained(obtain) : trace(lock_events, tracer.point().with(EventKind::cancel)); }
       LockTracer& tracer;
       EventKind obtain;
       bool has_lock = false;
     };
-    trace(lock_events, lock_.with(mode.wait));
+    trace(lock_events, point().with(mode.wait));
     Waiting waiting{*this, mode.obtain};
     return waiting.has_lock = block();
   }
@@ -82,13 +79,24 @@ class LockTracer {
     }
   }
 
-  [[gnu::always_inline]] Ticks write(CaptureMask captures, EventKind kind,
-                                     Ticks not_before = kEarliest) const noexcept {
-    return this_thread_writers.write_lock_event(capture_hub, captures, lock_.with(kind), not_before);
+  [[gnu::always_inline]] Ticks write(CaptureMask captures, EventKind kind, Ticks not_before = kEarliest) noexcept {
+    return this_thread_writers.write_lock_event(capture_hub, captures, point().with(kind), not_before);
   }
 
-  TracePoint lock_;
+  [[gnu::always_inline]] TracePoint point() noexcept {
+    // Acquire: pairs with identify().
+    std::uint64_t identity = identity_.load(std::memory_order_acquire);
+    if (identity == 0) [[unlikely]] {
+      identity = identify(constant_name_);
+    }
+    return {identity & UINT32_MAX, static_cast<std::uint32_t>(identity >> 32)};
+  }
+  std::uint64_t identify(std::string_view name) noexcept;
+
+  std::atomic<std::uint64_t> identity_{0};
   std::atomic<Ticks> released_{kEarliest};  ///< The lock itself orders it.
+  std::string_view constant_name_;
+  std::uint8_t traits_;
 };
 
 class NoLockTracer {

@@ -68,6 +68,8 @@ class ThreadWriters {
     return latest_;
   }
 
+  /// For a forked child, whose one thread has a new id.
+  void set_thread(std::uint32_t thread) noexcept { sender_.set_thread(thread); }
   /// Tells the captures that it has joined; the others learn it from its next event.
   void set_label(CaptureHub& hub, NameId label) noexcept;
   /// Gives back its lanes. Every trace point after this is dropped and counted.

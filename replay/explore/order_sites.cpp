@@ -1,4 +1,4 @@
-#include "explore/search/order_sites.hpp"
+#include "explore/order_sites.hpp"
 
 #include <filesystem>
 #include <set>

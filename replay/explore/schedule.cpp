@@ -1,4 +1,4 @@
-#include "explore/search/schedule.hpp"
+#include "explore/schedule.hpp"
 
 #include <fmt/core.h>
 

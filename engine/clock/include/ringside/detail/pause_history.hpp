@@ -4,16 +4,11 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
-namespace ringside {
+#include <ringside/spin_counts.hpp>
 
-struct alignas(8) SpinCounts {
-  std::uint32_t yields = 1;  ///< Pauses in one normalised yield, of about 37 ns.
-  std::uint32_t spins = 7;   ///< Yields in the longest back-off step, of about 272 ns.
-  friend bool operator==(const SpinCounts&, const SpinCounts&) = default;
-};
+namespace ringside::detail {
 
 /// The last eight measurements of a pause. Noise only ever adds time, so the least of them is the established cost.
 class PauseHistory {
@@ -30,4 +25,4 @@ class PauseHistory {
   std::size_t size_ = 0;
 };
 
-}  // namespace ringside
+}  // namespace ringside::detail

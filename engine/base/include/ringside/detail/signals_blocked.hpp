@@ -1,0 +1,29 @@
+#pragma once
+
+#if !defined(_WIN32)
+#include <pthread.h>
+
+#include <csignal>
+#endif
+
+namespace ringside::detail {
+
+/// Makes a thread of the engine's own with every signal blocked, so that it takes none that the program waits for.
+template <typename Start>
+auto with_signals_blocked(Start start) {
+#if !defined(_WIN32)
+  struct Mask {
+    Mask() noexcept {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &before);
+    }
+    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+    sigset_t before{};
+  };
+  const Mask mask;
+#endif
+  return start();
+}
+
+}  // namespace ringside::detail

@@ -1,0 +1,52 @@
+#include "explore/requested_replay.hpp"
+
+#include <cstdlib>
+#include <iostream>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "log/environment.hpp"
+#include "log/fields.hpp"
+#include "log/schedule_file.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+struct Request {
+  Request() {
+    try {
+      if (!path.empty()) check = log::read_schedule(path).check;
+    } catch (const log::InputError&) {
+      check.reset();
+    }
+  }
+
+  ~Request() {
+    if (path.empty()) return;
+    std::cout.flush();
+    std::cerr << fmt::format("{}: the schedule no longer fits the code: no check {}ran\n", log::place(path, 0),
+                             check ? "named " + log::shown(*check) + ' ' : "");
+    std::_Exit(2);
+  }
+
+  std::string path = log::setting("RINGSIDE_REPLAY", "");
+  std::optional<std::string> check;
+};
+
+Request& request() {
+  static Request only;
+  return only;
+}
+
+// At start-up, since a filter may leave a program with no call of explore() at all.
+[[maybe_unused]] const Request& from_the_start = request();
+
+}  // namespace
+
+std::string take_requested_replay(const std::optional<std::string>& check) {
+  if (check && request().check && check != request().check) return {};
+  return std::exchange(request().path, {});
+}
+
+}  // namespace ringside::explorer

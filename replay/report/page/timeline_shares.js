@@ -1,0 +1,40 @@
+// Spans too narrow to draw. Widening each to a pixel would make 1% look like 100%, so a column shows their shares.
+
+export class Shares {
+  constructor(view, width) {
+    Object.assign(this, { view, width, columns: {} });
+  }
+
+  cover(kind, { from, to }, part) {
+    const column = (this.columns[kind] ??= new Float32Array(this.width + 1));
+    const left = Math.max((from - this.view.from) / this.view.pixel, 0);
+    const right = Math.max((to - this.view.from) / this.view.pixel, left + 1e-4);
+    for (let x = Math.floor(left); x < right && x < this.width; ++x) column[x] += part * (Math.min(right, x + 1) - Math.max(left, x));
+  }
+
+  add(item) {
+    if (item.kind === 'summary') {
+      this.cover('summary', item, item.covered / 100);
+      if (item.waited) this.cover('waiting', item, item.waited / 100);
+    } else if (item.kind !== 'off_cpu') {
+      this.cover(item.kind, item, 1);
+    }
+  }
+
+  /** Waiting hangs from the top, and the rest stand on the bottom. Anything at all gets two pixels. */
+  forEachBar(height, draw) {
+    const floor = new Float32Array(this.width + 1);
+    for (const [kind, column] of Object.entries(this.columns).sort()) {
+      let run = { left: 0, down: 0, size: 0 };
+      for (let x = 0; x <= this.width; ++x) {
+        const room = kind === 'waiting' ? height : height - floor[x];
+        const size = column[x] > 0 ? Math.min(Math.max(Math.round(column[x] * height), 2), room) : 0;
+        const down = kind === 'waiting' || size === 0 ? 0 : room - size;
+        floor[x] += size;
+        if (size === run.size && down === run.down) continue;
+        if (run.size > 0) draw(kind, run.left, x - run.left, run.down, run.size);
+        run = { left: x, down, size };
+      }
+    }
+  }
+}

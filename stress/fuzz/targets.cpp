@@ -1,0 +1,101 @@
+#include "fuzz/targets.hpp"
+
+#include <cstring>
+#include <sstream>
+#include <stdexcept>
+
+#include <ringside/detail/binary_format.hpp>
+
+#include "check/replay.hpp"
+#include "import/optick.hpp"
+#include "import/perfetto.hpp"
+#include "import/sched_text.hpp"
+#include "log/binary_log.hpp"
+#include "log/text_reader.hpp"
+#include "log/text_writer.hpp"
+#include "report/exports.hpp"
+#include "report/json_report.hpp"
+#include "report/page.hpp"
+#include "report/summary.hpp"
+
+namespace ringside::fuzz {
+namespace {
+
+/// Mends the checksums, or no mutation would get past them. A checksum of zero stays wrong.
+std::string resealed(std::string_view bytes) {
+  std::string file(bytes);
+  for (std::size_t at = 0; (at = file.find(detail::kChunkMarker, at)) != std::string::npos; ++at) {
+    if (file.size() - at < detail::kChunkHeaderBytes) break;
+    std::array<std::uint32_t, 3> header{};
+    std::memcpy(header.data(), &file[at], sizeof header);
+    if (header[2] != 0) header[2] = detail::checksum(std::string_view(file).substr(at + sizeof header, header[1]));
+    std::memcpy(&file[at], header.data(), sizeof header);
+  }
+  return file;
+}
+
+std::optional<log::Log> read_log(std::string_view reader, std::istream& input, std::string_view bytes) try {
+  if (reader == "binary") return log::read_binary_log(resealed(bytes));
+  log::LineReader lines(input);
+  if (reader == "text") return log::read_text_log(lines);
+  if (reader == "sched") return import::read_sched_text(lines);
+  if (reader == "optick") return import::read_optick(lines);
+  if (reader == "perfetto") return import::read_perfetto(lines);
+  throw std::invalid_argument("no reader is named " + std::string(reader));
+} catch (const log::InputError&) {
+  return std::nullopt;
+}
+
+void require_round_trips(const log::Log& log) {
+  const std::string text = log::to_text(log);
+  std::ostringstream binary;
+  log::write_binary_log(log, binary);
+  if (log::to_text(log::read_binary_log(binary.view())) != text)
+    throw std::logic_error("the binary log lost something");
+  if (log::parse_text_log(text).events.size() != log.events.size())
+    throw std::logic_error("the text log lost an event");
+}
+
+void replay_and_write(const log::Log& log) {
+  const check::Replay replay = check::replay(log);
+  for (const check::Failure& failure : replay.failures) {
+    if (failure.kind == check::Failure::Kind::invariant) throw std::logic_error(failure.message);
+  }
+  std::ostringstream output;
+  report::write_summary(replay, "input", 10, output);
+  report::write_json(replay, {.detail = true}, output);
+  report::write_page(replay, "input", output);
+  report::write_perfetto(replay, output);
+  report::write_chrome_trace(replay, output);
+}
+
+void feed_schedule(std::istream& input) {
+  log::ScheduleFile schedule;
+  try {
+    schedule = log::read_schedule(input);
+  } catch (const log::InputError&) {
+    return;
+  }
+  std::stringstream output;
+  log::write_schedule(schedule, schedule.explanation, output);
+  if (log::read_schedule(output).steps.size() != schedule.steps.size()) throw std::logic_error("a step was lost");
+  output.clear();
+  report::write_page(schedule, "input", output);
+}
+
+}  // namespace
+
+void feed(std::string_view reader, std::string_view bytes) {
+  std::istringstream input{std::string(bytes)};
+  if (reader == "schedule") return feed_schedule(input);
+  const std::optional<log::Log> log = read_log(reader, input, bytes);
+  if (!log || log->refusal) return;
+  try {
+    replay_and_write(*log);
+  } catch (const log::InputError&) {
+    return;  // An expectation can be refused only now.
+  }
+  require_round_trips(*log);
+}
+
+}  // namespace ringside::fuzz
