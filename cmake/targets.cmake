@@ -19,7 +19,8 @@ function(ringside_engine_part name)
     set(scope PUBLIC)
     list(TRANSFORM arg_SOURCES PREPEND ${name}/)
     add_library(${target} STATIC ${arg_SOURCES})
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    # Not as one unit, since a check replaces some of these files with instrumented copies.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
     # Without this, position-independent code may not inline a function into its neighbour.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
     ringside_set_warnings(${target})

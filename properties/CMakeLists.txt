@@ -36,6 +36,7 @@ ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples
 ringside_suite(ringside-profiler-tests
   SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
   LIBRARIES ringside_check ringside_import)
+set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
   SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp

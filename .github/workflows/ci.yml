@@ -24,6 +24,9 @@ jobs:
           - stress tsan
           - stress asan
           - browser
+          - manual
+          - package
+          - fuzz fixtures/fuzz/*/*.base64
           - lint
           - mutants --sample
     steps:

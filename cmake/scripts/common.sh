@@ -31,5 +31,5 @@ configure() {
 
 # build PRESET TARGET...
 build() {
-  configure "$1" && ninja -C "$root/build/$1" "${@:2}" </dev/null | sed -u '/^ninja: \(Entering\|no work\)/d' >&2
+  configure "$1" && ninja -C "$root/build/$1" "${@:2}" </dev/null | sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 }

@@ -44,7 +44,7 @@ fuzz() {
   rm -f "$work/fault"
   seed "$reader" "$work/corpus"
   if RINGSIDE_READER=$reader build/fuzz/bin/ringside-fuzz -seed="${RINGSIDE_SEED:-1}" -max_total_time="$seconds" \
-    -max_len=8192 -timeout=10 -rss_limit_mb=3000 -exact_artifact_path="$work/fault" "$work/corpus" 2>"$work/log"; then
+    -max_len=8192 -timeout=10 -print_funcs=0 -rss_limit_mb=3000 -exact_artifact_path="$work/fault" "$work/corpus" 2>"$work/log"; then
     echo "$reader: no fault; seed ${RINGSIDE_SEED:-1}, $(tail -n 1 "$work/log")"
     return
   fi

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# clang-format and clang-tidy over all C++, or over the files named. --fix reformats.
+# clang-format and clang-tidy over all C++. --fix reformats.
+# clang-tidy reads each target as one unit, as the build does. With --each, or files named, it reads a file at a time:
+# that takes three times as long, and also finds a missing include or an unused using-declaration.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
@@ -8,17 +10,29 @@ cd "$root"
 # Version 19, because 14 rejects parts of libstdc++ 12.
 need_packages clang-format-19 clang-tidy-19 libclang-rt-19-dev
 mapfile -t files < <(find docs engine replay properties stress -name '*.cpp' -o -name '*.hpp' | sort)
-[[ ${1:-} != --fix ]] || exec clang-format-19 -i "${files[@]}"
-(($# == 0)) || files=("$@")
+preset=debug
+case ${1:-} in
+  --fix) exec clang-format-19 -i "${files[@]}" ;;
+  --each) ;;
+  "") preset=release ;;
+  *) files=("$@") ;;
+esac
 
 clang-format-19 --dry-run --Werror "${files[@]}"
-configure release
-ninja -C build/release --quiet build.ninja >/dev/null
+configure $preset
+ninja -C build/$preset --quiet build.ninja >/dev/null
 # The build's own commands, without what only g++ understands. clang 19 also objects to libstdc++ 12's stable_sort.
 mkdir -p build/lint
 sed -E 's/ -(Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-semantic-interposition)//g' \
-  build/release/compile_commands.json >build/lint/compile_commands.json
-printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |
-  xargs -r -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
-  sed '/warnings\? generated\.$/d'
+  build/$preset/compile_commands.json >build/lint/compile_commands.json
+tidy() { xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations "$@"; }
+
+mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' build/lint/compile_commands.json)
+if ((${#units[@]})); then
+  ninja -C build/$preset --quiet replay/page_source.cpp >/dev/null
+  printf '%s\n' "${units[@]}" | tidy --checks=-bugprone-suspicious-include 2>&1 | sed '/warnings\? generated\.$/d'
+fi
+for file in "${files[@]}"; do
+  [[ $file != *.cpp ]] || grep -qF "\"$root/$file\"" /dev/null "${units[@]}" || echo "$file"
+done | tidy 2>&1 | sed '/warnings\? generated\.$/d'
 echo "lint: ${#files[@]} files are clean"

@@ -65,7 +65,7 @@ if (($#)); then
   for name; do patches+=("$root/fixtures/mutants/${name%.patch}.patch"); done
 fi
 
-cmake -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_CXX_FLAGS=-Og >/dev/null
+cmake -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_CXX_FLAGS=-Og -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
 control=$(first_to_fail)
 [[ $control == none ]] || { cat "$log" && echo "mutants: the unpatched control fails at: $control" && exit 1; }
 echo "mutants: the unpatched control passes every layer"

@@ -8,14 +8,14 @@
 namespace ringside::models {
 namespace {
 
-using Relation = std::set<std::pair<int, int>>;
+using Edges = std::set<std::pair<int, int>>;
 using Standings = std::map<int, std::map<int, Standing>>;  ///< By lock, then by thread.
 
-Relation closure_of(Relation relation) {
+Edges closure_of(Edges relation) {
   for (std::size_t before = 0; before != relation.size();) {
     before = relation.size();
-    for (const auto& [from, via] : Relation(relation)) {
-      for (const auto& [also_via, to] : Relation(relation)) {
+    for (const auto& [from, via] : Edges(relation)) {
+      for (const auto& [also_via, to] : Edges(relation)) {
         if (via == also_via) relation.emplace(from, to);
       }
     }
@@ -24,7 +24,7 @@ Relation closure_of(Relation relation) {
 }
 
 /// The least node that reaches this one and is reached by it.
-int group_of(int node, const Relation& closure) {
+int group_of(int node, const Edges& closure) {
   for (const auto& [from, to] : closure) {
     if (to == node && closure.contains({to, from})) return from;
   }
@@ -32,7 +32,7 @@ int group_of(int node, const Relation& closure) {
 }
 
 std::size_t count_deadlocks(const Standings& locks) {
-  Relation waits_for;
+  Edges waits_for;
   for (const auto& [lock, threads] : locks) {
     for (const auto& [waiter, wish] : threads) {
       for (const auto& [holder, hold] : threads) {
@@ -42,7 +42,7 @@ std::size_t count_deadlocks(const Standings& locks) {
       }
     }
   }
-  const Relation closure = closure_of(waits_for);
+  const Edges closure = closure_of(waits_for);
   std::set<int> groups;
   for (const auto& [from, to] : closure) {
     if (from == to) groups.insert(group_of(from, closure));
@@ -50,45 +50,46 @@ std::size_t count_deadlocks(const Standings& locks) {
   return groups.size();
 }
 
-struct Attempt {
+struct LockAttempt {
   int thread = 0;
   int wanted = 0;
   bool wants_shared = false;
   std::map<int, bool> holds;  ///< For each lock, whether exclusively.
-  auto operator<=>(const Attempt&) const = default;
+  auto operator<=>(const LockAttempt&) const = default;
 };
 
-bool keeps_out(const Attempt& holder, const Attempt& waiter) {
+bool keeps_out(const LockAttempt& holder, const LockAttempt& waiter) {
   return holder.wanted != waiter.wanted && holder.holds.contains(waiter.wanted) &&
          (holder.holds.at(waiter.wanted) || !waiter.wants_shared);
 }
 
-bool can_coincide(const Attempt& one, const Attempt& other) {
+bool can_coincide(const LockAttempt& one, const LockAttempt& other) {
   return one.thread != other.thread && one.wanted != other.wanted &&
          std::ranges::none_of(one.holds, [&](const auto& hold) {
            return other.holds.contains(hold.first) && (hold.second || other.holds.at(hold.first));
          });
 }
 
-bool can_close(const std::vector<Attempt>& path, const std::set<Attempt>& attempts) {
+bool can_close(const std::vector<LockAttempt>& path, const std::set<LockAttempt>& attempts) {
   if (path.size() > 1 && keeps_out(path.front(), path.back())) return true;
-  return std::ranges::any_of(attempts, [&](const Attempt& next) {
+  return std::ranges::any_of(attempts, [&](const LockAttempt& next) {
     if (!keeps_out(next, path.back())) return false;
-    if (!std::ranges::all_of(path, [&](const Attempt& earlier) { return can_coincide(earlier, next); })) return false;
-    std::vector<Attempt> longer = path;
+    if (!std::ranges::all_of(path, [&](const LockAttempt& earlier) { return can_coincide(earlier, next); }))
+      return false;
+    std::vector<LockAttempt> longer = path;
     longer.push_back(next);
     return can_close(longer, attempts);
   });
 }
 
-std::size_t count_lock_orders(const std::set<Attempt>& attempts) {
-  Relation before;
-  for (const Attempt& attempt : attempts) {
+std::size_t count_lock_orders(const std::set<LockAttempt>& attempts) {
+  Edges before;
+  for (const LockAttempt& attempt : attempts) {
     for (const auto& [held, exclusively] : attempt.holds) before.emplace(held, attempt.wanted);
   }
-  const Relation closure = closure_of(before);
+  const Edges closure = closure_of(before);
   std::set<int> groups;
-  for (const Attempt& attempt : attempts) {
+  for (const LockAttempt& attempt : attempts) {
     if (can_close({attempt}, attempts)) groups.insert(group_of(attempt.wanted, closure));
   }
   return groups.size();
@@ -98,12 +99,12 @@ std::size_t count_lock_orders(const std::set<Attempt>& attempts) {
 
 void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction) {
   Standings locks;
-  std::set<Attempt> attempts;
+  std::set<LockAttempt> attempts;
   for (const PlacedStep& step : steps) {
     if (!prediction.standings.contains(step.place)) continue;
     locks[step.subject] = prediction.standings[step.place];
     if (step.verb > Verb::wait_shared || locks[step.subject][step.thread].owns) continue;
-    Attempt attempt{step.thread, step.subject, step.verb == Verb::wait_shared};
+    LockAttempt attempt{step.thread, step.subject, step.verb == Verb::wait_shared};
     for (auto& [lock, threads] : locks) {
       if (threads[step.thread].owns || threads[step.thread].reads) attempt.holds[lock] = threads[step.thread].owns;
     }

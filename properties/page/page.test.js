@@ -110,6 +110,27 @@ test('a long log is summarised, says so, and keeps its worst wait exact', async 
   assert.match(await page.locator('#chosen').textContent(), /from 123\.456\d* ms; waited 987 ns/);
 });
 
+test('zoomed out, a thread that seldom waits does not look like one that always does', async () => {
+  const redOf = async (length) => {
+    const turn = (time) => `${time} A obtain m\n${time} B wait m\n${time + length} A release m\n${time + length} B cancel m`;
+    const page = await reportOn(logOf(Array.from({ length: 61_000 }, (_, place) => turn(place * 1000))));
+    assert.ok(await page.getByRole('button', { name: 'Longest wait' }).isEnabled());
+    await picture(page);
+    return page.evaluate(() => {
+      const canvas = document.getElementById('timeline');
+      const { data } = canvas.getContext('2d').getImageData(600, 0, 1, canvas.height);
+      return data.filter((red, place) => place % 4 === 0 && red === 0xc8 && data[place + 1] === 0x2f).length;
+    });
+  };
+  assert.deepEqual([await redOf(5), await redOf(940)], [2, 15]);
+});
+
+test('says what failed, and what never ended', async () => {
+  const page = await reportOn(logOf(['0 A obtain m', '1 B wait m', '900 A exit', 'expect lock m max_waiters=7']));
+  assert.match(await page.locator('main').textContent(), /expectation at line 4: .*7.*1 wait never ended/);
+  assert.match(await tooltipsOf(page), /and never got it/);
+});
+
 test('a log with no events, and a schedule, are drawn too', async () => {
   assert.match(await (await reportOn(logOf(['ringside 1']))).locator('#subtitle').textContent(), /0 events/);
   const page = await reportOn(fixture('schedules/torn-read.schedule'));

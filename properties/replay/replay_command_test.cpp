@@ -12,8 +12,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using ReplayCommand = Workspace;
 
-constexpr const char* kOverlap = "0 A obtain m\n2 B wait m\n10 B obtain m\n";
-
 TEST_F(ReplayCommand, FindingsFailOnlyWhenNamed) {
   write("a.replay", kOverlap);
   EXPECT_THAT(run("ringside replay a.replay").out,

@@ -14,7 +14,6 @@ using testing::Not;
 using testing::StartsWith;
 using Robustness = Workspace;
 
-constexpr const char* kOverlap = "0 A obtain m\n2 B wait m\n10 B obtain m\n";
 #ifdef __SANITIZE_ADDRESS__
 const std::string memory_cap = "export ASAN_OPTIONS=hard_rss_limit_mb=400; ";
 #else

@@ -15,6 +15,8 @@
 
 namespace ringside {
 
+inline constexpr const char* kOverlap = "0 A obtain m\n2 B wait m\n10 B obtain m\n";
+
 /// A scratch folder in which a test runs the built programs as a user would.
 class Workspace : public testing::Test {
  protected:

@@ -29,12 +29,12 @@ std::vector<std::uint32_t> groups_of_locks(const LockAttempts& all, std::uint32_
 /// For each attempt, whether another thread's attempt held what it wanted. No other can be in a cycle.
 std::vector<bool> opposed_attempts(const LockAttempts& all, std::uint32_t locks) {
   constexpr ThreadId kSeveral{~std::uint32_t{0}};
-  using Holder = std::optional<ThreadId>;
-  const auto add = [&](Holder& holder, Holder other) {
+  using SoleThread = std::optional<ThreadId>;
+  const auto add = [&](SoleThread& holder, SoleThread other) {
     if (other) holder = holder.value_or(*other) == other ? other : kSeveral;
   };
-  std::vector<Holder> of_nestings(all.nestings.size());
-  std::vector<Holder> of_locks(locks);
+  std::vector<SoleThread> of_nestings(all.nestings.size());
+  std::vector<SoleThread> of_locks(locks);
   for (const Attempt& attempt : all.attempts) add(of_nestings[attempt.nesting], attempt.thread);
   for (std::size_t number = all.nestings.size(); --number != 0;) {
     add(of_nestings[all.nestings[number].outer], of_nestings[number]);

@@ -27,10 +27,10 @@ std::string lock_message(const log::Finding& finding, const log::Log& log) {
                        event.kind() == EventKind::release ? "nobody holds exclusively" : "it does not hold shared");
   }
   const Event& hold = log.event(finding.other_event);
-  return fmt::format(
-      "{} {} {} while {} holds it{} ({}{})", thread, finding.kind == FindingKind::overlap ? "obtains" : "releases",
-      lock + (event.kind() == EventKind::obtain_shared ? " shared" : ""), log::thread_title(log, hold.thread),
-      hold.kind() == EventKind::obtain_shared ? " shared" : "", log.place_of(hold), site_note(hold, log));
+  return fmt::format("{} {} {} while {} holds it{} ({}{})", thread,
+                     finding.kind == FindingKind::overlap ? "obtains" : "releases",
+                     lock + (event.is_shared() ? " shared" : ""), log::thread_title(log, hold.thread),
+                     hold.is_shared() ? " shared" : "", log.place_of(hold), site_note(hold, log));
 }
 
 std::string loss_message(const log::Finding& finding, const log::Log& log) {
@@ -49,8 +49,7 @@ std::string loss_message(const log::Finding& finding, const log::Log& log) {
 
 std::string use_of(const log::Log& log, EventIndex index, std::optional<SiteId> site) {
   const Event& event = log.event(index);
-  const bool shared = event.kind() == EventKind::wait_shared || event.kind() == EventKind::obtain_shared;
-  return fmt::format("{}{} ({})", log::shown(log.locks[event.lock()]), shared ? " shared" : "",
+  return fmt::format("{}{} ({})", log::shown(log.locks[event.lock()]), event.is_shared() ? " shared" : "",
                      site ? "at " + log::printable(log.sites[*site]) : log.place_of(event));
 }
 

@@ -9,9 +9,7 @@
 #include "log/fields.hpp"
 
 namespace ringside::check {
-namespace {
-
-using log::Event;
+namespace ledger {
 
 /// Integrates a condition over time, and counts a stretch once it has ended.
 class Stopwatch {
@@ -50,7 +48,12 @@ struct Account {
   [[nodiscard]] bool wants() const noexcept { return exclusive.active || shared.active; }
 };
 
-}  // namespace
+}  // namespace ledger
+
+using ledger::Account;
+using ledger::Stopwatch;
+using ledger::Want;
+using log::Event;
 
 class alignas(64) LockAudit {
  public:

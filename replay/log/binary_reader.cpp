@@ -130,6 +130,13 @@ class BinaryReader {
     is_unsorted_ |= event.time < latest_;
     latest_ = std::max(latest_, event.time);
     log_.events.push_back(event);
+    if (event.is_shared()) declare_shared(event.lock());
+  }
+
+  // The events count for more than the name's traits, which the text log could not hold beside them.
+  void declare_shared(LockId lock) {
+    const auto declared = log_.declarations.find(lock);
+    if (declared != log_.declarations.end()) declared->second.shared = true;
   }
 
   void add(Stream& stream, const StoredEvent& stored) {

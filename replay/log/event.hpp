@@ -72,6 +72,10 @@ class Event {
   [[nodiscard]] bool is_obtain() const noexcept {
     return kind() == EventKind::obtain || kind() == EventKind::obtain_shared;
   }
+  [[nodiscard]] bool is_shared() const noexcept {
+    return kind() == EventKind::wait_shared || kind() == EventKind::obtain_shared ||
+           kind() == EventKind::release_shared;
+  }
   [[nodiscard]] bool names_a_condition() const noexcept {
     return kind() >= EventKind::await && kind() <= EventKind::notify;
   }

@@ -3,13 +3,6 @@
 #include "log/text_parser.hpp"
 
 namespace ringside::log {
-namespace {
-
-bool is_shared_verb(EventKind kind) {
-  return kind == EventKind::wait_shared || kind == EventKind::obtain_shared || kind == EventKind::release_shared;
-}
-
-}  // namespace
 
 // Up to 18 plain digits cannot overflow, and leaving that test out of the loop saves a twentieth of a replay.
 inline Time TextParser::time_in(std::string_view text) const {
@@ -53,8 +46,9 @@ inline Event TextParser::lock_event(Time time, ThreadId thread, EventKind kind) 
   const std::string_view form = is_mark ? "TIME THREAD mark LOCK at=SITE" : "TIME THREAD VERB LOCK [at=SITE]";
   require_fields(is_mark ? 5 : 4, 5, form);
   const LockId lock = intern_lock(fields_[3].text);
-  if (is_shared_verb(kind)) note_use(lock, LockUse::shared);
-  return Event::on_lock(time, thread, kind, lock, site_in(4, form));
+  const Event event = Event::on_lock(time, thread, kind, lock, site_in(4, form));
+  if (event.is_shared()) note_use(lock, LockUse::shared);
+  return event;
 }
 
 Event TextParser::other_event(Time time, ThreadId thread, EventKind kind) {

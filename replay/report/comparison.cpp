@@ -9,8 +9,6 @@
 namespace ringside::report {
 namespace {
 
-using Row = RunFigures::Row;
-
 std::string lasting_name(std::string_view name) {
   const std::string_view family = family_of(name);
   const std::size_t colon = family.find_last_not_of("0123456789");
@@ -37,8 +35,8 @@ std::string change(Duration before, Duration after) {
   return before == Duration{} ? "new" : fmt::format("{:+.0f}%", percent(after, before) - 100);
 }
 
-void write_rows(std::string_view heading, Table table, const std::map<std::string, Row>& before,
-                const std::map<std::string, Row>& after, std::size_t top, std::ostream& output) {
+void write_rows(std::string_view heading, Table table, const std::map<std::string, RunFigures::Row>& before,
+                const std::map<std::string, RunFigures::Row>& after, std::size_t top, std::ostream& output) {
   const auto rows = paired(before, after);
   if (rows.empty()) return;
   const auto difference = [&](std::size_t place) {
@@ -60,7 +58,7 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
 RunFigures::RunFigures(const check::Replay& replay) : length(elapsed(replay.first_time, replay.last_time)) {
   for (const LockId id : replay.selected_locks()) {
     const check::LockCost& cost = replay.costs[raw(id)];
-    Row& row = locks[lasting_name(replay.log.locks[id])];
+    RunFigures::Row& row = locks[lasting_name(replay.log.locks[id])];
     row = {row.time + cost.lost, row.count + replay.locks[raw(id)].figures().obtains,
            row.contended + cost.contended_obtains, std::max(row.longest, cost.waits.longest)};
   }
@@ -88,14 +86,14 @@ void write_json_comparison(const RunFigures& before, const RunFigures& after, st
   JsonWriter json(output);
   const auto write_run = [&](const RunFigures& run) {
     json.member("length_ns", run.length);
-    json.objects("locks", run.locks, [&](const std::pair<const std::string, Row>& lock) {
+    json.objects("locks", run.locks, [&](const std::pair<const std::string, RunFigures::Row>& lock) {
       json.member("name", lock.first);
       json.member("lost_ns", lock.second.time);
       json.member("obtains", lock.second.count);
       json.member("contended_obtains", lock.second.contended);
       json.member("max_wait_ns", lock.second.longest);
     });
-    json.objects("scopes", run.scopes, [&](const std::pair<const std::string, Row>& scope) {
+    json.objects("scopes", run.scopes, [&](const std::pair<const std::string, RunFigures::Row>& scope) {
       json.member("name", scope.first);
       json.member("total_ns", scope.second.time);
       json.member("count", scope.second.count);

@@ -116,17 +116,17 @@ BENCHMARK(lane_record)->UseRealTime()->Threads(1)->Threads(2);
 
 // Emptied off the clock, so that it too works in warm memory.
 void moodycamel_enqueue(benchmark::State& state) {
-  constexpr std::int64_t kBatch = 4096;
-  moodycamel::ConcurrentQueue<LaneRecord> queue(kBatch);
+  constexpr std::int64_t kQueued = 4096;
+  moodycamel::ConcurrentQueue<LaneRecord> queue(kQueued);
   const moodycamel::ProducerToken token(queue);
-  std::vector<LaneRecord> buffer(kBatch);
+  std::vector<LaneRecord> buffer(kQueued);
   for ([[maybe_unused]] const auto round : state) {
-    for (std::int64_t number = 0; number < kBatch; ++number) queue.enqueue(token, record_at(number));
+    for (std::int64_t number = 0; number < kQueued; ++number) queue.enqueue(token, record_at(number));
     state.PauseTiming();
-    if (queue.try_dequeue_bulk(buffer.begin(), kBatch) != kBatch) state.SkipWithError("records are missing");
+    if (queue.try_dequeue_bulk(buffer.begin(), kQueued) != kQueued) state.SkipWithError("records are missing");
     state.ResumeTiming();
   }
-  state.SetItemsProcessed(state.iterations() * kBatch);
+  state.SetItemsProcessed(state.iterations() * kQueued);
 }
 BENCHMARK(moodycamel_enqueue)->UseRealTime();
 

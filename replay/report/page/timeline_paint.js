@@ -63,7 +63,7 @@ export class Painter {
       const covered = Math.max(1, (height * item.covered) / 100);
       const waited = Math.min(Math.ceil((height * item.waited) / 100), height);
       this.box(colours.faint, left, top + height - covered, width, covered);
-      this.box(colours.waiting, left, top, width, waited);
+      this.box(colours.waiting, left, top + Math.max(height - covered - waited - 1, 0), width, waited);
       return;
     }
     const [fill, part] = item.kind === 'scope' ? [`hsl(${hueOf(item.name)} 45% ${colours['scope-light']})`, 1] : this.looks[item.kind];

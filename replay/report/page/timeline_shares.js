@@ -21,15 +21,16 @@ export class Shares {
     }
   }
 
-  /** Waiting hangs from the top, and the rest stand on the bottom. Anything at all gets two pixels. */
+  /** Stacked from the bottom, with waiting last and set apart by a gap. Anything at all gets two pixels. */
   forEachBar(height, draw) {
     const floor = new Float32Array(this.width + 1);
     for (const [kind, column] of Object.entries(this.columns).sort()) {
       let run = { left: 0, down: 0, size: 0 };
       for (let x = 0; x <= this.width; ++x) {
-        const room = kind === 'waiting' ? height : height - floor[x];
-        const size = column[x] > 0 ? Math.min(Math.max(Math.round(column[x] * height), 2), room) : 0;
-        const down = kind === 'waiting' || size === 0 ? 0 : room - size;
+        const room = height - floor[x] - (kind === 'waiting' && floor[x] > 0 ? 1 : 0);
+        const wanted = column[x] > 0 ? Math.min(Math.max(Math.round(column[x] * height), 2), height) : 0;
+        const size = kind === 'waiting' ? wanted : Math.min(wanted, room);
+        const down = size === 0 ? 0 : Math.max(room - size, 0);
         floor[x] += size;
         if (size === run.size && down === run.down) continue;
         if (run.size > 0) draw(kind, run.left, x - run.left, run.down, run.size);
