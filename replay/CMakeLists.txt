@@ -4,7 +4,7 @@ find_package(fmt REQUIRED)
 ringside_replay_part(log
   SOURCES binary_chunks.cpp binary_names.cpp binary_reader.cpp binary_writer.cpp environment.cpp fields.cpp line_reader.cpp log.cpp
           output_file.cpp progress_line.cpp schedule_file.cpp shell.cpp source_map.cpp terminal.cpp text_events.cpp text_reader.cpp
-          text_statements.cpp text_writer.cpp
+          text_statements.cpp text_writer.cpp wording.cpp
   LIBRARIES ringside::engine ringside_locks ringside_sched fmt::fmt dw)
 
 if(RINGSIDE_BUILD_TOOLS)

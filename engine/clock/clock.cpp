@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <cmath>
-#include <limits>
 
 #include <ringside/detail/immortal.hpp>
+#include <ringside/detail/paired_reading.hpp>
 #include <ringside/detail/processor.hpp>
 
 #if defined(_WIN32)
@@ -22,37 +22,20 @@ class CounterClock final : public Clock {
   Ticks now() noexcept override { return detail::read_counter(); }
 
   Frequency frequency() noexcept override {
-    const std::int64_t reference_rate = raw(reference_.frequency());
-    Reading latest = read_both();
-    while (latest.reference - first_.reference < reference_rate / 500) latest = read_both();
+    const std::int64_t monotonic_rate = raw(MonotonicClock().frequency());
+    detail::PairedReading latest = read_both();
+    while (latest.monotonic - first_.monotonic < monotonic_rate / 500) latest = read_both();
     const double seconds =
-        static_cast<double>(latest.reference - first_.reference) / static_cast<double>(reference_rate);
+        static_cast<double>(latest.monotonic - first_.monotonic) / static_cast<double>(monotonic_rate);
     return Frequency{std::llround(static_cast<double>(latest.counter - first_.counter) / seconds)};
   }
 
  private:
-  struct Reading {
-    std::int64_t counter = 0;
-    std::int64_t reference = 0;
-  };
-
-  // The tightest of several tries is the one that no interrupt came into.
-  Reading read_both() noexcept {
-    Reading best;
-    std::int64_t tightest = std::numeric_limits<std::int64_t>::max();
-    for (int attempt = 0; attempt < 8; ++attempt) {
-      const std::int64_t before = raw(detail::read_counter_in_order());
-      const std::int64_t reference = raw(reference_.now());
-      const std::int64_t width = raw(detail::read_counter_in_order()) - before;
-      if (width >= tightest) continue;
-      tightest = width;
-      best = {before + width / 2, reference};
-    }
-    return best;
+  static detail::PairedReading read_both() noexcept {
+    return detail::pair_with_monotonic(detail::read_counter_in_order);
   }
 
-  MonotonicClock reference_;
-  Reading first_ = read_both();
+  detail::PairedReading first_ = read_both();
 };
 
 }  // namespace

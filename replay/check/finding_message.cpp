@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::check {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::check {
 namespace {

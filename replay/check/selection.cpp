@@ -9,7 +9,7 @@
 
 #include "check/time_order.hpp"
 #include "check/unfinished.hpp"
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::check {
 namespace {

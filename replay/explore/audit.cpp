@@ -5,7 +5,7 @@
 
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::explorer {
 namespace {

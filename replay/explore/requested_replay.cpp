@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "log/environment.hpp"
-#include "log/fields.hpp"
 #include "log/schedule_file.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::explorer {
 namespace {

@@ -8,7 +8,7 @@
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
 #include "explore/requested_replay.hpp"
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside {
 namespace {

@@ -78,7 +78,7 @@ std::optional<Option> Field::option() const noexcept {
   return Option{text.substr(0, equals), text.substr(equals + 1)};
 }
 
-std::span<const Field> FieldSplitter::split(std::span<char> line, LineNumber number) {
+Fields FieldSplitter::split(std::span<char> line, LineNumber number) {
   char* cursor = line.data();
   const char* const end = cursor + line.size();
   std::size_t count = 0;
@@ -111,7 +111,7 @@ std::span<const Field> FieldSplitter::split(std::span<char> line, LineNumber num
   return {fields_.data(), count};
 }
 
-std::span<const Field> FieldSplitter::split_copy(std::string_view line, LineNumber number) {
+Fields FieldSplitter::split_copy(std::string_view line, LineNumber number) {
   copy_.assign(line).append(LineReader::kPadding, '\n');
   return split({copy_.data(), line.size()}, number);
 }
@@ -130,31 +130,6 @@ std::string as_field(std::string_view text) {
     field += character;
   }
   return field + '"';
-}
-
-std::string shown(std::string_view text) {
-  std::string escaped = fmt::format("{:?}", text);
-  const bool plain = !text.empty() && escaped.size() == text.size() + 2 && text.find(' ') == std::string_view::npos;
-  return plain ? std::string(text) : escaped;
-}
-
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLongest = 40;
-  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
-}
-
-std::string printable(std::string_view text) {
-  const std::string escaped = fmt::format("{:?}", text);
-  return escaped.substr(1, escaped.size() - 2);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : plural_ending);
-}
-
-// Without quotes, so that editors can follow it.
-std::string place(std::string_view file, LineNumber line) {
-  return printable(file) + (line == 0 ? "" : fmt::format(":{}", line));
 }
 
 std::string_view pasted_character_in(std::string_view line) noexcept {

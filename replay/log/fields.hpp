@@ -17,6 +17,7 @@
 #include <fmt/core.h>
 
 #include "log/input_error.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::log {
 
@@ -32,12 +33,14 @@ struct Field {
   [[nodiscard]] std::optional<Option> option() const noexcept;
 };
 
+using Fields = std::span<const Field>;
+
 /// Splits lines in place. Its views last until the next split.
 class FieldSplitter {
  public:
   /// Takes a line as LineReader gives it, padding and all. Throws InputError.
-  std::span<const Field> split(std::span<char> line, LineNumber number);
-  std::span<const Field> split_copy(std::string_view line, LineNumber number);
+  Fields split(std::span<char> line, LineNumber number);
+  Fields split_copy(std::string_view line, LineNumber number);
   /// Where the last line's comment starts, or its length.
   [[nodiscard]] std::size_t comment_offset() const noexcept { return comment_offset_; }
 
@@ -49,16 +52,6 @@ class FieldSplitter {
 
 /// As a field that reads back as the same text.
 std::string as_field(std::string_view text);
-/// For a message or a table: quoted where needed, with nothing that a terminal would act on.
-std::string shown(std::string_view text);
-/// The same with no quotes round it, where a column or brackets set it apart.
-std::string printable(std::string_view text);
-/// Such as "1 lock" or "2,000 locks".
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending = "s");
-/// Shown in quotes and cut short, to name a piece of bad input.
-std::string excerpt(std::string_view text);
-/// `FILE:LINE`, or the file alone for line 0.
-std::string place(std::string_view file, LineNumber line);
 std::string lower_case(std::string_view text);
 /// For a line that cannot be read: the unseen character in it that a terminal or a web page leaves, or nothing.
 std::string_view pasted_character_in(std::string_view line) noexcept;

@@ -1,6 +1,6 @@
 #include "log/log.hpp"
 
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::log {
 

@@ -10,7 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::log {
 namespace {

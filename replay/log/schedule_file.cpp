@@ -11,7 +11,6 @@
 namespace ringside::log {
 namespace {
 
-using Fields = std::span<const Field>;
 using NumberMember = std::optional<std::uint32_t> ScheduleStep::*;
 
 constexpr std::string_view kHeader = "ringside-schedule";

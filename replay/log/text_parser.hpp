@@ -8,8 +8,6 @@
 
 namespace ringside::log {
 
-using Fields = std::span<const Field>;
-
 enum class Keyword : std::uint8_t { ringside, lock, thread, process, ring, ticks, pause, calibrate, expect };
 inline constexpr std::array<std::string_view, 9> kKeywords{"ringside", "lock",  "thread",    "process", "ring",
                                                            "ticks",    "pause", "calibrate", "expect"};

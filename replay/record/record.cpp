@@ -10,7 +10,7 @@
 #include <ringside/detail/capture_file.hpp>
 
 #include "log/environment.hpp"
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 #include "record/child.hpp"
 #include "record/diagnosis.hpp"
 #include "record/drain.hpp"

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <system_error>
 
+#include <ringside/detail/paired_reading.hpp>
 #include <ringside/switch_reason.hpp>
 
 namespace ringside::record {
@@ -29,27 +30,13 @@ struct Trailer {
 /// From the kernel's clock to the machine's, near the present, where the two have had no time to drift.
 class ClockBridge {
  public:
-  // The tightest of a few tries is the one that no preemption came into.
-  ClockBridge() {
-    for (std::int64_t attempt = 0, tightest = INT64_MAX; attempt < 3; ++attempt) {
-      const std::int64_t before = raw(machine_clock().now());
-      const std::int64_t monotonic = raw(MonotonicClock().now());
-      const std::int64_t width = raw(machine_clock().now()) - before;
-      if (width >= tightest) continue;
-      tightest = width;
-      ticks_ = before + width / 2;
-      monotonic_ns_ = monotonic;
-    }
-  }
-
   Ticks operator()(std::int64_t monotonic_ns) const {
-    return Ticks{ticks_ + std::llround(static_cast<double>(monotonic_ns - monotonic_ns_) * ticks_a_ns_)};
+    return Ticks{now_.counter + std::llround(static_cast<double>(monotonic_ns - now_.monotonic) * ticks_a_ns_)};
   }
 
  private:
   double ticks_a_ns_ = static_cast<double>(machine_clock().frequency()) / 1e9;
-  std::int64_t ticks_ = 0;
-  std::int64_t monotonic_ns_ = 0;
+  detail::PairedReading now_ = detail::pair_with_monotonic([] { return machine_clock().now(); });
 };
 
 int open_event(pid_t child, int cpu) {

@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::explorer {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "explore/report/debug_info.hpp"
-#include "log/fields.hpp"
+#include "log/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
