@@ -25,7 +25,7 @@ std::string fixture(const std::string& name) { return log::shell_word(RINGSIDE_S
 TEST_F(Robustness, AnEndlessLineIsRefusedUnderAMemoryCap) {
   for (const std::string opening : {"ringside 1", "# tracer: nop", "hello"}) {
     const Outcome outcome =
-        run("(echo '" + opening + "'; tr '\\0' x </dev/zero) | (" + memory_cap + "ringside replay -)");
+        run(fmt::format("(echo '{}'; tr '\\0' x </dev/zero) | ({}ringside replay -)", opening, memory_cap));
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("<stdin>:2: the line is longer than the limit of 16 MiB"));
   }

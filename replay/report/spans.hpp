@@ -32,7 +32,7 @@ struct Span {
 using SpanVisitor = std::function<void(const Span&)>;
 
 /// Each gives only the selected threads' spans. Those of one thread on one lock come in order.
-void for_each_lock_span(const check::Replay& replay, LockId lock, const SpanVisitor& visit);
+void for_each_lock_span(const check::Replay& replay, LockId id, const SpanVisitor& visit);
 /// Scopes and sleeps, in the order in which they end. `begin`, if set, hears of each as it starts.
 void for_each_nested_span(const check::Replay& replay, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const check::Replay& replay, const SpanVisitor& visit);
