@@ -27,7 +27,11 @@ namespace {
 using namespace ringside;
 using namespace std::chrono_literals;
 
+#ifdef __MINGW32__  // Its std::mutex cannot be made at compile time.
+constinit Lockable<SpinLock> early("early-lock");
+#else
 constinit Lockable<std::mutex> early("early-lock");
+#endif
 
 void expect(bool condition, const char* what) {
   if (condition) return;
