@@ -17,12 +17,9 @@ namespace ringside::detail {
 class LockTracer {
  public:
   /// A global lock is made at compile time, as std::mutex is, and gets its number when it is first recorded.
-  constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept : traits_(traits) {
-    if (std::is_constant_evaluated()) {
-      constant_name_ = name;
-    } else {
-      identify(name);
-    }
+  constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept
+      : constant_name_(std::is_constant_evaluated() ? name : std::string_view()), traits_(traits) {
+    if (!std::is_constant_evaluated()) identify(name);
   }
 
   /// Tries first, so that a free lock costs one reading of the clock and not two.
