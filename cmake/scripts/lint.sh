@@ -25,7 +25,11 @@ ninja -C build/$preset --quiet build.ninja >/dev/null
 mkdir -p build/lint
 sed -E 's/ -(Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-semantic-interposition)//g' \
   build/$preset/compile_commands.json >build/lint/compile_commands.json
-tidy() { xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations "$@"; }
+# The consumer is another project, so its commands are guessed, and lack the explorer's header.
+tidy() {
+  xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations \
+    --extra-arg=-I"$root/replay/explore/include" "$@"
+}
 
 mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' build/lint/compile_commands.json)
 if ((${#units[@]})); then
