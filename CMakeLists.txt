@@ -8,7 +8,8 @@ if(LINUX AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CXX_FLAGS MATC
   set(can_explore ON)
 endif()
 option(RINGSIDE_BUILD_TOOLS "Build the ringside command and the libraries behind it" ${PROJECT_IS_TOP_LEVEL})
-cmake_dependent_option(RINGSIDE_BUILD_EXPLORER "Build what ringside_add_check needs" ${RINGSIDE_BUILD_TOOLS} can_explore OFF)
+cmake_dependent_option(RINGSIDE_BUILD_EXPLORER "Build what ringside_add_check needs, even without the tools" OFF
+                       "can_explore;NOT RINGSIDE_BUILD_TOOLS" ${can_explore})
 cmake_dependent_option(RINGSIDE_BUILD_TESTS "Build the properties, stress runs and benchmarks" ${PROJECT_IS_TOP_LEVEL}
                        RINGSIDE_BUILD_TOOLS OFF)
 option(RINGSIDE_INSTALL "Add Ringside to what is installed" ${PROJECT_IS_TOP_LEVEL})
