@@ -135,7 +135,7 @@ TEST_F(Record, SaysWhyItCannotAndKeepsTheOldFile) {
   EXPECT_THAT(record("ringside-subject-static").err, HasSubstr("statically linked"));
   write("run.ringside", "the last run");
   EXPECT_EQ(record("no-such-program").status, 127);
-  const Outcome full = run("ulimit -f 64; ringside record -o run.ringside -- ringside-subject flood");
+  const Outcome full = run(disk_of(64) + "ringside record -o run.ringside -- ringside-subject flood");
   EXPECT_EQ(std::tuple(full.status, full.out), std::tuple(2, "finished\n"));
   EXPECT_THAT(full.err, HasSubstr("File too large"));
   EXPECT_EQ(read("run.ringside"), "the last run");

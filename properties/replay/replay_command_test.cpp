@@ -61,7 +61,7 @@ TEST_F(ReplayCommand, AFolderGivesALineAFixtureAndACount) {
 TEST_F(ReplayCommand, AFailedUpdateLeavesTheFixtureWhole) {
   const std::string text = "#" + std::string(2000, '-') + "\n" + kOverlap;
   write("a.replay", text);
-  const Outcome outcome = run("trap '' XFSZ; ulimit -f 1; ringside replay --update a.replay; ls");
+  const Outcome outcome = run(disk_of(1) + "trap '' XFSZ; ringside replay --update a.replay; ls");
   EXPECT_THAT(outcome.err, HasSubstr("cannot write a.replay"));
   EXPECT_EQ(outcome.out, "a.replay\n");
   EXPECT_EQ(read("a.replay"), text);

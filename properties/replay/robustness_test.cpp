@@ -55,7 +55,7 @@ TEST_F(Robustness, AFullDiskLeavesEveryKindOfOutputAsItWas) {
         "report -o out.html", "shrink --fail-on overlap -o out.replay"}) {
     const std::string name = command.substr(command.rfind(' ') + 1);
     write(name, "old");
-    const Outcome outcome = run("ulimit -f 1; ringside " + command + " in.replay");
+    const Outcome outcome = run(fmt::format("{}ringside {} in.replay", disk_of(1), command));
     EXPECT_EQ(outcome.status, 2) << command;
     EXPECT_THAT(outcome.err, HasSubstr("cannot write " + name));
     EXPECT_EQ(run("cat out.*; rm out.*").out, "old") << command;

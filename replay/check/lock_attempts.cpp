@@ -80,12 +80,15 @@ class Collector {
   explicit Collector(const Replay& replay)
       : replay_(replay),
         threads_(replay.log.threads.size()),
+        may_hold_unseen_(replay.log.threads.size()),
         locks_(replay.locks.size()),
         allowance_(4'000'000 + std::uint64_t{2} * replay.log.events.size()) {}
 
   LockAttempts collect() && {
     replay_.order.for_each([&](const Event& event, EventIndex index) {
       if (event.is_lock_event()) observe(event, index);
+      if (event.kind() == EventKind::gap || event.kind() == EventKind::start)
+        may_hold_unseen_[raw(event.thread)] = event.kind() == EventKind::gap;
     });
     return std::move(result_);
   }
@@ -102,7 +105,8 @@ class Collector {
     const EventIndex number{lock.events++};
     const EventKind kind = event.kind();
     if (event.is_wait()) {
-      if (!holds.empty() && lock.owner != event.thread) add_attempt(event, index, holds);
+      if (!holds.empty() && lock.owner != event.thread && !may_hold_unseen_[raw(event.thread)])
+        add_attempt(event, index, holds);
     } else if (kind == EventKind::obtain || kind == EventKind::release) {
       const std::optional<Ownership> ownership = replay_.locks[raw(event.lock())].ownership_after(number);
       change_owner(event.lock(), ownership ? std::optional(ownership->owner) : std::nullopt);
@@ -140,6 +144,8 @@ class Collector {
 
   const Replay& replay_;
   std::vector<Holds> threads_;
+  /// After a gap: a hold taken in it could be the gate, or the very lock wanted, that makes an order harmless.
+  std::vector<bool> may_hold_unseen_;
   std::vector<Lock> locks_;
   TripleNumbers nestings_;
   TripleNumbers attempts_;
