@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy over all C++. --fix reformats.
 # clang-tidy reads each target as one unit, as the build does. With --each, or files named, it reads a file at a time:
-# that takes three times as long, and also finds a missing include or an unused using-declaration.
+# that is slower, and also finds a missing or repeated include, or an unused using-declaration.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
@@ -28,15 +28,15 @@ sed -E 's/ -(Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-semantic-interp
 # The consumer is another project, so its commands are guessed, and lack the explorer's header.
 tidy() {
   xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations \
-    --extra-arg=-I"$root/replay/explore/include" "$@"
+    --extra-arg=-I"$root/replay/explore/include" "$@" 2>&1 | sed '/warnings\? generated\.$/d'
 }
 
 mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' build/lint/compile_commands.json)
 if ((${#units[@]})); then
   ninja -C build/$preset --quiet replay/page_source.cpp >/dev/null
-  printf '%s\n' "${units[@]}" | tidy --checks=-bugprone-suspicious-include 2>&1 | sed '/warnings\? generated\.$/d'
+  printf '%s\n' "${units[@]}" | tidy --checks=-bugprone-suspicious-include
 fi
 for file in "${files[@]}"; do
   [[ $file != *.cpp ]] || grep -qF "\"$root/$file\"" /dev/null "${units[@]}" || echo "$file"
-done | tidy 2>&1 | sed '/warnings\? generated\.$/d'
+done | tidy
 echo "lint: ${#files[@]} files are clean"
