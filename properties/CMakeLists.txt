@@ -27,7 +27,7 @@ add_test(NAME fixtures COMMAND ringside replay ${PROJECT_SOURCE_DIR}/fixtures)
 
 ringside_suite(ringside-properties
   SOURCES engine/capture_properties.cpp engine/model_properties.cpp replay/laws.cpp
-  LIBRARIES ringside::generators ringside_import)
+  LIBRARIES ringside::generators ringside_formats)
 ringside_suite(ringside-engine-tests
   SOURCES engine/clock_test.cpp engine/locks_test.cpp engine/ring_test.cpp engine/sched_test.cpp
           engine/spin_test.cpp
@@ -35,14 +35,14 @@ ringside_suite(ringside-engine-tests
 ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/job_system.cpp LIBRARIES ringside::engine)
 ringside_suite(ringside-profiler-tests
   SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
-  LIBRARIES ringside_check ringside_import)
+  LIBRARIES ringside_check ringside_formats)
 set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests
   SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
-  LIBRARIES ringside_check ringside_import ringside_report)
+  LIBRARIES ringside_check ringside_formats ringside_report)
 
 # The recorder's subjects stand for users' programs, which have no sanitizer.
 function(ringside_subject name source)
@@ -52,7 +52,7 @@ function(ringside_subject name source)
   add_dependencies(ringside-record-tests ${name})
 endfunction()
 
-ringside_suite(ringside-record-tests SOURCES replay/record_test.cpp LIBRARIES ringside_check ringside_import)
+ringside_suite(ringside-record-tests SOURCES replay/record_test.cpp LIBRARIES ringside_check ringside_formats)
 ringside_subject(ringside-subject replay/record_subject.cpp -O2)
 ringside_subject(ringside-subject-unoptimised replay/record_subject.cpp -O0)
 ringside_subject(ringside-subject-static replay/record_subject.cpp -O0)

@@ -7,7 +7,7 @@ ringside_set_warnings(ringside_together)
 ringside_program(ringside-stress
   SOURCES harness/capture_stress.cpp harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp
           harness/ring_stress.cpp
-  LIBRARIES ringside_together ringside_import ringside_models ringside_report ringside_shrink CLI11::CLI11)
+  LIBRARIES ringside_together ringside_formats ringside_models ringside_report ringside_shrink CLI11::CLI11)
 ringside_program(ringside-planted-race SOURCES harness/planted_race.cpp LIBRARIES ringside_together)
 if(RINGSIDE_SANITIZER STREQUAL thread)
   target_compile_options(ringside_together PRIVATE -fno-sanitize=thread)
@@ -25,7 +25,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
     SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/profiler_bench.cpp bench/program.cpp
             bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp
-    LIBRARIES ringside_import ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
+    LIBRARIES ringside_formats ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
   target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
   # Relacy jumps between stacks with longjmp, which the fortified one refuses.
@@ -34,7 +34,7 @@ if(RINGSIDE_BUILD_EXPLORER)
 endif()
 
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)
-target_link_libraries(ringside_fuzz_targets PUBLIC ringside_import ringside_report)
+target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_report)
 ringside_set_warnings(ringside_fuzz_targets)
 ringside_program(ringside-fuzz-replay SOURCES fuzz/replay_main.cpp LIBRARIES ringside_fuzz_targets)
 add_dependencies(ringside-tests ringside-fuzz-replay)

@@ -14,7 +14,8 @@ mkdir -p "$work"
 cd "$work"
 cmp -s "$root/properties/page/package-lock.json" package-lock.json || rm -rf node_modules
 rm -rf page ./*.js
-cp -r "$root"/properties/page/* "$root/replay/report/page" .
+cp -r "$root"/properties/page/* .
+cp -r "$root/replay/report/page/web" page
 [[ -d node_modules ]] || npm ci --no-audit --no-fund --ignore-scripts
 npx eslint --max-warnings 0 .
 RINGSIDE_ROOT=$root RINGSIDE_BROWSER=$(command -v chromium) node --test --test-reporter=spec ./*.test.js

@@ -33,7 +33,7 @@ tidy() {
 
 mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' build/lint/compile_commands.json)
 if ((${#units[@]})); then
-  ninja -C build/$preset --quiet replay/page_source.cpp >/dev/null
+  ninja -C build/$preset --quiet replay/report/page_source.cpp >/dev/null
   printf '%s\n' "${units[@]}" | tidy --checks=-bugprone-suspicious-include
 fi
 for file in "${files[@]}"; do

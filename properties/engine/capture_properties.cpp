@@ -4,14 +4,14 @@
 #include <deque>
 #include <list>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/profiler.hpp>
 
 #include "check/replay.hpp"
 #include "engine/puppet.hpp"
+#include "formats/load.hpp"
 #include "generators/property.hpp"
-#include "import/load.hpp"
-#include "log/text_writer.hpp"
+#include "log/text/writer.hpp"
 #include "models/capture_model.hpp"
 
 namespace ringside::generators {
@@ -135,7 +135,7 @@ class LifeCycle {
   }
 
   void compare(const Running& running, CaptureTotals totals, const std::string& file) {
-    const log::Log log = import::load(file);
+    const log::Log log = formats::load(file);
     std::filesystem::remove(file);
     const Lines& expected = model_.recording(running.number).lines;
     std::uint64_t total = 0;

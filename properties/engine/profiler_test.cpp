@@ -12,8 +12,8 @@
 #include "check/replay.hpp"
 #include "engine/allocation_watch.hpp"
 #include "engine/puppet.hpp"
-#include "import/load.hpp"
-#include "log/text_writer.hpp"
+#include "formats/load.hpp"
+#include "log/text/writer.hpp"
 #include "replay/workspace.hpp"
 
 namespace ringside {
@@ -31,7 +31,7 @@ class Profiler : public Workspace {
  protected:
   [[nodiscard]] log::Log snapshot_of(const Capture& capture) const {
     capture.snapshot(path("snapshot"));
-    log::Log log = import::load(path("snapshot"));
+    log::Log log = formats::load(path("snapshot"));
     // Without the moment of the snapshot, which has a test of its own.
     detail::GrowingArray<log::Event> events;
     for (const log::Event& event : log.events) {
@@ -275,7 +275,7 @@ TEST_F(Profiler, ExitFinishesTheFile) {
         std::exit(0);
       },
       testing::ExitedWithCode(0), "");
-  const log::Log log = import::load(path("run.ringside"));
+  const log::Log log = formats::load(path("run.ringside"));
   EXPECT_THAT(verbs_in(log), HasSubstr("begin last; "));
   EXPECT_TRUE(log.read_findings.empty());
 }
@@ -289,7 +289,7 @@ TEST_F(Profiler, AForkedChildLeavesTheFileToItsParent) {
   int status = 1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
-  EXPECT_EQ(verbs_in(import::load(path("run.ringside"))), "start; begin parent; ");
+  EXPECT_EQ(verbs_in(formats::load(path("run.ringside"))), "start; begin parent; ");
 }
 
 TEST_F(Profiler, TheManualsJobSystemShowsItsQueue) {

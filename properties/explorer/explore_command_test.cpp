@@ -9,8 +9,8 @@ using testing::HasSubstr;
 using ExploreCommand = Workspace;
 
 TEST_F(ExploreCommand, TheStoredScheduleStillTearsTheTextbookRing) {
-  const Outcome outcome =
-      run("ringside-explore replay " + log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/torn-read.schedule"));
+  const Outcome outcome = run("ringside-explore replay " +
+                              support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/torn-read.schedule"));
   EXPECT_EQ(outcome.status, 1) << outcome.err;
   EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("assertion: a visited sample is whole"), HasSubstr("STALE")));
 }
@@ -41,7 +41,7 @@ TEST_F(ExploreCommand, AnswersLitmusProgramsAndNamesABadLine) {
 
 TEST_F(ExploreCommand, AReplayThatNoCheckTakesIsNoPass) {
   const Outcome outcome =
-      run("RINGSIDE_REPLAY=" + log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/torn-read.schedule") +
+      run("RINGSIDE_REPLAY=" + support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/torn-read.schedule") +
           " ringside-explorer-tests --gtest_filter=Nothing");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("no check named textbook-ring ran"));
@@ -56,7 +56,7 @@ TEST_F(ExploreCommand, WrongUsageGivesStatusTwo) {
 
 // The manual's own example, so that the manual stays true.
 TEST_F(ExploreCommand, AnotherProjectFindsThePackageAndReplaysItsFailure) {
-  const std::string manual = log::shell_word(RINGSIDE_SOURCE_DIR "/docs/checking.md");
+  const std::string manual = support::shell_word(RINGSIDE_SOURCE_DIR "/docs/checking.md");
   const auto extract = [&](const std::string& language, const std::string& file) {
     return fmt::format("awk '/^```/ && inside {{ exit }} inside; /^```{}/ {{ inside = 1 }}' {} > {} && ", language,
                        manual, file);
@@ -64,7 +64,7 @@ TEST_F(ExploreCommand, AnotherProjectFindsThePackageAndReplaysItsFailure) {
   const Outcome built = run(extract("cmake", "CMakeLists.txt") + extract("cpp", "queue_check.cpp") +
                             fmt::format("cmake --install {} --prefix installed && cmake -G Ninja -B build "
                                         "-DCMAKE_PREFIX_PATH=$PWD/installed && cmake --build build",
-                                        log::shell_word(RINGSIDE_BIN_DIR "/..")));
+                                        support::shell_word(RINGSIDE_BIN_DIR "/..")));
   ASSERT_EQ(built.status, 0) << built.out << built.err;
   const Outcome found = run("build/queue_check");
   EXPECT_THAT(found.out, testing::ContainsRegex(

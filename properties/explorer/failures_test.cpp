@@ -12,7 +12,7 @@
 
 #include "explorer/uninstrumented.hpp"
 #include "explorer/verdicts.hpp"
-#include "log/environment.hpp"
+#include "support/environment.hpp"
 
 namespace ringside::scenarios {
 namespace {
@@ -233,7 +233,7 @@ TEST(Schedules, OneThatNoLongerFitsSaysSo) {
 }
 
 TEST(Schedules, ADamagedOneIsRefusedWithItsLine) {
-  const std::string path = log::failure_path("damaged.schedule");
+  const std::string path = support::failure_path("damaged.schedule");
   const std::string head = "ringside-schedule 1\ncheck c\n1 0 spawn starts=1\n";
   for (const auto& [text, refusal] : std::vector<std::pair<std::string, std::string>>{
            {"ringside-schedule 2\n", ":1: the schedule is of version"},

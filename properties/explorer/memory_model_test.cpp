@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "log/environment.hpp"
-#include "log/output_file.hpp"
 #include "models/rc11_model.hpp"
 #include "scenarios/litmus.hpp"
+#include "support/environment.hpp"
+#include "support/output_file.hpp"
 
 namespace ringside::scenarios {
 namespace {
@@ -18,11 +18,11 @@ using Kind = LitmusOperation::Kind;
 
 class Programs {
  public:
-  Programs() : random_(std::stoull(log::setting("RINGSIDE_SEED", "1"))) {
-    std::cout << "seed " << log::setting("RINGSIDE_SEED", "1") << '\n';
+  Programs() : random_(std::stoull(support::setting("RINGSIDE_SEED", "1"))) {
+    std::cout << "seed " << support::setting("RINGSIDE_SEED", "1") << '\n';
   }
 
-  static int count(int usual) { return usual * std::stoi(log::setting("RINGSIDE_EFFORT", "1")); }
+  static int count(int usual) { return usual * std::stoi(support::setting("RINGSIDE_EFFORT", "1")); }
 
   LitmusProgram next() {
     LitmusProgram program{.threads = std::vector<std::vector<LitmusOperation>>(2 + below(3)),
@@ -83,8 +83,8 @@ std::string saved(const LitmusProgram& program) {
     }
     threads.push_back(fmt::format("[{}]", fmt::join(operations, ",")));
   }
-  const std::filesystem::path path = log::failure_path("litmus.jsonl");
-  log::write_file(path, [&](std::ostream& output) {
+  const std::filesystem::path path = support::failure_path("litmus.jsonl");
+  support::write_file(path, [&](std::ostream& output) {
     output << fmt::format("{{\"name\":\"random\",\"threads\":[{}]}}\n", fmt::join(threads, ","));
   });
   return "ringside-explore litmus " + path.string();

@@ -9,12 +9,12 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include "check/expectations.hpp"
-#include "log/environment.hpp"
-#include "log/fields.hpp"
-#include "log/output_file.hpp"
-#include "log/shell.hpp"
-#include "log/text_reader.hpp"
+#include "log/text/fields.hpp"
+#include "log/text/reader.hpp"
 #include "models/prediction.hpp"
+#include "support/environment.hpp"
+#include "support/output_file.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::generators {
 namespace {
@@ -26,11 +26,11 @@ std::string test_name() {
 
 std::string save_fixture(const std::string& text, std::uint64_t seed) {
   const std::filesystem::path path = fixture_path();
-  log::write_file(path, [&](std::ostream& output) {
+  support::write_file(path, [&](std::ostream& output) {
     output << fmt::format("# {} failed with seed {}.\n", test_name(), seed) << text;
   });
-  return fmt::format("\nThe shrunk case is saved. Replay it with:\n  {} replay {}\n", log::program_word("ringside"),
-                     log::shell_word(path.string()));
+  return fmt::format("\nThe shrunk case is saved. Replay it with:\n  {} replay {}\n", support::program_word("ringside"),
+                     support::shell_word(path.string()));
 }
 
 }  // namespace
@@ -50,13 +50,13 @@ void Case::require_match_with_models(const models::Script& script) {
   require_clean_replay(models::text_of(script) + prediction.expectations);
 }
 
-std::filesystem::path fixture_path() { return log::failure_path(test_name() + ".replay"); }
+std::filesystem::path fixture_path() { return support::failure_path(test_name() + ".replay"); }
 
 testing::AssertionResult holds(const PropertyOptions& options, const std::function<void(Case&)>& law) {
   rc::detail::TestParams params;
-  params.seed = log::require_integer<std::uint64_t>(log::setting("RINGSIDE_SEED", "1"), "RINGSIDE_SEED", 0);
-  params.maxSuccess =
-      options.cases * log::require_integer<std::uint16_t>(log::setting("RINGSIDE_EFFORT", "1"), "RINGSIDE_EFFORT", 0);
+  params.seed = log::require_integer<std::uint64_t>(support::setting("RINGSIDE_SEED", "1"), "RINGSIDE_SEED", 0);
+  params.maxSuccess = options.cases * log::require_integer<std::uint16_t>(support::setting("RINGSIDE_EFFORT", "1"),
+                                                                          "RINGSIDE_EFFORT", 0);
   params.maxSize = options.max_size;
   // RapidCheck announces a random seed of its own, which nothing here uses, unless it is given one.
   setenv("RC_PARAMS", fmt::format("seed={}", params.seed).c_str(), 0);

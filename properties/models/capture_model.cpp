@@ -1,6 +1,6 @@
 #include "models/capture_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ringside::models {
 

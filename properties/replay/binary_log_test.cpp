@@ -1,10 +1,10 @@
-#include "log/binary_log.hpp"
+#include "log/binary/binary_log.hpp"
 
 #include <gmock/gmock.h>
 #include <ringside/detail/binary_writer.hpp>
 
 #include "check/replay.hpp"
-#include "log/text_reader.hpp"
+#include "log/text/reader.hpp"
 #include "replay/workspace.hpp"
 
 namespace ringside {
@@ -71,7 +71,7 @@ TEST_F(BinaryLog, DamagedAnywhereItLosesOneChunkAndGivesOneFinding) {
 
 TEST_F(BinaryLog, ConvertsEveryFixtureBothWays) {
   const Outcome outcome =
-      run("for log in $(grep -rLi 'expect refusal' " + log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") +
+      run("for log in $(grep -rLi 'expect refusal' " + support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") +
           " --include '*.replay'); do "
           "ringside convert $log -o a.replay && ringside convert $log -o b.ringside && ringside convert b.ringside -o "
           "c.replay "

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "check/replay.hpp"
-#include "import/load.hpp"
-#include "log/text_writer.hpp"
+#include "formats/load.hpp"
+#include "log/text/writer.hpp"
 #include "replay/workspace.hpp"
 
 namespace ringside {
@@ -22,7 +22,7 @@ using ForeignFormats = Workspace;
 std::string imported(const Bytes& file) {
   std::istringstream input(file);
   try {
-    const log::Log log = import::load(input);
+    const log::Log log = formats::load(input);
     return log::to_text(log) + (log.notes.empty() ? "" : log.notes.front());
   } catch (const log::InputError& error) {
     return std::string("refused: ") + error.what();
@@ -111,8 +111,8 @@ TEST_F(ForeignFormats, ACutPerfettoTraceSaysWhereItEndsAndAWildLengthIsRefused) 
 TEST_F(ForeignFormats, OurPerfettoExportReadsBackWithTheSameSchedule) {
   const Outcome outcome =
       run("totals() { ringside replay --json $1 | grep -o '\"switches\":[^[]*'; }; for log in " +
-          log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") + "/*/*.re* " +
-          log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") +
+          support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") + "/*/*.re* " +
+          support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures") +
           "/recorded/*; do ringside convert $log -o out.pftrace 2>/dev/null || continue; echo -n x; "
           "[ \"$(totals $log)\" = \"$(totals out.pftrace)\" ] || { echo $log; exit 1; }; done");
   EXPECT_EQ(outcome.status, 0) << outcome.out;

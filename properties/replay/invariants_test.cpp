@@ -4,7 +4,7 @@
 #include "check/lock_invariants.hpp"
 #include "check/ring_replay.hpp"
 #include "check/sched_invariants.hpp"
-#include "log/text_reader.hpp"
+#include "log/text/reader.hpp"
 
 namespace ringside::check {
 namespace {

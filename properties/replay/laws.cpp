@@ -8,13 +8,13 @@
 #include "check/expectations.hpp"
 #include "check/replay.hpp"
 #include "check/statements.hpp"
+#include "formats/load.hpp"
 #include "generators/generators.hpp"
 #include "generators/property.hpp"
-#include "import/load.hpp"
-#include "log/binary_log.hpp"
-#include "log/fields.hpp"
-#include "log/text_reader.hpp"
-#include "log/text_writer.hpp"
+#include "log/binary/binary_log.hpp"
+#include "log/text/fields.hpp"
+#include "log/text/reader.hpp"
+#include "log/text/writer.hpp"
 #include "models/prediction.hpp"
 
 namespace ringside::generators {
@@ -215,7 +215,7 @@ TEST(Property, AFailureIsSavedAsAShrunkFixtureThatFailsAgain) {
   });
   ASSERT_FALSE(result);
   EXPECT_THAT(result.message(), testing::HasSubstr("ringside replay "));
-  const log::Log saved = import::load(fixture_path());
+  const log::Log saved = formats::load(fixture_path());
   EXPECT_LE(saved.events.size(), 4U);
   EXPECT_EQ(check::replay(saved).failures.size(), 1U);
   std::filesystem::remove(fixture_path());

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "check/replay.hpp"
-#include "import/load.hpp"
-#include "log/text_writer.hpp"
+#include "formats/load.hpp"
+#include "log/text/writer.hpp"
 #include "replay/workspace.hpp"
 
 namespace ringside {
@@ -19,7 +19,7 @@ class Record : public Workspace {
 
   /// Of the last recording, which must have nothing wrong with its locks.
   [[nodiscard]] std::map<std::string, std::uint32_t> obtains() const {
-    const log::Log log = import::load(path("run.ringside"));
+    const log::Log log = formats::load(path("run.ringside"));
     const check::Replay replay = check::replay(log);
     EXPECT_EQ(replay.dropped + replay.gaps + replay.failures.size(), 0U);
     for (const log::Finding& finding : replay.findings) EXPECT_EQ(log::name_of(finding.kind), "lost_switch");
@@ -29,7 +29,7 @@ class Record : public Workspace {
     return counts;
   }
 
-  [[nodiscard]] std::string text() const { return log::to_text(import::load(path("run.ringside"))); }
+  [[nodiscard]] std::string text() const { return log::to_text(formats::load(path("run.ringside"))); }
 };
 
 TEST_F(Record, CountsAreExactHoweverTheProgramEnds) {
@@ -97,7 +97,7 @@ TEST_F(Record, TheWaitsOfAKilledChildStopCountingAndItsDeadlockStays) {
   record(
       "sh -c 'mkfifo said; ringside-subject deadlock >said & read line <said; kill -KILL $!; wait; sleep 0.3; sleep "
       "0'");
-  const log::Log log = import::load(path("run.ringside"));
+  const log::Log log = formats::load(path("run.ringside"));
   const check::Replay replay = check::replay(log);
   ASSERT_FALSE(replay.findings.empty());
   EXPECT_EQ(replay.findings.front().kind, log::FindingKind::deadlock);
@@ -166,7 +166,7 @@ TEST_F(Record, MemcachedAnswersTheSameAndHasNoOverlap) {
   EXPECT_THAT(plain, HasSubstr("requests"));
   EXPECT_EQ(run("rm -f socket; ringside record -o run.ringside -- " + server).out, plain);
   EXPECT_EQ(run("ringside replay --fail-on overlap,unmatched_release,foreign_release,deadlock run.ringside").status, 0);
-  EXPECT_GT(import::load(path("run.ringside")).events.size(), 50'000U);
+  EXPECT_GT(formats::load(path("run.ringside")).events.size(), 50'000U);
 }
 
 TEST_F(Record, TheManualsFixRemovesTheContention) {

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/workspace.hpp"
-#include "report/table.hpp"
+#include "report/text/table.hpp"
 
 namespace ringside {
 namespace {

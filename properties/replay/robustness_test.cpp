@@ -20,7 +20,7 @@ const std::string memory_cap = "export ASAN_OPTIONS=hard_rss_limit_mb=400; ";
 const std::string memory_cap = "ulimit -v 200000; ";
 #endif
 
-std::string fixture(const std::string& name) { return log::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/" + name); }
+std::string fixture(const std::string& name) { return support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/" + name); }
 
 TEST_F(Robustness, AnEndlessLineIsRefusedUnderAMemoryCap) {
   for (const std::string opening : {"ringside 1", "# tracer: nop", "hello"}) {

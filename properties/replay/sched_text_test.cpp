@@ -1,15 +1,15 @@
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "check/replay.hpp"
-#include "import/load.hpp"
-#include "import/sched_text.hpp"
-#include "import/task_state.hpp"
-#include "log/text_writer.hpp"
+#include "formats/load.hpp"
+#include "formats/sched_text/import.hpp"
+#include "formats/task_state.hpp"
+#include "log/text/writer.hpp"
 
-namespace ringside::import {
+namespace ringside::formats {
 namespace {
 
 log::Log imported(const std::string& text) {
@@ -128,4 +128,4 @@ TEST(SchedText, RefusesATimeOrCpuThatItCannotUse) {
 }
 
 }  // namespace
-}  // namespace ringside::import
+}  // namespace ringside::formats

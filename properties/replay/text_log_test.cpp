@@ -1,12 +1,12 @@
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "check/expectations.hpp"
-#include "import/load.hpp"
-#include "log/text_reader.hpp"
-#include "log/text_writer.hpp"
+#include "formats/load.hpp"
+#include "log/text/reader.hpp"
+#include "log/text/writer.hpp"
 
 namespace ringside::log {
 namespace {
@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 Log loaded(const std::string& text) {
   std::istringstream input(text);
-  return import::load(input);
+  return formats::load(input);
 }
 
 std::string refusal_of(const std::string& text) {

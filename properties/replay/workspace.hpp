@@ -8,10 +8,10 @@
 #include <sstream>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "log/shell.hpp"
+#include "support/shell.hpp"
 
 namespace ringside {
 
@@ -54,7 +54,7 @@ class Workspace : public testing::Test {
   [[nodiscard]] Outcome run(const std::string& command) const {
     const int status =
         std::system(fmt::format("cd {} && PATH={}:$PATH && ({}) >.out 2>.err </dev/null",
-                                log::shell_word(root_.string()), log::shell_word(RINGSIDE_BIN_DIR), command)
+                                support::shell_word(root_.string()), support::shell_word(RINGSIDE_BIN_DIR), command)
                         .c_str());
     return {WEXITSTATUS(status), read(".out"), read(".err")};
   }

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "log/fields.hpp"
-#include "log/line_reader.hpp"
+#include "log/text/fields.hpp"
+#include "log/text/line_reader.hpp"
 #include "scenarios/litmus.hpp"
 #include "scenarios/scenarios.hpp"
 
@@ -34,7 +34,7 @@ Enum keyword_at(const json& operation, const char* key, std::span<const std::str
   const std::string word = operation.at(key);
   if (const std::optional<Enum> found = log::find_keyword<Enum>(word, keywords)) return *found;
   throw std::invalid_argument(
-      fmt::format("{} is {}, and not one of {}", key, log::excerpt(word), fmt::join(keywords, ", ")));
+      fmt::format("{} is {}, and not one of {}", key, support::excerpt(word), fmt::join(keywords, ", ")));
 }
 
 LitmusOperation read_operation(const json& written, const Names& names) {
@@ -99,7 +99,7 @@ int run_litmus_file(const std::string& path) {
     }
     return 0;
   } catch (const std::exception& error) {
-    std::cerr << fmt::format("{}: {}\n", log::place(path, number), error.what());
+    std::cerr << fmt::format("{}: {}\n", support::place(path, number), error.what());
     return 2;
   }
 }

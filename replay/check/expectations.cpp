@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 
 #include "check/statements.hpp"
-#include "log/fields.hpp"
-#include "log/line_reader.hpp"
-#include "log/text_writer.hpp"
+#include "log/text/fields.hpp"
+#include "log/text/line_reader.hpp"
+#include "log/text/writer.hpp"
 
 namespace ringside::check {
 namespace {
@@ -55,9 +55,9 @@ std::string expectation_line(Statement statement) {
 /// A long list is shown from the item where it departs from the other.
 std::string shown_against(std::string_view value, std::string_view other) {
   constexpr std::size_t kLongestShown = 120;
-  if (std::max(value.size(), other.size()) <= kLongestShown) return log::shown(value);
+  if (std::max(value.size(), other.size()) <= kLongestShown) return support::shown(value);
   const std::size_t item = std::string_view(value.begin(), std::ranges::mismatch(value, other).in1).rfind(',') + 1;
-  return (item == 0 ? "" : "...") + log::shown(value.substr(item, kLongestShown)) +
+  return (item == 0 ? "" : "...") + support::shown(value.substr(item, kLongestShown)) +
          (value.size() > item + kLongestShown ? "..." : "");
 }
 
@@ -71,7 +71,7 @@ bool same_value(const Figure& expected, const Figure& actual) {
 
 void compare(const Statement& expected, const std::optional<Statement>& actual, std::vector<Failure>& failures) {
   std::vector<std::string> subject;
-  std::ranges::transform(expected.subject, std::back_inserter(subject), log::shown);
+  std::ranges::transform(expected.subject, std::back_inserter(subject), support::shown);
   const auto fail = [&](const std::string& message) {
     failures.push_back(
         {Failure::Kind::expectation, expected.line, fmt::format("{}: {}", fmt::join(subject, " "), message)});
@@ -82,7 +82,7 @@ void compare(const Statement& expected, const std::optional<Statement>& actual, 
     if (found == actual->figures.end()) {
       std::vector<std::string> keys;
       std::ranges::transform(actual->figures, std::back_inserter(keys), &Figure::key);
-      fail(fmt::format("it has no figure {}, only {}", log::shown(figure.key), fmt::join(keys, ", ")));
+      fail(fmt::format("it has no figure {}, only {}", support::shown(figure.key), fmt::join(keys, ", ")));
     } else if (!same_value(figure, *found)) {
       fail(fmt::format("expected {0}={1}, actual {0}={2}", figure.key, shown_against(figure.value, found->value),
                        shown_against(found->value, figure.value)));
@@ -93,7 +93,7 @@ void compare(const Statement& expected, const std::optional<Statement>& actual, 
 void check_refusal(const log::ExpectedRefusal& refusal, std::vector<Failure>& failures) {
   if (refusal.actual_cause && refusal.actual_cause->find(refusal.expected_cause) != std::string::npos) return;
   failures.push_back({Failure::Kind::expectation, refusal.line,
-                      fmt::format("expected a refusal with {}, actual: {}", log::shown(refusal.expected_cause),
+                      fmt::format("expected a refusal with {}, actual: {}", support::shown(refusal.expected_cause),
                                   refusal.actual_cause.value_or("the log was accepted"))});
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::check {
 namespace {
@@ -13,13 +13,13 @@ using log::FindingKind;
 
 std::string site_note(const Event& event, const log::Log& log) {
   const std::optional<SiteId> site = event.site();
-  return site ? " at " + log::shown(log.sites[*site]) : "";
+  return site ? " at " + support::shown(log.sites[*site]) : "";
 }
 
 std::string lock_message(const log::Finding& finding, const log::Log& log) {
   const Event& event = log.event(finding.event);
   const std::string thread = log::thread_title(log, event.thread);
-  const std::string lock = log::shown(log.locks[event.lock()]) + site_note(event, log);
+  const std::string lock = support::shown(log.locks[event.lock()]) + site_note(event, log);
   if (finding.kind == FindingKind::orphan_mark)
     return fmt::format("{} marks {} with no wait or obtain to put it on", thread, lock);
   if (finding.kind == FindingKind::unmatched_release) {
@@ -49,8 +49,8 @@ std::string loss_message(const log::Finding& finding, const log::Log& log) {
 
 std::string use_of(const log::Log& log, EventIndex index, std::optional<SiteId> site) {
   const Event& event = log.event(index);
-  return fmt::format("{}{} ({})", log::shown(log.locks[event.lock()]), event.is_shared() ? " shared" : "",
-                     site ? "at " + log::printable(log.sites[*site]) : log.place_of(event));
+  return fmt::format("{}{} ({})", support::shown(log.locks[event.lock()]), event.is_shared() ? " shared" : "",
+                     site ? "at " + support::printable(log.sites[*site]) : log.place_of(event));
 }
 
 std::string cycle_message(const log::Finding& finding, const Replay& replay) {
@@ -94,11 +94,11 @@ std::string message_of(const log::Finding& finding, const Replay& replay) {
       const Event& event = log.event(finding.event);
       const bool attaches = event.kind() == EventKind::attach;
       return fmt::format("{} {}es fiber {}, which is {}", log::thread_title(log, event.thread), event.verb(),
-                         log::shown(log.fibers[event.fiber()]), attaches ? "still attached" : "not attached to it");
+                         support::shown(log.fibers[event.fiber()]), attaches ? "still attached" : "not attached to it");
     }
     case FindingKind::lock_order_incomplete:
       return fmt::format("the orders around {} are too tangled to search in full, so a possible deadlock may be missed",
-                         log::shown(log.locks[log.event(finding.event).lock()]));
+                         support::shown(log.locks[log.event(finding.event).lock()]));
     case FindingKind::deadlock:
     case FindingKind::lock_order: return cycle_message(finding, replay);
     case FindingKind::unmatched_publish: return "a publish with no claim open writes nothing";

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "log/fields.hpp"
+#include "log/text/fields.hpp"
 
 namespace ringside::check {
 
@@ -17,8 +17,8 @@ FindingSet::FindingSet(std::span<const std::string> names) {
                    log::find_keyword<log::FindingKind>(name, log::kFindingNames)) {
       kinds_.set(raw(*kind));
     } else {
-      throw std::invalid_argument(fmt::format("unknown kind of finding {}; use any, or some of {}", log::excerpt(name),
-                                              fmt::join(log::kFindingNames, ",")));
+      throw std::invalid_argument(fmt::format("unknown kind of finding {}; use any, or some of {}",
+                                              support::excerpt(name), fmt::join(log::kFindingNames, ",")));
     }
   }
 }

@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::check {
 namespace ledger {
@@ -239,7 +239,7 @@ void LockAuditor::report(std::vector<Failure>& failures) const {
 
 [[gnu::noinline]] void LockAuditor::fail(LockId lock, log::LineNumber line, std::string_view message) {
   audits_[raw(lock)].failure = {Failure::Kind::invariant, line,
-                                fmt::format("lock {}: {}", log::shown(log_.locks[lock]), message)};
+                                fmt::format("lock {}: {}", support::shown(log_.locks[lock]), message)};
 }
 
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count) {

@@ -87,7 +87,7 @@ void apply(const Event& event, EventIndex index, Replay& result, LockAuditor& au
 
 }  // namespace
 
-void replay_locks(Replay& result, const log::Progress& progress) {
+void replay_locks(Replay& result, const support::Progress& progress) {
   // Each share reads the whole log to find its events, so more of them would gain little.
   constexpr std::size_t kMostShares = 8;
   constexpr std::uint32_t kLeastEventsToShare = 100'000;
@@ -105,7 +105,7 @@ void replay_locks(Replay& result, const log::Progress& progress) {
           if (event.names_a_lock() && share_of[raw(event.lock())] == share)
             apply(event, index, result, auditor, shares[share].findings);
         },
-        "replaying", share == 0 ? progress : log::Progress());
+        "replaying", share == 0 ? progress : support::Progress());
     for (std::uint32_t lock = 0; lock < share_of.size(); ++lock) {
       if (share_of[lock] != share) continue;
       auditor.finish(LockId{lock});

@@ -129,7 +129,7 @@ std::vector<const ThreadSchedule*> Replay::selected_schedules() const {
   return selected;
 }
 
-Replay replay(const log::Log& log, const log::Progress& progress, Selection selection) {
+Replay replay(const log::Log& log, const support::Progress& progress, Selection selection) {
   Replay result(log, std::move(selection));
   const TimeOrder& order = result.order;
   result.findings = log.read_findings;

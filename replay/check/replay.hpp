@@ -18,7 +18,7 @@
 #include "check/spread.hpp"
 #include "check/time_order.hpp"
 #include "log/log.hpp"
-#include "log/progress.hpp"
+#include "support/progress.hpp"
 
 namespace ringside::check {
 
@@ -101,7 +101,7 @@ struct Replay {
 };
 
 /// Replays the log, then checks the invariants and, unless only a part is selected, its expectations.
-Replay replay(const log::Log& log, const log::Progress& progress = {}, Selection selection = {});
-Replay replay(log::Log&& log, const log::Progress& progress = {}, Selection selection = {}) = delete;
+Replay replay(const log::Log& log, const support::Progress& progress = {}, Selection selection = {});
+Replay replay(log::Log&& log, const support::Progress& progress = {}, Selection selection = {}) = delete;
 
 }  // namespace ringside::check

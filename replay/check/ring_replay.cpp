@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/ring.hpp>
 
 namespace ringside::check {

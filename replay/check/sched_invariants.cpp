@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::check {
 namespace {
@@ -83,7 +83,7 @@ const char* fault_in(const Fiber& fiber) {
 
 void report(const char* fault, std::string_view kind, std::string_view name, std::vector<Failure>& failures) {
   if (fault != nullptr)
-    failures.push_back({Failure::Kind::invariant, 0, fmt::format("{} {}: {}", kind, log::shown(name), fault)});
+    failures.push_back({Failure::Kind::invariant, 0, fmt::format("{} {}: {}", kind, support::shown(name), fault)});
 }
 
 }  // namespace

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/time_order.hpp"
 #include "check/unfinished.hpp"
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::check {
 namespace {
@@ -31,7 +31,8 @@ std::vector<bool> chosen_by(std::span<const std::string> patterns, std::uint32_t
       if (is_match(pattern, number)) chosen[number] = has_match = true;
     }
     if (!has_match) {
-      throw log::InputError(0, fmt::format("no {} is named {}; * stands for any text", noun, log::excerpt(pattern)));
+      throw log::InputError(0,
+                            fmt::format("no {} is named {}; * stands for any text", noun, support::excerpt(pattern)));
     }
   }
   return chosen;

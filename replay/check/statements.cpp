@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "log/fields.hpp"
+#include "log/text/fields.hpp"
 
 namespace ringside::check {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "log/log.hpp"
-#include "log/progress.hpp"
+#include "support/progress.hpp"
 
 namespace ringside::check {
 
@@ -30,7 +30,7 @@ class TimeOrder {
 
   /// Calls `visit(event, index in the log)`.
   template <typename Visitor>
-  void for_each(Visitor visit, std::string_view stage = {}, const log::Progress& progress = {}) const {
+  void for_each(Visitor visit, std::string_view stage = {}, const support::Progress& progress = {}) const {
     constexpr std::uint32_t kProgressStep = 1U << 16;
     const std::uint32_t count = log_->events.size();
     const std::size_t ranks = places_.empty() ? count : places_.size();

@@ -1,8 +1,8 @@
 #include "cli/compare_command.hpp"
 
 #include "cli/input.hpp"
-#include "log/progress_line.hpp"
 #include "report/comparison.hpp"
+#include "support/progress_line.hpp"
 
 namespace ringside::cli {
 
@@ -10,7 +10,7 @@ ExitStatus run_compare(const CompareOptions& options) {
   std::vector<report::RunFigures> runs;
   for (const Input& input : {Input{options.before}, Input{options.after}}) {
     const ExitStatus status = input.guard([&] {
-      log::ProgressLine progress;
+      support::ProgressLine progress;
       log::Log log = input.load(progress.callback());
       runs.emplace_back(options.filter.replay(log, progress.callback()));
     });

@@ -3,15 +3,16 @@
 #include <array>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/finding_message.hpp"
 #include "cli/input.hpp"
-#include "log/binary_log.hpp"
-#include "log/output_file.hpp"
-#include "log/progress_line.hpp"
-#include "log/text_writer.hpp"
-#include "report/exports.hpp"
+#include "formats/chrome/export.hpp"
+#include "formats/perfetto/export.hpp"
+#include "log/binary/binary_log.hpp"
+#include "log/text/writer.hpp"
+#include "support/output_file.hpp"
+#include "support/progress_line.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -25,9 +26,9 @@ constexpr std::array kFormats{
     Format{".replay", [](const log::Log& log, std::ostream& output) { log::write_text_log(log, output); }},
     Format{".ringside", log::write_binary_log},
     Format{".pftrace",
-           [](const log::Log& log, std::ostream& output) { report::write_perfetto(check::replay(log), output); }},
+           [](const log::Log& log, std::ostream& output) { formats::write_perfetto(check::replay(log), output); }},
     Format{".json",
-           [](const log::Log& log, std::ostream& output) { report::write_chrome_trace(check::replay(log), output); }},
+           [](const log::Log& log, std::ostream& output) { formats::write_chrome_trace(check::replay(log), output); }},
 };
 
 const Format& format_of(const std::filesystem::path& output) {
@@ -37,7 +38,7 @@ const Format& format_of(const std::filesystem::path& output) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", format.extension);
   }
   throw std::invalid_argument(
-      fmt::format("the extension of {} names no format; use one of {}", log::shown(output.string()), known));
+      fmt::format("the extension of {} names no format; use one of {}", support::shown(output.string()), known));
 }
 
 }  // namespace
@@ -47,9 +48,9 @@ ExitStatus run_convert(const ConvertOptions& options) {
   const Input input{options.path};
   return input.guard([&] {
     input.refuse_to_replace_with(options.output);
-    const log::Log log = input.load(log::ProgressLine().callback());
+    const log::Log log = input.load(support::ProgressLine().callback());
     if (log.refusal) throw log::InputError(log.refusal->line, "nothing to convert: the log expects a refusal");
-    log::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });
+    support::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });
     // The new file is whole, and so no longer says this.
     for (const log::Finding& finding : log.read_findings) {
       input.complain(finding.line,

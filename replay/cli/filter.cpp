@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/fields.hpp"
-#include "report/table.hpp"
+#include "log/text/fields.hpp"
+#include "report/text/table.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -20,7 +20,7 @@ Duration duration_in(std::string_view text) {
     if (number >= 0) return static_cast<Duration>(std::llround(std::min(number * scale, 9e18)));
   }
   throw std::invalid_argument(
-      fmt::format("a time is a number and a unit (ns, us, ms or s), such as 1.5s, not {}", log::excerpt(text)));
+      fmt::format("a time is a number and a unit (ns, us, ms or s), such as 1.5s, not {}", support::excerpt(text)));
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ std::string Filter::options() const {
   return text + (from.empty() ? "" : " --from " + from) + (to.empty() ? "" : " --to " + to);
 }
 
-check::Replay Filter::replay(log::Log& log, const log::Progress& progress) const {
+check::Replay Filter::replay(log::Log& log, const support::Progress& progress) const {
   if (!from.empty() || !to.empty()) {
     const check::TimeOrder order(log);
     const Duration length = elapsed(order.first_time(), order.last_time());

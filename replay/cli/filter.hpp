@@ -17,7 +17,7 @@ struct Filter {
   /// As it was typed, with a space before each option.
   [[nodiscard]] std::string options() const;
   /// Cuts the log to the range, and replays it. Throws InputError, or std::invalid_argument at a bad time.
-  [[nodiscard]] check::Replay replay(log::Log& log, const log::Progress& progress) const;
+  [[nodiscard]] check::Replay replay(log::Log& log, const support::Progress& progress) const;
 };
 
 }  // namespace ringside::cli

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "cli/exit_status.hpp"
-#include "import/load.hpp"
-#include "log/fields.hpp"
+#include "formats/load.hpp"
+#include "log/text/fields.hpp"
 
 namespace ringside::cli {
 
@@ -18,8 +18,8 @@ struct Input {
   [[nodiscard]] bool is_standard_input() const { return path == "-"; }
   [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
 
-  [[nodiscard]] log::Log load(const log::Progress& progress = {}) const {
-    return is_standard_input() ? import::load(std::cin, progress) : import::load(path, progress);
+  [[nodiscard]] log::Log load(const support::Progress& progress = {}) const {
+    return is_standard_input() ? formats::load(std::cin, progress) : formats::load(path, progress);
   }
 
   /// For an output that holds less than its input.
@@ -45,7 +45,7 @@ struct Input {
 
   /// Prints `FILE:LINE: message` on standard error.
   void complain(log::LineNumber line, std::string_view message) const {
-    std::cerr << log::place(name(), line) + ": " + std::string(message) + '\n';
+    std::cerr << support::place(name(), line) + ": " + std::string(message) + '\n';
   }
 };
 

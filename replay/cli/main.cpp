@@ -11,8 +11,8 @@
 #include "cli/replay_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/shrink_command.hpp"
-#include "log/output_file.hpp"
 #include "record/record.hpp"
+#include "support/output_file.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -132,7 +132,7 @@ ExitStatus run(int argc, char** argv) {
   app.footer("Example: ringside record -o run.ringside -- ./server && ringside replay run.ringside");
   // A recorded program must inherit the signals as they were.
   app.parse_complete_callback([&] {
-    if (!app.got_subcommand("record")) log::clean_up_on_signals();
+    if (!app.got_subcommand("record")) support::clean_up_on_signals();
   });
   try {
     app.parse(argc, argv);

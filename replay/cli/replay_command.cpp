@@ -6,19 +6,19 @@
 #include <iostream>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/expectations.hpp"
 #include "check/finding_message.hpp"
 #include "check/finding_set.hpp"
 #include "check/replay.hpp"
 #include "cli/input.hpp"
-#include "import/load.hpp"
-#include "log/output_file.hpp"
-#include "log/progress_line.hpp"
-#include "log/terminal.hpp"
-#include "report/json_report.hpp"
-#include "report/summary.hpp"
+#include "formats/load.hpp"
+#include "report/json/json_report.hpp"
+#include "report/text/summary.hpp"
+#include "support/output_file.hpp"
+#include "support/progress_line.hpp"
+#include "support/terminal.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -43,7 +43,7 @@ std::vector<Input> inputs_in(const std::vector<std::string>& paths) {
 
 /// Returns whether the file changed. A result that breaks an invariant is never stored as the expected one.
 bool update_expectations(const Input& input) {
-  if (input.is_standard_input() || !import::is_text_log(input.path)) {
+  if (input.is_standard_input() || !formats::is_text_log(input.path)) {
     if (input.from_folder) return false;
     throw log::InputError(0, "--update needs a text log in a file");
   }
@@ -55,7 +55,7 @@ bool update_expectations(const Input& input) {
   text << std::ifstream(input.path, std::ios::binary).rdbuf();
   const std::string updated = check::with_updated_expectations(text.view(), replay);
   if (updated == text.view()) return false;
-  log::write_file(input.path, [&](std::ostream& output) { output << updated; });
+  support::write_file(input.path, [&](std::ostream& output) { output << updated; });
   return true;
 }
 
@@ -73,7 +73,7 @@ class ReplayCommand {
     (options_.json ? std::cerr : std::cout) << fmt::format("{} passed, {} failed{}\n", passed_, failed_,
                                                            skipped_ == 0 ? "" : fmt::format(", {} skipped", skipped_));
     if (passed_ + failed_ != 0) return worst_;
-    std::cerr << log::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
+    std::cerr << support::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
     return ExitStatus::bad_input;
   }
 
@@ -107,13 +107,13 @@ class ReplayCommand {
 
   static void write_line(bool passed, const Input& input, std::string_view verdict) {
     const std::string mark =
-        log::styled(passed ? "ok  " : "FAIL", passed ? log::Style::good : log::Style::bad, std::cout);
-    std::cout << fmt::format("{}  {}: {}\n", mark, log::place(input.name(), 0), verdict);
+        support::styled(passed ? "ok  " : "FAIL", passed ? support::Style::good : support::Style::bad, std::cout);
+    std::cout << fmt::format("{}  {}: {}\n", mark, support::place(input.name(), 0), verdict);
   }
 
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
-    log::ProgressLine progress;
+    support::ProgressLine progress;
     log::Log log = input.load(progress.callback());
     const check::Replay result = options_.filter.replay(log, progress.callback());
     progress.wipe();

@@ -7,12 +7,12 @@
 #include "check/finding_set.hpp"
 #include "check/replay.hpp"
 #include "cli/input.hpp"
-#include "log/output_file.hpp"
-#include "log/progress_line.hpp"
-#include "log/shell.hpp"
-#include "log/text_writer.hpp"
-#include "report/table.hpp"
+#include "log/text/writer.hpp"
+#include "report/text/table.hpp"
 #include "shrink/shrink.hpp"
+#include "support/output_file.hpp"
+#include "support/progress_line.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::cli {
 namespace {
@@ -30,7 +30,7 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   const check::FindingSet fail_on(options.fail_on);
   if (options.output == "-") throw std::invalid_argument("-o takes the name of a file");
   input.refuse_to_replace_with(options.output);
-  log::ProgressLine progress;
+  support::ProgressLine progress;
   const log::Log log = input.load(progress.callback());
   const check::Replay replay = check::replay(log, progress.callback());
   const log::Finding* const finding = fail_on.first_in(replay.findings);
@@ -46,17 +46,17 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   progress.wipe();
   const std::string kept = finding != nullptr ? std::string(log::name_of(finding->kind))
                                               : fmt::format("failed {}", check::name_of(replay.failures.front().kind));
-  const std::string origin = log::place(std::filesystem::path(input.name()).filename().string(),
-                                        finding != nullptr ? finding->line : replay.failures.front().line);
-  log::write_file(options.output, [&](std::ostream& output) {
+  const std::string origin = support::place(std::filesystem::path(input.name()).filename().string(),
+                                            finding != nullptr ? finding->line : replay.failures.front().line);
+  support::write_file(options.output, [&](std::ostream& output) {
     log::write_text_log(shrunk.log, output, fmt::format("The {} at {}, shrunk.", kept, origin));
   });
   if (!shrunk.is_minimal)
     std::cout << "Shrinking stopped early, because most events matter; a further run may drop a few more.\n";
   std::cout << fmt::format("The {} needs {} of {}. Replay it with:\n  {} replay {}{}\n", kept,
                            report::readable(shrink::statement_count(shrunk.log)),
-                           report::counted(shrink::statement_count(log), "event"), log::program_word("ringside"),
-                           finding != nullptr ? "--fail-on " + kept + ' ' : "", log::shell_word(options.output));
+                           report::counted(shrink::statement_count(log), "event"), support::program_word("ringside"),
+                           finding != nullptr ? "--fail-on " + kept + ' ' : "", support::shell_word(options.output));
 }
 
 }  // namespace

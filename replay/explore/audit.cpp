@@ -1,11 +1,11 @@
 // The order audit: a search for each weakening of each site.
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -48,11 +48,11 @@ std::ostream& ringside::operator<<(std::ostream& output, const OrderAudit& audit
     const std::string verdict = !site.is_conclusive ? open_verdict
                                 : is_needed         ? "needed"
                                                     : site.enough + " is enough here";
-    output << fmt::format("  {:<24} {:<24} {:<8} {}\n", log::place(site.location, 0), site.operation, site.order,
+    output << fmt::format("  {:<24} {:<24} {:<8} {}\n", support::place(site.location, 0), site.operation, site.order,
                           verdict);
     if (!site.evidence || site.evidence->schedule().empty()) continue;
     output << fmt::format("      any weaker: {}, in {}\n", explorer::title_of(site.evidence->verdict()),
-                          log::place(site.evidence->schedule(), 0));
+                          support::place(site.evidence->schedule(), 0));
   }
   if (audit.baseline.ok() && audit.sites.empty()) output << "  The body's own source has no order above relaxed.\n";
   if (!audit.sites.empty())

@@ -13,11 +13,11 @@
 #include "explore/schedule.hpp"
 #include "explore/search/search.hpp"
 #include "explore/search/shrink.hpp"
-#include "log/environment.hpp"
-#include "log/fields.hpp"
-#include "log/output_file.hpp"
-#include "log/progress_line.hpp"
-#include "log/shell.hpp"
+#include "log/text/fields.hpp"
+#include "support/environment.hpp"
+#include "support/output_file.hpp"
+#include "support/progress_line.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -58,8 +58,8 @@ Bounds bounds_of(const ExploreOptions& options) {
 
 Progress run_search(Execution& execution, const ExploreOptions& options) {
   Bounds bounds = bounds_of(options);
-  log::ProgressLine line;
-  if (const log::Progress show = line.callback())
+  support::ProgressLine line;
+  if (const support::Progress show = line.callback())
     bounds.on_progress = [show](std::uint64_t executions) { show("exploring", executions, 0); };
   return options.search == Search::exhaustive ? search_exhaustively(execution, bounds)
                                               : search_randomly(execution, bounds, *options.seed);
@@ -82,13 +82,13 @@ std::string describe_stop(const Progress& progress, const ExploreOptions& option
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
-  const std::string program = log::shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
-  if (check.has_replay_command) return fmt::format("{} replay {}", program, log::shell_word(path));
-  std::string command = fmt::format("RINGSIDE_REPLAY={} {}", log::shell_word(path), program);
+  const std::string program = support::shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
+  if (check.has_replay_command) return fmt::format("{} replay {}", program, support::shell_word(path));
+  std::string command = fmt::format("RINGSIDE_REPLAY={} {}", support::shell_word(path), program);
   std::ifstream arguments("/proc/self/cmdline");
   std::string argument;
   for (std::getline(arguments, argument, '\0'); std::getline(arguments, argument, '\0');)
-    command += ' ' + log::shell_word(argument);
+    command += ' ' + support::shell_word(argument);
   return command;
 }
 
@@ -101,11 +101,11 @@ std::string save_schedule(const Check& check, const Execution& execution,
       name,
       [](unsigned char character) { return std::isalnum(character) == 0 && character != '.' && character != '_'; },
       '-');
-  const std::filesystem::path path = log::failure_path(name.substr(0, 200) + ".schedule");
+  const std::filesystem::path path = support::failure_path(name.substr(0, 200) + ".schedule");
   const log::ScheduleFile schedule{check.options.name, keyword_of(execution.failure()->verdict),
                                    check.options.spurious_failures, weakening, steps_of(execution)};
-  log::write_file(path,
-                  [&](std::ostream& output) { log::write_schedule(schedule, describe_conflict(execution), output); });
+  support::write_file(
+      path, [&](std::ostream& output) { log::write_schedule(schedule, describe_conflict(execution), output); });
   return path.string();
 }
 
@@ -113,7 +113,7 @@ ExploreResult error(const Check& check, std::uint64_t executions, const std::str
                     const std::string& note = "") {
   return {{},    Verdict::error,
           false, executions,
-          "",    fmt::format("{}: error: {}\n{}", log::place(check.options.name, 0), message, note)};
+          "",    fmt::format("{}: error: {}\n{}", support::place(check.options.name, 0), message, note)};
 }
 
 Ending run_traced(Execution& execution, const Plan& plan) {
@@ -143,14 +143,14 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
         "",
         fmt::format(
             "{}: {}: {}\nIt did not happen again with the same steps, so the body depends on state outside itself.\n{}",
-            log::place(check.options.name, 0), title_of(found.verdict), log::place(found.message, 0), note)};
+            support::place(check.options.name, 0), title_of(found.verdict), support::place(found.message, 0), note)};
   }
 
-  std::string report = fmt::format("{}: {}", log::place(check.options.name, 0), describe_conflict(execution));
+  std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), describe_conflict(execution));
   if (found.verdict != Verdict::error) report += describe_history(execution);
   report += describe_carry_over(execution.carry_over().first_shared());
   report += fmt::format("The {} stopped here, after {}.", describe_search(check.options),
-                        log::counted(progress.executions, "execution"));
+                        support::counted(progress.executions, "execution"));
   std::string path;
   try {
     path = save_schedule(check, execution, weakening);
@@ -184,8 +184,8 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
           progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
           progress.executions,
           "",
-          fmt::format("{}: passed {}; {}, {}\n", log::place(options.name, 0),
-                      log::counted(progress.executions, "execution"), describe_search(options),
+          fmt::format("{}: passed {}; {}, {}\n", support::place(options.name, 0),
+                      support::counted(progress.executions, "execution"), describe_search(options),
                       describe_stop(progress, options, execution)) +
               describe_carry_over(execution.carry_over().first_shared())};
 }
@@ -203,11 +203,12 @@ ExploreResult replay(const Check& check, const std::string& path) {
       throw log::InputError(schedule.steps.empty() ? 0 : schedule.steps.back().line,
                             fmt::format("the schedule no longer fits the code: its steps end without the {}; search "
                                         "again to see whether that is mended",
-                                        log::shown(schedule.verdict)));
+                                        support::shown(schedule.verdict)));
     }
   } catch (const log::InputError& problem) {
-    return {
-        {}, Verdict::error, false, 0, "", fmt::format("{}: {}\n", log::place(path, problem.line()), problem.what())};
+    return {{},    Verdict::error,
+            false, 0,
+            "",    fmt::format("{}: {}\n", support::place(path, problem.line()), problem.what())};
   }
   return {{},
           execution.failure()->verdict,
@@ -215,8 +216,8 @@ ExploreResult replay(const Check& check, const std::string& path) {
           1,
           path,
           fmt::format("{}: {}{}Replayed from {}. Under gdb, `break ringside_failure` stops at the failure.\n",
-                      log::place(check.options.name, 0), describe_conflict(execution), describe_history(execution),
-                      log::place(path, 0))};
+                      support::place(check.options.name, 0), describe_conflict(execution), describe_history(execution),
+                      support::place(path, 0))};
 }
 
 ExploreOptions::Shard shard_from(std::string_view text) {
@@ -225,14 +226,14 @@ ExploreOptions::Shard shard_from(std::string_view text) {
   const std::uint32_t count =
       slash == std::string_view::npos ? 0 : log::to_number<std::uint16_t>(text.substr(slash + 1)).value_or(0);
   if (index == 0 || index > count)
-    throw std::invalid_argument(fmt::format("a shard is I/N with I from 1 to N, not {}", log::excerpt(text)));
+    throw std::invalid_argument(fmt::format("a shard is I/N with I from 1 to N, not {}", support::excerpt(text)));
   return {index, count};
 }
 
 ExploreOptions with_environment(ExploreOptions options) {
   options.shard = shard_from(options.shard ? fmt::format("{}/{}", options.shard->index, options.shard->count)
-                                           : log::setting("RINGSIDE_SHARD", "1/1"));
-  if (!options.seed) options.seed = log::to_number<std::uint64_t>(log::setting("RINGSIDE_SEED", "1"));
+                                           : support::setting("RINGSIDE_SHARD", "1/1"));
+  if (!options.seed) options.seed = log::to_number<std::uint64_t>(support::setting("RINGSIDE_SEED", "1"));
   if (!options.seed) throw std::invalid_argument("RINGSIDE_SEED must be a whole number");
   return options;
 }

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/explore.hpp>
 
 #include "explore/check.hpp"

@@ -4,11 +4,11 @@
 #include <iostream>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/environment.hpp"
 #include "log/schedule_file.hpp"
-#include "log/wording.hpp"
+#include "support/environment.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -25,12 +25,12 @@ struct Request {
   ~Request() {
     if (path.empty()) return;
     std::cout.flush();
-    std::cerr << fmt::format("{}: the schedule no longer fits the code: no check {}ran\n", log::place(path, 0),
-                             check ? "named " + log::shown(*check) + ' ' : "");
+    std::cerr << fmt::format("{}: the schedule no longer fits the code: no check {}ran\n", support::place(path, 0),
+                             check ? "named " + support::shown(*check) + ' ' : "");
     std::_Exit(2);
   }
 
-  std::string path = log::setting("RINGSIDE_REPLAY", "");
+  std::string path = support::setting("RINGSIDE_REPLAY", "");
   std::optional<std::string> check;
 };
 

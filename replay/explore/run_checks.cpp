@@ -1,14 +1,14 @@
 // The command line of a program of named checks.
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 #include <ringside/explore.hpp>
 
 #include "explore/check.hpp"
 #include "explore/report/failure_report.hpp"
 #include "explore/requested_replay.hpp"
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside {
 namespace {
@@ -38,7 +38,7 @@ void add_search_options(CLI::App& command, Request& request) {
 const NamedCheck& find(const std::vector<NamedCheck>& checks, const std::string& name) {
   const auto found = std::ranges::find(checks, name, &NamedCheck::name);
   if (found == checks.end())
-    throw std::invalid_argument(fmt::format("no check is named {}; `list` shows them", log::excerpt(name)));
+    throw std::invalid_argument(fmt::format("no check is named {}; `list` shows them", support::excerpt(name)));
   return *found;
 }
 
@@ -74,7 +74,7 @@ int run(const std::vector<NamedCheck>& checks, const Request& request) {
     if (!is_right && result.ok())
       std::cout << fmt::format("MISSED the {} that is expected: ", explorer::title_of(named.expected));
     if (is_right && !result.ok() && request.names.empty()) {
-      std::cout << fmt::format("{}: {} in execution {}, as expected\n", log::place(named.name, 0),
+      std::cout << fmt::format("{}: {} in execution {}, as expected\n", support::place(named.name, 0),
                                explorer::title_of(named.expected), result.executions());
     } else {
       std::cout << result
@@ -94,7 +94,7 @@ int replay(const std::vector<NamedCheck>& checks, const Request& request) {
     (result.verdict() == Verdict::error ? std::cerr : std::cout) << result;
     return status_of(result);
   } catch (const log::InputError& problem) {
-    std::cerr << fmt::format("{}: {}\n", log::place(request.schedule, problem.line()), problem.what());
+    std::cerr << fmt::format("{}: {}\n", support::place(request.schedule, problem.line()), problem.what());
     return 2;
   }
 }
@@ -110,7 +110,7 @@ int run_checks(int argc, char** argv, const std::vector<NamedCheck>& checks) {
   };
   add_command("list", "List the checks", "")->callback([&] {
     for (const NamedCheck& check : checks)
-      std::cout << fmt::format("{:<32} {}\n", log::shown(check.name), check.description);
+      std::cout << fmt::format("{:<32} {}\n", support::shown(check.name), check.description);
   });
   CLI::App& running = *add_command("run", "Run the checks named, or all", " NAME --random --seconds 10")->callback([&] {
     status = run(checks, request);

@@ -1,6 +1,6 @@
 #include "explore/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/report/failure_report.hpp"
 #include "explore/search/search.hpp"

@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 
 #include "log/limits.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::log {
 
-/// A line of an input, from 1. Zero stands for the input as a whole.
-using LineNumber = std::uint32_t;
+using support::LineNumber;
 
 /// Input that is refused. Whoever knows the file's name prints it as FILE:LINE: cause.
 class InputError : public std::runtime_error {

@@ -1,12 +1,13 @@
 #include "log/log.hpp"
 
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::log {
 
 std::string thread_title(const Log& log, ThreadId thread) {
   const auto label = log.thread_labels.find(thread);
-  return shown(log.threads[thread]) + (label == log.thread_labels.end() ? "" : " " + shown(label->second));
+  return support::shown(log.threads[thread]) +
+         (label == log.thread_labels.end() ? "" : " " + support::shown(label->second));
 }
 
 }  // namespace ringside::log

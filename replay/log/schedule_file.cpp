@@ -2,11 +2,11 @@
 
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/fields.hpp"
-#include "log/line_reader.hpp"
-#include "log/text_writer.hpp"
+#include "log/text/fields.hpp"
+#include "log/text/line_reader.hpp"
+#include "log/text/writer.hpp"
 
 namespace ringside::log {
 namespace {
@@ -29,7 +29,7 @@ void read_option(const Field& field, ScheduleStep& step) {
   if (!is_keyword(option.key, "loop") || !(is_keyword(option.value, "spins") || is_keyword(option.value, "bounded"))) {
     throw InputError(step.line,
                      fmt::format("unexpected {}; a step takes reads=, after=, starts=, variant= and loop=spins|bounded",
-                                 excerpt(field.text)));
+                                 support::excerpt(field.text)));
   }
   step.loop = lower_case(option.value);
 }
@@ -92,7 +92,7 @@ ScheduleFile read_schedule(std::istream& input) {
                        fmt::format("a schedule starts with `{} {}`; start a title with #", kHeader, kScheduleVersion));
     } else if (to_number<int>(fields[1].text) != kScheduleVersion) {
       throw InputError(lines.line(), fmt::format("the schedule is of version {}, and this Ringside reads version {}",
-                                                 excerpt(fields[1].text), kScheduleVersion));
+                                                 support::excerpt(fields[1].text), kScheduleVersion));
     }
     has_header = true;
   }

@@ -9,13 +9,13 @@
 #include <fstream>
 #include <sstream>
 
-#include "log/environment.hpp"
+#include "support/environment.hpp"
 
 namespace ringside::record {
 namespace {
 
 std::string path_of(const std::string& command) {
-  std::istringstream folders(command.find('/') == std::string::npos ? log::setting("PATH", "") : "");
+  std::istringstream folders(command.find('/') == std::string::npos ? support::setting("PATH", "") : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
     const std::filesystem::path path = std::filesystem::path(folder) / command;
     if (access(path.c_str(), X_OK) == 0) return path.string();

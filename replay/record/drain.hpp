@@ -9,7 +9,7 @@
 #include <ringside/detail/binary_writer.hpp>
 
 #include "record/region.hpp"
-#include "record/symbols.hpp"
+#include "symbols/module_symbols.hpp"
 
 namespace ringside::record {
 
@@ -36,7 +36,7 @@ class Drain {
   struct Address {
     detail::NameKind kind;
     std::uint32_t number;
-    ModuleSymbols* module;
+    symbols::ModuleSymbols* module;
     std::uint64_t address;
     std::uint8_t traits;
     std::uint32_t site;
@@ -52,7 +52,7 @@ class Drain {
   std::uint32_t first_stream_;
   std::vector<LaneState> lanes_;
   std::vector<detail::LaneRecord> batch_;
-  std::map<std::string, ModuleSymbols> modules_;
+  std::map<std::string, symbols::ModuleSymbols> modules_;
   std::vector<Address> unresolved_;
   std::set<std::uint32_t> processes_;
   std::set<std::uint32_t> renamed_by_others_;

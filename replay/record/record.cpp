@@ -6,16 +6,16 @@
 #include <filesystem>
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/detail/capture_file.hpp>
 
-#include "log/environment.hpp"
-#include "log/wording.hpp"
 #include "record/child.hpp"
 #include "record/diagnosis.hpp"
 #include "record/drain.hpp"
 #include "record/shared_region.hpp"
 #include "record/switches.hpp"
+#include "support/environment.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::record {
 namespace {
@@ -28,7 +28,7 @@ void say(const std::string& message) { std::cerr << "ringside: " + message + '\n
 std::string preload_path() {
   const fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / RINGSIDE_PRELOAD_PATH;
   if (!fs::exists(library))
-    throw std::runtime_error(log::shown(library.string()) + " is missing; install Ringside again");
+    throw std::runtime_error(support::shown(library.string()) + " is missing; install Ringside again");
   if (library.string().find_first_of(" :") == std::string::npos) return library.string();
   // The loader splits LD_PRELOAD at these, and has no way to quote them.
   return fmt::format("/proc/{}/fd/{}", getpid(), open(library.c_str(), O_RDONLY | O_CLOEXEC));
@@ -36,7 +36,7 @@ std::string preload_path() {
 
 std::map<std::string, std::string> environment_for(const SharedRegion& region) {
   const auto before_existing = [](const char* name, const std::string& value) {
-    const std::string existing = log::setting(name, "");
+    const std::string existing = support::setting(name, "");
     return std::pair(name, existing.empty() ? value : value + ':' + existing);
   };
   // A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library.
@@ -76,7 +76,7 @@ class Recording {
 
   int run() {
     if (const int error = child_.release()) {
-      say(fmt::format("cannot run {}: {}", log::shown(options_.command.front()),
+      say(fmt::format("cannot run {}: {}", support::shown(options_.command.front()),
                       std::generic_category().message(error)));
       file_.discard();
       return *child_.status(true);
@@ -123,12 +123,12 @@ class Recording {
 
   void say_what_is_missing() const {
     if (!drain_.has_seen(static_cast<std::uint32_t>(child_.id()))) {
-      say(fmt::format("no lock of {} was recorded: {}", log::shown(options_.command.front()),
+      say(fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
                       why_not_recorded(options_.command.front())));
     }
     if (const std::uint64_t dropped = region_->dropped) {
       say(fmt::format("{} could not be recorded, in signal handlers or past the limits",
-                      log::counted(dropped, "call")));
+                      support::counted(dropped, "call")));
     }
     if (const std::uint64_t others = region_.other_processes()) {
       say(

@@ -1,10 +1,10 @@
 #include "report/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "report/json_writer.hpp"
 #include "report/lock_ranking.hpp"
 #include "report/ranking.hpp"
+#include "support/json_writer.hpp"
 
 namespace ringside::report {
 namespace {
@@ -45,7 +45,7 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
   };
   for (const std::size_t place : ranked(rows.size(), top, difference)) {
     const auto& [was, is] = rows[place].second;
-    table.add_row({log::shown(rows[place].first), both(was.time, is.time), change(was.time, is.time),
+    table.add_row({support::shown(rows[place].first), both(was.time, is.time), change(was.time, is.time),
                    both(was.count, is.count), both(was.contended, is.contended), both(was.longest, is.longest)});
   }
   write_heading(heading, output);
@@ -83,7 +83,7 @@ void write_comparison(const RunFigures& before, const RunFigures& after, std::si
 }
 
 void write_json_comparison(const RunFigures& before, const RunFigures& after, std::ostream& output) {
-  JsonWriter json(output);
+  support::JsonWriter json(output);
   const auto write_run = [&](const RunFigures& run) {
     json.member("length_ns", run.length);
     json.objects("locks", run.locks, [&](const std::pair<const std::string, RunFigures::Row>& lock) {

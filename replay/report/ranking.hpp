@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "log/fields.hpp"
 #include "log/log.hpp"
-#include "report/table.hpp"
+#include "log/text/fields.hpp"
+#include "report/text/table.hpp"
 
 namespace ringside::report {
 

@@ -60,7 +60,8 @@ void drop_unused_declarations(Log& log) {
 }
 
 /// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
-Shrunk shrink(const Log& source, Log part, const Places& suspects, const Test& shows, const log::Progress& progress) {
+Shrunk shrink(const Log& source, Log part, const Places& suspects, const Test& shows,
+              const support::Progress& progress) {
   const std::size_t total = statement_count(source);
   part.read_findings.clear();
   const auto still_fails = [&](const Places& selection) {
@@ -87,7 +88,7 @@ std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const
 
 }  // namespace
 
-Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const log::Progress& progress) {
+Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const support::Progress& progress) {
   const Log& log = source.log;
   std::set<std::uint32_t> named{raw(finding.event), raw(finding.other_event)};
   if (finding.cycle) {
@@ -104,7 +105,7 @@ Shrunk to_finding(const check::Replay& source, const log::Finding& finding, cons
   return shrink(log, std::move(part), {named.begin(), named.end()}, shows, progress);
 }
 
-Shrunk to_failure(const Log& log, const check::Failure& failure, const log::Progress& progress) {
+Shrunk to_failure(const Log& log, const check::Failure& failure, const support::Progress& progress) {
   Log part = log;
   std::erase_if(part.expectations, [&](const log::Statement& expectation) { return expectation.line != failure.line; });
   // A broken invariant may show at another event once those before it are gone, and is no less a fault there.

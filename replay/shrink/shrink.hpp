@@ -8,7 +8,7 @@
 
 #include "check/replay.hpp"
 #include "log/log.hpp"
-#include "log/progress.hpp"
+#include "support/progress.hpp"
 
 namespace ringside::shrink {
 
@@ -17,8 +17,8 @@ struct Shrunk {
   bool is_minimal = true;  ///< False when it gave up on a log that mostly has to stay.
 };
 
-Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const log::Progress& progress = {});
-Shrunk to_failure(const log::Log& log, const check::Failure& failure, const log::Progress& progress = {});
+Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const support::Progress& progress = {});
+Shrunk to_failure(const log::Log& log, const check::Failure& failure, const support::Progress& progress = {});
 
 /// Events, ring steps, tick intervals, pauses and spin requests.
 std::size_t statement_count(const log::Log& log) noexcept;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/program.hpp"
-#include "import/load.hpp"
-#include "log/shell.hpp"
+#include "formats/load.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::bench {
 namespace {
@@ -20,8 +20,8 @@ double serving_seconds(const fs::path& scratch, const std::string& prefix) {
       {"sh", "-c",
        fmt::format("cd {} && rm -f socket && {{ {} memcached -u $(id -un) -t 4 -s socket -P pid & {} socket 10000 && "
                    "cat /proc/$(cat pid)/task/*/schedstat >times; kill $!; wait $!; }}",
-                   log::shell_word(scratch.string()), prefix,
-                   log::shell_word(built_program("ringside-memcached-load")))});
+                   support::shell_word(scratch.string()), prefix,
+                   support::shell_word(built_program("ringside-memcached-load")))});
   std::ifstream times(scratch / "times");
   double total = 0;
   for (double running = 0, waiting = 0, slices = 0; times >> running >> waiting >> slices;) total += running / 1e9;
@@ -36,7 +36,7 @@ double median(std::vector<double> values) {
 }  // namespace
 
 void measure_recorder(const fs::path& scratch, Scoreboard& board) {
-  const std::string record = log::shell_word(built_program("ringside")) + " record -o run.ringside";
+  const std::string record = support::shell_word(built_program("ringside")) + " record -o run.ringside";
   std::vector<double> locks_only;
   std::vector<double> with_switches;
   for (int round = 0; round < 11; ++round) {
@@ -49,7 +49,7 @@ void measure_recorder(const fs::path& scratch, Scoreboard& board) {
   board.add_figure("memcached_cpu_no_switches", median(locks_only), 1.1);
   const fs::path recording = scratch / "run.ringside";
   board.add_figure("recorded_bytes_per_event",
-                   static_cast<double>(fs::file_size(recording)) / import::load(recording).events.size(), 8);
+                   static_cast<double>(fs::file_size(recording)) / formats::load(recording).events.size(), 8);
 }
 
 }  // namespace ringside::bench

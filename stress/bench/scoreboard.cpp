@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "log/output_file.hpp"
-#include "report/table.hpp"
+#include "report/text/table.hpp"
+#include "support/output_file.hpp"
 
 namespace ringside::bench {
 
@@ -80,7 +80,7 @@ void Scoreboard::write_ratios(const std::filesystem::path& path) const {
   nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
   for (const Figure& figure : figures_)
     ratios[figure.key] = figure.value ? nlohmann::ordered_json(*figure.value) : nullptr;
-  log::write_file(path, [&](std::ostream& output) { output << ratios.dump(2) << '\n'; });
+  support::write_file(path, [&](std::ostream& output) { output << ratios.dump(2) << '\n'; });
 }
 
 }  // namespace ringside::bench

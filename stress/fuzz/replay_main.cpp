@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "fuzz/targets.hpp"
-#include "log/shell.hpp"
+#include "support/shell.hpp"
 
 namespace {
 
@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 void replay(const fs::path& file) {
   std::cout << file.string() << '\n' << std::flush;
-  const std::string command = "tail -n +2 " + ringside::log::shell_word(file.string()) + " | base64 -d";
+  const std::string command = "tail -n +2 " + ringside::support::shell_word(file.string()) + " | base64 -d";
   std::FILE* const decoded = popen(command.c_str(), "r");
   std::string bytes(fs::file_size(file), '\0');
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), decoded));

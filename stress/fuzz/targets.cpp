@@ -7,16 +7,17 @@
 #include <ringside/detail/binary_format.hpp>
 
 #include "check/replay.hpp"
-#include "import/optick.hpp"
-#include "import/perfetto.hpp"
-#include "import/sched_text.hpp"
-#include "log/binary_log.hpp"
-#include "log/text_reader.hpp"
-#include "log/text_writer.hpp"
-#include "report/exports.hpp"
-#include "report/json_report.hpp"
-#include "report/page.hpp"
-#include "report/summary.hpp"
+#include "formats/chrome/export.hpp"
+#include "formats/optick/import.hpp"
+#include "formats/perfetto/export.hpp"
+#include "formats/perfetto/import.hpp"
+#include "formats/sched_text/import.hpp"
+#include "log/binary/binary_log.hpp"
+#include "log/text/reader.hpp"
+#include "log/text/writer.hpp"
+#include "report/json/json_report.hpp"
+#include "report/page/page.hpp"
+#include "report/text/summary.hpp"
 
 namespace ringside::fuzz {
 namespace {
@@ -38,9 +39,9 @@ std::optional<log::Log> read_log(std::string_view reader, std::istream& input, s
   if (reader == "binary") return log::read_binary_log(resealed(bytes));
   log::LineReader lines(input);
   if (reader == "text") return log::read_text_log(lines);
-  if (reader == "sched") return import::read_sched_text(lines);
-  if (reader == "optick") return import::read_optick(lines);
-  if (reader == "perfetto") return import::read_perfetto(lines);
+  if (reader == "sched") return formats::read_sched_text(lines);
+  if (reader == "optick") return formats::read_optick(lines);
+  if (reader == "perfetto") return formats::read_perfetto(lines);
   throw std::invalid_argument("no reader is named " + std::string(reader));
 } catch (const log::InputError&) {
   return std::nullopt;
@@ -65,8 +66,8 @@ void replay_and_write(const log::Log& log) {
   report::write_summary(replay, "input", 10, output);
   report::write_json(replay, {.detail = true}, output);
   report::write_page(replay, "input", output);
-  report::write_perfetto(replay, output);
-  report::write_chrome_trace(replay, output);
+  formats::write_perfetto(replay, output);
+  formats::write_chrome_trace(replay, output);
 }
 
 void feed_schedule(std::istream& input) {

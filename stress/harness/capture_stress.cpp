@@ -4,17 +4,17 @@
 
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/profiler.hpp>
 #include <ringside/spin_lock.hpp>
 
 #include "check/finding_message.hpp"
 #include "check/replay.hpp"
+#include "formats/load.hpp"
 #include "harness/together.hpp"
-#include "import/load.hpp"
-#include "log/environment.hpp"
-#include "log/shell.hpp"
-#include "report/table.hpp"
+#include "report/text/table.hpp"
+#include "support/environment.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::stress {
 namespace {
@@ -83,7 +83,7 @@ class CaptureStress {
   }
 
   void verify(CaptureTotals totals, const fs::path& file) {
-    const log::Log log = import::load(file);
+    const log::Log log = formats::load(file);
     const check::Replay replay = check::replay(log);
     ++files_;
     records_ += totals.records;
@@ -100,10 +100,10 @@ class CaptureStress {
 
   void fail(const fs::path& file, const std::string& fault, std::string_view kind) {
     if (failed_.exchange(true)) return;
-    const fs::path saved = log::failure_path("capture-stress.ringside");
+    const fs::path saved = support::failure_path("capture-stress.ringside");
     fs::copy_file(file, saved, fs::copy_options::overwrite_existing);
     std::cout << fmt::format("captures: FAILED: {}. Replay it with:\n  {} replay --fail-on {} {}\n", fault,
-                             log::program_word("ringside"), kind, log::shell_word(saved.string()));
+                             support::program_word("ringside"), kind, support::shell_word(saved.string()));
   }
 
   const Options& options_;

@@ -7,19 +7,19 @@
 #include <map>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/expectations.hpp"
 #include "check/finding_message.hpp"
 #include "harness/lock_workload.hpp"
-#include "log/environment.hpp"
-#include "log/output_file.hpp"
-#include "log/shell.hpp"
-#include "log/text_reader.hpp"
-#include "log/text_writer.hpp"
+#include "log/text/reader.hpp"
+#include "log/text/writer.hpp"
 #include "models/prediction.hpp"
-#include "report/table.hpp"
+#include "report/text/table.hpp"
 #include "shrink/shrink.hpp"
+#include "support/environment.hpp"
+#include "support/output_file.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::stress {
 namespace {
@@ -44,9 +44,9 @@ std::string truth_of(const Recording& recording) {
 }
 
 std::string save(const std::string& name, const std::string& text) {
-  const std::filesystem::path path = log::failure_path(name);
-  log::write_file(path, [&](std::ostream& output) { output << text; });
-  return log::shell_word(path.string());
+  const std::filesystem::path path = support::failure_path(name);
+  support::write_file(path, [&](std::ostream& output) { output << text; });
+  return support::shell_word(path.string());
 }
 
 void report_failure(const std::string& text, const check::Replay& replay) {
@@ -56,7 +56,7 @@ void report_failure(const std::string& text, const check::Replay& replay) {
                                   ? "two threads were inside one lock, and the engine saw no overlap"
                                   : replay.failures.front().message;
     std::cout << fmt::format("locks: FAILED: {}\nReplay it with:\n  {} replay {}\n", cause,
-                             log::program_word("ringside"), whole);
+                             support::program_word("ringside"), whole);
     return;
   }
   const log::Finding& finding = replay.findings.front();
@@ -65,7 +65,7 @@ void report_failure(const std::string& text, const check::Replay& replay) {
   std::cout << fmt::format(
       "locks: FAILED: {0}: {1}\nThe whole round is in {2}. Replay the events that conflict with:\n"
       "  {3} replay --fail-on {0} {4}\n",
-      log::name_of(finding.kind), check::message_of(finding, replay), whole, log::program_word("ringside"), shrunk);
+      log::name_of(finding.kind), check::message_of(finding, replay), whole, support::program_word("ringside"), shrunk);
 }
 
 bool check_round(const Recording& recording) {

@@ -9,15 +9,15 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ringside/ring.hpp>
 
 #include "check/ring_replay.hpp"
 #include "harness/together.hpp"
-#include "log/environment.hpp"
-#include "log/output_file.hpp"
-#include "log/shell.hpp"
-#include "report/table.hpp"
+#include "report/text/table.hpp"
+#include "support/environment.hpp"
+#include "support/output_file.hpp"
+#include "support/shell.hpp"
 
 namespace ringside::stress {
 namespace {
@@ -197,15 +197,15 @@ std::vector<Shape> shapes_for(const Options& options) {
 
 // No file can fix how real threads interleave, so this one holds the settings of the round that failed.
 void save_failure(const Options& options, Shape shape, const std::string& fault) {
-  const std::filesystem::path path = log::failure_path("ring-stress.toml");
-  log::write_file(path, [&](std::ostream& output) {
+  const std::filesystem::path path = support::failure_path("ring-stress.toml");
+  support::write_file(path, [&](std::ostream& output) {
     output << fmt::format("# {}\nseconds = {}\nthreads = {}\nvisitors = {}\ncapacity = {}\nseed = {}\n", fault,
                           options.seconds, shape.writers, shape.visitors, shape.capacity, options.seed);
   });
   std::cout << fmt::format(
       "ring: FAILED with {} at capacity {}: {}\nRun that round again with:\n  {} ring --config {}\n",
-      report::counted(shape.writers, "writer"), shape.capacity, fault, log::program_word("ringside-stress"),
-      log::shell_word(path.string()));
+      report::counted(shape.writers, "writer"), shape.capacity, fault, support::program_word("ringside-stress"),
+      support::shell_word(path.string()));
 }
 
 void print_report(const Exercised& total, const std::vector<Shape>& shapes) {

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -43,7 +43,7 @@ std::optional<Dwarf_Op> simple_location(Dwarf_Die entry, unsigned name, Dwarf_Ad
 
 }  // namespace
 
-std::string SourceLine::brief() const { return log::place(std::filesystem::path(path).filename().string(), line); }
+std::string SourceLine::brief() const { return support::place(std::filesystem::path(path).filename().string(), line); }
 
 std::string SourceLine::text() const {
   std::ifstream source(path);
@@ -66,9 +66,9 @@ DebugInfo& DebugInfo::instance() {
 std::optional<SourceLine> DebugInfo::user_line(std::span<const Frame> frames) {
   std::string library;
   for (const Frame& frame : frames) {
-    for (const log::SourceMap::Line& line : sources_.lines_at(frame.pc)) {
+    for (const symbols::SourceMap::Line& line : sources_.lines_at(frame.pc)) {
       if (is_explorer(line.path)) continue;
-      if (!log::is_system_header(line.path)) return SourceLine{line.path, line.line, library};
+      if (!symbols::is_system_header(line.path)) return SourceLine{line.path, line.line, library};
       if (library.empty() && !is_atomic_header(line.path))
         library = std::filesystem::path(line.path).filename().string();
     }
@@ -77,7 +77,7 @@ std::optional<SourceLine> DebugInfo::user_line(std::span<const Frame> frames) {
 }
 
 std::optional<std::string> DebugInfo::local_at(Address address, const Frame& frame, Address caller_stack_pointer) {
-  const log::SourceMap::Place& place = sources_.place_of(frame.pc);
+  const symbols::SourceMap::Place& place = sources_.place_of(frame.pc);
   if (place.scopes.empty()) return std::nullopt;
   const std::uint8_t base_rule =
       simple_location(place.scopes.front(), DW_AT_frame_base, place.pc).value_or(Dwarf_Op{}).atom;
@@ -109,7 +109,7 @@ std::optional<std::string> DebugInfo::variable_at(Address address, std::span<con
   GElf_Sym symbol;
   const char* const mangled = dwfl_module_addrinfo(executable, address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (mangled == nullptr || offset >= symbol.st_size) return std::nullopt;
-  const std::string name = log::demangled(mangled);
+  const std::string name = symbols::demangled(mangled);
   return name.substr(name.rfind(':') + 1) + (offset == 0 ? "" : fmt::format("+{}", offset));
 }
 

@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "explore/run/tracer.hpp"
-#include "log/source_map.hpp"
+#include "symbols/source_map.hpp"
 
 namespace ringside::explorer {
 
-using log::children_of;
-using log::entry_name;
+using symbols::children_of;
+using symbols::entry_name;
 
 struct SourceLine {
   std::string path;
@@ -44,7 +44,7 @@ class DebugInfo {
   std::optional<std::string> local_at(Address address, const Frame& frame, Address caller_stack_pointer);
 
   Dwfl* session_;
-  log::SourceMap sources_;
+  symbols::SourceMap sources_;
 };
 
 /// The part of an object of this type that is at the offset, such as `.slots[2].word`.

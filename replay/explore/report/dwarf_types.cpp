@@ -1,7 +1,7 @@
 // From an offset in a variable to the member or element that is there.
 #include <dwarf.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/report/debug_info.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/report/debug_info.hpp"
-#include "log/wording.hpp"
+#include "support/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -132,7 +132,7 @@ std::string indented(std::string_view message) {
     const std::string_view line = message.substr(0, message.find('\n'));
     message.remove_prefix(std::min(line.size() + 1, message.size()));
     const bool has_controls = std::ranges::any_of(line, [](unsigned char character) { return character < ' '; });
-    text += (text.empty() ? "" : "\n    ") + (has_controls ? log::shown(line) : std::string(line));
+    text += (text.empty() ? "" : "\n    ") + (has_controls ? support::shown(line) : std::string(line));
   }
   return text;
 }

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/run/execution.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explore/search/revisits.hpp"
 #include "explore/search/search.hpp"

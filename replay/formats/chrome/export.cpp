@@ -1,0 +1,109 @@
+// Scopes are complete events on their threads, and runs on a thread for each CPU. Holds need not nest with those or
+// with one another, so they, sleeps and fibers are asynchronous pairs, in the category that DevTools shows as Timings.
+#include "formats/chrome/export.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "check/spans.hpp"
+#include "formats/thread_numbers.hpp"
+#include "support/json_writer.hpp"
+
+namespace ringside::formats {
+namespace {
+
+class ChromeExport {
+ public:
+  ChromeExport(const check::Replay& replay, std::ostream& output)
+      : replay_(replay), threads_(number_threads(replay.log)), is_named_(threads_.size()), json_(output) {}
+
+  void write() {
+    json_.object([&] {
+      json_.member("displayTimeUnit", "ns");
+      json_.key("traceEvents").list([&] {
+        check::for_each_span(replay_, [&](const check::Span& span) { write_span(span); });
+      });
+    });
+  }
+
+ private:
+  static constexpr std::int32_t kCpuProcess = INT32_MAX;
+
+  template <typename More>
+  void event(std::string_view phase, std::string_view name, const NumberedThread& thread, Time time, More more) {
+    json_.object([&] {
+      json_.member("ph", phase);
+      json_.member("name", name);
+      json_.member("pid", thread.process);
+      json_.member("tid", thread.id);
+      microseconds("ts", elapsed(replay_.first_time, time));
+      more();
+    });
+  }
+
+  void microseconds(std::string_view key, Duration length) {
+    json_.key(key).token(fmt::format("{}.{:03}", raw(length) / 1000, raw(length) % 1000));
+  }
+
+  void introduce(const NumberedThread& thread) {
+    const auto name = [&](std::string_view key, std::string_view text) {
+      event("M", key, thread, replay_.first_time, [&] {
+        json_.member("cat", "__metadata");
+        json_.key("args").object([&] { json_.member("name", text); });
+      });
+    };
+    if (named_processes_.insert(thread.process).second) name("process_name", thread.process_name);
+    name("thread_name", thread.name);
+  }
+
+  void write_complete(std::string_view name, const NumberedThread& thread, const check::Span& span) {
+    event("X", name, thread, span.from, [&] {
+      microseconds("dur", elapsed(span.from, span.to));
+      json_.member("cat", check::kSpanKinds[raw(span.kind)]);
+      json_.key("args").object([] {});
+    });
+  }
+
+  void write_span(const check::Span& span) {
+    if (check::is_off_cpu(span.kind)) return;
+    const NumberedThread& thread = threads_[raw(span.thread)];
+    const std::string subject = check::subject_name(replay_.log, span);
+    if (span.kind == check::SpanKind::running) {
+      const NumberedThread cpu{static_cast<std::int32_t>(span.subject) + 1, kCpuProcess, subject, "CPUs"};
+      if (named_cpus_.insert(cpu.id).second) introduce(cpu);
+      return write_complete(thread.name, cpu, span);
+    }
+    if (!is_named_[raw(span.thread)]) introduce(thread);
+    is_named_[raw(span.thread)] = true;
+    if (span.kind == check::SpanKind::scope) return write_complete(subject, thread, span);
+    const std::string name = fmt::format("{} {}", check::kSpanKinds[raw(span.kind)], subject);
+    const std::string id = fmt::format("{:#x}", ++pairs_);
+    for (const bool begins : {true, false}) {
+      event(begins ? "b" : "e", name, thread, begins ? span.from : span.to, [&] {
+        json_.member("cat", "blink.user_timing");
+        json_.member("id", id);
+        json_.key("args").object([&] {
+          if (begins && span.site) json_.member("site", replay_.log.sites[*span.site]);
+        });
+      });
+    }
+  }
+
+  const check::Replay& replay_;
+  const std::vector<NumberedThread> threads_;
+  std::vector<bool> is_named_;
+  std::set<std::int32_t> named_processes_;
+  std::set<std::int32_t> named_cpus_;
+  std::uint64_t pairs_ = 0;
+  support::JsonWriter json_;
+};
+
+}  // namespace
+
+void write_chrome_trace(const check::Replay& replay, std::ostream& output) {
+  ChromeExport(replay, output).write();
+  output.put('\n');
+}
+
+}  // namespace ringside::formats

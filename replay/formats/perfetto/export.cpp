@@ -1,0 +1,241 @@
+// Slices on one track must nest, so a thread has a child track for each lock, one for its sleeps and one for fibers.
+#include "formats/perfetto/export.hpp"
+
+#include <map>
+
+#include <protozero/pbf_builder.hpp>
+
+#include "check/spans.hpp"
+#include "formats/perfetto/fields.hpp"
+#include "formats/thread_numbers.hpp"
+
+namespace ringside::formats {
+namespace {
+
+using namespace perfetto;
+template <typename Field>
+using Builder = protozero::pbf_builder<Field>;
+
+/// The kernel's mask from Linux 4.14 on, by class of reason.
+constexpr std::array<std::int64_t, 6> kTaskStates{0x100, 0x1, 0x2, 0x4, 0x10, 0x10000};
+
+class PerfettoExport {
+ public:
+  PerfettoExport(const check::Replay& replay, std::ostream& output)
+      : replay_(replay),
+        log_(replay.log),
+        output_(output),
+        threads_(number_threads(log_)),
+        thread_tracks_(threads_.size()) {}
+
+  void write() {
+    packet([](Builder<Packet>& packet) {
+      Builder<SystemInfo> info(packet, Packet::system_info);
+      Builder<Utsname> system(info, SystemInfo::utsname);
+      system.add_string(Utsname::sysname, "Linux");
+      system.add_string(Utsname::release, "4.14.0");
+    });
+    write_switches();
+    check::for_each_nested_span(
+        replay_, [&](const check::Span& span) { end(span, track_of(span)); },
+        [&](const check::Span& span) { begin(span, track_of(span), check::subject_name(log_, span)); });
+    check::for_each_fiber_span(replay_, [&](const check::Span& span) {
+      begin(span, track_of(span), check::subject_name(log_, span));
+      end(span, track_of(span));
+    });
+    for (const LockId lock : replay_.selected_locks()) write_lock(lock);
+  }
+
+ private:
+  using Uuid = std::uint64_t;
+
+  // Timestamps are unsigned, so a log that starts before 0 is moved up to it.
+  [[nodiscard]] std::uint64_t stamp(Time time) const {
+    return raw(elapsed(std::min(replay_.first_time, Time{}), time));
+  }
+
+  template <typename Fill>
+  void packet(Fill fill) {
+    bytes_.clear();
+    {
+      Builder<Trace> trace(bytes_);
+      Builder<Packet> content(trace, Trace::packet);
+      content.add_uint32(Packet::sequence_id, 1);
+      fill(content);
+    }
+    output_ << bytes_;
+  }
+
+  template <typename Fill>
+  Uuid add_track(Uuid parent, Fill fill) {
+    packet([&](Builder<Packet>& content) {
+      Builder<Track> track(content, Packet::track_descriptor);
+      track.add_uint64(Track::uuid, ++last_track_);
+      if (parent != 0) track.add_uint64(Track::parent_uuid, parent);
+      fill(track);
+    });
+    return last_track_;
+  }
+
+  Uuid process_track(const NumberedThread& thread) {
+    Uuid& uuid = process_tracks_[thread.process];
+    if (uuid != 0) return uuid;
+    return uuid = add_track(0, [&](Builder<Track>& track) {
+             Builder<Process> process(track, Track::process);
+             process.add_int32(Process::pid, thread.process);
+             process.add_string(Process::name, thread.process_name);
+           });
+  }
+
+  Uuid thread_track(ThreadId id) {
+    const NumberedThread& thread = threads_[raw(id)];
+    Uuid& uuid = thread_tracks_[raw(id)];
+    if (uuid != 0) return uuid;
+    return uuid = add_track(process_track(thread), [&](Builder<Track>& track) {
+             Builder<Thread> description(track, Track::thread);
+             description.add_int32(Thread::pid, thread.process);
+             description.add_int32(Thread::tid, thread.id);
+             description.add_string(Thread::name, thread.name);
+           });
+  }
+
+  Uuid named_track(ThreadId thread, const std::string& name) {
+    return add_track(thread_track(thread), [&](Builder<Track>& track) { track.add_string(Track::name, name); });
+  }
+
+  Uuid track_of(const check::Span& span) {
+    if (span.kind == check::SpanKind::scope) return thread_track(span.thread);
+    const bool is_fiber = span.kind == check::SpanKind::fiber;
+    Uuid& uuid = side_tracks_[{span.thread, is_fiber ? std::optional(span.subject) : std::nullopt}];
+    return uuid != 0 ? uuid : uuid = named_track(span.thread, is_fiber ? "fiber" : "asleep");
+  }
+
+  template <typename Fill>
+  void event(EventType type, Uuid track, Time time, Fill fill) {
+    packet([&](Builder<Packet>& content) {
+      content.add_uint64(Packet::timestamp, stamp(time));
+      Builder<TrackEvent> details(content, Packet::track_event);
+      details.add_uint32(TrackEvent::type, raw(type));
+      details.add_uint64(TrackEvent::track_uuid, track);
+      fill(details);
+    });
+  }
+
+  void begin(const check::Span& span, Uuid track, const std::string& name, std::uint64_t arriving_flow = 0) {
+    event(EventType::begin, track, span.from, [&](Builder<TrackEvent>& details) {
+      details.add_string(TrackEvent::name, name);
+      if (arriving_flow != 0) details.add_fixed64(TrackEvent::terminating_flow_id, arriving_flow);
+      if (!span.site) return;
+      Builder<Annotation> annotation(details, TrackEvent::annotation);
+      annotation.add_string(Annotation::name, "site");
+      annotation.add_string(Annotation::text, log_.sites[*span.site]);
+    });
+  }
+
+  void end(const check::Span& span, Uuid track, std::span<const std::uint64_t> leaving_flows = {}) {
+    event(EventType::end, track, span.to, [&](Builder<TrackEvent>& details) {
+      for (const std::uint64_t flow : leaving_flows) details.add_fixed64(TrackEvent::flow_id, flow);
+    });
+  }
+
+  void write_lock(LockId id) {
+    using Moment = std::pair<ThreadId, EventIndex>;
+    const LockTimeline& lock = replay_.locks[raw(id)];
+    std::map<Moment, std::vector<std::uint64_t>> releases;
+    std::map<Moment, std::uint64_t> entries;
+    std::map<Time, int> changes;
+    check::for_each_contended_wait(lock, [&](const check::ContendedWait& wait) {
+      ++changes[lock.time_of(wait.stint.from)];
+      if (raw(wait.stint.to) == lock.event_count()) return;
+      --changes[lock.time_of(wait.stint.to)];
+      if (!wait.obtains) return;
+      releases[{wait.last_holder, wait.released}].push_back(entries[{wait.waiter, wait.stint.to}] = ++last_flow_);
+    });
+
+    std::optional<ThreadId> thread;
+    Uuid track = 0;
+    check::for_each_lock_span(replay_, id, [&](const check::Span& span) {
+      if (std::exchange(thread, span.thread) != span.thread) track = named_track(span.thread, log_.locks[id]);
+      const auto entry = entries.find({span.thread, span.first_event});
+      const auto release = releases.find({span.thread, span.last_event});
+      begin(span, track, std::string(check::kSpanKinds[raw(span.kind)]), entry == entries.end() ? 0 : entry->second);
+      end(span, track, release == releases.end() ? std::span<const std::uint64_t>() : release->second);
+    });
+    if (!changes.empty()) write_waiters(id, changes);
+  }
+
+  void write_waiters(LockId id, const std::map<Time, int>& changes) {
+    const Uuid track = add_track(process_track(threads_[raw(replay_.locks[raw(id)].threads().front().id())]),
+                                 [&](Builder<Track>& counter) {
+                                   counter.add_string(Track::name, "waiting for " + log_.locks[id]);
+                                   counter.add_message(Track::counter, std::string());
+                                 });
+    std::int64_t waiters = 0;
+    for (const auto& [time, change] : changes) {
+      waiters += change;
+      event(EventType::counter, track, time,
+            [&](Builder<TrackEvent>& details) { details.add_int64(TrackEvent::counter_value, waiters); });
+    }
+  }
+
+  void write_switches() {
+    constexpr std::size_t kBundleSize = 256;
+    struct Pending {
+      std::vector<ContextSwitch> switches;
+      bool follows_loss = false;
+    };
+    std::map<CpuId, Pending> cpus;
+    const auto flush = [&](CpuId cpu) {
+      const Pending pending = std::exchange(cpus[cpu], {});
+      if (pending.follows_loss || !pending.switches.empty()) write_bundle(cpu, pending.follows_loss, pending.switches);
+    };
+    replay_.order.for_each([&](const log::Event& event, EventIndex) {
+      if (event.kind() == log::EventKind::lost_switches) {
+        flush(event.cpu());
+        cpus[event.cpu()].follows_loss = true;
+      } else if (event.kind() == log::EventKind::context_switch) {
+        if (cpus[event.cpu()].switches.size() == kBundleSize) flush(event.cpu());
+        cpus[event.cpu()].switches.push_back(event.context_switch());
+      }
+    });
+    for (const auto& [cpu, pending] : cpus) flush(cpu);
+  }
+
+  void write_bundle(CpuId cpu, bool follows_loss, std::span<const ContextSwitch> switches) {
+    packet([&](Builder<Packet>& content) {
+      Builder<Bundle> bundle(content, Packet::ftrace_events);
+      bundle.add_uint32(Bundle::cpu, raw(cpu));
+      if (follows_loss) bundle.add_bool(Bundle::lost_events, true);
+      for (const ContextSwitch& change : switches) {
+        const NumberedThread& old_thread = threads_[raw(change.old_thread)];
+        const NumberedThread& new_thread = threads_[raw(change.new_thread)];
+        Builder<FtraceEvent> event(bundle, Bundle::event);
+        event.add_uint64(FtraceEvent::timestamp, stamp(change.time));
+        event.add_int32(FtraceEvent::pid, old_thread.id);
+        Builder<Switch> fields(event, FtraceEvent::sched_switch);
+        fields.add_string(Switch::prev_comm, old_thread.name);
+        fields.add_int32(Switch::prev_pid, old_thread.id);
+        fields.add_int64(Switch::prev_state, kTaskStates[raw(class_of(change.reason))]);
+        fields.add_string(Switch::next_comm, new_thread.name);
+        fields.add_int32(Switch::next_pid, new_thread.id);
+      }
+    });
+  }
+
+  const check::Replay& replay_;
+  const log::Log& log_;
+  std::ostream& output_;
+  const std::vector<NumberedThread> threads_;
+  std::vector<Uuid> thread_tracks_;
+  std::map<std::int32_t, Uuid> process_tracks_;
+  std::map<std::pair<ThreadId, std::optional<std::uint32_t>>, Uuid> side_tracks_;
+  Uuid last_track_ = 0;
+  std::uint64_t last_flow_ = 0;
+  std::string bytes_;
+};
+
+}  // namespace
+
+void write_perfetto(const check::Replay& replay, std::ostream& output) { PerfettoExport(replay, output).write(); }
+
+}  // namespace ringside::formats

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "log/binary/chunks.hpp"
+#include "log/log.hpp"
+
+namespace ringside::log {
+
+/// Turns a binary log's numbers into the log's own, and enters each name when it is first used.
+class BinaryNames {
+ public:
+  BinaryNames(const BinaryChunks& chunks, Log& log);
+
+  template <typename Id>
+  Id id_of(detail::NameKind kind, std::uint32_t number) {
+    const Recent& recent = recent_[raw(kind)][number % kRecent];
+    return Id{recent.number == number ? recent.id : look_up(kind, number)};
+  }
+
+ private:
+  static constexpr std::size_t kRecent = 1024;
+  static constexpr std::size_t kKinds = raw(detail::NameKind::condition) + 1;
+
+  struct Recent {
+    std::uint64_t number = ~std::uint64_t{0};
+    std::uint32_t id = 0;
+  };
+
+  std::uint32_t look_up(detail::NameKind kind, std::uint32_t number);
+  [[nodiscard]] std::pair<std::string, std::uint8_t> stored_name(detail::NameKind kind, std::uint32_t number) const;
+  std::uint32_t enter(detail::NameKind kind, std::uint32_t number);
+  void describe_thread(ThreadId thread, std::uint32_t number);
+
+  const BinaryChunks& chunks_;
+  Log& log_;
+  std::array<std::unordered_map<std::uint32_t, std::uint32_t>, kKinds> ids_;
+  std::vector<std::array<Recent, kRecent>> recent_{kKinds};
+};
+
+}  // namespace ringside::log

@@ -1,0 +1,132 @@
+#include "log/text/writer.hpp"
+
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "log/text/fields.hpp"
+#include "log/text/reader.hpp"
+
+namespace ringside::log {
+namespace {
+
+std::string operands_of(const Log& log, const Event& event) {
+  if (event.names_a_lock() || event.names_a_condition()) {
+    const std::optional<SiteId> site = event.site();
+    return ' ' + as_field(event.names_a_lock() ? log.locks[event.lock()] : log.conditions[event.condition()]) +
+           (site ? " at=" + as_field(log.sites[*site]) : "");
+  }
+  if (event.counts_drops() && event.dropped() != 0) return fmt::format(" dropped={}", event.dropped());
+  switch (event.kind()) {
+    case EventKind::context_switch: {
+      const ContextSwitch change = event.context_switch();
+      return fmt::format(" {} cpu={} reason={}", as_field(log.threads[change.new_thread]), raw(change.cpu),
+                         name_of(change.reason));
+    }
+    case EventKind::lost_switches: return fmt::format(" cpu={}", raw(event.cpu()));
+    case EventKind::begin: return ' ' + as_field(log.scopes[event.scope()]);
+    case EventKind::attach:
+    case EventKind::detach: return ' ' + as_field(log.fibers[event.fiber()]);
+    default: return {};
+  }
+}
+
+// Locks are numbered by first appearance, so each declaration is written just where its lock would otherwise be passed.
+class DeclarationWriter {
+ public:
+  DeclarationWriter(const Log& log, std::ostream& output) : log_(log), output_(output) {}
+
+  void write_up_to(std::uint32_t lock_count) {
+    for (; written_ < lock_count; ++written_) write(LockId{written_});
+  }
+
+  /// Also those that follow with no undeclared lock between, which is usually all of them.
+  void write_leading() {
+    while (log_.declarations.contains(LockId{written_})) write(LockId{written_++});
+  }
+
+ private:
+  void write(LockId lock) {
+    const std::optional<LockDeclaration> declaration = log_.declaration_of(lock);
+    if (!declaration) return;
+    output_ << "lock " << as_field(log_.locks[lock]) << (declaration->shared ? " shared" : " mutex")
+            << (declaration->late_release ? " late-release" : "")
+            << (declaration->non_recursive ? " non-recursive" : "") << '\n';
+  }
+
+  const Log& log_;
+  std::ostream& output_;
+  std::uint32_t written_ = 0;
+};
+
+void write_ring(const Log& log, const RingSetup& ring, std::ostream& output) {
+  output << "ring " << ring.capacity;
+  if (ring.first_position != 0) output << " start=" << ring.first_position;
+  output << '\n';
+  for (const RingStep& step : log.ring_steps) {
+    output << raw(step.time) << ' ' << as_field(log.threads[step.thread]) << ' ' << kRingVerbs[raw(step.verb)]
+           << (step.sample ? ' ' + as_field(*step.sample) : "") << '\n';
+  }
+}
+
+}  // namespace
+
+std::string to_text(const Log& log, const Event& event) {
+  return fmt::format("{} {} {}{}", raw(event.time), as_field(log.threads[event.thread]), event.verb(),
+                     operands_of(log, event));
+}
+
+std::string to_text(const Statement& expectation) {
+  std::string text = "expect";
+  for (const std::string& word : expectation.subject) text += ' ' + as_field(word);
+  for (const Figure& figure : expectation.figures) text += ' ' + figure.key + '=' + as_field(figure.value);
+  return text;
+}
+
+void write_comment(std::string_view comment, std::ostream& output) {
+  std::istringstream lines{std::string(comment)};
+  for (std::string line; std::getline(lines, line);) output << (line.empty() ? "#" : "# ") << line << '\n';
+}
+
+void write_text_log(const Log& log, std::ostream& output, std::string_view comment) {
+  output << "ringside " << kTextLogVersion << '\n';
+  write_comment(comment, output);
+  for (const auto& [thread, label] : log.thread_labels) {
+    output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
+  }
+
+  for (const auto& [thread, process] : log.thread_processes) {
+    output << "process " << process << ' ' << as_field(log.threads[thread]) << '\n';
+  }
+
+  DeclarationWriter declarations(log, output);
+  declarations.write_leading();
+  for (const Event& event : log.events) {
+    if (event.names_a_lock()) declarations.write_up_to(raw(event.lock()) + 1);
+    output << to_text(log, event) << '\n';
+  }
+  declarations.write_up_to(log.locks.size());
+  write_fixture_statements(log, output);
+}
+
+void write_fixture_statements(const Log& log, std::ostream& output) {
+  if (log.ring) write_ring(log, *log.ring, output);
+  for (const TickInterval& interval : log.tick_intervals) {
+    output << "ticks " << raw(interval.start) << ' ' << raw(interval.end) << ' ' << raw(interval.frequency) << '\n';
+  }
+  for (const double pause : log.pauses) output << fmt::format("pause {}\n", pause);
+  for (const SpinRequest& request : log.spin_requests) {
+    output << fmt::format("calibrate {} {} read={} frequency={} clock={}\n", raw(request.after), request.pause_ns,
+                          request.read_ns, raw(request.frequency), SpinRequest::kClocks[raw(request.clock)]);
+  }
+  if (!log.expectations.empty()) output << '\n';
+  for (const Statement& expectation : log.expectations) output << to_text(expectation) << '\n';
+}
+
+std::string to_text(const Log& log, std::string_view comment) {
+  std::ostringstream output;
+  write_text_log(log, output, comment);
+  return std::move(output).str();
+}
+
+}  // namespace ringside::log

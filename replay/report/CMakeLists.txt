@@ -1,0 +1,13 @@
+ringside_replay_part(report
+  SOURCES comparison.cpp lock_ranking.cpp
+          json/json_report.cpp
+          page/page.cpp page/page_timeline.cpp
+          text/lock_summary.cpp text/sched_summary.cpp text/summary.cpp text/table.cpp
+  USES check log support)
+
+file(GLOB page_files page/web/*)
+add_custom_command(OUTPUT page_source.cpp DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/page/web -DOUTPUT=page_source.cpp
+          -DSCRIPTS=text.js,tables.js,overview.js,timeline_data.js,timeline_shares.js,timeline_paint.js,timeline.js,schedule.js,main.js
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+target_sources(ringside_report PRIVATE page_source.cpp)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "log/name_table.hpp"
+#include "support/json_writer.hpp"
+
+namespace ringside::report {
+
+/// Cut short, since a name may be megabytes long.
+inline std::string abridged(std::string_view text, std::size_t longest = 200) {
+  return text.size() <= longest ? std::string(text) : std::string(text.substr(0, longest)) + "…";
+}
+
+/// The names in a page's timeline, each stored once, and no more of them than keeps the page small. 0 is the empty one.
+class PageStrings {
+ public:
+  PageStrings() { table_.intern(""); }
+
+  std::uint32_t number_of(std::string_view text) {
+    constexpr std::size_t kMostBytes = 1 << 20;
+    const std::string name = abridged(text);
+    if (const std::optional<Number> number = table_.find(name)) return raw(*number);
+    bytes_ += name.size() + 3;
+    return raw(table_.intern(bytes_ > kMostBytes ? "(one of too many names)" : name));
+  }
+
+  void write(support::JsonWriter& json) const {
+    json.array("strings", std::views::iota(0U, table_.size()),
+               [&](std::uint32_t number) { json.value(table_[Number{number}]); });
+  }
+
+ private:
+  enum class Number : std::uint32_t {};
+  log::NameTable<Number> table_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace ringside::report

@@ -1,0 +1,258 @@
+#include "report/page/page_timeline.hpp"
+
+#include <cmath>
+#include <map>
+#include <queue>
+
+#include "check/spans.hpp"
+#include "report/lock_ranking.hpp"
+#include "report/page/page_strings.hpp"
+#include "report/ranking.hpp"
+
+namespace ringside::report {
+namespace {
+
+constexpr std::uint64_t kExactSpans = 300'000;
+constexpr std::uint64_t kExactWaits = 60'000;
+constexpr std::uint64_t kBuckets = 200'000;
+constexpr std::size_t kThreads = 300;
+constexpr std::uint32_t kLocksWithARow = 6;
+constexpr std::uint32_t kDeepestRow = 15;
+
+/// Sees every length twice: first to find the longest that fit a budget, and then to admit just those.
+class Threshold {
+ public:
+  explicit Threshold(std::size_t budget) : budget_(budget) {}
+
+  void count(Duration length) {
+    if (longest_.size() == budget_ && length <= longest_.top()) return;
+    if (longest_.size() == budget_) longest_.pop();
+    longest_.push(length);
+  }
+
+  /// Counts those that it refuses.
+  bool admits(Duration length) {
+    if (!least_) least_ = longest_.empty() ? Duration{} : longest_.top();
+    if (length > *least_) return true;
+    if (length == *least_ && !longest_.empty() && longest_.top() == length) {
+      longest_.pop();
+      return true;
+    }
+    ++refused_;
+    longest_refused_ = std::max(longest_refused_, length);
+    return false;
+  }
+
+  void write(std::string_view key, support::JsonWriter& json) const {
+    json.key(key).object([&] {
+      json.member("count", refused_);
+      json.member("longest", longest_refused_);
+    });
+  }
+
+ private:
+  std::size_t budget_;
+  std::priority_queue<Duration, std::vector<Duration>, std::greater<>> longest_;
+  std::optional<Duration> least_;
+  std::uint64_t refused_ = 0;
+  Duration longest_refused_{};
+};
+
+enum class RowKind : std::uint8_t { cpu, fiber, scopes, asleep, lock };
+
+struct Row {
+  struct Bucket {
+    std::uint32_t count = 0;
+    Duration covered{};
+    Duration waited{};
+  };
+  std::vector<check::Span> spans;
+  std::vector<std::pair<check::Span, check::ContendedWait>> waits;
+  std::vector<Bucket> buckets;
+};
+
+class Timeline {
+ public:
+  explicit Timeline(const check::Replay& replay)
+      : replay_(replay),
+        locks_(ranked_locks(replay)),
+        lock_rows_(replay.locks.size(), kLocksWithARow),
+        threads_(replay.log.threads.size()) {
+    for (std::uint32_t rank = 0; rank < std::min<std::size_t>(locks_.size(), kLocksWithARow); ++rank)
+      lock_rows_[raw(locks_[rank])] = rank;
+    check::for_each_span(replay, [&](const check::Span& span) { survey(span); });
+    choose_threads();
+    check::for_each_span(replay, [&](const check::Span& span) {
+      if (span.kind != check::SpanKind::waiting) add(span, nullptr);
+    });
+    for (const LockId id : locks_) {
+      const LockTimeline& lock = replay.locks[raw(id)];
+      check::for_each_contended_wait(lock, [&](const check::ContendedWait& wait) {
+        add({check::SpanKind::waiting, wait.waiter, lock.time_of(wait.stint.from),
+             check::time_on(lock, wait.stint.to, replay.costs[raw(id)].end), raw(id), 0, wait.stint.site},
+            &wait);
+      });
+    }
+  }
+
+  void write(support::JsonWriter& json) {
+    json.array("kinds", check::kSpanKinds, [&](std::string_view kind) { json.value(kind); });
+    json.member("bucketWidth", bucket_width_);
+    json.member("threadsLeftOut", threads_left_out_);
+    spans_.write("summarisedSpans", json);
+    waits_.write("summarisedWaits", json);
+    json.key("threads").list([&] {
+      for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
+        if (!threads_[thread].rows.empty()) json.object([&] { write_thread(ThreadId{thread}, json); });
+      }
+    });
+    strings_.write(json);
+  }
+
+ private:
+  using RowKey = std::pair<RowKind, std::uint32_t>;
+  struct Thread {
+    std::map<RowKey, Row> rows;
+    bool has_finding = false;
+    Duration blocked{};  ///< Others.
+    Duration waited{};
+    Duration active{};
+  };
+
+  [[nodiscard]] RowKey key_of(const check::Span& span) const {
+    switch (span.kind) {
+      case check::SpanKind::running:
+      case check::SpanKind::preempted:
+      case check::SpanKind::off_cpu: return {RowKind::cpu, 0};
+      case check::SpanKind::fiber: return {RowKind::fiber, 0};
+      case check::SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
+      case check::SpanKind::asleep: return {RowKind::asleep, 0};
+      default: return {RowKind::lock, lock_rows_[span.subject]};
+    }
+  }
+
+  void survey(const check::Span& span) {
+    const Duration length = elapsed(span.from, span.to);
+    Thread& thread = threads_[raw(span.thread)];
+    thread.rows[key_of(span)];
+    (span.kind == check::SpanKind::waiting ? waits_ : spans_).count(length);
+    if (span.kind == check::SpanKind::blocking) thread.blocked += length;
+    if (!check::is_off_cpu(span.kind) && span.kind != check::SpanKind::asleep)
+      (span.kind == check::SpanKind::waiting ? thread.waited : thread.active) += length;
+  }
+
+  void choose_threads() {
+    for (const log::Finding& finding :
+         std::span(replay_.findings).first(std::min(replay_.findings.size(), kThreads / 3))) {
+      if (finding.event != log::kNoEvent) threads_[raw(replay_.log.event(finding.event).thread)].has_finding = true;
+    }
+    // One holder may keep all the others waiting, so it counts double.
+    const auto interest = [&](std::size_t place) {
+      const Thread& thread = threads_[place];
+      return std::tuple(thread.has_finding, thread.waited + thread.blocked + thread.blocked, thread.active);
+    };
+    std::size_t shown = 0;
+    std::uint64_t rows = 1;
+    for (const std::size_t place : ranked(threads_.size(), threads_.size(), interest)) {
+      if (threads_[place].rows.empty()) continue;
+      if (++shown > kThreads) threads_[place].rows.clear();
+      rows += threads_[place].rows.size();
+    }
+    threads_left_out_ = shown - std::min(shown, kThreads);
+    bucket_count_ = std::clamp<std::uint64_t>(kBuckets / rows, 2, 1 << 15);
+    bucket_width_ = raw(elapsed(replay_.first_time, replay_.last_time)) / bucket_count_ + 1;
+  }
+
+  [[nodiscard]] std::uint64_t offset_of(Time time) const { return raw(elapsed(replay_.first_time, time)); }
+
+  void add(const check::Span& span, const check::ContendedWait* wait) {
+    Thread& thread = threads_[raw(span.thread)];
+    if (thread.rows.empty()) return;
+    Row& row = thread.rows[key_of(span)];
+    if ((wait != nullptr ? waits_ : spans_).admits(elapsed(span.from, span.to))) {
+      return wait != nullptr ? row.waits.push_back({span, *wait}) : row.spans.push_back(span);
+    }
+    row.buckets.resize(bucket_count_);
+    const std::uint64_t end = offset_of(span.to);
+    ++row.buckets[offset_of(span.from) / bucket_width_].count;
+    for (std::uint64_t time = offset_of(span.from); time < end && !check::is_off_cpu(span.kind);) {
+      Row::Bucket& bucket = row.buckets[time / bucket_width_];
+      const std::uint64_t part = std::min(end - time, bucket_width_ - time % bucket_width_);
+      (wait != nullptr ? bucket.waited : bucket.covered) += Duration{part};
+      time += part;
+    }
+  }
+
+  [[nodiscard]] std::string label_of(RowKey key) const {
+    constexpr std::array<std::string_view, 4> kLabels{"on a CPU", "fibers", "scopes", "asleep"};
+    if (key.first != RowKind::lock) return key.second == 0 ? std::string(kLabels[raw(key.first)]) : "";
+    return key.second < kLocksWithARow ? abridged(replay_.log.locks[locks_[key.second]]) : "other locks";
+  }
+
+  void write_site(std::optional<SiteId> site, support::JsonWriter& json) {
+    json.value(site ? strings_.number_of(replay_.log.sites[*site]) : 0);
+  }
+
+  /// Its start is counted from the last one's.
+  void write_span(const check::Span& span, std::uint64_t& last_start, support::JsonWriter& json) {
+    json.value(offset_of(span.from) - std::exchange(last_start, offset_of(span.from)));
+    json.value(elapsed(span.from, span.to));
+    json.value(span.kind);
+    json.value(strings_.number_of(check::subject_name(replay_.log, span)));
+    write_site(span.site, json);
+  }
+
+  void write_row(Row& row, support::JsonWriter& json) {
+    std::ranges::stable_sort(row.spans, {}, &check::Span::from);
+    std::ranges::stable_sort(row.waits, {}, [](const auto& wait) { return wait.first.from; });
+    std::uint64_t last = 0;
+    json.array("spans", row.spans, [&](const check::Span& span) { write_span(span, last, json); });
+    last = 0;
+    json.array("waits", row.waits, [&](const std::pair<check::Span, check::ContendedWait>& wait) {
+      write_span(wait.first, last, json);
+      json.value(strings_.number_of(log::thread_title(replay_.log, wait.second.first_holder)));
+      write_site(wait.second.holder_site, json);
+      json.value(raw(wait.second.stint.to) == replay_.locks[wait.first.subject].event_count() ? 1 : 0);
+    });
+    last = 0;
+    json.array("buckets", std::views::iota(std::uint64_t{0}, std::uint64_t{row.buckets.size()}),
+               [&](std::uint64_t place) {
+                 const Row::Bucket& bucket = row.buckets[place];
+                 if (bucket.count == 0 && bucket.covered + bucket.waited == Duration{}) return;
+                 json.value(place - std::exchange(last, place));
+                 json.value(bucket.count);
+                 for (const Duration part : {bucket.covered, bucket.waited})
+                   json.value(std::lround(std::ceil(std::min(percent(part, Duration{bucket_width_}), 100.0))));
+               });
+  }
+
+  void write_thread(ThreadId thread, support::JsonWriter& json) {
+    json.member("id", thread);
+    json.member("title", abridged(log::thread_title(replay_.log, thread)));
+    json.key("rows").list([&] {
+      for (std::pair<const RowKey, Row>& row : threads_[raw(thread)].rows) {
+        json.object([&] {
+          json.member("label", label_of(row.first));
+          write_row(row.second, json);
+        });
+      }
+    });
+  }
+
+  const check::Replay& replay_;
+  const std::vector<LockId> locks_;
+  std::vector<std::uint32_t> lock_rows_;
+  std::vector<Thread> threads_;
+  Threshold spans_{kExactSpans};
+  Threshold waits_{kExactWaits};
+  std::size_t threads_left_out_ = 0;
+  std::uint64_t bucket_count_ = 0;
+  std::uint64_t bucket_width_ = 0;
+  PageStrings strings_;
+};
+
+}  // namespace
+
+void write_timeline(const check::Replay& replay, support::JsonWriter& json) { Timeline(replay).write(json); }
+
+}  // namespace ringside::report

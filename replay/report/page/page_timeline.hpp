@@ -1,0 +1,13 @@
+// The timeline's data. Its size is bounded whatever the log: the longest spans and the longest waits stay exact, each
+// within a budget of its own, and the rest are summed into buckets of time.
+#pragma once
+
+#include "check/replay.hpp"
+#include "support/json_writer.hpp"
+
+namespace ringside::report {
+
+/// The members of the object that page/timeline_data.js reads.
+void write_timeline(const check::Replay& replay, support::JsonWriter& json);
+
+}  // namespace ringside::report

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <ostream>
+
+namespace ringside::support {
+
+/// Writes under a temporary name and then renames, so that a failure leaves what was at `path` untouched.
+/// Throws std::system_error.
+void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+
+/// For a program that has no signal handlers of its own: Ctrl-C then leaves no temporary file.
+void clean_up_on_signals();
+
+}  // namespace ringside::support

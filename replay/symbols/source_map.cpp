@@ -1,0 +1,110 @@
+#include "symbols/source_map.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+namespace ringside::symbols {
+namespace {
+
+// A lambda's code is described inside the function that defines it, though it lies outside that function's addresses.
+void collect_functions(Dwarf_Die parent, std::vector<Dwarf_Die>& functions) {
+  for (Dwarf_Die& child : children_of(parent)) {
+    if (dwarf_tag(&child) == DW_TAG_subprogram &&
+        (dwarf_hasattr(&child, DW_AT_low_pc) != 0 || dwarf_hasattr(&child, DW_AT_ranges) != 0)) {
+      functions.push_back(child);
+    }
+    collect_functions(child, functions);
+  }
+}
+
+std::optional<Dwarf_Die> first_with_pc(std::vector<Dwarf_Die> entries, Dwarf_Addr pc) {
+  const auto found = std::ranges::find_if(entries, [&](Dwarf_Die& entry) { return dwarf_haspc(&entry, pc) == 1; });
+  return found == entries.end() ? std::nullopt : std::optional(*found);
+}
+
+Dwarf_Word number_of(Dwarf_Die entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number);
+  return number;
+}
+
+std::string path_in(Dwarf_Die unit, const char* file) {
+  Dwarf_Attribute attribute;
+  const char* const folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  return (std::filesystem::path(folder == nullptr ? "" : folder) / (file == nullptr ? "" : file))
+      .lexically_normal()
+      .string();
+}
+
+}  // namespace
+
+const SourceMap::Place& SourceMap::place_of(Dwarf_Addr pc) {
+  const auto [entry, is_new] = places_.try_emplace(pc);
+  Place& place = entry->second;
+  Dwfl_Module* const module = is_new ? dwfl_addrmodule(session_, pc) : nullptr;
+  Dwarf_Addr bias = 0;
+  // Unit by unit, since clang writes no table from addresses to units.
+  for (Dwarf_Die* unit = nullptr; module != nullptr && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    if (dwarf_haspc(unit, pc - bias) != 1) continue;
+    place = {{}, *unit, pc - bias};
+    std::vector<Dwarf_Die>& functions = functions_by_unit_[dwarf_dieoffset(unit) + bias];
+    if (functions.empty()) collect_functions(*unit, functions);
+    for (std::optional<Dwarf_Die> scope = first_with_pc(functions, place.pc); scope;
+         scope = first_with_pc(children_of(*scope), place.pc)) {
+      place.scopes.push_back(*scope);
+    }
+    break;
+  }
+  return place;
+}
+
+std::vector<SourceMap::Line> SourceMap::lines_at(Dwarf_Addr pc) {
+  Place place = place_of(pc);
+  Dwarf_Line* const row = place.scopes.empty() ? nullptr : dwarf_getsrc_die(&place.unit, place.pc);
+  Dwarf_Files* files = nullptr;
+  if (row == nullptr || dwarf_getsrcfiles(&place.unit, &files, nullptr) != 0) return {};
+  std::vector<Line> lines{{path_in(place.unit, dwarf_linesrc(row, nullptr, nullptr))}};
+  dwarf_lineno(row, &lines.front().line);
+  std::ranges::reverse(place.scopes);
+  for (Dwarf_Die& scope : place.scopes) {
+    if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+    lines.back().function = entry_name(scope);
+    lines.push_back({path_in(place.unit, dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr)),
+                     static_cast<int>(number_of(scope, DW_AT_call_line))});
+  }
+  lines.back().function = entry_name(place.scopes.back());
+  return lines;
+}
+
+std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
+  std::vector<Dwarf_Die> children;
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child))
+    children.push_back(child);
+  return children;
+}
+
+std::string entry_name(Dwarf_Die entry) {
+  const char* const name = dwarf_diename(&entry);
+  return name == nullptr ? "" : name;
+}
+
+bool is_system_header(std::string_view path) {
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
+         path.find("/include/c++/") != std::string_view::npos;
+}
+
+std::string demangled(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return readable ? readable.get() : symbol;
+}
+
+}  // namespace ringside::symbols
