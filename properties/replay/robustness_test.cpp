@@ -1,6 +1,7 @@
 // The command on a bad day: input past the limits, outputs that cannot be written, terminals, and old files.
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "log/name_table.hpp"

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "replay/workspace.hpp"

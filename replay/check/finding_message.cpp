@@ -1,6 +1,7 @@
 #include "check/finding_message.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/wording.hpp"
 

@@ -31,7 +31,7 @@ constexpr std::array kFormats{
            [](const log::Log& log, std::ostream& output) { formats::write_chrome_trace(check::replay(log), output); }},
 };
 
-const Format& format_of(const std::filesystem::path& output) {
+Format format_of(const std::filesystem::path& output) {
   std::string known;
   for (const Format& format : kFormats) {
     if (log::is_keyword(output.extension().string(), format.extension)) return format;
@@ -44,7 +44,7 @@ const Format& format_of(const std::filesystem::path& output) {
 }  // namespace
 
 ExitStatus run_convert(const ConvertOptions& options) {
-  const Format& format = format_of(options.output);
+  const Format format = format_of(options.output);
   const Input input{options.path};
   return input.guard([&] {
     input.refuse_to_replace_with(options.output);

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ringside/sample.hpp>
 
 #include "log/text/parser.hpp"
