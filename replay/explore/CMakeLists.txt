@@ -2,7 +2,7 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 ringside_replay_part(explore
   SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp requested_replay.cpp run_checks.cpp schedule.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
-          report/debug_info.cpp report/dwarf_types.cpp report/failure_report.cpp
+          report/failure_report.cpp
           run/execution.cpp run/execution_loops.cpp run/execution_memory.cpp run/fiber.cpp run/heap.cpp
           run/loop_watch.cpp run/shadow.cpp run/thread_exit.cpp run/tracer.cpp run/traps.cpp
           search/exhaustive.cpp search/random.cpp search/revisits.cpp search/shrink.cpp

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <set>
 
-#include "explore/report/debug_info.hpp"
+#include "explore/run/tracer.hpp"
+#include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
 
@@ -31,7 +32,8 @@ void OrderSites::visit(const Thread& thread, const Operation& operation, Order& 
   if (order == Order::relaxed) return;
   const auto [entry, is_new] = sites_.try_emplace({operation.pc, thread.calls.hash(), order, on_failure});
   std::optional<Site>& site = entry->second;
-  if (const std::optional<SourceLine> line = is_new ? DebugInfo::instance().user_line(capture_frames()) : std::nullopt;
+  if (const std::optional<symbols::UserLine> line =
+          is_new ? symbols::ProcessSymbols::instance().user_line(capture_frames()) : std::nullopt;
       line && line->library.empty()) {
     site = {std::filesystem::path(line->path).filename().string(), line->line,
             (on_failure ? "failed " : "") + std::string(name_of(operation.action)), order};

@@ -1,7 +1,6 @@
 #include "symbols/module_symbols.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -12,11 +11,7 @@ constexpr Dwfl_Callbacks kCallbacks{.find_elf = dwfl_build_id_find_elf,
                                     .find_debuginfo = dwfl_standard_find_debuginfo,
                                     .section_address = dwfl_offline_section_address};
 
-std::string file_name(const std::string& path) { return std::filesystem::path(path).filename().string(); }
-
-bool is_users(const SourceMap::Line& line) {
-  return !is_system_header(line.path) && line.path.find("/include/ringside/") == std::string::npos;
-}
+bool is_users(const SourceLine& line) { return !is_system_header(line.path) && !is_ringside_header(line.path); }
 
 /// Without parameters, template arguments and a return type, which can run to pages.
 std::string brief(std::string name) {
@@ -46,9 +41,9 @@ ModuleSymbols::ModuleSymbols(const std::string& path)
 }
 
 std::string ModuleSymbols::site_at(std::uint64_t address) {
-  const std::vector<SourceMap::Line> lines = sources_.lines_at(address);
+  const std::vector<SourceLine> lines = lines_at(address);
   if (lines.empty()) return symbol_at(address, true).value_or(bare(address));
-  const SourceMap::Line& line = *std::find_if(lines.begin(), lines.end() - 1, is_users);
+  const SourceLine& line = *std::find_if(lines.begin(), lines.end() - 1, is_users);
   const std::string function = line.function == "operator()" ? "lambda" : brief(line.function);
   return fmt::format("{}@{}:{}", function, file_name(line.path), line.line);
 }

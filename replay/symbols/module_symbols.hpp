@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "symbols/source_line.hpp"
 #include "symbols/source_map.hpp"
 
 namespace ringside::symbols {
@@ -15,6 +17,9 @@ class ModuleSymbols {
   /// Opens the file now, in case it is gone by the end. Its symbols are read when they are asked for.
   explicit ModuleSymbols(const std::string& path);
 
+  /// The line at the address, then each call that it was inlined into, with their functions' names. Empty without
+  /// debug information.
+  [[nodiscard]] std::vector<SourceLine> lines_at(std::uint64_t address) { return sources_.lines_at(address); }
   /// `function@file:line`, else `function+0xoffset`, else `module+0xaddress`.
   [[nodiscard]] std::string site_at(std::uint64_t address);
   [[nodiscard]] std::optional<std::string> variable_at(std::uint64_t address) const;

@@ -64,12 +64,12 @@ const SourceMap::Place& SourceMap::place_of(Dwarf_Addr pc) {
   return place;
 }
 
-std::vector<SourceMap::Line> SourceMap::lines_at(Dwarf_Addr pc) {
+std::vector<SourceLine> SourceMap::lines_at(Dwarf_Addr pc) {
   Place place = place_of(pc);
   Dwarf_Line* const row = place.scopes.empty() ? nullptr : dwarf_getsrc_die(&place.unit, place.pc);
   Dwarf_Files* files = nullptr;
   if (row == nullptr || dwarf_getsrcfiles(&place.unit, &files, nullptr) != 0) return {};
-  std::vector<Line> lines{{path_in(place.unit, dwarf_linesrc(row, nullptr, nullptr))}};
+  std::vector<SourceLine> lines{{path_in(place.unit, dwarf_linesrc(row, nullptr, nullptr))}};
   dwarf_lineno(row, &lines.front().line);
   std::ranges::reverse(place.scopes);
   for (Dwarf_Die& scope : place.scopes) {
@@ -93,11 +93,6 @@ std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
 std::string entry_name(Dwarf_Die entry) {
   const char* const name = dwarf_diename(&entry);
   return name == nullptr ? "" : name;
-}
-
-bool is_system_header(std::string_view path) {
-  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
-         path.find("/include/c++/") != std::string_view::npos;
 }
 
 std::string demangled(const char* symbol) {

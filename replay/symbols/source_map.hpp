@@ -5,8 +5,9 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "symbols/source_line.hpp"
 
 namespace ringside::symbols {
 
@@ -19,17 +20,11 @@ class SourceMap {
     Dwarf_Addr pc = 0;
   };
 
-  struct Line {
-    std::string path;
-    int line = 0;
-    std::string function;
-  };
-
   explicit SourceMap(Dwfl* session) : session_(session) {}
 
   const Place& place_of(Dwarf_Addr pc);
   /// The line itself, and then each call that it was inlined into. Empty without debug information.
-  std::vector<Line> lines_at(Dwarf_Addr pc);
+  std::vector<SourceLine> lines_at(Dwarf_Addr pc);
 
  private:
   Dwfl* session_;
@@ -40,7 +35,6 @@ class SourceMap {
 std::vector<Dwarf_Die> children_of(Dwarf_Die parent);
 /// Empty when it has none.
 std::string entry_name(Dwarf_Die entry);
-bool is_system_header(std::string_view path);
 std::string demangled(const char* symbol);
 
 }  // namespace ringside::symbols

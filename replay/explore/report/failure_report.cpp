@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "explore/report/debug_info.hpp"
 #include "support/wording.hpp"
+#include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -18,7 +18,7 @@ class Narrator {
     const std::string variable = variable_of(party.trace);
     std::string text =
         fmt::format("  thread {} {}{}", party.thread, party.deed, variable.empty() ? "" : ' ' + variable);
-    const std::optional<SourceLine> line = line_of(party.trace);
+    const std::optional<symbols::UserLine> line = line_of(party.trace);
     if (!line) return text + '\n';
     const bool names_library = !line->library.empty() && !line->library.starts_with("gthr");
     text += fmt::format(" at {}{}\n", line->brief(), names_library ? ", inside " + line->library : "");
@@ -75,7 +75,7 @@ class Narrator {
   }
 
   [[nodiscard]] std::string place(EventId id) const {
-    const std::optional<SourceLine> line = line_of(graph_[id].operation.trace);
+    const std::optional<symbols::UserLine> line = line_of(graph_[id].operation.trace);
     return line ? line->brief() : "";
   }
 
@@ -91,8 +91,8 @@ class Narrator {
   }
 
  private:
-  [[nodiscard]] std::optional<SourceLine> line_of(TraceId trace) const {
-    return DebugInfo::instance().user_line(execution_.trace_point(trace).frames);
+  [[nodiscard]] std::optional<symbols::UserLine> line_of(TraceId trace) const {
+    return symbols::ProcessSymbols::instance().user_line(execution_.trace_point(trace).frames);
   }
 
   [[nodiscard]] std::string variable_of(TraceId trace) const {
@@ -101,12 +101,12 @@ class Narrator {
     const bool is_in_body = kBodySpace.contains(point.address);
     const ThreadNumber owner = is_in_body ? owner_of(point.address) : 0;
     if (is_in_body && heap_of(owner).contains(point.address)) {
-      const std::optional<SourceLine> line = line_of(point.origin);
+      const std::optional<symbols::UserLine> line = line_of(point.origin);
       return fmt::format("new@{}{}", line ? line->brief() : "?",
                          point.heap_offset == 0 ? "" : fmt::format("+{}", point.heap_offset));
     }
     if (const std::optional<std::string> name =
-            DebugInfo::instance().variable_at(point.address, execution_.trace_point(point.origin).frames))
+            symbols::ProcessSymbols::instance().variable_at(point.address, execution_.trace_point(point.origin).frames))
       return *name;
     if (!is_in_body) return "memory outside the body";
     if (!stack_of(owner).contains(point.address)) return fmt::format("a thread_local of thread {}", owner);
@@ -161,7 +161,7 @@ std::string describe_carry_over(std::optional<Address> variable) {
   return fmt::format(
       "Note: {} keeps its value from one execution to the next, which can hide a failure or invent one. "
       "Make it inside the body, or set it there first.\n",
-      DebugInfo::instance().variable_at(*variable, {}).value_or("a variable outside the body"));
+      symbols::ProcessSymbols::instance().variable_at(*variable, {}).value_or("a variable outside the body"));
 }
 
 std::string describe_history(const Execution& execution) {

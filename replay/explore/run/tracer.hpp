@@ -5,14 +5,11 @@
 #include <vector>
 
 #include "explore/model/operation.hpp"
+#include "symbols/frame.hpp"
 
 namespace ringside::explorer {
 
-struct Frame {
-  Address pc = 0;  ///< Inside the call, or the faulting instruction.
-  Address stack_pointer = 0;
-  Address frame_pointer = 0;
-};
+using symbols::Frame;
 
 struct TracePoint {
   std::vector<Frame> frames;  ///< Innermost first.

@@ -1,11 +1,15 @@
-// From an offset in a variable to the member or element that is there.
+#include "symbols/dwarf_types.hpp"
+
 #include <dwarf.h>
+
+#include <optional>
+#include <vector>
 
 #include <fmt/format.h>
 
-#include "explore/report/debug_info.hpp"
+#include "symbols/source_map.hpp"
 
-namespace ringside::explorer {
+namespace ringside::symbols {
 namespace {
 
 /// Without typedefs and qualifiers.
@@ -20,17 +24,17 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
 
 }  // namespace
 
-Address size_of_variable(Dwarf_Die variable) {
+Dwarf_Word size_of_variable(Dwarf_Die variable) {
   std::optional<Dwarf_Die> type = type_of(variable);
   Dwarf_Word size = 0;
   return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
 }
 
-std::string member_path(Dwarf_Die variable, Address offset) {
+std::string member_path(Dwarf_Die variable, Dwarf_Word offset) {
   std::optional<Dwarf_Die> type = type_of(variable);
   if (!type) return {};
   if (dwarf_tag(&*type) == DW_TAG_array_type) {
-    const Address element = size_of_variable(*type);
+    const Dwarf_Word element = size_of_variable(*type);
     return element == 0 ? "" : fmt::format("[{}]{}", offset / element, member_path(*type, offset % element));
   }
   const bool is_opaque = entry_name(*type).starts_with("pthread_") || dwarf_tag(&*type) == DW_TAG_union_type;
@@ -48,4 +52,4 @@ std::string member_path(Dwarf_Die variable, Address offset) {
   return {};
 }
 
-}  // namespace ringside::explorer
+}  // namespace ringside::symbols

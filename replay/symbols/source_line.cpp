@@ -1,0 +1,51 @@
+#include "symbols/source_line.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "support/wording.hpp"
+
+namespace ringside::symbols {
+namespace {
+
+bool is_atomic_header(std::string_view path) { return path.ends_with("/atomic") || path.ends_with("/atomic_base.h"); }
+bool is_explorer(std::string_view path) {
+  return path.ends_with("ringside/explore.hpp") || path.find("replay/explore/") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::string SourceLine::brief() const { return support::place(file_name(path), line); }
+
+std::string SourceLine::text() const {
+  std::ifstream source(path);
+  std::string text;
+  for (int number = 0; number < line; ++number) {
+    if (!std::getline(source, text)) return {};
+  }
+  std::ranges::replace_if(text, [](unsigned char character) { return character < ' '; }, ' ');
+  text.erase(0, text.find_first_not_of(' '));
+  return text.substr(0, std::min<std::size_t>(text.find_last_not_of(' ') + 1, 110));
+}
+
+std::string file_name(const std::string& path) { return std::filesystem::path(path).filename().string(); }
+
+bool is_system_header(std::string_view path) {
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
+         path.find("/include/c++/") != std::string_view::npos;
+}
+
+bool is_ringside_header(std::string_view path) { return path.find("/include/ringside/") != std::string_view::npos; }
+
+std::optional<UserLine> first_user_line(std::span<const SourceLine> lines) {
+  std::string library;
+  for (const SourceLine& line : lines) {
+    if (is_explorer(line.path)) continue;
+    if (!is_system_header(line.path)) return UserLine{line, library};
+    if (library.empty() && !is_atomic_header(line.path)) library = file_name(line.path);
+  }
+  return std::nullopt;
+}
+
+}  // namespace ringside::symbols
