@@ -21,7 +21,7 @@ foreach(part IN LISTS engine_parts)
 endforeach()
 
 if(TARGET ringside_explore)
-  ringside_install(explorer explore explore_hooks log support symbols locks sched)
+  ringside_install(explorer explore explore_hooks interpose log support symbols locks sched)
   install(DIRECTORY replay/explore/include/ TYPE INCLUDE)
 endif()
 if(TARGET ringside)

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
 # A folder may use only those before it.
-foreach(part support symbols log)
+foreach(part support symbols log interpose)
   add_subdirectory(${part})
 endforeach()
 if(RINGSIDE_BUILD_TOOLS)

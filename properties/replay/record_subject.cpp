@@ -77,6 +77,18 @@ void cancel_a_sleeper() {
   count_once();
 }
 
+// The condition variables of before glibc 2.3.2 refuse to be made with another clock.
+void wait_on_the_monotonic_clock() {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_t condition;
+  if (pthread_cond_init(&condition, &attributes) != 0) return;
+  const std::lock_guard lock(counter_mutex);
+  const timespec past{};
+  if (pthread_cond_timedwait(&condition, counter_mutex.native_handle(), &past) == ETIMEDOUT) std::puts("timed out");
+}
+
 void lock_both(std::mutex& outer, std::mutex& inner, std::latch* meeting = nullptr) {
   const std::lock_guard held(outer);
   if (meeting != nullptr) meeting->arrive_and_wait();
@@ -184,6 +196,8 @@ int main(int argc, char** argv) {
     lock_in_opposite_orders(mode == "reuse");
   } else if (mode == "deadlock") {
     deadlock();
+  } else if (mode == "clock") {
+    wait_on_the_monotonic_clock();
   } else if (mode == "misuse") {
     misuse();
   } else if (mode == "signals") {

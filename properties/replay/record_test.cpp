@@ -17,6 +17,12 @@ class Record : public Workspace {
  protected:
   Outcome record(const std::string& command) const { return run("ringside record -o run.ringside -- " + command); }
 
+  /// A command's prefix that preloads one of the tests' libraries behind the recorder's.
+  static std::string with_library(const std::string& name) {
+    return fmt::format(R"(sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec "$@"' {}/../lib/subjects/libringside_{}.so )",
+                       support::shell_word(RINGSIDE_BIN_DIR), name);
+  }
+
   /// Of the last recording, which must have nothing wrong with its locks.
   [[nodiscard]] std::map<std::string, std::uint32_t> obtains() const {
     const log::Log log = formats::load(path("run.ringside"));
@@ -107,6 +113,14 @@ TEST_F(Record, TheWaitsOfAKilledChildStopCountingAndItsDeadlockStays) {
 TEST_F(Record, CallsThatFailDoSoStillAndAreNotTakenForSuccesses) {
   EXPECT_EQ(record("timeout 20 ringside-subject misuse").out, run("ringside-subject misuse").out);
   EXPECT_EQ(run("ringside replay --fail-on overlap,foreign_release,unmatched_release run.ringside").status, 0);
+}
+
+TEST_F(Record, LeavesTheLoadersPendingErrorEvenInALibrarysConstructor) {
+  EXPECT_EQ(record(with_library("plugin_probe") + "ringside-subject").out, "the error is kept\n");
+}
+
+TEST_F(Record, UsesTodaysConditionVariablesWhereDlsymGivesTheOldOnes) {
+  EXPECT_EQ(record(with_library("old_dlsym") + "ringside-subject clock").out, "timed out\n");
 }
 
 TEST_F(Record, ASignalArrivesOnceWhetherSentToTheRecorderOrToItsGroup) {

@@ -6,7 +6,7 @@ ringside_replay_part(explore
           run/execution.cpp run/execution_loops.cpp run/execution_memory.cpp run/fiber.cpp run/heap.cpp
           run/loop_watch.cpp run/shadow.cpp run/thread_exit.cpp run/tracer.cpp run/traps.cpp
           search/exhaustive.cpp search/random.cpp search/revisits.cpp search/shrink.cpp
-  USES log support symbols
+  USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)
 target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 

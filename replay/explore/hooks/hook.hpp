@@ -5,25 +5,12 @@
 // too, except under InsideExplorer: the linker could pick the body's instrumented copy.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <ctime>
 
+#include "explore/hooks/real.hpp"
 #include "explore/run/execution.hpp"
 
 #define RINGSIDE_CALLER() ::ringside::explorer::address_of(__builtin_return_address(0))
-
-/// The function that this hook hides.
-#define RINGSIDE_REAL(name)                                 \
-  [] {                                                      \
-    static void* next = nullptr;                            \
-    void* found = __atomic_load_n(&next, __ATOMIC_RELAXED); \
-    if (found == nullptr) {                                 \
-      found = dlsym(RTLD_NEXT, #name);                      \
-      __atomic_store_n(&next, found, __ATOMIC_RELAXED);     \
-    }                                                       \
-    return reinterpret_cast<decltype(&::name)>(found);      \
-  }()
 
 namespace ringside::explorer {
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "explore/hooks/hook.hpp"
+#include "interpose/mutex.hpp"
 
 using namespace ringside::explorer;
 
@@ -60,7 +61,7 @@ int unlock(Thread& thread, const volatile void* object, Address caller) {
 }
 
 int lock_mutex(Thread& thread, pthread_mutex_t* mutex, Patience patience, Address caller) {
-  return lock(thread, mutex, Action::lock, (mutex->__data.__kind & 3) == PTHREAD_MUTEX_RECURSIVE, patience, caller);
+  return lock(thread, mutex, Action::lock, ringside::interpose::is_recursive(mutex), patience, caller);
 }
 
 int lock_exclusive(Thread& thread, const volatile void* object, Patience patience, Address caller) {

@@ -1,5 +1,4 @@
 // Futexes, clocks and sleeping, and the calls that cannot be modelled.
-#include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/epoll.h>
@@ -11,9 +10,13 @@
 #include <cstdarg>
 
 #include "explore/hooks/hook.hpp"
+#include "interpose/system_call.hpp"
 
 namespace ringside::explorer {
 namespace {
+
+// Runs before the constructors of the check and of its libraries.
+[[gnu::used, gnu::section(".preinit_array")]] void (*const find_real_functions)() = Real::find_all;
 
 constexpr std::int64_t kSecond = 1'000'000'000;
 // Every clock starts here, and stops far short of where a duration added to it would overflow.
@@ -66,17 +69,15 @@ long futex_wait(Thread& thread, int* word, int expected, const timespec* timeout
   return -ETIMEDOUT;
 }
 
-long futex(Thread& thread, int* word, int command, int value, const timespec* timeout, Address caller) {
-  const int kind = command & FUTEX_CMD_MASK;
-  if (kind == FUTEX_WAIT || kind == FUTEX_WAIT_BITSET)
-    return futex_wait(thread, word, value, timeout, kind == FUTEX_WAIT_BITSET, caller);
-  if (kind != FUTEX_WAKE && kind != FUTEX_WAKE_BITSET) refuse("a futex operation other than wait and wake");
-  const Value sleepers = thread.execution
-                             .perform(thread, on_model_word(word, value == 1 ? Action::notify_one : Action::notify_all,
-                                                            Order::acq_rel, caller))
-                             .seen;
+long futex(Thread& thread, const interpose::FutexCall& call, Address caller) {
+  using Kind = interpose::FutexCall::Kind;
+  if (call.kind == Kind::wait) return futex_wait(thread, call.word, call.value, call.timeout, call.is_absolute, caller);
+  if (call.kind != Kind::wake) refuse("a futex operation other than wait and wake");
+  const Action action = call.value == 1 ? Action::notify_one : Action::notify_all;
+  const Value sleepers =
+      thread.execution.perform(thread, on_model_word(call.word, action, Order::acq_rel, caller)).seen;
   const int count = __builtin_popcount(static_cast<unsigned>(sleepers));
-  return count < value ? count : value;
+  return count < call.value ? count : call.value;
 }
 
 }  // namespace
@@ -111,20 +112,13 @@ extern "C" {
 long syscall(long number, ...) noexcept {
   va_list rest;
   va_start(rest, number);
-  // The elements of a braced list are evaluated in order.
-  const long arguments[] = {va_arg(rest, long), va_arg(rest, long), va_arg(rest, long),
-                            va_arg(rest, long), va_arg(rest, long), va_arg(rest, long)};
+  const ringside::interpose::SystemCall call(number, rest);
   va_end(rest);
-  const auto& [first, second, third, fourth, fifth, sixth] = arguments;
   Thread* const thread = current_thread;
   if (thread != nullptr && number == SYS_gettid) return 1000 + thread->number;
   if (thread != nullptr && number == SYS_membarrier) refuse("membarrier");
-  if (thread == nullptr || number != SYS_futex)
-    return RINGSIDE_REAL(syscall)(number, first, second, third, fourth, fifth, sixth);
-  const long result = futex(*thread, pointer_to<int>(first), static_cast<int>(second), static_cast<int>(third),
-                            pointer_to<timespec>(fourth), RINGSIDE_CALLER());
-  if (result < 0) errno = static_cast<int>(-result);
-  return result < 0 ? -1 : result;
+  if (thread == nullptr || number != SYS_futex) return call.pass_to(RINGSIDE_REAL(syscall));
+  return ringside::interpose::with_errno(futex(*thread, ringside::interpose::FutexCall(call), RINGSIDE_CALLER()));
 }
 
 pid_t gettid() noexcept { return static_cast<pid_t>(syscall(SYS_gettid)); }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "interpose/unobserved.hpp"
 #include "record/preload/module.hpp"
 #include "record/preload/real.hpp"
 
@@ -56,7 +57,7 @@ _Unwind_Reason_Code measure_frame(_Unwind_Context* frame, void* argument) {
 }
 
 [[gnu::noinline]] Meaning work_out(Caller caller, ThreadLog& log) noexcept {
-  const Unobserved unobserved;
+  const interpose::Unobserved unobserved;
   const Module module(caller.return_address - 1);
   if (is_in_locking_library(module)) {
     FrameSearch search{caller};

@@ -1,6 +1,7 @@
 // The events that the hooks have in common.
 #pragma once
 
+#include "interpose/mutex.hpp"
 #include "record/preload/call_site.hpp"
 #include "record/preload/identity.hpp"
 
@@ -33,7 +34,7 @@ inline void write_release(EventKind kind, const Object& lock) noexcept {
 
 /// False, and nothing is written, when the C library is about to refuse.
 inline bool write_mutex_release(pthread_mutex_t* mutex) noexcept {
-  if (checks_owner(mutex)) [[unlikely]] {
+  if (interpose::checks_owner(mutex)) [[unlikely]] {
     const ThreadLog::Turn log;
     if (log && static_cast<std::uint32_t>(mutex->__data.__owner) != log->thread()) return false;
   }

@@ -1,7 +1,8 @@
 #include "record/preload/identity.hpp"
 
+#include "interpose/mutex.hpp"
+#include "interpose/unobserved.hpp"
 #include "record/preload/module.hpp"
-#include "record/preload/real.hpp"
 
 namespace ringside::preload {
 namespace {
@@ -20,7 +21,8 @@ std::uint64_t hash_of(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15;
 }
 
-// Beside the number, so that a copy of a lock, or the same lock after a fork, is a new one.
+// A lock's number is stored with a hash of its address and process. So a copy of the lock's bytes, or the same lock in
+// a forked child, does not match and gets a new number.
 std::uint64_t seal_of(const void* address, const ThreadLog& log) noexcept {
   return (hash_of(address) >> 32 ^ log.epoch()) << 32;
 }
@@ -50,7 +52,7 @@ TableEntry* entry_of(const void* address, bool may_add) noexcept {
     if (entry == nullptr) return region->dropped.fetch_add(1, std::memory_order_relaxed), 0;
     if (std::uint32_t earlier = 0; !entry->number.compare_exchange_strong(earlier, number)) return earlier;
   }
-  const Unobserved unobserved;
+  const interpose::Unobserved unobserved;
   const Module module(object.address);
   log.write_text(module.path.data());
   log.define(object.traits == 0 ? record::Definition::condition : record::Definition::lock, number, module.offset, site,
@@ -61,11 +63,11 @@ TableEntry* entry_of(const void* address, bool may_add) noexcept {
 }  // namespace
 
 Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(kPlainLock) {
-  const int kind = mutex->__data.__kind;
-  if ((kind & MutexKind::kType) == PTHREAD_MUTEX_RECURSIVE) traits = LockTraits::kDeclared;
+  if (interpose::is_recursive(mutex)) traits = LockTraits::kDeclared;
   // Taking over from an owner that died is no overlap.
-  if (is_robust(mutex)) traits |= LockTraits::kLateRelease;
-  if ((kind & (MutexKind::kRobust | MutexKind::kProcessShared)) != 0) return;
+  if (interpose::is_robust(mutex)) traits |= LockTraits::kLateRelease;
+  // Only a robust mutex uses `__list`, and another process would misread what is kept there.
+  if (interpose::is_process_shared(mutex)) return;
   tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&mutex->__data.__list.__prev);
   own_release = reinterpret_cast<std::atomic<Ticks>*>(&mutex->__data.__list.__next);
 }

@@ -14,22 +14,6 @@
 
 namespace ringside::preload {
 
-/// glibc's bits in a mutex's `__kind`. It sets the shared one on every robust mutex, and only those use `__list`.
-struct MutexKind {
-  static constexpr int kType = 3;
-  static constexpr int kRobust = 16;
-  static constexpr int kProcessShared = 128;
-};
-
-inline bool is_robust(pthread_mutex_t* mutex) noexcept { return (mutex->__data.__kind & MutexKind::kRobust) != 0; }
-inline bool is_robust(const volatile void* /*other_lock*/) noexcept { return false; }
-
-/// Whether only the thread in `__owner` may unlock it.
-inline bool checks_owner(pthread_mutex_t* mutex) noexcept {
-  const int type = mutex->__data.__kind & (MutexKind::kType | MutexKind::kRobust);
-  return type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
-}
-
 struct Object {
   explicit Object(pthread_mutex_t* mutex) noexcept;
   explicit Object(pthread_rwlock_t* rwlock) noexcept;

@@ -9,11 +9,14 @@ using namespace ringside::preload;
 using ringside::detail::kExclusive;
 using ringside::detail::kShared;
 using ringside::detail::LockMode;
+using ringside::interpose::is_robust;
+
+bool is_robust(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 
 bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
 
-/// Tries first, so that a free lock costs one record. Not where that could change the outcome: a limit may be invalid,
-/// and a try leaves a robust mutex locked when it cannot be recovered.
+/// Tries the lock first, so that a free one costs one record. It does not where a try could change the result: a timed
+/// call must still refuse an invalid time, and a try leaves a robust mutex locked when that cannot be recovered.
 template <typename Lock, typename... Limit>
 int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...), Lock* lock,
             Limit... limit) noexcept {
@@ -109,7 +112,7 @@ RINGSIDE_HOOK int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
   return try_acquire(RINGSIDE_CALLER, kExclusive, RINGSIDE_REAL(pthread_rwlock_trywrlock), lock);
 }
 
-// While a reader has it, there is no writer.
+// One function ends both kinds of hold. If the lock has a writer, that must be the caller.
 RINGSIDE_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   write_release(lock->__data.__cur_writer != 0 ? EventKind::release : EventKind::release_shared, Object(lock));
   return RINGSIDE_REAL(pthread_rwlock_unlock)(lock);

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "interpose/unobserved.hpp"
 #include "record/preload/real.hpp"
 
 namespace ringside::preload {
@@ -17,7 +18,7 @@ ProcessState* attach() noexcept {
   // Acquire: pairs with the store below, which publishes `region` too.
   if (has_tried.load(std::memory_order_relaxed) || has_tried.exchange(true))
     return process.load(std::memory_order_acquire);
-  const Unobserved unobserved;
+  const interpose::Unobserved unobserved;
   const char* const identifier = std::getenv(record::kRegionVariable);
   void* const shared = identifier == nullptr ? MAP_FAILED : shmat(std::atoi(identifier), nullptr, 0);
   if (shared == MAP_FAILED || static_cast<record::Region*>(shared)->version != record::Region::kVersion) return nullptr;

@@ -1,46 +1,26 @@
-// The C library's own functions, which the hooks of the same names stand in front of.
+// The C library's functions that the recorder's hooks stand in front of.
 #pragma once
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include <array>
 
-#include <atomic>
-#include <cerrno>
+#include "interpose/real.hpp"
 
 namespace ringside::preload {
 
-/// Plain dlsym gives the default version. Asking for the old condition variables by version hangs real programs.
-template <typename Function>
-Function* find_next(std::atomic<void*>& cache, const char* name) noexcept {
-  void* address = cache.load(std::memory_order_relaxed);
-  if (address == nullptr) [[unlikely]] {
-    cache.store(address = dlsym(RTLD_NEXT, name), std::memory_order_relaxed);
-  }
-  return reinterpret_cast<Function*>(address);
-}
-
-/// For work that makes system calls inside a hook: the program must see neither their errno nor a cancellation.
-class Unobserved {
- public:
-  Unobserved() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
-  Unobserved(const Unobserved&) = delete;
-  Unobserved& operator=(const Unobserved&) = delete;
-  ~Unobserved() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    errno = error_;
-  }
-
- private:
-  int error_ = errno;
-  int cancel_state_ = 0;
-};
+// clang-format off
+inline constexpr std::array kRealNames{
+    "__libc_start_main",
+    "dlclose", "prctl", "pthread_cond_broadcast", "pthread_cond_clockwait", "pthread_cond_destroy",
+    "pthread_cond_init", "pthread_cond_signal", "pthread_cond_timedwait", "pthread_cond_wait", "pthread_create",
+    "pthread_mutex_clocklock", "pthread_mutex_init", "pthread_mutex_lock", "pthread_mutex_timedlock",
+    "pthread_mutex_trylock", "pthread_mutex_unlock", "pthread_rwlock_clockrdlock", "pthread_rwlock_clockwrlock",
+    "pthread_rwlock_init", "pthread_rwlock_rdlock", "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock",
+    "pthread_rwlock_tryrdlock", "pthread_rwlock_trywrlock", "pthread_rwlock_unlock", "pthread_rwlock_wrlock",
+    "pthread_setname_np", "pthread_spin_init", "pthread_spin_lock", "pthread_spin_trylock", "pthread_spin_unlock",
+    "sem_clockwait", "sem_close", "sem_init", "sem_post", "sem_timedwait", "sem_wait"};
+// clang-format on
+using Real = interpose::RealFunctions<kRealNames>;
 
 }  // namespace ringside::preload
-
-#define RINGSIDE_REAL(name)                                              \
-  ([]() noexcept {                                                       \
-    static constinit std::atomic<void*> cache{nullptr};                  \
-    return ::ringside::preload::find_next<decltype(name)>(cache, #name); \
-  }())
 
 #define RINGSIDE_HOOK extern "C" [[gnu::visibility("default")]]

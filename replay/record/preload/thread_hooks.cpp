@@ -43,9 +43,18 @@ void write_name(std::uint32_t thread, const char* name) noexcept {
   log->define(ringside::record::Definition::label, thread != 0 ? thread : log->thread());
 }
 
-[[gnu::constructor]] void start_recording() noexcept { write_start(); }
+// This runs before the C library and any sanitizer are initialised, so it can do no more.
+[[gnu::constructor]] void find_real_functions() noexcept { Real::find_all(); }
 
 }  // namespace
+
+// So that a program which takes no lock is still seen.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+RINGSIDE_HOOK int __libc_start_main(void* main, int count, char** arguments, void* init, void* fini, void* loader_fini,
+                                    void* stack_end) {
+  write_start();
+  return RINGSIDE_REAL(__libc_start_main)(main, count, arguments, init, fini, loader_fini, stack_end);
+}
 
 RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*),
                                  void* argument) noexcept {
@@ -58,7 +67,7 @@ RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
 }
 
 RINGSIDE_HOOK int pthread_setname_np(pthread_t handle, const char* name) noexcept {
-  // The id of a thread's CPU clock is the only public place that has its own: inverted, above three bits.
+  // glibc has no call for another thread's id. The id of that thread's CPU clock holds it, inverted and shifted by 3.
   clockid_t clock = 0;
   const bool is_alive = pthread_getcpuclockid(handle, &clock) == 0;
   const int result = RINGSIDE_REAL(pthread_setname_np)(handle, name);

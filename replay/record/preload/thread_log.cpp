@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "record/preload/real.hpp"
+#include "interpose/unobserved.hpp"
 
 namespace ringside::preload {
 
@@ -25,7 +25,7 @@ ThreadLog* ThreadLog::take_turn_slowly() noexcept {
     region->dropped.fetch_add(1, std::memory_order_relaxed);
     return nullptr;
   }
-  const Unobserved unobserved;
+  const interpose::Unobserved unobserved;
   std::uint32_t unset = 0;
   state->epoch.compare_exchange_strong(unset, region->objects.fetch_add(1, std::memory_order_relaxed) + 1);
   epoch_ = state->epoch.load();
@@ -55,7 +55,7 @@ bool ThreadLog::take_lane() noexcept {
 }
 
 bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
-  const Unobserved unobserved;
+  const interpose::Unobserved unobserved;
   for (bool has_waited = false;; has_waited = true) {
     if (region->is_closed.load(std::memory_order_relaxed) || (has_waited && !is_recorder_listening())) {
       epoch_ = 0;
