@@ -1,4 +1,9 @@
+// The header has moved since Debian 12.
+#if __has_include(<concurrentqueue/moodycamel/concurrentqueue.h>)
+#include <concurrentqueue/moodycamel/concurrentqueue.h>
+#else
 #include <concurrentqueue/concurrentqueue.h>
+#endif
 
 #include "scenarios/scenarios.hpp"
 

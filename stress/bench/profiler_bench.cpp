@@ -3,7 +3,12 @@
 #include <thread>
 #include <vector>
 
+// The header has moved since Debian 12.
+#if __has_include(<concurrentqueue/moodycamel/concurrentqueue.h>)
+#include <concurrentqueue/moodycamel/concurrentqueue.h>
+#else
 #include <concurrentqueue/concurrentqueue.h>
+#endif
 #include <ringside/profiler.hpp>
 
 #include "bench/overlap.hpp"
