@@ -101,6 +101,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
 
+  ringside_suite(ringside-explorer-part-tests SOURCES explorer/parts_test.cpp LIBRARIES ringside_explore)
   ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
   add_dependencies(ringside-explore-command-tests ringside ringside-explore ringside-explorer-tests)
   add_dependencies(ringside-tests ringside-explorer-tests)

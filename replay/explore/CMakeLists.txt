@@ -3,8 +3,9 @@ ringside_replay_part(explore
   SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp requested_replay.cpp run_checks.cpp schedule.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp
-          run/execution.cpp run/execution_loops.cpp run/execution_memory.cpp run/fiber.cpp run/heap.cpp
-          run/loop_watch.cpp run/shadow.cpp run/thread_exit.cpp run/tracer.cpp run/traps.cpp
+          run/execution.cpp run/fiber.cpp run/heap.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
+          run/outcome.cpp run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
+          run/thread_table.cpp run/tracer.cpp run/traps.cpp
           search/exhaustive.cpp search/random.cpp search/revisits.cpp search/shrink.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)

@@ -76,9 +76,11 @@ std::string describe_search(const ExploreOptions& options) {
 std::string describe_stop(const Progress& progress, const ExploreOptions& options, const Execution& execution) {
   if (progress.stop == Stop::execution_bound) return "stopped by the bound on executions";
   if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
-  if (execution.cut_a_long_loop()) return "complete, but a loop of more than 4,096 rounds saw no new value after those";
+  if (execution.loops().cut_a_long_loop())
+    return "complete, but a loop of more than 4,096 rounds saw no new value after those";
   return std::string(options.shard->count == 1 ? "complete" : "complete for this shard") +
-         (execution.cut_a_counting_spin() ? ", with a spin that counts or reads the clock cut to two rounds" : "");
+         (execution.loops().cut_a_counting_spin() ? ", with a spin that counts or reads the clock cut to two rounds"
+                                                  : "");
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
@@ -123,7 +125,7 @@ Ending run_traced(Execution& execution, const Plan& plan) {
   if (Thread* const next = execution.is_running() ? next_thread(execution) : nullptr) {
     const Step step = execution.newest_step(*next);
     if (next->next_kind == EventKind::spawn) execution.apply(step);
-    execution.abandon();
+    execution.outcome().abandon();
   }
   return execution.end();
 }
@@ -133,7 +135,7 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
   const Failure found = *execution.failure();
   const Plan plan = shrink_failure(execution);
   if (run_traced(execution, plan) != Ending::failed || execution.failure()->verdict != found.verdict) {
-    const std::string note = describe_carry_over(execution.carry_over().first());
+    const std::string note = describe_carry_over(execution.memory().carry_over().first());
     if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {
         {},
@@ -148,7 +150,7 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
 
   std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), describe_conflict(execution));
   if (found.verdict != Verdict::error) report += describe_history(execution);
-  report += describe_carry_over(execution.carry_over().first_shared());
+  report += describe_carry_over(execution.memory().carry_over().first_shared());
   report += fmt::format("The {} stopped here, after {}.", describe_search(check.options),
                         support::counted(progress.executions, "execution"));
   std::string path;
@@ -175,19 +177,19 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
   const bool is_whole = options.shard->count == 1;
   if (is_whole && progress.executions == 0)
     return error(check, 0, "no execution ran to its end; " + describe_stop(progress, options, execution));
-  if (progress.executions != 0 && !execution.saw_instrumented_access()) {
+  if (progress.executions != 0 && !execution.memory().saw_instrumented_access()) {
     return error(check, progress.executions,
                  "no instrumented access was seen; build the body's source with ringside_add_check()");
   }
   return {{},
           Verdict::passed,
-          progress.stop == Stop::exhausted && is_whole && !execution.cut_a_long_loop(),
+          progress.stop == Stop::exhausted && is_whole && !execution.loops().cut_a_long_loop(),
           progress.executions,
           "",
           fmt::format("{}: passed {}; {}, {}\n", support::place(options.name, 0),
                       support::counted(progress.executions, "execution"), describe_search(options),
                       describe_stop(progress, options, execution)) +
-              describe_carry_over(execution.carry_over().first_shared())};
+              describe_carry_over(execution.memory().carry_over().first_shared())};
 }
 
 ExploreResult replay(const Check& check, const std::string& path) {

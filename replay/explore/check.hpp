@@ -1,4 +1,4 @@
-// One check from start to finish: the search or the replay, and the words and the file that come of it.
+// One check from start to finish: the search or the replay, its report, and its schedule file.
 #pragma once
 
 #include <optional>

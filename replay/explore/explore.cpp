@@ -32,7 +32,8 @@ std::string unique_name(const ExploreOptions& options, const std::source_locatio
 template <typename Result, typename Search>
 Result run(detail::Body body, const ExploreOptions& options, const std::source_location& call, Search search) {
   if (explorer::Thread* const thread = explorer::current_thread) {
-    thread->execution.fail_here(*thread, ExploreResult::Verdict::error, "a body cannot explore another", "tries to");
+    explorer::Execution::current().fail_here(*thread, ExploreResult::Verdict::error, "a body cannot explore another",
+                                             "tries to");
   }
   try {
     Check check{body, explorer::with_environment(options)};

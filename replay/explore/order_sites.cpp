@@ -13,8 +13,8 @@ std::vector<Order> OrderSites::Site::weaker_orders() const {
   const bool only_writes = operation == "store";
   std::vector<Order> orders;
   for (const Order weaker : {Order::relaxed, Order::release, Order::acquire, Order::acq_rel}) {
-    const bool is_weaker = weaker != order && (order >= Order::acq_rel || weaker == Order::relaxed);
-    if (is_weaker && !(only_reads && releases(weaker)) && !(only_writes && acquires(weaker))) orders.push_back(weaker);
+    if (is_weaker(weaker, order) && !(only_reads && releases(weaker)) && !(only_writes && acquires(weaker)))
+      orders.push_back(weaker);
   }
   return orders;
 }

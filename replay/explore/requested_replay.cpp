@@ -39,7 +39,7 @@ Request& request() {
   return only;
 }
 
-// At start-up, since a filter may leave a program with no call of explore() at all.
+// Made at start-up, so that its destructor runs even if a test filter leaves the program with no call of explore().
 [[maybe_unused]] const Request& from_the_start = request();
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 namespace ringside::explorer {
 
-/// Its path, once, if it is for this check or none is named; else empty. One that cannot be read goes to the first
-/// check, so that the error is seen.
+/// The schedule's path, if it was made by this check or `check` is empty, and has not been taken yet; else empty. A
+/// schedule that cannot be read goes to the first check that asks, which then reports the error.
 std::string take_requested_replay(const std::optional<std::string>& check);
 
 }  // namespace ringside::explorer

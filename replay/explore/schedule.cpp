@@ -15,8 +15,8 @@ std::string_view operation_name(EventKind kind, Action action) {
 
 /// Why the step cannot be taken, or empty after taking it.
 std::string take(Execution& execution, const log::ScheduleStep& written) {
-  Thread* const thread = execution.find_thread(static_cast<int>(written.thread));
-  if (thread == nullptr || !execution.can_step(*thread))
+  Thread* const thread = execution.threads().find(static_cast<int>(written.thread));
+  if (thread == nullptr || !execution.threads().can_step(*thread))
     return fmt::format("thread {} cannot run here", written.thread);
   const std::string_view actual = operation_name(thread->next_kind, thread->pending.action);
   if (actual != written.operation) return fmt::format("thread {} now does {} here", written.thread, actual);
@@ -31,7 +31,7 @@ std::string take(Execution& execution, const log::ScheduleStep& written) {
   if (written.starts) step.link = bounded(*written.starts);
   step.variant = static_cast<std::uint8_t>(std::min<std::uint32_t>(written.variant.value_or(0), kMaxThreads));
   if (!written.loop.empty()) step.loop = written.loop == "spins" ? Loop::spins : Loop::bounded;
-  if (!execution.is_coherent(*thread, step) || !execution.keeps_seq_cst(*thread, step))
+  if (!execution.rules().is_coherent(*thread, step) || !execution.rules().keeps_seq_cst(*thread, step))
     return "the memory model no longer allows this step";
   execution.apply(step);
   return {};
@@ -51,8 +51,7 @@ std::vector<log::ScheduleStep> steps_of(const Execution& execution) {
     if (event.kind == EventKind::spawn) step.starts = event.step.link;
     if (event.step.variant != 0) step.variant = event.step.variant;
     if (event.step.loop != Loop::unknown) step.loop = event.step.loop == Loop::spins ? "spins" : "bounded";
-    if (event.kind <= EventKind::fence && event.kind != EventKind::update_write)
-      step.comment = describe_event(execution, id);
+    if (begins_access(event.kind) || event.kind == EventKind::fence) step.comment = describe_event(execution, id);
   }
   return steps;
 }
@@ -63,11 +62,11 @@ Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule) {
     if (!execution.is_running()) break;
     const std::string misfit = take(execution, step);
     if (misfit.empty()) continue;
-    execution.abandon();
+    execution.outcome().abandon();
     execution.end();
     throw log::InputError(step.line, fmt::format("the schedule no longer fits the code: {}", misfit));
   }
-  if (next_thread(execution) != nullptr) execution.abandon();
+  if (next_thread(execution) != nullptr) execution.outcome().abandon();
   return execution.end();
 }
 

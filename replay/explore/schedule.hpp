@@ -1,4 +1,4 @@
-// Between an execution and its schedule file.
+// Turns an execution into the steps of a schedule file, and runs such steps again.
 #pragma once
 
 #include "explore/run/execution.hpp"

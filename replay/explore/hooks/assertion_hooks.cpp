@@ -11,7 +11,7 @@ using namespace ringside::explorer;
 
 void ringside::detail::requirement_failed(std::string_view what) {
   if (Thread* const thread = current_thread)
-    thread->execution.fail_here(*thread, Verdict::assertion, what, "requires it");
+    Execution::current().fail_here(*thread, Verdict::assertion, what, "requires it");
   std::cerr << "ringside::require failed outside a body: " << what << '\n';
   std::abort();
 }
@@ -38,7 +38,7 @@ void __assert_fail(const char* condition, const char* file, unsigned line, const
   Thread* const thread = current_thread;
   current_thread = nullptr;
   if (thread != nullptr)
-    thread->execution.fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
+    Execution::current().fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
   RINGSIDE_REAL(__assert_fail)(condition, file, line, function);
   std::abort();
 }
@@ -50,11 +50,11 @@ void __assert_fail(const char* condition, const char* file, unsigned line, const
 void __wrap__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(GoogleTestReport* const* helper, const void* message) {
   Thread* const thread = current_thread;
   const InsideExplorer inside;
-  // GoogleTest hears of a failure once, from the run that is reported.
-  if (thread == nullptr || thread->execution.is_reporting())
+  // A failing execution is run many times. Only the run that the user is shown passes the failure on to GoogleTest.
+  if (thread == nullptr || Execution::current().is_reporting())
     __real__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(helper, message);
   if (thread != nullptr && (*helper)->is_failure())
-    thread->execution.fail_here(*thread, Verdict::assertion, (*helper)->message, "expects it");
+    Execution::current().fail_here(*thread, Verdict::assertion, (*helper)->message, "expects it");
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,

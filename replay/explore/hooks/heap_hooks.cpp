@@ -29,7 +29,7 @@ constexpr std::size_t kUsualAlignment = alignof(std::max_align_t);
 void* allocate(std::size_t size, std::size_t alignment, Address caller) {
   Thread* const thread = current_thread;
   if (thread != nullptr && is_instrumented_call(*thread, caller))
-    return thread->execution.allocate(*thread, size, alignment);
+    return Execution::current().allocate(*thread, size, alignment);
   return alignment <= kUsualAlignment ? __libc_malloc(size) : __libc_memalign(alignment, size);
 }
 
@@ -41,7 +41,7 @@ void* allocate_or_throw(std::size_t size, std::size_t alignment, Address caller)
 void release(void* pointer, Address caller) {
   if (pointer == nullptr) return;
   if (Thread* const thread = current_thread)
-    return thread->execution.release(*thread, pointer, is_instrumented_call(*thread, caller));
+    return Execution::current().release(*thread, pointer, is_instrumented_call(*thread, caller));
   if (!kBodySpace.contains(address_of(pointer))) __libc_free(pointer);
 }
 
@@ -77,7 +77,7 @@ void* realloc(void* pointer, std::size_t size) noexcept {
 }
 
 int munmap(void* address, std::size_t size) noexcept {
-  if (current_thread != nullptr) current_thread->execution.heap().distrust_pages();
+  if (current_thread != nullptr) Execution::current().memory().heap().distrust_pages();
   return RINGSIDE_REAL(munmap)(address, size);
 }
 }

@@ -24,9 +24,9 @@ inline Operation on_model_word(const volatile void* object, Action action, Order
       .operand = operand, .address = address_of(object) | kModelWord, .pc = caller, .action = action, .order = order};
 }
 
-/// Lets a race with the object's construction or destruction show.
+/// Counts as an atomic read of the object, so that a race with its construction or destruction is found.
 inline void touch_object(Thread& thread, const volatile void* object) {
-  thread.execution.access(thread, {address_of(object), address_of(object) + 1}, Touch::atomic_read);
+  Execution::current().access(thread, {address_of(object), address_of(object) + 1}, Touch::atomic_read);
 }
 
 /// Moves the thread's clock on, so that the code around a timed wait sees that it timed out.

@@ -37,7 +37,7 @@ int lock(Thread& thread, const volatile void* object, Action action, bool is_rec
   if (!is_recursive || hold_on(thread, object) == thread.holds.end()) {
     Operation operation = on_model_word(object, action, Order::acquire, caller);
     operation.gives_up = patience.error != 0;
-    const bool taken = thread.execution.perform(thread, operation).wrote;
+    const bool taken = Execution::current().perform(thread, operation).wrote;
     if (!taken) return patience.give_up(thread);
   }
   thread.holds.push_back({address_of(object) | kModelWord, action == Action::lock_shared});
@@ -49,12 +49,12 @@ int unlock(Thread& thread, const volatile void* object, Address caller) {
   const InsideExplorer inside;
   const auto hold = hold_on(thread, object);
   if (hold == thread.holds.end())
-    thread.execution.fail_here(thread, Verdict::crash, "a lock is released by a thread that does not hold it",
-                               "unlocks it");
+    Execution::current().fail_here(thread, Verdict::crash, "a lock is released by a thread that does not hold it",
+                                   "unlocks it");
   const bool is_shared = hold->is_shared;
   thread.holds.erase(hold);
   if (is_shared || hold_on(thread, object) == thread.holds.end()) {
-    thread.execution.perform(
+    Execution::current().perform(
         thread, on_model_word(object, is_shared ? Action::unlock_shared : Action::unlock, Order::release, caller));
   }
   return 0;
@@ -75,21 +75,21 @@ int lock_shared(Thread& thread, const volatile void* object, Patience patience, 
 int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience, Address caller) {
   touch_object(thread, condition);
   Operation operation = on_model_word(condition, Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
-  // A timed wait that wakes for no reason does nothing that a timeout does not.
+  // A timed wait needs no spurious wake-up: it may always time out, which also returns with no notification.
   operation.may_be_spurious = patience.deadline == nullptr;
-  const bool is_asleep = thread.execution.perform(thread, operation).wrote;
+  const bool is_asleep = Execution::current().perform(thread, operation).wrote;
   unlock(thread, mutex, caller);
   operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
   operation.failure_order = Order::acquire;
   operation.may_be_spurious = false;
-  const int result = is_asleep && thread.execution.perform(thread, operation).wrote ? patience.give_up(thread) : 0;
+  const int result = is_asleep && Execution::current().perform(thread, operation).wrote ? patience.give_up(thread) : 0;
   lock_mutex(thread, mutex, kForEver, caller);
   return result;
 }
 
 int notify(Thread& thread, pthread_cond_t* condition, Action action, Address caller) {
   touch_object(thread, condition);
-  thread.execution.perform(thread, on_model_word(condition, action, Order::release, caller));
+  Execution::current().perform(thread, on_model_word(condition, action, Order::release, caller));
   return 0;
 }
 
@@ -106,13 +106,13 @@ Operation on_count(sem_t* semaphore, Action action, Order order, Address caller)
 int take(Thread& thread, sem_t* semaphore, Patience patience, Address caller) {
   Operation operation = on_count(semaphore, Action::semaphore_wait, Order::acquire, caller);
   operation.gives_up = patience.error != 0;
-  if (thread.execution.perform(thread, operation).wrote) return 0;
+  if (Execution::current().perform(thread, operation).wrote) return 0;
   errno = patience.give_up(thread);
   return -1;
 }
 
 int post(Thread& thread, sem_t* semaphore, Address caller) {
-  thread.execution.perform(thread, on_count(semaphore, Action::fetch_add, Order::release, caller));
+  Execution::current().perform(thread, on_count(semaphore, Action::fetch_add, Order::release, caller));
   return 0;
 }
 
@@ -164,7 +164,7 @@ RINGSIDE_HOOK(sem_post, (sem_t* sem) noexcept, (sem), post, sem)
 
 int sem_init(sem_t* semaphore, int is_shared, unsigned count) noexcept {
   if (Thread* const thread = current_thread)
-    thread->execution.access(*thread, {address_of(semaphore), address_of(semaphore + 1)}, Touch::write);
+    Execution::current().access(*thread, {address_of(semaphore), address_of(semaphore + 1)}, Touch::write);
   return RINGSIDE_REAL(sem_init)(semaphore, is_shared, count);
 }
 }

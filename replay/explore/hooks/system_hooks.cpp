@@ -28,8 +28,8 @@ std::int64_t nanoseconds(std::int64_t seconds, std::int64_t fraction) {
   return seconds >= kLongestSeconds ? kLongestSeconds * kSecond : seconds * kSecond + fraction;
 }
 
-// Each thread has its own time, which another's can only push forward. A reading takes a microsecond, and longer and
-// longer in a loop, so that one which waits for a deadline ends within a few rounds.
+// Each thread has its own clock, which moves forward when it reads the write of a thread with a later one. A reading
+// takes a microsecond. In a loop each takes longer than the last, so that polling for a deadline ends in a few rounds.
 timespec read_clock(Thread& thread) {
   constexpr std::uint32_t kLongestShift = 30;
   const InsideExplorer inside;
@@ -43,12 +43,13 @@ timespec read_clock(Thread& thread) {
 [[noreturn]] void refuse(const char* what) {
   Thread& thread = *current_thread;
   current_thread = nullptr;
-  thread.execution.fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", "calls it");
+  Execution::current().fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", "calls it");
 }
 
-// The queue is held while the value is compared, as the kernel holds it, so no wake falls between that and the sleep.
+// As in the kernel, the wait queue is locked while the value is compared, so a wake cannot come between the comparison
+// and the sleep.
 long futex_wait(Thread& thread, int* word, int expected, const timespec* timeout, bool is_absolute, Address caller) {
-  Execution& execution = thread.execution;
+  Execution& execution = Execution::current();
   const Value own_bit = Value{1} << thread.number;
   const Value sleepers =
       execution.perform(thread, on_model_word(word, Action::futex_enter, Order::acquire, caller)).seen;
@@ -75,7 +76,7 @@ long futex(Thread& thread, const interpose::FutexCall& call, Address caller) {
   if (call.kind != Kind::wake) refuse("a futex operation other than wait and wake");
   const Action action = call.value == 1 ? Action::notify_one : Action::notify_all;
   const Value sleepers =
-      thread.execution.perform(thread, on_model_word(call.word, action, Order::acq_rel, caller)).seen;
+      Execution::current().perform(thread, on_model_word(call.word, action, Order::acq_rel, caller)).seen;
   const int count = __builtin_popcount(static_cast<unsigned>(sleepers));
   return count < call.value ? count : call.value;
 }

@@ -18,13 +18,13 @@ void end_initialiser(const void* guard) {
   if (initialising_thread == nullptr || --nested_initialisers != 0) return;
   Thread& thread = *initialising_thread;
   initialising_thread = nullptr;
-  thread.execution.settle_guard(thread, address_of(guard));
+  Execution::current().settle_guard(thread, address_of(guard));
   current_thread = &thread;
 }
 
-Thread* thread_with(Thread& asker, pthread_t handle) {
+Thread* thread_with(pthread_t handle) {
   const InsideExplorer inside;
-  for (Thread* const thread : asker.execution.threads()) {
+  for (Thread* const thread : Execution::current().threads().started()) {
     if (thread->fiber.handle() == handle) return thread;
   }
   return nullptr;
@@ -40,24 +40,24 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*
                    void* argument) noexcept {
   Thread* const thread = current_thread;
   if (thread == nullptr) return RINGSIDE_REAL(pthread_create)(handle, attributes, entry, argument);
-  const Reply reply = thread->execution.perform(*thread, {.operand = address_of(argument),
-                                                          .expected = reinterpret_cast<Address>(entry),
-                                                          .pc = RINGSIDE_CALLER(),
-                                                          .action = Action::spawn});
+  const Reply reply = Execution::current().perform(*thread, {.operand = address_of(argument),
+                                                             .expected = reinterpret_cast<Address>(entry),
+                                                             .pc = RINGSIDE_CALLER(),
+                                                             .action = Action::spawn});
   const InsideExplorer inside;
-  *handle = thread->execution.find_thread(static_cast<int>(reply.seen))->fiber.handle();
+  *handle = Execution::current().threads().find(static_cast<int>(reply.seen))->fiber.handle();
   return 0;
 }
 
 int pthread_join(pthread_t handle, void** result) {
   Thread* const thread = current_thread;
   if (thread == nullptr) return RINGSIDE_REAL(pthread_join)(handle, result);
-  const Thread* const target = thread_with(*thread, handle);
+  const Thread* const target = thread_with(handle);
   if (target == nullptr)
-    thread->execution.fail_here(*thread, Verdict::error, "a thread from outside the body cannot be modelled",
-                                "joins it");
+    Execution::current().fail_here(*thread, Verdict::error, "a thread from outside the body cannot be modelled",
+                                   "joins it");
   if (target == thread) return EDEADLK;
-  thread->execution.perform(*thread, {.operand = target->number, .pc = RINGSIDE_CALLER(), .action = Action::join});
+  Execution::current().perform(*thread, {.operand = target->number, .pc = RINGSIDE_CALLER(), .action = Action::join});
   if (result != nullptr) *result = target->result;
   return 0;
 }
@@ -91,7 +91,7 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
 int pthread_once(pthread_once_t* flag, void (*routine)()) {
   Thread* const thread = current_thread;
   if (thread == nullptr) return RINGSIDE_REAL(pthread_once)(flag, routine);
-  // A library that sets itself up does so in the first execution only, so that must leave no events.
+  // A library initialises itself in the first execution only. Events from that would be missing in later executions.
   if (!is_instrumented_call(*thread, RINGSIDE_CALLER())) {
     const InsideExplorer inside;
     return RINGSIDE_REAL(pthread_once)(flag, routine);
@@ -102,17 +102,17 @@ int pthread_once(pthread_once_t* flag, void (*routine)()) {
                       .order = Order::acquire,
                       .failure_order = Order::acquire,
                       .size = sizeof *flag};
-  if (!thread->execution.perform(*thread, operation).wrote) return 0;
+  if (!Execution::current().perform(*thread, operation).wrote) return 0;
   operation.action = Action::store;
   operation.order = Order::release;
   try {
     routine();
   } catch (...) {
-    thread->execution.perform(*thread, operation);
+    Execution::current().perform(*thread, operation);
     throw;
   }
   operation.operand = 2;  // The C library's "done".
-  thread->execution.perform(*thread, operation);
+  Execution::current().perform(*thread, operation);
   return 0;
 }
 

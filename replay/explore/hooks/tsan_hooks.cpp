@@ -10,11 +10,11 @@
 namespace ringside::explorer {
 namespace {
 
-constexpr Order order_of(int compiler_order) {
-  // Consume counts as acquire, as it does in every compiler.
-  constexpr std::uint32_t kOrders = 0x4'3'2'1'1'0;
-  return static_cast<Order>(kOrders >> (compiler_order & 7) * 4 & 0xF);
-}
+// Indexed by std::memory_order. Consume counts as acquire, as it does in every compiler.
+constexpr Order kCompilerOrders[8] = {Order::relaxed, Order::acquire, Order::acquire,
+                                      Order::release, Order::acq_rel, Order::seq_cst};
+
+constexpr Order order_of(int compiler_order) { return kCompilerOrders[compiler_order & 7]; }
 
 // libstdc++ counts the threads in atomic::wait, and skips the wake when it sees none. That races with a release store,
 // which is the library's fault and not the body's. So the counts are hidden, and every notify wakes.
@@ -58,9 +58,9 @@ template <typename Word>
   Thread* const thread = current_thread;
   if (thread == nullptr) return perform_for_real(word, operation);
   if (is_waiter_count(operation.address)) return {1};
-  // A bad pointer has to fault here, on the fiber, where that is the body's crash.
+  // Touch the address now, so that a bad pointer faults on the fiber and is reported as the body's crash.
   static_cast<void>(*reinterpret_cast<volatile char*>(word));
-  return thread->execution.perform(*thread, operation);
+  return Execution::current().perform(*thread, operation);
 }
 
 template <typename Word>
@@ -91,9 +91,9 @@ int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int
                           Address caller) {
   const Reply reply = compare_exchange(word, *expected, desired, order, failure_order, is_weak, caller);
   if (reply.wrote) return 1;
-  // This store is the program's own, and `expected` may be a field of a node that is about to be shared.
+  // The store to `expected` is checked for races too, since it may be a field of a node that other threads can reach.
   if (Thread* const thread = current_thread)
-    thread->execution.access(*thread, {address_of(expected), address_of(expected + 1)}, Touch::write);
+    Execution::current().access(*thread, {address_of(expected), address_of(expected + 1)}, Touch::write);
   *expected = static_cast<Word>(reply.seen);
   return 0;
 }
@@ -101,7 +101,7 @@ int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int
 [[gnu::always_inline]] inline void plain(const volatile void* pointer, std::size_t size, Touch touch) {
   Thread* const thread = current_thread;
   if (thread != nullptr && size != 0)
-    thread->execution.access(*thread, {address_of(pointer), address_of(pointer) + size}, touch);
+    Execution::current().access(*thread, {address_of(pointer), address_of(pointer) + size}, touch);
 }
 
 void copying(void* to, const void* from, std::size_t size, Address caller) {
@@ -199,7 +199,7 @@ void __tsan_init() {}
 void __tsan_read_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::read); }
 void __tsan_write_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::write); }
 void __tsan_vptr_read(Address* table) { plain(table, sizeof *table, Touch::read); }
-// A destructor that stores the table that is there already changes nothing.
+// A destructor may store the vtable pointer that the object already has. That changes nothing, so it counts as a read.
 void __tsan_vptr_update(Address* table, Address value) {
   plain(table, sizeof *table, *table == value ? Touch::read : Touch::write);
 }
@@ -215,12 +215,13 @@ void __tsan_func_exit() {
 void __tsan_atomic_thread_fence(int order) {
   Thread* const thread = current_thread;
   if (thread == nullptr) return __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  thread->execution.perform(*thread, {.pc = RINGSIDE_CALLER(), .action = Action::fence, .order = order_of(order)});
+  Execution::current().perform(*thread, {.pc = RINGSIDE_CALLER(), .action = Action::fence, .order = order_of(order)});
 }
 
 void __tsan_atomic_signal_fence(int /*order*/) {}
 
-// Libraries annotate for ThreadSanitizer what it cannot see, mostly fences. The explorer sees the real thing.
+// Libraries annotate for ThreadSanitizer what it cannot see, mostly fences. The explorer models those directly,
+// so it ignores the annotations.
 // clang-format off
 void __tsan_acquire(void*) {}
 void __tsan_release(void*) {}

@@ -83,7 +83,7 @@ void Graph::link_fence(Event& fence, EventId id) {
   has_seq_cst_fence_ |= fence.order == Order::seq_cst;
   if (releases(fence.order)) fence.release_fence = id;
   if (!acquires(fence.order)) return;
-  // It acquires what its thread has read since its last acquire fence.
+  // The fence synchronises with each write that its thread has read since the previous acquire fence.
   for (const Event* earlier = &fence; earlier->index != 0;) {
     earlier = &events_[earlier->previous];
     if (earlier->kind == EventKind::fence && acquires(earlier->order)) break;

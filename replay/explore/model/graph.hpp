@@ -24,7 +24,7 @@ using LocationId = std::int32_t;
 /// Sixteen bits keep a view in one cache line.
 inline constexpr int kMaxEventsPerThread = 32'000;
 
-/// A set of events that is closed under program order: how many of each thread's it has.
+/// A set of events that holds a prefix of each thread's events, stored as the lengths of those prefixes.
 struct alignas(16) View {
   std::array<std::int16_t, kMaxThreads> counts;
 
@@ -43,32 +43,35 @@ struct Step {
   ThreadNumber thread = 0;
   std::uint8_t variant = 0;
   Loop loop = Loop::unknown;
-  bool unchecked = false;  ///< It is yet to be tested against the seq_cst order.
+  bool unchecked = false;  ///< Whether it must still be tested against the seq_cst order when it is applied.
   /// For a read its source, for a write the one that it follows in coherence order, for a spawn the new thread.
   EventId link = kNone;
-  std::uint32_t stamp = 0;  ///< When the search added it, which for a revisited read is before its source.
-  std::uint32_t site = 0;   ///< Tells whether a later run reaches the same operation.
+  std::uint32_t stamp =
+      0;                   ///< When the search added it. A revisited read keeps its stamp, which is below its source's.
+  std::uint32_t site = 0;  ///< A hash of the code's place, to check that a later run reaches the same operation.
 };
 using Plan = std::vector<Step>;
 
 enum class EventKind : std::uint8_t { read, write, update_write, fence, spawn, join, finish };
 
-/// A step's site, from that of its operation. One operation may make several events.
-constexpr std::uint32_t site_for(std::uint32_t operation_site, EventKind kind) noexcept {
-  return operation_site + static_cast<std::uint32_t>(kind);
+/// Whether the event is at a location.
+constexpr bool is_access(EventKind kind) {
+  return kind == EventKind::read || kind == EventKind::write || kind == EventKind::update_write;
 }
+/// Whether it is an access whose link the search chooses. The write of a read-modify-write takes its read's link.
+constexpr bool begins_access(EventKind kind) { return kind == EventKind::read || kind == EventKind::write; }
 
 struct Event {
-  View happens_before;  ///< Itself included, as in the next.
-  View porf;
-  View message;  ///< Of a write: what a read acquires from it.
+  View happens_before;  ///< Includes the event itself.
+  View porf;            ///< All that leads to it by program order and reads-from, and the event itself.
+  View message;         ///< Of a write: what a read acquires from it.
   Operation operation;
   Value value;
   std::int64_t clock_ns;  ///< Its thread's simulated time.
   Step step;
   EventId previous;       ///< In its thread; for a thread's first event, the spawn.
-  EventId release_fence;  ///< Its thread's latest.
-  EventId readers;        ///< A list of those that read one write: its head in the write, the next in a read.
+  EventId release_fence;  ///< Its thread's latest release fence.
+  EventId readers;        ///< Links the reads of one write: in the write, the first of them; in a read, the next.
   LocationId location;
   std::int32_t rank;  ///< Of a write in coherence order, from 1; the initial value has 0.
   std::int16_t index;
@@ -145,7 +148,7 @@ class Graph {
   void link_fence(Event& fence, EventId id);
   void renumber(LocationId location, int from_rank);
 
-  // Both keep their memory from one execution to the next.
+  // These two never shrink, so that later executions allocate nothing.
   std::vector<Event> events_;
   std::vector<Location> locations_;
   EventId size_ = 0;

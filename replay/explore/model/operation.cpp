@@ -24,7 +24,8 @@ Effect writes_unless_spurious(const Operation& operation, Value value, std::uint
   return effect;
 }
 
-// It writes even with nobody asleep, so that it is ordered with every wait.
+// The variant picks the sleeper. The word is written even when nobody sleeps, so that each notification is ordered
+// before or after each wait.
 Effect wakes_one(const Operation& operation, Value seen, std::uint8_t variant) {
   std::uint32_t later_sleepers = static_cast<std::uint32_t>(seen);
   const int sleepers = std::popcount(later_sleepers);

@@ -16,10 +16,19 @@ inline constexpr int kMaxThreads = 32;
 
 enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };
 
-constexpr bool acquires(Order order) { return order == Order::acquire || order >= Order::acq_rel; }
-constexpr bool releases(Order order) { return order >= Order::release; }
+constexpr bool acquires(Order order) {
+  return order == Order::acquire || order == Order::acq_rel || order == Order::seq_cst;
+}
+constexpr bool releases(Order order) {
+  return order == Order::release || order == Order::acq_rel || order == Order::seq_cst;
+}
+/// Whether `other` promises all that `order` does, and more. Neither of acquire and release is weaker than the other.
+constexpr bool is_weaker(Order order, Order other) {
+  return order != other && order != Order::seq_cst && (order == Order::relaxed || (acquires(other) && releases(other)));
+}
 
 enum class Action : std::uint8_t {
+  // The operations of std::atomic.
   load,
   store,
   exchange,
@@ -30,6 +39,7 @@ enum class Action : std::uint8_t {
   fetch_xor,
   fetch_nand,
   compare_exchange,
+  // These have no location.
   fence,
   spawn,
   join,
@@ -51,6 +61,11 @@ enum class Action : std::uint8_t {
   once,
   semaphore_wait,
 };
+
+/// Whether it is an operation of std::atomic. Those come first in the enum.
+constexpr bool is_atomic_access(Action action) { return action <= Action::compare_exchange; }
+/// Whether the program chose its memory order.
+constexpr bool is_atomic_or_fence(Action action) { return is_atomic_access(action) || action == Action::fence; }
 
 inline constexpr Value kExclusive = Value{1} << kMaxThreads;
 /// Set in the address of a word that only the model keeps.
@@ -83,7 +98,6 @@ struct Effect {
 
 Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant);
 
-constexpr bool is_atomic_access(Action action) { return action <= Action::compare_exchange; }
 std::string_view name_of(Action action);
 std::string_view name_of(Order order);
 

@@ -43,7 +43,7 @@ bool SeqCstCheck::allows_last(const Graph& graph) {
   if (event.location == kNone || rank_seen_by(graph, event) == graph.newest_rank(event.location)) return true;
   if (event.order == Order::seq_cst && returns_to(graph, last)) return false;
   if (!graph.has_seq_cst_fence()) return true;
-  // A cycle through a thread's earlier fence also passes through its latest.
+  // Only each thread's latest fence is tried: a cycle through an earlier one implies a cycle through the latest.
   std::uint32_t tried = 0;
   for (EventId id = last; id-- != 0;) {
     const Event& fence = graph[id];
@@ -65,7 +65,7 @@ void SeqCstCheck::add_source(const Graph& graph, const Event& event, bool fenced
   Touched& touched = touched_[event.location];
   grew_ |= touched.sources.add(event);
   const int rank = rank_seen_by(graph, event);
-  // Later writes may stand earlier in the sequence.
+  // A write that is later in coherence order may have been added earlier, so the passes must start from there.
   for (int later = rank + 1; later <= std::min(touched.least_rank, graph.newest_rank(event.location)); ++later) {
     window_ = std::min(window_, graph.write_at(event.location, later));
     grew_ = true;

@@ -3,8 +3,9 @@
 //     scb = po | po(other location);hb;po(other location) | hb(same location) | co | fr
 //     psc = ([SC] | [SC fence];hb?) ; scb ; ([SC] | hb?;[SC fence])  |  [SC fence] ; (hb | hb;eco;hb) ; [SC fence]
 //
-// A new event closes a cycle only through an edge that leaves it, and it has one only when it reads or is placed before
-// the newest write. The cycle then passes through the event itself or a fence before it, so those are the only starts.
+// The graph had no cycle before its last event was added, so a cycle needs an edge that leaves that event. There is one
+// only if the event reads an old value, or is a write placed before the newest. The cycle then passes through the event
+// itself or through a seq_cst fence that happens before it, so the check starts only from those.
 #pragma once
 
 #include <array>
@@ -16,7 +17,7 @@ namespace ringside::explorer {
 
 class SeqCstCheck {
  public:
-  /// Whether the graph is still consistent with its last event, given that it was without.
+  /// Whether the graph is consistent, given that it was before its last event was added.
   bool allows_last(const Graph& graph);
 
  private:
@@ -43,13 +44,13 @@ class SeqCstCheck {
   void add_source(const Graph& graph, const Event& event, bool fenced);
   [[nodiscard]] bool follows_a_source(const Graph& graph, const Event& event) const;
 
-  Frontier sources_;  ///< Reached events, and all that reached fences happen before.
+  Frontier sources_;  ///< Events reached so far, and every event that happens after a reached fence.
   Frontier fences_;   ///< Reached fences.
   Frontier exits_;    ///< Events after a source in its thread, at another location.
-  Frontier targets_;  ///< Events that an edge ends in; a fence that they happen before is reached.
+  Frontier targets_;  ///< Events that an edge ends in. A fence that happens after one of them is reached.
   std::array<LocationId, kMaxThreads> first_source_location_{};
   std::vector<Touched> touched_;
-  EventId window_ = 0;
+  EventId window_ = 0;  ///< The earliest event that a pass has to look at.
   bool grew_ = false;
 };
 

@@ -25,8 +25,8 @@ class Narrator {
     return line->text().empty() ? text : text + fmt::format("      {}\n", line->text());
   }
 
-  /// For a failure that is no pair of accesses: the last read that passed over a write, or else the last one that
-  /// took another thread's.
+  /// For a failure with one party, such as an assertion: the last stale read and the write that it missed, or else the
+  /// last read of another thread's write.
   [[nodiscard]] std::string likely_cause() const {
     EventId chosen = kNone;
     for (EventId id = 0; id < graph_.size(); ++id) {
@@ -92,11 +92,11 @@ class Narrator {
 
  private:
   [[nodiscard]] std::optional<symbols::UserLine> line_of(TraceId trace) const {
-    return symbols::ProcessSymbols::instance().user_line(execution_.trace_point(trace).frames);
+    return symbols::ProcessSymbols::instance().user_line(execution_.tracer().point(trace).frames);
   }
 
   [[nodiscard]] std::string variable_of(TraceId trace) const {
-    const TracePoint& point = execution_.trace_point(trace);
+    const TracePoint& point = execution_.tracer().point(trace);
     if (point.address == 0) return {};
     const bool is_in_body = kBodySpace.contains(point.address);
     const ThreadNumber owner = is_in_body ? owner_of(point.address) : 0;
@@ -105,8 +105,8 @@ class Narrator {
       return fmt::format("new@{}{}", line ? line->brief() : "?",
                          point.heap_offset == 0 ? "" : fmt::format("+{}", point.heap_offset));
     }
-    if (const std::optional<std::string> name =
-            symbols::ProcessSymbols::instance().variable_at(point.address, execution_.trace_point(point.origin).frames))
+    if (const std::optional<std::string> name = symbols::ProcessSymbols::instance().variable_at(
+            point.address, execution_.tracer().point(point.origin).frames))
       return *name;
     if (!is_in_body) return "memory outside the body";
     if (!stack_of(owner).contains(point.address)) return fmt::format("a thread_local of thread {}", owner);

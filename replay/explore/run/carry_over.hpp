@@ -1,7 +1,7 @@
 // Notices plain variables outside the body whose value one execution leaves for the next.
 //
 // That is how a body collects results, so it is no error. But when its threads share such a variable, the executions
-// are no longer independent, and the user has to hear of it.
+// are no longer independent, and the user must be warned.
 #pragma once
 
 #include <bit>
@@ -28,7 +28,7 @@ class CarryOver {
     if (!first_shared_ && !std::has_single_bit(variable.threads)) first_shared_ = address;
   }
 
-  /// The first that an execution read before writing it, after an earlier one had written it.
+  /// The first variable that an execution read before writing it, after an earlier one had written it.
   [[nodiscard]] std::optional<Address> first() const { return first_; }
   /// The first of those that two threads then used.
   [[nodiscard]] std::optional<Address> first_shared() const { return first_shared_; }

@@ -1,26 +1,25 @@
 // One run of the body, a step at a time.
 //
-// Whoever searches is the *host*. It picks a thread and a choice, and apply() adds that event to the graph and runs the
-// thread on to its next operation. The hooks run on the fibers: perform() hands an operation to the host and returns
-// its answer. Memory always holds the newest value of each atomic, which is what a plain access with no race must see.
+// The code that searches is the *host*. It picks a thread and a choice, and apply() adds that event to the graph and
+// runs the thread on to its next operation. The hooks run on the threads' fibers: perform() hands an operation to the
+// host and returns its answer. Execution only passes control between the two; each of its parts does one job, and none
+// of them knows Execution.
 #pragma once
 
-#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
 #include <optional>
-#include <string>
-#include <unordered_set>
-#include <vector>
+#include <span>
+#include <string_view>
 
 #include "explore/model/graph.hpp"
-#include "explore/model/seq_cst.hpp"
-#include "explore/run/carry_over.hpp"
-#include "explore/run/failure.hpp"
-#include "explore/run/heap.hpp"
-#include "explore/run/shadow.hpp"
-#include "explore/run/thread.hpp"
+#include "explore/run/loop_prober.hpp"
+#include "explore/run/memory.hpp"
+#include "explore/run/outcome.hpp"
+#include "explore/run/step_rules.hpp"
+#include "explore/run/stuck_judge.hpp"
+#include "explore/run/thread_table.hpp"
 #include "explore/run/tracer.hpp"
 
 namespace ringside::explorer {
@@ -32,17 +31,12 @@ struct Subject {
   std::function<void(const Thread&, Operation&)> reorder;
 };
 
-enum class Ending : std::uint8_t {
-  complete,
-  redundant,  ///< It is inconsistent, or a thread waits on a value that is no longer the newest; others cover it.
-  failed,
-  run_again,  ///< A loop turned out to end, and trying it spoiled the run. The graph's plan now says so.
-};
-
 class Execution {
  public:
-  /// There is one, because its threads have fixed addresses.
+  /// There is only one, because its threads have fixed addresses.
   static Execution& instance();
+  /// The same, for the hooks, which need it only while a body runs and cannot afford to test whether it exists.
+  static Execution& current() { return *only; }
 
   // For the host.
 
@@ -50,111 +44,71 @@ class Execution {
   void prepare(const Subject& subject);
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
+  /// The choice that is always consistent: to read the newest value, or to write after it.
+  [[nodiscard]] Step newest_step(Thread& thread);
   /// The thread must be able to step, and the step must be one of its choices.
   void apply(const Step& step);
-  /// Applies the steps while they fit; one that does not is an error. With `probes`, it tries each new loop.
+  /// Applies the steps; one that the body does not reach is an error. With `probes`, it probes each new loop.
   void follow(std::span<const Step> steps, bool probes);
-  /// Tries the loop that the thread has begun to repeat, unless that is settled.
-  void probe_if_repeating(Thread& thread);
-  /// Tells a real deadlock from a redundant execution, once no thread can step, and tidies up.
-  Ending end();
-  void abandon() { stop_ = stop_.value_or(Ending::redundant); }
-  void fail(Failure failure);
-
-  [[nodiscard]] bool is_running() const { return !stop_; }
-  [[nodiscard]] bool can_step(const Thread& thread) const {
-    if (thread.status == Thread::Status::mid_update) return true;
-    return thread.status == Thread::Status::ready &&
-           (thread.next_kind != EventKind::join ||
-            threads_[thread.pending.joined_thread()]->status == Thread::Status::finished);
+  /// Probes the thread's loop if it needs that, and notes the result in the thread's last step.
+  void probe_if_repeating(Thread& thread) {
+    if (loops_.needs_probe(thread)) graph_[graph_.last_of(thread.number)].step.loop = loops_.probe(thread);
   }
-  /// In order of spawning.
-  [[nodiscard]] std::span<Thread* const> threads() const { return started_; }
-  [[nodiscard]] Thread* find_thread(int number) const;
-  /// The choice that is always consistent: the newest value, or the end of the coherence order.
-  [[nodiscard]] Step newest_step(Thread& thread);
-  /// Whether the step is one of the thread's choices, as far as coherence goes.
-  [[nodiscard]] bool is_coherent(const Thread& thread, const Step& step) const;
-  /// Whether the read or write would keep the seq_cst order.
-  [[nodiscard]] bool keeps_seq_cst(const Thread& thread, const Step& step);
-  /// Whether another thread has written, or would write, something that the thread's wait or loop has not seen.
-  [[nodiscard]] bool waits_on_old_value(const Thread& thread) const;
-
-  [[nodiscard]] Graph& graph() { return graph_; }
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
-  [[nodiscard]] const TracePoint& trace_point(TraceId trace) const { return trace_points_[trace]; }
-  /// Whether this is the run that the user is shown; the weakened runs of an audit are only evidence.
-  [[nodiscard]] bool is_reporting() const { return tracing_ && !probing_ && !subject_.reorder; }
-  [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
-  [[nodiscard]] bool cut_a_long_loop() const { return cut_a_long_loop_; }
-  [[nodiscard]] bool cut_a_counting_spin() const { return !counting_spins_.empty(); }
-  [[nodiscard]] const CarryOver& carry_over() const { return carry_over_; }
-  /// Rises whenever a thread is resumed.
-  [[nodiscard]] std::uint64_t heartbeat() const { return heartbeat_; }
+  /// Call it when the execution has stopped or no thread can step. It judges any stuck threads, and tidies up.
+  Ending end();
 
   // For the hooks, on a fiber.
 
   Reply perform(Thread& thread, const Operation& operation);
   void access(Thread& thread, Range range, Touch touch);
   void* allocate(Thread& thread, std::size_t size, std::size_t alignment);
-  /// Only an instrumented caller's release is checked, since we do not see how the others synchronise.
+  /// `checked` is for instrumented callers only, since how other code synchronises cannot be seen.
   void release(Thread& thread, void* pointer, bool checked);
-  /// Gives the guard of a static variable the value that it has from now on, in the thread's last operation too.
+  /// See Memory::settle_guard().
   void settle_guard(Thread& thread, Address guard);
   [[noreturn]] void fail_here(Thread& thread, Verdict verdict, std::string_view message,
                               std::string_view deed = "fails");
-  [[nodiscard]] Heap& heap() { return heap_; }
+  /// Whether this is the run that the user is shown. The weakened runs of an audit are not.
+  [[nodiscard]] bool is_reporting() const { return is_tracing() && !subject_.reorder; }
+
+  // Its parts.
+
+  [[nodiscard]] Graph& graph() { return graph_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] Outcome& outcome() { return outcome_; }
+  [[nodiscard]] const ThreadTable& threads() const { return threads_; }
+  [[nodiscard]] StepRules& rules() { return rules_; }
+  [[nodiscard]] Memory& memory() { return memory_; }
+  [[nodiscard]] const LoopProber& loops() const { return loops_; }
+  [[nodiscard]] StuckJudge stuck_judge() const { return {graph_, threads_}; }
+  [[nodiscard]] const Tracer& tracer() const { return tracer_; }
+
+  [[nodiscard]] bool is_running() const { return outcome_.is_running(); }
+  [[nodiscard]] const std::optional<Failure>& failure() const { return outcome_.failure(); }
 
  private:
-  static constexpr std::uint32_t kMostRecordedRepeats = 4096;
+  Execution() = default;
 
-  Execution();
   static void run_thread(void* argument);
   void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, std::int64_t clock_ns);
-  void resume(Thread& thread);
   void advance(Thread& thread, Loop known);
   bool arrives_at(const Step& step);
-  void locate(Thread& thread);
-  void apply_access(Thread& thread, Event& event);
-  ThreadNumber number_for_child(const Thread& parent);
-  TraceId trace(Thread& thread, Address address);
-  [[noreturn]] static void leave(Thread& thread);
+  [[nodiscard]] bool is_tracing() const { return tracer_.is_on() && !loops_.is_active(); }
+  TraceId trace(Thread& thread, Address address) {
+    return is_tracing() ? tracer_.record(thread, address, memory_.heap(), threads_) : 0;
+  }
 
-  void check_access(const Thread& thread, Range range, Access access);
-  void fail_on_conflict(Access earlier, Access access);
-  void roll_back_outside_atomics();
-
-  Loop probe(Thread& thread);
-  void skip_long_loop(Thread& thread);
-  [[nodiscard]] bool is_in_a_spin(const Event& write) const;
-  [[nodiscard]] Ending judge_stuck_threads();
-  [[nodiscard]] Failure::Party describe_stuck(const Thread& thread) const;
+  static inline Execution* only = nullptr;
 
   Subject subject_;
   Graph graph_;
-  SeqCstCheck seq_cst_;
-  Shadow shadow_;
-  Heap heap_;
-  CarryOver carry_over_;
-  std::array<std::unique_ptr<Thread>, kMaxThreads> threads_;
-  std::vector<Thread*> started_;
-  std::uint32_t started_mask_ = 0;
-  /// A thread is its parent's nth child, and keeps its number however the spawns interleave.
-  std::vector<std::pair<ThreadNumber, std::uint32_t>> lineage_;
+  Outcome outcome_{graph_};
+  ThreadTable threads_;
+  StepRules rules_{graph_, threads_};
+  Memory memory_{graph_, outcome_};
+  LoopProber loops_{threads_, outcome_};
+  Tracer tracer_;
   std::uint32_t next_stamp_ = 0;
-  std::uint64_t heartbeat_ = 0;
-  std::optional<Ending> stop_;
-  std::optional<Failure> failure_;
-  bool saw_instrumented_access_ = false;
-  bool cut_a_long_loop_ = false;
-
-  bool probing_ = false;
-  std::map<Address, char> overwritten_by_probe_;
-  std::unordered_set<std::uint64_t> counting_spins_;
-
-  bool tracing_ = false;
-  std::vector<TracePoint> trace_points_;
 };
 
 }  // namespace ringside::explorer

@@ -22,7 +22,7 @@ struct Failure {
   Verdict verdict{};
   std::string message;
   std::vector<Party> parties;
-  /// How many events of each thread it rests on, apart from what those rest on in turn.
+  /// The events that the failure needs directly. Shrinking keeps these, and all that leads to them.
   View rests_on{};
 };
 

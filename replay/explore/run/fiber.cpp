@@ -63,9 +63,9 @@ void* lend_thread_pointer(void* answer) {
 
 }  // namespace
 
-Fiber::Fiber(ThreadNumber number) : stack_(stack_of(number)) {
-  const Range thread_locals = thread_locals_of(number);
-  for (const Range range : {thread_locals, stack_, heap_of(number)}) map(range);
+void Fiber::set_up() {
+  const Range thread_locals = thread_locals_of(number_);
+  for (const Range range : {thread_locals, stack_of(number_), heap_of(number_)}) map(range);
   // The C library puts a thread's storage at the top of its stack, which fixes those addresses too.
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -78,13 +78,15 @@ Fiber::Fiber(ThreadNumber number) : stack_(stack_of(number)) {
 }
 
 void Fiber::restart(Entry entry, void* argument) {
+  if (thread_pointer_ == 0) set_up();
   static const ThreadLocalImage image = find_image();
   char* const block = pointer_to<char>(thread_pointer_ + image.offset);
   std::memcpy(block, image.contents, image.content_bytes);
   std::memset(block + image.content_bytes, 0, image.total_bytes - image.content_bytes);
   entry_ = entry;
   argument_ = argument;
-  context_ = boost::context::detail::make_fcontext(pointer_to(stack_.end), stack_.size(), start);
+  const Range stack = stack_of(number_);
+  context_ = boost::context::detail::make_fcontext(pointer_to(stack.end), stack.size(), start);
 }
 
 void Fiber::start(boost::context::detail::transfer_t from) {

@@ -19,11 +19,11 @@ class Fiber {
  public:
   using Entry = void (*)(void* argument);
 
-  /// Maps the thread's addresses and starts its donor. Throws std::system_error.
-  explicit Fiber(ThreadNumber number);
+  explicit Fiber(ThreadNumber number) : number_(number) {}
 
   /// Forgets the last run, which need not have ended, and gives the program's thread_locals their first values.
-  /// `entry` must never return.
+  /// `entry` must never return. The first call maps the thread's addresses and starts its donor, for the life of the
+  /// process, and may throw std::system_error.
   void restart(Entry entry, void* argument);
 
   /// Runs it until it suspends. The caller is left on the fiber's thread pointer, to spare a switch at every step.
@@ -33,24 +33,25 @@ class Fiber {
   }
   void suspend() { host_ = boost::context::detail::jump_fcontext(host_, nullptr).fctx; }
 
-  /// Brackets all resuming: takes note of the real thread's pointer, and gives it back.
+  /// Call these before the first resume() and after the last. They save and restore the real thread's thread pointer.
   static void enter_host();
   static void leave_host();
 
   [[nodiscard]] pthread_t handle() const { return donor_; }
   /// While it is suspended: its frames, and below them the registers that it saved.
   [[nodiscard]] std::span<const char> stack_in_use() const {
-    return {static_cast<const char*>(context_), pointer_to<const char>(stack_.end)};
+    return {static_cast<const char*>(context_), pointer_to<const char>(stack_of(number_).end)};
   }
 
  private:
+  void set_up();
   static void use_thread_pointer(Address pointer);
   static void start(boost::context::detail::transfer_t from);
 
   static inline Address active_thread_pointer = 0;
   static inline Address host_thread_pointer = 0;
 
-  Range stack_;
+  ThreadNumber number_;
   pthread_t donor_{};
   Address thread_pointer_ = 0;
   boost::context::detail::fcontext_t context_ = nullptr;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Address kHeader = 16;
 constexpr Address kPage = 4096;
-// Reading memory that was never written then gives the same value every time, and no usable pointer.
+// New blocks are filled, so that reading uninitialised memory gives the same value every time, and no usable pointer.
 constexpr int kFillByte = 0xCD;
 
 constexpr Address rounded_up(Address address, Address alignment) {
@@ -54,6 +54,12 @@ void Heap::release(void* pointer) {
   }
 }
 
+bool Heap::can_release(Address address) {
+  if (!is_transient(address)) return true;
+  const Block* const block = block_at(address);
+  return block != nullptr && block->range.begin == address;
+}
+
 std::size_t Heap::size_of(void* pointer) {
   return kBodySpace.contains(address_of(pointer)) ? *pointer_to<std::size_t>(address_of(pointer) - kHeader)
                                                   : malloc_usable_size(pointer);
@@ -73,8 +79,8 @@ bool Heap::is_transient(Address address) const {
   return address < heap || address >= heap + arenas_[owner_of(address)].kept;
 }
 
-// A conservative trace. Code that is not instrumented, such as a tree's rebalancing, may have stored the pointer, but
-// next to something that instrumented code touched.
+// Marks blocks as a conservative garbage collector does. The roots include the bytes near each touched granule, because
+// code that is not instrumented, such as std::map's rebalancing, stores pointers beside fields that we do see touched.
 void Heap::keep_reachable(std::span<const Address> used) {
   constexpr Address kNearby = 32;
   std::vector<Range> to_scan;

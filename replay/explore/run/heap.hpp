@@ -24,8 +24,10 @@ class Heap {
 
   /// Null when the thread's range is full.
   void* allocate(ThreadNumber thread, std::size_t size, std::size_t alignment, TraceId trace);
-  /// Of any block, from this heap or the C library's, whose release is put off until reset().
+  /// Takes a block of this heap or of the C library's. The latter is really freed only at reset().
   void release(void* pointer);
+  /// False for an address on a stack, or in this execution's heap but not at the start of a block.
+  [[nodiscard]] bool can_release(Address address);
   [[nodiscard]] static std::size_t size_of(void* pointer);
   /// The block of this execution that holds the address, or null.
   [[nodiscard]] Block* block_at(Address address);
@@ -34,12 +36,13 @@ class Heap {
 
   /// Says that some memory which the execution used may not be readable: it crashed, or unmapped it.
   void distrust_pages() { may_have_bad_pages_ = true; }
-  /// `used` are the granules that the execution touched: pointers near those outside the body keep their blocks.
+  /// Frees every block that cannot be reached from outside the body. It looks for pointers around `used`, the granules
+  /// that the execution touched.
   void reset(std::span<const Address> used);
 
  private:
   struct Arena {
-    Address kept = 0;  ///< Bytes at the start that earlier executions left for good.
+    Address kept = 0;  ///< Bytes at the start that hold blocks kept from earlier executions.
     Address used = 0;
     std::vector<Block> blocks;
   };

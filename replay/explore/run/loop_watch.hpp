@@ -1,6 +1,6 @@
 // Notices that a thread has gone twice round a loop, doing the same and reading the same, and is about to do so again.
 //
-// That makes it a suspect only. Whether the loop ends by itself is found by trying it; see Execution::probe().
+// Such a loop may still end by itself, for instance by counting its rounds. LoopProber finds that out.
 #pragma once
 
 #include <bitset>
@@ -29,8 +29,9 @@ class LoopWatch {
   };
 
   void clear();
-  /// Names the operation that the thread stands at, and then looks for a repetition that ends there.
+  /// Identifies the thread's pending operation.
   void set_signature(std::uint64_t signature) { signature_ = signature; }
+  /// Looks for a repetition that the pending operation continues.
   void arrive();
   /// Takes the answer to that operation.
   void complete(Reply reply, EventId event);
@@ -38,7 +39,7 @@ class LoopWatch {
 
   [[nodiscard]] std::uint64_t signature() const { return signature_; }
   [[nodiscard]] bool is_repeating() const { return period_ != 0; }
-  /// Whether it is back at an operation that failed for no reason this many operations ago.
+  /// Whether the pending operation is the one that failed spuriously `ago` operations earlier.
   [[nodiscard]] bool retries_spurious_failure(std::size_t ago) const {
     if (records_.size() < ago) return false;
     const Record& attempt = records_[records_.size() - ago];

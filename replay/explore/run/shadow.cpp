@@ -14,10 +14,8 @@ constexpr std::uint8_t bytes_in(Address granule, Range range) {
   return static_cast<std::uint8_t>((1U << last) - (1U << first));
 }
 
-constexpr bool is_atomic(Touch touch) { return touch == Touch::atomic_read || touch == Touch::atomic_write; }
-
 constexpr bool conflict(Touch one, Touch other) {
-  return std::max(one, other) >= Touch::atomic_write && !(is_atomic(one) && is_atomic(other));
+  return (changes_memory(one) || changes_memory(other)) && !(is_atomic(one) && is_atomic(other));
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ void Shadow::clear() {
 
 [[gnu::always_inline]] inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access access,
                                                               const View& view) {
-  const bool overwrites = access.touch >= Touch::write;
+  const bool overwrites = is_plain_change(access.touch);
   AccessEntry* reusable = nullptr;
   for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
     AccessEntry& entry = accesses_[place];
@@ -63,7 +61,7 @@ void Shadow::clear() {
       const bool is_own = earlier.thread == access.thread;
       if (earlier.touch == Touch::free) return &earlier;
       if (!is_own && conflict(earlier.touch, access.touch) && !view.has(earlier.thread, earlier.index)) return &earlier;
-      // Whatever would race with the earlier access races with this one too.
+      // The earlier access can be forgotten, since whatever would race with it races with this one too.
       if (overwrites || (is_own && earlier.touch == access.touch)) entry.bytes &= static_cast<std::uint8_t>(~bytes);
     }
     if (entry.bytes == 0) reusable = &entry;

@@ -13,10 +13,15 @@ namespace ringside::explorer {
 
 enum class Touch : std::uint8_t { atomic_read, read, atomic_write, write, free };
 
+constexpr bool is_atomic(Touch touch) { return touch == Touch::atomic_read || touch == Touch::atomic_write; }
+/// Whether it is a plain write or a free, which conflicts with an access of any kind.
+constexpr bool is_plain_change(Touch touch) { return touch == Touch::write || touch == Touch::free; }
+constexpr bool changes_memory(Touch touch) { return touch == Touch::atomic_write || is_plain_change(touch); }
+
 struct Access {
   ThreadNumber thread = 0;
   Touch touch{};
-  std::int16_t index = 0;  ///< Of its thread's event that it is, or that comes next.
+  std::int16_t index = 0;  ///< In its thread: of its own event if it is atomic, else of the thread's next event.
   TraceId trace = 0;
 };
 

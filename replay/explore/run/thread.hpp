@@ -11,9 +11,8 @@
 
 namespace ringside::explorer {
 
-class Execution;
-
-/// The instrumented functions that a thread is in. Past its depth it goes round, which only blurs the hash.
+/// The instrumented functions that a thread is in. Beyond 256 calls the depth wraps round, which only makes the hash
+/// less exact.
 class CallStack {
  public:
   void clear() { frames_[depth_ = 0] = {}; }
@@ -45,7 +44,7 @@ struct Thread {
     blocked,     ///< It has read a value that it cannot go on with.
     spinning,    ///< It would repeat its last round for ever.
     stalled,     ///< It reads plain memory without end.
-    pruned,      ///< It woke for no reason and only waits again, which another execution covers.
+    pruned,      ///< It woke spuriously and only waits again. The execution with no such wake-up covers this one.
     finished,
   };
 
@@ -59,9 +58,13 @@ struct Thread {
     bool is_shared;
   };
 
-  Thread(Execution& owner, ThreadNumber own_number) : execution(owner), number(own_number), fiber(own_number) {}
+  explicit Thread(ThreadNumber own_number) : number(own_number), fiber(own_number) {}
 
-  Execution& execution;
+  /// The Step::site of an event of the pending operation. A read-modify-write makes two, of different kinds.
+  [[nodiscard]] std::uint32_t site_of(EventKind kind) const {
+    return static_cast<std::uint32_t>(pending.pc * 8 + (calls.hash() >> 32)) + static_cast<std::uint32_t>(kind);
+  }
+
   const ThreadNumber number;
   Status status = Status::finished;
   EventKind next_kind{};
@@ -93,8 +96,8 @@ struct Thread {
 /// real threads and inside the explorer.
 extern constinit thread_local Thread* current_thread;
 
-/// Marks a stretch of the explorer's own code on a fiber. It may share templates with the body, instrumentation and
-/// all.
+/// Marks a stretch of the explorer's own code on a fiber. The hooks are off there, since that code may call
+/// instrumented copies of templates that the body uses too.
 class InsideExplorer {
  public:
   InsideExplorer() : outer_(current_thread) { current_thread = nullptr; }

@@ -21,4 +21,16 @@ std::vector<Frame> capture_frames() {
   return frames;
 }
 
+TraceId Tracer::record(Thread& thread, Address address, Heap& heap, const ThreadTable& threads) {
+  thread.last_trace = static_cast<TraceId>(points_.size());
+  TracePoint& point = points_.emplace_back(TracePoint{capture_frames(), address});
+  if (const Heap::Block* const block = heap.block_at(address)) {
+    point.origin = block->trace;
+    point.heap_offset = address - block->range.begin;
+  } else if (kBodySpace.contains(address) && threads.find(owner_of(address)) != nullptr) {
+    point.origin = threads[owner_of(address)].last_trace;
+  }
+  return thread.last_trace;
+}
+
 }  // namespace ringside::explorer

@@ -36,15 +36,15 @@ void on_fatal_signal(int signal, siginfo_t* details, void* /*context*/) {
   if (signal == SIGSEGV) message = fmt::format("a bad pointer was used ({:#x})", address);
   if (signal == SIGSEGV && Range{stack - 16 * kMebibyte, stack}.contains(address))
     message = "the stack of 8 MiB overflowed";
-  thread->execution.heap().distrust_pages();
-  thread->execution.fail_here(*thread, Verdict::crash, message, "crashes");
+  Execution::current().memory().heap().distrust_pages();
+  Execution::current().fail_here(*thread, Verdict::crash, message, "crashes");
 }
 
 void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
-  const std::uint64_t heartbeat = Execution::instance().heartbeat();
+  const std::uint64_t heartbeat = Execution::instance().threads().heartbeat();
   if (std::exchange(last_heartbeat, heartbeat) != heartbeat || current_thread == nullptr) return;
   Thread& thread = *std::exchange(current_thread, nullptr);
-  thread.execution.fail_here(
+  Execution::current().fail_here(
       thread, Verdict::error,
       fmt::format("a thread ran for {} s without an atomic operation: it loops on a plain variable, or is "
                   "blocked in a call that cannot be modelled",
@@ -71,10 +71,11 @@ std::string escaped_exception() {
     previous_terminate();
     std::abort();
   }
-  if (std::current_exception()) thread->execution.fail_here(*thread, Verdict::exception, escaped_exception(), "throws");
-  thread->execution.fail_here(*thread, Verdict::crash,
-                              "std::terminate was called, as when a std::thread is destroyed without a join",
-                              "terminates");
+  if (std::current_exception())
+    Execution::current().fail_here(*thread, Verdict::exception, escaped_exception(), "throws");
+  Execution::current().fail_here(*thread, Verdict::crash,
+                                 "std::terminate was called, as when a std::thread is destroyed without a join",
+                                 "terminates");
 }
 
 void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {

@@ -24,7 +24,7 @@ class ExhaustiveSearch {
   explicit ExhaustiveSearch(Execution& execution) : execution_(execution), graph_(execution.graph()) {}
 
   Progress run(const Bounds& bounds) {
-    // Every shard walks the top of the tree alike, breadth first, and they then deal out what hangs below it.
+    // Every shard explores the same top of the tree, breadth first. Each then takes every Nth of the open branches.
     const std::size_t enough_to_deal = bounds.shard.count == 1 ? 0 : std::size_t{bounds.shard.count} * 64;
     const auto is_ours = [&](std::size_t number) { return number % bounds.shard.count == bounds.shard.index - 1; };
     for (std::size_t number = 0;; ++number) {
@@ -54,18 +54,20 @@ class ExhaustiveSearch {
 
   Ending run_one() {
     const Ending ending = run_plan(execution_, plan_, true, [&] {
-      for (Thread* const thread : execution_.threads()) prune_retry(*thread);
+      for (Thread* const thread : execution_.threads().started()) prune_retry(*thread);
       while (Thread* const thread = execution_.is_running() ? next_thread(execution_) : nullptr) step(*thread);
     });
     if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
     return ending != Ending::failed && grows_without_end() ? Ending::failed : ending;
   }
 
-  // A spurious failure that only brings its thread back to the same operation adds nothing.
+  // If a spurious failure only makes its thread retry the operation, the execution without that failure covers this
+  // one.
   void prune_retry(Thread& thread) {
     if (thread.status != Thread::Status::ready) return;
-    if (thread.loop.retries_spurious_failure(1)) execution_.abandon();
-    // After a wait it has unlocked and locked again, and a revisit of that lock may yet let it go on.
+    if (thread.loop.retries_spurious_failure(1)) execution_.outcome().abandon();
+    // After a spurious wake-up the thread has unlocked and locked its mutex, and is about to wait again. The other
+    // threads still run, because one may revisit that lock and so let this thread see something new.
     if (thread.pending.action == Action::enqueue && thread.loop.retries_spurious_failure(3))
       thread.status = Thread::Status::pruned;
   }
@@ -79,8 +81,8 @@ class ExhaustiveSearch {
         ++records_ < kMostRecords)
       return false;
     const Thread* const busiest = std::ranges::max(
-        execution_.threads(), {}, [&](const Thread* thread) { return graph_.count_of(thread->number); });
-    execution_.fail(
+        execution_.threads().started(), {}, [&](const Thread* thread) { return graph_.count_of(thread->number); });
+    execution_.outcome().fail(
         {Verdict::error,
          fmt::format(
              "the executions keep getting longer: thread {} loops until another stops it, and changes something "
@@ -96,7 +98,7 @@ class ExhaustiveSearch {
     if (thread.next_kind == EventKind::write) branch_on_write(thread, newest);
     if (thread.next_kind == EventKind::update_write) {
       revisit({newest, thread.location, thread.update_value, true});
-      if (graph_.is_taken(thread.location, graph_.rank_of(newest.link))) return execution_.abandon();
+      if (graph_.is_taken(thread.location, graph_.rank_of(newest.link))) return execution_.outcome().abandon();
       newest.unchecked = true;
     }
     execution_.apply(newest);
@@ -104,20 +106,16 @@ class ExhaustiveSearch {
     prune_retry(thread);
   }
 
-  [[nodiscard]] int oldest_visible_to(const Thread& thread) const {
-    return graph_.oldest_visible(thread.location, graph_.view_after(graph_.last_of(thread.number)));
-  }
-
   void branch_on_read(Thread& thread, Step step) {
     const int newest = graph_.newest_rank(thread.location);
-    for (int rank = oldest_visible_to(thread); rank <= newest; ++rank) {
+    for (int rank = execution_.rules().oldest_visible_to(thread); rank <= newest; ++rank) {
       step.link = graph_.write_at(thread.location, rank);
       const Value seen = graph_.value_at(thread.location, rank);
       const std::uint8_t variants = effect_of(thread.pending, seen, 0).variants;
       for (step.variant = rank == newest ? 1 : 0; step.variant < variants; ++step.variant) {
         const Effect effect = effect_of(thread.pending, seen, step.variant);
-        // Blocked on an old value, it is not maximal and can never be revisited, so it would stay blocked.
-        if (effect.kind == Effect::Kind::blocks || !execution_.keeps_seq_cst(thread, step)) continue;
+        // A read that blocks on an old value is not maximal, so no write could revisit it and it would stay blocked.
+        if (effect.kind == Effect::Kind::blocks || !execution_.rules().keeps_seq_cst(thread, step)) continue;
         if (effect.kind == Effect::Kind::writes && graph_.is_taken(thread.location, rank)) {
           revisit_from_lost_update(thread, step, effect.written);
         } else {
@@ -127,10 +125,11 @@ class ExhaustiveSearch {
     }
   }
 
-  // Another update has the same source, so this one can only go on by revisiting. That needs no run of its own.
+  // Two read-modify-writes cannot read the same write. So this read is of use only if its write revisits the other's
+  // read, and those revisits can be worked out without running the body.
   void revisit_from_lost_update(const Thread& thread, const Step& read, Value written) {
     graph_.push(EventKind::read, thread.pending, read, thread.location);
-    const std::uint32_t site = site_for(read.site, EventKind::update_write);
+    const std::uint32_t site = thread.site_of(EventKind::update_write);
     revisit({{.thread = read.thread, .link = read.link, .stamp = read.stamp + 1, .site = site},
              thread.location,
              written,
@@ -140,9 +139,10 @@ class ExhaustiveSearch {
 
   void branch_on_write(Thread& thread, Step step) {
     revisit({step, thread.location, thread.pending.operand, false});
-    for (int rank = oldest_visible_to(thread); rank < graph_.newest_rank(thread.location); ++rank) {
+    for (int rank = execution_.rules().oldest_visible_to(thread); rank < graph_.newest_rank(thread.location); ++rank) {
       step.link = graph_.write_at(thread.location, rank);
-      if (!graph_.is_taken(thread.location, rank) && execution_.keeps_seq_cst(thread, step)) leave_for_later(step);
+      if (!graph_.is_taken(thread.location, rank) && execution_.rules().keeps_seq_cst(thread, step))
+        leave_for_later(step);
     }
   }
 

@@ -47,7 +47,7 @@ class RandomRun {
   void go_on() {
     Thread* running = nullptr;
     for (int streak = 0; execution_.is_running(); ++streak) {
-      // Without this, a thread that works until it is told to stop would never hear of it.
+      // A thread that works until another tells it to stop must give that other thread a turn.
       constexpr int kLongestStreak = 400;
       if (running != nullptr && running->status != Thread::Status::mid_update &&
           (streak >= kLongestStreak || is_change_point() ||
@@ -78,7 +78,7 @@ class RandomRun {
   }
 
   bool can_go(Thread& thread) {
-    if (!execution_.can_step(thread)) return false;
+    if (!execution_.threads().can_step(thread)) return false;
     if (thread.next_kind != EventKind::read || is_atomic_access(thread.pending.action)) return true;
     const Step newest = execution_.newest_step(thread);
     return effect_of(thread.pending, graph_.value_at(thread.location, graph_.rank_of(newest.link)), 0).kind !=
@@ -88,7 +88,7 @@ class RandomRun {
   Thread* choose() {
     Thread* best = nullptr;
     bool all_idle = true;
-    for (Thread* const thread : execution_.threads()) {
+    for (Thread* const thread : execution_.threads().started()) {
       if (thread->status == Thread::Status::mid_update) return thread;
       if (!can_go(*thread)) continue;
       all_idle = all_idle && is_idle(*thread);
@@ -102,13 +102,14 @@ class RandomRun {
   [[nodiscard]] bool is_idle(const Thread& thread) const {
     constexpr std::uint32_t kRepeatsBeforeProbing = 100;
     return thread.loop.repeats() >= kRepeatsBeforeProbing && !thread.in_bounded_loop &&
-           !execution_.waits_on_old_value(thread);
+           !execution_.stuck_judge().waits_on_old_value(thread);
   }
 
-  // Nothing new can happen. The loops are tried and the waits entered, so that the end can be judged.
+  // No thread can make progress. Probe the loops and let the waits block, so that the StuckJudge sees every thread's
+  // state.
   void settle_stuck_threads() {
-    for (Thread* const thread : execution_.threads()) {
-      if (!execution_.is_running() || !execution_.can_step(*thread)) continue;
+    for (Thread* const thread : execution_.threads().started()) {
+      if (!execution_.is_running() || !execution_.threads().can_step(*thread)) continue;
       can_go(*thread) ? execution_.probe_if_repeating(*thread) : execution_.apply(execution_.newest_step(*thread));
     }
   }
@@ -117,8 +118,8 @@ class RandomRun {
   bool step(Thread& thread) {
     Step step = execution_.newest_step(thread);
     if (!execution_.is_running()) return false;
-    const bool is_plain_atomic = thread.pending.action <= Action::fence;
-    if (thread.next_kind <= EventKind::write && !thread.loop.is_repeating()) vary(thread, step);
+    const bool is_plain_atomic = is_atomic_or_fence(thread.pending.action);
+    if (begins_access(thread.next_kind) && !thread.loop.is_repeating()) vary(thread, step);
     execution_.apply(step);
     return !is_plain_atomic;
   }
@@ -129,7 +130,7 @@ class RandomRun {
     Step varied = step;
     int rank = newest;
     if (newest != 0 && random_.below(reads ? stale_one_in_ : stale_one_in_ / 2 * 3) == 0) {
-      const int oldest = graph_.oldest_visible(thread.location, graph_.view_after(graph_.last_of(thread.number)));
+      const int oldest = execution_.rules().oldest_visible_to(thread);
       if (oldest < newest) rank = oldest + random_.below(newest - oldest);
       varied.link = graph_.write_at(thread.location, rank);
     }
@@ -142,7 +143,7 @@ class RandomRun {
     } else if (graph_.is_taken(thread.location, rank)) {
       return;
     }
-    if (rank == newest || execution_.keeps_seq_cst(thread, varied)) step = varied;
+    if (rank == newest || execution_.rules().keeps_seq_cst(thread, varied)) step = varied;
   }
 
   Execution& execution_;
@@ -162,7 +163,8 @@ class RandomRun {
 Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64_t seed) {
   Progress progress;
   int expected_length = 1;
-  // Every shard runs number 0, which measures the body, so a number means the same execution in all of them.
+  // Execution 0 gives the expected length. Every shard runs it, so that a number means the same execution in all
+  // shards.
   for (std::uint64_t number = 0;; ++number) {
     const bool is_ours = number % bounds.shard.count == bounds.shard.index - 1;
     if (!is_ours && number != 0) continue;
@@ -171,8 +173,9 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     Ending ending = run_plan(execution, {}, false, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
     if (ending == Ending::redundant) {
-      execution.fail({Verdict::error,
-                      "threads keep undoing each other's writes, and the random search cannot tell whether that ends"});
+      execution.outcome().fail(
+          {Verdict::error,
+           "threads keep undoing each other's writes, and the random search cannot tell whether that ends"});
       ending = Ending::failed;
     }
     if ((is_ours || ending == Ending::failed) && !progress.count(ending)) return progress;

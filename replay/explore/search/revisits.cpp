@@ -3,7 +3,7 @@
 namespace ringside::explorer {
 namespace {
 
-/// `basis` is what the new write rests on.
+/// `basis` is the events that lead to the new write, by program order and reads-from.
 bool was_added_maximally(const Graph& graph, const Event& event, const View& basis) {
   if (event.location == kNone) return true;
   const auto was_there = [&](const Event& other) { return other.step.stamp <= event.step.stamp || other.is_in(basis); };
@@ -33,7 +33,7 @@ void add_revisits_of(const Graph& graph, const NewWrite& write, const Event& rea
   const Plan common = plan_of(graph, kept, new_ids);
   const auto new_id_at = [&](int rank) { return rank == 0 ? kNone : new_ids[graph.write_at(write.location, rank)]; };
 
-  // Coherence binds the write through both threads: the read must not find it older than what it has seen.
+  // In coherence order the write must follow what its own thread has seen, and what the reading thread has seen too.
   const int oldest = std::max(graph.oldest_visible(write.location, graph.view_after(graph.last_of(write.step.thread))),
                               graph.oldest_visible(write.location, graph.view_after(read.previous)));
   const Effect effect = effect_of(read.operation, write.value, 0);
@@ -94,7 +94,8 @@ void add_revisits(const Graph& graph, const NewWrite& write, std::vector<Plan>& 
   }
   if (earliest == write.step.stamp) return;
 
-  // A revisit deletes all that is later than its read, so the latest event that is not maximal bars every earlier read.
+  // A revisit deletes the events after its read, and may delete only maximal ones. So no read can be revisited at or
+  // before the latest event that is not maximal.
   for (EventId id = graph.size(); id-- != 0;) {
     const Event& event = graph[id];
     if (event.step.stamp >= earliest && !event.is_in(basis) && !was_added_maximally(graph, event, basis))

@@ -24,7 +24,7 @@ struct Progress {
   std::uint64_t executions = 0;
   std::uint64_t redundant = 0;
 
-  /// Counts the ending. False at a failure, which is then still the execution's.
+  /// Counts the ending. Returns false at a failure, which Execution::failure() then describes.
   bool count(Ending ending) {
     ++(ending == Ending::redundant ? redundant : executions);
     if (ending == Ending::failed) stop = Stop::failure;
@@ -47,14 +47,14 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
 /// The fixed order of the exhaustive search: an unfinished read-modify-write, else the oldest thread that can step.
 inline Thread* next_thread(const Execution& execution) {
   Thread* next = nullptr;
-  for (Thread* const thread : execution.threads()) {
+  for (Thread* const thread : execution.threads().started()) {
     if (thread->status == Thread::Status::mid_update) return thread;
-    if (next == nullptr && execution.can_step(*thread)) next = thread;
+    if (next == nullptr && execution.threads().can_step(*thread)) next = thread;
   }
   return next;
 }
 
-/// Follows the plan, and lets `go_on()` take it from there. It starts again whenever a probe has spoiled the run.
+/// Follows the plan, and lets `go_on()` take it from there. It starts again at each Ending::run_again.
 template <typename Continuation>
 Ending run_plan(Execution& execution, std::span<const Step> plan, bool probes, Continuation go_on) {
   for (Plan longer;; plan = longer) {

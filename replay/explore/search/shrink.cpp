@@ -53,7 +53,7 @@ class Sequencer {
     return !event.is_in(placed_) && event.index < std::ssize(threads_[event.thread()]);
   }
 
-  /// Whether it would overwrite a value before that is written, or before another thread has read it.
+  /// Whether the event is a write, or begins one, and another thread has yet to write or read an older value there.
   [[nodiscard]] bool is_early(const Event& event) const {
     const std::vector<EventId>& own = threads_[event.thread()];
     const bool begins_update =
@@ -104,13 +104,13 @@ std::optional<Candidate> tidied(Execution& execution) {
   Candidate candidate{.verdict = failure.verdict, .message = failure.message};
   execution.begin();
   for (std::size_t place = 0; place < plan.size() && execution.is_running(); ++place) {
-    Thread* const thread = execution.find_thread(plan[place].thread);
-    const bool can_step = thread != nullptr && execution.can_step(*thread);
+    Thread* const thread = execution.threads().find(plan[place].thread);
+    const bool can_step = thread != nullptr && execution.threads().can_step(*thread);
     if (can_step && (execution.newest_step(*thread).link != plan[place].link || plan[place].variant != 0))
       candidate.oddities.push_back(place);
     execution.follow({&plan[place], 1}, false);
   }
-  if (execution.is_running() && next_thread(execution) != nullptr) execution.abandon();
+  if (execution.is_running() && next_thread(execution) != nullptr) execution.outcome().abandon();
   if (execution.end() != Ending::failed || execution.failure()->verdict != failure.verdict) return std::nullopt;
   candidate.plan = graph.plan();
   return candidate;
@@ -123,12 +123,13 @@ bool fails_without_oddity(Execution& execution, const Candidate& best, std::size
       const std::size_t place = execution.graph().size();
       Thread* thread = next_thread(execution);
       if (thread == nullptr) return;
-      Thread* const planned = place < best.plan.size() ? execution.find_thread(best.plan[place].thread) : nullptr;
-      if (thread->status != Thread::Status::mid_update && planned != nullptr && execution.can_step(*planned))
+      Thread* const planned = place < best.plan.size() ? execution.threads().find(best.plan[place].thread) : nullptr;
+      if (thread->status != Thread::Status::mid_update && planned != nullptr && execution.threads().can_step(*planned))
         thread = planned;
       const Step step = execution.newest_step(*thread);
-      if (!execution.is_running() || !execution.is_coherent(*thread, step) || !execution.keeps_seq_cst(*thread, step))
-        return execution.abandon();
+      if (!execution.is_running() || !execution.rules().is_coherent(*thread, step) ||
+          !execution.rules().keeps_seq_cst(*thread, step))
+        return execution.outcome().abandon();
       execution.apply(step);
       execution.probe_if_repeating(*thread);
     }

@@ -1,0 +1,48 @@
+// Whether an execution is still running, and if not, why it stopped.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "explore/model/graph.hpp"
+#include "explore/run/failure.hpp"
+
+namespace ringside::explorer {
+
+enum class Ending : std::uint8_t {
+  complete,
+  /// It breaks the memory model, or a thread waits on a value that has been overwritten. Other executions cover it.
+  redundant,
+  failed,
+  /// A probe ran a thread out of its loop, past the events in the graph. The graph's plan now marks the loop as
+  /// bounded, and must be run afresh.
+  run_again,
+};
+
+class Outcome {
+ public:
+  explicit Outcome(const Graph& graph) : graph_(graph) {}
+
+  void begin_execution() {
+    ending_ = Ending::complete;
+    failure_.reset();
+  }
+  void abandon() {
+    if (is_running()) ending_ = Ending::redundant;
+  }
+  void run_again() { ending_ = Ending::run_again; }
+  /// Only the first failure is kept. It rests on all the events so far of each party for which it gives no count.
+  void fail(Failure failure);
+
+  [[nodiscard]] bool is_running() const { return ending_ == Ending::complete; }
+  /// `complete` unless something has stopped the execution.
+  [[nodiscard]] Ending ending() const { return ending_; }
+  [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
+
+ private:
+  const Graph& graph_;
+  Ending ending_ = Ending::complete;
+  std::optional<Failure> failure_;
+};
+
+}  // namespace ringside::explorer

@@ -1,0 +1,88 @@
+#include "explore/run/stuck_judge.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace ringside::explorer {
+
+bool StuckJudge::is_in_a_spin(const Event& write) const {
+  const Thread& writer = threads_[write.thread()];
+  if (!writer.loop.is_repeating() || writer.status == Thread::Status::blocked ||
+      writer.status == Thread::Status::finished)
+    return false;
+  return write.index >= graph_[writer.loop.last_two_cycles().front().event].index;
+}
+
+bool StuckJudge::misses_a_write(const Event& read, bool took_a_lock) const {
+  for (const EventId id : graph_.location(read.location).writes) {
+    const Event& write = graph_[id];
+    if (write.thread() == read.thread()) continue;
+    // A spinning thread repeats its writes for ever, so their place in coherence order does not matter: any value other
+    // than the one read may yet be seen. But it may lock and unlock in every round, and those writes cannot end the
+    // wait of another thread that also gets the lock.
+    const bool is_missed =
+        is_in_a_spin(write) ? write.value != read.value && !took_a_lock : write.rank > graph_.rank_of(read.step.link);
+    if (is_missed) return true;
+  }
+  return false;
+}
+
+bool StuckJudge::waits_on_old_value(const Thread& thread) const {
+  if (thread.status == Thread::Status::blocked) return misses_a_write(graph_[graph_.last_of(thread.number)], false);
+  return std::ranges::any_of(thread.loop.cycle(), [&](const LoopWatch::Record& record) {
+    const Event& event = graph_[record.event];
+    return event.kind == EventKind::read && misses_a_write(event, event.operation.size == 0 && record.reply.wrote);
+  });
+}
+
+Failure::Party StuckJudge::describe(const Thread& thread) const {
+  if (thread.status == Thread::Status::stalled) return {thread.number, thread.last_trace, "keeps reading"};
+  if (thread.status == Thread::Status::spinning) return {thread.number, thread.pending.trace, "spins on"};
+  if (thread.next_kind == EventKind::join) {
+    return {thread.number, thread.pending.trace,
+            fmt::format("waits to join thread {}", thread.pending.joined_thread())};
+  }
+  const std::span<Thread* const> started = threads_.started();
+  const auto holder = std::ranges::find_if(started, [&](const Thread* other) {
+    return std::ranges::count(other->holds, thread.pending.address, &Thread::Hold::lock) != 0;
+  });
+  if (holder == started.end()) return {thread.number, thread.pending.trace, "waits for a signal on"};
+  return {thread.number, thread.pending.trace,
+          *holder == &thread ? "waits for itself to unlock"
+                             : fmt::format("waits for thread {} to unlock", (*holder)->number)};
+}
+
+bool StuckJudge::is_redundant() const {
+  return std::ranges::any_of(threads_.started(), [&](const Thread* thread) {
+    const bool waits = thread->status == Thread::Status::blocked || thread->status == Thread::Status::spinning;
+    return thread->status == Thread::Status::pruned || (waits && waits_on_old_value(*thread));
+  });
+}
+
+std::optional<Failure> StuckJudge::failure() const {
+  std::vector<const Thread*> stuck;
+  for (const Thread* const thread : threads_.started()) {
+    if (thread->status != Thread::Status::finished) stuck.push_back(thread);
+  }
+  if (stuck.empty()) return std::nullopt;
+
+  // Threads that only wait to join another are not the cause, so they are listed last.
+  std::ranges::stable_partition(stuck, [](const Thread* thread) { return thread->status != Thread::Status::ready; });
+  Failure failure{Verdict::deadlock, "no thread can go on"};
+  for (const Thread* const thread : stuck) {
+    if (thread->status == Thread::Status::spinning)
+      failure = {Verdict::endless_spin, "nothing can end the loop", failure.parties};
+    if (thread->status == Thread::Status::stalled) {
+      failure = {Verdict::endless_spin,
+                 "a thread read plain memory 50 million times without a write or an atomic operation", failure.parties};
+    }
+    failure.parties.push_back(describe(*thread));
+  }
+  for (const Thread* const thread : threads_.started())
+    failure.rests_on.counts[thread->number] = static_cast<std::int16_t>(graph_.count_of(thread->number));
+  return failure;
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,35 @@
+// Judges an execution in which no thread can take a step.
+//
+// A thread may be blocked, or spinning, only because the search made it read a value that was later overwritten. A real
+// thread would see the new value in the end, and the search runs that execution too, so this one is redundant. When
+// every waiting thread has seen the newest values, it is a deadlock or an endless spin.
+#pragma once
+
+#include <optional>
+
+#include "explore/model/graph.hpp"
+#include "explore/run/failure.hpp"
+#include "explore/run/thread_table.hpp"
+
+namespace ringside::explorer {
+
+class StuckJudge {
+ public:
+  StuckJudge(const Graph& graph, const ThreadTable& threads) : graph_(graph), threads_(threads) {}
+
+  /// Whether another thread has written, or keeps writing, something that the thread's wait or loop has not seen.
+  [[nodiscard]] bool waits_on_old_value(const Thread& thread) const;
+  [[nodiscard]] bool is_redundant() const;
+  /// For an execution that is not redundant: the deadlock or the endless spin, unless every thread has finished.
+  [[nodiscard]] std::optional<Failure> failure() const;
+
+ private:
+  [[nodiscard]] bool is_in_a_spin(const Event& write) const;
+  [[nodiscard]] bool misses_a_write(const Event& read, bool took_a_lock) const;
+  [[nodiscard]] Failure::Party describe(const Thread& thread) const;
+
+  const Graph& graph_;
+  const ThreadTable& threads_;
+};
+
+}  // namespace ringside::explorer
