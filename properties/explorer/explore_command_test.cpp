@@ -48,6 +48,21 @@ TEST_F(ExploreCommand, AReplayThatNoCheckTakesIsNoPass) {
   EXPECT_THAT(outcome.err, HasSubstr("no check named textbook-ring ran"));
 }
 
+TEST_F(ExploreCommand, NoShardPassesWithoutFindingTheFailureThatIsExpected) {
+  for (const std::string shard : {"1/2", "2/2"}) {
+    // One execution is too few to tear the ring.
+    const Outcome missed = run("ringside-explore run textbook-ring --executions 1 --shard " + shard);
+    EXPECT_EQ(missed.status, 1) << shard;
+    EXPECT_THAT(missed.out, HasSubstr("MISSED the assertion"));
+    EXPECT_EQ(run("RINGSIDE_SHARD=" + shard + " ringside-explore run textbook-ring --executions 1").status, 1) << shard;
+
+    const Outcome found = run("ringside-explore run textbook-ring --shard " + shard);
+    EXPECT_EQ(found.status, 0) << shard;
+    EXPECT_THAT(found.out, HasSubstr("that is its expected verdict"));
+    EXPECT_THAT(run("ringside-explore run lane-4-slots --shard " + shard).out, HasSubstr("shard " + shard));
+  }
+}
+
 TEST_F(ExploreCommand, WrongUsageGivesStatusTwo) {
   for (const char* const arguments :
        {"run no-such-check", "run dekker --shard 3/2", "replay gone.schedule", "litmus", "audit"}) {

@@ -65,10 +65,12 @@ int run(const std::vector<NamedCheck>& checks, const Request& request) {
   std::size_t failed = 0;
   int status = 0;
   for (const NamedCheck& named : chosen) {
-    const explorer::Check check = check_of(named, request);
+    explorer::Check check = check_of(named, request);
+    // An expected failure may lie in any shard, and no shard hears from the others. So each does the whole search,
+    // which ends at that failure.
+    if (named.expected != Verdict::passed) check.options.shard = ExploreOptions::Shard{};
     const ExploreResult result = explorer::search(check);
-    // The fault that is expected may lie in another shard.
-    const bool is_right = result.verdict() == named.expected || (result.ok() && check.options.shard->count > 1);
+    const bool is_right = result.verdict() == named.expected;
     failed += is_right ? 0 : 1;
     if (!is_right) status = std::max({status, 1, status_of(result)});
     if (!is_right && result.ok())
