@@ -1,6 +1,6 @@
 ringside_engine_part(base SOURCES growing_array.cpp)
 ringside_engine_part(ring USES base)
-ringside_engine_part(clock SOURCES clock.cpp pause_history.cpp spin_calibrator.cpp USES base)
+ringside_engine_part(clock SOURCES clock.cpp counter_choice.cpp pause_history.cpp spin_calibrator.cpp USES base)
 ringside_engine_part(capture
   SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
           name.cpp record_encoder.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp

@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-#include <ringside/detail/processor.hpp>
+#include <ringside/detail/counter_choice.hpp>
 #include <ringside/ring.hpp>
 
 namespace ringside::detail {
@@ -34,7 +34,7 @@ CaptureBuffers::CaptureBuffers(std::size_t max_lanes, std::uint64_t lane_capacit
                                std::shared_ptr<Clock> own_clock)
     : ring(std::make_shared<Ring>(ring_capacity)),
       has_machine_clock(own_clock == nullptr),
-      reads_counter(has_machine_clock && has_invariant_counter()),
+      reads_counter(has_machine_clock && uses_counter()),
       clock(has_machine_clock ? std::shared_ptr<Clock>(std::shared_ptr<Clock>(), &machine_clock())
                               : std::move(own_clock)),
       lane_capacity_(lane_capacity),

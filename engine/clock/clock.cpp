@@ -3,20 +3,19 @@
 #include <chrono>
 #include <cmath>
 
+#include <ringside/detail/counter_choice.hpp>
 #include <ringside/detail/immortal.hpp>
 #include <ringside/detail/paired_reading.hpp>
 #include <ringside/detail/processor.hpp>
 
 #if defined(_WIN32)
 #include <windows.h>
-#elif defined(__x86_64__)
-#include <cpuid.h>
 #endif
 
 namespace ringside {
 namespace {
 
-/// Measures the counter against the monotonic clock, over all the time since it was made.
+/// The processor's counter. Its frequency is measured against the monotonic clock, from construction until now.
 class CounterClock final : public Clock {
  public:
   Ticks now() noexcept override { return detail::read_counter(); }
@@ -64,26 +63,9 @@ Frequency MonotonicClock::frequency() noexcept { return Frequency{1'000'000'000}
 
 #endif
 
-bool detail::has_invariant_counter() noexcept {
-#if defined(_WIN32)
-  return false;
-#elif defined(__x86_64__)
-  constexpr unsigned kPowerManagementLeaf = 0x8000'0007;
-  constexpr unsigned kInvariantTsc = 1U << 8;
-  unsigned unused = 0;
-  unsigned features = 0;
-  return __get_cpuid(kPowerManagementLeaf, &unused, &unused, &unused, &features) != 0 &&
-         (features & kInvariantTsc) != 0;
-#elif defined(__aarch64__)
-  return true;
-#else
-  return false;
-#endif
-}
-
 Clock& machine_clock() noexcept {
-  static Clock& chosen = detail::has_invariant_counter() ? static_cast<Clock&>(detail::immortal<CounterClock>())
-                                                         : detail::immortal<MonotonicClock>();
+  static Clock& chosen = detail::uses_counter() ? static_cast<Clock&>(detail::immortal<CounterClock>())
+                                                : detail::immortal<MonotonicClock>();
   return chosen;
 }
 

@@ -8,7 +8,7 @@
 
 #include <system_error>
 
-#include <ringside/detail/processor.hpp>
+#include <ringside/detail/counter_choice.hpp>
 
 namespace ringside::record {
 
@@ -23,7 +23,7 @@ SharedRegion::SharedRegion()
                             "cannot map 500 MB of address space as System V shared memory");
   }
   region_->version = Region::kVersion;
-  region_->uses_counter = detail::has_invariant_counter();
+  region_->uses_counter = detail::uses_counter();
   pthread_mutexattr_t attributes;
   pthread_mutexattr_init(&attributes);
   pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);

@@ -28,7 +28,7 @@ class MonotonicClock final : public Clock {
   [[nodiscard]] Frequency frequency() noexcept override;
 };
 
-/// The invariant TSC or the ARM counter where there is one, else the monotonic clock. It is never destroyed.
+/// The TSC where the kernel trusts it too, or the ARM counter, else the monotonic clock. It is never destroyed.
 Clock& machine_clock() noexcept;
 
 /// For tests: it starts at 0, moves when told to, and lasts for two hours.

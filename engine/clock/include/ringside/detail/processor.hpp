@@ -8,10 +8,7 @@
 
 namespace ringside::detail {
 
-/// Whether read_counter() ticks at one rate on every CPU and in every power state.
-bool has_invariant_counter() noexcept;
-
-/// The processor may read it before earlier instructions have finished.
+/// The processor may read the counter before earlier instructions have finished.
 inline Ticks read_counter() noexcept {
 #if defined(__x86_64__)
   return static_cast<Ticks>(__builtin_ia32_rdtsc());

@@ -1,0 +1,27 @@
+// Whether timestamps come from the processor's counter or from the monotonic clock.
+//
+// CPUID says only that the TSC ticks at a constant rate. Whether it agrees between CPUs is known to Linux, which tests
+// it at boot and watches it afterwards. So the TSC is used where the kernel keeps time with it.
+//
+// A guest may prefer kvm-clock or Hyper-V's TSC page, which are computed from the TSC, without finding fault with the
+// TSC itself. The list of available clocksources tells the two cases apart, since a TSC that is marked unstable leaves
+// it.
+#pragma once
+
+#include <string_view>
+
+namespace ringside::detail {
+
+struct TscEvidence {
+  bool is_invariant = false;  ///< According to CPUID.
+  /// The contents of the kernel's files of these names. Empty when they cannot be read.
+  std::string_view current_clocksource;
+  std::string_view available_clocksource;
+};
+
+[[nodiscard]] bool is_tsc_reliable(const TscEvidence& evidence) noexcept;
+
+/// Whether machine_clock() is read_counter(). Decided once, so that all timestamps of a process have one unit.
+[[nodiscard]] bool uses_counter() noexcept;
+
+}  // namespace ringside::detail
