@@ -84,8 +84,9 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_own_check(ringside-explore
     SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/litmus_file.cpp scenarios/lock_free_checks.cpp
             scenarios/main.cpp scenarios/moodycamel_check.cpp scenarios/mutual_exclusion_checks.cpp
-            scenarios/ring_checks.cpp scenarios/capture_checks.cpp
-            ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/thread_writers.cpp
+            scenarios/ring_checks.cpp scenarios/capture_checks.cpp scenarios/name_checks.cpp scenarios/spin_checks.cpp
+            ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/lock_identity.cpp ${capture}/name.cpp
+            ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
   target_include_directories(ringside-explore PRIVATE ${capture})
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -15,6 +15,7 @@
 #include "collector.hpp"
 #include "exit_hold.hpp"
 #include "record_encoder.hpp"
+#include "stop_flag.hpp"
 #include "switchboard.hpp"
 #include "system.hpp"
 
@@ -31,19 +32,18 @@ std::size_t lanes_for(std::size_t threads) {
   return threads;
 }
 
-/// A capture on its way from its buffers to a file.
+/// Collects a capture's records, encodes them, and writes them to a file.
 struct Pipeline {
   Pipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin)
       : file(path), encoder(file.stream(), *buffers.clock, origin), collector(buffers, encoder) {
     file.note_failure();
   }
 
-  // Writers never signal, since that could block them. So this polls, and does not rest while it is behind.
-  CaptureTotals stream_until(const std::atomic<bool>& stopped, std::uint64_t backlog,
+  // Waking this thread could block a writer, so it polls. It sleeps only when it has caught up.
+  CaptureTotals stream_until(const detail::StopFlag& stopped, std::uint64_t backlog,
                              std::unique_ptr<detail::ExitHold> /*while this runs*/) {
     using Wall = std::chrono::steady_clock;
-    // Acquire: pairs with Capture::stop(), so that finish() sees all that came before it.
-    for (Wall::time_point next_flush; !stopped.load(std::memory_order_acquire) && !detail::ExitHold::is_exiting();) {
+    for (Wall::time_point next_flush; !stopped.is_raised() && !detail::ExitHold::is_exiting();) {
       const bool is_behind = collector.collect() > backlog;
       if (Wall::now() >= next_flush) {
         encoder.flush();
@@ -90,7 +90,7 @@ struct Capture::State {
   detail::CaptureBuffers buffers;
   const Ticks origin;
   std::optional<std::size_t> slot;
-  std::atomic<bool> stopped{false};
+  detail::StopFlag stopped;
   std::optional<Pipeline> pipeline;
   std::future<CaptureTotals> streaming;
   CaptureTotals streamed;
@@ -119,14 +119,13 @@ Capture::~Capture() {
 }
 
 CaptureTotals Capture::snapshot(const std::filesystem::path& file) const {
-  return Pipeline(file, state_->buffers, state_->origin).finish(!state_->stopped.load(std::memory_order_relaxed));
+  return Pipeline(file, state_->buffers, state_->origin).finish(!state_->stopped.is_raised());
 }
 
 CaptureTotals Capture::stop() {
   if (state_->process != detail::this_process_id()) return {};
   state_->stop_recording();
-  // Release: pairs with stream_until().
-  state_->stopped.store(true, std::memory_order_release);
+  state_->stopped.raise();
   if (state_->streaming.valid()) state_->streamed = state_->streaming.get();
   return state_->streamed;
 }

@@ -9,7 +9,7 @@
 
 namespace ringside::detail {
 
-// The slots are zeroed here, so that no later event waits for a page.
+// The slots are zeroed here, so that no later event takes a page fault.
 LaneCell* LaneCell::make(std::uint64_t capacity) noexcept {
   std::unique_ptr<LaneCell> cell(new (std::nothrow) LaneCell);
   if (cell != nullptr) {
@@ -21,7 +21,7 @@ LaneCell* LaneCell::make(std::uint64_t capacity) noexcept {
 
 bool LaneCell::try_take() noexcept {
   State expected = State::free;
-  // Acquire: pairs with the last writer's let_go(), so that this one goes on from its head.
+  // Acquire: pairs with the last writer's let_go(), so that the new writer sees the lane's latest head.
   return state_.compare_exchange_strong(expected, State::taken, std::memory_order_acquire, std::memory_order_relaxed);
 }
 
@@ -53,7 +53,7 @@ LaneCell* CaptureBuffers::take_lane() noexcept {
     if (cell != nullptr && cell->try_take()) return cell;
     if (cell != nullptr) continue;
     if (made == nullptr) made.reset(LaneCell::make(lane_capacity_));
-    // Release: pairs with lane().
+    // Release: pairs with lane(), so that a collector or another thread sees the new lane fully constructed.
     if (lanes_[number].compare_exchange_strong(cell, made.get(), std::memory_order_release, std::memory_order_relaxed))
       return made.release();
   }
@@ -76,7 +76,7 @@ CaptureHub::Visit::~Visit() { gate_.fetch_sub(1, std::memory_order_release); }
 void CaptureHub::open(std::size_t slot, CaptureBuffers& buffers) noexcept {
   slots_[slot].buffers = &buffers;
   slots_[slot].serial.store(++last_serial_, std::memory_order_relaxed);
-  // Release: pairs with a Visit.
+  // Release: pairs with Visit's constructor, which then reads the slot's buffers.
   slots_[slot].gate.fetch_or(kOpen, std::memory_order_release);
 }
 

@@ -33,11 +33,13 @@ NameId intern(std::string_view text) noexcept {
   NameId stored = NameId::overflow;
   for (std::size_t place = std::hash<std::string_view>{}(text);; ++place) {
     std::atomic<NameId>& cell = cells[place % cells.size()];
-    // Acquire: pairs with the exchange below, by which a cell hands the text of its name to whoever finds it.
+    // Acquire: pairs with the compare-exchange below, so that the text of the name that is found is visible.
     NameId found = cell.load(std::memory_order_acquire);
     if (found == NameId::overflow) {
       if (stored == NameId::overflow) stored = store(text);
-      if (stored == NameId::overflow || cell.compare_exchange_strong(found, stored, std::memory_order_acq_rel))
+      if (stored == NameId::overflow) return stored;
+      // Release: pairs with the load above, and with the acquire of a thread that fails here and reads this text.
+      if (cell.compare_exchange_strong(found, stored, std::memory_order_release, std::memory_order_acquire))
         return stored;
     }
     if (texts[static_cast<std::size_t>(found)] == text) return found;

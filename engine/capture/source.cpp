@@ -1,7 +1,5 @@
 #include <ringside/source.hpp>
 
-#include <ringside/detail/lock_tracer.hpp>
-
 #include "switchboard.hpp"
 #include "system.hpp"
 
@@ -26,16 +24,6 @@ constinit thread_local ThreadWriters this_thread_writers(enrol_this_thread);
 constinit Switch default_scopes;
 constinit Switch lock_events;
 constinit Switch fiber_events;
-
-std::uint64_t LockTracer::identify(std::string_view name) noexcept {
-  static constinit std::atomic<std::uint32_t> count{0};
-  const TracePoint point =
-      TracePoint::of_lock(count.fetch_add(1, std::memory_order_relaxed) + 1, intern(name), traits_);
-  std::uint64_t identity = 0;
-  // Release and acquire: pair with point(), on another thread that needs the text of the name.
-  identity_.compare_exchange_strong(identity, std::uint64_t{point.lock} << 32 | point.what, std::memory_order_acq_rel);
-  return identity != 0 ? identity : identity_.load(std::memory_order_relaxed);
-}
 
 }  // namespace detail
 

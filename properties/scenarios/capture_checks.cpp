@@ -1,12 +1,11 @@
 // The shipped lane, and the life cycle of a capture against its writers.
-#include <mutex>
 #include <optional>
 
 #include <ringside/detail/thread_writers.hpp>
-#include <ringside/spin_lock.hpp>
 
 #include "collector.hpp"
 #include "scenarios/scenarios.hpp"
+#include "stop_flag.hpp"
 
 namespace ringside::scenarios {
 namespace {
@@ -107,7 +106,7 @@ void stop_against_a_writer() {
       },
       [&] { session.stop(); });
   require(session.count(0, EventKind::notify) <= session.count(0, EventKind::start) || session.has_gap(0),
-          "what is missing before an event is marked");
+          "a gap marks the records that are missing before an event");
 }
 
 void restart_against_a_scope() {
@@ -138,7 +137,7 @@ void exit_against_a_new_thread() {
   session.stop();
   for (const std::uint32_t thread : {0, 1}) {
     require(session.count(thread, EventKind::notify) == 1 && session.count(thread, EventKind::exit) == 1,
-            "what a thread wrote outlives it");
+            "a thread's records are collected after it has exited");
   }
 }
 
@@ -161,16 +160,33 @@ void snapshot_against_a_hand_off() {
   waiter.retire(hub);
 }
 
-void spin_lock() {
-  SpinLock lock;
-  int guarded = 0;
-  const auto add_one = [&] {
-    while (!lock.try_lock()) std::this_thread::yield();
-    ++guarded;
-    lock.unlock();
-  };
-  in_parallel(add_one, add_one);
-  require(guarded == 2, "the lock excludes");
+// The explorer reports a data race if the collector can find a lane before it sees the lane's construction.
+void snapshot_against_a_new_lane() {
+  CaptureHub hub;
+  Session session(hub, 1);
+  ThreadWriters thread(enrol<0>);
+  in_parallel([&] { write(hub, thread, EventKind::notify); }, [&] { session.snapshot(); });
+  require(session.count(0, EventKind::notify) <= session.count(0, EventKind::start), "a lane is read from its start");
+  thread.retire(hub);
+}
+
+void stop_against_the_streaming_thread() {
+  CaptureHub hub;
+  Session session(hub, 1);
+  ThreadWriters thread(enrol<0>);
+  StopFlag stopped;
+  write(hub, thread, EventKind::begin);
+  in_parallel(
+      [&] {
+        write(hub, thread, EventKind::end);
+        stopped.raise();
+      },
+      [&] {
+        while (!stopped.is_raised()) std::this_thread::yield();
+        session.snapshot();
+      });
+  require(session.count(0, EventKind::end) == 1, "an event from before the stop is collected");
+  thread.retire(hub);
 }
 
 }  // namespace
@@ -179,11 +195,12 @@ void add_capture_checks(Checks& checks) {
   checks.push_back({"lane-2-slots", "Two slots; a writer of 4 records, and a reader", lane_scenario<2, 4>});
   checks.push_back({"lane-4-slots", "Four slots; a writer of 6 records, and a reader", lane_scenario<4, 6>});
   checks.push_back({"capture-stop", "A thread joins, writes and exits as its capture stops", stop_against_a_writer<1>});
-  checks.push_back({"capture-stop-shared", "The same, with no lane to be had", stop_against_a_writer<0>});
+  checks.push_back({"capture-stop-shared", "The same, with no lane free", stop_against_a_writer<0>});
   checks.push_back({"capture-restart", "A scope, as its capture's slot is reused", restart_against_a_scope});
   checks.push_back({"capture-exit", "A thread exits as another looks for a lane", exit_against_a_new_thread});
   checks.push_back({"capture-snapshot", "A snapshot as a lock changes hands", snapshot_against_a_hand_off});
-  checks.push_back({"capture-spin-lock", "SpinLock, between two threads", spin_lock});
+  checks.push_back({"capture-new-lane", "A snapshot as a thread makes its lane", snapshot_against_a_new_lane});
+  checks.push_back({"capture-stream", "The last collection of a streamed capture", stop_against_the_streaming_thread});
 }
 
 }  // namespace ringside::scenarios

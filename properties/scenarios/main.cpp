@@ -17,6 +17,8 @@ int main(int argc, char** argv) {
   Checks checks;
   add_ring_checks(checks);
   add_capture_checks(checks);
+  add_name_checks(checks);
+  add_spin_checks(checks);
   add_mutual_exclusion_checks(checks);
   add_lock_free_checks(checks);
   add_blocking_checks(checks);

@@ -35,6 +35,8 @@ void add_pair(Checks& checks, const std::string& name, const std::string& what, 
 
 void add_ring_checks(Checks& checks);
 void add_capture_checks(Checks& checks);
+void add_name_checks(Checks& checks);
+void add_spin_checks(Checks& checks);
 void add_mutual_exclusion_checks(Checks& checks);
 void add_lock_free_checks(Checks& checks);
 void add_blocking_checks(Checks& checks);

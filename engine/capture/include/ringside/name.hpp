@@ -24,6 +24,7 @@ class LazyName {
     // Acquire: pairs with the store below, so that whoever uses the number sees the text that is in the table.
     NameId name = id_.load(std::memory_order_acquire);
     if (name == NameId::overflow) [[unlikely]] {
+      // Release: pairs with the load above.
       id_.store(name = intern(text_), std::memory_order_release);
     }
     return name;

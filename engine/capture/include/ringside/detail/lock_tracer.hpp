@@ -1,26 +1,22 @@
 // The events of one Lockable.
 //
-// A capture of a correct program has no overlap, for two reasons. A release is recorded before the unlock, and an
-// obtain after the lock, each asking only then which captures run. And an obtain is stamped later than the last
-// release, whatever the clocks of their two CPUs say.
+// In a capture of a correct program, two exclusive holds never overlap, for two reasons. A release is recorded before
+// the unlock and an obtain after the lock, and each checks at that moment which captures are running. And an obtain is
+// stamped later than the last release, even when the clocks of their two CPUs disagree.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <string_view>
-#include <type_traits>
 
+#include <ringside/detail/lock_identity.hpp>
 #include <ringside/source.hpp>
 
 namespace ringside::detail {
 
 class LockTracer {
  public:
-  /// A global lock is made at compile time, as std::mutex is, and gets its number when it is first recorded.
-  constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept
-      : constant_name_(std::is_constant_evaluated() ? name : std::string_view()), traits_(traits) {
-    if (!std::is_constant_evaluated()) identify(name);
-  }
+  constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept : identity_(name, traits) {}
 
   /// Tries first, so that a free lock costs one reading of the clock and not two.
   template <typename Try, typename Block>
@@ -80,20 +76,10 @@ class LockTracer {
     return this_thread_writers.write_lock_event(capture_hub, captures, point().with(kind), not_before);
   }
 
-  [[gnu::always_inline]] TracePoint point() noexcept {
-    // Acquire: pairs with identify().
-    std::uint64_t identity = identity_.load(std::memory_order_acquire);
-    if (identity == 0) [[unlikely]] {
-      identity = identify(constant_name_);
-    }
-    return {identity & UINT32_MAX, static_cast<std::uint32_t>(identity >> 32)};
-  }
-  std::uint64_t identify(std::string_view name) noexcept;
+  [[gnu::always_inline]] TracePoint point() noexcept { return identity_.point(); }
 
-  std::atomic<std::uint64_t> identity_{0};
-  std::atomic<Ticks> released_{kEarliest};  ///< The lock itself orders it.
-  std::string_view constant_name_;
-  std::uint8_t traits_;
+  std::atomic<Ticks> released_{kEarliest};  ///< The last release's stamp. Relaxed, since the traced lock orders it.
+  LockIdentity identity_;
 };
 
 class NoLockTracer {

@@ -41,14 +41,14 @@ struct Lane {
 class LaneWriter {
  public:
   constexpr LaneWriter() noexcept = default;
-  /// Goes on where the last writer stopped, which must happen before this.
+  /// Continues from the lane's head. The previous writer's last push() must happen before this call.
   explicit LaneWriter(const Lane& lane) noexcept
       : head_(lane.head), slots_(lane.slots), mask_(lane.capacity - 1), next_(head_->load(std::memory_order_relaxed)) {}
 
   [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
 
-  /// A locked instruction, such as an unlock, waits for the stores before it, so beside one they must not miss the
-  /// cache.
+  /// For events next to a lock. Its locked instruction waits for earlier stores, so a cache miss in push() would stall
+  /// it.
   void prefetch() const noexcept { __builtin_prefetch(&slots_[(next_ + kPrefetchedSlots) & mask_], 1); }
 
   void push(const LaneRecord& record) noexcept {
@@ -69,7 +69,7 @@ class LaneWriter {
   std::atomic<std::uint64_t>* head_ = nullptr;
   LaneSlot* slots_ = nullptr;
   std::uint64_t mask_ = 0;
-  std::uint64_t next_ = 0;  ///< The head again, on a cache line that no reader touches.
+  std::uint64_t next_ = 0;  ///< A copy of the head, on a cache line that no reader touches.
 };
 
 class LaneReader {
@@ -85,7 +85,7 @@ class LaneReader {
   // Acquire: pairs with the last store in push().
   [[nodiscard]] std::uint64_t written() const noexcept { return lane_.head->load(std::memory_order_acquire); }
 
-  /// Moves on by at least one record towards `end`, which written() gave and which is past position().
+  /// Advances by at least one record. `end` must be a result of written() that is greater than position().
   Batch read(std::uint64_t end, std::span<LaneRecord> buffer) noexcept {
     const std::uint64_t from = next_;
     const std::uint64_t first = std::clamp(oldest_whole(), from, end);
@@ -93,8 +93,10 @@ class LaneReader {
     for (std::uint64_t position = first; position != next_; ++position) {
       const LaneSlot& slot = lane_.slots[position & (lane_.capacity - 1)];
       // Acquire: pairs with push(), and keeps the second look at the head after the copy.
-      buffer[position - first] = {slot.ticks.load(std::memory_order_acquire), slot.what.load(std::memory_order_acquire),
-                                  slot.who.load(std::memory_order_acquire)};
+      const Ticks ticks = slot.ticks.load(std::memory_order_acquire);
+      const std::uint64_t what = slot.what.load(std::memory_order_acquire);
+      const std::uint64_t who = slot.who.load(std::memory_order_acquire);
+      buffer[position - first] = {ticks, what, who};
     }
     const std::uint64_t kept = std::clamp(oldest_whole(), first, next_);
     return {kept - from, buffer.subspan(kept - first, next_ - kept)};

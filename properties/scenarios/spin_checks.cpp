@@ -1,0 +1,39 @@
+// The shipped spin lock, and the thread that calibrates its waits.
+#include <cstdint>
+#include <thread>
+
+#include <ringside/spin_calibrator.hpp>
+#include <ringside/spin_lock.hpp>
+
+#include "scenarios/scenarios.hpp"
+
+namespace ringside::scenarios {
+namespace {
+
+void spin_lock() {
+  SpinLock lock;
+  int guarded = 0;
+  const auto add_one = [&] {
+    while (!lock.try_lock()) std::this_thread::yield();
+    ++guarded;
+    lock.unlock();
+  };
+  in_parallel(add_one, add_one);
+  require(guarded == 2, "the lock excludes");
+}
+
+// A service that sees the wake-up but not the order to stop sleeps for ever, which the explorer reports as a deadlock.
+void stop_against_the_service() {
+  ManualClock clock;
+  SpinCalibrator calibrator(clock, [](std::uint32_t) { require(false, "no pass runs without a request"); });
+  const SpinService service({}, calibrator);
+}
+
+}  // namespace
+
+void add_spin_checks(Checks& checks) {
+  checks.push_back({"capture-spin-lock", "SpinLock, between two threads", spin_lock});
+  checks.push_back({"capture-spin-service", "A SpinService is stopped as it goes to sleep", stop_against_the_service});
+}
+
+}  // namespace ringside::scenarios
