@@ -35,7 +35,7 @@ ringside_suite(ringside-engine-tests
 ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/job_system.cpp LIBRARIES ringside::engine)
 ringside_suite(ringside-profiler-tests
   SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
-  LIBRARIES ringside_check ringside_formats)
+  LIBRARIES ringside_analysis ringside_formats)
 set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system)
 ringside_suite(ringside-replay-tests

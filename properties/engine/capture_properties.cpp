@@ -135,14 +135,15 @@ class LifeCycle {
   }
 
   void compare(const Running& running, CaptureTotals totals, const std::string& file) {
-    const log::Log log = formats::load(file);
+    const log::LogFile captured = formats::load(file);
+    const log::Log& log = captured.trace;
     std::filesystem::remove(file);
     const Lines& expected = model_.recording(running.number).lines;
     std::uint64_t total = 0;
     for (const auto& [thread, lines] : expected) total += lines.size();
     example_.require_clean_replay(log::to_text(log) + "expect findings count=0\n");
     RC_ASSERT(totals.records + totals.dropped == total);
-    RC_ASSERT(check::replay(log).dropped == totals.dropped);
+    RC_ASSERT(check::replay(captured).analysis.dropped == totals.dropped);
     const Lines actual = lines_of(log, running.origin);
     if (running.is_roomy) RC_ASSERT(actual == expected);
     if (totals.dropped != 0) example_.tag("dropped");

@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 #include <ringside/profiler.hpp>
 
-#include "check/replay.hpp"
+#include "analysis/analysis.hpp"
 #include "engine/allocation_watch.hpp"
 #include "engine/puppet.hpp"
 #include "formats/load.hpp"
@@ -31,7 +31,7 @@ class Profiler : public Workspace {
  protected:
   [[nodiscard]] log::Log snapshot_of(const Capture& capture) const {
     capture.snapshot(path("snapshot"));
-    log::Log log = formats::load(path("snapshot"));
+    log::Log log = formats::load(path("snapshot")).trace;
     // Without the moment of the snapshot, which has a test of its own.
     detail::GrowingArray<log::Event> events;
     for (const log::Event& event : log.events) {
@@ -107,8 +107,8 @@ TEST_F(Profiler, LocksOfOneNameStayApartAndWorkWithAConditionVariable) {
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(log::to_text(log), HasSubstr("lock lock mutex\nlock \"lock#2\" mutex\n"));
   EXPECT_THAT(verbs_in(log), HasSubstr("profiler_test.cpp:"));
-  EXPECT_EQ(check::replay(log).locks[1].figures().obtains, 3U);
-  EXPECT_TRUE(check::replay(log).findings.empty());
+  EXPECT_EQ(analysis::analyse(log).locks[1].figures().obtains, 3U);
+  EXPECT_TRUE(analysis::analyse(log).findings.empty());
 }
 
 TEST_F(Profiler, RecordsFibersFunctionsAndSourcesOfTheUsersOwn) {
@@ -150,7 +150,7 @@ TEST_F(Profiler, OnlyTheFirstEventAllocatesAndWhatItTracesMeanwhileIsCounted) {
   });
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(verbs_in(log), testing::StartsWith("skip dropped=1; skip dropped=1; start; begin first; begin second;"));
-  EXPECT_EQ(check::replay(log).dropped, 2U);
+  EXPECT_EQ(analysis::analyse(log).dropped, 2U);
 }
 
 TEST_F(Profiler, AThreadWithNoMemoryForAWriterIsCounted) {
@@ -172,7 +172,7 @@ TEST_F(Profiler, ATracePointInALateDestructorIsDroppedAndCounted) {
   take_and_release(mutex);
   const log::Log log = snapshot_of(capture);
   EXPECT_EQ(verbs_in(log), "start; wait m; obtain m; exit; gap dropped=1; start; wait m; obtain m; release m; ");
-  EXPECT_TRUE(check::replay(log).findings.empty());
+  EXPECT_TRUE(analysis::analyse(log).findings.empty());
 }
 
 TEST_F(Profiler, AnObtainIsNeverStampedBeforeTheReleaseThatItFollows) {
@@ -188,7 +188,7 @@ TEST_F(Profiler, AnObtainIsNeverStampedBeforeTheReleaseThatItFollows) {
   for (int turn = 0; turn < 2; ++turn) Puppet().run([&] { take_and_release(mutex); });
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(verbs_in(log), testing::ContainsRegex("release_shared m; .*obtain m; release m; .*obtain m; release m"));
-  EXPECT_GT(check::replay(log).locks[0].threads().back().first_time(), Time{900'000'000'000});
+  EXPECT_GT(analysis::analyse(log).locks[0].threads().back().first_time(), Time{900'000'000'000});
 }
 
 TEST_F(Profiler, TheLaneOfAFinishedThreadIsReused) {
@@ -275,7 +275,7 @@ TEST_F(Profiler, ExitFinishesTheFile) {
         std::exit(0);
       },
       testing::ExitedWithCode(0), "");
-  const log::Log log = formats::load(path("run.ringside"));
+  const log::Log log = formats::load(path("run.ringside")).trace;
   EXPECT_THAT(verbs_in(log), HasSubstr("begin last; "));
   EXPECT_TRUE(log.read_findings.empty());
 }
@@ -289,7 +289,7 @@ TEST_F(Profiler, AForkedChildLeavesTheFileToItsParent) {
   int status = 1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
-  EXPECT_EQ(verbs_in(formats::load(path("run.ringside"))), "start; begin parent; ");
+  EXPECT_EQ(verbs_in(formats::load(path("run.ringside")).trace), "start; begin parent; ");
 }
 
 TEST_F(Profiler, TheManualsJobSystemShowsItsQueue) {

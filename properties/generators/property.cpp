@@ -37,8 +37,8 @@ std::string save_fixture(const std::string& text, std::uint64_t seed) {
 
 void Case::require_clean_replay(std::string log_text) {
   const std::string& text = fixture_.emplace(std::move(log_text));
-  const log::Log log = log::parse_text_log(text);
-  const check::Replay replay = check::replay(log);
+  const log::LogFile file = log::parse_text_log(text);
+  const check::Replay replay = check::replay(file);
   if (replay.failures.empty()) return;
   set_fixture(check::without_met_expectations(text, replay));
   RC_FAIL(replay.failures.front().message);

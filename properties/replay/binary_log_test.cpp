@@ -34,9 +34,9 @@ std::string capture_in_small_chunks() {
   return file.str();
 }
 
-std::vector<FindingKind> findings_in(const log::Log& log) {
+std::vector<FindingKind> findings_in(const log::LogFile& file) {
   std::vector<FindingKind> kinds;
-  for (const log::Finding& finding : check::replay(log).findings) kinds.push_back(finding.kind);
+  for (const log::Finding& finding : check::replay(file).analysis.findings) kinds.push_back(finding.kind);
   return kinds;
 }
 
@@ -50,9 +50,9 @@ TEST_F(BinaryLog, CutAnywhereItGivesItsWholeChunksAndOneFinding) {
   EXPECT_THAT(findings_in(log::read_binary_log(file)), testing::IsEmpty());
   std::uint32_t most_events = 0;
   for (std::size_t length = 16; length < file.size(); ++length) {
-    const log::Log log = log::read_binary_log(file.substr(0, length));
-    ASSERT_THAT(findings_in(log), testing::ElementsAre(FindingKind::truncated)) << length;
-    ASSERT_GE(log.events.size(), std::exchange(most_events, log.events.size()));
+    const log::LogFile read = log::read_binary_log(file.substr(0, length));
+    ASSERT_THAT(findings_in(read), testing::ElementsAre(FindingKind::truncated)) << length;
+    ASSERT_GE(read.trace.events.size(), std::exchange(most_events, read.trace.events.size()));
   }
   EXPECT_GE(most_events, 5 * kTurns);
 }
@@ -62,10 +62,10 @@ TEST_F(BinaryLog, DamagedAnywhereItLosesOneChunkAndGivesOneFinding) {
   for (std::size_t place = 16; place < file.size(); ++place) {
     std::string damaged = file;
     damaged[place] ^= 0x10;
-    const log::Log log = log::read_binary_log(damaged);
-    ASSERT_THAT(findings_in(log), testing::ElementsAre(testing::AnyOf(FindingKind::damaged, FindingKind::truncated)))
+    const log::LogFile read = log::read_binary_log(damaged);
+    ASSERT_THAT(findings_in(read), testing::ElementsAre(testing::AnyOf(FindingKind::damaged, FindingKind::truncated)))
         << place;
-    ASSERT_GE(log.events.size(), 5 * kTurns - 10) << place;
+    ASSERT_GE(read.trace.events.size(), 5 * kTurns - 10) << place;
   }
 }
 

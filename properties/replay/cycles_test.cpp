@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "check/replay.hpp"
+#include "analysis/analysis.hpp"
 #include "replay/workspace.hpp"
 
 namespace ringside {
@@ -28,7 +28,7 @@ class LockOrders : public testing::Test {
   std::vector<FindingKind> findings() {
     log_.number_events();
     std::vector<FindingKind> kinds;
-    for (const log::Finding& finding : check::replay(log_).findings) kinds.push_back(finding.kind);
+    for (const log::Finding& finding : analysis::analyse(log_).findings) kinds.push_back(finding.kind);
     return kinds;
   }
 

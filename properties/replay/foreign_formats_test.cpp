@@ -4,7 +4,6 @@
 
 #include <gmock/gmock.h>
 
-#include "check/replay.hpp"
 #include "formats/load.hpp"
 #include "log/text/writer.hpp"
 #include "replay/workspace.hpp"
@@ -22,7 +21,7 @@ using ForeignFormats = Workspace;
 std::string imported(const Bytes& file) {
   std::istringstream input(file);
   try {
-    const log::Log log = formats::load(input);
+    const log::Log log = formats::load(input).trace;
     return log::to_text(log) + (log.notes.empty() ? "" : log.notes.front());
   } catch (const log::InputError& error) {
     return std::string("refused: ") + error.what();

@@ -1,9 +1,10 @@
 // Each checker is shown a result that is wrong for its log, and has to say so.
 #include <gmock/gmock.h>
 
-#include "check/lock_invariants.hpp"
-#include "check/ring_replay.hpp"
-#include "check/sched_invariants.hpp"
+#include "analysis/analysis.hpp"
+#include "check/drivers/ring_replay.hpp"
+#include "check/invariants/lock_invariants.hpp"
+#include "check/invariants/sched_invariants.hpp"
 #include "log/text/reader.hpp"
 
 namespace ringside::check {
@@ -15,10 +16,10 @@ using testing::Optional;
 std::string first_of(const std::vector<Failure>& failures) { return failures.empty() ? "" : failures.front().message; }
 
 std::string audit_locks(const std::string& logged, const std::string& replayed) {
-  const log::Log log = log::parse_text_log(logged);
-  const log::Log other = log::parse_text_log(replayed);
+  const log::Log log = log::parse_text_log(logged).trace;
+  const log::Log other = log::parse_text_log(replayed).trace;
   std::vector<Failure> failures;
-  const Replay result = replay(other);
+  const analysis::Analysis result = analysis::analyse(other);
   LockAuditor auditor(log, result.locks);
   for (const log::Event& event : log.events) auditor.observe(event);
   auditor.finish(LockId{0});
@@ -71,7 +72,8 @@ TEST(RingInvariants, CatchCountersThatDoNotBalance) {
 TEST(SchedInvariants, CatchRunsAndWaitsThatTheSwitchesDoNotSupport) {
   using Stint = ringside::Run;
   const log::Log log =
-      log::parse_text_log("0 0 switch 1 cpu=0\n2 0 switch 1 cpu=1\n5 1 switch 0 cpu=0 reason=io\n8 0 switch 1 cpu=0\n");
+      log::parse_text_log("0 0 switch 1 cpu=0\n2 0 switch 1 cpu=1\n5 1 switch 0 cpu=0 reason=io\n8 0 switch 1 cpu=0\n")
+          .trace;
   const auto audit = [&](std::vector<Stint> runs, std::vector<Wait> waits) {
     std::vector<Failure> failures;
     check_schedule_invariants(log, std::vector{ThreadSchedule(ThreadId{1}, std::move(runs), std::move(waits))},
@@ -88,7 +90,7 @@ TEST(SchedInvariants, CatchRunsAndWaitsThatTheSwitchesDoNotSupport) {
 }
 
 TEST(SchedInvariants, CatchPartsLargerThanTheWhole) {
-  const log::Log log = log::parse_text_log("0 1 begin draw\n0 1 attach loader\n");
+  const log::Log log = log::parse_text_log("0 1 begin draw\n0 1 attach loader\n").trace;
   std::vector<Failure> failures;
   check_scope_invariants(log, std::vector<ScopeTotals>{{.total = Duration{1}, .self = Duration{2}}},
                          std::vector<Fiber>{{.running = Duration{1}}}, failures);

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/analysis.hpp"
 #include "check/expectations.hpp"
 #include "check/replay.hpp"
 #include "check/statements.hpp"
@@ -26,8 +27,8 @@ using models::Step;
 using models::Verb;
 
 std::vector<Statement> results_of(const std::string& text) {
-  const log::Log log = log::parse_text_log(text);
-  return check::statements_of(check::replay(log));
+  const log::LogFile file = log::parse_text_log(text);
+  return check::statements_of(check::replay(file));
 }
 
 std::string expecting(const std::vector<Statement>& statements) {
@@ -57,8 +58,8 @@ TEST(Law, TheBinaryLogHoldsAllThatTheTextLogCan) {
 
 TEST(Law, NoFalseFindingCrossesAGap) {
   EXPECT_TRUE(holds({.cases = 600, .required_tags = {"something dropped"}}, [](Case& example) {
-    const log::Log whole = log::parse_text_log(models::text_of(*lock_histories()));
-    if (whole.events.empty() || !check::replay(whole).findings.empty()) return;
+    const log::Log whole = log::parse_text_log(models::text_of(*lock_histories())).trace;
+    if (whole.events.empty() || !analysis::analyse(whole).findings.empty()) return;
     const std::uint32_t from = *rc::gen::inRange(0U, whole.events.size());
     const std::uint32_t to = from + *rc::gen::inRange(1U, 20U);
     const log::Event first_lost = whole.events[from];
@@ -95,12 +96,13 @@ TEST(Law, AnyNameSurvivesWritingAndReading) {
   EXPECT_TRUE(holds({.cases = 2000, .required_tags = {"quoted", "bare"}}, [](Case& example) {
     const std::string name = *awkward_names();
     example.tag(log::as_field(name) == name ? "bare" : "quoted");
-    log::Log log;
+    log::LogFile file;
+    log::Log& log = file.trace;
     log.events.push_back(log::Event::on_lock(Time{1}, log.threads.intern(name), log::EventKind::obtain,
                                              log.locks.intern(name), log.sites.intern(name)));
     const std::string text = log::to_text(log);
-    example.require_clean_replay(check::with_updated_expectations(text, check::replay(log)));
-    const log::Log read = log::parse_text_log(text);
+    example.require_clean_replay(check::with_updated_expectations(text, check::replay(file)));
+    const log::Log read = log::parse_text_log(text).trace;
     RC_ASSERT(read.threads[read.events[0].thread] == name && read.locks[LockId{0}] == name &&
               read.sites[SiteId{0}] == name);
   }));
@@ -144,11 +146,11 @@ TEST(Law, ClosedSegmentsOfAPrefixNeverChange) {
     Script script = *any_lock_histories();
     std::ranges::stable_sort(script.steps, {}, &Step::time);
     example.set_fixture(models::text_of(script) + models::predict(script).expectations);
-    const log::Log whole_log = log::parse_text_log(models::text_of(script));
+    const log::Log whole_log = log::parse_text_log(models::text_of(script)).trace;
     script.steps.resize(*rc::gen::inRange<std::size_t>(0, script.steps.size() + 1));
-    const log::Log prefix_log = log::parse_text_log(models::text_of(script));
-    const check::Replay whole = check::replay(whole_log);
-    const check::Replay prefix = check::replay(prefix_log);
+    const log::Log prefix_log = log::parse_text_log(models::text_of(script)).trace;
+    const analysis::Analysis whole = analysis::analyse(whole_log);
+    const analysis::Analysis prefix = analysis::analyse(prefix_log);
     for (std::size_t lock = 0; lock < prefix.locks.size(); ++lock) {
       for (const LockThread& thread : prefix.locks[lock].threads()) {
         const std::span<const Segment> closed =
@@ -215,8 +217,8 @@ TEST(Property, AFailureIsSavedAsAShrunkFixtureThatFailsAgain) {
   });
   ASSERT_FALSE(result);
   EXPECT_THAT(result.message(), testing::HasSubstr("ringside replay "));
-  const log::Log saved = formats::load(fixture_path());
-  EXPECT_LE(saved.events.size(), 4U);
+  const log::LogFile saved = formats::load(fixture_path());
+  EXPECT_LE(saved.trace.events.size(), 4U);
   EXPECT_EQ(check::replay(saved).failures.size(), 1U);
   std::filesystem::remove(fixture_path());
 }

@@ -25,13 +25,13 @@ class Record : public Workspace {
 
   /// Of the last recording, which must have nothing wrong with its locks.
   [[nodiscard]] std::map<std::string, std::uint32_t> obtains() const {
-    const log::Log log = formats::load(path("run.ringside"));
-    const check::Replay replay = check::replay(log);
-    EXPECT_EQ(replay.dropped + replay.gaps + replay.failures.size(), 0U);
-    for (const log::Finding& finding : replay.findings) EXPECT_EQ(log::name_of(finding.kind), "lost_switch");
+    const log::LogFile file = formats::load(path("run.ringside"));
+    const check::Replay replay = check::replay(file);
+    EXPECT_EQ(replay.analysis.dropped + replay.analysis.gaps + replay.failures.size(), 0U);
+    for (const log::Finding& finding : replay.analysis.findings) EXPECT_EQ(log::name_of(finding.kind), "lost_switch");
     std::map<std::string, std::uint32_t> counts;
-    for (const LockId lock : replay.selected_locks())
-      counts[log.locks[lock]] = replay.locks[raw(lock)].figures().obtains;
+    for (const LockId lock : replay.analysis.selected_locks())
+      counts[file.trace.locks[lock]] = replay.analysis.locks[raw(lock)].figures().obtains;
     return counts;
   }
 
@@ -103,11 +103,11 @@ TEST_F(Record, TheWaitsOfAKilledChildStopCountingAndItsDeadlockStays) {
   record(
       "sh -c 'mkfifo said; ringside-subject deadlock >said & read line <said; kill -KILL $!; wait; sleep 0.3; sleep "
       "0'");
-  const log::Log log = formats::load(path("run.ringside"));
-  const check::Replay replay = check::replay(log);
-  ASSERT_FALSE(replay.findings.empty());
-  EXPECT_EQ(replay.findings.front().kind, log::FindingKind::deadlock);
-  EXPECT_LT(replay.costs[raw(*log.locks.find("first"))].end, replay.last_time);
+  const log::LogFile file = formats::load(path("run.ringside"));
+  const check::Replay replay = check::replay(file);
+  ASSERT_FALSE(replay.analysis.findings.empty());
+  EXPECT_EQ(replay.analysis.findings.front().kind, log::FindingKind::deadlock);
+  EXPECT_LT(replay.analysis.costs[raw(*file.trace.locks.find("first"))].end, replay.analysis.last_time);
 }
 
 TEST_F(Record, CallsThatFailDoSoStillAndAreNotTakenForSuccesses) {
@@ -180,7 +180,7 @@ TEST_F(Record, MemcachedAnswersTheSameAndHasNoOverlap) {
   EXPECT_THAT(plain, HasSubstr("requests"));
   EXPECT_EQ(run("rm -f socket; ringside record -o run.ringside -- " + server).out, plain);
   EXPECT_EQ(run("ringside replay --fail-on overlap,unmatched_release,foreign_release,deadlock run.ringside").status, 0);
-  EXPECT_GT(formats::load(path("run.ringside")).events.size(), 50'000U);
+  EXPECT_GT(formats::load(path("run.ringside")).trace.events.size(), 50'000U);
 }
 
 TEST_F(Record, TheManualsFixRemovesTheContention) {

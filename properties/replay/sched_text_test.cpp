@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "check/replay.hpp"
+#include "analysis/analysis.hpp"
 #include "formats/load.hpp"
 #include "formats/sched_text/import.hpp"
 #include "formats/task_state.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 log::Log imported(const std::string& text) {
   std::istringstream input(text);
-  return load(input);
+  return load(input).trace;
 }
 
 std::string switch_line(int cpu, int microsecond, int old_thread, int new_thread) {
@@ -69,7 +69,7 @@ TEST(SchedText, ALostEventsLineDropsTheOpenRunOfItsCpu) {
         "CPU:2 [LOST 1 EVENTS]\r\n", "swapper 0 [002] 0.000002: PERF_RECORD_LOST lost 12\n"}) {
     const log::Log log = imported(switch_line(2, 1, 0, 5) + switch_line(1, 2, 0, 6) + marker + switch_line(2, 3, 5, 0) +
                                   switch_line(1, 4, 6, 0));
-    const check::Replay replay = check::replay(log);
+    const analysis::Analysis replay = analysis::analyse(log);
     EXPECT_EQ(replay.schedule.run_total(), (TimeAndCount{Duration{2000}, 1})) << marker;
     ASSERT_EQ(replay.findings.size(), 1U);
     EXPECT_EQ(replay.findings[0].kind, log::FindingKind::lost_switch);
@@ -90,7 +90,7 @@ TEST(SchedText, ASwitchCutAnywhereInItsFieldsIsAFinding) {
 TEST(SchedText, NoRunIsStretchedOverACutSwitch) {
   const std::string cut = switch_line(0, 2, 5, 0).substr(0, 60) + '\n';
   const log::Log log = imported(switch_line(0, 1, 0, 5) + cut + cut + switch_line(0, 4, 5, 0));
-  EXPECT_EQ(check::replay(log).schedule.run_total().count, 0U);
+  EXPECT_EQ(analysis::analyse(log).schedule.run_total().count, 0U);
 }
 
 TEST(SchedText, APerfTaskNamedLikeAKeywordIsStillATrace) {

@@ -13,7 +13,7 @@ namespace {
 
 using testing::HasSubstr;
 
-Log loaded(const std::string& text) {
+LogFile loaded(const std::string& text) {
   std::istringstream input(text);
   return formats::load(input);
 }
@@ -27,16 +27,16 @@ std::string refusal_of(const std::string& text) {
 }
 
 std::string failures_of(const std::string& text) {
-  const Log log = parse_text_log(text);
+  const LogFile file = parse_text_log(text);
   std::string failures;
-  for (const check::Failure& failure : check::replay(log).failures)
+  for (const check::Failure& failure : check::replay(file).failures)
     failures += fmt::format("{}: {}\n", failure.line, failure.message);
   return failures;
 }
 
 std::string updated(const std::string& text) {
-  const Log log = parse_text_log(text);
-  return check::with_updated_expectations(text, check::replay(log));
+  const LogFile file = parse_text_log(text);
+  return check::with_updated_expectations(text, check::replay(file));
 }
 
 TEST(TextLog, ReadsTheSameHoweverItWasSavedOrTyped) {
@@ -53,7 +53,7 @@ TEST(TextLog, ReadsTheSameHoweverItWasSavedOrTyped) {
 }
 
 TEST(TextLog, KeepsNamesAsTheyAre) {
-  const Log log = parse_text_log(R"(1 worker#1 obtain "a \"b\" \\" at="C:\x64\new.cpp:3")");
+  const Log log = parse_text_log(R"(1 worker#1 obtain "a \"b\" \\" at="C:\x64\new.cpp:3")").trace;
   EXPECT_EQ(log.threads[log.events[0].thread], "worker#1");
   EXPECT_EQ(log.locks[LockId{0}], R"(a "b" \)");
   EXPECT_EQ(log.sites[SiteId{0}], R"(C:\x64\new.cpp:3)");
@@ -75,7 +75,7 @@ TEST(TextLog, ReadsLinesAcrossItsBuffer) {
   const std::string long_name(300'000, 'n');
   std::string text = "0 A wait " + long_name + "\n";
   for (int line = 0; line < 30'000; ++line) text += fmt::format("{} A cancel m\r\n", line);
-  const Log log = parse_text_log(text);
+  const Log log = parse_text_log(text).trace;
   EXPECT_EQ(log.locks[LockId{0}], long_name);
   EXPECT_EQ(log.locks.size(), 2U);
   EXPECT_EQ(log.events.back().line, 30'001U);

@@ -30,7 +30,7 @@ class Actuals {
   [[nodiscard]] const std::vector<Statement>& statements() const noexcept { return statements_; }
   [[nodiscard]] std::optional<Statement> about(const Subject& subject) const {
     const auto found = index_.find(subject);
-    return found == index_.end() ? answer_query(replay_, subject) : *found->second;
+    return found == index_.end() ? answer_query(replay_.analysis, subject) : *found->second;
   }
 
  private:
@@ -109,10 +109,10 @@ std::string_view trailing_comment(std::string_view line) {
 }  // namespace
 
 void check_expectations(const Replay& replay, std::vector<Failure>& failures) {
-  if (replay.log.refusal) check_refusal(*replay.log.refusal, failures);
-  if (replay.log.expectations.empty()) return;
+  if (replay.script.refusal) check_refusal(*replay.script.refusal, failures);
+  if (replay.script.expectations.empty()) return;
   const Actuals actuals(replay);
-  for (const Statement& expected : replay.log.expectations)
+  for (const Statement& expected : replay.script.expectations)
     compare(expected, actuals.about(expected.subject), failures);
 }
 
@@ -120,7 +120,7 @@ std::string with_updated_expectations(std::string_view text, const Replay& repla
   const Actuals actuals(replay);
   std::set<Subject> written;
   const std::string_view ending = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
-  std::span<const Statement> expectations = replay.log.expectations;
+  std::span<const Statement> expectations = replay.script.expectations;
 
   std::string updated(text.starts_with(log::kByteOrderMark) ? log::kByteOrderMark : "");
   text.remove_prefix(updated.size());
@@ -141,7 +141,7 @@ std::string with_updated_expectations(std::string_view text, const Replay& repla
     expectations = expectations.subspan(1);
   }
 
-  if (replay.log.expectations.empty()) updated.append(ending);
+  if (replay.script.expectations.empty()) updated.append(ending);
   for (const Statement& statement : actuals.statements()) {
     if (!written.contains(statement.subject)) updated.append(expectation_line(statement)).append(ending);
   }
@@ -150,7 +150,7 @@ std::string with_updated_expectations(std::string_view text, const Replay& repla
 
 std::string without_met_expectations(const std::string& text, const Replay& replay) {
   std::set<log::LineNumber> met;
-  for (const log::Statement& expectation : replay.log.expectations) met.insert(expectation.line);
+  for (const log::Statement& expectation : replay.script.expectations) met.insert(expectation.line);
   for (const Failure& failure : replay.failures) met.erase(failure.line);
   std::istringstream lines(text);
   std::string kept;

@@ -1,167 +1,64 @@
 #include "check/replay.hpp"
 
-#include <algorithm>
+#include <memory>
+#include <span>
 #include <utility>
 
-#include <ringside/schedule_builder.hpp>
-
-#include "check/clock_replay.hpp"
-#include "check/cycles.hpp"
+#include "analysis/observer.hpp"
 #include "check/expectations.hpp"
-#include "check/lock_replay.hpp"
-#include "check/ring_replay.hpp"
-#include "check/sched_invariants.hpp"
-#include "check/spin_replay.hpp"
+#include "check/invariants/lock_invariants.hpp"
+#include "check/invariants/sched_invariants.hpp"
 
 namespace ringside::check {
 namespace {
 
-using log::Event;
-using log::EventKind;
-using log::Finding;
-using log::FindingKind;
+/// Checks the engine's invariants on what an analysis builds.
+class EngineAudit final : public analysis::Observer {
+ public:
+  explicit EngineAudit(const log::Log& log) : log_(log) {}
 
-void replay_switches(Replay& result) {
-  const TimeOrder& order = result.order;
-  ScheduleBuilder builder;
-  order.for_each([&](const Event& event, EventIndex index) {
-    if (event.kind() == EventKind::context_switch) builder.add_switch(event.context_switch(), index);
-    if (event.kind() == EventKind::lost_switches) builder.add_lost_marker(event.time, event.cpu(), index);
-  });
-  result.schedule = std::move(builder).finish();
-  for (const LostSwitch& loss : result.schedule.losses()) {
-    result.findings.push_back(
-        {FindingKind::lost_switch, result.log.event(loss.event).line, loss.event, loss.contradicted});
+  void on_schedule(const Schedule& schedule) override {
+    check_schedule_invariants(log_, schedule.threads(), failures_);
   }
-}
-
-void replay_scopes_and_fibers(Replay& result) {
-  const TimeOrder& order = result.order;
-  std::vector<detail::GrowingArray<Duration>> lengths(result.log.scopes.size());
-  order.for_each([&](const Event& event, EventIndex index) {
-    if (!result.selection.has(event.thread)) return;
-    const auto unless = [&](bool matched, FindingKind kind) {
-      if (!matched && !order.is_gap(index)) result.findings.push_back({kind, event.line, index});
-    };
-    switch (event.kind()) {
-      case EventKind::begin: result.scopes.begin(event.time, event.thread, event.scope()); break;
-      case EventKind::end: {
-        const std::optional<EndedScope> ended = result.scopes.end(event.time, event.thread, result.schedule);
-        if (ended) lengths[raw(ended->id)].push_back(ended->length);
-        unless(ended.has_value(), FindingKind::unmatched_end);
-        break;
-      }
-      case EventKind::gap: result.scopes.abandon(event.thread); break;
-      case EventKind::attach:
-        unless(result.fibers.attach(event.time, event.thread, event.fiber(), result.schedule),
-               FindingKind::unmatched_fiber);
-        break;
-      case EventKind::detach:
-        unless(result.fibers.detach(event.time, event.thread, event.fiber(), result.schedule),
-               FindingKind::unmatched_fiber);
-        break;
-      default: break;
-    }
-  });
-  for (detail::GrowingArray<Duration>& scope : lengths) result.scope_lengths.push_back(spread_of(scope));
-}
-
-void replay_conditions(Replay& result) {
-  std::vector<detail::GrowingArray<Duration>> lengths(result.log.conditions.size());
-  std::vector<std::optional<Event>> sleeps(result.log.threads.size());
-  result.conditions.resize(lengths.size());
-  const auto leave_unfinished = [&](std::optional<Event>& sleep, Time end) {
-    if (sleep) result.conditions[raw(sleep->condition())].unfinished += {elapsed(sleep->time, end), 1};
-    sleep.reset();
-  };
-  result.order.for_each([&](const Event& event, EventIndex) {
-    if (event.names_a_lock() || !result.selection.has(event.thread)) return;
-    std::optional<Event>& sleep = sleeps[raw(event.thread)];
-    if (event.kind() == EventKind::exit) leave_unfinished(sleep, event.time);
-    if (event.kind() == EventKind::notify) ++result.conditions[raw(event.condition())].notifies;
-    if (event.kind() == EventKind::await) sleep = event;
-    if (event.kind() == EventKind::gap) sleep.reset();
-    if (event.kind() == EventKind::resume && sleep && sleep->condition() == event.condition()) {
-      lengths[raw(event.condition())].push_back(elapsed(std::exchange(sleep, std::nullopt)->time, event.time));
-    }
-  });
-  for (std::optional<Event>& sleep : sleeps) leave_unfinished(sleep, result.last_time);
-  for (std::size_t place = 0; place < lengths.size(); ++place)
-    result.conditions[place].sleeps = spread_of(lengths[place]);
-}
-
-bool is_selected(const Finding& finding, const Replay& result) {
-  const auto names = [&](EventIndex index) {
-    return index != log::kNoEvent && result.selection.has(result.log.event(index));
-  };
-  if (finding.cycle) {
-    return std::ranges::any_of(result.cycles[*finding.cycle],
-                               [&](const CycleStep& step) { return names(step.hold) || names(step.wait); });
+  void on_timelines(std::span<const LockTimeline> locks) override {
+    locks_ = std::make_unique<LockAuditor>(log_, locks);
   }
-  return finding.event == log::kNoEvent || names(finding.event) || names(finding.other_event);
-}
+  void on_lock_event(const log::Event& event) override { locks_->observe(event); }
+  void on_lock_finished(LockId lock) override { locks_->finish(lock); }
 
-void count_drops(Replay& result) {
-  for (const Event& event : result.log.events) {
-    if (event.counts_drops()) result.dropped += event.dropped();
-    if (event.kind() == EventKind::gap) ++result.gaps;
+  std::vector<Failure> finish(const analysis::Analysis& analysis) && {
+    if (locks_) locks_->report(failures_);
+    locks_.reset();
+    check_scope_invariants(log_, analysis.scopes.scopes(), analysis.fibers.fibers(), failures_);
+    return std::move(failures_);
   }
+
+ private:
+  const log::Log& log_;
+  std::unique_ptr<LockAuditor> locks_;
+  std::vector<Failure> failures_;
+};
+
+void run_script(Replay& replay) {
+  const log::FixtureScript& script = replay.script;
+  if (script.ring) {
+    std::vector<log::Finding> findings;
+    replay.results.ring = replay_ring(*script.ring, script.ring_steps, findings, replay.failures);
+    replay.analysis.add_findings(findings);
+  }
+  replay.results.ticks = replay_ticks(script.tick_intervals, replay.failures);
+  replay.results.spin = replay_pauses(script.pauses);
+  replay.results.calibrations = replay_spin_requests(script.spin_requests);
 }
 
 }  // namespace
 
-std::vector<LockId> Replay::selected_locks() const {
-  std::vector<LockId> selected;
-  for (std::uint32_t lock = 0; lock < locks.size(); ++lock) {
-    const std::span<const LockThread> users = locks[lock].threads();
-    const auto is_chosen = [&](const LockThread& user) { return selection.has(user.id()); };
-    if (selection.has(LockId{lock}) && (users.empty() || std::ranges::any_of(users, is_chosen)))
-      selected.push_back(LockId{lock});
-  }
-  return selected;
-}
-
-std::vector<const ThreadSchedule*> Replay::selected_schedules() const {
-  std::vector<const ThreadSchedule*> selected;
-  for (const ThreadSchedule& thread : schedule.threads()) {
-    if (selection.has(thread.id())) selected.push_back(&thread);
-  }
-  return selected;
-}
-
-Replay replay(const log::Log& log, const support::Progress& progress, Selection selection) {
-  Replay result(log, std::move(selection));
-  const TimeOrder& order = result.order;
-  result.findings = log.read_findings;
-  result.findings.insert(result.findings.end(), order.findings().begin(), order.findings().end());
-
-  if (order.has(EventKind::context_switch) || order.has(EventKind::lost_switches)) {
-    replay_switches(result);
-    check_schedule_invariants(log, result.schedule.threads(), result.failures);
-  }
-  if (log.locks.size() != 0) {
-    replay_locks(result, progress);
-    find_cycles(result);
-  }
-  if (log.conditions.size() != 0) replay_conditions(result);
-  if (order.has(EventKind::end) || log.scopes.size() != 0 || log.fibers.size() != 0) {
-    replay_scopes_and_fibers(result);
-    check_scope_invariants(log, result.scopes.scopes(), result.fibers.fibers(), result.failures);
-  }
-  if (order.has(EventKind::gap) || order.has(EventKind::skip)) count_drops(result);
-  if (log.ring) result.ring = replay_ring(*log.ring, log.ring_steps, result.findings, result.failures);
-  result.ticks = replay_ticks(log.tick_intervals, result.failures);
-  result.spin = replay_pauses(log.pauses);
-  result.calibrations = replay_spin_requests(log.spin_requests);
-
-  std::ranges::stable_sort(result.findings, {}, [](const Finding& finding) {
-    return std::tuple(finding.kind != FindingKind::deadlock, finding.kind != FindingKind::lock_order, finding.line);
-  });
-  if (result.selection.is_everything()) {
-    check_expectations(result, result.failures);
-  } else {
-    std::erase_if(result.findings, [&](const Finding& finding) { return !is_selected(finding, result); });
-  }
+Replay replay(const log::LogFile& file, const support::Progress& progress, analysis::Selection selection) {
+  EngineAudit audit(file.trace);
+  Replay result{analysis::analyse(file.trace, progress, std::move(selection), &audit), file.script};
+  result.failures = std::move(audit).finish(result.analysis);
+  run_script(result);
+  if (result.analysis.selection.is_everything()) check_expectations(result, result.failures);
   return result;
 }
 

@@ -103,19 +103,19 @@ std::optional<std::vector<Figure>> query(const log::Log& log, const LockTimeline
   return std::vector<Figure>{{"segments", list_value(lock.segments_between(thread->id(), Time{*first}, Time{*last}))}};
 }
 
-std::vector<Figure> figures_of(const Spread& spread) {
+std::vector<Figure> figures_of(const analysis::Spread& spread) {
   return {figure("count", spread.count), figure("median_ns", spread.median), figure("p99_ns", spread.p99),
           figure("max_ns", spread.longest)};
 }
 
-void add_cost(const Replay& replay, LockId id, Statements& statements) {
-  const log::Log& log = replay.log;
-  const LockCost& cost = replay.costs[raw(id)];
+void add_cost(const analysis::Analysis& analysis, LockId id, Statements& statements) {
+  const log::Log& log = analysis.log;
+  const analysis::LockCost& cost = analysis.costs[raw(id)];
   statements.push_back({{"waits", log.locks[id]}, figures_of(cost.waits)});
   statements.push_back({{"holds", log.locks[id]}, figures_of(cost.holds)});
   if (cost.blame.empty()) return;
   const auto site = [&](std::optional<SiteId> number) { return number ? log.sites[*number] : "?"; };
-  const auto spell = [&](const Blame& blame) {
+  const auto spell = [&](const analysis::Blame& blame) {
     return fmt::format("{}>{}:{}", site(blame.holder), site(blame.waiter), raw(blame.time));
   };
   statements.push_back({{"blame", log.locks[id]},
@@ -125,19 +125,19 @@ void add_cost(const Replay& replay, LockId id, Statements& statements) {
                          figure("holder_asleep_ns", cost.holder_asleep)}});
 }
 
-void add_lock(const Replay& replay, LockId id, Statements& statements) {
-  const log::Log& log = replay.log;
-  const LockTimeline& lock = replay.locks[raw(id)];
+void add_lock(const analysis::Analysis& analysis, LockId id, Statements& statements) {
+  const log::Log& log = analysis.log;
+  const LockTimeline& lock = analysis.locks[raw(id)];
   const LockFigures figures = lock.figures();
   statements.push_back({{"lock", log.locks[id]},
                         {{"contended", figures.contended ? "yes" : "no"},
-                         figure("lost_ns", replay.costs[raw(id)].lost),
+                         figure("lost_ns", analysis.costs[raw(id)].lost),
                          figure("hold_ns", figures.hold.closed),
                          figure("wait_ns", figures.wait.closed),
                          figure("shared_hold_ns", figures.shared_hold.closed),
                          figure("shared_wait_ns", figures.shared_wait.closed),
                          figure("max_waiters", figures.max_waiters)}});
-  add_cost(replay, id, statements);
+  add_cost(analysis, id, statements);
   for (const LockThread& thread : lock.threads()) {
     statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
                           {figure("wait_ns", thread.wait_time()),
@@ -147,20 +147,20 @@ void add_lock(const Replay& replay, LockId id, Statements& statements) {
   }
 }
 
-void add_schedule(const Replay& replay, Statements& statements) {
-  const Schedule& schedule = replay.schedule;
+void add_schedule(const analysis::Analysis& analysis, Statements& statements) {
+  const Schedule& schedule = analysis.schedule;
   if (schedule.switch_count() != 0) {
     statements.push_back({{"sched"},
                           {figure("switches", schedule.switch_count()), figure("cpus", schedule.cpu_count()),
                            figure("runs", schedule.run_total().count), figure("run_ns", schedule.run_total().time)}});
   }
   for (const ThreadSchedule& thread : schedule.threads()) {
-    statements.push_back({{"thread", replay.log.threads[thread.id()]},
+    statements.push_back({{"thread", analysis.log.threads[thread.id()]},
                           {{"runs", list_value(thread.runs())}, {"waits", list_value(thread.waits())}}});
   }
-  for (const ScopeTotals& scope : replay.scopes.scopes()) {
-    const Spread& lengths = replay.scope_lengths[raw(scope.id)];
-    statements.push_back({{"scope", replay.log.scopes[scope.id]},
+  for (const ScopeTotals& scope : analysis.scopes.scopes()) {
+    const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
+    statements.push_back({{"scope", analysis.log.scopes[scope.id]},
                           {figure("count", scope.count),
                            figure("open", scope.open),
                            figure("total_ns", scope.total),
@@ -170,8 +170,8 @@ void add_schedule(const Replay& replay, Statements& statements) {
                            figure("p99_ns", lengths.p99),
                            figure("max_ns", lengths.longest)}});
   }
-  for (const Fiber& fiber : replay.fibers.fibers()) {
-    statements.push_back({{"fiber", replay.log.fibers[fiber.id]},
+  for (const Fiber& fiber : analysis.fibers.fibers()) {
+    statements.push_back({{"fiber", analysis.log.fibers[fiber.id]},
                           {figure("attached_ns", fiber.attached), figure("run_ns", fiber.running)}});
   }
 }
@@ -187,52 +187,55 @@ void add_numbered(std::string_view topic, const std::vector<Item>& items, Statem
 Statements statements_of(const Replay& replay) {
   using Figures = std::vector<Figure>;
   Statements statements;
-  for (std::uint32_t lock = 0; lock < replay.locks.size(); ++lock) add_lock(replay, LockId{lock}, statements);
-  for (std::uint32_t number = 0; number < replay.conditions.size(); ++number) {
-    const ConditionResult& condition = replay.conditions[number];
+  for (std::uint32_t lock = 0; lock < replay.analysis.locks.size(); ++lock)
+    add_lock(replay.analysis, LockId{lock}, statements);
+  for (std::uint32_t number = 0; number < replay.analysis.conditions.size(); ++number) {
+    const analysis::ConditionResult& condition = replay.analysis.conditions[number];
     statements.push_back(
-        {{"condition", replay.log.conditions[log::ConditionId{number}]}, figures_of(condition.sleeps)});
+        {{"condition", replay.analysis.log.conditions[log::ConditionId{number}]}, figures_of(condition.sleeps)});
     statements.back().figures.push_back(figure("notifies", condition.notifies));
     statements.back().figures.push_back(figure("open_ns", condition.unfinished.time));
   }
-  add_schedule(replay, statements);
-  if (replay.ring) {
-    const RingCounters& counters = replay.ring->counters;
+  add_schedule(replay.analysis, statements);
+  if (replay.results.ring) {
+    const RingCounters& counters = replay.results.ring->counters;
     statements.push_back({{"ring"},
                           {figure("claims", counters.claims), figure("dropped", counters.dropped),
                            figure("resident", counters.resident)}});
-    add_numbered("visit", replay.ring->visits, statements, [](const std::vector<std::string>& names) {
+    add_numbered("visit", replay.results.ring->visits, statements, [](const std::vector<std::string>& names) {
       return Figures{figure("count", names.size()), {"samples", list_value(names)}};
     });
   }
-  add_numbered("ticks", replay.ticks, statements, [](const TickResult& ticks) {
+  add_numbered("ticks", replay.results.ticks, statements, [](const TickResult& ticks) {
     return Figures{figure("us", ticks.microseconds), figure("ns", ticks.nanoseconds)};
   });
-  add_numbered("pause", replay.spin, statements, [](const SpinCounts& counts) {
+  add_numbered("pause", replay.results.spin, statements, [](const SpinCounts& counts) {
     return Figures{figure("yields", counts.pauses_per_yield), figure("spins", counts.yields_per_step)};
   });
-  add_numbered("calibrate", replay.calibrations, statements, [](const CalibrationResult& pass) {
+  add_numbered("calibrate", replay.results.calibrations, statements, [](const CalibrationResult& pass) {
     return Figures{{"ran", pass.ran ? "yes" : "no"},
                    figure("taken", pass.heard.size()),
                    figure("yields", pass.counts.pauses_per_yield),
                    figure("spins", pass.counts.yields_per_step),
                    {"costs", spelled_list(pass.measurements, [](double cost) { return fmt::format("{:.1f}", cost); })}};
   });
-  if (replay.gaps + replay.dropped != 0) {
-    statements.push_back({{"gaps"}, {figure("count", replay.gaps), figure("dropped", replay.dropped)}});
+  if (replay.analysis.gaps + replay.analysis.dropped != 0) {
+    statements.push_back(
+        {{"gaps"}, {figure("count", replay.analysis.gaps), figure("dropped", replay.analysis.dropped)}});
   }
-  statements.push_back({{"findings"}, {figure("count", replay.findings.size())}});
-  add_numbered("finding", replay.findings, statements, [&](const log::Finding& finding) {
+  statements.push_back({{"findings"}, {figure("count", replay.analysis.findings.size())}});
+  add_numbered("finding", replay.analysis.findings, statements, [&](const log::Finding& finding) {
     Figures figures{{"kind", std::string(log::name_of(finding.kind))}};
     if (finding.event != log::kNoEvent) {
-      figures.push_back(figure("time", replay.log.event(finding.event).time));
-      figures.push_back({"thread", replay.log.threads[replay.log.event(finding.event).thread]});
+      figures.push_back(figure("time", replay.analysis.log.event(finding.event).time));
+      figures.push_back({"thread", replay.analysis.log.threads[replay.analysis.log.event(finding.event).thread]});
     }
     if (finding.cycle) {
-      figures.push_back({"cycle", spelled_list(replay.cycles[*finding.cycle], [&](const CycleStep& step) {
-                           return fmt::format("{}:{}>{}", replay.log.threads[step.thread], replay.log.locks[step.held],
-                                              replay.log.locks[step.wanted]);
-                         })});
+      figures.push_back(
+          {"cycle", spelled_list(replay.analysis.cycles[*finding.cycle], [&](const analysis::CycleStep& step) {
+             return fmt::format("{}:{}>{}", replay.analysis.log.threads[step.thread],
+                                replay.analysis.log.locks[step.held], replay.analysis.log.locks[step.wanted]);
+           })});
     }
     return figures;
   });
@@ -244,10 +247,10 @@ std::string_view name_of(LockState state) noexcept {
   return kNames[raw(state)];
 }
 
-std::optional<Statement> answer_query(const Replay& replay, const std::vector<std::string>& subject) {
-  const std::optional<LockId> id = subject.size() < 3 ? std::nullopt : replay.log.locks.find(subject[1]);
+std::optional<Statement> answer_query(const analysis::Analysis& analysis, const std::vector<std::string>& subject) {
+  const std::optional<LockId> id = subject.size() < 3 ? std::nullopt : analysis.log.locks.find(subject[1]);
   if (!id) return std::nullopt;
-  const std::optional<std::vector<Figure>> figures = query(replay.log, replay.locks[raw(*id)], subject);
+  const std::optional<std::vector<Figure>> figures = query(analysis.log, analysis.locks[raw(*id)], subject);
   return figures ? std::optional(Statement{subject, *figures}) : std::nullopt;
 }
 

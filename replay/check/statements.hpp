@@ -14,7 +14,7 @@ std::vector<log::Statement> statements_of(const Replay& replay);
 
 /// For a subject that puts a question to a lock (`owner`, `state`, `between` or `next`), the answer, if its names
 /// exist.
-std::optional<log::Statement> answer_query(const Replay& replay, const std::vector<std::string>& subject);
+std::optional<log::Statement> answer_query(const analysis::Analysis& analysis, const std::vector<std::string>& subject);
 
 std::string_view name_of(LockState state) noexcept;
 

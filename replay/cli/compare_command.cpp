@@ -1,5 +1,6 @@
 #include "cli/compare_command.hpp"
 
+#include "analysis/analysis.hpp"
 #include "cli/input.hpp"
 #include "report/comparison.hpp"
 #include "support/progress_line.hpp"
@@ -11,8 +12,8 @@ ExitStatus run_compare(const CompareOptions& options) {
   for (const Input& input : {Input{options.before}, Input{options.after}}) {
     const ExitStatus status = input.guard([&] {
       support::ProgressLine progress;
-      log::Log log = input.load(progress.callback());
-      runs.emplace_back(options.filter.replay(log, progress.callback()));
+      log::LogFile file = input.load(progress.callback());
+      runs.emplace_back(analysis::analyse(file.trace, progress.callback(), options.filter.apply_to(file)));
     });
     if (status != ExitStatus::fine) return status;
   }

@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "check/finding_message.hpp"
+#include "analysis/analysis.hpp"
+#include "analysis/finding_message.hpp"
 #include "cli/input.hpp"
 #include "formats/chrome/export.hpp"
 #include "formats/perfetto/export.hpp"
@@ -19,16 +20,16 @@ namespace {
 
 struct Format {
   std::string_view extension;
-  void (*write)(const log::Log& log, std::ostream& output);
+  void (*write)(const log::LogFile& file, std::ostream& output);
 };
 
 constexpr std::array kFormats{
-    Format{".replay", [](const log::Log& log, std::ostream& output) { log::write_text_log(log, output); }},
+    Format{".replay", [](const log::LogFile& file, std::ostream& output) { log::write_text_log(file, output); }},
     Format{".ringside", log::write_binary_log},
-    Format{".pftrace",
-           [](const log::Log& log, std::ostream& output) { formats::write_perfetto(check::replay(log), output); }},
-    Format{".json",
-           [](const log::Log& log, std::ostream& output) { formats::write_chrome_trace(check::replay(log), output); }},
+    Format{".pftrace", [](const log::LogFile& file,
+                          std::ostream& output) { formats::write_perfetto(analysis::analyse(file.trace), output); }},
+    Format{".json", [](const log::LogFile& file,
+                       std::ostream& output) { formats::write_chrome_trace(analysis::analyse(file.trace), output); }},
 };
 
 Format format_of(const std::filesystem::path& output) {
@@ -48,13 +49,14 @@ ExitStatus run_convert(const ConvertOptions& options) {
   const Input input{options.path};
   return input.guard([&] {
     input.refuse_to_replace_with(options.output);
-    const log::Log log = input.load(support::ProgressLine().callback());
-    if (log.refusal) throw log::InputError(log.refusal->line, "nothing to convert: the log expects a refusal");
-    support::write_file(options.output, [&](std::ostream& output) { format.write(log, output); });
-    // The new file is whole, and so no longer says this.
-    for (const log::Finding& finding : log.read_findings) {
+    const log::LogFile file = input.load(support::ProgressLine().callback());
+    if (file.script.refusal)
+      throw log::InputError(file.script.refusal->line, "nothing to convert: the log expects a refusal");
+    support::write_file(options.output, [&](std::ostream& output) { format.write(file, output); });
+    // The new file will not show that the input was cut or damaged, so say it here.
+    for (const log::Finding& finding : file.trace.read_findings) {
       input.complain(finding.line,
-                     fmt::format("{}: {}", log::name_of(finding.kind), check::reader_message(finding, log)));
+                     fmt::format("{}: {}", log::name_of(finding.kind), analysis::reader_message(finding, file.trace)));
     }
   });
 }

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/time_order.hpp"
+#include "analysis/window.hpp"
 #include "log/text/fields.hpp"
 #include "report/text/table.hpp"
 
@@ -32,9 +34,10 @@ std::string Filter::options() const {
   return text + (from.empty() ? "" : " --from " + from) + (to.empty() ? "" : " --to " + to);
 }
 
-check::Replay Filter::replay(log::Log& log, const support::Progress& progress) const {
+analysis::Selection Filter::apply_to(log::LogFile& file) const {
+  log::Log& log = file.trace;
   if (!from.empty() || !to.empty()) {
-    const check::TimeOrder order(log);
+    const analysis::TimeOrder order(log);
     const Duration length = elapsed(order.first_time(), order.last_time());
     const Duration start = from.empty() ? Duration{} : duration_in(from);
     const Duration end = to.empty() ? length : std::min(length, duration_in(to));
@@ -43,9 +46,10 @@ check::Replay Filter::replay(log::Log& log, const support::Progress& progress) c
     const auto at = [&](Duration offset) {
       return static_cast<Time>(static_cast<std::uint64_t>(order.first_time()) + raw(offset));
     };
-    check::keep_between(log, at(start), at(end));
+    analysis::keep_between(log, at(start), at(end));
+    file.script.expectations.clear();  // They are about the whole trace.
   }
-  return check::replay(log, progress, {log, locks, threads});
+  return {log, locks, threads};
 }
 
 }  // namespace ringside::cli

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "check/replay.hpp"
+#include "analysis/selection.hpp"
+#include "log/log_file.hpp"
 
 namespace ringside::cli {
 
@@ -16,8 +17,9 @@ struct Filter {
 
   /// As it was typed, with a space before each option.
   [[nodiscard]] std::string options() const;
-  /// Cuts the log to the range, and replays it. Throws InputError, or std::invalid_argument at a bad time.
-  [[nodiscard]] check::Replay replay(log::Log& log, const support::Progress& progress) const;
+  /// Cuts the file to the range of time, and gives the chosen locks and threads.
+  /// Throws InputError, or std::invalid_argument at a bad time.
+  [[nodiscard]] analysis::Selection apply_to(log::LogFile& file) const;
 };
 
 }  // namespace ringside::cli

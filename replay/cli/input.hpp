@@ -18,7 +18,7 @@ struct Input {
   [[nodiscard]] bool is_standard_input() const { return path == "-"; }
   [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
 
-  [[nodiscard]] log::Log load(const support::Progress& progress = {}) const {
+  [[nodiscard]] log::LogFile load(const support::Progress& progress = {}) const {
     return is_standard_input() ? formats::load(std::cin, progress) : formats::load(path, progress);
   }
 

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <ringside/types.hpp>
 
-#include "check/parallel.hpp"
+#include "analysis/parallel.hpp"
 #include "cli/compare_command.hpp"
 #include "cli/convert_command.hpp"
 #include "cli/exit_status.hpp"
@@ -34,7 +34,8 @@ void add_filter(CLI::App& command, Filter& filter) {
   command.add_option("--from", filter.from, "Start this long after the first event, such as 1.5s")->type_name("TIME");
   command.add_option("--to", filter.to, "End this long after the first event")->type_name("TIME");
   command
-      .add_option_function<std::size_t>("-j,--jobs", check::limit_workers, "Threads to replay on; by default one a CPU")
+      .add_option_function<std::size_t>("-j,--jobs", analysis::limit_workers,
+                                        "Threads to replay on; by default one a CPU")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
 }

@@ -8,9 +8,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/finding_message.hpp"
+#include "analysis/finding_set.hpp"
 #include "check/expectations.hpp"
-#include "check/finding_message.hpp"
-#include "check/finding_set.hpp"
 #include "check/replay.hpp"
 #include "cli/input.hpp"
 #include "formats/load.hpp"
@@ -47,9 +47,10 @@ bool update_expectations(const Input& input) {
     if (input.from_folder) return false;
     throw log::InputError(0, "--update needs a text log in a file");
   }
-  const log::Log log = input.load();
-  const check::Replay replay = check::replay(log);
-  if (log.refusal || std::ranges::count(replay.failures, check::Failure::Kind::invariant, &check::Failure::kind) != 0)
+  const log::LogFile file = input.load();
+  const check::Replay replay = check::replay(file);
+  if (file.script.refusal ||
+      std::ranges::count(replay.failures, check::Failure::Kind::invariant, &check::Failure::kind) != 0)
     return false;
   std::ostringstream text;
   text << std::ifstream(input.path, std::ios::binary).rdbuf();
@@ -114,11 +115,11 @@ class ReplayCommand {
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
     support::ProgressLine progress;
-    log::Log log = input.load(progress.callback());
-    const check::Replay result = options_.filter.replay(log, progress.callback());
+    log::LogFile file = input.load(progress.callback());
+    const check::Replay result = check::replay(file, progress.callback(), options_.filter.apply_to(file));
     progress.wipe();
 
-    const log::Finding* const fatal = fail_on_.first_in(result.findings);
+    const log::Finding* const fatal = fail_on_.first_in(result.analysis.findings);
     const bool passed = result.failures.empty() && fatal == nullptr;
     if (options_.json) {
       report::write_json(result, {options_.detail, is_batch_ ? std::optional(input.name()) : std::nullopt}, std::cout);
@@ -131,14 +132,14 @@ class ReplayCommand {
       input.complain(failure.line, fmt::format("{} failed: {}", check::name_of(failure.kind), failure.message));
     }
     if (fatal != nullptr) {
-      input.complain(fatal->line,
-                     fmt::format("failing on {}: {}", log::name_of(fatal->kind), check::message_of(*fatal, result)));
+      input.complain(fatal->line, fmt::format("failing on {}: {}", log::name_of(fatal->kind),
+                                              analysis::message_of(*fatal, result.analysis)));
     }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;
   }
 
   const ReplayOptions& options_;
-  check::FindingSet fail_on_;
+  analysis::FindingSet fail_on_;
   std::vector<Input> inputs_;
   bool is_batch_;
   ExitStatus worst_ = ExitStatus::fine;

@@ -1,5 +1,6 @@
 #include "cli/report_command.hpp"
 
+#include "check/replay.hpp"
 #include "cli/input.hpp"
 #include "report/page/page.hpp"
 #include "support/output_file.hpp"
@@ -18,8 +19,8 @@ ExitStatus run_report(const ReportOptions& options) {
                                  [&](std::ostream& output) { report::write_page(schedule, title, output); });
     }
     support::ProgressLine progress;
-    log::Log log = input.load(progress.callback());
-    const check::Replay replay = options.filter.replay(log, progress.callback());
+    log::LogFile file = input.load(progress.callback());
+    const check::Replay replay = check::replay(file, progress.callback(), options.filter.apply_to(file));
     support::write_file(options.output, [&](std::ostream& output) {
       report::write_page(replay, title + options.filter.options(), output);
     });

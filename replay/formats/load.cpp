@@ -1,6 +1,7 @@
 #include "formats/load.hpp"
 
 #include <fstream>
+#include <utility>
 
 #include "formats/compression.hpp"
 #include "formats/optick/import.hpp"
@@ -22,7 +23,7 @@ bool reads_as_text_log(std::string_view head, const std::filesystem::path& path)
                                             head.find("sched_switch:") == std::string_view::npos);
 }
 
-log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
+log::LogFile read_plain(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
   const std::string_view head = lines.head();
   if (log::looks_like_binary_log(head)) {
     std::string bytes;
@@ -30,8 +31,8 @@ log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, c
     if (!lines.next_bytes(1).empty()) throw log::PastLimit(0, log::kMaxBinaryBytes >> 30, "GiB");
     return log::read_binary_log(bytes, progress);
   }
-  if (looks_like_optick(head)) return read_optick(lines);
-  if (looks_like_perfetto(head) && !log::looks_like_text_log(head)) return read_perfetto(lines);
+  if (looks_like_optick(head)) return {read_optick(lines)};
+  if (looks_like_perfetto(head) && !log::looks_like_text_log(head)) return {read_perfetto(lines)};
   const bool is_log = reads_as_text_log(head, path);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     const std::string cause = "the file is UTF-16; save it as UTF-8";
@@ -48,22 +49,28 @@ log::Log read_plain(log::LineReader& lines, const std::filesystem::path& path, c
     throw log::UnknownFormat(
         1, "binary data of no known format; print a trace.dat with `trace-cmd report`, a perf.data with `perf script`");
   }
-  return read_sched_text(lines);
+  return {read_sched_text(lines)};
 }
 
-log::Log read_any(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
+log::LogFile read_any(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
   if (!looks_like_gzip(lines.head())) return read_plain(lines, path, progress);
-  return read_inflated(lines, [&](log::LineReader& inflated) { return read_plain(inflated, path.stem(), progress); });
+  log::FixtureScript script;
+  log::Log trace = read_inflated(lines, [&](log::LineReader& inflated) {
+    log::LogFile file = read_plain(inflated, path.stem(), progress);
+    script = std::move(file.script);
+    return std::move(file.trace);
+  });
+  return {std::move(trace), std::move(script)};
 }
 
 }  // namespace
 
-log::Log load(std::istream& input, const support::Progress& progress) {
+log::LogFile load(std::istream& input, const support::Progress& progress) {
   log::LineReader lines(input, 0, progress);
   return read_any(lines, {}, progress);
 }
 
-log::Log load(const std::filesystem::path& path, const support::Progress& progress) {
+log::LogFile load(const std::filesystem::path& path, const support::Progress& progress) {
   std::ifstream input = log::open_input(path);
   log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
   return read_any(lines, path, progress);

@@ -44,7 +44,7 @@ struct Finding {
   EventIndex event = kNoEvent;         ///< In Log::events.
   EventIndex other_event = kNoEvent;   ///< The one it conflicts with.
   std::optional<std::uint32_t> note;   ///< In Log::notes, for what a reader found in bytes that are no event.
-  std::optional<std::uint32_t> cycle;  ///< In Replay::cycles.
+  std::optional<std::uint32_t> cycle;  ///< In Analysis::cycles.
 };
 
 }  // namespace ringside::log

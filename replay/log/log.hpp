@@ -1,13 +1,12 @@
-// Everything that one input holds, whatever its format was.
+// A trace: the events of one run and the names that they use, whatever format they came in.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <ringside/detail/growing_array.hpp>
@@ -25,60 +24,6 @@ struct LockDeclaration {
   bool late_release = false;
   bool non_recursive = false;
   friend bool operator==(const LockDeclaration&, const LockDeclaration&) = default;
-};
-
-struct RingSetup {
-  std::uint64_t capacity = 0;
-  std::uint64_t first_position = 0;
-};
-
-enum class RingVerb : std::uint8_t { reserve, claim, publish, abandon, visit, reset };
-inline constexpr std::array<std::string_view, 6> kRingVerbs{"reserve", "claim", "publish", "abandon", "visit", "reset"};
-
-struct RingStep {
-  Time time{};
-  ThreadId thread{};
-  RingVerb verb{};
-  std::optional<std::string> sample;  ///< What a publish writes; none gives a null name.
-  LineNumber line = 0;
-};
-
-struct TickInterval {
-  Ticks start{};
-  Ticks end{};
-  Frequency frequency{};
-  LineNumber line = 0;
-};
-
-/// A spinning thread asks for a calibration pass, on a simulated processor.
-struct SpinRequest {
-  enum class Clock : std::uint8_t { steady, frozen, backward };
-  static constexpr std::array<std::string_view, 3> kClocks{"steady", "frozen", "backward"};
-
-  Duration after{};  ///< Since the last one.
-  double pause_ns = 0;
-  double read_ns = 0;
-  Frequency frequency{1'000'000'000};
-  Clock clock = Clock::steady;
-};
-
-struct Figure {
-  std::string key;
-  std::string value;
-};
-
-/// Some figures of one subject, such as `lock cache hold_ns=20`: what a log expects, or what its replay gave.
-struct Statement {
-  std::vector<std::string> subject;
-  std::vector<Figure> figures;
-  LineNumber line = 0;
-};
-
-/// The log said that it would be refused, and this is what came of it.
-struct ExpectedRefusal {
-  LineNumber line = 0;
-  std::string expected_cause;
-  std::optional<std::string> actual_cause;
 };
 
 /// The range of time that a log was cut down to.
@@ -129,16 +74,9 @@ struct Log {
   detail::GrowingArray<Event> events;  ///< In file order.
   bool has_lines = true;
   std::optional<Window> window;
-  std::optional<RingSetup> ring;
-  std::vector<RingStep> ring_steps;
-  std::vector<TickInterval> tick_intervals;
-  std::vector<double> pauses;
-  std::vector<SpinRequest> spin_requests;
 
   std::vector<Finding> read_findings;
   std::vector<std::string> notes;
-  std::vector<Statement> expectations;
-  std::optional<ExpectedRefusal> refusal;
 };
 
 /// For a message or a table: its name, and its label if it has one.

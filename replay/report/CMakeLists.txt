@@ -3,7 +3,7 @@ ringside_replay_part(report
           json/json_report.cpp
           page/page.cpp page/page_timeline.cpp
           text/lock_summary.cpp text/sched_summary.cpp text/summary.cpp text/table.cpp
-  USES check log support)
+  USES analysis check log support)
 
 file(GLOB page_files page/web/*)
 add_custom_command(OUTPUT page_source.cpp DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake

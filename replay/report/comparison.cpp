@@ -55,17 +55,18 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
 
 }  // namespace
 
-RunFigures::RunFigures(const check::Replay& replay) : length(elapsed(replay.first_time, replay.last_time)) {
-  for (const LockId id : replay.selected_locks()) {
-    const check::LockCost& cost = replay.costs[raw(id)];
-    RunFigures::Row& row = locks[lasting_name(replay.log.locks[id])];
-    row = {row.time + cost.lost, row.count + replay.locks[raw(id)].figures().obtains,
+RunFigures::RunFigures(const analysis::Analysis& analysis) : length(elapsed(analysis.first_time, analysis.last_time)) {
+  for (const LockId id : analysis.selected_locks()) {
+    const analysis::LockCost& cost = analysis.costs[raw(id)];
+    RunFigures::Row& row = locks[lasting_name(analysis.log.locks[id])];
+    row = {row.time + cost.lost, row.count + analysis.locks[raw(id)].figures().obtains,
            row.contended + cost.contended_obtains, std::max(row.longest, cost.waits.longest)};
   }
-  for (const ScopeTotals& scope : replay.scopes.scopes()) {
-    scopes[replay.log.scopes[scope.id]] = {scope.total, scope.count, 0, replay.scope_lengths[raw(scope.id)].longest};
+  for (const ScopeTotals& scope : analysis.scopes.scopes()) {
+    scopes[analysis.log.scopes[scope.id]] = {scope.total, scope.count, 0,
+                                             analysis.scope_lengths[raw(scope.id)].longest};
   }
-  for (const log::Finding& finding : replay.findings) ++findings[log::name_of(finding.kind)];
+  for (const log::Finding& finding : analysis.findings) ++findings[log::name_of(finding.kind)];
 }
 
 void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output) {

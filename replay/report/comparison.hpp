@@ -7,13 +7,13 @@
 #include <ostream>
 #include <string>
 
-#include "check/replay.hpp"
+#include "analysis/analysis.hpp"
 
 namespace ringside::report {
 
 /// All that a comparison needs of a replay, so that only one is in memory at a time.
 struct RunFigures {
-  explicit RunFigures(const check::Replay& replay);
+  explicit RunFigures(const analysis::Analysis& analysis);
 
   struct Row {
     Duration time{};  ///< Lost to a lock, or spent in a scope.

@@ -7,11 +7,11 @@
 
 namespace ringside::report {
 
-std::vector<LockId> ranked_locks(const check::Replay& replay) {
-  const std::vector<LockId> locks = replay.selected_locks();
+std::vector<LockId> ranked_locks(const analysis::Analysis& analysis) {
+  const std::vector<LockId> locks = analysis.selected_locks();
   const auto cost_of = [&](std::size_t place) {
-    const check::LockCost& cost = replay.costs[raw(locks[place])];
-    const LockFigures figures = replay.locks[raw(locks[place])].figures();
+    const analysis::LockCost& cost = analysis.costs[raw(locks[place])];
+    const LockFigures figures = analysis.locks[raw(locks[place])].figures();
     return std::tuple(cost.lost, cost.waited,
                       cost.holds.total + figures.hold.open(cost.end) + figures.shared_hold.open(cost.end));
   };
@@ -25,12 +25,12 @@ std::string_view family_of(std::string_view name) noexcept {
   return mark != std::string_view::npos && mark + 1 != name.size() && name[mark] == '#' ? name.substr(0, mark) : name;
 }
 
-std::vector<FamilyBlame> ranked_blame(const check::Replay& replay) {
+std::vector<FamilyBlame> ranked_blame(const analysis::Analysis& analysis) {
   std::map<std::tuple<std::string_view, std::optional<SiteId>, std::optional<SiteId>>, Duration> totals;
-  for (const LockId lock : replay.selected_locks()) {
-    for (const check::Blame& blame : replay.costs[raw(lock)].blame) {
+  for (const LockId lock : analysis.selected_locks()) {
+    for (const analysis::Blame& blame : analysis.costs[raw(lock)].blame) {
       if (blame.holder || blame.waiter)
-        totals[{family_of(replay.log.locks[lock]), blame.holder, blame.waiter}] += blame.time;
+        totals[{family_of(analysis.log.locks[lock]), blame.holder, blame.waiter}] += blame.time;
     }
   }
   std::vector<FamilyBlame> result;

@@ -12,16 +12,17 @@ namespace ringside::shrink {
 namespace {
 
 using log::Log;
+using log::LogFile;
 /// Places in the sequence of a log's events, then its ring steps, tick intervals, pauses and spin requests.
 using Places = std::vector<std::uint32_t>;
 using Test = std::function<bool(const check::Replay&)>;
 
-void select(const Log& source, const Places& selection, Log& part) {
-  part.events = {};
-  part.ring_steps.clear();
-  part.tick_intervals.clear();
-  part.pauses.clear();
-  part.spin_requests.clear();
+void select(const LogFile& source, const Places& selection, LogFile& part) {
+  part.trace.events = {};
+  part.script.ring_steps.clear();
+  part.script.tick_intervals.clear();
+  part.script.pauses.clear();
+  part.script.spin_requests.clear();
   for (std::size_t place : selection) {
     const auto take = [&](const auto& from, auto& to) {
       if (place < from.size()) {
@@ -31,13 +32,15 @@ void select(const Log& source, const Places& selection, Log& part) {
       place -= from.size();
       return false;
     };
-    std::ignore = take(source.events, part.events) || take(source.ring_steps, part.ring_steps) ||
-                  take(source.tick_intervals, part.tick_intervals) || take(source.pauses, part.pauses) ||
-                  take(source.spin_requests, part.spin_requests);
+    std::ignore =
+        take(source.trace.events, part.trace.events) || take(source.script.ring_steps, part.script.ring_steps) ||
+        take(source.script.tick_intervals, part.script.tick_intervals) ||
+        take(source.script.pauses, part.script.pauses) || take(source.script.spin_requests, part.script.spin_requests);
   }
 }
 
-void drop_unused_declarations(Log& log) {
+void drop_unused_declarations(LogFile& file) {
+  Log& log = file.trace;
   std::set<LockId> locks;
   std::set<ThreadId> threads;
   for (const log::Event& event : log.events) {
@@ -45,7 +48,7 @@ void drop_unused_declarations(Log& log) {
     if (event.names_a_lock()) locks.insert(event.lock());
     if (event.kind() == log::EventKind::context_switch) threads.insert(event.context_switch().new_thread);
   }
-  for (const log::Statement& expectation : log.expectations) {
+  for (const log::Statement& expectation : file.script.expectations) {
     if (const std::optional<LockId> lock =
             expectation.subject.size() > 1 ? log.locks.find(expectation.subject[1]) : std::nullopt) {
       locks.insert(*lock);
@@ -56,14 +59,14 @@ void drop_unused_declarations(Log& log) {
   std::erase_if(log.declarations, [&](const auto& entry) { return !locks.contains(entry.first); });
   std::erase_if(log.thread_labels, [&](const auto& entry) { return !threads.contains(entry.first); });
   std::erase_if(log.thread_processes, [&](const auto& entry) { return !threads.contains(entry.first); });
-  if (log.ring_steps.empty() && log.expectations.empty()) log.ring.reset();
+  if (file.script.ring_steps.empty() && file.script.expectations.empty()) file.script.ring.reset();
 }
 
 /// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
-Shrunk shrink(const Log& source, Log part, const Places& suspects, const Test& shows,
+Shrunk shrink(const LogFile& source, LogFile part, const Places& suspects, const Test& shows,
               const support::Progress& progress) {
   const std::size_t total = statement_count(source);
-  part.read_findings.clear();
+  part.trace.read_findings.clear();
   const auto still_fails = [&](const Places& selection) {
     if (progress) progress("shrinking", total - selection.size(), total);
     select(source, selection, part);
@@ -88,39 +91,41 @@ std::tuple<log::FindingKind, log::LineNumber, log::LineNumber> identity_of(const
 
 }  // namespace
 
-Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const support::Progress& progress) {
-  const Log& log = source.log;
+Shrunk to_finding(const LogFile& file, const analysis::Analysis& analysis, const log::Finding& finding,
+                  const support::Progress& progress) {
   std::set<std::uint32_t> named{raw(finding.event), raw(finding.other_event)};
   if (finding.cycle) {
-    for (const check::CycleStep& step : source.cycles[*finding.cycle]) named.insert({raw(step.hold), raw(step.wait)});
+    for (const analysis::CycleStep& step : analysis.cycles[*finding.cycle])
+      named.insert({raw(step.hold), raw(step.wait)});
   }
   named.erase(raw(log::kNoEvent));
-  Log part = log;
-  part.expectations.clear();
+  LogFile part = file;
+  part.script.expectations.clear();
   const Test shows = [&](const check::Replay& replay) {
-    return std::ranges::any_of(replay.findings, [&](const log::Finding& found) {
-      return identity_of(found, replay.log) == identity_of(finding, log);
+    return std::ranges::any_of(replay.analysis.findings, [&](const log::Finding& found) {
+      return identity_of(found, replay.analysis.log) == identity_of(finding, file.trace);
     });
   };
-  return shrink(log, std::move(part), {named.begin(), named.end()}, shows, progress);
+  return shrink(file, std::move(part), {named.begin(), named.end()}, shows, progress);
 }
 
-Shrunk to_failure(const Log& log, const check::Failure& failure, const support::Progress& progress) {
-  Log part = log;
-  std::erase_if(part.expectations, [&](const log::Statement& expectation) { return expectation.line != failure.line; });
-  // A broken invariant may show at another event once those before it are gone, and is no less a fault there.
+Shrunk to_failure(const LogFile& file, const check::Failure& failure, const support::Progress& progress) {
+  LogFile part = file;
+  std::erase_if(part.script.expectations,
+                [&](const log::Statement& expectation) { return expectation.line != failure.line; });
+  // Any broken invariant will do: once earlier events are gone, the same fault may show at another event.
   const Test shows = [&](const check::Replay& replay) {
     return std::ranges::any_of(replay.failures, [&](const check::Failure& found) {
       return found.kind == failure.kind &&
              (found.kind == check::Failure::Kind::invariant || found.message == failure.message);
     });
   };
-  return shrink(log, std::move(part), {}, shows, progress);
+  return shrink(file, std::move(part), {}, shows, progress);
 }
 
-std::size_t statement_count(const Log& log) noexcept {
-  return log.events.size() + log.ring_steps.size() + log.tick_intervals.size() + log.pauses.size() +
-         log.spin_requests.size();
+std::size_t statement_count(const LogFile& file) noexcept {
+  return file.trace.events.size() + file.script.ring_steps.size() + file.script.tick_intervals.size() +
+         file.script.pauses.size() + file.script.spin_requests.size();
 }
 
 }  // namespace ringside::shrink

@@ -1,26 +1,28 @@
 // Cuts a log down to the statements that one finding or failure needs.
 //
-// It has to stay the same one. Dropping a release would give any log an overlap, between two obtains that never
-// conflicted; so a finding must keep its kind and both of its lines, and an expectation its expected and actual values.
+// The result must show the same finding, not only one of the same kind: dropping a release gives any log an overlap,
+// between two obtains that never conflicted. So a finding must keep its kind and both of its lines, and a failed
+// expectation must keep its expected and actual values.
 #pragma once
 
 #include <cstddef>
 
 #include "check/replay.hpp"
-#include "log/log.hpp"
+#include "log/log_file.hpp"
 #include "support/progress.hpp"
 
 namespace ringside::shrink {
 
 struct Shrunk {
-  log::Log log;
+  log::LogFile file;
   bool is_minimal = true;  ///< False when it gave up on a log that mostly has to stay.
 };
 
-Shrunk to_finding(const check::Replay& source, const log::Finding& finding, const support::Progress& progress = {});
-Shrunk to_failure(const log::Log& log, const check::Failure& failure, const support::Progress& progress = {});
+Shrunk to_finding(const log::LogFile& file, const analysis::Analysis& analysis, const log::Finding& finding,
+                  const support::Progress& progress = {});
+Shrunk to_failure(const log::LogFile& file, const check::Failure& failure, const support::Progress& progress = {});
 
 /// Events, ring steps, tick intervals, pauses and spin requests.
-std::size_t statement_count(const log::Log& log) noexcept;
+std::size_t statement_count(const log::LogFile& file) noexcept;
 
 }  // namespace ringside::shrink

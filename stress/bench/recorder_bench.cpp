@@ -49,7 +49,7 @@ void measure_recorder(const fs::path& scratch, Scoreboard& board) {
   board.add_figure("memcached_cpu_no_switches", median(locks_only), 1.1);
   const fs::path recording = scratch / "run.ringside";
   board.add_figure("recorded_bytes_per_event",
-                   static_cast<double>(fs::file_size(recording)) / formats::load(recording).events.size(), 8);
+                   static_cast<double>(fs::file_size(recording)) / formats::load(recording).trace.events.size(), 8);
 }
 
 }  // namespace ringside::bench

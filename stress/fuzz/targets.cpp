@@ -35,30 +35,30 @@ std::string resealed(std::string_view bytes) {
   return file;
 }
 
-std::optional<log::Log> read_log(std::string_view reader, std::istream& input, std::string_view bytes) try {
+std::optional<log::LogFile> read_log(std::string_view reader, std::istream& input, std::string_view bytes) try {
   if (reader == "binary") return log::read_binary_log(resealed(bytes));
   log::LineReader lines(input);
   if (reader == "text") return log::read_text_log(lines);
-  if (reader == "sched") return formats::read_sched_text(lines);
-  if (reader == "optick") return formats::read_optick(lines);
-  if (reader == "perfetto") return formats::read_perfetto(lines);
+  if (reader == "sched") return log::LogFile{formats::read_sched_text(lines)};
+  if (reader == "optick") return log::LogFile{formats::read_optick(lines)};
+  if (reader == "perfetto") return log::LogFile{formats::read_perfetto(lines)};
   throw std::invalid_argument("no reader is named " + std::string(reader));
 } catch (const log::InputError&) {
   return std::nullopt;
 }
 
-void require_round_trips(const log::Log& log) {
-  const std::string text = log::to_text(log);
+void require_round_trips(const log::LogFile& file) {
+  const std::string text = log::to_text(file);
   std::ostringstream binary;
-  log::write_binary_log(log, binary);
+  log::write_binary_log(file, binary);
   if (log::to_text(log::read_binary_log(binary.view())) != text)
     throw std::logic_error("the binary log lost something");
-  if (log::parse_text_log(text).events.size() != log.events.size())
+  if (log::parse_text_log(text).trace.events.size() != file.trace.events.size())
     throw std::logic_error("the text log lost an event");
 }
 
-void replay_and_write(const log::Log& log) {
-  const check::Replay replay = check::replay(log);
+void replay_and_write(const log::LogFile& file) {
+  const check::Replay replay = check::replay(file);
   for (const check::Failure& failure : replay.failures) {
     if (failure.kind == check::Failure::Kind::invariant) throw std::logic_error(failure.message);
   }
@@ -66,8 +66,8 @@ void replay_and_write(const log::Log& log) {
   report::write_summary(replay, "input", 10, output);
   report::write_json(replay, {.detail = true}, output);
   report::write_page(replay, "input", output);
-  formats::write_perfetto(replay, output);
-  formats::write_chrome_trace(replay, output);
+  formats::write_perfetto(replay.analysis, output);
+  formats::write_chrome_trace(replay.analysis, output);
 }
 
 void feed_schedule(std::istream& input) {
@@ -89,14 +89,14 @@ void feed_schedule(std::istream& input) {
 void feed(std::string_view reader, std::string_view bytes) {
   std::istringstream input{std::string(bytes)};
   if (reader == "schedule") return feed_schedule(input);
-  const std::optional<log::Log> log = read_log(reader, input, bytes);
-  if (!log || log->refusal) return;
+  const std::optional<log::LogFile> file = read_log(reader, input, bytes);
+  if (!file || file->script.refusal) return;
   try {
-    replay_and_write(*log);
+    replay_and_write(*file);
   } catch (const log::InputError&) {
     return;  // An expectation can be refused only now.
   }
-  require_round_trips(*log);
+  require_round_trips(*file);
 }
 
 }  // namespace ringside::fuzz

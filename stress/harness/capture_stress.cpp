@@ -8,7 +8,7 @@
 #include <ringside/profiler.hpp>
 #include <ringside/spin_lock.hpp>
 
-#include "check/finding_message.hpp"
+#include "analysis/finding_message.hpp"
 #include "check/replay.hpp"
 #include "formats/load.hpp"
 #include "harness/together.hpp"
@@ -83,18 +83,18 @@ class CaptureStress {
   }
 
   void verify(CaptureTotals totals, const fs::path& file) {
-    const log::Log log = formats::load(file);
-    const check::Replay replay = check::replay(log);
+    const log::LogFile captured = formats::load(file);
+    const check::Replay replay = check::replay(captured);
     ++files_;
     records_ += totals.records;
     dropped_ += totals.dropped;
-    for (const LockTimeline& lock : replay.locks) saw_contention_ |= lock.figures().contended ? 1 : 0;
-    if (replay.dropped != totals.dropped) fail(file, "the log does not count all that was dropped", "any");
+    for (const LockTimeline& lock : replay.analysis.locks) saw_contention_ |= lock.figures().contended ? 1 : 0;
+    if (replay.analysis.dropped != totals.dropped) fail(file, "the log does not count all that was dropped", "any");
     if (!replay.failures.empty()) fail(file, replay.failures.front().message, "any");
-    for (const log::Finding& finding : replay.findings) {
+    for (const log::Finding& finding : replay.analysis.findings) {
       // A capture may start in mid-hold.
       if (finding.kind != log::FindingKind::unmatched_release && finding.kind != log::FindingKind::orphan_mark)
-        fail(file, check::message_of(finding, replay), log::name_of(finding.kind));
+        fail(file, analysis::message_of(finding, replay.analysis), log::name_of(finding.kind));
     }
   }
 

@@ -9,8 +9,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/finding_message.hpp"
 #include "check/expectations.hpp"
-#include "check/finding_message.hpp"
 #include "harness/lock_workload.hpp"
 #include "log/text/reader.hpp"
 #include "log/text/writer.hpp"
@@ -49,9 +49,9 @@ std::string save(const std::string& name, const std::string& text) {
   return support::shell_word(path.string());
 }
 
-void report_failure(const std::string& text, const check::Replay& replay) {
+void report_failure(const std::string& text, const log::LogFile& file, const check::Replay& replay) {
   const std::string whole = save("lock-stress.replay", check::without_met_expectations(text, replay));
-  if (replay.findings.empty()) {
+  if (replay.analysis.findings.empty()) {
     const std::string cause = replay.failures.empty()
                                   ? "two threads were inside one lock, and the engine saw no overlap"
                                   : replay.failures.front().message;
@@ -59,13 +59,15 @@ void report_failure(const std::string& text, const check::Replay& replay) {
                              support::program_word("ringside"), whole);
     return;
   }
-  const log::Finding& finding = replay.findings.front();
-  const std::string shrunk = save("lock-stress-shrunk.replay", log::to_text(shrink::to_finding(replay, finding).log,
-                                                                            "Shrunk from a lock stress run."));
+  const log::Finding& finding = replay.analysis.findings.front();
+  const std::string shrunk =
+      save("lock-stress-shrunk.replay",
+           log::to_text(shrink::to_finding(file, replay.analysis, finding).file, "Shrunk from a lock stress run."));
   std::cout << fmt::format(
       "locks: FAILED: {0}: {1}\nThe whole round is in {2}. Replay the events that conflict with:\n"
       "  {3} replay --fail-on {0} {4}\n",
-      log::name_of(finding.kind), check::message_of(finding, replay), whole, support::program_word("ringside"), shrunk);
+      log::name_of(finding.kind), analysis::message_of(finding, replay.analysis), whole,
+      support::program_word("ringside"), shrunk);
 }
 
 bool check_round(const Recording& recording) {
@@ -77,10 +79,10 @@ bool check_round(const Recording& recording) {
   }
   const std::string text =
       models::text_of(recording.script) + truth_of(recording) + models::predict(recording.script).expectations;
-  const log::Log log = log::parse_text_log(text);
-  const check::Replay replay = check::replay(log);
+  const log::LogFile file = log::parse_text_log(text);
+  const check::Replay replay = check::replay(file);
   if (replay.failures.empty() && std::ranges::none_of(recording.witnesses, &Witness::had_company)) return true;
-  report_failure(text, replay);
+  report_failure(text, file, replay);
   return false;
 }
 

@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 #include <ringside/ring.hpp>
 
-#include "check/ring_replay.hpp"
+#include "check/drivers/ring_replay.hpp"
 #include "harness/together.hpp"
 #include "report/text/table.hpp"
 #include "support/environment.hpp"

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "check/spans.hpp"
+#include "analysis/spans.hpp"
 #include "formats/thread_numbers.hpp"
 #include "support/json_writer.hpp"
 
@@ -15,14 +15,14 @@ namespace {
 
 class ChromeExport {
  public:
-  ChromeExport(const check::Replay& replay, std::ostream& output)
-      : replay_(replay), threads_(number_threads(replay.log)), is_named_(threads_.size()), json_(output) {}
+  ChromeExport(const analysis::Analysis& analysis, std::ostream& output)
+      : analysis_(analysis), threads_(number_threads(analysis.log)), is_named_(threads_.size()), json_(output) {}
 
   void write() {
     json_.object([&] {
       json_.member("displayTimeUnit", "ns");
       json_.key("traceEvents").list([&] {
-        check::for_each_span(replay_, [&](const check::Span& span) { write_span(span); });
+        analysis::for_each_span(analysis_, [&](const analysis::Span& span) { write_span(span); });
       });
     });
   }
@@ -37,7 +37,7 @@ class ChromeExport {
       json_.member("name", name);
       json_.member("pid", thread.process);
       json_.member("tid", thread.id);
-      microseconds("ts", elapsed(replay_.first_time, time));
+      microseconds("ts", elapsed(analysis_.first_time, time));
       more();
     });
   }
@@ -48,7 +48,7 @@ class ChromeExport {
 
   void introduce(const NumberedThread& thread) {
     const auto name = [&](std::string_view key, std::string_view text) {
-      event("M", key, thread, replay_.first_time, [&] {
+      event("M", key, thread, analysis_.first_time, [&] {
         json_.member("cat", "__metadata");
         json_.key("args").object([&] { json_.member("name", text); });
       });
@@ -57,40 +57,40 @@ class ChromeExport {
     name("thread_name", thread.name);
   }
 
-  void write_complete(std::string_view name, const NumberedThread& thread, const check::Span& span) {
+  void write_complete(std::string_view name, const NumberedThread& thread, const analysis::Span& span) {
     event("X", name, thread, span.from, [&] {
       microseconds("dur", elapsed(span.from, span.to));
-      json_.member("cat", check::kSpanKinds[raw(span.kind)]);
+      json_.member("cat", analysis::kSpanKinds[raw(span.kind)]);
       json_.key("args").object([] {});
     });
   }
 
-  void write_span(const check::Span& span) {
-    if (check::is_off_cpu(span.kind)) return;
+  void write_span(const analysis::Span& span) {
+    if (analysis::is_off_cpu(span.kind)) return;
     const NumberedThread& thread = threads_[raw(span.thread)];
-    const std::string subject = check::subject_name(replay_.log, span);
-    if (span.kind == check::SpanKind::running) {
+    const std::string subject = analysis::subject_name(analysis_.log, span);
+    if (span.kind == analysis::SpanKind::running) {
       const NumberedThread cpu{static_cast<std::int32_t>(span.subject) + 1, kCpuProcess, subject, "CPUs"};
       if (named_cpus_.insert(cpu.id).second) introduce(cpu);
       return write_complete(thread.name, cpu, span);
     }
     if (!is_named_[raw(span.thread)]) introduce(thread);
     is_named_[raw(span.thread)] = true;
-    if (span.kind == check::SpanKind::scope) return write_complete(subject, thread, span);
-    const std::string name = fmt::format("{} {}", check::kSpanKinds[raw(span.kind)], subject);
+    if (span.kind == analysis::SpanKind::scope) return write_complete(subject, thread, span);
+    const std::string name = fmt::format("{} {}", analysis::kSpanKinds[raw(span.kind)], subject);
     const std::string id = fmt::format("{:#x}", ++pairs_);
     for (const bool begins : {true, false}) {
       event(begins ? "b" : "e", name, thread, begins ? span.from : span.to, [&] {
         json_.member("cat", "blink.user_timing");
         json_.member("id", id);
         json_.key("args").object([&] {
-          if (begins && span.site) json_.member("site", replay_.log.sites[*span.site]);
+          if (begins && span.site) json_.member("site", analysis_.log.sites[*span.site]);
         });
       });
     }
   }
 
-  const check::Replay& replay_;
+  const analysis::Analysis& analysis_;
   const std::vector<NumberedThread> threads_;
   std::vector<bool> is_named_;
   std::set<std::int32_t> named_processes_;
@@ -101,8 +101,8 @@ class ChromeExport {
 
 }  // namespace
 
-void write_chrome_trace(const check::Replay& replay, std::ostream& output) {
-  ChromeExport(replay, output).write();
+void write_chrome_trace(const analysis::Analysis& analysis, std::ostream& output) {
+  ChromeExport(analysis, output).write();
   output.put('\n');
 }
 

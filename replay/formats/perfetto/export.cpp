@@ -5,7 +5,7 @@
 
 #include <protozero/pbf_builder.hpp>
 
-#include "check/spans.hpp"
+#include "analysis/spans.hpp"
 #include "formats/perfetto/fields.hpp"
 #include "formats/thread_numbers.hpp"
 
@@ -21,9 +21,9 @@ constexpr std::array<std::int64_t, 6> kTaskStates{0x100, 0x1, 0x2, 0x4, 0x10, 0x
 
 class PerfettoExport {
  public:
-  PerfettoExport(const check::Replay& replay, std::ostream& output)
-      : replay_(replay),
-        log_(replay.log),
+  PerfettoExport(const analysis::Analysis& analysis, std::ostream& output)
+      : analysis_(analysis),
+        log_(analysis.log),
         output_(output),
         threads_(number_threads(log_)),
         thread_tracks_(threads_.size()) {}
@@ -36,14 +36,14 @@ class PerfettoExport {
       system.add_string(Utsname::release, "4.14.0");
     });
     write_switches();
-    check::for_each_nested_span(
-        replay_, [&](const check::Span& span) { end(span, track_of(span)); },
-        [&](const check::Span& span) { begin(span, track_of(span), check::subject_name(log_, span)); });
-    check::for_each_fiber_span(replay_, [&](const check::Span& span) {
-      begin(span, track_of(span), check::subject_name(log_, span));
+    analysis::for_each_nested_span(
+        analysis_, [&](const analysis::Span& span) { end(span, track_of(span)); },
+        [&](const analysis::Span& span) { begin(span, track_of(span), analysis::subject_name(log_, span)); });
+    analysis::for_each_fiber_span(analysis_, [&](const analysis::Span& span) {
+      begin(span, track_of(span), analysis::subject_name(log_, span));
       end(span, track_of(span));
     });
-    for (const LockId lock : replay_.selected_locks()) write_lock(lock);
+    for (const LockId lock : analysis_.selected_locks()) write_lock(lock);
   }
 
  private:
@@ -51,7 +51,7 @@ class PerfettoExport {
 
   // Timestamps are unsigned, so a log that starts before 0 is moved up to it.
   [[nodiscard]] std::uint64_t stamp(Time time) const {
-    return raw(elapsed(std::min(replay_.first_time, Time{}), time));
+    return raw(elapsed(std::min(analysis_.first_time, Time{}), time));
   }
 
   template <typename Fill>
@@ -103,9 +103,9 @@ class PerfettoExport {
     return add_track(thread_track(thread), [&](Builder<Track>& track) { track.add_string(Track::name, name); });
   }
 
-  Uuid track_of(const check::Span& span) {
-    if (span.kind == check::SpanKind::scope) return thread_track(span.thread);
-    const bool is_fiber = span.kind == check::SpanKind::fiber;
+  Uuid track_of(const analysis::Span& span) {
+    if (span.kind == analysis::SpanKind::scope) return thread_track(span.thread);
+    const bool is_fiber = span.kind == analysis::SpanKind::fiber;
     Uuid& uuid = side_tracks_[{span.thread, is_fiber ? std::optional(span.subject) : std::nullopt}];
     return uuid != 0 ? uuid : uuid = named_track(span.thread, is_fiber ? "fiber" : "asleep");
   }
@@ -121,7 +121,7 @@ class PerfettoExport {
     });
   }
 
-  void begin(const check::Span& span, Uuid track, const std::string& name, std::uint64_t arriving_flow = 0) {
+  void begin(const analysis::Span& span, Uuid track, const std::string& name, std::uint64_t arriving_flow = 0) {
     event(EventType::begin, track, span.from, [&](Builder<TrackEvent>& details) {
       details.add_string(TrackEvent::name, name);
       if (arriving_flow != 0) details.add_fixed64(TrackEvent::terminating_flow_id, arriving_flow);
@@ -132,7 +132,7 @@ class PerfettoExport {
     });
   }
 
-  void end(const check::Span& span, Uuid track, std::span<const std::uint64_t> leaving_flows = {}) {
+  void end(const analysis::Span& span, Uuid track, std::span<const std::uint64_t> leaving_flows = {}) {
     event(EventType::end, track, span.to, [&](Builder<TrackEvent>& details) {
       for (const std::uint64_t flow : leaving_flows) details.add_fixed64(TrackEvent::flow_id, flow);
     });
@@ -140,11 +140,11 @@ class PerfettoExport {
 
   void write_lock(LockId id) {
     using Moment = std::pair<ThreadId, EventIndex>;
-    const LockTimeline& lock = replay_.locks[raw(id)];
+    const LockTimeline& lock = analysis_.locks[raw(id)];
     std::map<Moment, std::vector<std::uint64_t>> releases;
     std::map<Moment, std::uint64_t> entries;
     std::map<Time, int> changes;
-    check::for_each_contended_wait(lock, [&](const check::ContendedWait& wait) {
+    analysis::for_each_contended_wait(lock, [&](const analysis::ContendedWait& wait) {
       ++changes[lock.time_of(wait.stint.from)];
       if (raw(wait.stint.to) == lock.event_count()) return;
       --changes[lock.time_of(wait.stint.to)];
@@ -154,18 +154,18 @@ class PerfettoExport {
 
     std::optional<ThreadId> thread;
     Uuid track = 0;
-    check::for_each_lock_span(replay_, id, [&](const check::Span& span) {
+    analysis::for_each_lock_span(analysis_, id, [&](const analysis::Span& span) {
       if (std::exchange(thread, span.thread) != span.thread) track = named_track(span.thread, log_.locks[id]);
       const auto entry = entries.find({span.thread, span.first_event});
       const auto release = releases.find({span.thread, span.last_event});
-      begin(span, track, std::string(check::kSpanKinds[raw(span.kind)]), entry == entries.end() ? 0 : entry->second);
+      begin(span, track, std::string(analysis::kSpanKinds[raw(span.kind)]), entry == entries.end() ? 0 : entry->second);
       end(span, track, release == releases.end() ? std::span<const std::uint64_t>() : release->second);
     });
     if (!changes.empty()) write_waiters(id, changes);
   }
 
   void write_waiters(LockId id, const std::map<Time, int>& changes) {
-    const Uuid track = add_track(process_track(threads_[raw(replay_.locks[raw(id)].threads().front().id())]),
+    const Uuid track = add_track(process_track(threads_[raw(analysis_.locks[raw(id)].threads().front().id())]),
                                  [&](Builder<Track>& counter) {
                                    counter.add_string(Track::name, "waiting for " + log_.locks[id]);
                                    counter.add_message(Track::counter, std::string());
@@ -189,7 +189,7 @@ class PerfettoExport {
       const Pending pending = std::exchange(cpus[cpu], {});
       if (pending.follows_loss || !pending.switches.empty()) write_bundle(cpu, pending.follows_loss, pending.switches);
     };
-    replay_.order.for_each([&](const log::Event& event, EventIndex) {
+    analysis_.order.for_each([&](const log::Event& event, EventIndex) {
       if (event.kind() == log::EventKind::lost_switches) {
         flush(event.cpu());
         cpus[event.cpu()].follows_loss = true;
@@ -222,7 +222,7 @@ class PerfettoExport {
     });
   }
 
-  const check::Replay& replay_;
+  const analysis::Analysis& analysis_;
   const log::Log& log_;
   std::ostream& output_;
   const std::vector<NumberedThread> threads_;
@@ -236,6 +236,8 @@ class PerfettoExport {
 
 }  // namespace
 
-void write_perfetto(const check::Replay& replay, std::ostream& output) { PerfettoExport(replay, output).write(); }
+void write_perfetto(const analysis::Analysis& analysis, std::ostream& output) {
+  PerfettoExport(analysis, output).write();
+}
 
 }  // namespace ringside::formats

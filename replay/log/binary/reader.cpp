@@ -239,20 +239,20 @@ bool looks_like_binary_log(std::string_view head) noexcept {
   return head.starts_with(detail::kBinaryMagic.substr(0, 9));
 }
 
-Log read_binary_log(std::string_view file, const support::Progress& progress) {
-  if (!detail::kBinaryMagic.starts_with(file.substr(0, detail::kBinaryMagic.size()))) {
+LogFile read_binary_log(std::string_view bytes, const support::Progress& progress) {
+  if (!detail::kBinaryMagic.starts_with(bytes.substr(0, detail::kBinaryMagic.size()))) {
     throw InputError(
         0, "the binary log's line endings were changed, as by a transfer in text mode; copy it again as binary");
   }
-  Log log;
+  LogFile file;
   try {
-    const BinaryChunks chunks = split_into_chunks(file, log);
-    BinaryReader(chunks, log).read(progress);
-    add_statements(chunks.text, log);
+    const BinaryChunks chunks = split_into_chunks(bytes, file.trace);
+    BinaryReader(chunks, file.trace).read(progress);
+    add_statements(chunks.text, file);
   } catch (const OutOfBytes&) {
     throw InputError(0, "a chunk has the right checksum but ends in the middle of a value; no Ringside wrote this");
   }
-  return log;
+  return file;
 }
 
 }  // namespace ringside::log

@@ -34,7 +34,8 @@ StoredEvent stored(const Event& event) {
 
 }  // namespace
 
-void write_binary_log(const Log& log, std::ostream& output) {
+void write_binary_log(const LogFile& file, std::ostream& output) {
+  const Log& log = file.trace;
   BinaryWriter writer(output, BinaryWriter::Order::ordered);
   write_names(log.threads, NameKind::thread, writer);
   write_names(log.sites, NameKind::site, writer);
@@ -50,7 +51,7 @@ void write_binary_log(const Log& log, std::ostream& output) {
   }
   for (const Event& event : log.events) writer.add(0, stored(event));
   std::ostringstream statements;
-  write_fixture_statements(log, statements);
+  write_fixture_script(file, statements);
   writer.add_text(statements.view());
   writer.finish();
 }

@@ -111,8 +111,9 @@ SwitchReason TextParser::reason_in(std::string_view text) const {
 void TextParser::read_ring_step(Time time, ThreadId thread, RingVerb verb) {
   const bool publishes = verb == RingVerb::publish;
   require_fields(3, publishes ? 4 : 3, publishes ? "TIME THREAD publish [SAMPLE]" : "TIME THREAD VERB");
-  if (!log_.ring) refuse("a ring step needs a `ring CAPACITY` line above it");
-  RingStep& step = log_.ring_steps.emplace_back(RingStep{.time = time, .thread = thread, .verb = verb, .line = line_});
+  if (!script_.ring) refuse("a ring step needs a `ring CAPACITY` line above it");
+  RingStep& step =
+      script_.ring_steps.emplace_back(RingStep{.time = time, .thread = thread, .verb = verb, .line = line_});
   if (fields_.size() == 4) step.sample = fields_[3].text;
 }
 

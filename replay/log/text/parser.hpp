@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "log/log.hpp"
+#include "log/log_file.hpp"
 #include "log/text/fields.hpp"
 
 namespace ringside::log {
@@ -15,12 +15,12 @@ inline constexpr std::array<std::string_view, 9> kKeywords{"ringside", "lock",  
 /// Adds the text log's statements to a log, a line at a time. Throws InputError.
 class TextParser {
  public:
-  explicit TextParser(Log& log) : log_(log), uses_(log.locks.size()) {}
+  explicit TextParser(LogFile& file) : log_(file.trace), script_(file.script), uses_(log_.locks.size()) {}
 
   void read(Fields fields, LineNumber line);
 
  private:
-  // Lines that start with a keyword, in text_statements.cpp.
+  // Lines that start with a keyword, in statements.cpp.
   void read_statement();
   void read_header() const;
   void read_declaration();
@@ -33,7 +33,7 @@ class TextParser {
   void read_spin_request();
   [[nodiscard]] double nanoseconds_in(std::string_view text) const;
 
-  // Lines that start with a time, in text_events.cpp.
+  // Lines that start with a time, in events.cpp.
   [[nodiscard]] Time time_in(std::string_view text) const;
   std::optional<EventKind> event_kind_of(std::string_view verb);
   void read_timed();
@@ -85,6 +85,7 @@ class TextParser {
   }
 
   Log& log_;
+  FixtureScript& script_;
   Fields fields_;
   LineNumber line_ = 0;
   std::vector<LockUse> uses_;

@@ -65,10 +65,10 @@ Opening read_opening(std::string_view head) {
 
 bool looks_like_text_log(std::string_view head) { return read_opening(head).is_log; }
 
-Log read_text_log(LineReader& lines) {
+LogFile read_text_log(LineReader& lines) {
   const LineNumber title_lines = read_opening(lines.head()).title_lines;
-  Log log;
-  TextParser parser(log);
+  LogFile file;
+  TextParser parser(file);
   FieldSplitter splitter;
   bool has_statement = false;
   try {
@@ -80,28 +80,28 @@ Log read_text_log(LineReader& lines) {
       has_statement = true;
     });
   } catch (const InputError& error) {
-    if (!log.refusal) throw;
-    Log refused;
-    refused.refusal = {log.refusal->line, log.refusal->expected_cause, error.what()};
+    if (!file.script.refusal) throw;
+    LogFile refused;
+    refused.script.refusal = {file.script.refusal->line, file.script.refusal->expected_cause, error.what()};
     return refused;
   }
   if (!has_statement) throw InputError(1, "the log is empty; it starts with the line `ringside 1`");
-  return log;
+  return file;
 }
 
-Log parse_text_log(std::string_view text) {
+LogFile parse_text_log(std::string_view text) {
   std::istringstream input{std::string(text)};
   LineReader lines(input);
   return read_text_log(lines);
 }
 
-void add_statements(std::string_view text, Log& log) {
+void add_statements(std::string_view text, LogFile& file) {
   std::istringstream input{std::string(text)};
   LineReader lines(input);
-  TextParser parser(log);
+  TextParser parser(file);
   FieldSplitter splitter;
   while (const std::optional<std::span<char>> line = lines.next()) {
-    const LineNumber number = log.events.size() + lines.line();
+    const LineNumber number = file.trace.events.size() + lines.line();
     if (const Fields fields = splitter.split(*line, number); !fields.empty()) parser.read(fields, number);
   }
 }

@@ -66,21 +66,21 @@ void TextParser::read_thread_label() {
 void TextParser::read_ring() {
   constexpr std::string_view kForm = "ring CAPACITY [start=POSITION]";
   require_fields(2, 3, kForm);
-  if (log_.ring) refuse("a log has only one ring");
+  if (script_.ring) refuse("a log has only one ring");
   RingSetup setup{.capacity = require_integer<std::uint64_t>(fields_[1].text, "the capacity", line_)};
   if (fields_.size() == 3) {
     setup.first_position = require_integer<std::uint64_t>(value_of(2, "start", kForm), "the start", line_);
     if (setup.first_position > kLastRingPosition + 1) refuse("the start is past the ring's last position");
   }
-  log_.ring = setup;
+  script_.ring = setup;
 }
 
 void TextParser::read_ticks() {
   require_fields(4, 4, "ticks START END FREQUENCY");
-  log_.tick_intervals.push_back({Ticks{require_integer<std::int64_t>(fields_[1].text, "the start", line_)},
-                                 Ticks{require_integer<std::int64_t>(fields_[2].text, "the end", line_)},
-                                 Frequency{require_integer<std::int64_t>(fields_[3].text, "the frequency", line_)},
-                                 line_});
+  script_.tick_intervals.push_back({Ticks{require_integer<std::int64_t>(fields_[1].text, "the start", line_)},
+                                    Ticks{require_integer<std::int64_t>(fields_[2].text, "the end", line_)},
+                                    Frequency{require_integer<std::int64_t>(fields_[3].text, "the frequency", line_)},
+                                    line_});
 }
 
 void TextParser::read_pause() {
@@ -89,7 +89,7 @@ void TextParser::read_pause() {
   if (!cost || !std::isfinite(*cost)) {
     refuse(fmt::format("the cost of a pause must be a number such as 14.5, not {}", support::excerpt(fields_[1].text)));
   }
-  log_.pauses.push_back(*cost);
+  script_.pauses.push_back(*cost);
 }
 
 void TextParser::read_expectation() {
@@ -98,7 +98,7 @@ void TextParser::read_expectation() {
   if (is_keyword(fields_[1].text, "refusal")) {
     constexpr std::string_view kRefusalForm = "expect refusal cause=TEXT";
     require_fields(3, 3, kRefusalForm);
-    log_.refusal = {line_, std::string(value_of(2, "cause", kRefusalForm)), std::nullopt};
+    script_.refusal = {line_, std::string(value_of(2, "cause", kRefusalForm)), std::nullopt};
     return;
   }
   Statement expectation{.subject = {lower_case(fields_[1].text)}, .line = line_};
@@ -112,7 +112,7 @@ void TextParser::read_expectation() {
     }
   }
   if (expectation.figures.empty()) refuse(fmt::format("nothing is expected; the form is: {}", kForm));
-  log_.expectations.push_back(std::move(expectation));
+  script_.expectations.push_back(std::move(expectation));
 }
 
 void TextParser::read_process() {
@@ -145,7 +145,7 @@ void TextParser::read_spin_request() {
       refuse_field(index, kForm);
     }
   }
-  log_.spin_requests.push_back(request);
+  script_.spin_requests.push_back(request);
 }
 
 }  // namespace ringside::log

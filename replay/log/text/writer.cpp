@@ -31,7 +31,8 @@ std::string operands_of(const Log& log, const Event& event) {
   }
 }
 
-// Locks are numbered by first appearance, so each declaration is written just where its lock would otherwise be passed.
+// A reader numbers locks by first appearance, and a declaration is an appearance. To keep the numbers, each declaration
+// is written after the lock before it has appeared, and before any later lock does.
 class DeclarationWriter {
  public:
   DeclarationWriter(const Log& log, std::ostream& output) : log_(log), output_(output) {}
@@ -40,7 +41,7 @@ class DeclarationWriter {
     for (; written_ < lock_count; ++written_) write(LockId{written_});
   }
 
-  /// Also those that follow with no undeclared lock between, which is usually all of them.
+  /// The declarations up to the first undeclared lock. That is usually all of them.
   void write_leading() {
     while (log_.declarations.contains(LockId{written_})) write(LockId{written_++});
   }
@@ -59,14 +60,34 @@ class DeclarationWriter {
   std::uint32_t written_ = 0;
 };
 
-void write_ring(const Log& log, const RingSetup& ring, std::ostream& output) {
+void write_ring(const LogFile& file, const RingSetup& ring, std::ostream& output) {
   output << "ring " << ring.capacity;
   if (ring.first_position != 0) output << " start=" << ring.first_position;
   output << '\n';
-  for (const RingStep& step : log.ring_steps) {
-    output << raw(step.time) << ' ' << as_field(log.threads[step.thread]) << ' ' << kRingVerbs[raw(step.verb)]
+  for (const RingStep& step : file.script.ring_steps) {
+    output << raw(step.time) << ' ' << as_field(file.trace.threads[step.thread]) << ' ' << kRingVerbs[raw(step.verb)]
            << (step.sample ? ' ' + as_field(*step.sample) : "") << '\n';
   }
+}
+
+void write_header(std::ostream& output) { output << "ringside " << kTextLogVersion << '\n'; }
+
+void write_trace(const Log& log, std::ostream& output) {
+  for (const auto& [thread, label] : log.thread_labels) {
+    output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
+  }
+
+  for (const auto& [thread, process] : log.thread_processes) {
+    output << "process " << process << ' ' << as_field(log.threads[thread]) << '\n';
+  }
+
+  DeclarationWriter declarations(log, output);
+  declarations.write_leading();
+  for (const Event& event : log.events) {
+    if (event.names_a_lock()) declarations.write_up_to(raw(event.lock()) + 1);
+    output << to_text(log, event) << '\n';
+  }
+  declarations.write_up_to(log.locks.size());
 }
 
 }  // namespace
@@ -88,44 +109,38 @@ void write_comment(std::string_view comment, std::ostream& output) {
   for (std::string line; std::getline(lines, line);) output << (line.empty() ? "#" : "# ") << line << '\n';
 }
 
-void write_text_log(const Log& log, std::ostream& output, std::string_view comment) {
-  output << "ringside " << kTextLogVersion << '\n';
+void write_text_log(const LogFile& file, std::ostream& output, std::string_view comment) {
+  write_header(output);
   write_comment(comment, output);
-  for (const auto& [thread, label] : log.thread_labels) {
-    output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
-  }
-
-  for (const auto& [thread, process] : log.thread_processes) {
-    output << "process " << process << ' ' << as_field(log.threads[thread]) << '\n';
-  }
-
-  DeclarationWriter declarations(log, output);
-  declarations.write_leading();
-  for (const Event& event : log.events) {
-    if (event.names_a_lock()) declarations.write_up_to(raw(event.lock()) + 1);
-    output << to_text(log, event) << '\n';
-  }
-  declarations.write_up_to(log.locks.size());
-  write_fixture_statements(log, output);
+  write_trace(file.trace, output);
+  write_fixture_script(file, output);
 }
 
-void write_fixture_statements(const Log& log, std::ostream& output) {
-  if (log.ring) write_ring(log, *log.ring, output);
-  for (const TickInterval& interval : log.tick_intervals) {
+void write_fixture_script(const LogFile& file, std::ostream& output) {
+  const FixtureScript& script = file.script;
+  if (script.ring) write_ring(file, *script.ring, output);
+  for (const TickInterval& interval : script.tick_intervals) {
     output << "ticks " << raw(interval.start) << ' ' << raw(interval.end) << ' ' << raw(interval.frequency) << '\n';
   }
-  for (const double pause : log.pauses) output << fmt::format("pause {}\n", pause);
-  for (const SpinRequest& request : log.spin_requests) {
+  for (const double pause : script.pauses) output << fmt::format("pause {}\n", pause);
+  for (const SpinRequest& request : script.spin_requests) {
     output << fmt::format("calibrate {} {} read={} frequency={} clock={}\n", raw(request.after), request.pause_ns,
                           request.read_ns, raw(request.frequency), SpinRequest::kClocks[raw(request.clock)]);
   }
-  if (!log.expectations.empty()) output << '\n';
-  for (const Statement& expectation : log.expectations) output << to_text(expectation) << '\n';
+  if (!script.expectations.empty()) output << '\n';
+  for (const Statement& expectation : script.expectations) output << to_text(expectation) << '\n';
 }
 
-std::string to_text(const Log& log, std::string_view comment) {
+std::string to_text(const Log& log) {
   std::ostringstream output;
-  write_text_log(log, output, comment);
+  write_header(output);
+  write_trace(log, output);
+  return std::move(output).str();
+}
+
+std::string to_text(const LogFile& file, std::string_view comment) {
+  std::ostringstream output;
+  write_text_log(file, output, comment);
   return std::move(output).str();
 }
 

@@ -4,16 +4,16 @@
 #include <string>
 #include <string_view>
 
-#include "log/log.hpp"
+#include "log/log_file.hpp"
 
 namespace ringside::log {
 
 /// Writes the text log, with each line of `comment` as a comment below the header.
-void write_text_log(const Log& log, std::ostream& output, std::string_view comment = {});
-std::string to_text(const Log& log, std::string_view comment = {});
+void write_text_log(const LogFile& file, std::ostream& output, std::string_view comment = {});
+std::string to_text(const LogFile& file, std::string_view comment = {});
+std::string to_text(const Log& log);
 
-/// The part that only a fixture has: ring steps, ticks, spinning and expectations.
-void write_fixture_statements(const Log& log, std::ostream& output);
+void write_fixture_script(const LogFile& file, std::ostream& output);
 void write_comment(std::string_view comment, std::ostream& output);
 
 /// One line of the log, without its line feed.

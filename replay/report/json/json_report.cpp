@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "check/finding_message.hpp"
+#include "analysis/finding_message.hpp"
 #include "check/statements.hpp"
 #include "report/text/table.hpp"
 #include "support/json_writer.hpp"
@@ -13,19 +13,19 @@ namespace {
 class JsonReport {
  public:
   JsonReport(const check::Replay& replay, const JsonOptions& options, std::ostream& output)
-      : replay_(replay), log_(replay.log), options_(options), json_(output) {}
+      : replay_(replay), analysis_(replay.analysis), log_(analysis_.log), options_(options), json_(output) {}
 
   void write() {
     json_.object([&] {
       if (options_.file) json_.member("file", *options_.file);
-      json_.objects("locks", replay_.selected_locks(), [&](LockId lock) { write_lock(lock); });
+      json_.objects("locks", analysis_.selected_locks(), [&](LockId lock) { write_lock(lock); });
       write_conditions();
       json_.key("sched").object([&] { write_schedule(); });
       write_scopes_and_fibers();
-      if (replay_.ring) json_.key("ring").object([&] { write_ring(*replay_.ring); });
+      if (replay_.results.ring) json_.key("ring").object([&] { write_ring(*replay_.results.ring); });
       write_clock();
-      json_.member("gaps", replay_.gaps);
-      json_.member("dropped", replay_.dropped);
+      json_.member("gaps", analysis_.gaps);
+      json_.member("dropped", analysis_.dropped);
       write_verdict();
     });
   }
@@ -44,9 +44,9 @@ class JsonReport {
   }
 
   void write_lock(LockId id) {
-    const LockTimeline& lock = replay_.locks[raw(id)];
+    const LockTimeline& lock = analysis_.locks[raw(id)];
     const LockFigures figures = lock.figures();
-    const check::LockCost& cost = replay_.costs[raw(id)];
+    const analysis::LockCost& cost = analysis_.costs[raw(id)];
     json_.member("name", log_.locks[id]);
     json_.member("contended", figures.contended);
     json_.member("lost_ns", cost.lost);
@@ -58,7 +58,7 @@ class JsonReport {
     json_.member("max_waiters", figures.max_waiters);
     write_cost(cost);
     json_.array("threads", lock.threads(), [&](const LockThread& thread) {
-      if (replay_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread, cost.end); });
+      if (analysis_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread, cost.end); });
     });
   }
 
@@ -66,7 +66,7 @@ class JsonReport {
     json_.member(key, site ? std::optional<std::string_view>(log_.sites[*site]) : std::nullopt);
   }
 
-  void write_spread(std::string_view key, const check::Spread& spread) {
+  void write_spread(std::string_view key, const analysis::Spread& spread) {
     json_.key(key).object([&] {
       json_.member("count", spread.count);
       json_.member("total_ns", spread.total);
@@ -74,13 +74,13 @@ class JsonReport {
     });
   }
 
-  void write_cost(const check::LockCost& cost) {
+  void write_cost(const analysis::LockCost& cost) {
     json_.member("contended_obtains", cost.contended_obtains);
     write_spread("contended_waits", cost.waits);
     write_spread("holds", cost.holds);
     json_.member("holder_preempted_ns", cost.holder_preempted);
     json_.member("holder_asleep_ns", cost.holder_asleep);
-    json_.objects("blame", cost.blame, [&](const check::Blame& blame) {
+    json_.objects("blame", cost.blame, [&](const analysis::Blame& blame) {
       write_site("holder_site", blame.holder);
       write_site("waiter_site", blame.waiter);
       json_.member("ns", blame.time);
@@ -89,7 +89,7 @@ class JsonReport {
 
   void write_conditions() {
     json_.objects("conditions", std::views::iota(0U, log_.conditions.size()), [&](std::uint32_t number) {
-      const check::ConditionResult& condition = replay_.conditions[number];
+      const analysis::ConditionResult& condition = analysis_.conditions[number];
       json_.member("name", log_.conditions[log::ConditionId{number}]);
       write_spread("sleeps", condition.sleeps);
       json_.member("open_ns", condition.unfinished.time);
@@ -97,8 +97,8 @@ class JsonReport {
     });
   }
 
-  void write_cycle(const check::Cycle& cycle) {
-    json_.objects("cycle", cycle, [&](const check::CycleStep& step) {
+  void write_cycle(const analysis::Cycle& cycle) {
+    json_.objects("cycle", cycle, [&](const analysis::CycleStep& step) {
       json_.member("thread", log_.threads[step.thread]);
       json_.member("holds", log_.locks[step.held]);
       write_site("hold_site", step.hold_site);
@@ -141,12 +141,12 @@ class JsonReport {
   }
 
   void write_schedule() {
-    const Schedule& schedule = replay_.schedule;
+    const Schedule& schedule = analysis_.schedule;
     json_.member("switches", schedule.switch_count());
     json_.member("cpus", schedule.cpu_count());
     json_.member("runs", schedule.run_total().count);
     json_.member("run_ns", schedule.run_total().time);
-    json_.objects("threads", replay_.selected_schedules(),
+    json_.objects("threads", analysis_.selected_schedules(),
                   [&](const ThreadSchedule* thread) { write_scheduled_thread(*thread); });
   }
 
@@ -173,23 +173,23 @@ class JsonReport {
     });
   }
 
-  void write_percentiles(const check::Spread& spread) {
+  void write_percentiles(const analysis::Spread& spread) {
     json_.member("median_ns", spread.median);
     json_.member("p99_ns", spread.p99);
     json_.member("max_ns", spread.longest);
   }
 
   void write_scopes_and_fibers() {
-    json_.objects("scopes", replay_.scopes.scopes(), [&](const ScopeTotals& scope) {
+    json_.objects("scopes", analysis_.scopes.scopes(), [&](const ScopeTotals& scope) {
       json_.member("name", log_.scopes[scope.id]);
       json_.member("count", scope.count);
       json_.member("open", scope.open);
       json_.member("total_ns", scope.total);
       json_.member("self_ns", scope.self);
-      write_percentiles(replay_.scope_lengths[raw(scope.id)]);
+      write_percentiles(analysis_.scope_lengths[raw(scope.id)]);
       write_off_cpu(scope.off_cpu, scope.total);
     });
-    json_.objects("fibers", replay_.fibers.fibers(), [&](const Fiber& fiber) {
+    json_.objects("fibers", analysis_.fibers.fibers(), [&](const Fiber& fiber) {
       json_.member("name", log_.fibers[fiber.id]);
       json_.member("attached_ns", fiber.attached);
       json_.member("run_ns", fiber.running);
@@ -206,22 +206,22 @@ class JsonReport {
   }
 
   void write_clock() {
-    json_.objects("ticks", replay_.ticks, [&](const check::TickResult& ticks) {
+    json_.objects("ticks", replay_.results.ticks, [&](const check::TickResult& ticks) {
       json_.member("us", ticks.microseconds);
       json_.member("ns", ticks.nanoseconds);
     });
-    json_.objects("spin", replay_.spin, [&](const SpinCounts& counts) {
+    json_.objects("spin", replay_.results.spin, [&](const SpinCounts& counts) {
       json_.member("yields", counts.pauses_per_yield);
       json_.member("spins", counts.yields_per_step);
     });
   }
 
   void write_verdict() {
-    json_.objects("findings", replay_.findings, [&](const log::Finding& finding) {
+    json_.objects("findings", analysis_.findings, [&](const log::Finding& finding) {
       json_.member("kind", log::name_of(finding.kind));
       json_.member("line", finding.line);
-      json_.member("message", check::message_of(finding, replay_));
-      if (finding.cycle) write_cycle(replay_.cycles[*finding.cycle]);
+      json_.member("message", analysis::message_of(finding, analysis_));
+      if (finding.cycle) write_cycle(analysis_.cycles[*finding.cycle]);
     });
     json_.objects("failures", replay_.failures, [&](const check::Failure& failure) {
       json_.member("kind", check::name_of(failure.kind));
@@ -231,6 +231,7 @@ class JsonReport {
   }
 
   const check::Replay& replay_;
+  const analysis::Analysis& analysis_;
   const log::Log& log_;
   const JsonOptions& options_;
   support::JsonWriter json_;

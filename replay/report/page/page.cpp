@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "check/finding_message.hpp"
+#include "analysis/finding_message.hpp"
 #include "report/lock_ranking.hpp"
 #include "report/page/page_strings.hpp"
 #include "report/page/page_timeline.hpp"
@@ -41,7 +41,7 @@ void write_table(support::JsonWriter& json, std::string_view key, const std::vec
   });
 }
 
-void write_spread(support::JsonWriter& json, std::string_view key, const check::Spread& spread) {
+void write_spread(support::JsonWriter& json, std::string_view key, const analysis::Spread& spread) {
   json.key(key).object([&] {
     json.member("count", spread.count);
     json.member("total", spread.total);
@@ -58,45 +58,47 @@ void write_findings(const check::Replay& replay, support::JsonWriter& json) {
     json.member("line", failure.line);
     json.member("message", abridged(failure.message, 2000));
   });
-  write_table(json, "findings", replay.findings, [&](const log::Finding& finding) {
+  write_table(json, "findings", replay.analysis.findings, [&](const log::Finding& finding) {
     json.member("kind", log::name_of(finding.kind));
-    json.member("message", abridged(check::message_of(finding, replay), 2000));
+    json.member("message", abridged(analysis::message_of(finding, replay.analysis), 2000));
     if (finding.event == log::kNoEvent) return;
-    json.member("time", elapsed(replay.first_time, replay.log.event(finding.event).time));
-    json.member("thread", replay.log.event(finding.event).thread);
+    json.member("time", elapsed(replay.analysis.first_time, replay.analysis.log.event(finding.event).time));
+    json.member("thread", replay.analysis.log.event(finding.event).thread);
   });
 }
 
-void write_locks(const check::Replay& replay, support::JsonWriter& json) {
-  write_table(json, "locks", ranked_locks(replay), [&](LockId id) {
-    const check::LockCost& cost = replay.costs[raw(id)];
-    json.member("name", abridged(replay.log.locks[id]));
-    json.member("family", abridged(family_of(replay.log.locks[id])));
+void write_locks(const analysis::Analysis& analysis, support::JsonWriter& json) {
+  write_table(json, "locks", ranked_locks(analysis), [&](LockId id) {
+    const analysis::LockCost& cost = analysis.costs[raw(id)];
+    json.member("name", abridged(analysis.log.locks[id]));
+    json.member("family", abridged(family_of(analysis.log.locks[id])));
     json.member("lost", cost.lost);
-    json.member("obtains", replay.locks[raw(id)].figures().obtains);
+    json.member("obtains", analysis.locks[raw(id)].figures().obtains);
     json.member("contended", cost.contended_obtains);
-    json.member("neverEnded", std::ranges::count_if(replay.locks[raw(id)].threads(), [&](const LockThread& thread) {
-                  return thread.waiting_since() && replay.selection.has(thread.id());
+    json.member("neverEnded", std::ranges::count_if(analysis.locks[raw(id)].threads(), [&](const LockThread& thread) {
+                  return thread.waiting_since() && analysis.selection.has(thread.id());
                 }));
     json.member("holderOffCpu", cost.holder_preempted + cost.holder_asleep);
     write_spread(json, "waits", cost.waits);
     write_spread(json, "holds", cost.holds);
   });
-  const auto site = [&](std::optional<SiteId> id) { return id ? abridged(replay.log.sites[*id]) : "an unknown site"; };
-  write_table(json, "blame", ranked_blame(replay), [&](const FamilyBlame& row) {
+  const auto site = [&](std::optional<SiteId> id) {
+    return id ? abridged(analysis.log.sites[*id]) : "an unknown site";
+  };
+  write_table(json, "blame", ranked_blame(analysis), [&](const FamilyBlame& row) {
     json.member("lock", abridged(row.family));
     json.member("holder", site(row.blame.holder));
     json.member("waiter", site(row.blame.waiter));
     json.member("lost", row.blame.time);
   });
   const auto asleep = [&](std::size_t place) {
-    return replay.conditions[place].sleeps.total + replay.conditions[place].unfinished.time;
+    return analysis.conditions[place].sleeps.total + analysis.conditions[place].unfinished.time;
   };
-  write_table(json, "conditions", ranked(replay.conditions.size(), SIZE_MAX, asleep), [&](std::size_t place) {
-    json.member("name", abridged(replay.log.conditions[static_cast<log::ConditionId>(place)]));
+  write_table(json, "conditions", ranked(analysis.conditions.size(), SIZE_MAX, asleep), [&](std::size_t place) {
+    json.member("name", abridged(analysis.log.conditions[static_cast<log::ConditionId>(place)]));
     json.member("asleep", asleep(place));
-    json.member("notifies", replay.conditions[place].notifies);
-    write_spread(json, "sleeps", replay.conditions[place].sleeps);
+    json.member("notifies", analysis.conditions[place].notifies);
+    write_spread(json, "sleeps", analysis.conditions[place].sleeps);
   });
 }
 
@@ -108,19 +110,19 @@ void write_off_cpu(const OffCpu& off_cpu, support::JsonWriter& json) {
   json.member("asleep", parts[1]);
 }
 
-void write_scopes_and_threads(const check::Replay& replay, support::JsonWriter& json) {
-  const std::span<const ScopeTotals> scopes = replay.scopes.scopes();
+void write_scopes_and_threads(const analysis::Analysis& analysis, support::JsonWriter& json) {
+  const std::span<const ScopeTotals> scopes = analysis.scopes.scopes();
   write_table(json, "scopes", ranked(scopes.size(), SIZE_MAX, [&](std::size_t place) { return scopes[place].total; }),
               [&](std::size_t place) {
-                json.member("name", abridged(replay.log.scopes[scopes[place].id]));
+                json.member("name", abridged(analysis.log.scopes[scopes[place].id]));
                 json.member("self", scopes[place].self);
-                write_spread(json, "lengths", replay.scope_lengths[raw(scopes[place].id)]);
+                write_spread(json, "lengths", analysis.scope_lengths[raw(scopes[place].id)]);
                 write_off_cpu(scopes[place].off_cpu, json);
               });
-  const std::vector<const ThreadSchedule*> threads = replay.selected_schedules();
+  const std::vector<const ThreadSchedule*> threads = analysis.selected_schedules();
   const auto ran = [&](std::size_t place) { return threads[place]->run_total().time; };
   write_table(json, "threads", ranked(threads.size(), SIZE_MAX, ran), [&](std::size_t place) {
-    json.member("name", abridged(log::thread_title(replay.log, threads[place]->id())));
+    json.member("name", abridged(log::thread_title(analysis.log, threads[place]->id())));
     json.member("ran", ran(place));
     json.member("runs", threads[place]->run_total().count);
     write_off_cpu(threads[place]->wait_totals(), json);
@@ -131,17 +133,17 @@ void write_scopes_and_threads(const check::Replay& replay, support::JsonWriter& 
 
 void write_page(const check::Replay& replay, std::string_view file, std::ostream& output) {
   write_around(file, output, [&](support::JsonWriter& json) {
-    json.member("events", replay.log.events.size());
-    json.member("length", elapsed(replay.first_time, replay.last_time));
-    json.member("dropped", replay.dropped);
-    json.member("gaps", replay.gaps);
+    json.member("events", replay.analysis.log.events.size());
+    json.member("length", elapsed(replay.analysis.first_time, replay.analysis.last_time));
+    json.member("dropped", replay.analysis.dropped);
+    json.member("gaps", replay.analysis.gaps);
     json.member("verdict", verdict_of(replay));
-    json.member("offset", replay.log.window.value_or(log::Window{}).offset);
-    json.member("isFiltered", !replay.selection.is_everything());
+    json.member("offset", replay.analysis.log.window.value_or(log::Window{}).offset);
+    json.member("isFiltered", !replay.analysis.selection.is_everything());
     write_findings(replay, json);
-    write_locks(replay, json);
-    write_scopes_and_threads(replay, json);
-    json.key("timeline").object([&] { write_timeline(replay, json); });
+    write_locks(replay.analysis, json);
+    write_scopes_and_threads(replay.analysis, json);
+    json.key("timeline").object([&] { write_timeline(replay.analysis, json); });
   });
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <queue>
 
-#include "check/spans.hpp"
+#include "analysis/spans.hpp"
 #include "report/lock_ranking.hpp"
 #include "report/page/page_strings.hpp"
 #include "report/ranking.hpp"
@@ -66,37 +66,37 @@ struct Row {
     Duration covered{};
     Duration waited{};
   };
-  std::vector<check::Span> spans;
-  std::vector<std::pair<check::Span, check::ContendedWait>> waits;
+  std::vector<analysis::Span> spans;
+  std::vector<std::pair<analysis::Span, analysis::ContendedWait>> waits;
   std::vector<Bucket> buckets;
 };
 
 class Timeline {
  public:
-  explicit Timeline(const check::Replay& replay)
-      : replay_(replay),
-        locks_(ranked_locks(replay)),
-        lock_rows_(replay.locks.size(), kLocksWithARow),
-        threads_(replay.log.threads.size()) {
+  explicit Timeline(const analysis::Analysis& analysis)
+      : analysis_(analysis),
+        locks_(ranked_locks(analysis)),
+        lock_rows_(analysis.locks.size(), kLocksWithARow),
+        threads_(analysis.log.threads.size()) {
     for (std::uint32_t rank = 0; rank < std::min<std::size_t>(locks_.size(), kLocksWithARow); ++rank)
       lock_rows_[raw(locks_[rank])] = rank;
-    check::for_each_span(replay, [&](const check::Span& span) { survey(span); });
+    analysis::for_each_span(analysis, [&](const analysis::Span& span) { survey(span); });
     choose_threads();
-    check::for_each_span(replay, [&](const check::Span& span) {
-      if (span.kind != check::SpanKind::waiting) add(span, nullptr);
+    analysis::for_each_span(analysis, [&](const analysis::Span& span) {
+      if (span.kind != analysis::SpanKind::waiting) add(span, nullptr);
     });
     for (const LockId id : locks_) {
-      const LockTimeline& lock = replay.locks[raw(id)];
-      check::for_each_contended_wait(lock, [&](const check::ContendedWait& wait) {
-        add({check::SpanKind::waiting, wait.waiter, lock.time_of(wait.stint.from),
-             check::time_on(lock, wait.stint.to, replay.costs[raw(id)].end), raw(id), 0, wait.stint.site},
+      const LockTimeline& lock = analysis.locks[raw(id)];
+      analysis::for_each_contended_wait(lock, [&](const analysis::ContendedWait& wait) {
+        add({analysis::SpanKind::waiting, wait.waiter, lock.time_of(wait.stint.from),
+             analysis::time_on(lock, wait.stint.to, analysis.costs[raw(id)].end), raw(id), 0, wait.stint.site},
             &wait);
       });
     }
   }
 
   void write(support::JsonWriter& json) {
-    json.array("kinds", check::kSpanKinds, [&](std::string_view kind) { json.value(kind); });
+    json.array("kinds", analysis::kSpanKinds, [&](std::string_view kind) { json.value(kind); });
     json.member("bucketWidth", bucket_width_);
     json.member("threadsLeftOut", threads_left_out_);
     spans_.write("summarisedSpans", json);
@@ -119,32 +119,32 @@ class Timeline {
     Duration active{};
   };
 
-  [[nodiscard]] RowKey key_of(const check::Span& span) const {
+  [[nodiscard]] RowKey key_of(const analysis::Span& span) const {
     switch (span.kind) {
-      case check::SpanKind::running:
-      case check::SpanKind::preempted:
-      case check::SpanKind::off_cpu: return {RowKind::cpu, 0};
-      case check::SpanKind::fiber: return {RowKind::fiber, 0};
-      case check::SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
-      case check::SpanKind::asleep: return {RowKind::asleep, 0};
+      case analysis::SpanKind::running:
+      case analysis::SpanKind::preempted:
+      case analysis::SpanKind::off_cpu: return {RowKind::cpu, 0};
+      case analysis::SpanKind::fiber: return {RowKind::fiber, 0};
+      case analysis::SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
+      case analysis::SpanKind::asleep: return {RowKind::asleep, 0};
       default: return {RowKind::lock, lock_rows_[span.subject]};
     }
   }
 
-  void survey(const check::Span& span) {
+  void survey(const analysis::Span& span) {
     const Duration length = elapsed(span.from, span.to);
     Thread& thread = threads_[raw(span.thread)];
     thread.rows[key_of(span)];
-    (span.kind == check::SpanKind::waiting ? waits_ : spans_).count(length);
-    if (span.kind == check::SpanKind::blocking) thread.blocked += length;
-    if (!check::is_off_cpu(span.kind) && span.kind != check::SpanKind::asleep)
-      (span.kind == check::SpanKind::waiting ? thread.waited : thread.active) += length;
+    (span.kind == analysis::SpanKind::waiting ? waits_ : spans_).count(length);
+    if (span.kind == analysis::SpanKind::blocking) thread.blocked += length;
+    if (!analysis::is_off_cpu(span.kind) && span.kind != analysis::SpanKind::asleep)
+      (span.kind == analysis::SpanKind::waiting ? thread.waited : thread.active) += length;
   }
 
   void choose_threads() {
     for (const log::Finding& finding :
-         std::span(replay_.findings).first(std::min(replay_.findings.size(), kThreads / 3))) {
-      if (finding.event != log::kNoEvent) threads_[raw(replay_.log.event(finding.event).thread)].has_finding = true;
+         std::span(analysis_.findings).first(std::min(analysis_.findings.size(), kThreads / 3))) {
+      if (finding.event != log::kNoEvent) threads_[raw(analysis_.log.event(finding.event).thread)].has_finding = true;
     }
     // One holder may keep all the others waiting, so it counts double.
     const auto interest = [&](std::size_t place) {
@@ -160,12 +160,12 @@ class Timeline {
     }
     threads_left_out_ = shown - std::min(shown, kThreads);
     bucket_count_ = std::clamp<std::uint64_t>(kBuckets / rows, 2, 1 << 15);
-    bucket_width_ = raw(elapsed(replay_.first_time, replay_.last_time)) / bucket_count_ + 1;
+    bucket_width_ = raw(elapsed(analysis_.first_time, analysis_.last_time)) / bucket_count_ + 1;
   }
 
-  [[nodiscard]] std::uint64_t offset_of(Time time) const { return raw(elapsed(replay_.first_time, time)); }
+  [[nodiscard]] std::uint64_t offset_of(Time time) const { return raw(elapsed(analysis_.first_time, time)); }
 
-  void add(const check::Span& span, const check::ContendedWait* wait) {
+  void add(const analysis::Span& span, const analysis::ContendedWait* wait) {
     Thread& thread = threads_[raw(span.thread)];
     if (thread.rows.empty()) return;
     Row& row = thread.rows[key_of(span)];
@@ -175,7 +175,7 @@ class Timeline {
     row.buckets.resize(bucket_count_);
     const std::uint64_t end = offset_of(span.to);
     ++row.buckets[offset_of(span.from) / bucket_width_].count;
-    for (std::uint64_t time = offset_of(span.from); time < end && !check::is_off_cpu(span.kind);) {
+    for (std::uint64_t time = offset_of(span.from); time < end && !analysis::is_off_cpu(span.kind);) {
       Row::Bucket& bucket = row.buckets[time / bucket_width_];
       const std::uint64_t part = std::min(end - time, bucket_width_ - time % bucket_width_);
       (wait != nullptr ? bucket.waited : bucket.covered) += Duration{part};
@@ -186,33 +186,33 @@ class Timeline {
   [[nodiscard]] std::string label_of(RowKey key) const {
     constexpr std::array<std::string_view, 4> kLabels{"on a CPU", "fibers", "scopes", "asleep"};
     if (key.first != RowKind::lock) return key.second == 0 ? std::string(kLabels[raw(key.first)]) : "";
-    return key.second < kLocksWithARow ? abridged(replay_.log.locks[locks_[key.second]]) : "other locks";
+    return key.second < kLocksWithARow ? abridged(analysis_.log.locks[locks_[key.second]]) : "other locks";
   }
 
   void write_site(std::optional<SiteId> site, support::JsonWriter& json) {
-    json.value(site ? strings_.number_of(replay_.log.sites[*site]) : 0);
+    json.value(site ? strings_.number_of(analysis_.log.sites[*site]) : 0);
   }
 
   /// Its start is counted from the last one's.
-  void write_span(const check::Span& span, std::uint64_t& last_start, support::JsonWriter& json) {
+  void write_span(const analysis::Span& span, std::uint64_t& last_start, support::JsonWriter& json) {
     json.value(offset_of(span.from) - std::exchange(last_start, offset_of(span.from)));
     json.value(elapsed(span.from, span.to));
     json.value(span.kind);
-    json.value(strings_.number_of(check::subject_name(replay_.log, span)));
+    json.value(strings_.number_of(analysis::subject_name(analysis_.log, span)));
     write_site(span.site, json);
   }
 
   void write_row(Row& row, support::JsonWriter& json) {
-    std::ranges::stable_sort(row.spans, {}, &check::Span::from);
+    std::ranges::stable_sort(row.spans, {}, &analysis::Span::from);
     std::ranges::stable_sort(row.waits, {}, [](const auto& wait) { return wait.first.from; });
     std::uint64_t last = 0;
-    json.array("spans", row.spans, [&](const check::Span& span) { write_span(span, last, json); });
+    json.array("spans", row.spans, [&](const analysis::Span& span) { write_span(span, last, json); });
     last = 0;
-    json.array("waits", row.waits, [&](const std::pair<check::Span, check::ContendedWait>& wait) {
+    json.array("waits", row.waits, [&](const std::pair<analysis::Span, analysis::ContendedWait>& wait) {
       write_span(wait.first, last, json);
-      json.value(strings_.number_of(log::thread_title(replay_.log, wait.second.first_holder)));
+      json.value(strings_.number_of(log::thread_title(analysis_.log, wait.second.first_holder)));
       write_site(wait.second.holder_site, json);
-      json.value(raw(wait.second.stint.to) == replay_.locks[wait.first.subject].event_count() ? 1 : 0);
+      json.value(raw(wait.second.stint.to) == analysis_.locks[wait.first.subject].event_count() ? 1 : 0);
     });
     last = 0;
     json.array("buckets", std::views::iota(std::uint64_t{0}, std::uint64_t{row.buckets.size()}),
@@ -228,7 +228,7 @@ class Timeline {
 
   void write_thread(ThreadId thread, support::JsonWriter& json) {
     json.member("id", thread);
-    json.member("title", abridged(log::thread_title(replay_.log, thread)));
+    json.member("title", abridged(log::thread_title(analysis_.log, thread)));
     json.key("rows").list([&] {
       for (std::pair<const RowKey, Row>& row : threads_[raw(thread)].rows) {
         json.object([&] {
@@ -239,7 +239,7 @@ class Timeline {
     });
   }
 
-  const check::Replay& replay_;
+  const analysis::Analysis& analysis_;
   const std::vector<LockId> locks_;
   std::vector<std::uint32_t> lock_rows_;
   std::vector<Thread> threads_;
@@ -253,6 +253,6 @@ class Timeline {
 
 }  // namespace
 
-void write_timeline(const check::Replay& replay, support::JsonWriter& json) { Timeline(replay).write(json); }
+void write_timeline(const analysis::Analysis& analysis, support::JsonWriter& json) { Timeline(analysis).write(json); }
 
 }  // namespace ringside::report

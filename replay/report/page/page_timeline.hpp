@@ -2,12 +2,12 @@
 // within a budget of its own, and the rest are summed into buckets of time.
 #pragma once
 
-#include "check/replay.hpp"
+#include "analysis/analysis.hpp"
 #include "support/json_writer.hpp"
 
 namespace ringside::report {
 
 /// The members of the object that page/timeline_data.js reads.
-void write_timeline(const check::Replay& replay, support::JsonWriter& json);
+void write_timeline(const analysis::Analysis& analysis, support::JsonWriter& json);
 
 }  // namespace ringside::report

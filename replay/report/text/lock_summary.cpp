@@ -12,18 +12,20 @@ namespace {
 
 using Align = Table::Align;
 
-std::string title_of(const check::Replay& replay, LockId lock) { return support::shown(replay.log.locks[lock]); }
+std::string title_of(const analysis::Analysis& analysis, LockId lock) {
+  return support::shown(analysis.log.locks[lock]);
+}
 
-std::set<LockId> locks_missing_a_hold(const check::Replay& replay) {
+std::set<LockId> locks_missing_a_hold(const analysis::Analysis& analysis) {
   std::set<LockId> locks;
-  for (const log::Finding& finding : replay.findings) {
-    if (finding.kind == log::FindingKind::unmatched_release) locks.insert(replay.log.event(finding.event).lock());
+  for (const log::Finding& finding : analysis.findings) {
+    if (finding.kind == log::FindingKind::unmatched_release) locks.insert(analysis.log.event(finding.event).lock());
   }
   return locks;
 }
 
-void write_locks(const check::Replay& replay, std::span<const LockId> locks, std::ostream& output) {
-  const std::set<LockId> incomplete = locks_missing_a_hold(replay);
+void write_locks(const analysis::Analysis& analysis, std::span<const LockId> locks, std::ostream& output) {
+  const std::set<LockId> incomplete = locks_missing_a_hold(analysis);
   Table table({{"lock", Align::left},
                {"lost"},
                {"waited"},
@@ -35,13 +37,13 @@ void write_locks(const check::Replay& replay, std::span<const LockId> locks, std
                {"most waiting"},
                {"", Align::left}});
   for (const LockId id : locks) {
-    const LockTimeline& lock = replay.locks[raw(id)];
-    const check::LockCost& cost = replay.costs[raw(id)];
+    const LockTimeline& lock = analysis.locks[raw(id)];
+    const analysis::LockCost& cost = analysis.costs[raw(id)];
     const LockFigures figures = lock.figures();
     std::string note = figures.contended ? "" : "uncontended";
     if (!figures.contended && cost.lost != Duration{}) note = "a wait never ends, and no holder was seen";
     if (incomplete.contains(id)) note = "figures miss a hold: a release has no obtain";
-    table.add_row({title_of(replay, id), readable(cost.lost), readable(cost.waited), readable(figures.hold.closed),
+    table.add_row({title_of(analysis, id), readable(cost.lost), readable(cost.waited), readable(figures.hold.closed),
                    unless_zero(figures.shared_hold.closed), readable(figures.obtains),
                    unless_zero(cost.contended_obtains), readable(lock.threads().size()), readable(figures.max_waiters),
                    note});
@@ -50,7 +52,7 @@ void write_locks(const check::Replay& replay, std::span<const LockId> locks, std
   table.write(output);
 }
 
-void write_lengths(const check::Replay& replay, std::span<const LockId> locks, std::ostream& output) {
+void write_lengths(const analysis::Analysis& analysis, std::span<const LockId> locks, std::ostream& output) {
   Table table({{"lock", Align::left},
                {"wait: median"},
                {"p99"},
@@ -62,11 +64,11 @@ void write_lengths(const check::Replay& replay, std::span<const LockId> locks, s
                {"asleep"}});
   bool has_rows = false;
   for (const LockId id : locks) {
-    const check::LockCost& cost = replay.costs[raw(id)];
+    const analysis::LockCost& cost = analysis.costs[raw(id)];
     if (cost.waits.count + cost.holds.count == 0) continue;
     has_rows = true;
-    std::vector<std::string> row{title_of(replay, id)};
-    for (const check::Spread* const spread : {&cost.waits, &cost.holds}) {
+    std::vector<std::string> row{title_of(analysis, id)};
+    for (const analysis::Spread* const spread : {&cost.waits, &cost.holds}) {
       for (const Duration length : {spread->median, spread->p99, spread->longest})
         row.push_back(spread->count == 0 ? "" : readable(length));
     }
@@ -77,15 +79,15 @@ void write_lengths(const check::Replay& replay, std::span<const LockId> locks, s
   if (!has_rows) return;
   write_heading(
       std::string("Their contended waits and their holds") +
-          (replay.schedule.threads().empty() ? "" : ", and the lost time for which the holder was off its CPU"),
+          (analysis.schedule.threads().empty() ? "" : ", and the lost time for which the holder was off its CPU"),
       output);
   table.write(output);
 }
 
-void write_blame(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const std::vector<FamilyBlame> rows = ranked_blame(replay);
+void write_blame(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const std::vector<FamilyBlame> rows = ranked_blame(analysis);
   if (rows.empty()) return;
-  const auto site = [&](std::optional<SiteId> id) { return id ? support::printable(replay.log.sites[*id]) : "?"; };
+  const auto site = [&](std::optional<SiteId> id) { return id ? support::printable(analysis.log.sites[*id]) : "?"; };
   Table table({{"lost"}, {"lock", Align::left}, {"held at", Align::left}, {"wanted at", Align::left}});
   for (const auto& [family, blame] : std::span(rows).first(std::min(top, rows.size()))) {
     table.add_row({readable(blame.time), support::shown(family), site(blame.holder), site(blame.waiter)});
@@ -95,8 +97,8 @@ void write_blame(const check::Replay& replay, std::size_t top, std::ostream& out
   write_remainder(rows.size(), top, output);
 }
 
-void write_conditions(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const std::vector<check::ConditionResult>& conditions = replay.conditions;
+void write_conditions(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const std::vector<analysis::ConditionResult>& conditions = analysis.conditions;
   const auto use_of = [&](std::size_t place) {
     return std::pair(conditions[place].sleeps.total + conditions[place].unfinished.time, conditions[place].notifies);
   };
@@ -104,7 +106,7 @@ void write_conditions(const check::Replay& replay, std::size_t top, std::ostream
       {{"condition", Align::left}, {"asleep"}, {"sleeps"}, {"median"}, {"longest"}, {"still asleep"}, {"notifies"}});
   for (const std::size_t place : ranked(conditions.size(), top, use_of)) {
     const auto& [sleeps, unfinished, notifies] = conditions[place];
-    table.add_row({support::shown(replay.log.conditions[static_cast<log::ConditionId>(place)]),
+    table.add_row({support::shown(analysis.log.conditions[static_cast<log::ConditionId>(place)]),
                    readable(use_of(place).first), readable(sleeps.count), unless_zero(sleeps.median),
                    unless_zero(sleeps.longest), unless_zero(unfinished.count), readable(notifies)});
   }
@@ -120,15 +122,15 @@ struct Episode {
   std::string_view what;
 };
 
-void write_episodes(const check::Replay& replay, std::string_view heading, std::string_view column,
+void write_episodes(const analysis::Analysis& analysis, std::string_view heading, std::string_view column,
                     const std::vector<Episode>& episodes, std::size_t top, std::ostream& output) {
   if (episodes.empty()) return;
   Table table({{"thread", Align::left}, {"", Align::left}, {"lock", Align::left}, {std::string(column)}});
   for (const std::size_t index :
        ranked(episodes.size(), top, [&](std::size_t place) { return episodes[place].length; })) {
     const Episode& episode = episodes[index];
-    table.add_row({thread_title(replay.log, episode.thread), std::string(episode.what), title_of(replay, episode.lock),
-                   readable(episode.length)});
+    table.add_row({thread_title(analysis.log, episode.thread), std::string(episode.what),
+                   title_of(analysis, episode.lock), readable(episode.length)});
   }
   write_heading(heading, output);
   table.write(output);
@@ -137,23 +139,23 @@ void write_episodes(const check::Replay& replay, std::string_view heading, std::
 
 }  // namespace
 
-void write_lock_summary(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const std::vector<LockId> locks = ranked_locks(replay);
+void write_lock_summary(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const std::vector<LockId> locks = ranked_locks(analysis);
   if (!locks.empty()) {
     const std::span<const LockId> dearest = std::span(locks).first(std::min(top, locks.size()));
-    write_locks(replay, dearest, output);
+    write_locks(analysis, dearest, output);
     write_remainder(locks.size(), top, output);
-    write_lengths(replay, dearest, output);
-    write_blame(replay, top, output);
+    write_lengths(analysis, dearest, output);
+    write_blame(analysis, top, output);
   }
 
   std::vector<Episode> losses;
   std::vector<Episode> open;
-  for (const LockId id : replay.selected_locks()) {
-    const LockTimeline& lock = replay.locks[raw(id)];
-    const Time end = replay.costs[raw(id)].end;
+  for (const LockId id : analysis.selected_locks()) {
+    const LockTimeline& lock = analysis.locks[raw(id)];
+    const Time end = analysis.costs[raw(id)].end;
     for (const LockThread& thread : lock.threads()) {
-      if (!replay.selection.has(thread.id())) continue;
+      if (!analysis.selection.has(thread.id())) continue;
       if (thread.lost_time(end) != Duration{}) losses.push_back({id, thread.id(), thread.lost_time(end), ""});
       if (const std::optional<Time> since = thread.waiting_since())
         open.push_back({id, thread.id(), elapsed(*since, end), "waits for"});
@@ -162,9 +164,9 @@ void write_lock_summary(const check::Replay& replay, std::size_t top, std::ostre
       }
     }
   }
-  write_episodes(replay, "Threads, by time lost to a lock", "lost", losses, top, output);
-  write_episodes(replay, "Still open at the end", "so far", open, top, output);
-  if (!replay.conditions.empty()) write_conditions(replay, top, output);
+  write_episodes(analysis, "Threads, by time lost to a lock", "lost", losses, top, output);
+  write_episodes(analysis, "Still open at the end", "so far", open, top, output);
+  if (!analysis.conditions.empty()) write_conditions(analysis, top, output);
 }
 
 }  // namespace ringside::report

@@ -13,9 +13,9 @@ namespace {
 using Align = Table::Align;
 constexpr std::size_t kClassCount = raw(SwitchReason::unknown) + 1;
 
-void write_threads(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const Schedule& schedule = replay.schedule;
-  const std::vector<const ThreadSchedule*> threads = replay.selected_schedules();
+void write_threads(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const Schedule& schedule = analysis.schedule;
+  const std::vector<const ThreadSchedule*> threads = analysis.selected_schedules();
   std::vector<Table::Column> columns{{"thread", Align::left}, {"ran"}, {"runs"}, {"waited"}};
   for (std::size_t reason = 0; reason < kClassCount; ++reason)
     columns.push_back({std::string(name_of(static_cast<SwitchReason>(reason)))});
@@ -29,7 +29,7 @@ void write_threads(const check::Replay& replay, std::size_t top, std::ostream& o
       waited += part.time;
       by_class[raw(class_of(reason))] += part.time;
     }
-    std::vector<std::string> row{thread_title(replay.log, thread.id()), readable(thread.run_total().time),
+    std::vector<std::string> row{thread_title(analysis.log, thread.id()), readable(thread.run_total().time),
                                  readable(thread.run_total().count), readable(waited)};
     std::ranges::transform(by_class, std::back_inserter(row), unless_zero<Duration>);
     table.add_row(std::move(row));
@@ -51,8 +51,8 @@ std::string off_cpu_of(const ScopeTotals& scope) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void write_scopes(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const std::span<const ScopeTotals> scopes = replay.scopes.scopes();
+void write_scopes(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const std::span<const ScopeTotals> scopes = analysis.scopes.scopes();
   Table table({{"scope", Align::left},
                {"count"},
                {"unfinished"},
@@ -64,8 +64,8 @@ void write_scopes(const check::Replay& replay, std::size_t top, std::ostream& ou
                {"off the CPU", Align::left}});
   for (const std::size_t index : ranked(scopes.size(), top, [&](std::size_t place) { return scopes[place].total; })) {
     const ScopeTotals& scope = scopes[index];
-    const check::Spread& lengths = replay.scope_lengths[raw(scope.id)];
-    table.add_row({support::shown(replay.log.scopes[scope.id]), readable(scope.count), unless_zero(scope.open),
+    const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
+    table.add_row({support::shown(analysis.log.scopes[scope.id]), readable(scope.count), unless_zero(scope.open),
                    readable(scope.total), readable(scope.self), readable(lengths.median), readable(lengths.p99),
                    readable(lengths.longest), off_cpu_of(scope)});
   }
@@ -74,13 +74,13 @@ void write_scopes(const check::Replay& replay, std::size_t top, std::ostream& ou
   write_remainder(scopes.size(), top, output);
 }
 
-void write_fibers(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  const std::span<const Fiber> fibers = replay.fibers.fibers();
+void write_fibers(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  const std::span<const Fiber> fibers = analysis.fibers.fibers();
   Table table({{"fiber", Align::left}, {"attached"}, {"ran"}, {"attaches"}});
   for (const std::size_t index :
        ranked(fibers.size(), top, [&](std::size_t place) { return fibers[place].attached; })) {
     const Fiber& fiber = fibers[index];
-    table.add_row({support::shown(replay.log.fibers[fiber.id]), readable(fiber.attached), readable(fiber.running),
+    table.add_row({support::shown(analysis.log.fibers[fiber.id]), readable(fiber.attached), readable(fiber.running),
                    readable(fiber.intervals.size())});
   }
   write_heading("Fibers, by time attached", output);
@@ -90,10 +90,10 @@ void write_fibers(const check::Replay& replay, std::size_t top, std::ostream& ou
 
 }  // namespace
 
-void write_sched_summary(const check::Replay& replay, std::size_t top, std::ostream& output) {
-  if (!replay.selected_schedules().empty()) write_threads(replay, top, output);
-  if (!replay.scopes.scopes().empty()) write_scopes(replay, top, output);
-  if (!replay.fibers.fibers().empty()) write_fibers(replay, top, output);
+void write_sched_summary(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
+  if (!analysis.selected_schedules().empty()) write_threads(analysis, top, output);
+  if (!analysis.scopes.scopes().empty()) write_scopes(analysis, top, output);
+  if (!analysis.fibers.fibers().empty()) write_fibers(analysis, top, output);
 }
 
 }  // namespace ringside::report

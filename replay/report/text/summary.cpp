@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "check/finding_message.hpp"
+#include "analysis/finding_message.hpp"
 #include "report/ranking.hpp"
 #include "report/text/lock_summary.hpp"
 #include "report/text/sched_summary.hpp"
@@ -28,15 +28,15 @@ void write_ring(const check::RingResult& ring, std::size_t top, std::ostream& ou
 
 void write_ticks(const check::Replay& replay, std::size_t top, std::ostream& output) {
   Table table({{"start"}, {"end"}, {"ticks a second"}, {"µs"}, {"ns"}});
-  for (std::size_t index = 0; index < std::min(top, replay.ticks.size()); ++index) {
-    const log::TickInterval& interval = replay.log.tick_intervals[index];
+  for (std::size_t index = 0; index < std::min(top, replay.results.ticks.size()); ++index) {
+    const log::TickInterval& interval = replay.script.tick_intervals[index];
     table.add_row({std::to_string(raw(interval.start)), std::to_string(raw(interval.end)),
-                   std::to_string(raw(interval.frequency)), readable(replay.ticks[index].microseconds),
-                   readable(raw(replay.ticks[index].nanoseconds))});
+                   std::to_string(raw(interval.frequency)), readable(replay.results.ticks[index].microseconds),
+                   readable(raw(replay.results.ticks[index].nanoseconds))});
   }
   write_heading("Ticks", output);
   table.write(output);
-  write_remainder(replay.ticks.size(), top, output);
+  write_remainder(replay.results.ticks.size(), top, output);
 }
 
 void write_spinning(std::string_view after, SpinCounts counts, std::ostream& output) {
@@ -44,14 +44,14 @@ void write_spinning(std::string_view after, SpinCounts counts, std::ostream& out
                         counted(counts.pauses_per_yield, "pause"), counted(counts.yields_per_step, "yield"));
 }
 
-void write_findings(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
+void write_findings(const analysis::Analysis& analysis, std::string_view file, std::size_t top, std::ostream& output) {
   std::array<std::size_t, log::kFindingNames.size()> counts{};
   write_heading("Findings", output);
-  for (const log::Finding& finding : replay.findings) {
+  for (const log::Finding& finding : analysis.findings) {
     if (counts[raw(finding.kind)]++ >= top) continue;
     output << fmt::format("  {}: {}: {}\n", support::place(file, finding.line),
                           support::styled(log::name_of(finding.kind), support::Style::bad, output),
-                          check::message_of(finding, replay));
+                          analysis::message_of(finding, analysis));
   }
   for (std::size_t kind = 0; kind < counts.size(); ++kind) {
     if (counts[kind] > top)
@@ -63,34 +63,36 @@ void write_findings(const check::Replay& replay, std::string_view file, std::siz
 
 void write_summary(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
   output << support::place(file, 0);
-  if (!replay.log.events.empty()) {
-    output << fmt::format(": {} over {}", counted(replay.log.events.size(), "event"),
-                          readable(elapsed(replay.first_time, replay.last_time)));
+  if (!replay.analysis.log.events.empty()) {
+    output << fmt::format(": {} over {}", counted(replay.analysis.log.events.size(), "event"),
+                          readable(elapsed(replay.analysis.first_time, replay.analysis.last_time)));
   }
   output << '\n';
-  if (replay.gaps + replay.dropped != 0) {
+  if (replay.analysis.gaps + replay.analysis.dropped != 0) {
     output << fmt::format("Not everything was recorded ({} dropped, {}), and the figures cover what was.\n",
-                          readable(replay.dropped), counted(replay.gaps, "gap"));
+                          readable(replay.analysis.dropped), counted(replay.analysis.gaps, "gap"));
   }
-  if (!replay.findings.empty()) write_findings(replay, file, top, output);
-  write_lock_summary(replay, top, output);
-  write_sched_summary(replay, top, output);
-  if (replay.ring) write_ring(*replay.ring, top, output);
-  if (!replay.ticks.empty()) write_ticks(replay, top, output);
-  if (!replay.spin.empty()) write_spinning(counted(replay.spin.size(), "measurement"), replay.spin.back(), output);
-  if (!replay.calibrations.empty()) {
-    write_spinning(counted(replay.calibrations.size(), "request"), replay.calibrations.back().counts, output);
+  if (!replay.analysis.findings.empty()) write_findings(replay.analysis, file, top, output);
+  write_lock_summary(replay.analysis, top, output);
+  write_sched_summary(replay.analysis, top, output);
+  if (replay.results.ring) write_ring(*replay.results.ring, top, output);
+  if (!replay.results.ticks.empty()) write_ticks(replay, top, output);
+  if (!replay.results.spin.empty())
+    write_spinning(counted(replay.results.spin.size(), "measurement"), replay.results.spin.back(), output);
+  if (!replay.results.calibrations.empty()) {
+    write_spinning(counted(replay.results.calibrations.size(), "request"), replay.results.calibrations.back().counts,
+                   output);
   }
   output << '\n' << verdict_of(replay) << '\n';
 }
 
 std::string verdict_of(const check::Replay& replay) {
   if (!replay.failures.empty()) return counted(replay.failures.size(), "check") + " failed";
-  if (replay.log.refusal) return "refused, as expected";
+  if (replay.script.refusal) return "refused, as expected";
   std::string verdict = "invariants hold";
-  if (!replay.log.expectations.empty() && replay.selection.is_everything())
-    verdict += ", " + counted(replay.log.expectations.size(), "expectation") + " met";
-  if (!replay.findings.empty()) verdict += ", " + counted(replay.findings.size(), "finding");
+  if (!replay.script.expectations.empty() && replay.analysis.selection.is_everything())
+    verdict += ", " + counted(replay.script.expectations.size(), "expectation") + " met";
+  if (!replay.analysis.findings.empty()) verdict += ", " + counted(replay.analysis.findings.size(), "finding");
   return verdict;
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/analysis.hpp"
+
+namespace ringside::analysis {
+
+std::string message_of(const log::Finding& finding, const Analysis& analysis);
+/// For one of Log::read_findings, which needs no replay.
+std::string reader_message(const log::Finding& finding, const log::Log& log);
+
+}  // namespace ringside::analysis

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include <ringside/lock_timeline.hpp>
+
+#include "analysis/time_order.hpp"
+
+namespace ringside::analysis {
+
+/// When threads exit. What they leave open stays open, so a deadlock is still found, but it stops costing time.
+class Lifetimes {
+ public:
+  explicit Lifetimes(const TimeOrder& order);
+
+  /// The exit of the last thread that holds or wants the lock, or else the end of the log.
+  [[nodiscard]] Time end_of(const LockTimeline& lock) const;
+
+ private:
+  struct Thread {
+    std::vector<Time> exits;  ///< Several when its number is used again.
+    bool is_alive = false;
+  };
+
+  std::map<ThreadId, Thread> threads_;
+  Time last_time_;
+};
+
+}  // namespace ringside::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "log/log.hpp"
+
+namespace ringside::analysis {
+
+/// The locks and threads that figures and findings are about. The rest still replay, since they hold and wait too.
+class Selection {
+ public:
+  Selection() = default;
+  /// Each is a name or a shell pattern, and a thread's may match its label. None means all.
+  /// Throws InputError when one matches nothing.
+  Selection(const log::Log& log, std::span<const std::string> locks, std::span<const std::string> threads);
+
+  [[nodiscard]] bool is_everything() const noexcept { return locks_.empty() && threads_.empty(); }
+  [[nodiscard]] bool has(LockId lock) const noexcept { return locks_.empty() || locks_[raw(lock)]; }
+  [[nodiscard]] bool has(ThreadId thread) const noexcept { return threads_.empty() || threads_[raw(thread)]; }
+  [[nodiscard]] bool has(const log::Event& event) const noexcept {
+    return has(event.thread) && (event.names_a_lock() ? has(event.lock()) : locks_.empty());
+  }
+
+ private:
+  std::vector<bool> locks_;
+  std::vector<bool> threads_;
+};
+
+}  // namespace ringside::analysis

@@ -1,0 +1,44 @@
+// A replay as stretches of time on threads: what the page draws, and what the exports write.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "analysis/analysis.hpp"
+
+namespace ringside::analysis {
+
+enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu, preempted };
+inline constexpr std::array<std::string_view, 9> kSpanKinds{"holding", "blocking", "waiting", "scope",    "asleep",
+                                                            "fiber",   "running",  "off_cpu", "preempted"};
+
+constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind == SpanKind::off_cpu || kind == SpanKind::preempted; }
+
+struct Span {
+  SpanKind kind{};
+  ThreadId thread{};
+  Time from{};
+  Time to{};                  ///< When it never ended, the exit of its thread or the end of the log.
+  std::uint32_t subject = 0;  ///< The lock, scope, condition, fiber, CPU or reason.
+  std::uint32_t depth = 0;    ///< Of a scope.
+  std::optional<SiteId> site;
+  EventIndex first_event{};  ///< On its lock.
+  EventIndex last_event{};
+};
+
+using SpanVisitor = std::function<void(const Span&)>;
+
+/// Each gives only the selected threads' spans. Those of one thread on one lock come in order.
+void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& visit);
+/// Scopes and sleeps, in the order in which they end. `begin`, if set, hears of each as it starts.
+void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
+void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
+void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);
+void for_each_span(const Analysis& analysis, const SpanVisitor& visit);
+
+std::string subject_name(const log::Log& log, const Span& span);
+
+}  // namespace ringside::analysis

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "log/event.hpp"
+
+namespace ringside::analysis {
+
+/// What one thread has begun and not ended, by its own events: waits, holds, scopes, fibers and sleeps.
+class Unfinished {
+ public:
+  /// False when the event ends or marks something that the thread was not seen to begin.
+  bool observe(const log::Event& event);
+
+  /// The events that began them, oldest first, with the sites that marks gave them.
+  [[nodiscard]] const std::vector<log::Event>& openings() const noexcept { return openings_; }
+  void clear() noexcept { openings_.clear(); }
+
+ private:
+  bool mark(const log::Event& event);
+  bool close(log::EventKind kind, const log::Event& about);
+
+  std::vector<log::Event> openings_;
+};
+
+}  // namespace ringside::analysis
