@@ -29,10 +29,11 @@ namespace ringside {
       stop_wanting(sender, LockThread::kWantsShared);
       break;
   }
-  moments_.push_back({now_, ownership_});
+  moments_.push_back(
+      {now_, ownership_.owner, ownership_.depth | (sender.holds_shared() ? Moment::kSenderHoldsShared : 0)});
 
   settle(sender);
-  // The only owner that an event can make is its sender, so this covers the new owner too.
+  // A new owner is always the sender, who is settled above.
   if (previous_owner != kNobody && previous_owner != number) settle(threads_[previous_owner]);
   if (shared_holders_.count != 0 && shared_holder_state() != previous_shared_state) settle_group(shared_holders);
   if (owner_ != kNobody || shared_holders_.count != 0) settle_group(unblocked_exclusive_wanters);
@@ -166,7 +167,7 @@ void LockThread::enter(LockState state, EventIndex event, Time time) {
   if (state == state_ && (state == LockState::none || facts_ == segment_facts_)) return;
   if (state_ != LockState::none) segments_.back() = Segment(state_, segments_.back().from(), event);
   if (state_ == LockState::waiting) closed_waiting_time_ += elapsed(state_since_, time);
-  if (state >= LockState::blocking) {
+  if (is_contended(state)) {
     detail::GrowingArray<std::uint32_t>& blocks = state == LockState::blocking ? blocking_blocks_ : waiting_blocks_;
     std::uint32_t& indexed_until = indexed_until_[state == LockState::blocking ? 0 : 1];
     if (segments_.size() >= indexed_until) {
@@ -183,7 +184,7 @@ void LockThread::enter(LockState state, EventIndex event, Time time) {
 void LockTimeline::settle(LockThread& thread) {
   const LockState state = state_of(thread);
   thread.enter(state, current_event_, now_);
-  if (state >= LockState::blocking) contended_ = true;
+  if (is_contended(state)) contended_ = true;
 
   Group group = ungrouped;
   if (thread.has(LockThread::kHoldsShared)) {

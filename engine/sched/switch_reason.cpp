@@ -16,7 +16,7 @@ struct ReasonRow {
   SwitchReason reason_class;
 };
 
-constexpr std::uint32_t kFirstWindows = 6;
+constexpr std::uint32_t kFirstWindows = kSwitchClasses.size();
 constexpr std::uint32_t kWindowsCount = 37;
 constexpr std::uint32_t kFirstFreeBsd = kFirstWindows + kWindowsCount;
 constexpr std::uint32_t kFreeBsdCount = 13;

@@ -132,7 +132,7 @@ rc::Gen<Script> nested_lock_histories() {
         Script script;
         const auto add = [&](int thread, Verb verb, bool shared, int lock) {
           script.steps.push_back(
-              {std::ssize(script.steps), thread, static_cast<Verb>(static_cast<int>(verb) + (shared ? 1 : 0)), lock});
+              {std::ssize(script.steps), thread, shared ? models::shared_form_of(verb) : verb, lock});
         };
         for (std::size_t place = 0; place < visits.size(); ++place) {
           const auto& [thread, nest] = visits[place];

@@ -75,7 +75,7 @@ void LockWorld::apply(const Step& step) {
   Hold& hold = thread.holds[step.subject];
   thread.waiting_for.reset();
   if (std::exchange(thread.unlogged_release, std::nullopt)) return;
-  hold.markable |= step.verb <= Verb::obtain_shared;
+  hold.markable |= models::is_wait_or_obtain(step.verb);
   if (step.verb == Verb::wait || step.verb == Verb::wait_shared) {
     thread.waiting_for = {.thread = step.thread,
                           .verb = step.verb == Verb::wait ? Verb::obtain : Verb::obtain_shared,

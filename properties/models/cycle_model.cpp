@@ -103,7 +103,7 @@ void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction
   for (const PlacedStep& step : steps) {
     if (!prediction.standings.contains(step.place)) continue;
     locks[step.subject] = prediction.standings[step.place];
-    if (step.verb > Verb::wait_shared || locks[step.subject][step.thread].owns) continue;
+    if (!is_wait(step.verb) || locks[step.subject][step.thread].owns) continue;
     LockAttempt attempt{step.thread, step.subject, step.verb == Verb::wait_shared};
     for (auto& [lock, threads] : locks) {
       if (threads[step.thread].owns || threads[step.thread].reads) attempt.holds[lock] = threads[step.thread].owns;

@@ -8,6 +8,11 @@ namespace ringside::models {
 
 struct LitmusOperation {
   enum class Kind : std::uint8_t { load, store, fetch_add, exchange, cas, fence };
+
+  [[nodiscard]] bool is_read_modify_write() const {
+    return kind == Kind::fetch_add || kind == Kind::exchange || kind == Kind::cas;
+  }
+
   Kind kind{};
   std::size_t location = 0;
   std::size_t target = 0;  ///< The register.

@@ -74,7 +74,7 @@ class LockModel {
 
   void apply(const PlacedStep& step) {
     if (step.verb != Verb::mark) apply_event(step);
-    if (!step.site || (step.verb > Verb::obtain_shared && step.verb != Verb::mark)) return;
+    if (!step.site || (!is_wait_or_obtain(step.verb) && step.verb != Verb::mark)) return;
     const std::optional<std::size_t> event =
         records_.contains(step.thread) ? records_[step.thread].last_wait_or_obtain : std::nullopt;
     if (!event) return find(step, "orphan_mark");
@@ -128,7 +128,7 @@ class LockModel {
     now.time = step.time;
     Person& sender = now.people[step.thread];
     Record& record = records_[step.thread];
-    if (step.verb <= Verb::obtain_shared) record.last_wait_or_obtain = history_.size();
+    if (is_wait_or_obtain(step.verb)) record.last_wait_or_obtain = history_.size();
     const bool excluded =
         now.count(owns, step.thread) > 0 || (step.verb == Verb::obtain && now.count(reads, step.thread) > 0);
     if (excluded && (step.verb == Verb::obtain || step.verb == Verb::obtain_shared)) {

@@ -75,7 +75,7 @@ class Enumerator {
     for (int thread = 0; thread < std::ssize(program_.threads); ++thread) {
       for (const LitmusOperation& operation : program_.threads[thread]) {
         const bool fails = operation.kind == Kind::cas && (std::exchange(failures, failures >> 1) & 1) != 0;
-        const bool updates = operation.kind >= Kind::fetch_add && operation.kind <= Kind::cas && !fails;
+        const bool updates = operation.is_read_modify_write() && !fails;
         Event event{Event::Type::fence, thread, std::nullopt, fails ? operation.failure_order : operation.order,
                     &operation,         updates};
         if (operation.kind != Kind::fence)

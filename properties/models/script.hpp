@@ -21,8 +21,23 @@ enum class Verb : std::uint8_t {
 };
 // clang-format on
 
-constexpr bool is_lock_verb(Verb verb) { return verb <= Verb::mark; }
-constexpr bool is_ring_verb(Verb verb) { return verb >= Verb::reserve; }
+constexpr bool is_wait(Verb verb) { return verb == Verb::wait || verb == Verb::wait_shared; }
+constexpr bool is_wait_or_obtain(Verb verb) {
+  return is_wait(verb) || verb == Verb::obtain || verb == Verb::obtain_shared;
+}
+constexpr bool is_lock_verb(Verb verb) {
+  return is_wait_or_obtain(verb) || verb == Verb::release || verb == Verb::release_shared || verb == Verb::cancel ||
+         verb == Verb::mark;
+}
+constexpr bool is_ring_verb(Verb verb) {
+  return verb == Verb::reserve || verb == Verb::claim || verb == Verb::publish || verb == Verb::abandon ||
+         verb == Verb::visit || verb == Verb::reset;
+}
+/// For a wait, an obtain or a release.
+constexpr Verb shared_form_of(Verb verb) {
+  if (verb == Verb::wait) return Verb::wait_shared;
+  return verb == Verb::obtain ? Verb::obtain_shared : Verb::release_shared;
+}
 
 /// Threads go by their numbers, 0 being the idle one. Locks are l0, l1..., scopes and samples s0..., fibers f0...
 struct Step {

@@ -8,7 +8,8 @@
 
 namespace ringside::analysis {
 
-/// The locks and threads that figures and findings are about. The rest still replay, since they hold and wait too.
+/// The locks and threads that figures and findings are about. The others are still replayed, because
+/// their holds and waits affect the selected ones.
 class Selection {
  public:
   Selection() = default;

@@ -1,8 +1,16 @@
 #include "analysis/spans.hpp"
 
 namespace ringside::analysis {
+namespace {
 
 using log::EventKind;
+
+SpanKind span_kind_of(LockState state) noexcept {
+  if (state == LockState::waiting) return SpanKind::waiting;
+  return state == LockState::blocking ? SpanKind::blocking : SpanKind::holding;
+}
+
+}  // namespace
 
 void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& visit) {
   const LockTimeline& lock = analysis.locks[raw(id)];
@@ -10,7 +18,7 @@ void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& 
     if (!analysis.selection.has(thread.id())) continue;
     Stints stints(lock, thread);
     while (const std::optional<Stint> stint = stints.next()) {
-      visit({static_cast<SpanKind>(raw(stint->state) - raw(LockState::holding)), thread.id(), lock.time_of(stint->from),
+      visit({span_kind_of(stint->state), thread.id(), lock.time_of(stint->from),
              time_on(lock, stint->to, analysis.costs[raw(id)].end), raw(id), 0, stint->site, stint->from, stint->to});
     }
   }

@@ -33,7 +33,7 @@ using SpanVisitor = std::function<void(const Span&)>;
 
 /// Each gives only the selected threads' spans. Those of one thread on one lock come in order.
 void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& visit);
-/// Scopes and sleeps, in the order in which they end. `begin`, if set, hears of each as it starts.
+/// Scopes and sleeps, in the order in which they end. `begin`, if set, is called as each starts.
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);

@@ -8,7 +8,7 @@
 
 namespace ringside::analysis {
 
-/// How some lengths of time are distributed. A percentile is the least length that so many of them do not exceed.
+/// How some lengths of time are distributed. Percentiles are by nearest rank.
 struct Spread {
   std::uint64_t count = 0;
   Duration total{};

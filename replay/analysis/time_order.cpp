@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
+#include "analysis/gap_tracker.hpp"
 #include "analysis/unfinished.hpp"
 
 namespace ringside::analysis {
@@ -13,7 +16,7 @@ namespace {
 using log::Event;
 using log::EventKind;
 
-/// Scopes and sleeps have none: they stay unfinished.
+/// The event that ends `opening` at the gap. Scopes and sleeps get none, and stay unfinished.
 std::optional<Event> closing_of(const Event& opening, const Event& gap) {
   const auto on_lock = [&](EventKind kind) { return Event::on_lock(gap.time, gap.thread, kind, opening.lock()); };
   switch (opening.kind()) {
@@ -54,15 +57,15 @@ TimeOrder::TimeOrder(const log::Log& log) : log_(&log) {
 
 void TimeOrder::close_at_gaps() {
   std::vector<Unfinished> threads(log_->threads.size());
-  std::vector<bool> has_had_gap(threads.size());
+  GapTracker gaps(log_->threads.size());
   std::vector<std::uint32_t> places;
   std::vector<Closing> closings;
   places.reserve(log_->events.size());
   for_each([&](const Event& event, EventIndex index) {
     Unfinished& thread = threads[raw(event.thread)];
-    if (!thread.observe(event) && has_had_gap[raw(event.thread)]) return;
+    gaps.observe(event);
+    if (!thread.observe(event) && gaps.has_had_gap(event.thread)) return;
     if (event.kind() == EventKind::gap) {
-      has_had_gap[raw(event.thread)] = true;
       for (const Event& opening : std::views::reverse(thread.openings())) {
         std::optional<Event> closing = closing_of(opening, event);
         if (!closing) continue;

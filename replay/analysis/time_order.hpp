@@ -20,7 +20,7 @@ class TimeOrder {
 
   /// One out_of_order for each event that is earlier than one before it.
   [[nodiscard]] const std::vector<log::Finding>& findings() const noexcept { return findings_; }
-  /// Whether the log has any event of this kind, which spares a pass over those that have none.
+  /// Whether the log has any event of this kind. Callers use it to skip a pass over the log.
   [[nodiscard]] bool has(log::EventKind kind) const noexcept { return (kinds_ >> raw(kind) & 1) != 0; }
   [[nodiscard]] Time first_time() const noexcept { return first_time_; }
   [[nodiscard]] Time last_time() const noexcept { return last_time_; }
@@ -52,7 +52,8 @@ class TimeOrder {
   void close_at_gaps();
 
   const log::Log* log_;
-  std::vector<std::uint32_t> places_;  ///< In the log and then the closings. Empty when it is the file's order.
+  /// The replay order, as indexes into the log's events followed by `closings_`. Empty when it is the file's order.
+  std::vector<std::uint32_t> places_;
   std::vector<Closing> closings_;
   std::vector<log::Finding> findings_;
   std::uint32_t kinds_ = 0;

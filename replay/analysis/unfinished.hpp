@@ -7,6 +7,8 @@
 namespace ringside::analysis {
 
 /// What one thread has begun and not ended, by its own events: waits, holds, scopes, fibers and sleeps.
+///
+/// It decides which events the engine is given at a gap or at the start of a window, so it cannot ask the engine.
 class Unfinished {
  public:
   /// False when the event ends or marks something that the thread was not seen to begin.

@@ -20,7 +20,7 @@ using log::Figure;
 using log::Statement;
 using Subject = std::vector<std::string>;
 
-/// Everything that a replay can say of itself.
+/// A replay's results, looked up by the subject of an expectation.
 class Actuals {
  public:
   explicit Actuals(const Replay& replay) : replay_(replay), statements_(statements_of(replay)) {

@@ -2,11 +2,14 @@
 
 #include <array>
 #include <span>
+#include <type_traits>
 #include <utility>
+#include <variant>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "check/figures.hpp"
 #include "log/text/fields.hpp"
 
 namespace ringside::check {
@@ -18,7 +21,9 @@ using Statements = std::vector<Statement>;
 
 template <typename Number>
 Figure figure(std::string key, Number number) {
-  if constexpr (std::is_enum_v<Number>) {
+  if constexpr (std::is_same_v<Number, bool>) {
+    return {std::move(key), number ? "yes" : "no"};
+  } else if constexpr (std::is_enum_v<Number>) {
     return {std::move(key), std::to_string(raw(number))};
   } else {
     return {std::move(key), std::to_string(number)};
@@ -103,77 +108,76 @@ std::optional<std::vector<Figure>> query(const log::Log& log, const LockTimeline
   return std::vector<Figure>{{"segments", list_value(lock.segments_between(thread->id(), Time{*first}, Time{*last}))}};
 }
 
-std::vector<Figure> figures_of(const analysis::Spread& spread) {
-  return {figure("count", spread.count), figure("median_ns", spread.median), figure("p99_ns", spread.p99),
-          figure("max_ns", spread.longest)};
+void append(const Figure& one, std::vector<Figure>& figures) { figures.push_back(one); }
+
+void append(const NamedFigure& named, std::vector<Figure>& figures) {
+  if (named.is_json_only) return;
+  figures.push_back(std::visit([&](auto value) { return figure(std::string(named.name), value); }, named.value));
+}
+
+template <std::size_t kCount>
+void append(const NamedFigures<kCount>& all, std::vector<Figure>& figures) {
+  for (const NamedFigure& named : all) append(named, figures);
+}
+
+/// Single figures and arrays of them, as one list.
+template <typename... Parts>
+std::vector<Figure> joined(const Parts&... parts) {
+  std::vector<Figure> figures;
+  (append(parts, figures), ...);
+  return figures;
 }
 
 void add_cost(const analysis::Analysis& analysis, LockId id, Statements& statements) {
   const log::Log& log = analysis.log;
   const analysis::LockCost& cost = analysis.costs[raw(id)];
-  statements.push_back({{"waits", log.locks[id]}, figures_of(cost.waits)});
-  statements.push_back({{"holds", log.locks[id]}, figures_of(cost.holds)});
+  statements.push_back({{"waits", log.locks[id]}, joined(totals_of(cost.waits), percentiles_of(cost.waits))});
+  statements.push_back({{"holds", log.locks[id]}, joined(totals_of(cost.holds), percentiles_of(cost.holds))});
   if (cost.blame.empty()) return;
   const auto site = [&](std::optional<SiteId> number) { return number ? log.sites[*number] : "?"; };
   const auto spell = [&](const analysis::Blame& blame) {
     return fmt::format("{}>{}:{}", site(blame.holder), site(blame.waiter), raw(blame.time));
   };
-  statements.push_back({{"blame", log.locks[id]},
-                        {{"sites", spelled_list(cost.blame, spell)},
-                         figure("contended_obtains", cost.contended_obtains),
-                         figure("holder_preempted_ns", cost.holder_preempted),
-                         figure("holder_asleep_ns", cost.holder_asleep)}});
+  statements.push_back(
+      {{"blame", log.locks[id]},
+       joined(Figure{"sites", spelled_list(cost.blame, spell)}, contended_obtains_of(cost), holder_off_cpu_of(cost))});
 }
 
 void add_lock(const analysis::Analysis& analysis, LockId id, Statements& statements) {
   const log::Log& log = analysis.log;
   const LockTimeline& lock = analysis.locks[raw(id)];
-  const LockFigures figures = lock.figures();
-  statements.push_back({{"lock", log.locks[id]},
-                        {{"contended", figures.contended ? "yes" : "no"},
-                         figure("lost_ns", analysis.costs[raw(id)].lost),
-                         figure("hold_ns", figures.hold.closed),
-                         figure("wait_ns", figures.wait.closed),
-                         figure("shared_hold_ns", figures.shared_hold.closed),
-                         figure("shared_wait_ns", figures.shared_wait.closed),
-                         figure("max_waiters", figures.max_waiters)}});
+  statements.push_back({{"lock", log.locks[id]}, joined(figures_of(lock, analysis.costs[raw(id)]))});
   add_cost(analysis, id, statements);
   for (const LockThread& thread : lock.threads()) {
     statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
-                          {figure("wait_ns", thread.wait_time()),
-                           figure("waits", thread.waits()),
-                           {"segments", list_value(thread.segments())},
-                           {"marks", list_value(thread.marks(), log)}}});
+                          joined(figures_of(thread), Figure{"segments", list_value(thread.segments())},
+                                 Figure{"marks", list_value(thread.marks(), log)})});
+  }
+}
+
+void add_conditions(const analysis::Analysis& analysis, Statements& statements) {
+  for (std::uint32_t number = 0; number < analysis.conditions.size(); ++number) {
+    const analysis::ConditionResult& condition = analysis.conditions[number];
+    statements.push_back({{"condition", analysis.log.conditions[log::ConditionId{number}]},
+                          joined(totals_of(condition.sleeps), percentiles_of(condition.sleeps), notifies_of(condition),
+                                 open_time_of(condition))});
   }
 }
 
 void add_schedule(const analysis::Analysis& analysis, Statements& statements) {
   const Schedule& schedule = analysis.schedule;
-  if (schedule.switch_count() != 0) {
-    statements.push_back({{"sched"},
-                          {figure("switches", schedule.switch_count()), figure("cpus", schedule.cpu_count()),
-                           figure("runs", schedule.run_total().count), figure("run_ns", schedule.run_total().time)}});
-  }
+  if (schedule.switch_count() != 0) statements.push_back({{"sched"}, joined(figures_of(schedule))});
   for (const ThreadSchedule& thread : schedule.threads()) {
     statements.push_back({{"thread", analysis.log.threads[thread.id()]},
                           {{"runs", list_value(thread.runs())}, {"waits", list_value(thread.waits())}}});
   }
   for (const ScopeTotals& scope : analysis.scopes.scopes()) {
-    const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
     statements.push_back({{"scope", analysis.log.scopes[scope.id]},
-                          {figure("count", scope.count),
-                           figure("open", scope.open),
-                           figure("total_ns", scope.total),
-                           figure("self_ns", scope.self),
-                           {"off_cpu", list_value(scope.off_cpu)},
-                           figure("median_ns", lengths.median),
-                           figure("p99_ns", lengths.p99),
-                           figure("max_ns", lengths.longest)}});
+                          joined(figures_of(scope), Figure{"off_cpu", list_value(scope.off_cpu)},
+                                 percentiles_of(analysis.scope_lengths[raw(scope.id)]))});
   }
-  for (const Fiber& fiber : analysis.fibers.fibers()) {
-    statements.push_back({{"fiber", analysis.log.fibers[fiber.id]},
-                          {figure("attached_ns", fiber.attached), figure("run_ns", fiber.running)}});
-  }
+  for (const Fiber& fiber : analysis.fibers.fibers())
+    statements.push_back({{"fiber", analysis.log.fibers[fiber.id]}, joined(figures_of(fiber))});
 }
 
 template <typename Item, typename Describe>
@@ -182,63 +186,54 @@ void add_numbered(std::string_view topic, const std::vector<Item>& items, Statem
   for (const Item& item : items) statements.push_back({{std::string(topic), std::to_string(++number)}, describe(item)});
 }
 
-}  // namespace
-
-Statements statements_of(const Replay& replay) {
-  using Figures = std::vector<Figure>;
-  Statements statements;
-  for (std::uint32_t lock = 0; lock < replay.analysis.locks.size(); ++lock)
-    add_lock(replay.analysis, LockId{lock}, statements);
-  for (std::uint32_t number = 0; number < replay.analysis.conditions.size(); ++number) {
-    const analysis::ConditionResult& condition = replay.analysis.conditions[number];
-    statements.push_back(
-        {{"condition", replay.analysis.log.conditions[log::ConditionId{number}]}, figures_of(condition.sleeps)});
-    statements.back().figures.push_back(figure("notifies", condition.notifies));
-    statements.back().figures.push_back(figure("open_ns", condition.unfinished.time));
-  }
-  add_schedule(replay.analysis, statements);
-  if (replay.results.ring) {
-    const RingCounters& counters = replay.results.ring->counters;
-    statements.push_back({{"ring"},
-                          {figure("claims", counters.claims), figure("dropped", counters.dropped),
-                           figure("resident", counters.resident)}});
-    add_numbered("visit", replay.results.ring->visits, statements, [](const std::vector<std::string>& names) {
-      return Figures{figure("count", names.size()), {"samples", list_value(names)}};
+void add_script_results(const ScriptResults& results, Statements& statements) {
+  if (results.ring) {
+    statements.push_back({{"ring"}, joined(figures_of(results.ring->counters))});
+    add_numbered("visit", results.ring->visits, statements, [](const std::vector<std::string>& names) {
+      return joined(figure("count", names.size()), Figure{"samples", list_value(names)});
     });
   }
-  add_numbered("ticks", replay.results.ticks, statements, [](const TickResult& ticks) {
-    return Figures{figure("us", ticks.microseconds), figure("ns", ticks.nanoseconds)};
+  add_numbered("ticks", results.ticks, statements, [](const TickResult& ticks) { return joined(figures_of(ticks)); });
+  add_numbered("pause", results.spin, statements, [](const SpinCounts& counts) { return joined(figures_of(counts)); });
+  add_numbered("calibrate", results.calibrations, statements, [](const CalibrationResult& pass) {
+    return joined(
+        figure("ran", pass.ran), figure("taken", pass.heard.size()), figures_of(pass.counts),
+        Figure{"costs", spelled_list(pass.measurements, [](double cost) { return fmt::format("{:.1f}", cost); })});
   });
-  add_numbered("pause", replay.results.spin, statements, [](const SpinCounts& counts) {
-    return Figures{figure("yields", counts.pauses_per_yield), figure("spins", counts.yields_per_step)};
-  });
-  add_numbered("calibrate", replay.results.calibrations, statements, [](const CalibrationResult& pass) {
-    return Figures{{"ran", pass.ran ? "yes" : "no"},
-                   figure("taken", pass.heard.size()),
-                   figure("yields", pass.counts.pauses_per_yield),
-                   figure("spins", pass.counts.yields_per_step),
-                   {"costs", spelled_list(pass.measurements, [](double cost) { return fmt::format("{:.1f}", cost); })}};
-  });
-  if (replay.analysis.gaps + replay.analysis.dropped != 0) {
-    statements.push_back(
-        {{"gaps"}, {figure("count", replay.analysis.gaps), figure("dropped", replay.analysis.dropped)}});
-  }
-  statements.push_back({{"findings"}, {figure("count", replay.analysis.findings.size())}});
-  add_numbered("finding", replay.analysis.findings, statements, [&](const log::Finding& finding) {
-    Figures figures{{"kind", std::string(log::name_of(finding.kind))}};
+}
+
+void add_findings(const analysis::Analysis& analysis, Statements& statements) {
+  const log::Log& log = analysis.log;
+  statements.push_back({{"findings"}, {figure("count", analysis.findings.size())}});
+  add_numbered("finding", analysis.findings, statements, [&](const log::Finding& finding) {
+    std::vector<Figure> figures{{"kind", std::string(log::name_of(finding.kind))}};
     if (finding.event != log::kNoEvent) {
-      figures.push_back(figure("time", replay.analysis.log.event(finding.event).time));
-      figures.push_back({"thread", replay.analysis.log.threads[replay.analysis.log.event(finding.event).thread]});
+      figures.push_back(figure("time", log.event(finding.event).time));
+      figures.push_back({"thread", log.threads[log.event(finding.event).thread]});
     }
     if (finding.cycle) {
-      figures.push_back(
-          {"cycle", spelled_list(replay.analysis.cycles[*finding.cycle], [&](const analysis::CycleStep& step) {
-             return fmt::format("{}:{}>{}", replay.analysis.log.threads[step.thread],
-                                replay.analysis.log.locks[step.held], replay.analysis.log.locks[step.wanted]);
-           })});
+      figures.push_back({"cycle", spelled_list(analysis.cycles[*finding.cycle], [&](const analysis::CycleStep& step) {
+                           return fmt::format("{}:{}>{}", log.threads[step.thread], log.locks[step.held],
+                                              log.locks[step.wanted]);
+                         })});
     }
     return figures;
   });
+}
+
+}  // namespace
+
+Statements statements_of(const Replay& replay) {
+  const analysis::Analysis& analysis = replay.analysis;
+  Statements statements;
+  for (std::uint32_t lock = 0; lock < analysis.locks.size(); ++lock) add_lock(analysis, LockId{lock}, statements);
+  add_conditions(analysis, statements);
+  add_schedule(analysis, statements);
+  add_script_results(replay.results, statements);
+  if (analysis.gaps + analysis.dropped != 0) {
+    statements.push_back({{"gaps"}, {figure("count", analysis.gaps), figure("dropped", analysis.dropped)}});
+  }
+  add_findings(analysis, statements);
   return statements;
 }
 

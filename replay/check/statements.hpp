@@ -12,8 +12,8 @@ namespace ringside::check {
 
 std::vector<log::Statement> statements_of(const Replay& replay);
 
-/// For a subject that puts a question to a lock (`owner`, `state`, `between` or `next`), the answer, if its names
-/// exist.
+/// Answers an `owner`, `state`, `between` or `next` query about a lock. Empty if the subject is no such query, or names
+/// an unknown lock or thread.
 std::optional<log::Statement> answer_query(const analysis::Analysis& analysis, const std::vector<std::string>& subject);
 
 std::string_view name_of(LockState state) noexcept;

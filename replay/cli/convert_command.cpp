@@ -11,6 +11,7 @@
 #include "formats/chrome/export.hpp"
 #include "formats/perfetto/export.hpp"
 #include "log/binary/binary_log.hpp"
+#include "log/text/fields.hpp"
 #include "log/text/writer.hpp"
 #include "support/output_file.hpp"
 #include "support/progress_line.hpp"

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <optional>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -80,30 +81,25 @@ class ReplayCommand {
 
  private:
   void run(const Input& input) {
+    std::optional<InputRefusal> refusal;
     try {
-      count(replay(input));
-    } catch (const log::InputError& error) {
-      if (input.from_folder && dynamic_cast<const log::UnknownFormat*>(&error) != nullptr) {
-        ++skipped_;
-        return;
-      }
-      refuse(input, error.line(), error.what());
-    } catch (const std::bad_alloc&) {
-      refuse(input, 0, "not enough memory to replay it");
+      refusal = refusal_of([&] { count(replay(input)); });
     } catch (const std::exception& error) {
-      refuse(input, 0, error.what());
+      refusal = InputRefusal{0, error.what()};  // Whatever goes wrong with one file, the others are still replayed.
     }
+    if (!refusal) return;
+    if (input.from_folder && refusal->is_unknown_format) {
+      ++skipped_;
+      return;
+    }
+    if (is_batch_ && !options_.json) write_line(false, input, "refused");
+    input.complain(refusal->line, refusal->cause);
+    count(ExitStatus::bad_input);
   }
 
   void count(ExitStatus status) {
     ++(status == ExitStatus::fine ? passed_ : failed_);
-    worst_ = std::max(worst_, status);
-  }
-
-  void refuse(const Input& input, log::LineNumber line, std::string_view cause) {
-    if (is_batch_ && !options_.json) write_line(false, input, "refused");
-    input.complain(line, cause);
-    count(ExitStatus::bad_input);
+    worst_ = worse_of(worst_, status);
   }
 
   static void write_line(bool passed, const Input& input, std::string_view verdict) {

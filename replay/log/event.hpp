@@ -18,15 +18,23 @@ namespace ringside::log {
 /// A condition variable, a semaphore, or anything else with no owner that a thread can sleep on.
 enum class ConditionId : std::uint32_t {};
 
-/// A log holds those that have a verb.
+/// A log holds only the kinds in kEventVerbs. A reader expands the others.
 using EventKind = detail::EventKind;
-static_assert(raw(EventKind::cancel) == raw(LockVerb::cancel));
+
+// Event::lock_verb converts by value.
+static_assert(raw(EventKind::wait) == raw(LockVerb::wait) &&
+              raw(EventKind::wait_shared) == raw(LockVerb::wait_shared) &&
+              raw(EventKind::obtain) == raw(LockVerb::obtain) &&
+              raw(EventKind::obtain_shared) == raw(LockVerb::obtain_shared) &&
+              raw(EventKind::release) == raw(LockVerb::release) &&
+              raw(EventKind::release_shared) == raw(LockVerb::release_shared) &&
+              raw(EventKind::cancel) == raw(LockVerb::cancel));
 
 inline constexpr std::array<std::string_view, 21> kEventVerbs{
     "wait", "wait_shared", "obtain", "obtain_shared", "release", "release_shared", "cancel",
     "mark", "switch",      "lost",   "begin",         "end",     "attach",         "detach",
     "gap",  "skip",        "start",  "exit",          "await",   "resume",         "notify"};
-static_assert(kEventVerbs.size() == raw(EventKind::notify) + 1);
+static_assert(kEventVerbs.size() == detail::kLoggedKindCount);
 
 /// Packed into 24 bytes, because a log holds tens of millions. Read only the parts that its kind has.
 class Event {
@@ -66,20 +74,16 @@ class Event {
   [[nodiscard]] EventKind kind() const noexcept { return static_cast<EventKind>(detail_and_kind_ & 0xFF); }
   [[nodiscard]] std::string_view verb() const noexcept { return kEventVerbs[raw(kind())]; }
   /// A lock event or a mark.
-  [[nodiscard]] bool names_a_lock() const noexcept { return kind() <= EventKind::mark; }
-  [[nodiscard]] bool is_lock_event() const noexcept { return kind() <= EventKind::cancel; }
-  [[nodiscard]] bool is_wait() const noexcept { return kind() == EventKind::wait || kind() == EventKind::wait_shared; }
-  [[nodiscard]] bool is_obtain() const noexcept {
-    return kind() == EventKind::obtain || kind() == EventKind::obtain_shared;
-  }
+  [[nodiscard]] bool names_a_lock() const noexcept { return ringside::detail::names_a_lock(kind()); }
+  [[nodiscard]] bool is_lock_event() const noexcept { return ringside::detail::is_lock_event(kind()); }
+  [[nodiscard]] bool is_wait() const noexcept { return ringside::detail::is_wait(kind()); }
+  [[nodiscard]] bool is_obtain() const noexcept { return ringside::detail::is_obtain(kind()); }
   [[nodiscard]] bool is_shared() const noexcept {
     return kind() == EventKind::wait_shared || kind() == EventKind::obtain_shared ||
            kind() == EventKind::release_shared;
   }
-  [[nodiscard]] bool names_a_condition() const noexcept {
-    return kind() >= EventKind::await && kind() <= EventKind::notify;
-  }
-  [[nodiscard]] bool counts_drops() const noexcept { return kind() == EventKind::gap || kind() == EventKind::skip; }
+  [[nodiscard]] bool names_a_condition() const noexcept { return ringside::detail::names_a_condition(kind()); }
+  [[nodiscard]] bool counts_drops() const noexcept { return ringside::detail::counts_drops(kind()); }
   [[nodiscard]] LockVerb lock_verb() const noexcept { return static_cast<LockVerb>(kind()); }
   [[nodiscard]] LockId lock() const noexcept { return LockId{subject_}; }
   [[nodiscard]] std::optional<SiteId> site() const noexcept {

@@ -46,7 +46,7 @@ bool is_whole(const Sample& sample) {
 
 struct Exercised {
   check::RingTally tally;
-  std::array<std::uint64_t, raw(Refusal::inert) + 1> refusals{};
+  std::array<std::uint64_t, kRefusalCount> refusals{};
   VisitCounters reads;
   std::uint64_t laps = 0;
 

@@ -1,5 +1,5 @@
-// The nodes are the threads, and two for each lock: its owner's side and its readers' side. So many waiters on many
-// readers take a sum of edges and not a product.
+// The wait-for graph has a node for each thread, and two for each lock: one that points to its owner, and one that
+// points to its readers. So w writers waiting for r readers take w + r edges, and not w * r.
 #include "analysis/cycles/deadlock.hpp"
 
 #include <algorithm>
@@ -31,7 +31,7 @@ Adjacency wait_for_graph(const Analysis& analysis) {
   return {threads + 2 * analysis.log.locks.size(), edges};
 }
 
-/// From `start` round to the node before it, or empty.
+/// The nodes of a shortest cycle through `start`, beginning with it. Empty if there is none.
 std::vector<std::uint32_t> shortest_cycle(const Adjacency& graph, const std::vector<std::uint32_t>& groups,
                                           std::uint32_t start) {
   std::map<std::uint32_t, std::uint32_t> came_from;

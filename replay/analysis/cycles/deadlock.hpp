@@ -6,8 +6,8 @@
 
 namespace ringside::analysis {
 
-/// A shortest cycle through the first thread of each group that wait for one another at the end.
-/// The steps have their threads and locks only.
+/// Finds each group of threads that wait for one another at the end of the log, and gives a shortest cycle through
+/// the group's first thread. Only the threads and locks of the steps are filled in.
 std::vector<Cycle> find_deadlocks(const Analysis& analysis);
 
 }  // namespace ringside::analysis

@@ -7,7 +7,7 @@
 
 namespace ringside::analysis {
 
-/// For each of some nodes, a list of numbers, such as the nodes that it points to.
+/// Adjacency lists in one array. The items of a list are numbers: usually nodes, sometimes edges.
 class Adjacency {
  public:
   using Pair = std::pair<std::uint32_t, std::uint32_t>;
@@ -25,7 +25,7 @@ class Adjacency {
   std::vector<std::uint32_t> items_;
 };
 
-/// For each node, a node that stands for its strongly connected group. In linear time, and with no recursion.
+/// For each node, the representative of its strongly connected component. In linear time, and with no recursion.
 std::vector<std::uint32_t> strong_groups(const Adjacency& graph);
 
 }  // namespace ringside::analysis

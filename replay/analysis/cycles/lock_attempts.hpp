@@ -1,7 +1,7 @@
-// Every different wait that a thread made while it held something.
+// The *attempts* of a log: each different case of a thread waiting for a lock while it holds others.
 //
-// What it held is a path in a tree of *nestings*, which threads share. So a thread that takes n locks, one inside
-// another, adds n entries and not n squared.
+// The locks that it holds are a path in a tree of *nestings*, which threads share. So a thread that takes n locks, one
+// inside another, adds n entries and not n squared.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct Attempt {
   std::uint32_t nesting = 0;
   LockId wanted{};
   bool shared = false;
-  EventIndex wait{};  ///< The first such, in the log.
+  EventIndex wait{};  ///< The first wait in the log that made this attempt.
 };
 
 struct LockAttempts {
@@ -34,10 +34,10 @@ struct LockAttempts {
 
   std::vector<Nesting> nestings{{}};  ///< The first stands for holding nothing.
   std::vector<Attempt> attempts;
-  EventIndex given_up_at = log::kNoEvent;  ///< The wait at which there came to be too many nestings.
+  EventIndex given_up_at = log::kNoEvent;  ///< If there were too many nestings, the first wait that was left out.
 };
 
-/// Needs the timelines, which know whose hold an event ended.
+/// The timelines must be built first.
 LockAttempts collect_attempts(const Analysis& analysis);
 
 }  // namespace ringside::analysis

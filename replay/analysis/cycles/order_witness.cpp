@@ -80,9 +80,9 @@ class Search {
       for (const std::uint32_t edge : from_[lock]) {
         const std::uint32_t next = edges_[edge].wanted;
         if (ranks[next] != kFar) against.push_back(edge);
-        // Offered again only now and then, so that a dense group does not queue every edge.
         if (ranks[next] != kFar) continue;
         --unmet[next];
+        // A lock with many edges left is queued again only now and then, or a dense group would queue every edge.
         if (unmet[next] < 8 || unmet[next] % 64 == 0) offer(next);
       }
     }
@@ -91,7 +91,7 @@ class Search {
     return against;
   }
 
-  /// To the start's held lock, along the edges that fit with the start.
+  /// Each lock's distance to the held lock of the path's first edge, along edges that fit with that first edge.
   void measure_distances() {
     for (const std::uint32_t lock : reached_) distances_[lock] = kFar;
     reached_ = {path_.front().held};
@@ -131,11 +131,13 @@ class Search {
     return false;
   }
 
+  /// A shared hold does not make a reader wait.
   static bool keeps_out(const Edge& holder, const Edge& waiter) noexcept {
     return !holder.held_shared || !waiter.attempt->shared;
   }
 
-  /// Whether its thread could be where it was while those on the path are too.
+  /// Whether the edge's attempt could be waiting at the same time as those on the path: it is by another thread, and
+  /// none of its holds excludes one of theirs.
   bool fits(const Edge& edge) {
     if (busy_threads_.contains(edge.attempt->thread)) return false;
     bool conflicts = false;
@@ -209,6 +211,7 @@ Witness find_witness(const LockAttempts& all, std::span<const std::uint32_t> att
     all.for_each_hold(attempt, [&](const Nesting& hold) { guarded[hold.lock] += hold.shared ? 0 : 1; });
   }
   Witness witness{.is_complete = holds_seen <= steps};
+  // A gate is a lock that every attempt holds exclusively, so that only one of them can be under way at a time.
   const bool has_gate = std::ranges::any_of(guarded, [&](const auto& lock) { return lock.second == inner_attempts; });
   if (threads.size() < 2 || has_gate) return witness;
 

@@ -1,8 +1,9 @@
 // Looks, in one strongly connected group of locks, for attempts that could all be waiting at once.
 //
-// Listing cycles takes exponential time. But every cycle has an edge that runs against any order of the locks, so the
-// locks are put in the order that the program mostly keeps, and only the few edges against it are tried. From each, a
-// search backwards gives the distance home, and a search forwards follows that, a little deeper each time.
+// Listing all cycles takes exponential time. But whatever order the locks are put in, every cycle has an edge that runs
+// against that order. So the locks are put in the order that the program mostly keeps, and the search starts only from
+// the few edges against it. For each such edge, a breadth-first search backwards gives every lock's distance to the
+// edge's held lock. An iterative deepening search forwards then uses those distances to close the cycle.
 #pragma once
 
 #include <cstdint>

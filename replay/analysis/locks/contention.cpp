@@ -17,7 +17,7 @@ struct Holder {
 /// It calls `observer.hold(holder)`, `begin(thread's place, stint)`, `end(the same)` and first `reach(event)`.
 template <typename Observer>
 void sweep(const LockTimeline& lock, Observer& observer) {
-  // At one event a wait ends before the next hold starts, and that before a wait on it.
+  // Steps at the same event are taken in this order: waits end, then a hold starts to block, then waits on it start.
   enum class Step : std::uint8_t { end_wait, block, wait };
   using Turn = std::tuple<EventIndex, Step, std::uint32_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
@@ -58,7 +58,7 @@ Duration times(Duration length, std::uint64_t count) noexcept {
   return Duration{__builtin_mul_overflow(raw(length), count, &product) ? ~std::uint64_t{0} : product};
 }
 
-/// Waiters are counted by site, so that a hand-off costs nothing for each of them.
+/// Waiters are grouped by site, so the work at a hand-off does not grow with the number of waiters.
 class Blamer {
  public:
   Blamer(const LockTimeline& lock, Time end, const Schedule& schedule, const Selection& selection, LockCost& cost)

@@ -14,8 +14,8 @@
 
 namespace ringside::analysis {
 
-/// Time that waiters at one site lost to holds taken at another. The holder's share runs on until the next has the
-/// lock. Among readers it is the one that lets go last.
+/// Time that waiters at one site lost to holds taken at another. A holder is blamed until the next thread has the lock,
+/// so the hand-off counts too. Of several readers, the one that releases last is blamed.
 struct Blame {
   std::optional<SiteId> holder;
   std::optional<SiteId> waiter;
@@ -23,15 +23,15 @@ struct Blame {
 };
 
 struct LockCost {
-  Time end{};         ///< What is still open on the lock counts up to here.
+  Time end{};         ///< Unfinished holds and waits count up to this time.
   Duration lost{};    ///< In the waiting state, and in waits that never ended.
   Duration waited{};  ///< From each wait to its obtain or cancel, contended or not.
   std::uint64_t contended_obtains = 0;
   Spread waits;  ///< The finished stretches in the waiting state.
   Spread holds;  ///< Finished ones, shared too.
   std::vector<Blame> blame;
-  Duration holder_preempted{};  ///< The part of `lost` during which the holder was off its CPU against its will.
-  Duration holder_asleep{};     ///< The same for any other reason.
+  Duration holder_preempted{};  ///< The part of `lost` during which the holder was preempted.
+  Duration holder_asleep{};     ///< The part during which it was off its CPU for any other reason.
 };
 
 /// Counts the waits and holds of the selected threads.
@@ -40,11 +40,11 @@ LockCost cost_of(const LockTimeline& lock, Time end, const Schedule& schedule, c
 struct ContendedWait {
   ThreadId waiter{};
   Stint stint;
-  ThreadId first_holder{};  ///< Who kept it out when it began.
+  ThreadId first_holder{};  ///< The holder when the wait began.
   std::optional<SiteId> holder_site;
-  bool obtains = false;    ///< It ended with the lock, and not with a cancel or the log.
-  ThreadId last_holder{};  ///< Who let it in.
-  EventIndex released{};   ///< When that one let go.
+  bool obtains = false;    ///< False if it was cancelled, or the log ended first.
+  ThreadId last_holder{};  ///< The holder when the wait ended.
+  EventIndex released{};   ///< The last holder's release.
 };
 
 /// In the order in which they ended.

@@ -9,7 +9,8 @@
 
 namespace ringside::analysis {
 
-/// When threads exit. What they leave open stays open, so a deadlock is still found, but it stops costing time.
+/// When threads exit. A dead thread's holds and waits stay open, so that its deadlock is still found, but their time
+/// counts only up to its exit.
 class Lifetimes {
  public:
   explicit Lifetimes(const TimeOrder& order);

@@ -30,7 +30,7 @@ class Stints {
       segments_ = segments_.subspan(1);
     }
     stint.follows_on = last_ && last_->to == stint.from;
-    // A mark is made after the lock is had, so a wait may have its site on the obtain that ends it.
+    // A program often marks a site once it has the lock, so a wait also takes the site of the obtain that ends it.
     const bool waits = stint.state == LockState::waiting;
     const bool continues_hold = stint.follows_on && !waits && last_->state != LockState::waiting;
     if (stint.follows_on) stint.site = last_->site;
@@ -47,7 +47,7 @@ class Stints {
   std::optional<Stint> last_;
 };
 
-/// The time of an event of the lock, or `end` for the one after its last.
+/// The time of one of the lock's events. An open stint ends past the last event, which gives `end`.
 inline Time time_on(const LockTimeline& lock, EventIndex event, Time end) noexcept {
   return raw(event) < lock.event_count() ? lock.time_of(event) : end;
 }

@@ -19,8 +19,8 @@ FindingKind finding_kind_of(LockAnomaly anomaly) {
   return anomaly == LockAnomaly::foreign_release ? FindingKind::foreign_release : FindingKind::unmatched_release;
 }
 
-// The engine names the other hold by its number on the lock. One more pass finds those events in the log, which
-// spares every clean log a table from one numbering to the other.
+// The engine numbers events for each lock, and a finding needs the index in the log. This pass converts one to the
+// other. It runs only when there are findings, so a clean log needs no table of the two numberings.
 void locate_other_holds(const log::Log& log, const TimeOrder& order, std::span<Finding> findings) {
   std::vector<std::vector<Finding*>> wanted(log.locks.size());
   for (Finding& finding : findings) {
@@ -38,12 +38,13 @@ void locate_other_holds(const log::Log& log, const TimeOrder& order, std::span<F
   });
 }
 
+/// One worker's part of the locks.
 struct alignas(64) Share {
   std::uint64_t events = 0;
   std::vector<Finding> findings;
 };
 
-/// For each lock, its share: the busiest first, each to the share that has least.
+/// Gives each lock to a share. The busiest locks go first, each to the share with the fewest events so far.
 std::vector<std::uint8_t> divide(const log::Log& log, std::span<Share> shares) {
   std::vector<std::uint8_t> share_of(log.locks.size());
   if (shares.size() == 1) return share_of;

@@ -14,7 +14,7 @@ namespace {
 using log::RingStep;
 using log::RingVerb;
 
-// Every field comes from the step or the position, so that a visit can tell whether it got the sample whole.
+// Every field comes from the step or the position, so that a visit can detect a torn sample.
 Sample sample_of(const RingStep& step, std::uint64_t position) {
   return {step.sample ? std::string_view(*step.sample) : std::string_view(), Ticks{raw(step.time)},
           static_cast<Ticks>(position), step.thread};

@@ -1,7 +1,7 @@
 // Audits lock timelines against the log, through their public queries and in linear time.
 //
 // It keeps its own ledger of who holds and wants what. At each event it compares the owner, and the sender's segments.
-// Threads that an event moves without being named are covered by a census: summed over all events, the number of
+// An event can also change the state of other threads. A census covers those: summed over all events, the number of
 // threads that must be holding, or blocking, has to equal the total length of the segments in that state.
 #pragma once
 

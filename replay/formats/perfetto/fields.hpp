@@ -35,13 +35,26 @@ enum class Annotation : std::uint32_t { text = 6, name = 10 };
 enum class Bundle : std::uint32_t { cpu = 1, event = 2, lost_events = 3, compact_sched = 4 };
 enum class FtraceEvent : std::uint32_t { timestamp = 1, pid = 2, sched_switch = 4 };
 enum class Switch : std::uint32_t { prev_comm = 1, prev_pid = 2, prev_state = 4, next_comm = 5, next_pid = 6 };
-enum class Compact : std::uint32_t { timestamp = 1, prev_state = 2, next_pid = 3, comm = 5, next_comm_index = 6 };
+enum class Compact : std::uint32_t {
+  timestamp = 1,
+  prev_state = 2,
+  next_pid = 3,
+  next_prio = 4,
+  comm = 5,
+  next_comm_index = 6
+};
 enum class ProcessTree : std::uint32_t { process = 1, thread = 2 };
 enum class TreeProcess : std::uint32_t { pid = 1, command_line = 3 };
 enum class TreeThread : std::uint32_t { tid = 1, name = 2, process = 3 };
 enum class SystemInfo : std::uint32_t { utsname = 1 };
 enum class Utsname : std::uint32_t { sysname = 1, release = 3 };
 // NOLINTEND(performance-enum-size)
+
+/// The fields of a compact_sched that hold one number for each context switch.
+constexpr bool is_switch_column(Compact field) noexcept {
+  return field == Compact::timestamp || field == Compact::prev_state || field == Compact::next_pid ||
+         field == Compact::next_prio || field == Compact::next_comm_index;
+}
 
 enum class EventType : std::uint8_t { begin = 1, end, instant, counter };
 

@@ -153,7 +153,7 @@ class PerfettoReader {
     std::map<Compact, std::vector<std::uint64_t>> columns;
     for_each_field<Compact>(bytes, [&](Compact field, const Value& value) {
       if (field == Compact::comm) return names.push_back(value.bytes);
-      if (field > Compact::next_comm_index) return;
+      if (!is_switch_column(field)) return;
       std::vector<std::uint64_t>& column = columns[field];
       if (value.is_number) column.push_back(value.number);
       for (log::ByteCursor packed(value.bytes); !packed.empty();) column.push_back(packed.varint());

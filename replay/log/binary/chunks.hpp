@@ -27,7 +27,7 @@ struct BinaryChunks {
 
   [[nodiscard]] const std::map<std::uint32_t, Name>& names_of(detail::NameKind kind) const { return names[raw(kind)]; }
 
-  std::array<std::map<std::uint32_t, Name>, raw(detail::NameKind::process) + 1> names;
+  std::array<std::map<std::uint32_t, Name>, detail::kNameKindCount> names;
   std::map<std::uint64_t, Stream> streams;
   bool is_ordered = false;
   Ticks origin{};

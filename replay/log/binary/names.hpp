@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "log/binary/chunks.hpp"
@@ -22,7 +25,6 @@ class BinaryNames {
 
  private:
   static constexpr std::size_t kRecent = 1024;
-  static constexpr std::size_t kKinds = raw(detail::NameKind::condition) + 1;
 
   struct Recent {
     std::uint64_t number = ~std::uint64_t{0};
@@ -36,8 +38,8 @@ class BinaryNames {
 
   const BinaryChunks& chunks_;
   Log& log_;
-  std::array<std::unordered_map<std::uint32_t, std::uint32_t>, kKinds> ids_;
-  std::vector<std::array<Recent, kRecent>> recent_{kKinds};
+  std::array<std::unordered_map<std::uint32_t, std::uint32_t>, detail::kNameKindCount> ids_;
+  std::vector<std::array<Recent, kRecent>> recent_{detail::kNameKindCount};
 };
 
 }  // namespace ringside::log

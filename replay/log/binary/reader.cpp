@@ -64,7 +64,7 @@ class StreamDecoder {
   StoredEvent stored_;
 };
 
-/// Until the end an event's time holds its ticks, since two that differ may round to one nanosecond.
+/// Events are ordered by their ticks, and converted to nanoseconds last: different ticks may round to one nanosecond.
 class BinaryReader {
  public:
   BinaryReader(const BinaryChunks& chunks, Log& log) : chunks_(chunks), log_(log), names_(chunks, log) {}
@@ -74,13 +74,14 @@ class BinaryReader {
     merge(progress);
     for (Stream& stream : streams_) put_uncounted(stream, latest_);
     if (!chunks_.is_ordered) {
-      // Only the shared ring leaves a stream out of order.
+      // A stream is in order unless it came from the ring that several threads share.
       if (is_unsorted_) std::ranges::stable_sort(log_.events, {}, &Event::time);
       const TickConverter converter(chunks_.frequency);
       for (Event& event : log_.events) {
         event.time = static_cast<Time>(converter.to_nanoseconds(chunks_.origin, Ticks{raw(event.time)}));
       }
     }
+    declare_shared_locks();
     log_.number_events();
   }
 
@@ -130,13 +131,19 @@ class BinaryReader {
     is_unsorted_ |= event.time < latest_;
     latest_ = std::max(latest_, event.time);
     log_.events.push_back(event);
-    if (event.is_shared()) declare_shared(event.lock());
+    if (event.is_shared()) note_shared_use(event.lock());
   }
 
-  // The events count for more than the name's traits, which the text log could not hold beside them.
-  void declare_shared(LockId lock) {
-    const auto declared = log_.declarations.find(lock);
-    if (declared != log_.declarations.end()) declared->second.shared = true;
+  void note_shared_use(LockId lock) {
+    if (raw(lock) >= is_used_shared_.size()) is_used_shared_.resize(log_.locks.size());
+    is_used_shared_[raw(lock)] = true;
+  }
+
+  // A lock with shared events is shared, whatever its declaration says. The text log refuses a mutex with shared
+  // events, so the file could not be converted otherwise.
+  void declare_shared_locks() {
+    is_used_shared_.resize(log_.locks.size());
+    for (auto& [lock, declaration] : log_.declarations) declaration.shared |= is_used_shared_[raw(lock)];
   }
 
   void add(Stream& stream, const StoredEvent& stored) {
@@ -149,7 +156,7 @@ class BinaryReader {
     Thread& thread = threads_[raw(id)];
     // A thread that moves between CPUs can see the counter step back.
     if (!chunks_.is_ordered) time = thread.latest = std::max(thread.latest, time);
-    if (thread.stretch != stream.stretch && stored.kind != EventKind::gap && stored.kind != EventKind::skip)
+    if (thread.stretch != stream.stretch && !counts_drops(stored.kind))
       enter_stretch(stream, id, time, stored.kind == EventKind::start);
     if (stored.kind == EventKind::exit) thread.stretch = 0;
     put_thread_event(time, id, stored);
@@ -164,15 +171,15 @@ class BinaryReader {
       const bool shared = kind == EventKind::take_shared;
       put(Event::on_lock(time, thread, shared ? EventKind::wait_shared : EventKind::wait, lock()));
       put(Event::on_lock(time, thread, shared ? EventKind::obtain_shared : EventKind::obtain, lock(), site));
-    } else if (kind < EventKind::mark || (kind == EventKind::mark && site)) {
+    } else if (is_lock_event(kind) || (kind == EventKind::mark && site)) {
       put(Event::on_lock(time, thread, kind, lock(), site));
     } else if (kind == EventKind::begin) {
       put(Event::of_begin(time, thread, names_.id_of<ScopeId>(NameKind::scope, stored.subject)));
-    } else if (kind == EventKind::attach || kind == EventKind::detach) {
+    } else if (names_a_fiber(kind)) {
       put(Event::on_fiber(time, thread, kind, names_.id_of<FiberId>(NameKind::fiber, stored.subject)));
-    } else if (kind >= EventKind::end && kind <= EventKind::exit) {
+    } else if (names_only_its_thread(kind)) {
       put(Event::of_thread(time, thread, kind, stored.subject));
-    } else if (kind >= EventKind::await && kind <= EventKind::notify) {
+    } else if (names_a_condition(kind)) {
       put(Event::on_condition(time, thread, kind, names_.id_of<ConditionId>(NameKind::condition, stored.subject),
                               site));
     } else {
@@ -191,7 +198,7 @@ class BinaryReader {
                           name_of(reason) == name_of(SwitchReason::unknown) ? SwitchReason::unknown : reason}));
   }
 
-  // A thread whose start is not seen may have begun in what was lost.
+  // After a loss, a thread that shows up without a `start` may have had events among the lost ones, so it gets a gap.
   void enter_stretch(Stream& stream, ThreadId id, Time time, bool starts) {
     Thread& thread = threads_[raw(id)];
     thread.stretch = stream.stretch;
@@ -218,7 +225,7 @@ class BinaryReader {
     put(Event::of_thread(time, id, EventKind::gap, count));
   }
 
-  // Whose they were is not known, so they go to the idle thread.
+  // Lost records that no known thread accounts for are counted on the idle thread.
   void put_uncounted(Stream& stream, Time time) {
     while (stream.uncounted != 0) put_gap(stream, kIdleThread, time);
   }
@@ -228,6 +235,7 @@ class BinaryReader {
   BinaryNames names_;
   std::vector<Stream> streams_;
   std::vector<Thread> threads_;
+  std::vector<bool> is_used_shared_;  ///< By LockId.
   std::uint64_t stretches_ = 0;
   Time latest_ = kNever;
   bool is_unsorted_ = false;

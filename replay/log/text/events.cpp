@@ -5,7 +5,7 @@
 
 namespace ringside::log {
 
-// Up to 18 plain digits cannot overflow, and leaving that test out of the loop saves a twentieth of a replay.
+// Up to 18 digits cannot overflow, so this loop has no overflow test. That saves 5% of a replay's time.
 inline Time TextParser::time_in(std::string_view text) const {
   std::uint64_t value = 0;
   bool plain = text.size() <= 18;
@@ -17,7 +17,7 @@ inline Time TextParser::time_in(std::string_view text) const {
   return plain ? static_cast<Time>(value) : Time{require_integer<std::int64_t>(text, "the time", line_)};
 }
 
-// Each spelling is compared with the keywords once.
+// Verbs match in any letter case, which is slow, so the answer for each spelling is cached.
 inline std::optional<EventKind> TextParser::event_kind_of(std::string_view verb) {
   const std::size_t spelling = raw(verb_spellings_.intern(verb));
   if (spelling == spelled_kinds_.size()) spelled_kinds_.push_back(find_keyword<EventKind>(verb, kEventVerbs));
@@ -29,7 +29,7 @@ inline void TextParser::read_timed() {
   require_fields(3, fields_.size(), "TIME THREAD VERB ...");
   const ThreadId thread = log_.threads.intern(fields_[1].text);
   if (const std::optional<EventKind> kind = event_kind_of(fields_[2].text)) [[likely]] {
-    Event event = *kind <= EventKind::mark ? lock_event(time, thread, *kind) : other_event(time, thread, *kind);
+    Event event = names_a_lock(*kind) ? lock_event(time, thread, *kind) : other_event(time, thread, *kind);
     event.line = line_;
     log_.events.push_back(event);
   } else if (const std::optional<RingVerb> verb = find_keyword<RingVerb>(fields_[2].text, kRingVerbs)) {

@@ -1,8 +1,11 @@
 #include "report/json/json_report.hpp"
 
 #include <ranges>
+#include <span>
+#include <variant>
 
 #include "analysis/finding_message.hpp"
+#include "check/figures.hpp"
 #include "check/statements.hpp"
 #include "report/text/table.hpp"
 #include "support/json_writer.hpp"
@@ -38,24 +41,19 @@ class JsonReport {
     if (log_.thread_processes.contains(thread)) json_.member("process", log_.thread_processes.at(thread));
   }
 
-  void write_occupancy(const std::string& name, const Occupancy& occupancy, Time end) {
-    json_.member(name + "_ns", occupancy.closed);
-    json_.member("open_" + name + "_ns", occupancy.open(end));
+  void write_figure(const check::NamedFigure& figure) {
+    std::visit([&](auto value) { json_.member(figure.name, value); }, figure.value);
+  }
+
+  void write_figures(std::span<const check::NamedFigure> figures) {
+    for (const check::NamedFigure& figure : figures) write_figure(figure);
   }
 
   void write_lock(LockId id) {
     const LockTimeline& lock = analysis_.locks[raw(id)];
-    const LockFigures figures = lock.figures();
     const analysis::LockCost& cost = analysis_.costs[raw(id)];
     json_.member("name", log_.locks[id]);
-    json_.member("contended", figures.contended);
-    json_.member("lost_ns", cost.lost);
-    write_occupancy("hold", figures.hold, cost.end);
-    write_occupancy("wait", figures.wait, cost.end);
-    write_occupancy("shared_hold", figures.shared_hold, cost.end);
-    write_occupancy("shared_wait", figures.shared_wait, cost.end);
-    json_.member("obtains", figures.obtains);
-    json_.member("max_waiters", figures.max_waiters);
+    write_figures(check::figures_of(lock, cost));
     write_cost(cost);
     json_.array("threads", lock.threads(), [&](const LockThread& thread) {
       if (analysis_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread, cost.end); });
@@ -68,18 +66,16 @@ class JsonReport {
 
   void write_spread(std::string_view key, const analysis::Spread& spread) {
     json_.key(key).object([&] {
-      json_.member("count", spread.count);
-      json_.member("total_ns", spread.total);
-      write_percentiles(spread);
+      write_figures(check::totals_of(spread));
+      write_figures(check::percentiles_of(spread));
     });
   }
 
   void write_cost(const analysis::LockCost& cost) {
-    json_.member("contended_obtains", cost.contended_obtains);
+    write_figure(check::contended_obtains_of(cost));
     write_spread("contended_waits", cost.waits);
     write_spread("holds", cost.holds);
-    json_.member("holder_preempted_ns", cost.holder_preempted);
-    json_.member("holder_asleep_ns", cost.holder_asleep);
+    write_figures(check::holder_off_cpu_of(cost));
     json_.objects("blame", cost.blame, [&](const analysis::Blame& blame) {
       write_site("holder_site", blame.holder);
       write_site("waiter_site", blame.waiter);
@@ -92,8 +88,8 @@ class JsonReport {
       const analysis::ConditionResult& condition = analysis_.conditions[number];
       json_.member("name", log_.conditions[log::ConditionId{number}]);
       write_spread("sleeps", condition.sleeps);
-      json_.member("open_ns", condition.unfinished.time);
-      json_.member("notifies", condition.notifies);
+      write_figure(check::open_time_of(condition));
+      write_figure(check::notifies_of(condition));
     });
   }
 
@@ -109,8 +105,7 @@ class JsonReport {
 
   void write_lock_thread(const LockThread& thread, Time end) {
     write_thread_name(thread.id());
-    json_.member("wait_ns", thread.wait_time());
-    json_.member("waits", thread.waits());
+    write_figures(check::figures_of(thread));
     json_.member("open_wait_ns", elapsed(thread.waiting_since().value_or(end), end));
     json_.member("lost_ns", thread.lost_time(end));
     json_.member("first_ns", thread.first_time());
@@ -141,11 +136,7 @@ class JsonReport {
   }
 
   void write_schedule() {
-    const Schedule& schedule = analysis_.schedule;
-    json_.member("switches", schedule.switch_count());
-    json_.member("cpus", schedule.cpu_count());
-    json_.member("runs", schedule.run_total().count);
-    json_.member("run_ns", schedule.run_total().time);
+    write_figures(check::figures_of(analysis_.schedule));
     json_.objects("threads", analysis_.selected_schedules(),
                   [&](const ThreadSchedule* thread) { write_scheduled_thread(*thread); });
   }
@@ -173,47 +164,31 @@ class JsonReport {
     });
   }
 
-  void write_percentiles(const analysis::Spread& spread) {
-    json_.member("median_ns", spread.median);
-    json_.member("p99_ns", spread.p99);
-    json_.member("max_ns", spread.longest);
-  }
-
   void write_scopes_and_fibers() {
     json_.objects("scopes", analysis_.scopes.scopes(), [&](const ScopeTotals& scope) {
       json_.member("name", log_.scopes[scope.id]);
-      json_.member("count", scope.count);
-      json_.member("open", scope.open);
-      json_.member("total_ns", scope.total);
-      json_.member("self_ns", scope.self);
-      write_percentiles(analysis_.scope_lengths[raw(scope.id)]);
+      write_figures(check::figures_of(scope));
+      write_figures(check::percentiles_of(analysis_.scope_lengths[raw(scope.id)]));
       write_off_cpu(scope.off_cpu, scope.total);
     });
     json_.objects("fibers", analysis_.fibers.fibers(), [&](const Fiber& fiber) {
       json_.member("name", log_.fibers[fiber.id]);
-      json_.member("attached_ns", fiber.attached);
-      json_.member("run_ns", fiber.running);
+      write_figures(check::figures_of(fiber));
     });
   }
 
   void write_ring(const check::RingResult& ring) {
-    json_.member("claims", ring.counters.claims);
-    json_.member("dropped", ring.counters.dropped);
-    json_.member("resident", ring.counters.resident);
+    write_figures(check::figures_of(ring.counters));
     json_.array("visits", ring.visits, [&](const std::vector<std::string>& names) {
       json_.array({}, names, [&](const std::string& name) { json_.value(name); });
     });
   }
 
   void write_clock() {
-    json_.objects("ticks", replay_.results.ticks, [&](const check::TickResult& ticks) {
-      json_.member("us", ticks.microseconds);
-      json_.member("ns", ticks.nanoseconds);
-    });
-    json_.objects("spin", replay_.results.spin, [&](const SpinCounts& counts) {
-      json_.member("yields", counts.pauses_per_yield);
-      json_.member("spins", counts.yields_per_step);
-    });
+    json_.objects("ticks", replay_.results.ticks,
+                  [&](const check::TickResult& ticks) { write_figures(check::figures_of(ticks)); });
+    json_.objects("spin", replay_.results.spin,
+                  [&](const SpinCounts& counts) { write_figures(check::figures_of(counts)); });
   }
 
   void write_verdict() {

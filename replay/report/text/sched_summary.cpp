@@ -11,20 +11,17 @@ namespace ringside::report {
 namespace {
 
 using Align = Table::Align;
-constexpr std::size_t kClassCount = raw(SwitchReason::unknown) + 1;
-
 void write_threads(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
   const Schedule& schedule = analysis.schedule;
   const std::vector<const ThreadSchedule*> threads = analysis.selected_schedules();
   std::vector<Table::Column> columns{{"thread", Align::left}, {"ran"}, {"runs"}, {"waited"}};
-  for (std::size_t reason = 0; reason < kClassCount; ++reason)
-    columns.push_back({std::string(name_of(static_cast<SwitchReason>(reason)))});
+  for (const SwitchReason reason : kSwitchClasses) columns.push_back({std::string(name_of(reason))});
   Table table(std::move(columns));
   for (const std::size_t index :
        ranked(threads.size(), top, [&](std::size_t place) { return threads[place]->run_total().time; })) {
     const ThreadSchedule& thread = *threads[index];
     Duration waited{};
-    std::array<Duration, kClassCount> by_class{};
+    std::array<Duration, kSwitchClasses.size()> by_class{};
     for (const auto& [reason, part] : thread.wait_totals()) {
       waited += part.time;
       by_class[raw(class_of(reason))] += part.time;

@@ -18,6 +18,10 @@ enum class LockState : std::uint8_t {
   waiting,   ///< It wants the lock, and has been kept out.
 };
 
+constexpr bool is_contended(LockState state) noexcept {
+  return state == LockState::blocking || state == LockState::waiting;
+}
+
 /// A longest run of events over which a thread keeps one state, and holds and wants the same.
 class Segment {
  public:

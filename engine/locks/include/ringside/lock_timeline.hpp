@@ -84,8 +84,13 @@ class LockTimeline {
   }
 
   [[nodiscard]] std::optional<Ownership> ownership_after(EventIndex event) const noexcept {
-    const Ownership ownership = moments_[raw(event)].ownership;
+    const Moment& moment = moments_[raw(event)];
+    const Ownership ownership{moment.owner, moment.depth_and_flag & ~Moment::kSenderHoldsShared};
     return ownership.depth == 0 ? std::nullopt : std::optional(ownership);
+  }
+  /// Whether the thread that sent the event has a shared hold after it.
+  [[nodiscard]] bool sender_holds_shared_after(EventIndex event) const noexcept {
+    return (moments_[raw(event)].depth_and_flag & Moment::kSenderHoldsShared) != 0;
   }
   /// After every event up to and including `time`.
   [[nodiscard]] std::optional<Ownership> ownership_at(Time time) const noexcept;
@@ -100,8 +105,12 @@ class LockTimeline {
   enum Group : std::uint8_t { ungrouped, shared_holders, unblocked_exclusive_wanters, unblocked_shared_wanters };
 
   struct Moment {
+    /// A depth stays below Segment::kEventLimit, so its top bit is free.
+    static constexpr std::uint32_t kSenderHoldsShared = std::uint32_t{1} << 31;
+
     Time time;
-    Ownership ownership;
+    ThreadId owner;
+    std::uint32_t depth_and_flag;
   };
 
   /// How many threads are doing something, and for how long at least one has been.

@@ -1,6 +1,7 @@
 // What goes into a ring, and what a ring says of itself.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -27,6 +28,7 @@ enum class Refusal : std::uint8_t {
   exhausted,  ///< The position is past kLastRingPosition.
   inert,      ///< The ring has no slots.
 };
+inline constexpr std::size_t kRefusalCount = raw(Refusal::inert) + 1;
 
 /// Exact while no claim is open.
 struct RingCounters {

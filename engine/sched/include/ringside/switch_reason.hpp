@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -9,6 +10,8 @@ namespace ringside {
 /// Why a thread left its CPU. The named values are the classes, and Linux's own reasons; those of Windows and FreeBSD
 /// follow them, keep their own names, and each belong to one class.
 enum class SwitchReason : std::uint8_t { preempted, sleep, io, stopped, exited, unknown };
+inline constexpr std::array kSwitchClasses{SwitchReason::preempted, SwitchReason::sleep,  SwitchReason::io,
+                                           SwitchReason::stopped,   SwitchReason::exited, SwitchReason::unknown};
 
 /// From a KWAIT_REASON, 0 to 36, or from an SWT_ switch type, 0 to 12. Any other value is `unknown`.
 SwitchReason windows_reason(std::uint32_t code) noexcept;

@@ -18,6 +18,7 @@ inline constexpr std::size_t kChunkHeaderBytes = 12;
 enum class ChunkType : std::uint8_t { names, clock, stamped_events, ordered_events, text, end };
 
 enum class NameKind : std::uint8_t { thread, lock, site, scope, fiber, condition, label, process };
+inline constexpr std::size_t kNameKindCount = raw(NameKind::process) + 1;
 
 /// The bits that a lock's name carries.
 struct LockTraits {
@@ -58,6 +59,29 @@ enum class EventKind : std::uint8_t {
   loss,   ///< A gap in every thread of the stream.
   label,  ///< Only in a lane: the thread has a new name.
 };
+/// The kinds before the shorthands. Only these appear in a log once it is read.
+inline constexpr std::size_t kLoggedKindCount = raw(EventKind::notify) + 1;
+
+constexpr bool is_wait(EventKind kind) noexcept { return kind == EventKind::wait || kind == EventKind::wait_shared; }
+constexpr bool is_obtain(EventKind kind) noexcept {
+  return kind == EventKind::obtain || kind == EventKind::obtain_shared;
+}
+constexpr bool is_release(EventKind kind) noexcept {
+  return kind == EventKind::release || kind == EventKind::release_shared;
+}
+/// Whether it is also a LockVerb.
+constexpr bool is_lock_event(EventKind kind) noexcept {
+  return is_wait(kind) || is_obtain(kind) || is_release(kind) || kind == EventKind::cancel;
+}
+constexpr bool names_a_lock(EventKind kind) noexcept { return is_lock_event(kind) || kind == EventKind::mark; }
+constexpr bool names_a_condition(EventKind kind) noexcept {
+  return kind == EventKind::await || kind == EventKind::resume || kind == EventKind::notify;
+}
+constexpr bool names_a_fiber(EventKind kind) noexcept { return kind == EventKind::attach || kind == EventKind::detach; }
+constexpr bool counts_drops(EventKind kind) noexcept { return kind == EventKind::gap || kind == EventKind::skip; }
+constexpr bool names_only_its_thread(EventKind kind) noexcept {
+  return counts_drops(kind) || kind == EventKind::end || kind == EventKind::start || kind == EventKind::exit;
+}
 
 struct LockMode {
   EventKind wait;
