@@ -33,7 +33,7 @@ namespace ringside {
       {now_, ownership_.owner, ownership_.depth | (sender.holds_shared() ? Moment::kSenderHoldsShared : 0)});
 
   settle(sender);
-  // A new owner is always the sender, who is settled above.
+  // The only owner that an event can make is its sender, so this covers the new owner too.
   if (previous_owner != kNobody && previous_owner != number) settle(threads_[previous_owner]);
   if (shared_holders_.count != 0 && shared_holder_state() != previous_shared_state) settle_group(shared_holders);
   if (owner_ != kNobody || shared_holders_.count != 0) settle_group(unblocked_exclusive_wanters);
