@@ -79,12 +79,7 @@ void Memory::locate(Thread& thread) {
   }
 }
 
-inline void Memory::check_access(Range range, Access access) {
-  const Access* const earlier = shadow_.record(range, access, graph_.view_after(graph_.last_of(access.thread)));
-  if (earlier != nullptr) fail_on_conflict(*earlier, access);
-}
-
-[[gnu::cold]] void Memory::fail_on_conflict(Access earlier, Access access) {
+void Memory::fail_on_conflict(Access earlier, Access access) {
   const bool is_freed = earlier.touch == Touch::free || access.touch == Touch::free;
   Failure failure{
       is_freed ? Verdict::use_after_free : Verdict::data_race,
@@ -107,14 +102,6 @@ void Memory::access_atomically(const Thread& thread, const Event& event) {
   check_access(
       {operation.address, operation.address + operation.size},
       {thread.number, event.is_write() ? Touch::atomic_write : Touch::atomic_read, event.index, operation.trace});
-}
-
-void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
-  saw_instrumented_access_ |= touch != Touch::atomic_read;
-  check_access(range, {thread.number, touch, static_cast<std::int16_t>(graph_.count_of(thread.number)), trace});
-  // Only globals and the caller's locals are watched. A heap block that outlives an execution is reached through them.
-  if (outcome_.is_running() && !kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write))
-    carry_over_.note(range.begin, thread.number, touch == Touch::write);
 }
 
 void Memory::note_unchecked(Range range, Touch touch) {

@@ -3,6 +3,8 @@
 // Real memory always holds the newest value of each atomic, which is what a plain access with no race must see.
 #pragma once
 
+#include <cstdint>
+
 #include "explore/model/graph.hpp"
 #include "explore/run/carry_over.hpp"
 #include "explore/run/heap.hpp"
@@ -42,7 +44,7 @@ class Memory {
 
  private:
   void check_access(Range range, Access access);
-  void fail_on_conflict(Access earlier, Access access);
+  [[gnu::cold]] void fail_on_conflict(Access earlier, Access access);
 
   Graph& graph_;
   Outcome& outcome_;
@@ -51,5 +53,20 @@ class Memory {
   CarryOver carry_over_;
   bool saw_instrumented_access_ = false;
 };
+
+// Inline, since these run at every access of the body.
+
+inline void Memory::check_access(Range range, Access access) {
+  const Access* const earlier = shadow_.record(range, access, graph_.view_after(graph_.last_of(access.thread)));
+  if (earlier != nullptr) fail_on_conflict(*earlier, access);
+}
+
+inline void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
+  saw_instrumented_access_ |= touch != Touch::atomic_read;
+  check_access(range, {thread.number, touch, static_cast<std::int16_t>(graph_.count_of(thread.number)), trace});
+  // Only globals and the caller's locals are watched. A heap block that outlives an execution is reached through them.
+  if (outcome_.is_running() && !kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write))
+    carry_over_.note(range.begin, thread.number, touch == Touch::write);
+}
 
 }  // namespace ringside::explorer

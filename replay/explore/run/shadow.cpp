@@ -15,7 +15,7 @@ constexpr std::uint8_t bytes_in(Address granule, Range range) {
 }
 
 constexpr bool conflict(Touch one, Touch other) {
-  return (changes_memory(one) || changes_memory(other)) && !(is_atomic(one) && is_atomic(other));
+  return either_changes_memory(one, other) && !(is_atomic(one) && is_atomic(other));
 }
 
 }  // namespace

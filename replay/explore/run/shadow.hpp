@@ -2,6 +2,7 @@
 // one of them plain, with neither happening before the other.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -11,12 +12,14 @@
 
 namespace ringside::explorer {
 
+/// Reads come before writes, and an atomic write before the plain ones. The predicates below rely on that.
 enum class Touch : std::uint8_t { atomic_read, read, atomic_write, write, free };
 
 constexpr bool is_atomic(Touch touch) { return touch == Touch::atomic_read || touch == Touch::atomic_write; }
 /// Whether it is a plain write or a free, which conflicts with an access of any kind.
-constexpr bool is_plain_change(Touch touch) { return touch == Touch::write || touch == Touch::free; }
-constexpr bool changes_memory(Touch touch) { return touch == Touch::atomic_write || is_plain_change(touch); }
+constexpr bool is_plain_change(Touch touch) { return touch >= Touch::write; }
+constexpr bool changes_memory(Touch touch) { return touch >= Touch::atomic_write; }
+constexpr bool either_changes_memory(Touch one, Touch other) { return changes_memory(std::max(one, other)); }
 
 struct Access {
   ThreadNumber thread = 0;

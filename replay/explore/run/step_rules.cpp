@@ -1,7 +1,5 @@
 #include "explore/run/step_rules.hpp"
 
-#include <algorithm>
-
 namespace ringside::explorer {
 
 bool StepRules::is_coherent(const Thread& thread, const Step& step) const {
@@ -27,25 +25,6 @@ bool StepRules::keeps_seq_cst(const Thread& thread, const Step& step) {
   const bool allowed = seq_cst_.allows_last(graph_);
   graph_.pop();
   return allowed;
-}
-
-void StepRules::answer(Thread& thread, const Event& access) const {
-  thread.status = Thread::Status::ready;
-  if (access.is_write()) {
-    thread.reply.wrote = true;
-    return;
-  }
-  const Effect effect = effect_of(thread.pending, access.value, access.step.variant);
-  thread.reply = {access.value, false, access.step.variant};
-  if (thread.pending.may_be_spurious && access.step.variant != 0) --thread.spurious_left;
-  // A thread that reads another's write must not then see an earlier time on its clock than the writer did.
-  if (access.step.link != kNone) thread.clock_ns = std::max(thread.clock_ns, graph_[access.step.link].clock_ns);
-  if (effect.kind == Effect::Kind::blocks) thread.status = Thread::Status::blocked;
-  if (effect.kind == Effect::Kind::writes) {
-    thread.status = Thread::Status::mid_update;
-    thread.next_kind = EventKind::update_write;
-    thread.update_value = effect.written;
-  }
 }
 
 }  // namespace ringside::explorer

@@ -1,6 +1,8 @@
 // The memory model, applied to the operation that a thread wants next: which steps it may take, and what it gets back.
 #pragma once
 
+#include <algorithm>
+
 #include "explore/model/graph.hpp"
 #include "explore/model/seq_cst.hpp"
 #include "explore/run/thread_table.hpp"
@@ -31,5 +33,25 @@ class StepRules {
   const ThreadTable& threads_;
   SeqCstCheck seq_cst_;
 };
+
+// Inline, since it runs at every step.
+inline void StepRules::answer(Thread& thread, const Event& access) const {
+  thread.status = Thread::Status::ready;
+  if (access.is_write()) {
+    thread.reply.wrote = true;
+    return;
+  }
+  const Effect effect = effect_of(thread.pending, access.value, access.step.variant);
+  thread.reply = {access.value, false, access.step.variant};
+  if (thread.pending.may_be_spurious && access.step.variant != 0) --thread.spurious_left;
+  // A thread that reads another's write must not then see an earlier time on its clock than the writer did.
+  if (access.step.link != kNone) thread.clock_ns = std::max(thread.clock_ns, graph_[access.step.link].clock_ns);
+  if (effect.kind == Effect::Kind::blocks) thread.status = Thread::Status::blocked;
+  if (effect.kind == Effect::Kind::writes) {
+    thread.status = Thread::Status::mid_update;
+    thread.next_kind = EventKind::update_write;
+    thread.update_value = effect.written;
+  }
+}
 
 }  // namespace ringside::explorer
