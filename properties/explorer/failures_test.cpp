@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cassert>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <future>
@@ -101,6 +102,30 @@ TEST(Failures, RacesAreFoundByTheByteAndNamed) {
   EXPECT_TRUE(fails(Verdict::data_race, "atomically writes value", [] {
     int value = 0;
     in_parallel([&] { std::atomic_ref(value).store(1); }, [&] { require(value < 2, "it is small"); });
+  }));
+}
+
+TEST(Failures, AWriteRacesWithEveryEarlierReaderAndNotOnlyTheLast) {
+  EXPECT_TRUE(fails(Verdict::data_race, "reads value.*writes value", [] {
+    int value = 0;
+    in_parallel([&] { require(value < 2, "it is small"); },
+                [&] {
+                  require(value == 0, "it is untouched");
+                  value = 1;
+                });
+  }));
+}
+
+TEST(Failures, AFreeTakesTheWholeBlockAndNeedsItsStart) {
+  EXPECT_TRUE(fails(Verdict::use_after_free, "reads new@failures_test.cpp:[0-9]+\\+60", [] {
+    std::vector<int> numbers(16);
+    const std::atomic<const int*> last{&numbers.back()};
+    numbers.resize(100);
+    require(*last.load() == 0, "it is unchanged");
+  }));
+  EXPECT_TRUE(fails(Verdict::crash, "did not come from an allocation", [] {
+    const std::atomic<char*> block{static_cast<char*>(std::calloc(64, 1))};
+    std::free(block.load() + 32);
   }));
 }
 

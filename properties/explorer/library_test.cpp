@@ -33,6 +33,14 @@ TEST(Library, MutexesOfEveryKindExclude) {
   EXPECT_TRUE(passes([&] { count_under.operator()<std::shared_timed_mutex>(); }));
 }
 
+TEST(Library, ReadersHoldASharedLockTogether) {
+  EXPECT_TRUE(passes([] {
+    std::shared_mutex mutex;
+    const std::shared_lock outer(mutex);
+    std::thread([&] { const std::shared_lock inner(mutex); }).join();
+  }));
+}
+
 TEST(Library, OnlyARecursiveMutexCanBeEnteredAgain) {
   const auto twice = [](auto& mutex) {
     const std::scoped_lock outer(mutex);
