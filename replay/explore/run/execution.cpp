@@ -188,8 +188,9 @@ void Execution::access(Thread& thread, Range range, Touch touch) {
     return loops_.note_access(thread, range, touch);
   }
   // In a loop that polls plain memory, the first reads show where it is. Tracing them all would take minutes.
-  const bool is_traced = is_tracing() && thread.reads_in_a_row < kMostTracedReadsInARow;
-  memory_.access(thread, range, touch, is_traced ? trace(thread, range.begin) : thread.last_trace);
+  if (is_tracing() && thread.reads_in_a_row < kMostTracedReadsInARow) [[unlikely]]
+    trace(thread, range.begin);
+  memory_.access(thread, range, touch, thread.last_trace);
   if (!is_running()) leave(thread);
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   if (thread.reads_in_a_row < kMostReadsInARow) return;

@@ -20,14 +20,6 @@ Value value_in_memory(Address address, std::uint8_t size) {
   }
 }
 
-void store_in_memory(Address address, std::uint8_t size, Value value) {
-  if (size == sizeof(std::uint64_t)) {
-    *pointer_to<std::uint64_t>(address) = static_cast<std::uint64_t>(value);
-  } else if (size != 0) {
-    std::memcpy(pointer_to(address), &value, size);
-  }
-}
-
 std::string deed_of(Touch touch) {
   constexpr std::array<const char*, 5> kDeeds{"atomically reads", "reads", "atomically writes", "writes", "frees"};
   return kDeeds.at(static_cast<std::size_t>(touch));
@@ -94,14 +86,12 @@ void Memory::fail_on_conflict(Access earlier, Access access) {
   outcome_.fail(std::move(failure));
 }
 
-void Memory::access_atomically(const Thread& thread, const Event& event) {
-  const Operation& operation = thread.pending;
-  if (operation.size == 0) return;
-  if (event.is_write() && event.rank == graph_.newest_rank(event.location))
-    store_in_memory(operation.address, operation.size, event.value);
-  check_access(
-      {operation.address, operation.address + operation.size},
-      {thread.number, event.is_write() ? Touch::atomic_write : Touch::atomic_read, event.index, operation.trace});
+void Memory::store_in_memory(Address address, std::uint8_t size, Value value) {
+  if (size == sizeof(std::uint64_t)) {
+    *pointer_to<std::uint64_t>(address) = static_cast<std::uint64_t>(value);
+  } else if (size != 0) {
+    std::memcpy(pointer_to(address), &value, size);
+  }
 }
 
 void Memory::note_unchecked(Range range, Touch touch) {

@@ -43,6 +43,7 @@ class Memory {
   [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
 
  private:
+  static void store_in_memory(Address address, std::uint8_t size, Value value);
   void check_access(Range range, Access access);
   [[gnu::cold]] void fail_on_conflict(Access earlier, Access access);
 
@@ -67,6 +68,16 @@ inline void Memory::access(const Thread& thread, Range range, Touch touch, Trace
   // Only globals and the caller's locals are watched. A heap block that outlives an execution is reached through them.
   if (outcome_.is_running() && !kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write))
     carry_over_.note(range.begin, thread.number, touch == Touch::write);
+}
+
+inline void Memory::access_atomically(const Thread& thread, const Event& event) {
+  const Operation& operation = thread.pending;
+  if (operation.size == 0) return;
+  if (event.is_write() && event.rank == graph_.newest_rank(event.location))
+    store_in_memory(operation.address, operation.size, event.value);
+  check_access(
+      {operation.address, operation.address + operation.size},
+      {thread.number, event.is_write() ? Touch::atomic_write : Touch::atomic_read, event.index, operation.trace});
 }
 
 }  // namespace ringside::explorer
