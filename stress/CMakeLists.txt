@@ -24,7 +24,7 @@ set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
     SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/profiler_bench.cpp bench/program.cpp
-            bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp
+            bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp bench/streaming_bench.cpp
     LIBRARIES ringside_formats ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
   target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)

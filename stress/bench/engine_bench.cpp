@@ -28,20 +28,21 @@ void ring_claim(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations() * kBatch);
   state.counters[kOverlap] = {static_cast<double>(shared_batches) / static_cast<double>(state.iterations()),
                               benchmark::Counter::kAvgThreads};
-  if (state.threads() == 1 && ring.visit([](const Sample&, std::uint64_t) {}).yielded != kBatch)
-    state.SkipWithError("samples are missing");
+  if (ring.visit([](const Sample&, std::uint64_t) {}).yielded != kBatch) state.SkipWithError("samples are missing");
 }
 BENCHMARK(ring_claim)->UseRealTime()->Threads(1)->Threads(2)->Threads(8);
 
 // The queue is emptied, off the clock, at the ring's capacity, so that it too works in warm memory.
 void tbb_queue_push(benchmark::State& state) {
   tbb::concurrent_queue<Sample> queue;
+  std::int64_t popped = 0;
   for ([[maybe_unused]] const auto round : state) {
     for (std::int64_t number = 0; number < kBatch; ++number) queue.push(sample_at(number));
     state.PauseTiming();
-    for (Sample sample; queue.try_pop(sample);) benchmark::DoNotOptimize(sample);
+    for (Sample sample; queue.try_pop(sample); ++popped) benchmark::DoNotOptimize(sample);
     state.ResumeTiming();
   }
+  if (popped != state.iterations() * kBatch) state.SkipWithError("samples are missing");
   state.SetItemsProcessed(state.iterations() * kBatch);
 }
 BENCHMARK(tbb_queue_push)->UseRealTime();

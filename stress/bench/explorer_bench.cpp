@@ -17,7 +17,7 @@ std::vector<std::string> exploring(int executions) {
 void register_program(const char* name, const std::vector<std::string>& words) {
   benchmark::RegisterBenchmark(name,
                                [=](benchmark::State& state) {
-                                 for ([[maybe_unused]] const auto round : state) run_quietly(words);
+                                 for ([[maybe_unused]] const auto round : state) Program(words).wait();
                                  state.SetItemsProcessed(state.iterations() * kExecutions);
                                })
       ->UseRealTime()
@@ -35,8 +35,8 @@ void register_explorer_benchmarks() {
 }
 
 double explorer_memory_growth() {
-  return static_cast<double>(run_quietly(exploring(kExecutions))) /
-         static_cast<double>(run_quietly(exploring(kExecutions / 10)));
+  return static_cast<double>(Program(exploring(kExecutions)).wait().peak_kilobytes) /
+         static_cast<double>(Program(exploring(kExecutions / 10)).wait().peak_kilobytes);
 }
 
 }  // namespace ringside::bench

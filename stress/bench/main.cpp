@@ -1,5 +1,6 @@
 // ringside-bench FOLDER [--benchmark_filter=REGEX ...]: prints a table, and writes FOLDER/ratios.json.
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include "bench/recorder_bench.hpp"
 #include "bench/replay_bench.hpp"
 #include "bench/scoreboard.hpp"
+#include "bench/streaming_bench.hpp"
 
 namespace ringside::bench {
 namespace {
@@ -33,6 +35,7 @@ int run(std::vector<char*> arguments) {
   if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "memcached")
     measure_recorder(scratch, board);
   register_replay_benchmarks(scratch);
+  register_streaming_benchmark(scratch);
   register_explorer_benchmarks();
   benchmark::RunSpecifiedBenchmarks(&board);
   std::filesystem::remove_all(scratch);
@@ -40,10 +43,12 @@ int run(std::vector<char*> arguments) {
   board.compare("scope_vs_floor_1t", "scope", "clock_floor", 1.1);
   board.compare("scope_vs_floor_2t", "scope_2t", "clock_floor_2t", 1.1);
   board.compare("visited_scope_vs_floor", "scope_visited", "clock_floor", 1.6);
+  board.compare("streamed_scope_vs_floor", "scope_streamed", "clock_floor", std::nullopt);
+  board.add_dropped_percent("streamed_dropped_percent", "scope_streamed");
   board.compare("mutex_vs_floor", "mutex_wrapped", "mutex_floor", 1.1);
   board.compare("lane_vs_ring_1t", "lane_record", "ring_claim", 0.5);
   board.compare("lane_vs_ring_2t", "lane_record_2t", "ring_claim_2t", 0.1);
-  board.compare("lane_vs_moodycamel", "lane_record", "moodycamel_enqueue", 0.5);
+  board.compare("lane_vs_moodycamel", "lane_round_trip", "moodycamel_round_trip", 0.5);
   board.compare("ring_vs_tbb_queue", "ring_claim", "tbb_queue_push", 0.7);
   board.compare("ticks_vs_division", "ticks_converter", "ticks_two_divisions", 0.6);
   board.compare("locks_vs_append", "lock_event", "vector_append", 1.5);

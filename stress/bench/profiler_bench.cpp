@@ -18,6 +18,8 @@ namespace {
 
 using detail::LaneRecord;
 
+constexpr std::int64_t kRoundTripBatch = 4095;
+
 void read_clock_twice() {
   benchmark::DoNotOptimize(detail::read_counter());
   benchmark::DoNotOptimize(detail::read_counter());
@@ -119,21 +121,45 @@ void lane_record(benchmark::State& state) {
 }
 BENCHMARK(lane_record)->UseRealTime()->Threads(1)->Threads(2);
 
-// Emptied off the clock, so that it too works in warm memory.
-void moodycamel_enqueue(benchmark::State& state) {
-  constexpr std::int64_t kQueued = 4096;
-  moodycamel::ConcurrentQueue<LaneRecord> queue(kQueued);
-  const moodycamel::ProducerToken token(queue);
-  std::vector<LaneRecord> buffer(kQueued);
+/// Writes a batch and reads all of it back, both on the clock, so that neither contender gains by losing records.
+/// `read(buffer)` returns how many records it copied.
+template <typename Write, typename Read>
+void run_round_trips(benchmark::State& state, Write write, Read read) {
+  std::vector<LaneRecord> buffer(kRoundTripBatch);
   for ([[maybe_unused]] const auto round : state) {
-    for (std::int64_t number = 0; number < kQueued; ++number) queue.enqueue(token, record_at(number));
-    state.PauseTiming();
-    if (queue.try_dequeue_bulk(buffer.begin(), kQueued) != kQueued) state.SkipWithError("records are missing");
-    state.ResumeTiming();
+    for (std::int64_t number = 0; number < kRoundTripBatch; ++number) write(record_at(number));
+    if (read(buffer) != buffer.size() || buffer.back().what != kRoundTripBatch) {
+      state.SkipWithError("records are missing");
+      break;
+    }
+    benchmark::ClobberMemory();
   }
-  state.SetItemsProcessed(state.iterations() * kQueued);
+  state.SetItemsProcessed(state.iterations() * kRoundTripBatch);
 }
-BENCHMARK(moodycamel_enqueue)->UseRealTime();
+
+void lane_round_trip(benchmark::State& state) {
+  alignas(64) std::atomic<std::uint64_t> head{0};
+  // A lane holds one record less than its capacity.
+  std::vector<detail::LaneSlot> slots(kRoundTripBatch + 1);
+  const detail::Lane lane{&head, slots.data(), slots.size()};
+  detail::LaneWriter writer(lane);
+  detail::LaneReader reader(lane);
+  run_round_trips(
+      state, [&](const LaneRecord& record) { writer.push(record); },
+      [&](std::vector<LaneRecord>& buffer) { return reader.read(reader.written(), buffer).records.size(); });
+}
+BENCHMARK(lane_round_trip)->UseRealTime();
+
+void moodycamel_round_trip(benchmark::State& state) {
+  moodycamel::ConcurrentQueue<LaneRecord> queue(kRoundTripBatch + 1);
+  const moodycamel::ProducerToken token(queue);
+  run_round_trips(
+      state, [&](const LaneRecord& record) { queue.enqueue(token, record); },
+      [&](std::vector<LaneRecord>& buffer) {
+        return queue.try_dequeue_bulk_from_producer(token, buffer.begin(), buffer.size());
+      });
+}
+BENCHMARK(moodycamel_round_trip)->UseRealTime();
 
 }  // namespace
 }  // namespace ringside::bench

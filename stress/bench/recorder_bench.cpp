@@ -1,7 +1,8 @@
 #include "bench/recorder_bench.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <string>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -14,18 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The server's own CPU time, summed from its threads' scheduler statistics before it is stopped.
+/// The CPU time of the server and of the recorder in `prefix`, if any, from their start until the recording is written.
 double serving_seconds(const fs::path& scratch, const std::string& prefix) {
-  run_quietly(
-      {"sh", "-c",
-       fmt::format("cd {} && rm -f socket && {{ {} memcached -u $(id -un) -t 4 -s socket -P pid & {} socket 10000 && "
-                   "cat /proc/$(cat pid)/task/*/schedstat >times; kill $!; wait $!; }}",
-                   support::shell_word(scratch.string()), prefix,
-                   support::shell_word(built_program("ringside-memcached-load")))});
-  std::ifstream times(scratch / "times");
-  double total = 0;
-  for (double running = 0, waiting = 0, slices = 0; times >> running >> waiting >> slices;) total += running / 1e9;
-  return total;
+  const auto in_scratch = [&](const std::string& command) -> std::vector<std::string> {
+    return {"sh", "-c", fmt::format("cd {} && exec {}", support::shell_word(scratch.string()), command)};
+  };
+  fs::remove(scratch / "socket");
+  Program server(in_scratch(prefix + " memcached -u $(id -un) -t 4 -s socket"));
+  Program(in_scratch(support::shell_word(built_program("ringside-memcached-load")) + " socket 10000")).wait();
+  return server.stop().cpu_seconds;
 }
 
 double median(std::vector<double> values) {

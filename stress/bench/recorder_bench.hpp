@@ -6,7 +6,7 @@
 
 namespace ringside::bench {
 
-/// memcached's CPU time with and without the recorder, and the size of its recording.
+/// The CPU time of memcached and its recorder together, over that of memcached alone; and the size of the recording.
 void measure_recorder(const std::filesystem::path& scratch, Scoreboard& board);
 
 }  // namespace ringside::bench

@@ -55,16 +55,18 @@ std::string written(const fs::path& path, const Writer& write) {
   return path.string();
 }
 
+/// Measures CPU time, so that a program gains nothing by using more threads than its rival.
 void register_program(const char* name, const std::vector<std::string>& command, const fs::path& log,
                       const Writer& write) {
   benchmark::RegisterBenchmark(name,
                                [=](benchmark::State& state) {
                                  std::vector<std::string> words = command;
                                  words.push_back(written(log, write));
-                                 for ([[maybe_unused]] const auto round : state) run_quietly(words);
+                                 for ([[maybe_unused]] const auto round : state)
+                                   state.SetIterationTime(Program(words).wait().cpu_seconds);
                                  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(kLines));
                                })
-      ->UseRealTime()
+      ->UseManualTime()
       ->Iterations(1);
 }
 
@@ -84,7 +86,7 @@ void register_replay_benchmarks(const fs::path& scratch) {
 double peak_bytes_per_event(std::uint64_t events, const fs::path& scratch) {
   const std::string log =
       written(scratch / "memory.replay", [&](fmt::ostream& output) { write_mixed_log(output, events); });
-  const long kilobytes = run_quietly({built_program("ringside"), "replay", log});
+  const long kilobytes = Program({built_program("ringside"), "replay", log}).wait().peak_kilobytes;
   fs::remove(log);
   return static_cast<double>(kilobytes) * 1024 / static_cast<double>(events);
 }

@@ -31,6 +31,8 @@ void Scoreboard::ReportRuns(const std::vector<Run>& runs) {
     if (run.run_type != Run::RT_Iteration) continue;
     Rounds& rounds = rounds_[run.run_name.function_name + (run.threads > 1 ? fmt::format("_{}t", run.threads) : "")];
     ++rounds.count;
+    if (run.counters.contains(kDroppedPercent))
+      rounds.most_dropped_percent = std::max(rounds.most_dropped_percent, run.counters.at(kDroppedPercent).value);
     const bool needs_overlap = run.threads > 1 || run.counters.contains(kHasHelper);
     if (run.error_occurred) {
       std::cerr << run.benchmark_name() << ": " << run.error_message << '\n';
@@ -43,11 +45,15 @@ void Scoreboard::ReportRuns(const std::vector<Run>& runs) {
 }
 
 void Scoreboard::compare(const std::string& key, const std::string& subject, const std::string& baseline,
-                         double target) {
+                         std::optional<double> target) {
   if (!rounds_.contains(subject) || !rounds_.contains(baseline)) return;
   const std::optional<double> ours = rounds_[subject].median_ns();
   const std::optional<double> theirs = rounds_[baseline].median_ns();
   figures_.push_back({key, ours && theirs ? std::optional(*ours / *theirs) : std::nullopt, target});
+}
+
+void Scoreboard::add_dropped_percent(const std::string& key, const std::string& subject) {
+  if (rounds_.contains(subject)) figures_.push_back({key, rounds_[subject].most_dropped_percent, std::nullopt});
 }
 
 void Scoreboard::add_figure(const std::string& key, double value, double target) {
@@ -69,8 +75,8 @@ void Scoreboard::print(std::ostream& output) const {
   }
   Table targets({{"figure", Table::Align::left}, {"measured"}, {"at most"}, {"", Table::Align::left}});
   for (const auto& [key, value, target] : figures_) {
-    targets.add_row({key, value ? fmt::format("{:.2f}", *value) : "inconclusive", fmt::format("{}", target),
-                     value > target ? "MISSED" : ""});
+    targets.add_row({key, value ? fmt::format("{:.2f}", *value) : "inconclusive",
+                     target ? fmt::format("{}", *target) : "", target && value > target ? "MISSED" : ""});
   }
   timings.write(output << '\n');
   targets.write(output << '\n');

@@ -14,8 +14,10 @@ namespace ringside::bench {
 
 /// A benchmark sets this counter, from 0 to 1, to say how much its threads ran at the same time.
 inline constexpr const char* kOverlap = "overlap";
-/// Set by a benchmark whose second thread is its own, and is not timed.
+/// Set by a benchmark that starts an untimed thread of its own, which must overlap with the timed one.
 inline constexpr const char* kHasHelper = "helper";
+/// Set by a benchmark that can lose events, to the share that it lost.
+inline constexpr const char* kDroppedPercent = "dropped";
 
 /// Keeps every round's cost of one item, and compares medians.
 class Scoreboard : public benchmark::BenchmarkReporter {
@@ -24,7 +26,10 @@ class Scoreboard : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override;
 
   /// Does nothing when a filter left out either contender.
-  void compare(const std::string& key, const std::string& subject, const std::string& baseline, double target);
+  void compare(const std::string& key, const std::string& subject, const std::string& baseline,
+               std::optional<double> target);
+  /// Adds the most that any round of the benchmark dropped, unless a filter left it out.
+  void add_dropped_percent(const std::string& key, const std::string& subject);
   void add_figure(const std::string& key, double value, double target);
 
   void print(std::ostream& output) const;
@@ -35,6 +40,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
   struct Rounds {
     std::vector<double> conclusive_ns;
     int count = 0;
+    double most_dropped_percent = 0;
 
     /// Empty when most rounds were inconclusive.
     [[nodiscard]] std::optional<double> median_ns() const;
@@ -43,7 +49,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
   struct Figure {
     std::string key;
     std::optional<double> value;
-    double target = 0;
+    std::optional<double> target;
   };
 
   std::map<std::string, Rounds> rounds_;
