@@ -52,7 +52,7 @@ void drop_unused_declarations(LogFile& file) {
     if (const std::optional<LockId> lock =
             expectation.subject.size() > 1 ? log.locks.find(expectation.subject[1]) : std::nullopt) {
       locks.insert(*lock);
-      // Only a declaration keeps a lock that has no events left in the written log.
+      // An expectation needs its lock to exist. With no events left, only a declaration can name it.
       if (log.events.empty()) log.declarations.try_emplace(*lock, log::LockDeclaration{.shared = true});
     }
   }

@@ -83,7 +83,7 @@ class PerfettoReader {
     std::map<CpuId, ThreadId> running;
     for (const RawSwitch& change : switches_) {
       if (change.follows_loss) log_.events.push_back(Event::of_lost_switches(change.time, change.cpu));
-      // A compact switch does not say who left, and after a loss that cannot be known.
+      // A compact switch does not name the thread that left, and after lost events it cannot be inferred.
       const ThreadId before = std::exchange(running[change.cpu], change.new_thread);
       const ThreadId old_thread = change.old_thread.value_or(change.follows_loss ? kIdleThread : before);
       log_.events.push_back(Event::of_switch(
@@ -233,7 +233,7 @@ bool next_packet(log::LineReader& input, std::string& packet) {
 
 }  // namespace
 
-// A trace starts with the byte that is also a line feed, but text has no control characters soon after.
+// A trace's first byte is a line feed, as a text file's may be. Only a trace has control characters soon after it.
 bool looks_like_perfetto(std::string_view head) noexcept {
   return head.starts_with('\n') && std::ranges::any_of(head.substr(1, 256), [](unsigned char byte) {
            return byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t' && byte != '\f' && byte != '\x1B';

@@ -49,9 +49,9 @@ Opening read_opening(std::string_view head) {
           !to_number<double>(fields[0].text))
         return {};
       if (has_statement_shape(fields)) return {true, is_header(fields) && !has_timed_line ? number - 1 : 0};
-      // An expectation above the header is no title: it says that the header will be refused.
+      // An `expect` line above the header is a statement, not a title: a fixture may expect its header to be refused.
       if (!fields.empty() && is_keyword(fields[0].text, "expect")) return {title_lines == 0, 0};
-      // What starts with a time is no title, though it may be a mistyped event.
+      // A line that starts with a time is not skipped as a title, because it may be a mistyped event.
       has_timed_line |= fields.size() >= 3 && to_number<std::int64_t>(fields[0].text).has_value();
       if (!fields.empty()) ++title_lines;
     } catch (const InputError&) {

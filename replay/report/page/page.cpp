@@ -23,7 +23,7 @@ void write_around(std::string_view file, std::ostream& output, Members write_mem
     write_members(json);
   });
   output << page_opening;
-  // Only a string can hold this character, and there it could end the script element.
+  // A `<` occurs only inside JSON strings. It is escaped, because `</script>` in a name would end the element.
   for (std::string_view rest = data.view(); !rest.empty();) {
     const std::size_t plain = std::min(rest.find('<'), rest.size());
     output << rest.substr(0, plain) << (plain < rest.size() ? "\\u003c" : "");

@@ -19,7 +19,7 @@ constexpr std::size_t kThreads = 300;
 constexpr std::uint32_t kLocksWithARow = 6;
 constexpr std::uint32_t kDeepestRow = 15;
 
-/// Sees every length twice: first to find the longest that fit a budget, and then to admit just those.
+/// Admits only the longest spans that fit a budget. A first pass counts all lengths, and a second admits or refuses.
 class Threshold {
  public:
   explicit Threshold(std::size_t budget) : budget_(budget) {}
@@ -193,7 +193,7 @@ class Timeline {
     json.value(site ? strings_.number_of(analysis_.log.sites[*site]) : 0);
   }
 
-  /// Its start is counted from the last one's.
+  /// The start is written relative to the start of the previous span.
   void write_span(const analysis::Span& span, std::uint64_t& last_start, support::JsonWriter& json) {
     json.value(offset_of(span.from) - std::exchange(last_start, offset_of(span.from)));
     json.value(elapsed(span.from, span.to));
