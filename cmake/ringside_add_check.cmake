@@ -15,8 +15,9 @@ function(ringside_add_check name)
   # Compiled for ThreadSanitizer, but linked with the explorer in its place.
   target_compile_options(${name} PRIVATE -fsanitize=thread -g -mcx16 -fno-builtin -fno-lto -UNDEBUG -U_FORTIFY_SOURCE)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # Copies must be calls to be seen, and merged functions would give a failure the wrong line.
-    target_compile_options(${name} PRIVATE -Wno-tsan -mstringop-strategy=libcall -fno-ipa-icf)
+    # Copies must be calls to be seen, and merged functions or branches would give a failure the wrong line.
+    target_compile_options(${name} PRIVATE -Wno-tsan -mstringop-strategy=libcall -fno-ipa-icf -fno-crossjumping
+                                           -fno-tree-tail-merge)
   else()
     target_compile_options(${name} PRIVATE "SHELL:-mllvm -tsan-instrument-read-before-write")
   endif()

@@ -89,8 +89,6 @@ if(RINGSIDE_BUILD_EXPLORER)
             ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
   target_include_directories(ringside-explore PRIVATE ${capture})
-  # g++ would merge the last stores of two branches into one call, and the order audit would credit the wrong line.
-  target_compile_options(ringside-explore PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fno-crossjumping;-fno-tree-tail-merge>")
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 
   add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)
