@@ -20,8 +20,14 @@ need_packages() {
   ((${#missing[@]})) || return 0
   echo "dev: installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2 </dev/null &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+  # Steps of `./dev verify` run side by side, and apt refuses to.
+  flock "$root/dev" "${as_root[@]}" apt-get update -qq >&2 </dev/null &&
+    flock "$root/dev" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+use_ccache() {
+  need_packages ccache
+  export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER:-ccache}
 }
 
 configure() {

@@ -1,86 +1,159 @@
 #!/usr/bin/env bash
-# Plants each fault of fixtures/mutants in a scratch copy, and says which layer catches it, trying the cheapest first.
-# With --sample it checks that every patch applies, and runs a few. Names run just those.
+# Plants each fault of fixtures/mutants in a scratch copy, and requires that a layer of tests catches it.
+# With --sample it checks that every patch applies, and runs a few. Otherwise it runs those named, by name or path, or all.
+#
+# Each layer has a scratch copy and build of its own. So layers run side by side, and none rebuilds for another's patch.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 
-layers=(fixtures properties stress explorer)
+# The cheapest first.
+layers=(fixtures record-tests replay-tests stress properties explorer-tests explorer)
 sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck order-payload-stores-relaxed)
 scratch=$root/build/mutants
-log=$scratch/last.log
+results=$scratch/results
+# The seconds that each program took without a patch, by name.
+declare -A control_seconds
 
-targets_of() {
-  case $1 in
-    fixtures) echo ringside ;;
-    properties) echo ringside-engine-tests ringside-profiler-tests ringside-properties ;;
-    stress) echo ringside-stress ;;
-    explorer) echo ringside-explore ;;
-  esac
-}
+header() { sed -n "/^$/q; s/^$2: //p" "$1"; }
+files_of() { sed -n 's|^+++ b/\([^[:space:]]*\).*|\1|p' "$@"; }
+name_of() { basename "$1" .patch; }
 
-# A hang counts as caught.
-run_layer() {
-  local bin=$scratch/build/bin
-  cd "$scratch"
-  case $1 in
-    fixtures) timeout 60 "$bin/ringside" replay "$root/fixtures" ;;
-    properties)
-      timeout 60 "$bin/ringside-engine-tests" && timeout 60 "$bin/ringside-profiler-tests" &&
-        timeout 300 "$bin/ringside-properties" --gtest_fail_fast
-      ;;
-    stress) timeout 120 "$bin/ringside-stress" --seconds 6 ;;
-    explorer) timeout 300 "$bin/ringside-explore" run $("$bin/ringside-explore" list | grep -Eo "^(ring|lane|capture)-[^ ]*") ;;
-  esac
-}
+# apply PATCH FOLDER OPTION...
+apply() { patch --directory="$2" --strip=1 --fuzz=0 --force --no-backup-if-mismatch "${@:3}" <"$1"; }
 
 # Compares by content and keeps the times of what did not change, so that only the patched file is rebuilt.
 restore_sources() {
-  rsync --recursive --checksum --delete "$root"/{CMakeLists.txt,cmake,docs,engine,replay,properties,stress} "$scratch/source"
+  rsync --recursive --links --checksum --delete \
+    "$root"/{CMakeLists.txt,cmake,docs,engine,fixtures,replay,properties,stress} "$scratch/$1/source"
 }
 
-apply() { patch --directory="$scratch/source" --strip=1 --fuzz=0 --force --no-backup-if-mismatch "${@:2}" <"$1" >"$log" 2>&1; }
-
-# Prints the first layer that fails, `none`, or `build`.
-first_to_fail() {
-  local layer
-  for layer in "${layers[@]}"; do
-    ninja -C "$scratch/build" $(targets_of "$layer") >"$log" 2>&1 || { echo build && return; }
-    (run_layer "$layer") >"$log" 2>&1 || { echo "$layer" && return; }
-  done
-  echo none
-}
-
-need_packages "${build_packages[@]}" patch rsync
-mkdir -p "$scratch/source"
-restore_sources
-patches=("$root"/fixtures/mutants/*.patch)
-for patch in "${patches[@]}"; do
-  apply "$patch" --dry-run || { cat "$log" && echo "mutants: $(basename "$patch") does not apply" && exit 1; }
-done
-echo "mutants: all ${#patches[@]} patches apply"
-[[ ${1:-} != --sample ]] || set -- "${sample[@]}"
-if (($#)); then
-  patches=()
-  for name; do patches+=("$root/fixtures/mutants/${name%.patch}.patch"); done
-fi
-
-cmake -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_CXX_FLAGS=-Og -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
-control=$(first_to_fail)
-[[ $control == none ]] || { cat "$log" && echo "mutants: the unpatched control fails at: $control" && exit 1; }
-echo "mutants: the unpatched control passes every layer"
-
-failed=0
-for patch in "${patches[@]}"; do
-  apply "$patch"
-  layer=$(first_to_fail)
-  case $layer in
-    none) verdict=SURVIVED && failed=$((failed + 1)) ;;
-    build) verdict="DOES NOT COMPILE" && failed=$((failed + 1)) && cat "$log" ;;
-    *) verdict="caught by $layer" ;;
+programs_of() {
+  case $1 in
+    fixtures) echo ringside ;;
+    properties) echo ringside-engine-tests ringside-profiler-tests ringside-properties ;;
+    explorer) echo ringside-explore ;;
+    *) echo "ringside-$1" ;;
   esac
-  printf '  %-44s %s\n' "$(basename "$patch" .patch)" "$verdict"
-  restore_sources
+}
+
+# run_program SECONDS PROGRAM, in a build folder. It stops at the first failure.
+run_program() {
+  local limited=(timeout --kill-after=5 "$1") program=$PWD/bin/$2
+  case $2 in
+    ringside) "${limited[@]}" "$program" replay "$root/fixtures" ;;
+    ringside-stress) "${limited[@]}" "$program" --seconds 6 ;;
+    ringside-explore)
+      "${limited[@]}" bash -eo pipefail -c 'names=$("$0" list | grep -Eo "^(ring|lane|capture)-[^ ]*")
+        for name in $names; do "$0" run "$name"; done' "$program"
+      ;;
+    *) "${limited[@]}" "$program" --gtest_fail_fast ;;
+  esac
+}
+
+# run_layer LAYER LOG: sets `outcome` to passed, failed, hung or unbuilt.
+# A program's first run is its control. A later run has hung when it takes several times as long.
+run_layer() {
+  local build=$scratch/$1/build program limit start
+  for program in $(programs_of "$1"); do
+    CCACHE_BASEDIR=$scratch/$1 ninja -C "$build" -j "$(nproc)" "$program" >"$2" 2>&1 || { outcome=unbuilt && return; }
+    limit=$((4 * ${control_seconds[$program]:-300} + 30)) start=$SECONDS
+    if ! (cd "$build" && run_program "$limit" "$program") >"$2" 2>&1 </dev/null; then
+      if ((SECONDS - start >= limit)); then outcome=hung; else outcome=failed; fi
+      return
+    fi
+    : "${control_seconds[$program]:=$((SECONDS - start))}"
+  done
+  outcome=passed
+}
+
+# Builds a layer with no patch, and requires that it passes.
+run_control() {
+  local folder=$scratch/$1 start=$SECONDS patched
+  mkdir -p "$folder/source"
+  restore_sources "$1"
+  patched=$(files_of "${all_patches[@]}" | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
+  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    -DCMAKE_PROJECT_INCLUDE="$root/cmake/compile_alone.cmake" -DRINGSIDE_COMPILE_ALONE="$patched" >/dev/null
+  run_layer "$1" "$folder/control.log"
+  [[ $outcome == passed ]] || { tail -n 40 "$folder/control.log" && echo "mutants: $1 fails with no patch: $outcome" && exit 1; }
+  echo "mutants: $1 passes with no patch ($((SECONDS - start)) s)"
+}
+
+# try_patch LAYER PATCH: unless the layer passes, prints the verdict and keeps its kind in $results.
+try_patch() {
+  local layer=$1 patch=$2 name expected kind verdict start=$SECONDS
+  name=$(name_of "$patch") expected=$(header "$patch" Layer)
+  apply "$patch" "$scratch/$layer/source" >/dev/null
+  run_layer "$layer" "$results/$name.log"
+  restore_sources "$layer"
+  case $outcome/$(header "$patch" Hangs) in
+    passed/*) return ;;
+    failed/*) kind=caught verdict="caught by $layer" ;;
+    hung/yes) kind=hung verdict="times out in $layer, as it says" ;;
+    hung/*) kind=failed verdict="TIMES OUT in $layer, and does not say \`Hangs: yes\`" ;;
+    unbuilt/*) kind=failed verdict="DOES NOT COMPILE" && cat "$results/$name.log" ;;
+  esac
+  [[ $layer == "$expected" ]] || verdict+="; its own layer, $expected, missed it"
+  echo "$kind" >"$results/$name.verdict"
+  printf '  %-48s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict"
+}
+
+# try_patches LAYER own|others: the patches with no verdict yet that name this layer, or those that name another.
+try_patches() {
+  local layer=$1 patch whose chosen=()
+  for patch in "${patches[@]}"; do
+    if [[ $(header "$patch" Layer) == "$layer" ]]; then whose=own; else whose=others; fi
+    [[ $whose != "$2" || -f $results/$(name_of "$patch").verdict ]] || chosen+=("$patch")
+  done
+  ((${#chosen[@]})) || return 0
+  run_control "$layer"
+  for patch in "${chosen[@]}"; do try_patch "$layer" "$patch"; done
+}
+
+check_patch() {
+  local output
+  [[ " ${layers[*]} " == *" $(header "$1" Layer) "* ]] ||
+    { echo "mutants: $1 needs a line \`Layer: NAME\`, with one of: ${layers[*]}" && exit 1; }
+  output=$(apply "$1" "$root" --dry-run 2>&1) || { echo "$output" && echo "mutants: $1 does not apply" && exit 1; }
+}
+
+need_packages "${build_packages[@]}" "${test_packages[@]}" patch rsync
+use_ccache
+all_patches=("$root"/fixtures/mutants/*.patch)
+[[ ${1:-} != --sample ]] || set -- "${sample[@]}"
+(($#)) || set -- "${all_patches[@]}"
+patches=()
+for patch; do
+  [[ $patch == */* ]] || patch=$root/fixtures/mutants/${patch%.patch}.patch
+  [[ -f $patch ]] || { echo "mutants: there is no $patch" >&2 && exit 2; }
+  patches+=("$patch")
 done
-echo "$((${#patches[@]} - failed)) passed, $failed failed"
-((failed == 0))
+for patch in "${all_patches[@]}" "${patches[@]}"; do check_patch "$patch"; done
+echo "mutants: all ${#all_patches[@]} patches apply"
+# Patches of one file follow each other, so that what depends on it is restored once.
+mapfile -t patches < <(for patch in "${patches[@]}"; do echo "$(files_of "$patch" | paste -sd ,) $patch"; done | sort -u | cut -d ' ' -f 2-)
+rm -rf "$results"
+mkdir -p "$results"
+
+# A layer for each core, the dearest first. The stress run needs the cores to itself, or its threads may never meet.
+broken=0 running=0
+for layer in $(printf '%s\n' "${layers[@]}" | grep -vx stress | tac); do
+  if ((running == $(nproc))); then wait -n || broken=1; else running=$((running + 1)); fi
+  try_patches "$layer" own &
+done
+for (( ; running > 0; running--)); do wait -n || broken=1; done
+((!broken)) || exit 1
+try_patches stress own
+for layer in "${layers[@]}"; do try_patches "$layer" others; done
+
+declare -A count=([caught]=0 [hung]=0 [failed]=0)
+for patch in "${patches[@]}"; do
+  verdict=$results/$(name_of "$patch").verdict
+  [[ -f $verdict ]] || { echo failed >"$verdict" && printf '  %-48s         SURVIVED\n' "$(name_of "$patch")"; }
+  ((++count[$(<"$verdict")]))
+done
+echo "mutants: ${count[caught]} caught and ${count[hung]} timed out as declared; each one's output is in ${results#"$root"/}"
+echo "$((count[caught] + count[hung])) passed, ${count[failed]} failed"
+((count[failed] == 0))
