@@ -13,6 +13,8 @@ jobs:
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 45
+    env:
+      RINGSIDE_WARNINGS_AS_ERRORS: "ON"
     strategy:
       fail-fast: false
       matrix:

@@ -30,9 +30,12 @@ use_ccache() {
   export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER:-ccache}
 }
 
+# Warnings are errors only when asked for, as CI does. A folder that was last used the other way is configured again.
 configure() {
+  local folder=$root/build/$1 setting=CMAKE_COMPILE_WARNING_AS_ERROR:BOOL=${RINGSIDE_WARNINGS_AS_ERRORS:-OFF}
   need_packages "${build_packages[@]}" || return
-  [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+  [[ -f $folder/build.ninja ]] && grep -qxF "$setting" "$folder/CMakeCache.txt" ||
+    cmake -S "$root" --preset "$1" "-D$setting" --log-level=WARNING >/dev/null
 }
 
 # build PRESET TARGET...
