@@ -73,7 +73,8 @@ run_control() {
   mkdir -p "$folder/source"
   restore_sources "$1"
   patched=$(files_of "${all_patches[@]}" | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
-  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  # -Og, since most patches recompile one file and then spend their time in the tests.
+  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_CXX_FLAGS=-Og -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_PROJECT_INCLUDE="$root/cmake/compile_alone.cmake" -DRINGSIDE_COMPILE_ALONE="$patched" >/dev/null
   run_layer "$1" "$folder/control.log"
