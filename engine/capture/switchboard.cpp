@@ -43,8 +43,10 @@ std::size_t Switchboard::start(CaptureBuffers& buffers, const CaptureOptions& op
   const std::size_t slot = static_cast<std::size_t>(std::ranges::find(running_, nullptr) - running_.begin());
   if (slot == kMaxCaptures) throw std::length_error("ringside: at most 8 captures run at once; stop one first");
   running_[slot] = &options;
-  capture_hub.open(slot, buffers);
+  // The switches come first. A thread that still has the bit of the slot's last capture can join as soon as the gate
+  // opens, and it would otherwise record an obtain and then, finding the switch off, not the release.
   for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
+  capture_hub.open(slot, buffers);
   return slot;
 }
 
