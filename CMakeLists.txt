@@ -22,6 +22,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(cmake/ringside_add_check.cmake)
+include(cmake/ringside_add_hunt.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(engine)

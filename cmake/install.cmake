@@ -25,12 +25,13 @@ if(TARGET ringside_explore)
   install(DIRECTORY replay/explore/include/ TYPE INCLUDE)
 endif()
 if(TARGET ringside)
-  # `record` looks for its library at this place relative to itself.
+  # `record` and `hunt` look for their libraries at this place relative to the command.
   install(TARGETS ringside DESTINATION bin)
-  install(TARGETS ringside-record DESTINATION lib/ringside)
+  install(TARGETS ringside-record ${hunt_libraries} DESTINATION lib/ringside)
 endif()
 
 # A program written against one release works with every later one.
 write_basic_package_version_file(ringside-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/ringside-config.cmake cmake/ringside_add_check.cmake ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
+install(FILES cmake/ringside-config.cmake cmake/ringside_add_check.cmake cmake/ringside_add_hunt.cmake
+              ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
         DESTINATION ${package_dir})

@@ -2,6 +2,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/ringside-engine-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/ringside_add_check.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/ringside_add_hunt.cmake)
 
 # On first use, so that a project that wants only the engine needs no other package.
 function(_ringside_load_explorer)

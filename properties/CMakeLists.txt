@@ -69,6 +69,11 @@ endforeach()
 ringside_program(ringside-memcached-load SOURCES replay/memcached_load.cpp LIBRARIES fmt::fmt Threads::Threads)
 add_dependencies(ringside-record-tests ringside ringside-memcached-load)
 
+# Coverage counters would be shared state of the subjects, and the hunt is not in the engine.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CXX_FLAGS MATCHES --coverage)
+  add_subdirectory(hunt)
+endif()
+
 if(RINGSIDE_BUILD_EXPLORER)
   # A check in bin/: ringside_own_check(name SOURCES ... LIBRARIES ...).
   function(ringside_own_check name)

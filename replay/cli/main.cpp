@@ -8,6 +8,7 @@
 #include "cli/compare_command.hpp"
 #include "cli/convert_command.hpp"
 #include "cli/exit_status.hpp"
+#include "cli/hunt_commands.hpp"
 #include "cli/replay_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/shrink_command.hpp"
@@ -112,12 +113,65 @@ void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
   command.callback([&] { status = static_cast<ExitStatus>(record::record(options)); });
 }
 
+void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("hunt", "Run a program under many schedules, to make a flaky failure happen");
+  const auto add_number = [&](const std::string& name, auto& number, const std::string& description, double least,
+                              double most) {
+    return command.add_option(name, number, description)
+        ->type_name("N")
+        ->check(CLI::Range(least, most).description(""));
+  };
+  command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
+  add_number("--runs", options.runs, "Stop after this many runs; with no limit given, 10,000 or 60 s", 1, 1e15);
+  add_number("--seconds", options.seconds, "Stop after this long", 0.001, 1e9);
+  add_number("--seed", options.seed, "Another seed tries other schedules", 0, 2e19)->capture_default_str();
+  add_number("-j,--jobs", options.jobs, "Runs at a time; the result does not depend on it", 1, 256)
+      ->capture_default_str();
+  command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { options.shard = shard_from(text); },
+          "Part I of N of the runs, for spreading over machines")
+      ->type_name("I/N");
+  command.add_flag("--allow-races", options.allows_races,
+                   "Go on past data races, and try the racing accesses in each order");
+  command.add_flag("!--no-stale-reads", options.has_stale_reads, "Let every atomic load read the latest store");
+  add_number("--max-delay", options.max_delay_ms, "Milliseconds for which a run may keep threads from running", 0, 1e9)
+      ->capture_default_str();
+  add_number("--max-steps", options.max_steps, "A longer run is taken to hang", 1000, 4e9)->capture_default_str();
+  add_number("--max-silence", options.max_silence_seconds, "Seconds that a thread may run with no call", 0.1, 1e6)
+      ->capture_default_str();
+  command.add_flag("--json", options.json, "Print one JSON object");
+  command.add_option("-o,--output", options.output, "The schedule to write; by default failures/PROGRAM.schedule")
+      ->type_name("FILE");
+  command.positionals_at_end();
+  command.footer("Example: ringside hunt -- ./build/tests --gtest_filter='Pool.*'");
+  command.callback([&] { status = run_hunt(options); });
+}
+
+void add_rerun(CLI::App& app, hunt::RerunOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("rerun", "Run a program under the schedule that a hunt saved");
+  command.add_option("FILE", options.path, "The schedule")->required()->type_name("");
+  command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
+  CLI::Option* const gdb = command.add_flag("--gdb", options.uses_gdb, "Attach gdb, and stop at the failure");
+  command.add_option("--break", options.breakpoints, "Set a breakpoint first")
+      ->type_name("LOCATION")
+      ->allow_extra_args(false)
+      ->needs(gdb);
+  command.footer("Example: ringside rerun failures/tests.schedule -- ./build/tests --gtest_filter='Pool.*'");
+  command.callback([&] { status = run_rerun(options); });
+}
+
 ExitStatus run(int argc, char** argv) {
-  CLI::App app("Ringside records and replays lock and scheduler events, checks them, and says where the time went.",
-               "ringside");
+  CLI::App app(
+      "Ringside finds and reruns flaky failures, records locks and context switches, and says where the time went.",
+      "ringside");
   app.set_version_flag("--version", "ringside " RINGSIDE_VERSION);
   app.require_subcommand(1);
   ExitStatus status = ExitStatus::fine;
+  hunt::HuntOptions hunting;
+  add_hunt(app, hunting, status);
+  hunt::RerunOptions rerun;
+  add_rerun(app, rerun, status);
   record::Options recording;
   add_record(app, recording, status);
   ReplayOptions replay;

@@ -40,6 +40,8 @@ log::LogFile read_plain(log::LineReader& lines, const std::filesystem::path& pat
     throw log::UnknownFormat(1, cause);
   }
   if (is_log) return log::read_text_log(lines);
+  if (log::looks_like_hunt_schedule(head))
+    throw log::UnknownFormat(1, "this is the schedule of a hunt: give it to `ringside rerun` or `ringside report`");
   if (log::looks_like_schedule(head)) {
     throw log::UnknownFormat(
         1,

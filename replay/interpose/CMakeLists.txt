@@ -1,11 +1,11 @@
-# Headers only, since each interposer compiles them with flags of its own.
+# No library of its own, since each interposer compiles this with other flags.
 add_library(ringside_interpose INTERFACE)
 target_include_directories(ringside_interpose INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/..>)
 
 # A library for LD_PRELOAD, in lib/ringside: ringside_preloaded_library(name SOURCE...).
 # It must fit into any program, so it needs only the C library and no sanitizer's runtime.
 function(ringside_preloaded_library name)
-  add_library(${name} MODULE ${ARGN})
+  add_library(${name} MODULE ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/module.cpp)
   target_link_libraries(${name} PRIVATE ringside_interpose)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:ringside::engine,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_options(${name} PRIVATE -O2 -fno-exceptions -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -Wno-ignored-attributes)

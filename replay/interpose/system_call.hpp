@@ -45,14 +45,19 @@ struct FutexCall {
     if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) kind = Kind::wait;
     if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) kind = Kind::wake;
     if (kind == Kind::wait) timeout = call.pointer<const timespec>(3);
+    if (command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET)
+      bitset = static_cast<std::uint32_t>(call.words[5]);
     is_absolute = command == FUTEX_WAIT_BITSET;
+    is_shared = (call.words[1] & FUTEX_PRIVATE_FLAG) == 0;
   }
 
   Kind kind = Kind::other;
   int* word;
   int value;  ///< What a wait expects in the word, or how many a wake is for.
   const timespec* timeout = nullptr;
+  std::uint32_t bitset = FUTEX_BITSET_MATCH_ANY;
   bool is_absolute = false;
+  bool is_shared = false;  ///< With other processes.
 };
 
 }  // namespace ringside::interpose

@@ -60,12 +60,15 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
   }
 }
 
+bool has_line_starting(std::string_view head, std::string_view word) {
+  const std::string opening = '\n' + lower_case(head.substr(0, 4096));
+  return opening.find('\n' + std::string(word)) != std::string::npos;
+}
+
 }  // namespace
 
-bool looks_like_schedule(std::string_view head) {
-  const std::string opening = '\n' + lower_case(head.substr(0, 4096));
-  return opening.find('\n' + std::string(kHeader)) != std::string::npos;
-}
+bool looks_like_schedule(std::string_view head) { return has_line_starting(head, kHeader); }
+bool looks_like_hunt_schedule(std::string_view head) { return has_line_starting(head, kHuntHeader); }
 
 ScheduleFile read_schedule(const std::filesystem::path& path) {
   std::ifstream input = open_input(path);

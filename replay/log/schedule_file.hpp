@@ -46,7 +46,11 @@ struct ScheduleFile {
   std::string explanation;  ///< The comment below the header, as read.
 };
 
+/// The first word of the schedule that a hunt saves, which hunt/saved_run.hpp reads.
+inline constexpr std::string_view kHuntHeader = "ringside-hunt";
+
 bool looks_like_schedule(std::string_view head);
+bool looks_like_hunt_schedule(std::string_view head);
 /// Throws InputError.
 ScheduleFile read_schedule(const std::filesystem::path& path);
 ScheduleFile read_schedule(std::istream& input);

@@ -1,48 +1,30 @@
 #include "record/record.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <filesystem>
+#include <array>
 #include <iostream>
 
 #include <fmt/format.h>
 #include <ringside/detail/capture_file.hpp>
 
+#include "launch/diagnosis.hpp"
+#include "launch/preloading.hpp"
 #include "record/child.hpp"
-#include "record/diagnosis.hpp"
 #include "record/drain.hpp"
 #include "record/shared_region.hpp"
 #include "record/switches.hpp"
-#include "support/environment.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::record {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 void say(const std::string& message) { std::cerr << "ringside: " + message + '\n'; }
 
-std::string preload_path() {
-  const fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / RINGSIDE_PRELOAD_PATH;
-  if (!fs::exists(library))
-    throw std::runtime_error(support::shown(library.string()) + " is missing; install Ringside again");
-  if (library.string().find_first_of(" :") == std::string::npos) return library.string();
-  // The loader splits LD_PRELOAD at these, and has no way to quote them.
-  return fmt::format("/proc/{}/fd/{}", getpid(), open(library.c_str(), O_RDONLY | O_CLOEXEC));
-}
-
-std::map<std::string, std::string> environment_for(const SharedRegion& region) {
-  const auto before_existing = [](const char* name, const std::string& value) {
-    const std::string existing = support::setting(name, "");
-    return std::pair(name, existing.empty() ? value : value + ':' + existing);
-  };
-  // A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library.
-  return {{kRegionVariable, std::to_string(region.identifier())},
-          before_existing("LD_PRELOAD", preload_path()),
-          before_existing("ASAN_OPTIONS", "verify_asan_link_order=0")};
+launch::Environment environment_for(const SharedRegion& region) {
+  launch::Environment environment = launch::preloading(std::array<std::string_view, 1>{"ringside-record"});
+  environment[kRegionVariable] = std::to_string(region.identifier());
+  return environment;
 }
 
 std::unique_ptr<SwitchRecorder> try_recording_switches(pid_t child) {
@@ -124,7 +106,9 @@ class Recording {
   void say_what_is_missing() const {
     if (!drain_.has_seen(static_cast<std::uint32_t>(child_.id()))) {
       say(fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
-                      why_not_recorded(options_.command.front())));
+                      launch::why_nothing_preloads(options_.command.front())
+                          .value_or("it did not load the recorder, which needs a 64-bit program on glibc 2.35 or later "
+                                    "and 500 MB of address space")));
     }
     if (const std::uint64_t dropped = region_->dropped) {
       say(fmt::format("{} could not be recorded, in signal handlers or past the limits",

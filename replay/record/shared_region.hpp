@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "launch/shared_memory.hpp"
 #include "record/region.hpp"
 
 namespace ringside::record {
@@ -15,17 +16,17 @@ class SharedRegion {
   SharedRegion& operator=(const SharedRegion&) = delete;
   ~SharedRegion();
 
-  [[nodiscard]] int identifier() const noexcept { return identifier_; }
+  [[nodiscard]] int identifier() const noexcept { return memory_.identifier(); }
   Region& operator*() const noexcept { return *region_; }
   Region* operator->() const noexcept { return region_; }
 
   /// Returns early when a writer has asked since `wake_ups` was read, or at a signal.
   void sleep(std::uint32_t wake_ups, std::chrono::nanoseconds limit) const noexcept;
-  [[nodiscard]] std::uint64_t other_processes() const noexcept;
+  [[nodiscard]] std::uint64_t other_processes() const noexcept { return memory_.other_processes(); }
 
  private:
-  int identifier_;
-  Region* region_;
+  launch::SharedMemory memory_{sizeof(Region)};
+  Region* region_ = static_cast<Region*>(memory_.address());
 };
 
 }  // namespace ringside::record

@@ -32,6 +32,11 @@ std::string brief(std::string name) {
 
 }  // namespace
 
+std::string site_name(const SourceLine& line) {
+  const std::string function = line.function == "operator()" ? "lambda" : brief(line.function);
+  return fmt::format("{}@{}:{}", function, file_name(line.path), line.line);
+}
+
 ModuleSymbols::ModuleSymbols(const std::string& path)
     : name_(path.empty() ? "?" : file_name(path)),
       session_(dwfl_begin(&kCallbacks), dwfl_end),
@@ -43,9 +48,7 @@ ModuleSymbols::ModuleSymbols(const std::string& path)
 std::string ModuleSymbols::site_at(std::uint64_t address) {
   const std::vector<SourceLine> lines = lines_at(address);
   if (lines.empty()) return symbol_at(address, true).value_or(bare(address));
-  const SourceLine& line = *std::find_if(lines.begin(), lines.end() - 1, is_users);
-  const std::string function = line.function == "operator()" ? "lambda" : brief(line.function);
-  return fmt::format("{}@{}:{}", function, file_name(line.path), line.line);
+  return site_name(*std::find_if(lines.begin(), lines.end() - 1, is_users));
 }
 
 std::optional<std::string> ModuleSymbols::variable_at(std::uint64_t address) const { return symbol_at(address, false); }

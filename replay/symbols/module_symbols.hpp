@@ -11,6 +11,9 @@
 
 namespace ringside::symbols {
 
+/// `function@file:line`.
+std::string site_name(const SourceLine& line);
+
 /// Names for the addresses in one program or library.
 class ModuleSymbols {
  public:

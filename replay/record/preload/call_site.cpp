@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "interpose/unobserved.hpp"
-#include "record/preload/module.hpp"
+#include "record/preload/locking_library.hpp"
 #include "record/preload/real.hpp"
 
 namespace ringside::preload {
@@ -58,7 +58,7 @@ _Unwind_Reason_Code measure_frame(_Unwind_Context* frame, void* argument) {
 
 [[gnu::noinline]] Meaning work_out(Caller caller, ThreadLog& log) noexcept {
   const interpose::Unobserved unobserved;
-  const Module module(caller.return_address - 1);
+  const interpose::Module module(caller.return_address - 1);
   if (is_in_locking_library(module)) {
     FrameSearch search{caller};
     _Unwind_Backtrace(measure_frame, &search);

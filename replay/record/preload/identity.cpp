@@ -1,8 +1,8 @@
 #include "record/preload/identity.hpp"
 
+#include "interpose/module.hpp"
 #include "interpose/mutex.hpp"
 #include "interpose/unobserved.hpp"
-#include "record/preload/module.hpp"
 
 namespace ringside::preload {
 namespace {
@@ -53,7 +53,7 @@ TableEntry* entry_of(const void* address, bool may_add) noexcept {
     if (std::uint32_t earlier = 0; !entry->number.compare_exchange_strong(earlier, number)) return earlier;
   }
   const interpose::Unobserved unobserved;
-  const Module module(object.address);
+  const interpose::Module module(object.address);
   log.write_text(module.path.data());
   log.define(object.traits == 0 ? record::Definition::condition : record::Definition::lock, number, module.offset, site,
              object.traits);

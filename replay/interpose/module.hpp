@@ -4,7 +4,7 @@
 #include <climits>
 #include <cstdint>
 
-namespace ringside::preload {
+namespace ringside::interpose {
 
 /// The program or library that an address lies in. Finding it takes no lock, unlike dladdr, which could deadlock.
 struct Module {
@@ -16,9 +16,7 @@ struct Module {
   std::uintptr_t offset = 0;  ///< The address, as the file numbers it.
 };
 
-/// Whether the address is in one of the standard library's locking functions, such as std::mutex::lock when that is not
-/// inlined. Each module's symbols are read once.
-bool is_in_locking_library(const Module& module) noexcept;
-void forget_modules() noexcept;
+/// Tells modules apart, and costs less than a Module. All ones for the heap and the stack.
+std::uintptr_t load_address_of(const void* inside) noexcept;
 
-}  // namespace ringside::preload
+}  // namespace ringside::interpose

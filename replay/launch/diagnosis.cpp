@@ -1,4 +1,4 @@
-#include "record/diagnosis.hpp"
+#include "launch/diagnosis.hpp"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 
 #include "support/environment.hpp"
 
-namespace ringside::record {
+namespace ringside::launch {
 namespace {
 
 std::string path_of(const std::string& command) {
@@ -37,16 +37,15 @@ bool is_static(const std::string& path) {
 
 }  // namespace
 
-std::string why_not_recorded(const std::string& command) {
+std::optional<std::string> why_nothing_preloads(const std::string& command) {
   const std::string path = path_of(command);
   if (is_static(path)) return "it is statically linked, so no library can be preloaded; link it dynamically";
   struct stat status{};
   if ((stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) ||
       getxattr(path.c_str(), "security.capability", nullptr, 0) > 0) {
-    return "it is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD; record a plain copy";
+    return "it is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD; use a plain copy";
   }
-  return "it did not load the recorder, which needs a 64-bit program on glibc 2.35 or later and 500 MB of address "
-         "space";
+  return std::nullopt;
 }
 
-}  // namespace ringside::record
+}  // namespace ringside::launch

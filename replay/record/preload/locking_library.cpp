@@ -1,4 +1,4 @@
-#include "record/preload/module.hpp"
+#include "record/preload/locking_library.hpp"
 
 #include <fcntl.h>
 #include <link.h>
@@ -88,7 +88,7 @@ void scan_symbols(std::string_view file, std::uintptr_t load_address) noexcept {
   }
 }
 
-void scan(const Module& module) noexcept {
+void scan(const interpose::Module& module) noexcept {
   const int descriptor = open(module.path.data(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return;
   struct stat status{};
@@ -102,25 +102,9 @@ void scan(const Module& module) noexcept {
 
 }  // namespace
 
-Module::Module(const void* inside) noexcept {
-  path[0] = '\0';
-  dl_find_object found;
-  if (_dl_find_object(const_cast<void*>(inside), &found) != 0) return;
-  load_address = found.dlfo_link_map->l_addr;
-  offset = reinterpret_cast<std::uintptr_t>(inside) - load_address;
-  const char* const name = found.dlfo_link_map->l_name;
-  if (name[0] == '\0') {
-    path[static_cast<std::size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size() - 1), 0))] =
-        '\0';
-    return;
-  }
-  if (name[0] != '/' && getcwd(path.data(), path.size() - 1) != nullptr) std::strncat(path.data(), "/", 2);
-  std::strncat(path.data(), name, path.size() - 1 - std::strlen(path.data()));
-}
-
 void forget_modules() noexcept { range_count = 0; }
 
-bool is_in_locking_library(const Module& module) noexcept {
+bool is_in_locking_library(const interpose::Module& module) noexcept {
   if (module.path[0] == '\0') return false;
   const std::uintptr_t marker = module.load_address + 1;
   if (!has_range([&](std::uintptr_t start, std::uintptr_t size) { return start == marker && size == 0; })) {

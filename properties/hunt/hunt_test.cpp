@@ -1,0 +1,226 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "replay/workspace.hpp"
+
+namespace ringside {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Hunt : public Workspace {
+ protected:
+  /// The seed is the default, 1, unless the options give one.
+  [[nodiscard]] Outcome hunt(const std::string& command, const std::string& options = "--runs 400") const {
+    return run(fmt::format("ringside hunt {} -o found -- {}", options, command));
+  }
+
+  [[nodiscard]] nlohmann::json failure_of(const std::string& command, const std::string& options = "--runs 400") const {
+    const Outcome outcome = hunt(command, options + " --json");
+    EXPECT_EQ(outcome.status, 1) << command << '\n' << outcome.out << outcome.err;
+    return outcome.status == 1 ? nlohmann::json::parse(outcome.out)["failure"] : nlohmann::json::object();
+  }
+
+  [[nodiscard]] Outcome rerun(const std::string& command) const { return run("ringside rerun found -- " + command); }
+
+  void expect_pass(const std::string& command, const std::string& options = "--runs 100") const {
+    const Outcome outcome = hunt(command, options);
+    EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.out << outcome.err;
+  }
+
+  void expect_refusal(const Outcome& outcome, const std::string& pattern) const {
+    EXPECT_EQ(outcome.status, 2) << outcome.out;
+    EXPECT_THAT(outcome.err, ContainsRegex(pattern));
+  }
+};
+
+struct Twin {
+  const char* command;
+  const char* kind;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Twin& twin) { return stream << twin.command; }
+
+class Twins : public Hunt, public testing::WithParamInterface<Twin> {};
+
+TEST_P(Twins, TheRightOnePassesAndTheWrongOneIsFoundAndFailsAlikeInEachRerun) {
+  const std::string right = std::string("ringside-hunted-") + GetParam().command;
+  expect_pass(right);
+  const nlohmann::json failure = failure_of(right + " wrong");
+  EXPECT_EQ(failure.value("kind", ""), GetParam().kind);
+  const Outcome first = rerun(right + " wrong");
+  EXPECT_EQ(first.status, 1);
+  EXPECT_THAT(first.err, Not(HasSubstr("no longer fits")));
+  EXPECT_EQ(rerun(right + " wrong").err, first.err);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Hunt, Twins,
+    testing::ValuesIn(std::vector<Twin>{
+        {"plain mutex", "signal"},        {"plain recursive", "signal"},     {"plain rwlock", "signal"},
+        {"plain c11", "signal"},          {"plain spin-lock", "signal"},     {"plain semaphore", "signal"},
+        {"plain futex", "deadlock"},      {"plain second-read", "deadlock"}, {"plain initialiser", "deadlock"},
+        {"plain notify", "signal"},       {"plain ends", "signal"},          {"plain crash", "signal"},
+        {"plain event-loop", "deadlock"}, {"plain socket", "signal"},        {"plain signal", "deadlock"},
+        {"plain processes", "signal"},    {"tsan publish", "signal"},        {"tsan fences", "data_race"},
+        {"tsan sequence", "data_race"},   {"tsan buffering", "signal"},      {"tsan fenced-buffering", "signal"},
+        {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}));
+
+TEST_F(Hunt, CorrectProgramsPass) {
+  for (const char* const scenario : {"plain pipe", "plain timers", "plain children", "plain many", "plain slow-answer"})
+    expect_pass(std::string("ringside-hunted-") + scenario, "--runs 8");
+  expect_pass("ringside-hunted-tsan orders");
+}
+
+TEST_F(Hunt, APassSaysHowMuchItSawAndWhatItCouldNot) {
+  EXPECT_THAT(
+      hunt("ringside-hunted-plain mutex", "--runs 50").out,
+      AllOf(HasSubstr("passed: 50 runs in 2 distinct orders, with up to 3 threads"), HasSubstr("-fsanitize=thread")));
+  EXPECT_THAT(hunt("true", "--runs 2").out, HasSubstr("started no thread"));
+  EXPECT_THAT(hunt("true", "--runs 5 --shard 2/2 --json").out,
+              AllOf(HasSubstr("\"runs\":2,"), HasSubstr("\"failure\":null")));
+  EXPECT_FALSE(std::filesystem::exists(path("found")));
+}
+
+TEST_F(Hunt, ShrinksToOnePreemptionTellsItWithLinesAndPrintsTheCommandThatRerunsIt) {
+  const Outcome outcome = run("ringside hunt -- ringside-hunted-plain mutex wrong");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("expected both updates\n"), HasSubstr("fails with 1 preemption:"),
+                                 ContainsRegex("thread . .*is stopped .* at thread_subjects.cpp:[0-9]+"),
+                                 ContainsRegex("thread 0 gets SIGABRT at subject.hpp:[0-9]+")));
+  EXPECT_EQ(run(printed_command(outcome.out)).status, 1);
+  ASSERT_EQ(run("ringside report failures/ringside-hunted-plain.schedule -o page.html").status, 0);
+  EXPECT_THAT(read("page.html"), HasSubstr("is stopped"));
+}
+
+TEST_F(Hunt, FindsOneOrderAmongHundredsOfThreadsInAFewRuns) {
+  EXPECT_EQ(failure_of("ringside-hunted-plain many wrong", "--runs 200")["preemptions"], 1);
+}
+
+TEST_F(Hunt, ADeadlockGivesEachThreadsWaitHolderAndStack) {
+  EXPECT_THAT(hunt("ringside-hunted-plain orders wrong").out,
+              AllOf(HasSubstr("thread 1 waits to lock `second_lock`, held by thread 2"),
+                    HasSubstr("thread 2 waits to lock `first_lock`, held by thread 1"),
+                    HasSubstr("thread 0 waits to join thread"), HasSubstr("opposite_orders@thread_subjects.cpp:")));
+}
+
+TEST_F(Hunt, AThreadThatPollsForEverIsAHang) {
+  expect_pass("ringside-hunted-plain polls");
+  EXPECT_EQ(failure_of("ringside-hunted-plain polls wrong", "--runs 400 --max-steps 2000000")["kind"], "hang");
+  EXPECT_THAT(rerun("ringside-hunted-plain polls wrong").err,
+              HasSubstr("thread 0 keeps running at thread_subjects.cpp:"));
+}
+
+TEST_F(Hunt, AFailureThatNeedsADelaySaysHowLong) {
+  expect_pass("ringside-hunted-plain sleep");
+  EXPECT_THAT(hunt("ringside-hunted-plain sleep wrong").out, HasSubstr("delayed by 20 ms"));
+  expect_pass("ringside-hunted-plain sleep wrong", "--runs 100 --max-delay 19");
+}
+
+TEST_F(Hunt, ARaceNamesBothAccessesAndOnceAllowedIsTriedInEachOrder) {
+  EXPECT_THAT(hunt("ringside-hunted-tsan fences wrong").out,
+              ContainsRegex("thread 1 writes `payload` at memory_subjects.cpp:.*thread 2 reads it at memory_subjects"));
+  expect_pass("ringside-hunted-tsan pair", "--runs 100 --allow-races");
+  EXPECT_EQ(failure_of("ringside-hunted-tsan pair wrong", "--runs 100 --allow-races")["kind"], "signal");
+  EXPECT_THAT(rerun("ringside-hunted-tsan pair wrong").err, HasSubstr("expected both halves"));
+}
+
+TEST_F(Hunt, AStaleReadIsToldAndCanBeTurnedOff) {
+  EXPECT_THAT(hunt("ringside-hunted-tsan publish wrong").out,
+              HasSubstr("loads the stale value 0 from the atomic `left_flag`"));
+  expect_pass("ringside-hunted-tsan publish wrong", "--runs 100 --no-stale-reads");
+}
+
+TEST_F(Hunt, ClocksChanceAndAddressesRepeatAndAFailureInEveryRunIsToldApart) {
+  EXPECT_EQ(failure_of("ringside-hunted-plain varies")["flaky"], false);
+  const Outcome first = rerun("ringside-hunted-plain varies");
+  EXPECT_THAT(first.out, HasSubstr(" 1800000000\n"));
+  for (int again = 0; again < 5; ++again) EXPECT_EQ(rerun("ringside-hunted-plain varies").out, first.out);
+  EXPECT_EQ(failure_of("ringside-hunted-plain mutex wrong")["flaky"], true);
+}
+
+TEST_F(Hunt, TheResultDoesNotDependOnTheNumberOfJobs) {
+  for (const char* const command : {"ringside-hunted-tsan coherence wrong", "ringside-hunted-tsan coherence"}) {
+    const std::string printed = hunt(command, "--runs 200 --seed 5 -j 1").out;
+    const std::string saved = read("found");
+    EXPECT_EQ(hunt(command, "--runs 200 --seed 5 -j 3").out, printed);
+    EXPECT_EQ(read("found"), saved);
+  }
+}
+
+TEST_F(Hunt, FindsAFailureBehindAScriptThatClearsTheEnvironment) {
+  const std::string script = "bash -c 'sleep 100 | cat; env -i $(which ringside-hunted-plain) mutex wrong || exit 9'";
+  EXPECT_EQ(failure_of(script)["kind"], "exit");
+  EXPECT_THAT(rerun(script).err, AllOf(HasSubstr("exited with status 9"), HasSubstr("gets SIGABRT")));
+}
+
+TEST_F(Hunt, AfterAFixTheRerunSaysWhereTheScheduleStopsFittingAndPasses) {
+  ASSERT_EQ(hunt("ringside-hunted-plain mutex wrong").status, 1);
+  const Outcome outcome = rerun("ringside-hunted-plain mutex");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, ContainsRegex("no longer fits the schedule at step [0-9]+, where thread"));
+}
+
+TEST_F(Hunt, WhatItCannotControlIsRefusedWithTheThreadAndThePlace) {
+  expect_refusal(hunt("ringside-hunted-plain spins"), "thread 0, at thread_subjects.cpp:[0-9]+, spins with no call");
+  expect_refusal(run("echo x | ringside hunt -- ringside-hunted-plain input"),
+                 "thread 0, at system_subjects.cpp:[0-9]+, waits for input from outside");
+  expect_refusal(hunt("ringside-hunted-plain fails-once"), "did not do so again");
+  expect_refusal(hunt("ringside-subject-static"), "statically linked");
+  expect_refusal(hunt("sh -c 'ringside-subject-static; true'"), "statically linked");
+  expect_refusal(hunt("no-such-program"), "No such file");
+  expect_refusal(hunt("ringside-subject flood", "--max-steps 100000"), "raise --max-steps");
+  expect_refusal(hunt("true", "--shard 3/2"), "I from 1 to N");
+  write("input", "x");
+  expect_pass("ringside-hunted-plain input <input");
+}
+
+TEST_F(Hunt, NoProcessIsLeftBehindHoweverTheHuntEnds) {
+  const std::string none_alive =
+      "; for id in $(cat daemons); do while test -e /proc/$id; do sleep 0.01; done; done; test -s daemons";
+  EXPECT_EQ(run("ringside hunt --runs 3 -- ringside-hunted-plain daemon" + none_alive).status, 0);
+  for (const std::string signal : {"TERM", "KILL"}) {
+    EXPECT_EQ(run("rm daemons; ringside hunt --max-steps 4000000000 -- ringside-hunted-plain daemon wrong & "
+                  "until test -s daemons; do sleep 0.01; done; kill -" +
+                  signal + " $!" + none_alive)
+                  .status,
+              0);
+  }
+}
+
+TEST_F(Hunt, GdbStopsAtABreakpointAndThenAtTheFailure) {
+  ASSERT_EQ(hunt("ringside-hunted-plain crash wrong").status, 1);
+  const Outcome outcome =
+      run("printf 'continue\\nbacktrace\\n' | ringside rerun --gdb --break run_scenario found -- ringside-hunted-plain "
+          "crash wrong");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, ContainsRegex("Breakpoint 1, run_scenario.*#0 [^#]*thread_subjects.cpp"));
+  EXPECT_THAT(outcome.err, HasSubstr("was killed by SIGSEGV"));
+}
+
+TEST_F(Hunt, AScheduleAsAnEditorSavesItRerunsAndABadOneIsRefusedWithItsLine) {
+  ASSERT_EQ(hunt("ringside-hunted-plain mutex wrong").status, 1);
+  const auto rerun_edited = [&](const std::string& edit) {
+    return run(edit + " found >edited; ringside rerun edited -- ringside-hunted-plain mutex wrong");
+  };
+  const Outcome edited = rerun_edited(R"(sed 's/$/\r\n/; s/ /\t/g; s/^turn/TURN/; 1s/^/\xEF\xBB\xBF/')");
+  EXPECT_EQ(std::tuple(edited.status, edited.err), std::tuple(1, rerun("ringside-hunted-plain mutex wrong").err));
+  expect_refusal(rerun_edited("head -n -2"), "edited:[0-9]+: there is no `end` line");
+  expect_refusal(rerun_edited("sed 's/^cpus.*/cpus 0/'"), "edited:[0-9]+: expected a whole number from 1");
+  expect_refusal(rerun_edited("sed '1s/1/2/'"), "edited:1: the schedule is of version");
+  expect_refusal(run("ringside replay found"), "ringside rerun");
+}
+
+TEST_F(Hunt, TheSampleOfEachFormatVersionStillReruns) {
+  const Outcome outcome =
+      run(fmt::format("ringside rerun {}/fixtures/schedules/hunt-1.schedule -- ringside-hunted-plain mutex wrong",
+                      support::shell_word(RINGSIDE_SOURCE_DIR)));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, Not(HasSubstr("no longer fits")));
+}
+
+}  // namespace
+}  // namespace ringside

@@ -1,0 +1,30 @@
+#include "cli/hunt_commands.hpp"
+
+#include "cli/input.hpp"
+#include "hunt/hunt.hpp"
+#include "hunt/rerun.hpp"
+#include "log/text/fields.hpp"
+
+namespace ringside::cli {
+
+hunt::Shard shard_from(const std::string& text) {
+  const std::size_t slash = std::min(text.find('/'), text.size());
+  const hunt::Shard shard{log::to_number<std::uint32_t>(text.substr(0, slash)).value_or(0),
+                          log::to_number<std::uint32_t>(text.substr(std::min(slash + 1, text.size()))).value_or(0)};
+  if (shard.index == 0 || shard.index > shard.count)
+    throw std::invalid_argument("a shard is I/N, with I from 1 to N, not " + support::excerpt(text));
+  return shard;
+}
+
+ExitStatus run_hunt(const hunt::HuntOptions& options) {
+  return hunt::hunt(options) ? ExitStatus::fine : ExitStatus::check_failed;
+}
+
+ExitStatus run_rerun(const hunt::RerunOptions& options) {
+  hunt::SavedRun saved;
+  const Input input{options.path};
+  if (input.guard([&] { saved = hunt::read_saved_run(input.path); }) != ExitStatus::fine) return ExitStatus::bad_input;
+  return hunt::rerun(saved, options) ? ExitStatus::fine : ExitStatus::check_failed;
+}
+
+}  // namespace ringside::cli

@@ -1,0 +1,181 @@
+#include "hunt/campaign.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <unordered_set>
+
+#include "hunt/planner.hpp"
+#include "hunt/runner.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+using WallClock = std::chrono::steady_clock;
+
+constexpr std::uint64_t kDefaultRuns = 10'000;
+constexpr double kDefaultSeconds = 60;
+constexpr std::uint64_t kHurryAfter = 200'000;
+/// A second on the simulated clock.
+constexpr std::uint64_t kPatientHurryAfter = 40'000'000;
+constexpr std::size_t kMostOrdersCounted = 4'000'000;
+
+/// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
+std::uint64_t runs_learnt_before(std::uint64_t run) { return run - std::min<std::uint64_t>((run + 3) / 4, 512); }
+
+std::uint64_t run_limit(const HuntOptions& options) {
+  if (!options.runs && options.seconds) return ~std::uint64_t{0};
+  const std::uint64_t all = options.runs.value_or(kDefaultRuns);
+  return std::max<std::uint64_t>((all + options.shard.count - options.shard.index) / options.shard.count, 1);
+}
+
+class Coordinator {
+ public:
+  explicit Coordinator(const HuntOptions& options)
+      : options_(options),
+        planner_(scramble(options.seed, options.shard.index), options.has_stale_reads),
+        setting_(setting_of(options)),
+        end_(run_limit(options)) {}
+
+  Campaign run(const support::Progress& progress) {
+    std::deque<Runner> runners;
+    while (runners.size() < std::min<std::uint64_t>(options_.jobs, end_))
+      runners.emplace_back(options_.command, Runner::Output::kept);
+    {
+      std::vector<std::jthread> workers;
+      workers.reserve(runners.size());
+      for (Runner& runner : runners) workers.emplace_back([&] { work(runner); });
+      await_end(progress);
+      for (const Runner& runner : runners) runner.stop();
+    }
+    if (error_) std::rethrow_exception(error_);
+    campaign_.racing_instructions = planner_.racing().size();
+    return std::move(campaign_);
+  }
+
+ private:
+  struct Finished {
+    Plan plan;
+    RunResult result;
+    bool needed_patience = false;
+  };
+
+  void await_end(const support::Progress& progress) {
+    const std::optional<double> seconds = options_.runs ? options_.seconds : options_.seconds.value_or(kDefaultSeconds);
+    const WallClock::time_point start = WallClock::now();
+    std::unique_lock lock(mutex_);
+    while (!is_over_ && !(seconds && std::chrono::duration<double>(WallClock::now() - start).count() >= *seconds)) {
+      if (progress) progress("hunting: run", campaign_.runs + 1, 0);
+      ended_.wait_for(lock, std::chrono::milliseconds(50));
+    }
+    is_over_ = true;
+    counted_.notify_all();
+  }
+
+  void work(Runner& runner) {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      counted_.wait(lock, [&] { return is_over_ || next_ >= end_ || campaign_.runs >= runs_learnt_before(next_); });
+      if (is_over_ || next_ >= end_) return;
+      const std::uint64_t number = next_++;
+      learn_up_to(runs_learnt_before(number));
+      const Plan plan = planner_.next_plan();
+      Schedule setting = setting_;
+      lock.unlock();
+      try {
+        Finished finished = run_once(runner, std::move(setting), plan);
+        lock.lock();
+        if (!is_over_) count(number, std::move(finished));
+      } catch (const std::exception&) {
+        if (!lock.owns_lock()) lock.lock();
+        if (!std::exchange(is_over_, true)) error_ = std::current_exception();
+        return;
+      }
+    }
+  }
+
+  static Finished run_once(Runner& runner, Schedule setting, const Plan& plan) {
+    setting.conditions.chance = scramble(plan.seed);
+    RunResult result = runner.search(setting, plan);
+    // A timeout may have fired only because the clock was put forward while a thread was busy.
+    const bool may_be_false =
+        !result.passed() && result.outcome.was_hurried && result.outcome.verdict != Verdict::data_race;
+    if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
+    setting.conditions.hurry_after = kPatientHurryAfter;
+    return {plan, runner.search(setting, plan), true};
+  }
+
+  void learn_up_to(std::uint64_t count) {
+    for (; learnt_ < count; ++learnt_) {
+      const Finished finished = std::move(finished_.extract(learnt_).mapped());
+      planner_.learn(finished.plan, finished.result);
+      if (!finished.result.new_racing.empty()) setting_.racing = planner_.racing();
+      if (finished.needed_patience) setting_.conditions.hurry_after = kPatientHurryAfter;
+    }
+  }
+
+  /// Runs are counted in order, so the failure that is reported is the first one.
+  void count(std::uint64_t number, Finished finished) {
+    if (!finished.result.passed()) end_ = std::min(end_, number + 1);
+    finished_.emplace(number, std::move(finished));
+    for (; campaign_.runs < end_ && finished_.contains(campaign_.runs); ++campaign_.runs)
+      add_to_totals(finished_.at(campaign_.runs).result);
+    is_over_ = campaign_.runs >= end_;
+    if (is_over_) ended_.notify_one();
+    counted_.notify_all();
+  }
+
+  void add_to_totals(const RunResult& result) {
+    const Outcome& outcome = result.outcome;
+    if (orders_.size() < kMostOrdersCounted) orders_.insert(outcome.order);
+    campaign_.orders = orders_.size();
+    campaign_.most_steps = std::max(campaign_.most_steps, outcome.steps);
+    campaign_.most_threads = std::max(campaign_.most_threads, outcome.threads);
+    campaign_.is_instrumented |= outcome.is_instrumented;
+    campaign_.was_hurried |= outcome.was_hurried;
+    campaign_.reads_cycle_counter |= outcome.reads_cycle_counter;
+    campaign_.has_outside_peer |= outcome.has_outside_peer;
+    if (result.passed()) {
+      campaign_.longest_effort = std::max(campaign_.longest_effort, outcome.effort);
+    } else {
+      campaign_.failure = result;
+    }
+  }
+
+  const HuntOptions& options_;
+  std::mutex mutex_;
+  std::condition_variable counted_;
+  std::condition_variable ended_;
+  Planner planner_;
+  Schedule setting_;
+  std::uint64_t next_ = 0;
+  std::uint64_t learnt_ = 0;
+  std::uint64_t end_;
+  std::map<std::uint64_t, Finished> finished_;  ///< And not yet learnt from.
+  std::unordered_set<std::uint64_t> orders_;
+  Campaign campaign_;
+  bool is_over_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+Schedule setting_of(const HuntOptions& options) {
+  // With one CPU, many programs would start no thread at all.
+  const std::uint32_t cpus = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+  const std::chrono::duration<double, std::milli> max_delay(options.max_delay_ms);
+  return {{.max_steps = options.max_steps,
+           .hurry_after = kHurryAfter,
+           .max_delay = std::chrono::duration_cast<SimulatedTime>(max_delay),
+           .cpus = cpus,
+           .allows_races = options.allows_races},
+          static_cast<std::uint32_t>(options.max_silence_seconds * 1000)};
+}
+
+Campaign run_campaign(const HuntOptions& options, const support::Progress& progress) {
+  return Coordinator(options).run(progress);
+}
+
+}  // namespace ringside::hunt

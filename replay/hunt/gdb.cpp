@@ -1,0 +1,76 @@
+#include "hunt/gdb.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <future>
+#include <system_error>
+
+#include <fmt/format.h>
+
+namespace ringside::hunt {
+namespace {
+
+constexpr std::chrono::milliseconds kLookAgainAfter{2};
+
+bool is_traced(pid_t process) {
+  std::ifstream status(fmt::format("/proc/{}/status", process));
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
+}
+
+pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints) {
+  // The runtime uses these two signals itself, and stops with SIGTRAP at a real SIGSEGV.
+  CommandLine words{"gdb",   "--quiet",
+                    "-iex",  "set print symbol-loading off",
+                    "--pid", std::to_string(process),
+                    "-ex",   "handle SIGSEGV SIG32 nostop noprint pass",
+                    "-ex",   "set print thread-events off",
+                    "-ex",   "set breakpoint pending on"};
+  for (const std::string& location : breakpoints) words.insert(words.end(), {"-ex", "break " + location});
+  words.insert(words.end(), {"-ex", "continue"});
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  pid_t gdb = 0;
+  if (const int error = posix_spawnp(&gdb, "gdb", nullptr, nullptr, arguments.data(), environ))
+    throw std::system_error(error, std::generic_category(), "cannot run gdb");
+  return gdb;
+}
+
+void debug(const Runner& runner, std::span<const std::string> breakpoints) {
+  const pid_t gdb = start_gdb(runner.debugged_process(), breakpoints);
+  std::signal(SIGINT, SIG_IGN);  // It is gdb's now.
+  while (!is_traced(runner.debugged_process())) {
+    if (waitpid(gdb, nullptr, WNOHANG) == gdb) throw std::runtime_error("gdb did not attach to the program");
+    std::this_thread::sleep_for(kLookAgainAfter);
+  }
+  runner.release_debugged_process();
+  waitpid(gdb, nullptr, 0);
+  std::signal(SIGINT, SIG_DFL);
+}
+
+}  // namespace
+
+RunResult follow_under_gdb(Runner& runner, const Schedule& schedule, Tracing tracing, ProgramNumber program,
+                           std::span<const std::string> breakpoints) {
+  std::future<RunResult> result =
+      std::async(std::launch::async, [&] { return runner.follow(schedule, tracing, program); });
+  while (runner.debugged_process() == 0) {
+    if (result.wait_for(kLookAgainAfter) == std::future_status::ready)
+      throw std::runtime_error("the command ended without starting the program that failed in the hunt");
+  }
+  try {
+    debug(runner, breakpoints);
+  } catch (const std::exception&) {
+    runner.stop();
+    throw;
+  }
+  return result.get();
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,44 @@
+// What a thread was doing, kept for the report.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "hunt/protocol/schedule.hpp"
+
+namespace ringside::hunt {
+
+/// An address as its file numbers it, which holds in any process.
+struct Place {
+  std::uint64_t offset = 0;
+  std::uint32_t module = 0;  ///< In Findings::modules, from 1. Zero for the heap and stacks.
+  friend bool operator==(const Place&, const Place&) = default;
+};
+
+struct Note {
+  static constexpr std::uint32_t kMaxFrames = 32;
+  enum class Kind : std::uint8_t {
+    step,
+    turn_end,
+    stale_load,
+    misfit,          ///< The first step that was not as the schedule says.
+    earlier_access,  ///< To the memory that the race is on.
+    stuck,           ///< One of the threads of a hang.
+    culprit,         ///< Where the run crashed, raced, exited or was given up.
+  };
+
+  Kind kind{};
+  Operation operation{};
+  bool is_blocked = false;
+  ThreadNumber thread{};
+  std::uint32_t turn = 0;
+  std::optional<ThreadNumber> awaited;  ///< The thread that holds its lock, or that it joins.
+  Place object;
+  std::array<std::uint64_t, 2> values{};  ///< Of a stale load: what it read, and the latest. Of a culprit: its signal.
+  std::array<char, 16> thread_name{};
+  std::uint32_t depth = 0;
+  std::array<Place, kMaxFrames> frames;  ///< Innermost first.
+};
+
+}  // namespace ringside::hunt

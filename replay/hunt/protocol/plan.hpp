@@ -1,0 +1,71 @@
+// How one run of the search chooses, and what the search learns from it.
+//
+// A *site* is a place in the code, with its calling context. All threads that run the same code come to the same sites.
+// So a plan that speaks of sites is as likely to set up a race among a hundred like threads as among two.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace ringside::hunt {
+
+enum class Site : std::uint32_t { none = 0 };
+
+/// Two threads used one object one after the other: a write and the access that saw it, or two holds of a lock.
+struct SitePair {
+  Site earlier{};
+  Site later{};
+  friend auto operator<=>(const SitePair&, const SitePair&) = default;
+};
+
+/// Keeps threads waiting at a site while any other thread can run.
+struct Hold {
+  Site site{};
+  /// If set, threads wait here too, until one is at each site with the same object. Then this one goes first.
+  Site after{};
+  std::uint32_t arrival = 0;  ///< Only the thread that is this one to arrive, from 1; or all.
+};
+
+struct Plan {
+  /// What gets a random priority. The runnable thread with the highest runs.
+  enum class Style : std::uint8_t {
+    events,   ///< Each step, as in partial order sampling.
+    threads,  ///< Each thread, with a drop now and then, as in PCT.
+    sites,
+  };
+
+  /// Which held thread is let go first. Among like threads, the odd one is often the first or the last to be created.
+  enum class Release : std::uint8_t { by_priority, oldest_first, newest_first };
+
+  std::uint64_t seed = 0;
+  Style style{};
+  Release release{};
+  std::array<Hold, 3> holds{};
+  // Each of these is "one in so many", and 0 is never.
+  std::uint32_t drop_odds = 0;   ///< That a step drops its thread's priority, in the style `threads`.
+  std::uint32_t hold_odds = 0;   ///< That a site is held, besides those above.
+  std::uint32_t stale_odds = 0;  ///< That a load reads an older store.
+  std::uint32_t delay_odds = 0;  ///< That a short sleep ends while others could run.
+};
+
+/// A bijection that spreads each bit over all others (the finaliser of SplitMix64).
+constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {
+  bits = (bits ^ bits >> 30) * 0xBF58'476D'1CE4'E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D0'49BB'1331'11EB;
+  return bits ^ bits >> 31;
+}
+
+constexpr std::uint64_t scramble(std::uint64_t first, std::uint64_t second) noexcept {
+  return scramble(scramble(first + 0x9E37'79B9'7F4A'7C15) + second);
+}
+
+/// The same numbers on every platform, which the standard's distributions do not promise.
+struct Dice {
+  std::uint64_t roll() noexcept { return scramble(state += 0x9E37'79B9'7F4A'7C15); }
+  std::uint32_t below(std::uint64_t bound) noexcept { return static_cast<std::uint32_t>(roll() % bound); }
+  bool one_in(std::uint32_t odds) noexcept { return odds != 0 && below(odds) == 0; }
+
+  std::uint64_t state = 0;
+};
+
+}  // namespace ringside::hunt

@@ -1,0 +1,146 @@
+// The memory that `ringside hunt` shares with the program.
+//
+// The *controller* is the ringside process. It starts the command once, with the runtime preloaded. Before any of the
+// program's code has run, that process becomes the *server*: for each byte that the controller sends, it forks a *run*,
+// watches over it, ends all of its processes, and answers with a byte. The controller writes the orders before its
+// byte, and reads the findings after the answer, so neither side ever needs a lock.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "hunt/protocol/note.hpp"
+#include "hunt/protocol/plan.hpp"
+#include "hunt/protocol/schedule.hpp"
+
+namespace ringside::hunt {
+
+inline constexpr const char* kRegionVariable = "RINGSIDE_HUNT_REGION";
+inline constexpr std::uint32_t kMaxThreads = 4096;
+inline constexpr std::uint32_t kMaxProcesses = 256;
+inline constexpr std::uint32_t kMaxCpus = 64;
+inline constexpr std::uint32_t kMaxTurns = 1 << 22;
+inline constexpr std::uint32_t kMaxChoices = 1 << 16;
+inline constexpr std::uint32_t kMaxRacing = 1 << 12;
+inline constexpr std::uint32_t kMaxSites = 1 << 12;
+
+/// Counts each fork and exec of a run, from 0.
+enum class ProgramNumber : std::uint32_t {};
+
+/// A vector whose items are in place, and take no memory until they are used.
+template <typename Item, std::uint32_t Capacity>
+struct List {
+  /// False when it is full.
+  bool push(const Item& item) noexcept {
+    if (size >= Capacity) return false;
+    items[size++] = item;
+    return true;
+  }
+  void assign(std::span<const Item> others) noexcept {
+    size = 0;
+    for (const Item& item : others) push(item);
+  }
+  // The program can write anything to the region, so the size is not trusted.
+  [[nodiscard]] std::span<Item> all() noexcept { return {items.data(), std::min(size, Capacity)}; }
+
+  std::uint32_t size;
+  std::array<Item, Capacity> items;
+};
+
+/// What to keep notes of. It changes nothing that the program can see.
+struct Tracing {
+  bool is_on = false;
+  std::uint32_t first_turn = 0;
+  std::uintptr_t watched_address = 0;
+};
+
+struct Orders {
+  Conditions conditions;
+  std::optional<Plan> plan;  ///< Without one, the run follows the turns and choices below.
+  Tracing tracing;
+  std::uint32_t max_silence_ms;
+  std::optional<ProgramNumber> debugged;  ///< It waits for a debugger before it runs.
+};
+
+enum class Verdict : std::uint8_t {
+  passed,
+  signal,
+  exit,
+  deadlock,
+  hang,
+  data_race,
+  uncontrolled,  ///< Outcome::reason says why.
+};
+
+struct Race {
+  std::uintptr_t address = 0;
+  ThreadNumber earlier_thread{};
+  Place earlier_code;
+  Operation earlier_operation{};
+};
+
+struct Outcome {
+  Verdict verdict = Verdict::passed;
+  int status = 0;  ///< The exit status, or the signal.
+  std::uint64_t steps = 0;
+  std::uint64_t effort = 0;  ///< Steps, with each switch and timer counted as the many that it costs as much as.
+  std::uint64_t waiting_effort = 0;  ///< The part that went on sleeps, timeouts, and spinning with no one else to run.
+  std::uint64_t order = 0;           ///< A hash of which access followed which, on every object.
+  std::uint32_t threads = 0;
+  SimulatedTime now{};
+  SimulatedTime delay{};
+  std::uint32_t followed_turns = 0;  ///< How many turns had been taken when the given ones ran out.
+  std::uint64_t misfit_step = 0;     ///< The first step that was not as the given turns say, or 0.
+  ProgramNumber failed_program{};    ///< The last one to crash, race, hang, or exit with an error.
+  bool was_hurried = false;
+  bool is_instrumented = false;
+  bool reads_cycle_counter = false;
+  bool has_outside_peer = false;
+  Race race;
+  std::array<char, 512> reason{};
+};
+
+struct SiteVisits {
+  Site site{};
+  std::uint32_t count = 0;
+};
+
+using ModulePath = std::array<char, 1024>;
+
+struct Findings {
+  Outcome outcome;
+  List<SiteVisits, kMaxSites> sites;
+  List<SitePair, 2 * kMaxSites> pairs;
+  List<RacingCode, kMaxRacing> racing;
+  List<Choice, kMaxChoices> choices;
+  List<ModulePath, 256> modules;
+  List<Note, 4 * kMaxThreads> notes;
+  List<Turn, kMaxTurns> turns;
+};
+
+/// Starts as zeros, and only the pages that are used take memory.
+struct Region {
+  static constexpr std::uint64_t kVersion = 1;
+
+  std::uint64_t version;
+  int channel;  ///< The server's end of a socket to the controller.
+  int controller;
+  int server;
+  std::atomic<int> debugged_process;  ///< Set when it has begun to wait.
+  std::atomic<bool> has_debugger;
+  std::array<std::uint64_t, 3>
+      standard_files;  ///< Tells the standard input and outputs of the server from other files.
+  Orders orders;
+  List<RacingCode, kMaxRacing> racing;  ///< Sorted.
+  List<Choice, kMaxChoices> choices;    ///< Sorted.
+  Findings findings;
+  List<Turn, kMaxTurns> turns;
+  /// The scheduler's own state, which all processes of a run share.
+  alignas(64) std::array<std::byte, 2 << 20> scheduler;
+};
+
+}  // namespace ringside::hunt

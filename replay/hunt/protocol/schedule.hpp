@@ -1,0 +1,58 @@
+// All that was chosen in one run. Steps are counted for each thread, so that changing one thread's turns leaves the
+// others' numbers as they are.
+#pragma once
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+
+#include "hunt/protocol/operation.hpp"
+
+namespace ringside::hunt {
+
+/// In order of creation across all processes, from 0.
+enum class ThreadNumber : std::uint32_t {};
+/// Since the run began, on the simulated clock.
+using SimulatedTime = std::chrono::nanoseconds;
+
+/// Why a thread's turn ended.
+enum class Ending : std::uint8_t {
+  preempted,  ///< It could have gone on.
+  yields,     ///< It yielded, or was spinning.
+  blocks,
+  ends,
+  last,  ///< The run ended.
+};
+
+/// One thread runs until it has come to its step number `until`.
+struct Turn {
+  ThreadNumber thread{};
+  std::uint32_t until = 0;
+  Operation operation{};  ///< At that step.
+  Ending ending{};
+  bool delays_others = false;  ///< The thread was asleep, and the clock is put forward although others could run.
+  friend bool operator==(const Turn&, const Turn&) = default;
+};
+
+/// A step that did not go the usual way: a load that read an older store, or a notify that passed over older waiters.
+struct Choice {
+  ThreadNumber thread{};
+  std::uint32_t step = 0;
+  std::uint32_t skipped = 0;  ///< How many stores or waiters were passed over.
+  friend auto operator<=>(const Choice&, const Choice&) = default;
+};
+
+/// An instruction that was seen to race, as an offset in its module. With races allowed, each is a step.
+enum class RacingCode : std::uint32_t {};
+
+/// What a run's steps depend on, besides its turns and choices.
+struct Conditions {
+  std::uint64_t chance = 0;       ///< Seeds the program's own random numbers.
+  std::uint64_t max_steps = 0;    ///< A run that is longer hangs.
+  std::uint64_t hurry_after = 0;  ///< After this many busy steps, the clock jumps to the next timer.
+  SimulatedTime max_delay{};      ///< In all, for threads that could run.
+  std::uint32_t cpus = 0;         ///< As the program is told.
+  bool allows_races = false;
+};
+
+}  // namespace ringside::hunt

@@ -1,0 +1,44 @@
+// The controller's own copies of what goes into a run, and of what comes out.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "hunt/protocol/region.hpp"
+
+namespace ringside::hunt {
+
+struct Schedule {
+  [[nodiscard]] std::uint64_t preemptions() const {
+    return static_cast<std::uint64_t>(std::ranges::count(turns, Ending::preempted, &Turn::ending));
+  }
+
+  Conditions conditions;
+  std::uint32_t max_silence_ms = 0;
+  std::vector<RacingCode> racing;  ///< Sorted.
+  std::vector<Turn> turns;
+  std::vector<Choice> choices;  ///< Sorted.
+};
+
+struct RunResult {
+  [[nodiscard]] bool passed() const noexcept { return outcome.verdict == Verdict::passed; }
+  [[nodiscard]] bool fails_like(const Outcome& other) const noexcept {
+    return outcome.verdict == other.verdict && outcome.status == other.status;
+  }
+
+  Outcome outcome;
+  Schedule taken;  ///< A run of the search that passed has no turns here.
+  std::vector<SiteVisits> sites;
+  std::vector<SitePair> pairs;
+  std::vector<RacingCode> new_racing;
+  std::vector<Note> notes;
+  std::vector<std::string> modules;
+  std::string output;  ///< The end of it.
+};
+
+/// As JSON and schedule files have them.
+inline constexpr std::array<std::string_view, 7> kVerdictNames{"passed", "signal",    "exit",        "deadlock",
+                                                               "hang",   "data_race", "uncontrolled"};
+
+}  // namespace ringside::hunt

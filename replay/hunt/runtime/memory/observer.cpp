@@ -1,0 +1,130 @@
+#include "hunt/runtime/memory/observer.hpp"
+
+#include <utility>
+
+#include "hunt/runtime/memory/arena.hpp"
+#include "hunt/runtime/memory/atomics.hpp"
+#include "hunt/runtime/memory/shadow.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+/// Up to this many threads get a slot of their own. Clocks are as long as the slots in use, so later ones share.
+constexpr std::uint32_t kGenerousSlots = 128;
+
+struct SlotUse {
+  bool is_taken;
+  std::uint32_t last_time;  ///< Of the thread that had it last.
+};
+
+constinit List<SlotUse, kMaxThreads> slots{};
+constinit VectorClock all_output;
+
+// A thread that takes over a slot goes on from its last time, so whoever knows the new thread knows all of the old.
+// That is exact when the creator knows the old one's end. Otherwise it can hide a race, but never make one up.
+ClockSlot take_slot(const VectorClock& known) noexcept {
+  const auto first_free = [&](bool must_be_known) {
+    std::uint32_t slot = 0;
+    while (slot < slots.size && (slots.items[slot].is_taken ||
+                                 (must_be_known && known[static_cast<ClockSlot>(slot)] < slots.items[slot].last_time)))
+      ++slot;
+    return slot;
+  };
+  std::uint32_t slot = first_free(true);
+  if (slot == slots.size && slots.size >= kGenerousSlots) slot = first_free(false);
+  if (slot == slots.size) slots.push({});
+  slots.items[slot].is_taken = true;
+  return static_cast<ClockSlot>(slot);
+}
+
+Observer* new_observer(Observer* parent) noexcept {
+  Observer* const observer = arena::make<Observer>();
+  if (parent != nullptr) parent->release_to(observer->known);
+  observer->slot = take_slot(observer->known);
+  observer->known.set(observer->slot, slots.items[raw(observer->slot)].last_time + 1);
+  return observer;
+}
+
+}  // namespace
+
+bool is_observing() noexcept { return slots.size != 0; }
+
+void start_observing() noexcept {
+  if (is_observing()) return;
+  outcome().is_instrumented = true;
+  for_each_thread([](Thread& thread) {
+    if (thread.process == own_process) thread.observer = new_observer(nullptr);
+  });
+}
+
+void acquire_from(Observer& observer, const volatile void* object) noexcept {
+  observer.known.join(location_at(address_of(object), 1).latest().released);
+}
+
+void release_to(Observer& observer, const volatile void* object) noexcept {
+  observer.release_to(location_at(address_of(object), 1).latest().released);
+  observer.rereads = 0;
+}
+
+void observe_library_store(Thread& self, const volatile void* address, std::uint8_t value) noexcept {
+  if (self.observer == nullptr) return;
+  Location& location = location_at(address_of(address), 1);
+  location.restart(value);
+  self.observer->release_to(location.latest().released);
+}
+
+void observe_spawn(Thread& parent, Thread& child) noexcept {
+  if (parent.observer != nullptr) child.observer = new_observer(parent.observer);
+}
+
+// Its stack and its thread-local variables may have been another thread's.
+void observe_start(Thread& self) noexcept {
+  if (self.observer == nullptr) return;
+  pthread_attr_t attributes;
+  void* stack = nullptr;
+  std::size_t size = 0;
+  pthread_getattr_np(self.handle, &attributes);
+  pthread_attr_getstack(&attributes, &stack, &size);
+  pthread_attr_destroy(&attributes);
+  forget_memory(address_of(stack), size);
+}
+
+void observe_end(Thread& self) noexcept {
+  Observer* const observer = std::exchange(self.observer, nullptr);
+  if (observer == nullptr) return;
+  slots.items[raw(observer->slot)] = {false, observer->now().time};
+  release_to(*observer, pointer_to(self.handle));
+  for (VectorClock* const clock : {&observer->known, &observer->at_release_fence, &observer->for_acquire_fence})
+    clock->dispose();
+  arena::free(observer, sizeof *observer);
+}
+
+// The parent's other threads are not in this process, so nothing that they did can race here.
+void observe_fork(Thread& child) noexcept {
+  if (child.observer == nullptr) return;
+  for (std::uint32_t slot = 0; slot < slots.size; ++slot) {
+    if (static_cast<ClockSlot>(slot) != child.observer->slot)
+      child.observer->known.set(static_cast<ClockSlot>(slot), ~std::uint32_t{0});
+    slots.items[slot].is_taken = true;
+  }
+}
+
+void observe_system_call(Thread& self) noexcept {
+  if (self.observer != nullptr) see_all_stores(*self.observer);
+}
+
+void observe_barrier_on_all_threads() noexcept {
+  for_each_thread([](Thread& thread) {
+    if (thread.process == own_process) observe_system_call(thread);
+  });
+}
+
+void observe_output(Thread& self) noexcept {
+  if (self.observer != nullptr) self.observer->release_to(all_output);
+}
+
+void observe_input(Thread& self) noexcept {
+  if (self.observer != nullptr) self.observer->known.join(all_output);
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,81 @@
+#include "hunt/runtime/memory/races.hpp"
+
+#include <utility>
+
+#include "hunt/runtime/notes.hpp"
+#include "hunt/runtime/verdict.hpp"
+#include "interpose/module.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+struct CodeFacts {
+  std::uintptr_t code;
+  bool is_listed;
+  bool is_reported;
+};
+
+constinit std::array<CodeFacts, 1024> recent_code{};
+
+RacingCode name_of(std::uintptr_t code) noexcept {
+  return static_cast<RacingCode>(code - interpose::load_address_of(pointer_to(code)));
+}
+
+CodeFacts& facts_of(std::uintptr_t code) noexcept {
+  CodeFacts& facts = recent_code[code % recent_code.size()];
+  if (facts.code != code) {
+    const bool is_listed = std::ranges::binary_search(region->racing.all(), name_of(code));
+    facts = {code, is_listed, is_listed};
+  }
+  return facts;
+}
+
+Operation operation_of(Touch touch) noexcept {
+  switch (touch) {
+    case Touch::read: return Operation::read;
+    case Touch::atomic_read: return Operation::load;
+    case Touch::atomic_write: return Operation::store;
+    case Touch::free: return Operation::free;
+    default: return Operation::write;
+  }
+}
+
+void remember(std::uintptr_t code) noexcept {
+  if (std::exchange(facts_of(code).is_reported, true)) return;
+  if (std::ranges::count(region->findings.racing.all(), name_of(code)) == 0)
+    region->findings.racing.push(name_of(code));
+}
+
+}  // namespace
+
+void report_race(std::uintptr_t address, const PastAccess& earlier, const PastAccess& later) noexcept {
+  if (conditions().allows_races) {
+    remember(earlier.code);
+    remember(later.code);
+    return;
+  }
+  outcome().race = {address, static_cast<ThreadNumber>(earlier.thread), place_of(earlier.code - 1),
+                    operation_of(earlier.touch)};
+  Note& note = take_note(Note::Kind::culprit);
+  note.operation = operation_of(later.touch);
+  note.object = place_of(address);
+  end_run(Verdict::data_race);
+}
+
+void note_watched_access(std::uintptr_t code) noexcept {
+  // Only each thread's latest at each instruction can be the earlier side of the race.
+  const Place place = place_of(code - 1);
+  Note& taken = take_note(Note::Kind::earlier_access);
+  taken.object = place;
+  const std::span<Note> notes = region->findings.notes.all();
+  const auto same = std::ranges::find_if(notes, [&](const Note& note) {
+    return note.kind == taken.kind && note.thread == taken.thread && note.object == place;
+  });
+  if (&*same == &taken) return;
+  *same = taken;
+  --region->findings.notes.size;
+}
+
+bool is_known_to_race(std::uintptr_t code) noexcept { return region->racing.size != 0 && facts_of(code).is_listed; }
+
+}  // namespace ringside::hunt

@@ -1,0 +1,210 @@
+#include "hunt/saved_run.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "log/text/fields.hpp"
+#include "log/text/line_reader.hpp"
+#include "log/text/writer.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+constexpr int kVersion = 1;
+constexpr std::size_t kMostTurnsDrawn = 2000;
+constexpr std::array<std::string_view, 5> kEndingNames{"preempted", "yields", "blocks", "ends", "last"};
+constexpr std::array<std::string_view, 2> kRacesNames{"fail", "allowed"};
+constexpr std::array<std::string_view, 7> kRequired{"verdict",     "chance",       "cpus", "max-steps",
+                                                    "hurry-after", "max-delay-ns", "end"};
+
+constexpr std::array<std::string_view, kOperations.size()> kOperationNames = [] {
+  std::array<std::string_view, kOperations.size()> names;
+  std::ranges::transform(kOperations, names.begin(), &OperationTraits::name);
+  return names;
+}();
+
+class Reader {
+ public:
+  SavedRun read(std::istream& input) && {
+    log::LineReader lines(input);
+    log::FieldSplitter splitter;
+    while (const std::optional<std::span<char>> text = lines.next()) {
+      line_ = lines.line();
+      fields_ = splitter.split(*text, line_);
+      std::string_view comment = std::string_view(text->data(), text->size()).substr(splitter.comment_offset());
+      const bool has_comment = !comment.empty();
+      comment.remove_prefix(std::min<std::size_t>(comment.size(), comment.starts_with("# ") ? 2 : 1));
+      if (!fields_.empty()) {
+        keywords_.empty() ? read_header() : read_statement(comment);
+        keywords_.insert(log::lower_case(fields_[0].text));
+      } else if (keywords_.size() == 1 && has_comment) {
+        saved_.explanation += std::string(comment) + '\n';
+      }
+    }
+    for (const std::string_view keyword : kRequired) {
+      if (!keywords_.contains(std::string(keyword)))
+        refuse(fmt::format("there is no `{}` line, so this is not a whole schedule", keyword));
+    }
+    std::ranges::sort(saved_.schedule.choices);
+    std::ranges::sort(saved_.schedule.racing);
+    return std::move(saved_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const { throw log::InputError(std::max(line_, 1U), cause); }
+
+  [[nodiscard]] bool is(std::string_view keyword, std::size_t values) const {
+    return log::is_keyword(fields_[0].text, keyword) && fields_.size() == values + 1;
+  }
+
+  template <typename Number>
+  [[nodiscard]] Number number(std::size_t field, Number least = 0,
+                              Number most = std::numeric_limits<Number>::max()) const {
+    const std::optional<Number> value = log::to_number<Number>(fields_[field].text);
+    if (value && *value >= least && *value <= most) return *value;
+    refuse(fmt::format("expected a whole number from {} to {}, not {}", least, most,
+                       support::excerpt(fields_[field].text)));
+  }
+
+  template <typename Enum>
+  [[nodiscard]] Enum word(std::size_t field, std::span<const std::string_view> words) const {
+    if (const std::optional<Enum> value = log::find_keyword<Enum>(fields_[field].text, words)) return *value;
+    refuse(fmt::format("unexpected {}; expected one of: {}", support::excerpt(fields_[field].text),
+                       fmt::join(words, ", ")));
+  }
+
+  template <typename Item>
+  void add(std::vector<Item>& items, Item item, std::uint32_t limit) const {
+    if (items.size() == limit) refuse(fmt::format("more than the limit of {} such lines", fmt::group_digits(limit)));
+    items.push_back(item);
+  }
+
+  void read_header() const {
+    if (log::looks_like_schedule(fields_[0].text))
+      refuse("this is a schedule of the explorer: run its own check with RINGSIDE_REPLAY=FILE");
+    if (!is(log::kHuntHeader, 1))
+      refuse(
+          fmt::format("the schedule of a hunt starts with `{} {}`; start a title with #", log::kHuntHeader, kVersion));
+    if (log::to_number<int>(fields_[1].text) != kVersion)
+      refuse(fmt::format("the schedule is of version {}, and this Ringside reads version {}",
+                         support::excerpt(fields_[1].text), kVersion));
+  }
+
+  void read_turn(std::string_view comment) {
+    constexpr std::array<std::string_view, 1> kFlags{"delays"};
+    add(saved_.schedule.turns,
+        {ThreadNumber{number<std::uint32_t>(1)}, number<std::uint32_t>(2), word<Operation>(3, kOperationNames),
+         word<Ending>(4, kEndingNames), fields_.size() == 6 && word<std::size_t>(5, kFlags) == 0},
+        kMaxTurns);
+    saved_.turn_comments.emplace_back(comment);
+  }
+
+  bool read_condition() {
+    Conditions& conditions = saved_.schedule.conditions;
+    if (is("chance", 1)) {
+      conditions.chance = number<std::uint64_t>(1);
+    } else if (is("cpus", 1)) {
+      conditions.cpus = number<std::uint32_t>(1, 1, kMaxCpus);
+    } else if (is("max-steps", 1)) {
+      conditions.max_steps = number<std::uint32_t>(1);
+    } else if (is("hurry-after", 1)) {
+      conditions.hurry_after = number<std::uint64_t>(1);
+    } else if (is("max-delay-ns", 1)) {
+      conditions.max_delay = SimulatedTime{number<std::int64_t>(1, 0, 1'000'000'000'000'000)};
+    } else if (is("max-silence-ms", 1)) {
+      saved_.schedule.max_silence_ms = number<std::uint32_t>(1, 100, 1'000'000'000);
+    } else if (is("races", 1)) {
+      conditions.allows_races = word<bool>(1, kRacesNames);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void read_statement(std::string_view comment) {
+    if (keywords_.contains("end")) refuse("there is more after the `end` line");
+    if (is("turn", 4) || is("turn", 5)) {
+      read_turn(comment);
+    } else if (is("choice", 3)) {
+      add(saved_.schedule.choices,
+          {ThreadNumber{number<std::uint32_t>(1)}, number<std::uint32_t>(2), number<std::uint32_t>(3)}, kMaxChoices);
+    } else if (is("racing", 1)) {
+      add(saved_.schedule.racing, RacingCode{number<std::uint32_t>(1)}, kMaxRacing);
+    } else if (is("verdict", 1)) {
+      saved_.verdict = word<Verdict>(1, kVerdictNames);
+    } else if (is("program", 1)) {
+      saved_.failed_program = ProgramNumber{number<std::uint32_t>(1)};
+    } else if (is("race-address", 1)) {
+      saved_.race_address = number<std::uintptr_t>(1);
+    } else if (!is("end", 0) && !read_condition()) {
+      refuse(fmt::format("unexpected {} with {}; a turn is `turn THREAD STEP OPERATION ENDING`",
+                         support::excerpt(fields_[0].text), support::counted(fields_.size() - 1, "value")));
+    }
+  }
+
+  SavedRun saved_{.schedule = {.max_silence_ms = 5000}};
+  std::set<std::string> keywords_;  ///< Of the lines so far.
+  log::Fields fields_;
+  log::LineNumber line_ = 0;
+};
+
+}  // namespace
+
+bool is_saved_run(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  std::ifstream input = log::open_input(path);
+  return log::looks_like_hunt_schedule(log::LineReader(input).head());
+}
+
+SavedRun read_saved_run(const std::filesystem::path& path) {
+  std::ifstream input = log::open_input(path);
+  return read_saved_run(input);
+}
+
+SavedRun read_saved_run(std::istream& input) { return Reader().read(input); }
+
+void write_saved_run(const SavedRun& saved, std::ostream& output) {
+  const Schedule& schedule = saved.schedule;
+  const Conditions& conditions = schedule.conditions;
+  output << log::kHuntHeader << ' ' << kVersion << '\n';
+  log::write_comment(saved.explanation, output);
+  output << fmt::format("verdict {}\nprogram {}\nchance {}\ncpus {}\n", kVerdictNames[raw(saved.verdict)],
+                        raw(saved.failed_program), conditions.chance, conditions.cpus)
+         << fmt::format("max-steps {}\nhurry-after {}\nmax-delay-ns {}\nmax-silence-ms {}\nraces {}\n",
+                        conditions.max_steps, conditions.hurry_after, conditions.max_delay.count(),
+                        schedule.max_silence_ms, kRacesNames[conditions.allows_races ? 1 : 0]);
+  if (saved.race_address != 0) output << fmt::format("race-address {}\n", saved.race_address);
+  for (const RacingCode code : schedule.racing) output << fmt::format("racing {}\n", raw(code));
+  for (const Choice& choice : schedule.choices)
+    output << fmt::format("choice {} {} {}\n", raw(choice.thread), choice.step, choice.skipped);
+  for (std::size_t place = 0; place < schedule.turns.size(); ++place) {
+    const Turn& turn = schedule.turns[place];
+    const std::string text =
+        fmt::format("turn {} {} {} {}{}", raw(turn.thread), turn.until, traits_of(turn.operation).name,
+                    kEndingNames[raw(turn.ending)], turn.delays_others ? " delays" : "");
+    const bool has_comment = place < saved.turn_comments.size() && !saved.turn_comments[place].empty();
+    output << (has_comment ? fmt::format("{:<30} # {}\n", text, saved.turn_comments[place]) : text + '\n');
+  }
+  output << "end\n";
+}
+
+log::ScheduleFile as_drawn(const SavedRun& saved) {
+  log::ScheduleFile drawn{
+      .check = "hunt", .verdict = std::string(kVerdictNames[raw(saved.verdict)]), .explanation = saved.explanation};
+  const std::vector<Turn>& turns = saved.schedule.turns;
+  const std::size_t first = turns.size() - std::min(turns.size(), kMostTurnsDrawn);
+  if (first != 0) drawn.explanation += fmt::format("The first {} are not drawn.\n", support::counted(first, "turn"));
+  for (std::size_t place = first; place < turns.size(); ++place) {
+    const Turn& turn = turns[place];
+    const std::string comment = place < saved.turn_comments.size() ? saved.turn_comments[place] : "";
+    drawn.steps.push_back(
+        {.thread = raw(turn.thread),
+         .operation = std::string(kEndingNames[raw(turn.ending)]),
+         .comment = comment.empty() && turn.ending == Ending::last ? "runs until the failure" : comment});
+  }
+  return drawn;
+}
+
+}  // namespace ringside::hunt

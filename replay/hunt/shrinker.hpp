@@ -1,0 +1,16 @@
+#pragma once
+
+#include "hunt/runner.hpp"
+#include "support/progress.hpp"
+
+namespace ringside::hunt {
+
+struct Shrunk {
+  Schedule schedule;
+  bool is_cut_short = false;  ///< By the limit on runs or on time.
+};
+
+/// A schedule that fails in the same way, with as few preemptions as it finds, and then as few choices and turns.
+Shrunk shrink(Runner& runner, Schedule schedule, const Outcome& failure, const support::Progress& progress);
+
+}  // namespace ringside::hunt

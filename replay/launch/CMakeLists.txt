@@ -1,0 +1,1 @@
+ringside_replay_part(launch SOURCES diagnosis.cpp preloading.cpp shared_memory.cpp USES support)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace ringside::launch {
+
+/// Why no library can be preloaded into this command, and what to do about it. Nothing, if its file shows no reason.
+std::optional<std::string> why_nothing_preloads(const std::string& command);
+
+}  // namespace ringside::launch

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ringside::launch {
+
+/// System V memory, which a program attaches by its number and so needs no descriptor for. It starts as zeros, and goes
+/// away with the last process that has it.
+class SharedMemory {
+ public:
+  /// Throws std::system_error.
+  explicit SharedMemory(std::size_t bytes);
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory();
+
+  [[nodiscard]] int identifier() const noexcept { return identifier_; }
+  [[nodiscard]] void* address() const noexcept { return address_; }
+  [[nodiscard]] std::uint64_t other_processes() const noexcept;
+
+ private:
+  int identifier_;
+  void* address_;
+};
+
+}  // namespace ringside::launch
