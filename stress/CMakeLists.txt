@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(ringside_together STATIC harness/together.cpp)
@@ -23,18 +24,19 @@ set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
-    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/main.cpp bench/profiler_bench.cpp bench/program.cpp
-            bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp bench/streaming_bench.cpp
+    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/hunt_bench.cpp bench/main.cpp bench/profiler_bench.cpp
+            bench/program.cpp bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp bench/streaming_bench.cpp
     LIBRARIES ringside_formats ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
   target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
   # Relacy jumps between stacks with longjmp, which the fortified one refuses.
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
-  add_dependencies(ringside-bench ringside ringside-memcached-load ringside-explore ringside-relacy-ring)
+  ringside_program(ringside-lock-loop SOURCES bench/lock_loop.cpp LIBRARIES Threads::Threads)
+  add_dependencies(ringside-bench ringside ringside-lock-loop ringside-memcached-load ringside-explore ringside-relacy-ring)
 endif()
 
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)
-target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_report)
+target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_hunt ringside_report)
 ringside_set_warnings(ringside_fuzz_targets)
 ringside_program(ringside-fuzz-replay SOURCES fuzz/replay_main.cpp LIBRARIES ringside_fuzz_targets)
 add_dependencies(ringside-tests ringside-fuzz-replay)

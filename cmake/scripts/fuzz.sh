@@ -10,7 +10,7 @@ if [[ -f ${1:-} ]]; then
 fi
 seconds=600
 [[ ${1:-} != --seconds ]] || { seconds=${2:?needs a number} && shift 2; }
-(($#)) || set -- text binary schedule sched optick perfetto
+(($#)) || set -- text binary schedule hunt sched optick perfetto
 
 need_packages clang-19 libclang-rt-19-dev llvm-19
 build release ringside
@@ -21,7 +21,7 @@ seed() {
   local reader=$1 corpus=$2 log
   case $reader in
     text) cp fixtures/*/*.replay "$corpus" ;;
-    schedule) cp fixtures/*/*.schedule "$corpus" ;;
+    schedule | hunt) cp fixtures/*/*.schedule "$corpus" ;;
     sched) cp fixtures/foreign/*.txt "$corpus" ;;
     optick) cp fixtures/foreign/*.opt "$corpus" ;;
     binary)

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 
 # The cheapest first.
-layers=(fixtures record-tests replay-tests stress properties explorer-tests explorer)
+layers=(fixtures record-tests replay-tests stress properties explorer-tests hunt-tests hunted-stress explorer)
 sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck order-payload-stores-relaxed)
 scratch=$root/build/mutants
 results=$scratch/results
@@ -33,16 +33,37 @@ programs_of() {
     fixtures) echo ringside ;;
     properties) echo ringside-engine-tests ringside-profiler-tests ringside-properties ;;
     explorer) echo ringside-explore ;;
+    hunted-stress) echo ringside-stress ;;
     *) echo "ringside-$1" ;;
   esac
 }
 
-# run_program SECONDS PROGRAM, in a build folder. It stops at the first failure.
+# hunt_and_rerun COMMAND...: fails only when the hunt finds a failure, and each of 20 reruns shows it.
+hunt_and_rerun() {
+  local ringside=$root/build/release/bin/ringside again
+  "$ringside" hunt --runs 100 -o found.schedule -- "$@"
+  (($? == 1)) || return 0
+  for again in {1..20}; do
+    "$ringside" rerun found.schedule -- "$@" >/dev/null 2>rerun.log
+    (($? == 1)) && ! grep -q 'no longer fits' rerun.log || { echo "rerun $again differs" && return 0; }
+  done
+  return 1
+}
+export -f hunt_and_rerun
+export root
+
+# run_program SECONDS PROGRAM LAYER, in a build folder. It stops at the first failure.
 run_program() {
   local limited=(timeout --kill-after=5 "$1") program=$PWD/bin/$2
   case $2 in
     ringside) "${limited[@]}" "$program" replay "$root/fixtures" ;;
-    ringside-stress) "${limited[@]}" "$program" --seconds 6 ;;
+    ringside-stress)
+      if [[ $3 == stress ]]; then
+        "${limited[@]}" "$program" --seconds 6
+      else
+        "${limited[@]}" bash -c 'hunt_and_rerun "$0" --hunted' "$program"
+      fi
+      ;;
     ringside-explore)
       "${limited[@]}" bash -eo pipefail -c 'names=$("$0" list | grep -Eo "^(ring|lane|capture)-[^ ]*")
         for name in $names; do "$0" run "$name"; done' "$program"
@@ -58,7 +79,7 @@ run_layer() {
   for program in $(programs_of "$1"); do
     CCACHE_BASEDIR=$scratch/$1 ninja -C "$build" -j "$(nproc)" "$program" >"$2" 2>&1 || { outcome=unbuilt && return; }
     limit=$((4 * ${control_seconds[$program]:-300} + 30)) start=$SECONDS
-    if ! (cd "$build" && run_program "$limit" "$program") >"$2" 2>&1 </dev/null; then
+    if ! (cd "$build" && run_program "$limit" "$program" "$1") >"$2" 2>&1 </dev/null; then
       if ((SECONDS - start >= limit)); then outcome=hung; else outcome=failed; fi
       return
     fi
@@ -69,12 +90,14 @@ run_layer() {
 
 # Builds a layer with no patch, and requires that it passes.
 run_control() {
-  local folder=$scratch/$1 start=$SECONDS patched
+  local folder=$scratch/$1 start=$SECONDS patched flags=(-DCMAKE_CXX_FLAGS=-Og)
+  [[ $1 != hunted-stress ]] || flags=("-DCMAKE_CXX_FLAGS=-Og -g1 -fsanitize=thread" -DRINGSIDE_SANITIZER=thread)
+  [[ $1 != hunted-stress ]] || build release ringside
   mkdir -p "$folder/source"
   restore_sources "$1"
   patched=$(files_of "${all_patches[@]}" | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
   # -Og, since most patches recompile one file and then spend their time in the tests.
-  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_CXX_FLAGS=-Og -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  cmake -S "$folder/source" -B "$folder/build" -G Ninja "${flags[@]}" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_PROJECT_INCLUDE="$root/cmake/compile_alone.cmake" -DRINGSIDE_COMPILE_ALONE="$patched" >/dev/null
   run_layer "$1" "$folder/control.log"

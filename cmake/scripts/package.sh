@@ -30,13 +30,14 @@ use_command() {
   "$1" record -o recorded.ringside -- "$root/build/release/bin/ringside-word-count" fixed >/dev/null
   "$1" report recorded.ringside -o recorded.html
   grep -q totals_mutex recorded.html
+  "$1" hunt --runs 2 -- "$root/build/release/bin/ringside-hunted-tsan" publish >/dev/null
 }
 
 cmake --install "$root/build/release" --prefix installed >/dev/null
 for header in installed/include/ringside/*.hpp; do
   grep -qr "<ringside/${header##*/}>" consumer || { echo "package: the consumer does not use ${header##*/}" && exit 1; }
 done
-consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON
+consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON
 use_command installed/bin/ringside with-installed
 echo "package: cmake --install works"
 

@@ -24,3 +24,7 @@ if(WITH_CHECK)
   ringside_add_check(check check.cpp)
   add_test(NAME check COMMAND check)
 endif()
+
+if(WITH_HUNT)
+  ringside_add_hunt(hunt COMMAND surface $<TARGET_FILE:plugin> OPTIONS --runs 4)
+endif()

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/explorer_bench.hpp"
+#include "bench/hunt_bench.hpp"
 #include "bench/recorder_bench.hpp"
 #include "bench/replay_bench.hpp"
 #include "bench/scoreboard.hpp"
@@ -34,6 +35,7 @@ int run(std::vector<char*> arguments) {
   }
   if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "memcached")
     measure_recorder(scratch, board);
+  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "hunt") measure_hunt(board);
   register_replay_benchmarks(scratch);
   register_streaming_benchmark(scratch);
   register_explorer_benchmarks();

@@ -1,6 +1,5 @@
 #include "bench/recorder_bench.hpp"
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -24,11 +23,6 @@ double serving_seconds(const fs::path& scratch, const std::string& prefix) {
   Program server(in_scratch(prefix + " memcached -u $(id -un) -t 4 -s socket"));
   Program(in_scratch(support::shell_word(built_program("ringside-memcached-load")) + " socket 10000")).wait();
   return server.stop().cpu_seconds;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 }  // namespace

@@ -13,6 +13,11 @@ namespace ringside::bench {
 
 using report::Table;
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 std::optional<double> Scoreboard::Rounds::median_ns() const {
   if (std::ssize(conclusive_ns) * 2 <= count) return std::nullopt;
   return conclusive_ns[conclusive_ns.size() / 2];

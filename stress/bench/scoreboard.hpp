@@ -19,6 +19,8 @@ inline constexpr const char* kHasHelper = "helper";
 /// Set by a benchmark that can lose events, to the share that it lost.
 inline constexpr const char* kDroppedPercent = "dropped";
 
+double median(std::vector<double> values);
+
 /// Keeps every round's cost of one item, and compares medians.
 class Scoreboard : public benchmark::BenchmarkReporter {
  public:

@@ -12,6 +12,7 @@
 #include "formats/perfetto/export.hpp"
 #include "formats/perfetto/import.hpp"
 #include "formats/sched_text/import.hpp"
+#include "hunt/saved_run.hpp"
 #include "log/binary/binary_log.hpp"
 #include "log/text/reader.hpp"
 #include "log/text/writer.hpp"
@@ -84,11 +85,26 @@ void feed_schedule(std::istream& input) {
   report::write_page(schedule, "input", output);
 }
 
+void feed_hunt_schedule(std::istream& input) {
+  hunt::SavedRun saved;
+  try {
+    saved = hunt::read_saved_run(input);
+  } catch (const log::InputError&) {
+    return;
+  }
+  std::stringstream output;
+  hunt::write_saved_run(saved, output);
+  if (hunt::read_saved_run(output).schedule.turns != saved.schedule.turns) throw std::logic_error("a turn was lost");
+  output.clear();
+  report::write_page(hunt::as_drawn(saved), "input", output);
+}
+
 }  // namespace
 
 void feed(std::string_view reader, std::string_view bytes) {
   std::istringstream input{std::string(bytes)};
   if (reader == "schedule") return feed_schedule(input);
+  if (reader == "hunt") return feed_hunt_schedule(input);
   const std::optional<log::LogFile> file = read_log(reader, input, bytes);
   if (!file || file->script.refusal) return;
   try {

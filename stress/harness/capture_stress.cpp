@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 constexpr int kControllers = 2;
 constexpr int kSpawners = 2;
 constexpr std::uint64_t kLeastThreads = 10'000;
+constexpr std::uint64_t kLeastHuntedThreads = 20;
 
 class CaptureStress {
  public:
@@ -33,7 +34,8 @@ class CaptureStress {
     const SpinService calibration;
     run_together(kControllers + kSpawners + options_.threads.value_or(3), [&](int index) {
       Dice dice(options_.seed, 0, index);
-      while (!failed_ && (threads_ < kLeastThreads || WallClock::now() < deadline_)) {
+      while (!failed_ &&
+             (threads_ < (options_.is_hunted ? kLeastHuntedThreads : kLeastThreads) || WallClock::now() < deadline_)) {
         if (index < kControllers) {
           run_capture(dice, fs::temp_directory_path() / fmt::format("ringside-stress-{}-{}", getpid(), index));
         } else if (index < kControllers + kSpawners) {

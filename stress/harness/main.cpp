@@ -10,7 +10,9 @@
 namespace ringside::stress {
 namespace {
 
-bool passes(std::string_view name, Verdict verdict) {
+bool passes(std::string_view name, Verdict verdict, const Options& options) {
+  // The hunt's other runs have other orders.
+  if (verdict == Verdict::no_contention && options.is_hunted) return true;
   if (verdict == Verdict::passed) std::cout << name << ": passed\n";
   if (verdict == Verdict::no_contention) {
     std::cout << name << ": NOT A PASS: no two threads ever met; use more threads or time, or a smaller ring\n";
@@ -37,6 +39,7 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1 << 20));
   app.add_option("--seed", options.seed, "Fixes the stalls and choices, though not how threads interleave")
       ->capture_default_str();
+  app.add_flag("--hunted", options.is_hunted, "Make one short run, for `ringside hunt` to repeat in many orders");
   app.set_version_flag("--version", "ringside-stress " RINGSIDE_VERSION);
   app.set_config("--config", "", "Take the options from a saved failure");
   app.footer("Example: ringside-stress ring --threads 64 --capacity 2 --seconds 60");
@@ -48,12 +51,18 @@ int run(int argc, char** argv) {
   if (!std::has_single_bit(options.capacity.value_or(1)))
     throw std::invalid_argument("the capacity must be a power of two");
 
+  if (options.is_hunted) {
+    // This is simulated time, and about 8,000 steps.
+    if (app.count("--seconds") == 0) options.seconds = 0.0002;
+    options.threads = options.threads.value_or(3);
+  }
+
   std::cout << "seed " << options.seed << '\n' << std::flush;
   bool passed = true;
-  if (target == "all" || target == "ring") passed &= passes("ring", stress_ring(options));
+  if (target == "all" || target == "ring") passed &= passes("ring", stress_ring(options), options);
   if (target != "ring" && target != "captures")
-    passed &= passes("locks", stress_locks(options, target == "broken-lock"));
-  if (target == "all" || target == "captures") passed &= passes("captures", stress_captures(options));
+    passed &= passes("locks", stress_locks(options, target == "broken-lock"), options);
+  if (target == "all" || target == "captures") passed &= passes("captures", stress_captures(options), options);
   return passed ? 0 : 1;
 }
 

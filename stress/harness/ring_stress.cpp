@@ -185,8 +185,8 @@ class Round {
 std::vector<Shape> shapes_for(const Options& options) {
   using Capacities = std::vector<std::uint64_t>;
   std::vector<Shape> shapes;
-  for (const std::uint64_t capacity :
-       options.capacity ? Capacities{*options.capacity} : Capacities{1, 2, 4, 64, 1024, 65'536}) {
+  const Capacities usual = options.is_hunted ? Capacities{1, 2, 4} : Capacities{1, 2, 4, 64, 1024, 65'536};
+  for (const std::uint64_t capacity : options.capacity ? Capacities{*options.capacity} : usual) {
     // Few threads really run at once, and meet in the narrow windows; many are preempted inside the wide ones.
     for (const int writers : options.threads ? std::vector{*options.threads} : std::vector{1, 2, 8, kMostThreads}) {
       shapes.push_back({writers, std::min(options.visitors, writers), capacity});
@@ -195,17 +195,19 @@ std::vector<Shape> shapes_for(const Options& options) {
   return shapes;
 }
 
-// No file can fix how real threads interleave, so this one holds the settings of the round that failed.
+// Only the hunt can fix how threads interleave, so this file holds the settings of the round that failed.
 void save_failure(const Options& options, Shape shape, const std::string& fault) {
+  std::cout << fmt::format("ring: FAILED with {} at capacity {}: {}\n", report::counted(shape.writers, "writer"),
+                           shape.capacity, fault);
+  if (options.is_hunted) return;
   const std::filesystem::path path = support::failure_path("ring-stress.toml");
   support::write_file(path, [&](std::ostream& output) {
     output << fmt::format("# {}\nseconds = {}\nthreads = {}\nvisitors = {}\ncapacity = {}\nseed = {}\n", fault,
                           options.seconds, shape.writers, shape.visitors, shape.capacity, options.seed);
   });
   std::cout << fmt::format(
-      "ring: FAILED with {} at capacity {}: {}\nRun that round again with:\n  {} ring --config {}\n",
-      report::counted(shape.writers, "writer"), shape.capacity, fault, support::program_word("ringside-stress"),
-      support::shell_word(path.string()));
+      "`./dev stress hunt` looks for an exact schedule. Run that round again with:\n  {} ring --config {}\n",
+      support::program_word("ringside-stress"), support::shell_word(path.string()));
 }
 
 void print_report(const Exercised& total, const std::vector<Shape>& shapes) {

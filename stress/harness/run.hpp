@@ -15,6 +15,7 @@ struct Options {
   int visitors = 3;
   std::optional<std::uint64_t> capacity;
   std::uint64_t seed = 1;
+  bool is_hunted = false;  ///< It is one of many short runs.
 };
 
 inline constexpr int kMostThreads = 64;

@@ -1,0 +1,65 @@
+#include "bench/hunt_bench.hpp"
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "bench/program.hpp"
+#include "support/shell.hpp"
+
+namespace ringside::bench {
+namespace {
+
+constexpr int kSmallRuns = 1000;
+constexpr int kHeavyRuns = 10;
+
+struct Cost {
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+};
+
+Cost cost_of(const std::string& command) {
+  const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  const Usage usage = Program({"bash", "-ec", command}).wait();
+  return {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), usage.cpu_seconds};
+}
+
+std::string subject(int holds) {
+  return fmt::format("{} {}", support::shell_word(built_program("ringside-lock-loop")), holds);
+}
+
+std::string in_a_loop(int runs, int holds) {
+  return fmt::format("for ((run = 0; run < {}; ++run)); do {}; done", runs, subject(holds));
+}
+
+std::string hunted(int runs, int holds, int jobs = 1) {
+  return fmt::format("{} hunt --runs {} -j {} -- {}", support::shell_word(built_program("ringside")), runs, jobs,
+                     subject(holds));
+}
+
+std::string on_one_core(const std::string& command) { return "taskset -pc 0 $$; " + command; }
+
+}  // namespace
+
+void measure_hunt(Scoreboard& board) {
+  constexpr int kFewHolds = 10;
+  constexpr int kManyHolds = 500'000;
+  std::vector<double> against_loop;
+  std::vector<double> heavy;
+  std::vector<double> two_jobs;
+  for (int round = 0; round < 11; ++round) {
+    against_loop.push_back(cost_of(on_one_core(hunted(kSmallRuns, kFewHolds))).wall_seconds /
+                           cost_of(on_one_core(in_a_loop(kSmallRuns, kFewHolds))).wall_seconds);
+    heavy.push_back(cost_of(hunted(kHeavyRuns, kManyHolds)).cpu_seconds /
+                    cost_of(in_a_loop(kHeavyRuns, kManyHolds)).cpu_seconds);
+    two_jobs.push_back(cost_of(hunted(2 * kSmallRuns, kFewHolds, 2)).wall_seconds /
+                       cost_of(hunted(2 * kSmallRuns, kFewHolds)).wall_seconds);
+  }
+  board.add_figure("hunt_vs_shell_loop", median(against_loop), 1);
+  board.add_figure("hunt_lock_heavy_cpu", median(heavy), 5);
+  board.add_figure("hunt_2_jobs_vs_1", median(two_jobs), 1 / 1.8);
+}
+
+}  // namespace ringside::bench

@@ -1,0 +1,24 @@
+// ringside-lock-loop HOLDS: the program that the hunt's benchmarks run. Four threads each take one lock that many
+// times.
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+int main(int count, char** words) {
+  constexpr int kThreads = 4;
+  const int holds = count > 1 ? std::stoi(words[1]) : 1;
+  std::mutex mutex;
+  int total = 0;
+  std::vector<std::jthread> threads(kThreads);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int hold = 0; hold < holds; ++hold) {
+        const std::lock_guard lock(mutex);
+        ++total;
+      }
+    });
+  }
+  threads.clear();
+  return total == kThreads * holds ? 0 : 1;
+}
