@@ -71,8 +71,9 @@ INSTANTIATE_TEST_SUITE_P(
         {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}));
 
 TEST_F(Hunt, CorrectProgramsPass) {
-  for (const char* const scenario : {"plain pipe", "plain timers", "plain children", "plain many", "plain slow-answer"})
-    expect_pass(std::string("ringside-hunted-") + scenario, "--runs 8");
+  for (const char* const scenario :
+       {"pipe", "deliveries", "timers", "children", "processors", "many", "slow-answer", "clock"})
+    expect_pass(std::string("ringside-hunted-plain ") + scenario, "--runs 8");
   expect_pass("ringside-hunted-tsan orders");
 }
 
@@ -182,12 +183,11 @@ TEST_F(Hunt, NoProcessIsLeftBehindHoweverTheHuntEnds) {
   const std::string none_alive =
       "; for id in $(cat daemons); do while test -e /proc/$id; do sleep 0.01; done; done; test -s daemons";
   EXPECT_EQ(run("ringside hunt --runs 3 -- ringside-hunted-plain daemon" + none_alive).status, 0);
-  for (const std::string signal : {"TERM", "KILL"}) {
-    EXPECT_EQ(run("rm daemons; ringside hunt --max-steps 4000000000 -- ringside-hunted-plain daemon wrong & "
-                  "until test -s daemons; do sleep 0.01; done; kill -" +
-                  signal + " $!" + none_alive)
-                  .status,
-              0);
+  const std::string endless = "ringside hunt --max-steps 4000000000 -- ringside-hunted-plain daemon wrong";
+  for (const char* const signal : {"TERM", "KILL"}) {
+    const std::string script = fmt::format("rm daemons; {} & until test -s daemons; do sleep 0.01; done; kill -{} $!{}",
+                                           endless, signal, none_alive);
+    EXPECT_EQ(run(script).status, 0) << signal;
   }
 }
 

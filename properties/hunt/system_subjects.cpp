@@ -1,4 +1,5 @@
 // Descriptors, signals and processes.
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -40,22 +41,77 @@ void event_loop(bool wrong) {
   for (int post = 0; post < 2; ++post) ++posted, eventfd_write(wake_up, 1);
 }
 
+class Listener {
+ public:
+  Listener() {
+    socklen_t size = sizeof address_;
+    expect(
+        bind(socket_, address(), size) == 0 && listen(socket_, 1) == 0 && getsockname(socket_, address(), &size) == 0,
+        "a port");
+  }
+
+  int connect_client() {
+    const int client = socket(AF_INET, SOCK_STREAM, 0);
+    expect(connect(client, address(), sizeof address_) == 0, "a connection");
+    return client;
+  }
+
+  [[nodiscard]] int accept_client() const { return accept(socket_, nullptr, nullptr); }
+
+ private:
+  sockaddr* address() { return reinterpret_cast<sockaddr*>(&address_); }
+
+  int socket_ = socket(AF_INET, SOCK_STREAM, 0);
+  sockaddr_in address_{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+};
+
 // When wrong, it takes one read for a whole message.
 void message_in_two_parts(bool wrong) {
-  const int listener = socket(AF_INET, SOCK_STREAM, 0);
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  sockaddr* const generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  expect(bind(listener, generic, size) == 0 && listen(listener, 1) == 0 && getsockname(listener, generic, &size) == 0,
-         "a port");
+  Listener listener;
   const std::jthread client([&] {
-    const int server = socket(AF_INET, SOCK_STREAM, 0);
-    expect(connect(server, generic, size) == 0 && send(server, "ab", 2, 0) + send(server, "cd", 2, 0) == 4,
-           "a connection");
+    const int server = listener.connect_client();
+    expect(send(server, "ab", 2, 0) + send(server, "cd", 2, 0) == 4, "two sends");
   });
   std::array<char, 4> message{};
-  expect(recv(accept(listener, nullptr, nullptr), message.data(), 4, wrong ? 0 : MSG_WAITALL) == 4,
-         "the whole message");
+  expect(recv(listener.accept_client(), message.data(), 4, wrong ? 0 : MSG_WAITALL) == 4, "the whole message");
+}
+
+void expect_byte_within_a_second(int descriptor) {
+  pollfd entry{descriptor, POLLIN, 0};
+  char byte = 0;
+  expect(poll(&entry, 1, 1000) == 1 && read(descriptor, &byte, 1) == 1, "a byte in time");
+}
+
+// The kernel takes real time over these bytes, while a simulated second takes none.
+void slow_deliveries(bool /*wrong*/) {
+  Listener listener;
+  const int client = listener.connect_client();
+  const int server = listener.accept_client();
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  expect(unlockpt(terminal) == 0, "a terminal");
+  const int line = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+  for (int round = 0; round < 20; ++round) {
+    // The second small packet waits for the first one's acknowledgement, which waits for a reply.
+    expect(write(client, "a", 1) + write(client, "b", 1) == 2, "a request");
+    expect_byte_within_a_second(server);
+    expect_byte_within_a_second(server);
+    expect(write(server, "c", 1) + write(terminal, "\n", 1) == 2, "a reply and a line");
+    expect_byte_within_a_second(client);
+    expect_byte_within_a_second(line);
+  }
+}
+
+// The hunt pins its threads and changes their policy, which they must not see.
+void reads_back_its_processors(bool /*wrong*/) {
+  cpu_set_t set{};
+  expect(sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) >= 2, "several processors");
+  CPU_CLR(0, &set);
+  expect(pthread_setaffinity_np(pthread_self(), sizeof set, &set) == 0, "a new affinity");
+  std::thread([&] {
+    cpu_set_t inherited{};
+    expect(sched_getaffinity(0, sizeof inherited, &inherited) == 0 && CPU_EQUAL(&inherited, &set), "the same set");
+    expect(sched_getcpu() != 0 && sched_getscheduler(0) == SCHED_OTHER, "an allowed processor, and the usual policy");
+  }).join();
 }
 
 // The reader blocks inside the C library, where no hook is.
@@ -157,7 +213,8 @@ void leaves_a_daemon(bool wrong) {
     pause();
   }
   sleep(1);
-  while (wrong) std::this_thread::yield();
+  if (!wrong) return;
+  for (;;) std::this_thread::yield();
 }
 
 }  // namespace
@@ -165,6 +222,8 @@ void leaves_a_daemon(bool wrong) {
 Scenarios system_scenarios() {
   return {{"event-loop", event_loop},
           {"socket", message_in_two_parts},
+          {"deliveries", slow_deliveries},
+          {"processors", reads_back_its_processors},
           {"pipe", more_than_a_pipe_holds},
           {"timers", hourly_timer},
           {"signal", lost_signal},

@@ -187,13 +187,19 @@ void slow_answer(bool /*wrong*/) {
   expect(answer.wait_for(5s) == std::future_status::ready, "an answer in time");
 }
 
+void watches_the_clock(bool /*wrong*/) {
+  const std::chrono::steady_clock::time_point end = std::chrono::steady_clock::now() + 10min;
+  while (std::chrono::steady_clock::now() < end) continue;
+  expect(std::chrono::steady_clock::now() < end + 1s, "the loop to end on time");
+}
+
 // When wrong, a check can come between two holds and miss the only moment at which it would be let go.
 void polls_for_ever(bool wrong) {
   std::atomic<int> state{0};
   const std::jthread setter([&] {
     std::this_thread::sleep_for(1h);
     state = 1;
-    std::lock_guard{first_lock};
+    first_lock.lock(), first_lock.unlock();
     state = 2;
   });
   std::this_thread::sleep_for(1h - 1us);
@@ -246,6 +252,7 @@ Scenarios thread_scenarios() {
           {"ends", thread_ends},
           {"sleep", sleeps_for_a_result},
           {"slow-answer", slow_answer},
+          {"clock", watches_the_clock},
           {"polls", polls_for_ever},
           {"varies", prints_what_varies},
           {"spins", spins_with_no_call},

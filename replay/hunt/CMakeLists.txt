@@ -22,6 +22,8 @@ target_compile_options(ringside-hunt PRIVATE -fno-omit-frame-pointer -fno-optimi
 # Bound at once, or each run would look the same functions up again.
 target_link_options(ringside-hunt PRIVATE LINKER:-z,now)
 set_target_properties(ringside-hunt PROPERTIES UNITY_BUILD "${CMAKE_UNITY_BUILD}")
+# clang-tidy looks for its settings above the file that it reads, which for a unit is in the build folder.
+configure_file(runtime/.clang-tidy CMakeFiles/ringside-hunt.dir/.clang-tidy COPYONLY)
 
 # Empty libraries with the names of ThreadSanitizer's. Once they are preloaded, the loader does not look for the real one.
 set(hunt_libraries ringside-hunt)

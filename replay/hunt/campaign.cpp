@@ -65,8 +65,11 @@ class Coordinator {
   void await_end(const support::Progress& progress) {
     const std::optional<double> seconds = options_.runs ? options_.seconds : options_.seconds.value_or(kDefaultSeconds);
     const WallClock::time_point start = WallClock::now();
+    const auto has_time = [&] {
+      return !seconds || WallClock::now() - start < std::chrono::duration<double>(*seconds);
+    };
     std::unique_lock lock(mutex_);
-    while (!is_over_ && !(seconds && std::chrono::duration<double>(WallClock::now() - start).count() >= *seconds)) {
+    while (!is_over_ && has_time()) {
       if (progress) progress("hunting: run", campaign_.runs + 1, 0);
       ended_.wait_for(lock, std::chrono::milliseconds(50));
     }

@@ -35,7 +35,7 @@ bool Naming::is_in_system_library(Place place) const {
 
 std::string Naming::thread(ThreadNumber number) const {
   const auto latest = std::ranges::find(result_.notes.rbegin(), result_.notes.rend(), number, &Note::thread);
-  const std::string plain = fmt::format("thread {}", raw(number));
+  std::string plain = fmt::format("thread {}", raw(number));
   if (latest == result_.notes.rend() || thread_name_in(*latest) == thread_name_in(result_.notes.front())) return plain;
   return fmt::format("{} ({})", plain, support::printable(thread_name_in(*latest)));
 }

@@ -82,10 +82,8 @@ class Teller {
     std::size_t twists = 0;
     for (std::size_t turn = turns_.size(); turn-- != 0 && twists < kMostTwistsTold;) {
       const bool is_preempted = turns_[turn].ending == Ending::preempted;
-      const bool has_notes = notes_.contains(static_cast<std::uint32_t>(turn));
-      if (!has_notes ||
-          !(is_preempted || turns_[turn].delays_others || last_note(turn, Note::Kind::stale_load) != nullptr))
-        continue;
+      if (!notes_.contains(static_cast<std::uint32_t>(turn))) continue;
+      if (!is_preempted && !turns_[turn].delays_others && last_note(turn, Note::Kind::stale_load) == nullptr) continue;
       ++twists;
       told.insert(turn);
       if (!is_preempted) continue;

@@ -9,7 +9,7 @@
 
 namespace ringside::hunt {
 
-enum class Site : std::uint32_t { none = 0 };
+enum class Site : std::uint32_t { none = 0 };  // NOLINT(performance-enum-size): a hash
 
 /// Two threads used one object one after the other: a write and the access that saw it, or two holds of a lock.
 struct SitePair {

@@ -63,7 +63,7 @@ Thread& follow_at_step(Thread& self, bool gives_way) noexcept {
   }
   const bool is_told_to_stop = given != nullptr && stops_at_a_step(*given);
   const bool has_had_enough = gives_way || outcome().steps - run().turn_began >= kQuantum;
-  if (!is_told_to_stop && !(has_had_enough && run().runnable > 1)) return self;
+  if (!is_told_to_stop && (!has_had_enough || run().runnable <= 1)) return self;
   return follow_after_turn(gives_way ? Ending::yields : Ending::preempted);
 }
 

@@ -87,7 +87,8 @@ bool answers_cycle_counter(const siginfo_t& details, ucontext_t& context) noexce
   if (details.si_code != SI_KERNEL) return false;
   const unsigned char* const bytes = pointer_to<const unsigned char>(code);
   const bool is_plain = bytes[0] == 0x0F && bytes[1] == 0x31;
-  if (!is_plain && !(bytes[0] == 0x0F && bytes[1] == 0x01 && bytes[2] == 0xF9)) return false;
+  const bool is_rdtscp = bytes[0] == 0x0F && bytes[1] == 0x01 && bytes[2] == 0xF9;
+  if (!is_plain && !is_rdtscp) return false;
   const std::uint64_t cycles = cycles_for(code);
   registers[REG_RAX] = static_cast<std::uint32_t>(cycles);
   registers[REG_RDX] = static_cast<greg_t>(cycles >> 32);

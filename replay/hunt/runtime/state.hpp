@@ -41,7 +41,7 @@ struct Wait {
 };
 
 /// What a parked thread is asked to do.
-enum class Command : std::uint32_t {
+enum class Command : std::uint32_t {  // NOLINT(performance-enum-size): a futex word
   none,
   run,
   probe,     ///< Fire the process's timers, and say whether its own wait is over.
