@@ -115,6 +115,13 @@ TEST_F(Hunt, AThreadThatPollsForEverIsAHang) {
               HasSubstr("thread 0 keeps running at thread_subjects.cpp:"));
 }
 
+TEST_F(Hunt, ARunThatOnlyTheSearchMadeLongIsNoHang) {
+  expect_pass("ringside-hunted-plain spinning-workers", "--runs 40 --max-steps 200000");
+  // No thread is kept back for long, or such runs would take a thousand times their steps.
+  EXPECT_THAT(hunt("ringside-hunted-plain spinning-workers", "--runs 40").out,
+              ContainsRegex("threads and ([0-2],)?[0-9]{3},[0-9]{3} steps"));
+}
+
 TEST_F(Hunt, AFailureThatNeedsADelaySaysHowLong) {
   expect_pass("ringside-hunted-plain sleep");
   EXPECT_THAT(hunt("ringside-hunted-plain sleep wrong").out, HasSubstr("delayed by 20 ms"));

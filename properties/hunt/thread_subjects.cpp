@@ -187,6 +187,19 @@ void slow_answer(bool /*wrong*/) {
   expect(answer.wait_for(5s) == std::future_status::ready, "an answer in time");
 }
 
+// Whenever the producer is stopped, the workers spin until it runs again.
+void workers_spin_for_a_producer(bool /*wrong*/) {
+  std::atomic<int> unclaimed{3000};
+  int queued = 0;
+  on_threads(3, [&](int index) {
+    for (int item = 0; index == 0 && item < 3000; ++item) std::lock_guard{first_lock}, ++queued;
+    while (index != 0 && unclaimed > 0) {
+      const std::lock_guard lock(first_lock);
+      if (queued > 0) --queued, --unclaimed;
+    }
+  });
+}
+
 void watches_the_clock(bool /*wrong*/) {
   const std::chrono::steady_clock::time_point end = std::chrono::steady_clock::now() + 10min;
   while (std::chrono::steady_clock::now() < end) continue;
@@ -252,6 +265,7 @@ Scenarios thread_scenarios() {
           {"ends", thread_ends},
           {"sleep", sleeps_for_a_result},
           {"slow-answer", slow_answer},
+          {"spinning-workers", workers_spin_for_a_producer},
           {"clock", watches_the_clock},
           {"polls", polls_for_ever},
           {"varies", prints_what_varies},

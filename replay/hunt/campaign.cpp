@@ -31,6 +31,19 @@ std::uint64_t run_limit(const HuntOptions& options) {
   return std::max<std::uint64_t>((all + options.shard.count - options.shard.index) / options.shard.count, 1);
 }
 
+/// A run may be long only because the search kept back a thread that others were spinning for. So one that comes to the
+/// limit gets as many steps again, in which the threads take fair turns.
+RunResult search_to_the_end(Runner& runner, const Schedule& setting, const Plan& plan) {
+  RunResult result = runner.search(setting, plan);
+  if (result.outcome.verdict != Verdict::hang || result.outcome.effort <= setting.conditions.max_steps) return result;
+  Schedule longer = result.taken;
+  longer.conditions.max_steps *= 2;
+  RunResult continued = runner.follow(longer);
+  const bool has_ended =
+      continued.outcome.verdict != Verdict::hang && continued.outcome.verdict != Verdict::uncontrolled;
+  return has_ended ? std::move(continued) : std::move(result);
+}
+
 class Coordinator {
  public:
   explicit Coordinator(const HuntOptions& options)
@@ -101,13 +114,13 @@ class Coordinator {
 
   static Finished run_once(Runner& runner, Schedule setting, const Plan& plan) {
     setting.conditions.chance = scramble(plan.seed);
-    RunResult result = runner.search(setting, plan);
+    RunResult result = search_to_the_end(runner, setting, plan);
     // A timeout may have fired only because the clock was put forward while a thread was busy.
     const bool may_be_false =
         !result.passed() && result.outcome.was_hurried && result.outcome.verdict != Verdict::data_race;
     if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
     setting.conditions.hurry_after = kPatientHurryAfter;
-    return {plan, runner.search(setting, plan), true};
+    return {plan, search_to_the_end(runner, setting, plan), true};
   }
 
   void learn_up_to(std::uint64_t count) {

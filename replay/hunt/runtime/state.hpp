@@ -105,7 +105,8 @@ struct Steering {
   std::uint32_t idle_turns;       ///< Yields and quanta since a held thread was last let go.
   std::uint32_t patience;         ///< How many of those a held thread waits out.
   std::uint64_t longest_neglect;  ///< How much effort a runnable thread may be passed over for.
-  bool is_making_up;              ///< The running thread was passed over for that long, and now gets a whole quantum.
+  std::uint32_t quanta;           ///< How many have been used up.
+  bool is_making_up;              ///< The running thread was passed over, and now gets a whole quantum.
   std::array<std::uint32_t, 3> arrivals;
   std::array<bool, 3> is_spent;
 };

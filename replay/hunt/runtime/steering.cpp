@@ -13,6 +13,7 @@ constexpr std::uint32_t kSwitchesForNews = 16;
 constexpr std::uint32_t kMostSwitchesSaved = 4096;
 constexpr std::uint64_t kStepsForASwitch = 512;
 constexpr std::uint64_t kShortestNeglect = 4096;
+constexpr std::uint32_t kQuantaBeforeFairness = 64;
 
 const Plan& plan() noexcept { return *region->orders.plan; }
 Steering& steering() noexcept { return run().steering; }
@@ -97,7 +98,11 @@ Thread& pick_by_plan() noexcept {
       }
     }
   }
-  if (std::exchange(best->is_held, false)) steering().idle_turns = 0;
+  if (std::exchange(best->is_held, false)) {
+    // Others may be spinning for it, and a hold in a loop would make them do so in every round.
+    if (steering().idle_turns > steering().patience && steering().patience > 1) --steering().patience;
+    steering().idle_turns = 0;
+  }
   if (plan().style == Plan::Style::events && best->object != 0) {
     // A step that lost to another on its own object gets a new chance, as partial order sampling has it.
     for_each_thread([&](Thread& rival) {
@@ -177,7 +182,10 @@ Thread& steer_at_step(Thread& self, Caller caller, bool gives_way) noexcept {
     ++state.idle_turns;
     self.priority = --state.lowest_priority;
     start_quantum();
-    return pick();
+    Thread& next = pick();
+    // Spinning earns switches. If all were spent on the thread that is waited for, it would crawl.
+    if (!gives_way && ++state.quanta > kQuantaBeforeFairness) state.is_making_up |= state.dice.one_in(2);
+    return next;
   }
   if (state.switches_left == 0 || state.is_making_up) return self;
   self.is_held = is_held_at(self.site);
