@@ -24,6 +24,7 @@ jobs:
           - build
           - explore
           - stress tsan
+          - stress hunt
           - stress asan
           - browser
           - manual

@@ -108,7 +108,7 @@ class Reader {
     } else if (is("cpus", 1)) {
       conditions.cpus = number<std::uint32_t>(1, 1, kMaxCpus);
     } else if (is("max-steps", 1)) {
-      conditions.max_steps = number<std::uint32_t>(1);
+      conditions.max_steps = number<std::uint64_t>(1);
     } else if (is("hurry-after", 1)) {
       conditions.hurry_after = number<std::uint64_t>(1);
     } else if (is("max-delay-ns", 1)) {
