@@ -72,9 +72,10 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_F(Hunt, CorrectProgramsPass) {
   for (const char* const scenario :
-       {"pipe", "deliveries", "timers", "children", "processors", "many", "slow-answer", "clock"})
+       {"pipe", "deliveries", "timers", "children", "file-locks", "processors", "many", "slow-answer", "clock"})
     expect_pass(std::string("ringside-hunted-plain ") + scenario, "--runs 8");
   expect_pass("ringside-hunted-tsan orders");
+  expect_pass("ringside-hunted-tsan once");
 }
 
 TEST_F(Hunt, APassSaysHowMuchItSawAndWhatItCouldNot) {

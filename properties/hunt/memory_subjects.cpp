@@ -136,6 +136,21 @@ void every_other_order(bool /*wrong*/) {
   usleep(1000);
 }
 
+void once_after_an_exception(bool /*wrong*/) {
+  std::once_flag once;
+  const auto attempt = [&] {
+    try {
+      std::call_once(once, [] {
+        if (++payload < 3) throw std::exception();
+      });
+    } catch (const std::exception&) {
+      left_flag.fetch_add(1, kRelaxed);
+    }
+  };
+  together(attempt, attempt, attempt);
+  expect(left_flag == 2, "two exceptions");
+}
+
 void half_written_pair(bool wrong) {
   static volatile int low = 0;
   static volatile int high = 0;
@@ -159,6 +174,7 @@ int main(int count, char** words) {
                        {"shared-lock", writes_under_a_shared_lock},
                        {"free", frees_too_early},
                        {"orders", every_other_order},
+                       {"once", once_after_an_exception},
                        {"pair", half_written_pair}},
                       count, words);
 }

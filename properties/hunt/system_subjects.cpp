@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -194,6 +195,20 @@ void children_of_every_kind(bool /*wrong*/) {
   }
 }
 
+void waits_for_file_locks(bool /*wrong*/) {
+  const auto hold_both = [] {
+    const int file = open("locked", O_CREAT | O_RDWR, 0600);
+    struct flock whole{.l_type = F_WRLCK};
+    expect(flock(file, LOCK_EX) == 0 && sleep(1) == 0 && flock(file, LOCK_UN) == 0, "the first lock");
+    expect(fcntl(file, F_OFD_SETLKW, &whole) == 0 && sleep(5) == 0 && close(file) == 0, "the second lock");
+  };
+  const std::time_t start = std::time(nullptr);
+  std::jthread other(hold_both);
+  hold_both();
+  other.join();
+  expect(std::time(nullptr) - start == 11, "one hold after the other");
+}
+
 void reads_its_input(bool /*wrong*/) {
   char byte = 0;
   expect(read(STDIN_FILENO, &byte, 1) == 1 && byte == 'x', "an x");
@@ -229,6 +244,7 @@ Scenarios system_scenarios() {
           {"signal", lost_signal},
           {"processes", two_processes},
           {"children", children_of_every_kind},
+          {"file-locks", waits_for_file_locks},
           {"input", reads_its_input},
           {"fails-once", fails_once},
           {"daemon", leaves_a_daemon}};

@@ -1,5 +1,6 @@
 #include "hunt/runtime/stall.hpp"
 
+#include <sys/file.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -28,17 +29,31 @@ std::optional<Operation> operation_of(long number) noexcept {
     case SYS_write:
     case SYS_writev: return Operation::send;
     case SYS_wait4: return Operation::wait_child;
+    case SYS_flock:
+    case SYS_fcntl: return Operation::lock;
     default: return std::nullopt;
   }
 }
 
+/// Once it is taken for the waiter, the waiter's own call returns at once.
+bool try_file_lock(const RawCall& call) noexcept {
+  const auto& [descriptor, command, region_of_file, unused] = call.arguments;
+  const long result =
+      call.number == SYS_flock
+          ? system_call(SYS_flock, descriptor, command | LOCK_NB)
+          : system_call(SYS_fcntl, descriptor, command == F_SETLKW ? F_SETLK : F_OFD_SETLK, region_of_file);
+  return result != -EAGAIN;
+}
+
 bool would_go_on(const void* context) noexcept {
-  const auto& [number, arguments] = *static_cast<const RawCall*>(context);
+  const RawCall& call = *static_cast<const RawCall*>(context);
+  const auto& [number, arguments] = call;
   const int descriptor = static_cast<int>(arguments[0]);
   switch (*operation_of(number)) {
     case Operation::receive: return is_ready(descriptor, POLLIN);
     case Operation::send: return is_hunts_output(descriptor) || is_ready(descriptor, POLLOUT);
     case Operation::wait_child: return has_child_to_report(descriptor, static_cast<int>(arguments[2]));
+    case Operation::lock: return try_file_lock(call);
     default: return *pointer_to<const volatile int>(arguments[0]) != static_cast<int>(arguments[2]);
   }
 }
@@ -51,6 +66,8 @@ std::optional<RawCall> interrupted_call(const greg_t* registers) noexcept {
                      {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10]}};
   const long command = call.arguments[1] & FUTEX_CMD_MASK;
   if (call.number == SYS_futex && command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return std::nullopt;
+  if (call.number == SYS_fcntl && call.arguments[1] != F_SETLKW && call.arguments[1] != F_OFD_SETLKW)
+    return std::nullopt;
   return is_restartable(call.number, call.arguments[3]) ? std::optional(call) : std::nullopt;
 }
 

@@ -105,13 +105,28 @@ constexpr int kOnceDone = 2;
 
 bool is_not_running(const void* flag) noexcept { return (*static_cast<const volatile int*>(flag) & kOnceRunning) == 0; }
 
+/// A routine follows an earlier one that threw. No hook sees an exception, so that thread releases only now.
+int run_routine(Thread& self, pthread_once_t* flag, void (*routine)()) {
+  if (self.observer == nullptr) return RINGSIDE_REAL(pthread_once)(flag, routine);
+  for_each_thread([&](Thread& thread) {
+    if (thread.process == own_process && thread.observer != nullptr && thread.observer->unfinished_once == flag)
+      observe_release(thread, flag);
+  });
+  observe_acquire(self, flag);
+  const volatile void* const earlier = std::exchange(self.observer->unfinished_once, flag);
+  if (earlier != nullptr) observe_release(self, earlier);
+  const int error = RINGSIDE_REAL(pthread_once)(flag, routine);
+  self.observer->unfinished_once = earlier;
+  return error;
+}
+
 int run_once(Thread& self, Caller caller, pthread_once_t* flag, void (*routine)()) {
   if ((*flag & kOnceDone) == 0) step(self, Operation::once, flag, caller);
   // Polled too, since an exception out of the routine resets the flag and passes this hook by.
   while (!is_not_running(flag)) block(self, {.object = flag, .is_over = is_not_running, .context = flag});
   observe_acquire(self, flag);
   if ((*flag & kOnceDone) != 0) return 0;
-  const int error = RINGSIDE_REAL(pthread_once)(flag, routine);
+  const int error = run_routine(self, flag, routine);
   observe_release(self, flag);
   wake_all(flag);
   return error;

@@ -92,6 +92,7 @@ void observe_start(Thread& self) noexcept {
 void observe_end(Thread& self) noexcept {
   Observer* const observer = std::exchange(self.observer, nullptr);
   if (observer == nullptr) return;
+  if (observer->unfinished_once != nullptr) release_to(*observer, observer->unfinished_once);
   slots.items[raw(observer->slot)] = {false, observer->now().time};
   release_to(*observer, pointer_to(self.handle));
   for (VectorClock* const clock : {&observer->known, &observer->at_release_fence, &observer->for_acquire_fence})

@@ -26,6 +26,7 @@ struct Observer {
   std::uintptr_t latest_code = 0;  ///< Of an instrumented access.
   std::uint32_t rereads = 0;       ///< Atomic operations in a row that saw nothing new and changed nothing.
   std::uint32_t rereads_in_a_spin = 8;
+  const volatile void* unfinished_once = nullptr;  ///< A flag whose routine it runs, or has left by an exception.
 };
 
 /// Starts to observe every thread of this process.
