@@ -43,6 +43,7 @@ ringside_suite(ringside-replay-tests
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_formats ringside_report)
+add_dependencies(ringside-replay-tests ringside)
 
 # The recorder's subjects stand for users' programs, which have no sanitizer.
 function(ringside_subject name source)

@@ -41,7 +41,7 @@ programs_of() {
 # hunt_and_rerun COMMAND...: fails only when the hunt finds a failure, and each of 20 reruns shows it.
 hunt_and_rerun() {
   local ringside=$root/build/release/bin/ringside again
-  "$ringside" hunt --runs 100 -o found.schedule -- "$@"
+  "$ringside" hunt --runs 300 -o found.schedule -- "$@"
   (($? == 1)) || return 0
   for again in {1..20}; do
     "$ringside" rerun found.schedule -- "$@" >/dev/null 2>rerun.log
@@ -77,7 +77,11 @@ run_program() {
 run_layer() {
   local build=$scratch/$1/build program limit start
   for program in $(programs_of "$1"); do
-    CCACHE_BASEDIR=$scratch/$1 ninja -C "$build" -j "$(nproc)" "$program" >"$2" 2>&1 || { outcome=unbuilt && return; }
+    if ! CCACHE_BASEDIR=$scratch/$1 ninja -C "$build" -j "$(nproc)" "$program" >"$2" 2>&1; then
+      # A static_assert in a test is a test.
+      if grep -q 'properties/.*static assertion failed' "$2"; then outcome=failed; else outcome=unbuilt; fi
+      return
+    fi
     limit=$((4 * ${control_seconds[$program]:-300} + 30)) start=$SECONDS
     if ! (cd "$build" && run_program "$limit" "$program" "$1") >"$2" 2>&1 </dev/null; then
       if ((SECONDS - start >= limit)); then outcome=hung; else outcome=failed; fi

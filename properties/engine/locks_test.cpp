@@ -37,6 +37,20 @@ TEST(LockTimeline, FindsARareSegmentFarAheadInACopyOfALongHistory) {
   EXPECT_EQ(original.find(ThreadId{1})->next_blocking(EventIndex{0}), std::nullopt);
 }
 
+TEST(LockTimeline, FindsTheNextWaitPastABlockWhoseWaitIsOver) {
+  LockTimeline lock;
+  const auto wait_once_and_then_go_quiet = [&] {
+    lock.append(Time{0}, ThreadId{2}, LockVerb::obtain);
+    lock.append(Time{0}, ThreadId{1}, LockVerb::wait);
+    lock.append(Time{0}, ThreadId{2}, LockVerb::release);
+    for (int event = 0; event < 2000; ++event)
+      lock.append(Time{0}, ThreadId{1}, event % 2 == 0 ? LockVerb::obtain : LockVerb::release);
+  };
+  wait_once_and_then_go_quiet();
+  wait_once_and_then_go_quiet();
+  EXPECT_EQ(lock.find(ThreadId{1})->next_waiting(EventIndex{5}).value().from(), EventIndex{2004});
+}
+
 TEST(LockTimeline, TakesATimeThatStepsBackAsStandingStill) {
   LockTimeline lock;
   lock.append(Time{10}, ThreadId{1}, LockVerb::obtain);

@@ -71,8 +71,8 @@ INSTANTIATE_TEST_SUITE_P(
         {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}));
 
 TEST_F(Hunt, CorrectProgramsPass) {
-  for (const char* const scenario :
-       {"pipe", "deliveries", "timers", "children", "file-locks", "processors", "many", "slow-answer", "clock"})
+  for (const char* const scenario : {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors",
+                                     "many", "slow-answer", "clock"})
     expect_pass(std::string("ringside-hunted-plain ") + scenario, "--runs 8");
   expect_pass("ringside-hunted-tsan orders");
   expect_pass("ringside-hunted-tsan once");

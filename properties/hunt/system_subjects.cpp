@@ -83,21 +83,27 @@ void expect_byte_within_a_second(int descriptor) {
   expect(poll(&entry, 1, 1000) == 1 && read(descriptor, &byte, 1) == 1, "a byte in time");
 }
 
-// The kernel takes real time over these bytes, while a simulated second takes none.
-void slow_deliveries(bool /*wrong*/) {
+// The kernel takes real time over the bytes of these two, while a simulated second takes none.
+void small_packets(bool /*wrong*/) {
   Listener listener;
   const int client = listener.connect_client();
   const int server = listener.accept_client();
-  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
-  expect(unlockpt(terminal) == 0, "a terminal");
-  const int line = open(ptsname(terminal), O_RDWR | O_NOCTTY);
   for (int round = 0; round < 20; ++round) {
     // The second small packet waits for the first one's acknowledgement, which waits for a reply.
     expect(write(client, "a", 1) + write(client, "b", 1) == 2, "a request");
     expect_byte_within_a_second(server);
     expect_byte_within_a_second(server);
-    expect(write(server, "c", 1) + write(terminal, "\n", 1) == 2, "a reply and a line");
+    expect(write(server, "c", 1) == 1, "a reply");
     expect_byte_within_a_second(client);
+  }
+}
+
+void terminal_lines(bool /*wrong*/) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  expect(unlockpt(terminal) == 0, "a terminal");
+  const int line = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+  for (int round = 0; round < 20; ++round) {
+    expect(write(terminal, "\n", 1) == 1, "a line");
     expect_byte_within_a_second(line);
   }
 }
@@ -198,7 +204,9 @@ void children_of_every_kind(bool /*wrong*/) {
 void waits_for_file_locks(bool /*wrong*/) {
   const auto hold_both = [] {
     const int file = open("locked", O_CREAT | O_RDWR, 0600);
-    struct flock whole{.l_type = F_WRLCK};
+    struct flock whole {
+      .l_type = F_WRLCK
+    };
     expect(flock(file, LOCK_EX) == 0 && sleep(1) == 0 && flock(file, LOCK_UN) == 0, "the first lock");
     expect(fcntl(file, F_OFD_SETLKW, &whole) == 0 && sleep(5) == 0 && close(file) == 0, "the second lock");
   };
@@ -237,7 +245,8 @@ void leaves_a_daemon(bool wrong) {
 Scenarios system_scenarios() {
   return {{"event-loop", event_loop},
           {"socket", message_in_two_parts},
-          {"deliveries", slow_deliveries},
+          {"packets", small_packets},
+          {"terminal", terminal_lines},
           {"processors", reads_back_its_processors},
           {"pipe", more_than_a_pipe_holds},
           {"timers", hourly_timer},

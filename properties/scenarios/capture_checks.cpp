@@ -114,11 +114,17 @@ void restart_against_a_scope() {
   ThreadWriters thread(enrol<0>);
   Session first(hub, 1);
   std::optional<Session> second;
-  in_parallel([&] { thread.write_end(hub, thread.write(hub, 1, TracePoint::of(EventKind::begin))); },
-              [&] {
-                first.stop();
-                second.emplace(hub, 1);
-              });
+  in_parallel(
+      [&] {
+        const auto scope = thread.write(hub, 1, TracePoint::of(EventKind::begin));
+        // The thread may join the second capture here, inside a scope of the first.
+        write(hub, thread, EventKind::mark);
+        thread.write_end(hub, scope);
+      },
+      [&] {
+        first.stop();
+        second.emplace(hub, 1);
+      });
   write(hub, thread, EventKind::notify);
   thread.retire(hub);
   second->stop();
