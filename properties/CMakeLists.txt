@@ -1,6 +1,6 @@
 add_library(ringside_models STATIC
   models/capture_model.cpp models/clock_model.cpp models/cycle_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
-  models/rc11_model.cpp models/script.cpp)
+  models/random_litmus.cpp models/rc11_axioms.cpp models/rc11_model.cpp models/script.cpp)
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
 ringside_set_warnings(ringside_models)
@@ -100,11 +100,13 @@ if(RINGSIDE_BUILD_EXPLORER)
   add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)
   target_include_directories(ringside_uninstrumented PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   ringside_own_check(ringside-explorer-tests
-    SOURCES explorer/failures_test.cpp explorer/library_test.cpp explorer/loops_test.cpp explorer/memory_model_test.cpp
+    SOURCES explorer/calls_test.cpp explorer/failures_test.cpp explorer/library_test.cpp explorer/lifetimes_test.cpp
+            explorer/loops_test.cpp explorer/memory_model_test.cpp explorer/optimised_test.cpp explorer/options_test.cpp
             scenarios/litmus.cpp
     LIBRARIES ringside_models ringside_uninstrumented GTest::gmock GTest::gtest_main)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
+  set_source_files_properties(explorer/optimised_test.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
   add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
 

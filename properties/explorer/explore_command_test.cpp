@@ -18,7 +18,8 @@ TEST_F(ExploreCommand, TheStoredScheduleStillTearsTheTextbookRing) {
 
 TEST_F(ExploreCommand, ThePrintedCommandReplaysTheSameHistory) {
   const auto history = [](const std::string& text) {
-    return text.substr(0, text.rfind('\n', std::min(text.find("The random"), text.find("Replayed"))));
+    return text.substr(
+        0, text.rfind('\n', std::min({text.find("A stronger order"), text.find("The random"), text.find("Replayed")})));
   };
   const Outcome found = run("ringside-explore run textbook-ring --random --seed 5");
   const Outcome again = run(printed_command(found.out));

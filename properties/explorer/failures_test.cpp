@@ -54,6 +54,27 @@ TEST(Failures, AReportLeadsWithTheTwoEventsAndMarksTheStaleRead) {
   EXPECT_TRUE(passes(released_message));
 }
 
+TEST(Failures, AReportNamesTheOneOrderThatMendsIt) {
+  EXPECT_THAT(text_of(explore(relaxed_message)),
+              ContainsRegex("To mend it, make the store at failures_test.cpp:[0-9]+ release, not relaxed"));
+  const std::string needs_two = text_of(explore([] {
+    Mailbox box;
+    const std::jthread sender([&] { box.payload.store(42, kRelaxed), box.ready.store(true, kRelaxed); });
+    if (box.ready.load(kRelaxed)) require_42(box.payload.load(kRelaxed));
+  }));
+  EXPECT_THAT(needs_two, testing::AllOf(HasSubstr("assertion"), testing::Not(HasSubstr("mend it"))));
+}
+
+TEST(Failures, AMemberIsNamedThoughItStartsWithAnUnderscore) {
+  EXPECT_TRUE(fails(Verdict::data_race, "writes account._balance at", [] {
+    struct {
+      int number = 0;
+      int _balance = 0;  // NOLINT(readability-identifier-naming)
+    } account;
+    in_parallel([&] { account._balance = 1; }, [&] { account._balance = 2; });
+  }));
+}
+
 TEST(Failures, AssertsExceptionsAndCrashesAreCaught) {
   EXPECT_TRUE(fails(Verdict::assertion, "assert\\(payload != 0\\)",
                     [] { pass_message(kRelaxed, [](int payload) { assert(payload != 0); }); }));
@@ -123,7 +144,7 @@ TEST(Failures, AFreeTakesTheWholeBlockAndNeedsItsStart) {
     numbers.resize(100);
     require(*last.load() == 0, "it is unchanged");
   }));
-  EXPECT_TRUE(fails(Verdict::crash, "did not come from an allocation", [] {
+  EXPECT_TRUE(fails(Verdict::invalid_access, "no allocation returned this pointer", [] {
     const std::atomic<char*> block{static_cast<char*>(std::calloc(64, 1))};
     std::free(block.load() + 32);
   }));
@@ -261,7 +282,7 @@ TEST(Schedules, ADamagedOneIsRefusedWithItsLine) {
   const std::string path = support::failure_path("damaged.schedule");
   const std::string head = "ringside-schedule 1\ncheck c\n1 0 spawn starts=1\n";
   for (const auto& [text, refusal] : std::vector<std::pair<std::string, std::string>>{
-           {"ringside-schedule 2\n", ":1: the schedule is of version"},
+           {"ringside-schedule 3\n", ":1: the schedule is of version"},
            {"ringside 1\n", ":1: a schedule starts with"},
            {head + "3 1 store\n", ":4: expected `2 THREAD"},
            {head + "2 1 store from=1\n", ":4: unexpected \"from=1\""},

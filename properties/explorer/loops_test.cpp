@@ -144,6 +144,31 @@ TEST(Loops, ExecutionsThatKeepGrowingEndTheSearchWithAnError) {
   EXPECT_THAT(text_of(result), testing::HasSubstr("error: the executions keep getting longer: thread 1"));
 }
 
+TEST(Loops, ALongBoundedLoopIsNotTakenForOneThatGrows) {
+  const ExploreResult result = explore([] {
+    std::atomic<bool> stop{false};
+    std::atomic<int> work{0};
+    const std::jthread worker([&] {
+      for (int item = 0; item < 1100 && !stop.load(kRelaxed); ++item) work.fetch_add(1, kRelaxed);
+    });
+    stop.store(true, kRelaxed);
+  });
+  EXPECT_TRUE(result.exhaustive()) << result;
+  EXPECT_EQ(result.executions(), 1101U);
+}
+
+TEST(Loops, ALoopThatWritesWhatItWaitsForEnds) {
+  EXPECT_TRUE(passes([] {
+    std::atomic<int> owner{0};
+    const auto claim = [&](int self) {
+      do {
+        owner.store(self);
+      } while (owner.load() != self);
+    };
+    in_parallel([&] { claim(1); }, [&] { owner.store(2), owner.store(2); });
+  }));
+}
+
 TEST(Loops, RetryingAWeakCompareExchangeAddsNoExecutions) {
   const auto body = [] {
     std::atomic<int> count{0};

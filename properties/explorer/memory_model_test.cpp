@@ -1,14 +1,13 @@
 // The explorer against the brute-force model, on seeded random litmus programs.
 #include <algorithm>
 #include <iostream>
-#include <random>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "models/random_litmus.hpp"
 #include "models/rc11_model.hpp"
 #include "scenarios/litmus.hpp"
+#include "scenarios/scenarios.hpp"
 #include "support/environment.hpp"
 #include "support/output_file.hpp"
 
@@ -16,85 +15,58 @@ namespace ringside::scenarios {
 namespace {
 
 using Kind = LitmusOperation::Kind;
+using Theme = models::RandomLitmus::Theme;
 
-class Programs {
- public:
-  Programs() : random_(std::stoull(support::setting("RINGSIDE_SEED", "1"))) {
-    std::cout << "seed " << support::setting("RINGSIDE_SEED", "1") << '\n';
-  }
+models::RandomLitmus seeded_programs() {
+  const std::string seed = support::setting("RINGSIDE_SEED", "1");
+  std::cout << "seed " << seed << '\n';
+  return models::RandomLitmus(std::stoull(seed));
+}
 
-  static int count(int usual) { return usual * std::stoi(support::setting("RINGSIDE_EFFORT", "1")); }
+int with_effort(int usual) { return usual * std::stoi(support::setting("RINGSIDE_EFFORT", "1")); }
 
-  LitmusProgram next() {
-    LitmusProgram program{.threads = std::vector<std::vector<LitmusOperation>>(2 + below(3)),
-                          .locations = 2 + below(4) / 3};
-    // Most of the subtlety is in programs that are nearly all seq_cst, or that order themselves with fences.
-    const std::size_t seq_cst_in_eight = below(9);
-    const std::size_t fence_in_eight = below(3) * 3;
-    for (std::size_t operation = 6 + below(3); operation-- != 0;) {
-      std::vector<LitmusOperation>& thread = program.threads[operation % program.threads.size()];
-      if (!thread.empty() && below(8) < fence_in_eight)
-        thread.push_back({.kind = Kind::fence, .order = order(6, {2, 3, 4})});
-      thread.push_back(access(program, seq_cst_in_eight));
-    }
-    return program;
-  }
-
- private:
-  std::size_t below(std::size_t bound) { return random_() % bound; }
-
-  std::memory_order order(std::size_t seq_cst_in_eight, const std::vector<int>& weaker) {
-    return below(8) < seq_cst_in_eight ? std::memory_order_seq_cst
-                                       : static_cast<std::memory_order>(weaker[below(weaker.size())]);
-  }
-
-  LitmusOperation access(LitmusProgram& program, std::size_t seq_cst_in_eight) {
-    constexpr std::array kKinds{Kind::load,  Kind::load,  Kind::load,      Kind::load,     Kind::store, Kind::store,
-                                Kind::store, Kind::store, Kind::fetch_add, Kind::exchange, Kind::cas};
-    const Kind kind = kKinds[below(kKinds.size())];
-    const std::vector<int> for_reads{0, 2};
-    const std::vector<int> weaker =
-        kind == Kind::load ? for_reads : (kind == Kind::store ? std::vector{0, 3} : std::vector{0, 2, 3, 4});
-    return {kind,
-            below(program.locations),
-            kind == Kind::store ? 0 : program.registers++,
-            static_cast<std::int64_t>(1 + below(2)),
-            static_cast<std::int64_t>(below(3)),
-            order(seq_cst_in_eight, weaker),
-            order(seq_cst_in_eight, for_reads)};
-  }
-
-  std::mt19937_64 random_;
-};
-
-/// Saves the program as a line for `ringside-explore litmus`.
+/// Saves the program, and returns the command that runs it.
 std::string saved(const LitmusProgram& program) {
-  constexpr std::array kKinds{"load", "store", "fetch_add", "exchange", "cas", "fence"};
-  constexpr std::array kOrders{"relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"};
-  std::vector<std::string> threads;
-  for (const std::vector<LitmusOperation>& thread : program.threads) {
-    std::vector<std::string> operations;
-    operations.reserve(thread.size());
-    for (const LitmusOperation& operation : thread) {
-      operations.push_back(fmt::format(
-          R"({{"op":"{}","loc":"x{}","reg":"r{}","value":{},"expected":{},"order":"{}","failure_order":"{}"}})",
-          kKinds.at(static_cast<int>(operation.kind)), operation.location, operation.target, operation.value,
-          operation.expected, kOrders.at(static_cast<int>(operation.order)),
-          kOrders.at(static_cast<int>(operation.failure_order))));
-    }
-    threads.push_back(fmt::format("[{}]", fmt::join(operations, ",")));
-  }
   const std::filesystem::path path = support::failure_path("litmus.jsonl");
-  support::write_file(path, [&](std::ostream& output) {
-    output << fmt::format("{{\"name\":\"random\",\"threads\":[{}]}}\n", fmt::join(threads, ","));
-  });
+  support::write_file(path, [&](std::ostream& output) { output << json_of(program); });
   return "ringside-explore litmus " + path.string();
 }
 
+bool allows(const models::AllowedExecutions& allowed, Verdict verdict) {
+  if (verdict == Verdict::data_race) return allowed.can_race;
+  if (verdict == Verdict::deadlock || verdict == Verdict::endless_spin) return allowed.can_hang;
+  return verdict == Verdict::passed && !allowed.can_race && !allowed.can_hang;
+}
+
+void compare_with_brute_force(Theme theme) {
+  models::RandomLitmus programs = seeded_programs();
+  const int count = with_effort(150);
+  int passed = 0;
+  for (int number = 0; number < count; ++number) {
+    const LitmusProgram program = programs.with(theme);
+    const models::AllowedExecutions allowed = models::enumerate_rc11(program);
+    std::set<LitmusOutcome> outcomes;
+    const ExploreResult result = explore_litmus(program, outcomes, {.spurious_failures = 0});
+    ASSERT_TRUE(allows(allowed, result.verdict())) << result << saved(program);
+    if (!result.ok()) continue;
+    ++passed;
+    ASSERT_TRUE(result.exhaustive()) << result << saved(program);
+    ASSERT_EQ(outcomes, allowed.outcomes) << saved(program);
+  }
+  // Both kinds must be common, or the comparison shows little.
+  EXPECT_GT(passed, count / 10);
+  EXPECT_LT(passed, count - count / 20);
+}
+
+TEST(MemoryModel, LoopsKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::loops); }
+TEST(MemoryModel, LocksKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::locks); }
+TEST(MemoryModel, ConditionVariablesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::conditions); }
+TEST(MemoryModel, FutexesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::futexes); }
+
 TEST(MemoryModel, TheExhaustiveSearchSeesEachAllowedExecutionOnce) {
-  Programs programs;
-  for (int number = 0; number < Programs::count(600); ++number) {
-    const LitmusProgram program = programs.next();
+  models::RandomLitmus programs = seeded_programs();
+  for (int number = 0; number < with_effort(600); ++number) {
+    const LitmusProgram program = programs.straight_line();
     const models::AllowedExecutions allowed = models::enumerate_rc11(program);
     std::set<LitmusOutcome> outcomes;
     const ExploreResult result = explore_litmus(program, outcomes);
@@ -105,11 +77,11 @@ TEST(MemoryModel, TheExhaustiveSearchSeesEachAllowedExecutionOnce) {
 }
 
 TEST(MemoryModel, TheRandomSearchSeesMostAllowedOutcomesAndNoOther) {
-  Programs programs;
+  models::RandomLitmus programs = seeded_programs();
   std::size_t seen = 0;
   std::size_t possible = 0;
-  for (int number = 0; number < Programs::count(40); ++number) {
-    const LitmusProgram program = programs.next();
+  for (int number = 0; number < with_effort(40); ++number) {
+    const LitmusProgram program = programs.straight_line();
     const std::set<LitmusOutcome> allowed = models::enumerate_rc11(program).outcomes;
     std::set<LitmusOutcome> outcomes;
     ASSERT_TRUE(

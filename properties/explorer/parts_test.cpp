@@ -154,7 +154,7 @@ class MemoryTest : public TwoThreads {
   }
 
   Outcome outcome{graph};
-  Memory memory{graph, outcome};
+  Memory memory{graph, threads, outcome};
   std::uint32_t word = 7;
   const Address address = address_of(&word);
 };
@@ -179,7 +179,8 @@ TEST_F(MemoryTest, AReleaseAndAnAcquireOrderAWriteButDoNotExcuseAUseAfterFree) {
   const LocationId flag = new_location();
   touch(first, Touch::write);
   read(second, Action::load, flag, store(first, flag, 1, Order::release), Order::acquire);
-  touch(second, Touch::free);
+  memory.lifetimes().free({address, address + sizeof word}, memory.lifetimes().next_access(second, Touch::free, 0),
+                          true);
   EXPECT_TRUE(outcome.is_running());
   touch(second, Touch::read);
   ASSERT_TRUE(outcome.failure());
@@ -259,8 +260,7 @@ class LoopProberTest : public testing::Test {
     while (test.rounds != test.bound) {
       test.ask(Action::load);
       const Address counter = address_of(&test.rounds);
-      if (test.prober.is_probing())
-        test.prober.note_access(*test.thread, {counter, counter + sizeof test.rounds}, Touch::write);
+      if (test.prober.is_probing()) test.prober.note_access({counter, counter + sizeof test.rounds}, Touch::write);
       test.rounds += test.increment;
     }
     while (true) test.ask(Action::finish);
@@ -284,7 +284,8 @@ class LoopProberTest : public testing::Test {
 
   Graph graph;
   Outcome outcome{graph};
-  LoopProber prober{threads(), outcome};
+  Heap heap;
+  LoopProber prober{graph, threads(), heap, outcome};
   Thread* thread = nullptr;
   int rounds = 0;
   int increment = 1;

@@ -18,19 +18,25 @@ std::string text_of(const Printable& result) {
   return text.str();
 }
 
+inline ExploreOptions at_random(ExploreOptions options, std::uint64_t executions) {
+  options.search = kRandom;
+  options.max_executions = executions;
+  return options;
+}
+
 /// Both searches pass, and the exhaustive one to its end.
 template <typename Body>
-testing::AssertionResult passes(Body body) {
-  const ExploreResult whole = explore(body);
+testing::AssertionResult passes(Body body, const ExploreOptions& options = {}) {
+  const ExploreResult whole = explore(body, options);
   if (!whole.exhaustive()) return testing::AssertionFailure() << whole;
-  const ExploreResult sampled = explore(body, {.search = kRandom, .max_executions = 100});
+  const ExploreResult sampled = explore(body, at_random(options, 100));
   return sampled.ok() ? testing::AssertionSuccess() : testing::AssertionFailure() << sampled;
 }
 
 /// Both searches find the failure, the report has these words, and the schedule gives it again.
 template <typename Body>
-testing::AssertionResult fails(Verdict verdict, const std::string& words, Body body) {
-  for (const ExploreOptions& options : {ExploreOptions{}, ExploreOptions{.search = kRandom}}) {
+testing::AssertionResult fails(Verdict verdict, const std::string& words, Body body, const ExploreOptions& given = {}) {
+  for (const ExploreOptions& options : {given, at_random(given, 10'000)}) {
     const ExploreResult found = explore(body, options);
     if (found.verdict() != verdict || !testing::Value(text_of(found), testing::ContainsRegex(words)))
       return testing::AssertionFailure() << found;

@@ -204,9 +204,7 @@ void children_of_every_kind(bool /*wrong*/) {
 void waits_for_file_locks(bool /*wrong*/) {
   const auto hold_both = [] {
     const int file = open("locked", O_CREAT | O_RDWR, 0600);
-    struct flock whole {
-      .l_type = F_WRLCK
-    };
+    struct flock whole{.l_type = F_WRLCK};
     expect(flock(file, LOCK_EX) == 0 && sleep(1) == 0 && flock(file, LOCK_UN) == 0, "the first lock");
     expect(fcntl(file, F_OFD_SETLKW, &whole) == 0 && sleep(5) == 0 && close(file) == 0, "the second lock");
   };

@@ -1,17 +1,47 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace ringside::models {
 
 struct LitmusOperation {
-  enum class Kind : std::uint8_t { load, store, fetch_add, exchange, cas, fence };
+  enum class Kind : std::uint8_t {
+    load,
+    store,
+    fetch_add,
+    exchange,
+    cas,
+    fence,
+    jump,  ///< By `value` operations, forwards or back, if the register holds `expected`.
+    // `value` is the number of a lock, a condition variable or a plain variable. A wait uses lock 0.
+    lock,
+    lock_shared,
+    unlock,
+    wait,
+    notify_one,
+    notify_all,
+    plain_read,
+    plain_write,
+    // These act on `location`. A wake is for one sleeper if `value` is 1, and else for all.
+    futex_wait,
+    futex_wake,
+  };
+  static constexpr std::array<std::string_view, 17> kKindNames{
+      "load",       "store",      "fetch_add",   "exchange",   "cas",       "fence",
+      "jump",       "lock",       "lock_shared", "unlock",     "wait",      "notify_one",
+      "notify_all", "plain_read", "plain_write", "futex_wait", "futex_wake"};
+  static constexpr std::array<std::string_view, 6> kOrderNames{"relaxed", "consume", "acquire",
+                                                               "release", "acq_rel", "seq_cst"};
+  static constexpr int kWithoutEnd = 0;
 
   [[nodiscard]] bool is_read_modify_write() const {
     return kind == Kind::fetch_add || kind == Kind::exchange || kind == Kind::cas;
   }
+  [[nodiscard]] bool fills_register() const { return kind == Kind::load || is_read_modify_write(); }
 
   Kind kind{};
   std::size_t location = 0;
@@ -20,9 +50,14 @@ struct LitmusOperation {
   std::int64_t expected = 0;
   std::memory_order order{};
   std::memory_order failure_order{};
+  /// It is tried this often, until it reads `expected`. The register of a bounded loop gets 10 for each failed round.
+  int most_rounds = 1;
 };
 
 struct LitmusProgram {
+  /// Of locks, of condition variables and of plain variables. Only the last lock can be shared.
+  static constexpr std::size_t kObjects = 3;
+
   std::vector<std::vector<LitmusOperation>> threads;
   std::size_t registers = 0;
   std::size_t locations = 0;

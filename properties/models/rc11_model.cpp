@@ -2,221 +2,293 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <stdexcept>
 #include <utility>
+
+#include "models/rc11_axioms.hpp"
 
 namespace ringside::models {
 namespace {
 
 using Kind = LitmusOperation::Kind;
-constexpr int kMostEvents = 32;
+using Type = GraphEvent::Type;
 
-struct Relation {
-  std::array<std::uint32_t, kMostEvents> rows{};
+struct ThreadState {
+  enum class Phase : std::uint8_t { running, asleep, woken };
+  friend auto operator<=>(const ThreadState&, const ThreadState&) = default;
 
-  [[nodiscard]] bool has(int from, int to) const { return (rows[from] >> to & 1) != 0; }
-  void add(int from, int to) { rows[from] |= 1U << to; }
-
-  friend Relation operator|(Relation left, const Relation& right) {
-    for (int from = 0; from < kMostEvents; ++from) left.rows[from] |= right.rows[from];
-    return left;
-  }
-  friend Relation operator&(Relation left, const Relation& right) {
-    for (int from = 0; from < kMostEvents; ++from) left.rows[from] &= right.rows[from];
-    return left;
-  }
-  /// Composition.
-  friend Relation operator*(const Relation& left, const Relation& right) {
-    Relation result;
-    for (int from = 0; from < kMostEvents; ++from) {
-      for (int via = 0; left.rows[from] >> via != 0 && via < kMostEvents - 1; ++via)
-        result.rows[from] |= left.has(from, via) ? right.rows[via] : 0;
-    }
-    return result;
-  }
-
-  [[nodiscard]] Relation closure() const {
-    Relation result = *this;
-    for (int via = 0; via < kMostEvents; ++via) {
-      for (int from = 0; from < kMostEvents; ++from) result.rows[from] |= result.has(from, via) ? result.rows[via] : 0;
-    }
-    return result;
-  }
-
-  [[nodiscard]] bool is_irreflexive() const {
-    for (int event = 0; event < kMostEvents; ++event) {
-      if (has(event, event)) return false;
-    }
-    return true;
-  }
+  std::int64_t next = 0;
+  int events = 0;
+  int failed_rounds = 0;
+  Phase phase = Phase::running;
+  EventSet woken_after = 0;
 };
 
-struct Event {
-  enum class Type : std::uint8_t { read, write, fence };
-  Type type{};
-  int thread = -1;  ///< -1 for an initial write.
-  std::optional<std::size_t> location;
-  std::memory_order order = std::memory_order_relaxed;
-  const LitmusOperation* operation = nullptr;
-  bool is_update = false;  ///< Either half of a read-modify-write.
-  int source = 0;
-  int rank = 0;
+struct LockState {
+  friend auto operator<=>(const LockState&, const LockState&) = default;
+
+  int holders = 0;  ///< -1 for a writer.
+  EventSet writers_unlocks = 0;
+  EventSet readers_unlocks = 0;
 };
+
+struct State {
+  friend auto operator<=>(const State&, const State&) = default;
+
+  std::vector<ThreadState> threads;
+  LitmusOutcome registers;
+  std::array<LockState, LitmusProgram::kObjects> locks{};
+  std::vector<EventSet> futex_calls;  ///< By location. The kernel makes them under one lock.
+  ExecutionGraph graph;
+};
+
+using Phase = ThreadState::Phase;
 
 class Enumerator {
  public:
-  explicit Enumerator(const LitmusProgram& program) : program_(program) {}
+  explicit Enumerator(const LitmusProgram& program)
+      : program_(program),
+        locations_(static_cast<int>(program.locations)),
+        room_((64 - locations_) / static_cast<int>(program.threads.size())) {}
 
-  /// Bit n of `failures` says whether the nth compare-exchange fails.
-  void run(std::uint32_t failures, AllowedExecutions& allowed) {
-    events_.clear();
-    for (std::size_t location = 0; location < program_.locations; ++location)
-      events_.push_back({Event::Type::write, -1, location});
-    for (int thread = 0; thread < std::ssize(program_.threads); ++thread) {
-      for (const LitmusOperation& operation : program_.threads[thread]) {
-        const bool fails = operation.kind == Kind::cas && (std::exchange(failures, failures >> 1) & 1) != 0;
-        const bool updates = operation.is_read_modify_write() && !fails;
-        Event event{Event::Type::fence, thread, std::nullopt, fails ? operation.failure_order : operation.order,
-                    &operation,         updates};
-        if (operation.kind != Kind::fence)
-          event = {operation.kind == Kind::store ? Event::Type::write : Event::Type::read,
-                   thread,
-                   operation.location,
-                   event.order,
-                   &operation,
-                   updates};
-        events_.push_back(event);
-        if (updates) events_.emplace_back(event).type = Event::Type::write;
-      }
-    }
-    order_writes(0, allowed);
+  AllowedExecutions run() {
+    State first{std::vector<ThreadState>(program_.threads.size()),
+                LitmusOutcome(program_.registers),
+                {},
+                std::vector<EventSet>(program_.locations),
+                ExecutionGraph(64)};
+    for (int location = 0; location < locations_; ++location) first.graph[location] = {Type::write, -1, location};
+    visit(std::move(first));
+    return allowed_;
   }
 
  private:
-  [[nodiscard]] int size() const { return static_cast<int>(events_.size()); }
+  [[nodiscard]] int thread_count() const { return static_cast<int>(program_.threads.size()); }
 
-  [[nodiscard]] std::vector<int> writes_to(std::optional<std::size_t> location) const {
+  [[nodiscard]] const LitmusOperation* next_of(const State& state, int thread) const {
+    const std::int64_t next = state.threads[thread].next;
+    return next < std::ssize(program_.threads[thread]) ? &program_.threads[thread][next] : nullptr;
+  }
+
+  /// In coherence order.
+  static std::vector<int> writes_to(const State& state, std::size_t location) {
     std::vector<int> writes;
-    for (int id = 0; id < size(); ++id) {
-      if (events_[id].type == Event::Type::write && events_[id].location == location) writes.push_back(id);
+    for (int id = 0; id < std::ssize(state.graph); ++id) {
+      if (state.graph[id].type == Type::write && std::cmp_equal(state.graph[id].location, location))
+        writes.push_back(id);
     }
+    std::ranges::sort(writes, {}, [&](int id) { return state.graph[id].rank; });
     return writes;
   }
 
-  void order_writes(std::size_t location, AllowedExecutions& allowed) {
-    if (location == program_.locations) return choose_sources(0, allowed);
-    std::vector<int> writes = writes_to(location);
-    do {
-      for (int rank = 0; rank < std::ssize(writes); ++rank) events_[writes[rank]].rank = rank;
-      order_writes(location + 1, allowed);
-    } while (std::next_permutation(writes.begin() + 1, writes.end()));
+  static std::int64_t newest_value(const State& state, std::size_t location) {
+    return state.graph[writes_to(state, location).back()].value;
   }
 
-  void choose_sources(int id, AllowedExecutions& allowed) {
-    if (id == size()) return judge(allowed);
-    Event& event = events_[id];
-    if (event.type != Event::Type::read) return choose_sources(id + 1, allowed);
-    for (const int write : writes_to(event.location)) {
-      event.source = write;
-      const bool is_atomic = !event.is_update || events_[write].rank + 1 == events_[id + 1].rank;
-      if (is_atomic) choose_sources(id + 1, allowed);
+  /// Each thread has places of its own, so that a graph is the same in whatever order it was built.
+  EventSet add(State& state, int thread, GraphEvent event) const {
+    if (state.threads[thread].events == room_) throw std::length_error("the program is too long for brute force");
+    for (GraphEvent& other : state.graph) {
+      const bool is_later = event.type == Type::write && other.type == Type::write &&
+                            other.location == event.location && other.rank >= event.rank;
+      if (is_later) ++other.rank;
     }
+    const int id = locations_ + thread * room_ + state.threads[thread].events++;
+    event.thread = thread;
+    state.graph[id] = event;
+    return EventSet{1} << id;
   }
 
-  template <typename Test>
-  [[nodiscard]] Relation pairs(Test test) const {
-    Relation relation;
-    for (int from = 0; from < size(); ++from) {
-      for (int to = 0; to < size(); ++to) {
-        if (test(events_[from], events_[to])) relation.add(from, to);
+  void go_on(State state, int thread, std::int64_t distance = 1) {
+    state.threads[thread] = {state.threads[thread].next + distance, state.threads[thread].events};
+    visit(std::move(state));
+  }
+
+  void visit(State unseen) {
+    const auto [place, is_new] = seen_.insert(std::move(unseen));
+    const State& state = *place;
+    const Judgement judgement = is_new ? judge_rc11(state.graph) : Judgement::inconsistent;
+    allowed_.can_race |= judgement == Judgement::racy;
+    if (judgement == Judgement::inconsistent) return;
+    int unfinished = 0;
+    int stuck = 0;
+    for (int thread = 0; thread < thread_count(); ++thread) {
+      const LitmusOperation* const operation = next_of(state, thread);
+      if (operation == nullptr) continue;
+      ++unfinished;
+      const bool is_blocked = blocks(state, thread, *operation);
+      stuck += is_blocked || may_spin(state, *operation) ? 1 : 0;
+      if (!is_blocked) step(state, thread, *operation);
+    }
+    allowed_.can_hang |= unfinished != 0 && stuck == unfinished;
+    if (unfinished != 0) return;
+    LitmusOutcome outcome = state.registers;
+    for (std::size_t location = 0; location < program_.locations; ++location)
+      outcome.push_back(newest_value(state, location));
+    allowed_.outcomes.insert(outcome);
+    ++allowed_.count;
+  }
+
+  static bool blocks(const State& state, int thread, const LitmusOperation& operation) {
+    const Phase phase = state.threads[thread].phase;
+    if (operation.kind == Kind::lock) return state.locks.at(operation.value).holders != 0;
+    if (operation.kind == Kind::lock_shared) return state.locks.at(operation.value).holders < 0;
+    return phase == Phase::asleep ||
+           (phase == Phase::woken && operation.kind == Kind::wait && state.locks[0].holders != 0);
+  }
+
+  static bool changes_nothing(const LitmusOperation& operation, std::int64_t seen) {
+    return operation.most_rounds == LitmusOperation::kWithoutEnd && seen != operation.expected &&
+           (operation.kind != Kind::exchange || seen == operation.value);
+  }
+
+  static bool may_spin(const State& state, const LitmusOperation& operation) {
+    return operation.fills_register() && changes_nothing(operation, newest_value(state, operation.location));
+  }
+
+  void step(State state, int thread, const LitmusOperation& operation) {
+    switch (operation.kind) {
+      case Kind::load:
+      case Kind::fetch_add:
+      case Kind::exchange:
+      case Kind::cas:
+        for (const int source : writes_to(state, operation.location)) read(state, thread, operation, source);
+        return;
+      case Kind::store:
+        for (const int follows : writes_to(state, operation.location)) store(state, thread, operation, follows);
+        return;
+      case Kind::jump:
+        return go_on(state, thread, state.registers[operation.target] == operation.expected ? operation.value : 1);
+      case Kind::wait: return wait(state, thread);
+      case Kind::futex_wait: return wait_on_futex(state, thread, operation);
+      case Kind::notify_one:
+      case Kind::notify_all:
+      case Kind::futex_wake: return wake(state, thread, operation);
+      case Kind::lock:
+      case Kind::lock_shared:
+        lock(state, thread, state.locks.at(operation.value), operation.kind == Kind::lock_shared);
+        break;
+      case Kind::unlock: unlock(state, thread, state.locks.at(operation.value)); break;
+      case Kind::fence: add(state, thread, {.type = Type::fence, .order = operation.order}); break;
+      case Kind::plain_read:
+      case Kind::plain_write:
+        add(state, thread,
+            {.type = operation.kind == Kind::plain_read ? Type::plain_read : Type::plain_write,
+             .location = static_cast<int>(operation.value)});
+    }
+    go_on(state, thread);
+  }
+
+  void store(State state, int thread, const LitmusOperation& operation, int follows) {
+    const GraphEvent before = state.graph[follows];
+    add(state, thread,
+        {.type = Type::write,
+         .location = before.location,
+         .order = operation.order,
+         .rank = before.rank + 1,
+         .value = operation.value});
+    go_on(state, thread);
+  }
+
+  void read(State state, int thread, const LitmusOperation& operation, int source) {
+    const GraphEvent seen = state.graph[source];
+    // Such a round could only rule outcomes out.
+    if (changes_nothing(operation, seen.value)) return;
+    const bool fails = operation.kind == Kind::cas && seen.value != operation.expected;
+    const bool updates = operation.is_read_modify_write() && !fails;
+    const std::memory_order order = fails ? operation.failure_order : operation.order;
+    add(state, thread,
+        {.type = Type::read, .location = seen.location, .order = order, .is_update = updates, .source = source});
+    if (updates) {
+      add(state, thread,
+          {.type = Type::write,
+           .location = seen.location,
+           .order = order,
+           .is_update = true,
+           .rank = seen.rank + 1,
+           .value = operation.value + (operation.kind == Kind::fetch_add ? seen.value : 0)});
+    }
+    int& failed_rounds = state.threads[thread].failed_rounds;
+    state.registers[operation.target] = seen.value + std::int64_t{10} * failed_rounds;
+    const bool is_endless = operation.most_rounds == LitmusOperation::kWithoutEnd;
+    if (seen.value != operation.expected && (is_endless || ++failed_rounds < operation.most_rounds))
+      return visit(state);
+    go_on(state, thread);
+  }
+
+  void lock(State& state, int thread, LockState& lock, bool is_shared) const {
+    add(state, thread, {.type = Type::call, .after = lock.writers_unlocks | (is_shared ? 0 : lock.readers_unlocks)});
+    lock.holders = is_shared ? lock.holders + 1 : -1;
+  }
+
+  void unlock(State& state, int thread, LockState& lock) const {
+    (lock.holders < 0 ? lock.writers_unlocks : lock.readers_unlocks) |= add(state, thread, {.type = Type::call});
+    lock.holders = std::max(lock.holders - 1, 0);
+  }
+
+  void wait(State& state, int thread) {
+    if (state.threads[thread].phase == Phase::woken) {
+      lock(state, thread, state.locks[0], false);
+      return go_on(state, thread);
+    }
+    unlock(state, thread, state.locks[0]);
+    state.threads[thread].phase = Phase::asleep;
+    visit(state);
+  }
+
+  void wait_on_futex(State& state, int thread, const LitmusOperation& operation) {
+    if (state.threads[thread].phase == Phase::woken) {
+      add(state, thread, {.type = Type::call, .after = state.threads[thread].woken_after});
+      return go_on(state, thread);
+    }
+    for (const int source : writes_to(state, operation.location)) {
+      State next = state;
+      EventSet& calls = next.futex_calls[operation.location];
+      calls |= add(next, thread,
+                   {.type = Type::read, .location = state.graph[source].location, .source = source, .after = calls});
+      if (state.graph[source].value != operation.expected) {
+        go_on(next, thread);
+      } else {
+        next.threads[thread].phase = Phase::asleep;
+        visit(next);
       }
     }
-    return relation;
   }
 
-  template <typename Test>
-  [[nodiscard]] Relation only(Test test) const {
-    return pairs([&](const Event& from, const Event& to) { return &from == &to && test(from); });
-  }
-
-  [[nodiscard]] bool is_consistent() const {
-    using enum Event::Type;
-    const auto same_place = [](const Event& from, const Event& to) {
-      return from.location && from.location == to.location;
-    };
-    const Relation id = only([](const Event&) { return true; });
-    const Relation po = pairs(
-        [](const Event& from, const Event& to) { return from.thread >= 0 && from.thread == to.thread && &from < &to; });
-    const Relation rf =
-        pairs([&](const Event& from, const Event& to) { return to.type == read && &events_[to.source] == &from; });
-    if (!(po | rf).closure().is_irreflexive()) return false;
-
-    const Relation co = pairs([&](const Event& from, const Event& to) {
-      return from.type == write && to.type == write && same_place(from, to) && from.rank < to.rank;
-    });
-    const Relation fr =
-        pairs([&](const Event& from, const Event& to) { return from.type == read && &events_[from.source] == &to; }) *
-        co;
-    const Relation rmw = pairs(
-        [](const Event& from, const Event& to) { return from.type == read && from.is_update && &from + 1 == &to; });
-    const Relation fences = only([](const Event& event) { return event.type == fence; });
-    const Relation releasing =
-        only([](const Event& event) { return event.type != read && event.order >= std::memory_order_release; });
-    const Relation acquiring = only([](const Event& event) {
-      return event.type != write && event.order != std::memory_order_relaxed &&
-             event.order != std::memory_order_release;
-    });
-    const Relation sw =
-        releasing * (id | fences * po) * (id | (rf * rmw).closure()) * rf * (id | po * fences) * acquiring;
-    const Relation hb = (po | sw).closure();
-    const Relation eco = (rf | co | fr).closure();
-    if (!(hb * (id | eco)).is_irreflexive()) return false;
-
-    const Relation sc = only([](const Event& event) { return event.order == std::memory_order_seq_cst; });
-    const Relation po_elsewhere = po & pairs([&](const Event& from, const Event& to) { return !same_place(from, to); });
-    const Relation scb = po | po_elsewhere * hb * po_elsewhere | (hb & pairs(same_place)) | co | fr;
-    const Relation psc = (sc | (sc & fences) * hb) * scb * (sc | hb * (sc & fences)) |
-                         (sc & fences) * (hb | hb * eco * hb) * (sc & fences);
-    return psc.closure().is_irreflexive();
-  }
-
-  [[nodiscard]] std::int64_t value_of(int id) const {
-    const Event& event = events_[id];
-    if (event.type == Event::Type::read) return value_of(event.source);
-    if (event.operation == nullptr) return 0;
-    return event.operation->value + (event.operation->kind == Kind::fetch_add ? value_of(id - 1) : 0);
-  }
-
-  void judge(AllowedExecutions& allowed) const {
-    LitmusOutcome outcome(program_.registers);
-    for (int id = 0; id < size(); ++id) {
-      const Event& event = events_[id];
-      if (event.type != Event::Type::read) continue;
-      if (event.operation->kind == Kind::cas && event.is_update != (value_of(id) == event.operation->expected)) return;
-      outcome[event.operation->target] = value_of(id);
+  void wake(State& state, int thread, const LitmusOperation& operation) {
+    const bool is_futex = operation.kind == Kind::futex_wake;
+    const EventSet call = add(state, thread, {.type = Type::call});
+    if (is_futex) state.futex_calls[operation.location] |= call;
+    const bool wakes_one = is_futex ? operation.value == 1 : operation.kind == Kind::notify_one;
+    bool has_chosen = false;
+    for (int other = 0; other < thread_count(); ++other) {
+      if (state.threads[other].phase != Phase::asleep) continue;
+      const LitmusOperation& sleep = *next_of(state, other);
+      if (is_futex ? sleep.kind != Kind::futex_wait || sleep.location != operation.location
+                   : sleep.kind != Kind::wait || sleep.value != operation.value)
+        continue;
+      State next = state;
+      next.threads[other].phase = Phase::woken;
+      if (is_futex) next.threads[other].woken_after = state.futex_calls[operation.location];
+      has_chosen |= wakes_one;
+      if (wakes_one) {
+        go_on(next, thread);
+      } else {
+        state = next;
+      }
     }
-    if (!is_consistent()) return;
-    for (std::size_t location = 0; location < program_.locations; ++location) {
-      outcome.push_back(value_of(std::ranges::max(writes_to(location), {}, [&](int id) { return events_[id].rank; })));
-    }
-    ++allowed.count;
-    allowed.outcomes.insert(outcome);
+    if (!has_chosen) go_on(state, thread);
   }
 
   const LitmusProgram& program_;
-  std::vector<Event> events_;
+  const int locations_;
+  const int room_;  ///< For the events of each thread.
+  std::set<State> seen_;
+  AllowedExecutions allowed_;
 };
 
 }  // namespace
 
-AllowedExecutions enumerate_rc11(const LitmusProgram& program) {
-  std::int64_t compare_exchanges = 0;
-  for (const std::vector<LitmusOperation>& thread : program.threads)
-    compare_exchanges += std::ranges::count(thread, Kind::cas, &LitmusOperation::kind);
-  AllowedExecutions allowed;
-  for (std::uint32_t failures = 0; failures < 1U << compare_exchanges; ++failures)
-    Enumerator(program).run(failures, allowed);
-  return allowed;
-}
+AllowedExecutions enumerate_rc11(const LitmusProgram& program) { return Enumerator(program).run(); }
 
 }  // namespace ringside::models

@@ -39,21 +39,20 @@ Enum keyword_at(const json& operation, const char* key, std::span<const std::str
 }
 
 LitmusOperation read_operation(const json& written, const Names& names) {
-  constexpr std::array<std::string_view, 6> kKinds{"load", "store", "fetch_add", "exchange", "cas", "fence"};
-  constexpr std::array<std::string_view, 6> kOrders{"relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"};
+  constexpr std::span<const std::string_view> kOrders = LitmusOperation::kOrderNames;
   const auto place_of = [](const auto& sorted, const std::string& name) {
     return static_cast<std::size_t>(std::distance(sorted.begin(), sorted.find(name)));
   };
-  LitmusOperation operation{.kind = keyword_at<Kind>(written, "op", kKinds),
-                            .order = keyword_at<std::memory_order>(written, "order", kOrders)};
+  LitmusOperation operation{.kind = keyword_at<Kind>(written, "op", LitmusOperation::kKindNames),
+                            .order = keyword_at<std::memory_order>(written, "order", kOrders),
+                            .most_rounds = written.value("rounds", 1)};
   if (operation.kind == Kind::fence) return operation;
   operation.location = place_of(names.locations, written.at("loc"));
   if (operation.kind != Kind::store) operation.target = place_of(names.registers, written.at("reg"));
   if (operation.kind != Kind::load) operation.value = written.at("value");
-  if (operation.kind == Kind::cas) {
-    operation.expected = written.at("expected");
+  if (operation.kind == Kind::cas || written.contains("expected")) operation.expected = written.at("expected");
+  if (operation.kind == Kind::cas)
     operation.failure_order = keyword_at<std::memory_order>(written, "failure_order", kOrders);
-  }
   return operation;
 }
 
@@ -72,7 +71,7 @@ json answer(const json& question) {
   }
 
   std::set<LitmusOutcome> outcomes;
-  const ExploreResult result = explore_litmus(program, outcomes, {.name = question.at("name")});
+  const ExploreResult result = explore_litmus(program, outcomes, {.spurious_failures = 0, .name = question.at("name")});
   if (!result.ok()) throw std::invalid_argument((std::ostringstream() << result).str());
   std::vector<std::string> columns(names.registers.begin(), names.registers.end());
   columns.insert(columns.end(), names.locations.begin(), names.locations.end());

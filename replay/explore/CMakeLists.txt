@@ -1,20 +1,29 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 ringside_replay_part(explore
-  SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp requested_replay.cpp run_checks.cpp schedule.cpp
+  SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
+          searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp
-          run/execution.cpp run/fiber.cpp run/heap.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
+          run/accepted_races.cpp run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/fiber.cpp
+          run/fresh_state.cpp run/heap.cpp run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
           run/outcome.cpp run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
-          run/thread_table.cpp run/tracer.cpp run/traps.cpp
+          run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
           search/exhaustive.cpp search/random.cpp search/revisits.cpp search/shrink.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)
 target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # Linked whole, since nothing in the check itself refers to a hook that only a shared library calls.
+# hook.cpp must be first and imports.cpp last: their labels mark where the hooks begin and end.
 add_library(ringside_explore_hooks STATIC
-  hooks/assertion_hooks.cpp hooks/heap_hooks.cpp hooks/lock_hooks.cpp hooks/system_hooks.cpp hooks/thread_hooks.cpp
-  hooks/tsan_hooks.cpp)
+  hooks/hook.cpp
+  hooks/access_hooks.cpp hooks/annotation_hooks.cpp hooks/assertion_hooks.cpp hooks/atomic_hooks.cpp
+  hooks/atomic_wait_hooks.cpp hooks/block_reuse.cpp hooks/detour.cpp hooks/exception_hooks.cpp hooks/futex.cpp
+  hooks/heap_hooks.cpp hooks/import_rules.cpp hooks/lock_hooks.cpp hooks/mapping.cpp hooks/observers.cpp
+  hooks/once_hooks.cpp hooks/plain_access.cpp hooks/system_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
+  ../interpose/c11_threads.cpp
+  hooks/imports.cpp)
+target_compile_options(ringside_explore_hooks PRIVATE -fno-function-sections -fno-lto)
 target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
 ringside_set_warnings(ringside_explore_hooks)
 

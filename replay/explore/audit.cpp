@@ -14,9 +14,9 @@ OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSi
   const std::string order(name_of(site.order));
   OrderAudit::Site result{site.location(), site.operation, order, order, std::nullopt};
   // From the weakest up, so the first that passes is the answer, and the last that failed is the nearest evidence.
-  for (const Order candidate : site.weaker_orders()) {
-    ExploreResult outcome =
-        search(check, &sites, log::Weakening{site.location(), site.operation, order, std::string(name_of(candidate))});
+  for (const Order candidate : site.possible_orders()) {
+    if (!is_weaker(candidate, site.order)) continue;
+    ExploreResult outcome = search(check, &sites, site.changed_to(candidate));
     if (outcome.ok()) {
       result.enough = name_of(candidate);
       result.is_conclusive = outcome.exhaustive();
@@ -34,7 +34,9 @@ OrderAudit audit(const Check& check) {
   OrderSites sites;
   OrderAudit result{search(check, &sites), {}};
   if (!result.baseline.ok()) return result;
-  for (const OrderSites::Site& site : sites.sites()) result.sites.push_back(audit_site(check, sites, site));
+  for (const OrderSites::Site& site : sites.sites()) {
+    if (site.order != Order::relaxed) result.sites.push_back(audit_site(check, sites, site));
+  }
   return result;
 }
 

@@ -8,24 +8,21 @@
 
 #include <fmt/format.h>
 
+#include "explore/remedy.hpp"
 #include "explore/report/failure_report.hpp"
 #include "explore/run/traps.hpp"
 #include "explore/schedule.hpp"
-#include "explore/search/search.hpp"
 #include "explore/search/shrink.hpp"
+#include "explore/searcher.hpp"
 #include "log/text/fields.hpp"
 #include "support/environment.hpp"
 #include "support/output_file.hpp"
-#include "support/progress_line.hpp"
 #include "support/shell.hpp"
 
 namespace ringside::explorer {
 namespace {
 
-using Search = ExploreOptions::Search;
 using Stop = Progress::Stop;
-
-constexpr std::uint64_t kDefaultRandomExecutions = 10'000;
 
 // There is one Execution, so checks on different threads take turns.
 std::mutex turn;
@@ -36,51 +33,56 @@ std::string keyword_of(Verdict verdict) {
   return keyword;
 }
 
-Subject subject_of(const Check& check, std::uint32_t spurious_failures, OrderSites* sites) {
-  Subject subject{check.body, spurious_failures};
+Subject subject_of(const Check& check, OrderSites* sites) {
+  const ExploreOptions& options = check.options;
+  Subject subject{.body = check.body,
+                  .spurious_failures = options.spurious_failures,
+                  .fresh_globals = options.fresh_globals,
+                  .reuse_addresses = options.reuse_addresses,
+                  .fails_on_leak = options.fail_on_leak,
+                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive,
+                  .accepted_races = options.accepted_races};
   if (sites != nullptr)
     subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
   return subject;
 }
 
-Bounds bounds_of(const ExploreOptions& options) {
-  Bounds bounds{options.max_executions, std::nullopt, *options.shard};
-  if (options.max_time)
-    bounds.deadline = std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::nanoseconds>(std::min(
-                                                             *options.max_time, {1e9 * std::chrono::seconds(1)}));
-  if (options.search == Search::exhaustive) return bounds;
-  if (!bounds.executions && !bounds.deadline) bounds.executions = kDefaultRandomExecutions;
-  // The shards share the random search's executions out.
-  if (bounds.executions)
-    bounds.executions = (*bounds.executions + bounds.shard.count - bounds.shard.index) / bounds.shard.count;
-  return bounds;
+/// The schedule's settings go before the check's own.
+Subject subject_of(const Check& check, const log::ScheduleFile& schedule, OrderSites& sites) {
+  sites.change(schedule.weakening);
+  Subject subject = subject_of(check, schedule.weakening ? &sites : nullptr);
+  subject.spurious_failures = schedule.spurious_failures;
+  subject.fresh_globals = schedule.fresh_globals;
+  subject.reuse_addresses = schedule.reuse_addresses;
+  subject.fails_on_leak = schedule.verdict == keyword_of(Verdict::leak);
+  subject.is_exhaustive = false;
+  subject.is_replay = true;
+  subject.has_only_first_events = schedule.version == 1;
+  subject.racy_sites = racy_sites_from(schedule.racy_sites);
+  return subject;
 }
 
-Progress run_search(Execution& execution, const ExploreOptions& options) {
-  Bounds bounds = bounds_of(options);
-  support::ProgressLine line;
-  if (const support::Progress show = line.callback())
-    bounds.on_progress = [show](std::uint64_t executions) { show("exploring", executions, 0); };
-  return options.search == Search::exhaustive ? search_exhaustively(execution, bounds)
-                                              : search_randomly(execution, bounds, *options.seed);
+log::ScheduleFile schedule_of(const Check& check, Execution& execution,
+                              const std::optional<log::Weakening>& weakening) {
+  return {.check = check.options.name,
+          .verdict = keyword_of(execution.failure()->verdict),
+          .spurious_failures = check.options.spurious_failures,
+          .weakening = weakening,
+          .steps = steps_of(execution),
+          .explanation = describe_conflict(execution),
+          .fresh_globals = check.options.fresh_globals,
+          .reuse_addresses = check.options.reuse_addresses,
+          .racy_sites = racy_sites_of(execution.races().sites())};
 }
 
-std::string describe_search(const ExploreOptions& options) {
-  const std::string shard =
-      options.shard->count == 1 ? "" : fmt::format(", shard {}/{}", options.shard->index, options.shard->count);
-  return (options.search == Search::exhaustive ? "exhaustive search"
-                                               : fmt::format("random search with seed {}", *options.seed)) +
-         shard;
-}
-
-std::string describe_stop(const Progress& progress, const ExploreOptions& options, const Execution& execution) {
-  if (progress.stop == Stop::execution_bound) return "stopped by the bound on executions";
-  if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
-  if (execution.loops().cut_a_long_loop())
-    return "complete, but a loop of more than 4,096 rounds saw no new value after those";
-  return std::string(options.shard->count == 1 ? "complete" : "complete for this shard") +
-         (execution.loops().cut_a_counting_spin() ? ", with a spin that counts or reads the clock cut to two rounds"
-                                                  : "");
+std::string describe_warnings(const std::vector<std::string>& warnings) {
+  constexpr std::size_t kMostShown = 12;
+  std::string text;
+  for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), kMostShown)))
+    text += "Warning: " + warning + '\n';
+  if (warnings.size() > kMostShown)
+    text += fmt::format("And {} more, which warnings() gives.\n", warnings.size() - kMostShown);
+  return text;
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
@@ -94,8 +96,8 @@ std::string replay_command(const Check& check, const std::string& path) {
   return command;
 }
 
-std::string save_schedule(const Check& check, const Execution& execution,
-                          const std::optional<log::Weakening>& weakening) {
+std::string save_schedule(const Check& check, const log::ScheduleFile& schedule) {
+  const std::optional<log::Weakening>& weakening = schedule.weakening;
   std::string name = check.options.name;
   if (weakening) name += fmt::format("-{}-{}-{}", weakening->location, weakening->operation, weakening->to);
   if (check.options.shard->count != 1) name += fmt::format("-shard{}", check.options.shard->index);
@@ -104,10 +106,7 @@ std::string save_schedule(const Check& check, const Execution& execution,
       [](unsigned char character) { return std::isalnum(character) == 0 && character != '.' && character != '_'; },
       '-');
   const std::filesystem::path path = support::failure_path(name.substr(0, 200) + ".schedule");
-  const log::ScheduleFile schedule{check.options.name, keyword_of(execution.failure()->verdict),
-                                   check.options.spurious_failures, weakening, steps_of(execution)};
-  support::write_file(
-      path, [&](std::ostream& output) { log::write_schedule(schedule, describe_conflict(execution), output); });
+  support::write_file(path, [&](std::ostream& output) { log::write_schedule(schedule, schedule.explanation, output); });
   return path.string();
 }
 
@@ -118,24 +117,17 @@ ExploreResult error(const Check& check, std::uint64_t executions, const std::str
           "",    fmt::format("{}: error: {}\n{}", support::place(check.options.name, 0), message, note)};
 }
 
-Ending run_traced(Execution& execution, const Plan& plan) {
-  execution.begin(true);
-  execution.follow(plan, false);
-  // An error can lie in a step that was never taken, such as one thread too many.
-  if (Thread* const next = execution.is_running() ? next_thread(execution) : nullptr) {
-    const Step step = execution.newest_step(*next);
-    if (next->next_kind == EventKind::spawn) execution.apply(step);
-    execution.outcome().abandon();
-  }
-  return execution.end();
-}
-
-ExploreResult report_failure(const Check& check, Execution& execution, const Progress& progress,
-                             const std::optional<log::Weakening>& weakening) {
+ExploreResult report_failure(const Check& check, Execution& execution, const Searcher& searcher,
+                             const Progress& progress, const std::optional<log::Weakening>& weakening) {
   const Failure found = *execution.failure();
+  const std::vector<std::string> warnings = searcher.warnings();
+  const CarryOver& carry_over = execution.memory().carry_over();
+  // Taken now, since the runs that shrink the failure inherit from this one.
+  const std::optional<Address> leftover =
+      carry_over.first_shared() ? carry_over.first_shared() : carry_over.global_now();
   const Plan plan = shrink_failure(execution);
   if (run_traced(execution, plan) != Ending::failed || execution.failure()->verdict != found.verdict) {
-    const std::string note = describe_carry_over(execution.memory().carry_over().first());
+    const std::string note = describe_carry_over(carry_over.first()) + describe_warnings(warnings);
     if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {
         {},
@@ -145,51 +137,63 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Pro
         "",
         fmt::format(
             "{}: {}: {}\nIt did not happen again with the same steps, so the body depends on state outside itself.\n{}",
-            support::place(check.options.name, 0), title_of(found.verdict), support::place(found.message, 0), note)};
+            support::place(check.options.name, 0), title_of(found.verdict), support::place(found.message, 0), note),
+        warnings};
   }
 
-  std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), describe_conflict(execution));
+  const log::ScheduleFile schedule = schedule_of(check, execution, weakening);
+  std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), schedule.explanation);
   if (found.verdict != Verdict::error) report += describe_history(execution);
-  report += describe_carry_over(execution.memory().carry_over().first_shared());
-  report += fmt::format("The {} stopped here, after {}.", describe_search(check.options),
+  const std::string note =
+      describe_carry_over(found.verdict == Verdict::error && !leftover ? carry_over.first_shared() : leftover);
+  if (found.verdict != Verdict::error && !weakening) {
+    Subject subject = execution.subject();
+    subject.racy_sites = execution.races().sites();
+    report += find_remedy(execution, subject, check.options, schedule);
+  }
+  report += note + describe_warnings(warnings);
+  report += fmt::format("The {} stopped here, after {}.", searcher.describe_search(),
                         support::counted(progress.executions, "execution"));
   std::string path;
   try {
-    path = save_schedule(check, execution, weakening);
+    path = save_schedule(check, schedule);
     report += fmt::format(" Replay it with:\n  {}\n", replay_command(check, path));
   } catch (const std::system_error& problem) {
     report += fmt::format(" Its schedule was not saved: {}\n", problem.what());
   }
-  return {{}, found.verdict, false, progress.executions, path, report};
+  return {{}, found.verdict, false, progress.executions, path, report, warnings};
 }
 
 }  // namespace
 
 ExploreResult search(const Check& check, OrderSites* sites, const std::optional<log::Weakening>& weakening) {
-  const ExploreOptions& options = check.options;
   const std::scoped_lock our_turn(turn);
   const Traps traps(true);
   Execution& execution = Execution::instance();
-  if (sites != nullptr) sites->weaken(weakening);
-  execution.prepare(subject_of(check, options.spurious_failures, sites));
-  const Progress progress = run_search(execution, options);
-  if (progress.stop == Stop::failure) return report_failure(check, execution, progress, weakening);
-  const bool is_whole = options.shard->count == 1;
-  if (is_whole && progress.executions == 0)
-    return error(check, 0, "no execution ran to its end; " + describe_stop(progress, options, execution));
+  if (sites != nullptr) sites->change(weakening);
+  Searcher searcher(execution, subject_of(check, sites), check.options);
+  const Progress progress = searcher.run();
+  if (progress.stop == Stop::failure) return report_failure(check, execution, searcher, progress, weakening);
+  if (searcher.is_whole() && progress.executions == 0) {
+    return error(check, 0,
+                 progress.stop == Stop::exhausted ? "no execution ran to its end, as when an assumption never holds"
+                                                  : "no execution ran to its end; " + searcher.describe_stop(progress));
+  }
   if (progress.executions != 0 && !execution.memory().saw_instrumented_access()) {
     return error(check, progress.executions,
                  "no instrumented access was seen; build the body's source with ringside_add_check()");
   }
+  const std::vector<std::string> warnings = searcher.warnings();
   return {{},
           Verdict::passed,
-          progress.stop == Stop::exhausted && is_whole && !execution.loops().cut_a_long_loop(),
+          progress.stop == Stop::exhausted && searcher.is_whole() && !execution.loops().cut_a_long_loop(),
           progress.executions,
           "",
-          fmt::format("{}: passed {}; {}, {}\n", support::place(options.name, 0),
-                      support::counted(progress.executions, "execution"), describe_search(options),
-                      describe_stop(progress, options, execution)) +
-              describe_carry_over(execution.memory().carry_over().first_shared())};
+          fmt::format("{}: passed {}; {}, {}\n", support::place(check.options.name, 0),
+                      support::counted(progress.executions, "execution"), searcher.describe_search(),
+                      searcher.describe_stop(progress)) +
+              describe_carry_over(execution.memory().carry_over().first_shared()) + describe_warnings(warnings),
+          warnings};
 }
 
 ExploreResult replay(const Check& check, const std::string& path) {
@@ -199,9 +203,8 @@ ExploreResult replay(const Check& check, const std::string& path) {
   OrderSites sites;
   try {
     const log::ScheduleFile schedule = log::read_schedule(path);
-    sites.weaken(schedule.weakening);
-    execution.prepare(subject_of(check, schedule.spurious_failures, schedule.weakening ? &sites : nullptr));
-    if (run_schedule(execution, schedule) != Ending::failed) {
+    execution.prepare(subject_of(check, schedule, sites));
+    if (run_schedule(execution, schedule, true) != Ending::failed) {
       throw log::InputError(schedule.steps.empty() ? 0 : schedule.steps.back().line,
                             fmt::format("the schedule no longer fits the code: its steps end without the {}; search "
                                         "again to see whether that is mended",

@@ -3,19 +3,19 @@
 #include <filesystem>
 #include <set>
 
-#include "explore/run/tracer.hpp"
+#include "explore/run/call_sites.hpp"
 #include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
 
-std::vector<Order> OrderSites::Site::weaker_orders() const {
+std::vector<Order> OrderSites::Site::possible_orders() const {
   const bool only_reads = operation == "load" || operation.starts_with("failed");
   const bool only_writes = operation == "store";
   std::vector<Order> orders;
-  for (const Order weaker : {Order::relaxed, Order::release, Order::acquire, Order::acq_rel}) {
-    if (is_weaker(weaker, order) && !(only_reads && releases(weaker)) && !(only_writes && acquires(weaker)))
-      orders.push_back(weaker);
+  for (const Order other : {Order::relaxed, Order::release, Order::acquire, Order::acq_rel}) {
+    if (!(only_reads && releases(other)) && !(only_writes && acquires(other))) orders.push_back(other);
   }
+  orders.push_back(Order::seq_cst);
   return orders;
 }
 
@@ -29,7 +29,6 @@ void OrderSites::visit(const Thread& thread, Operation& operation) {
 }
 
 void OrderSites::visit(const Thread& thread, const Operation& operation, Order& order, bool on_failure) {
-  if (order == Order::relaxed) return;
   const auto [entry, is_new] = sites_.try_emplace({operation.pc, thread.calls.hash(), order, on_failure});
   std::optional<Site>& site = entry->second;
   if (const std::optional<symbols::UserLine> line =
@@ -38,11 +37,11 @@ void OrderSites::visit(const Thread& thread, const Operation& operation, Order& 
     site = {std::filesystem::path(line->path).filename().string(), line->line,
             (on_failure ? "failed " : "") + std::string(name_of(operation.action)), order};
   }
-  if (!site || !weakening_ || weakening_->operation != site->operation || weakening_->from != name_of(order) ||
-      weakening_->location != site->location())
+  if (!site || !change_ || change_->operation != site->operation || change_->from != name_of(order) ||
+      change_->location != site->location())
     return;
-  for (const Order weaker : site->weaker_orders()) {
-    if (name_of(weaker) == weakening_->to) order = weaker;
+  for (const Order other : site->possible_orders()) {
+    if (name_of(other) == change_->to) order = other;
   }
 }
 

@@ -11,7 +11,7 @@
 
 namespace ringside::explorer {
 
-/// Notes each place where the user's source chose an order above relaxed, and can weaken one of them.
+/// Notes each place where the user's source chose a memory order, and can change the order of one of them.
 class OrderSites {
  public:
   struct Site {
@@ -22,11 +22,15 @@ class OrderSites {
 
     [[nodiscard]] std::string location() const { return file + ':' + std::to_string(line); }
     /// Weakest first. A failed compare-exchange is a load.
-    [[nodiscard]] std::vector<Order> weaker_orders() const;
+    [[nodiscard]] std::vector<Order> possible_orders() const;
+    [[nodiscard]] log::Weakening changed_to(Order other) const {
+      return {location(), operation, std::string(name_of(order)), std::string(name_of(other))};
+    }
     friend auto operator<=>(const Site&, const Site&) = default;
   };
 
-  void weaken(std::optional<log::Weakening> weakening) { weakening_ = std::move(weakening); }
+  /// The new order may also be a stronger one.
+  void change(std::optional<log::Weakening> change) { change_ = std::move(change); }
   /// For Subject::reorder.
   void visit(const Thread& thread, Operation& operation);
   /// In source order.
@@ -39,7 +43,7 @@ class OrderSites {
   void visit(const Thread& thread, const Operation& operation, Order& order, bool on_failure);
 
   std::map<Key, std::optional<Site>> sites_;
-  std::optional<log::Weakening> weakening_;
+  std::optional<log::Weakening> change_;
 };
 
 }  // namespace ringside::explorer

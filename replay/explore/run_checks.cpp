@@ -19,6 +19,8 @@ struct Request {
   std::vector<std::string> names;
   std::string schedule;
   bool random = false;
+  bool fresh_globals = false;
+  bool reuse_addresses = false;
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> executions;
   std::optional<double> seconds;
@@ -33,6 +35,8 @@ void add_search_options(CLI::App& command, Request& request) {
   command.add_option("--seconds", request.seconds, "Stop after this long")
       ->check(CLI::Range(1e-9, 1e18).description(""));
   command.add_option("--shard", request.shard, "Do one part of the search")->type_name("I/N");
+  command.add_flag("--fresh-globals", request.fresh_globals, "Put globals and statics back after each execution");
+  command.add_flag("--reuse-addresses", request.reuse_addresses, "Also explore getting a freed block back");
 }
 
 const NamedCheck& find(const std::vector<NamedCheck>& checks, const std::string& name) {
@@ -46,6 +50,8 @@ explorer::Check check_of(const NamedCheck& named, const Request& request) {
   ExploreOptions options = named.options;
   options.name = named.name;
   if (request.random) options.search = ExploreOptions::Search::random;
+  options.fresh_globals |= request.fresh_globals;
+  options.reuse_addresses |= request.reuse_addresses;
   if (request.seed) options.seed = request.seed;
   if (request.executions || request.seconds) {
     options.max_executions = request.executions;

@@ -1,9 +1,12 @@
 #include "explore/schedule.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "explore/report/failure_report.hpp"
 #include "explore/search/search.hpp"
+#include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -29,7 +32,7 @@ std::string take(Execution& execution, const log::ScheduleStep& written) {
   if (const std::optional<std::uint32_t> source = thread->next_kind == EventKind::read ? written.reads : written.after)
     step.link = bounded(*source) - 1;
   if (written.starts) step.link = bounded(*written.starts);
-  step.variant = static_cast<std::uint8_t>(std::min<std::uint32_t>(written.variant.value_or(0), kMaxThreads));
+  step.variant = static_cast<std::uint8_t>(std::min<std::uint32_t>(written.variant.value_or(0), kMostVariants));
   if (!written.loop.empty()) step.loop = written.loop == "spins" ? Loop::spins : Loop::bounded;
   if (!execution.rules().is_coherent(*thread, step) || !execution.rules().keeps_seq_cst(*thread, step))
     return "the memory model no longer allows this step";
@@ -56,8 +59,8 @@ std::vector<log::ScheduleStep> steps_of(const Execution& execution) {
   return steps;
 }
 
-Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule) {
-  execution.begin(true);
+Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule, bool tracing) {
+  execution.begin(tracing);
   for (const log::ScheduleStep& step : schedule.steps) {
     if (!execution.is_running()) break;
     const std::string misfit = take(execution, step);
@@ -68,6 +71,24 @@ Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule) {
   }
   if (next_thread(execution) != nullptr) execution.outcome().abandon();
   return execution.end();
+}
+
+std::vector<log::RacySite> racy_sites_of(const AcceptedRaces::Sites& sites) {
+  std::vector<log::RacySite> written;
+  for (const auto& [address, piece_size] : std::map(sites.begin(), sites.end())) {
+    const symbols::ProcessSymbols::CodePlace place = symbols::ProcessSymbols::instance().place_of(address);
+    written.push_back({place.symbol, place.offset, piece_size});
+  }
+  return written;
+}
+
+AcceptedRaces::Sites racy_sites_from(const std::vector<log::RacySite>& written) {
+  AcceptedRaces::Sites sites;
+  for (const log::RacySite& site : written) {
+    for (const Address address : symbols::ProcessSymbols::instance().addresses_of({site.function, site.offset}))
+      sites[address] = site.piece_size;
+  }
+  return sites;
 }
 
 }  // namespace ringside::explorer

@@ -11,12 +11,12 @@ endif()
 set(sources
   census.cpp coverage.cpp debugger.cpp descriptors.cpp following.cpp notes.cpp parking.cpp processes.cpp processors.cpp
   scheduler.cpp server.cpp signals.cpp stall.cpp steering.cpp timers.cpp verdict.cpp waits.cpp watchdog.cpp
-  hooks/c11_hooks.cpp hooks/chance_hooks.cpp hooks/heap_hooks.cpp hooks/lock_hooks.cpp hooks/poll_hooks.cpp
+  hooks/chance_hooks.cpp hooks/heap_hooks.cpp hooks/lock_hooks.cpp hooks/poll_hooks.cpp
   hooks/process_hooks.cpp hooks/signal_hooks.cpp hooks/system_call_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
   hooks/transfer_hooks.cpp hooks/tsan_hooks.cpp hooks/wait_hooks.cpp
   memory/arena.cpp memory/atomics.cpp memory/observer.cpp memory/races.cpp memory/shadow.cpp)
 list(TRANSFORM sources PREPEND runtime/)
-ringside_preloaded_library(ringside-hunt ${sources})
+ringside_preloaded_library(ringside-hunt ${sources} ../interpose/c11_threads.cpp)
 # A hook finds its caller by its own frame, which must be there and must outlast the calls that it makes.
 target_compile_options(ringside-hunt PRIVATE -fno-omit-frame-pointer -fno-optimize-sibling-calls -mcx16 -U_FORTIFY_SOURCE)
 # Bound at once, or each run would look the same functions up again.

@@ -44,6 +44,16 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
     schedule.verdict = lower_case(fields[1].text);
   } else if (is("spurious", 2)) {
     schedule.spurious_failures = require_integer<std::uint32_t>(fields[1].text, "the bound", line);
+  } else if (is("fresh_globals", 1)) {
+    schedule.fresh_globals = true;
+  } else if (is("reuse_addresses", 1)) {
+    schedule.reuse_addresses = true;
+  } else if (is("racy", 4)) {
+    schedule.racy_sites.push_back({std::string(fields[1].text),
+                                   require_integer<std::uint32_t>(fields[2].text, "the offset", line),
+                                   require_integer<std::uint8_t>(fields[3].text, "the size", line)});
+    const std::uint8_t size = schedule.racy_sites.back().piece_size;
+    if (size == 0 || size > 16) throw InputError(line, "the size of a racy access is from 1 to 16");
   } else if (is("weaken", 5)) {
     schedule.weakening = {std::string(fields[1].text), lower_case(fields[2].text), lower_case(fields[3].text),
                           lower_case(fields[4].text)};
@@ -54,9 +64,9 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
                      .line = line});
     for (const Field& field : fields.subspan(3)) read_option(field, step);
   } else {
-    throw InputError(line,
-                     fmt::format("expected `{} THREAD OPERATION ...`, or a check, verdict, spurious or weaken line",
-                                 schedule.steps.size() + 1));
+    throw InputError(line, fmt::format("expected `{} THREAD OPERATION ...`, or a line that starts with check, verdict, "
+                                       "spurious, fresh_globals, reuse_addresses, racy or weaken",
+                                       schedule.steps.size() + 1));
   }
 }
 
@@ -93,9 +103,11 @@ ScheduleFile read_schedule(std::istream& input) {
     } else if (fields.size() != 2 || !is_keyword(fields[0].text, kHeader)) {
       throw InputError(lines.line(),
                        fmt::format("a schedule starts with `{} {}`; start a title with #", kHeader, kScheduleVersion));
-    } else if (to_number<int>(fields[1].text) != kScheduleVersion) {
-      throw InputError(lines.line(), fmt::format("the schedule is of version {}, and this Ringside reads version {}",
-                                                 support::excerpt(fields[1].text), kScheduleVersion));
+    } else if (schedule.version = to_number<int>(fields[1].text).value_or(0);
+               schedule.version < 1 || schedule.version > kScheduleVersion) {
+      throw InputError(lines.line(),
+                       fmt::format("the schedule is of version {}, and this Ringside reads versions 1 to {}",
+                                   support::excerpt(fields[1].text), kScheduleVersion));
     }
     has_header = true;
   }
@@ -104,10 +116,14 @@ ScheduleFile read_schedule(std::istream& input) {
 }
 
 void write_schedule(const ScheduleFile& schedule, std::string_view comment, std::ostream& output) {
-  output << kHeader << ' ' << kScheduleVersion << '\n';
+  output << kHeader << ' ' << schedule.version << '\n';
   write_comment(comment, output);
   output << fmt::format("check {}\nverdict {}\nspurious {}\n", as_field(schedule.check), as_field(schedule.verdict),
                         schedule.spurious_failures);
+  if (schedule.fresh_globals) output << "fresh_globals\n";
+  if (schedule.reuse_addresses) output << "reuse_addresses\n";
+  for (const RacySite& site : schedule.racy_sites)
+    output << fmt::format("racy {} {} {}\n", as_field(site.function), site.offset, site.piece_size);
   if (const std::optional<Weakening>& weakening = schedule.weakening) {
     output << fmt::format("weaken {} {} {} {}\n", as_field(weakening->location), as_field(weakening->operation),
                           as_field(weakening->from), as_field(weakening->to));

@@ -13,7 +13,7 @@
 
 namespace ringside::log {
 
-inline constexpr int kScheduleVersion = 1;
+inline constexpr int kScheduleVersion = 2;
 
 /// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
 struct ScheduleStep {
@@ -37,6 +37,13 @@ struct Weakening {
   friend bool operator==(const Weakening&, const Weakening&) = default;
 };
 
+/// A plain access in an accepted race, which makes steps.
+struct RacySite {
+  std::string function;  ///< Its symbol.
+  std::uint32_t offset = 0;
+  std::uint8_t piece_size = 0;
+};
+
 struct ScheduleFile {
   std::string check;
   std::string verdict;
@@ -44,6 +51,10 @@ struct ScheduleFile {
   std::optional<Weakening> weakening;
   std::vector<ScheduleStep> steps;
   std::string explanation;  ///< The comment below the header, as read.
+  int version = kScheduleVersion;
+  bool fresh_globals = false;
+  bool reuse_addresses = false;
+  std::vector<RacySite> racy_sites;
 };
 
 /// The first word of the schedule that a hunt saves, which hunt/saved_run.hpp reads.

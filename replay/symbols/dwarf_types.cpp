@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <filesystem>
 #include <optional>
 #include <vector>
 
@@ -47,7 +48,11 @@ std::string member_path(Dwarf_Die variable, Dwarf_Word offset) {
     // Base classes, and the standard library's own members, are passed through unnamed.
     const std::string name = entry_name(member);
     if (name.empty() && size_of_variable(member) == 1 && size_of_variable(variable) > 1) continue;
-    return (name.empty() || name.starts_with('_') ? "" : '.' + name) + member_path(member, offset - start);
+    const char* const file = dwarf_decl_file(&member);
+    const bool is_standard =
+        file != nullptr && is_standard_header(std::filesystem::path(file).lexically_normal().string());
+    return (name.empty() || (is_standard && name.starts_with('_')) ? "" : '.' + name) +
+           member_path(member, offset - start);
   }
   return {};
 }

@@ -48,14 +48,53 @@ ProcessSymbols& ProcessSymbols::instance() {
   return *info;
 }
 
-std::optional<UserLine> ProcessSymbols::user_line(std::span<const Frame> frames) {
+std::optional<UserLine> ProcessSymbols::user_line(std::span<const Frame> frames,
+                                                  bool (*is_hidden)(std::string_view path)) {
   // A frame at a time, since looking up the outer frames would load debug information that is not needed.
   std::vector<SourceLine> lines;
   for (const Frame& frame : frames) {
     std::ranges::move(sources_->lines_at(frame.pc), std::back_inserter(lines));
-    if (std::optional<UserLine> line = first_user_line(lines)) return line;
+    if (std::optional<UserLine> line = first_user_line(lines, is_hidden)) return line;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> ProcessSymbols::user_names(std::span<const Frame> frames) {
+  std::vector<std::string> names;
+  for (const Frame& frame : frames) {
+    std::vector<SourceLine> lines = sources_->lines_at(frame.pc);
+    // g++ gives no mangled name to a function that is local to its file, but one that is not inlined has a symbol.
+    if (!lines.empty() && lines.back().symbol.empty()) lines.back().symbol = place_of(frame.pc).symbol;
+    for (const SourceLine& line : lines) {
+      if (is_standard_header(line.path) || is_explorer(line.path)) continue;
+      names.push_back(line.symbol.empty() ? line.function : demangled(line.symbol.c_str()));
+      names.push_back(fmt::format("{}:{}", line.path, line.line));
+    }
+  }
+  return names;
+}
+
+// The executable's .bss is mapped apart from its file, so a search for the module by an address there would miss it.
+Dwfl_Module* ProcessSymbols::executable() {
+  return dwfl_addrmodule(session_, reinterpret_cast<Dwarf_Addr>(&open_this_process));
+}
+
+ProcessSymbols::CodePlace ProcessSymbols::place_of(std::uintptr_t address) {
+  GElf_Off offset = 0;
+  GElf_Sym symbol;
+  const char* const name = dwfl_module_addrinfo(executable(), address, &offset, &symbol, nullptr, nullptr, nullptr);
+  return {name == nullptr ? "" : name, static_cast<std::uint32_t>(offset)};
+}
+
+std::vector<std::uintptr_t> ProcessSymbols::addresses_of(const CodePlace& place) {
+  std::vector<std::uintptr_t> addresses;
+  for (int index = dwfl_module_getsymtab(executable()); index-- > 0;) {
+    GElf_Sym symbol;
+    GElf_Addr address = 0;
+    const char* const name = dwfl_module_getsym_info(executable(), index, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name != nullptr && place.symbol == name) addresses.push_back(address + place.offset);
+  }
+  return addresses;
 }
 
 std::optional<std::string> ProcessSymbols::local_at(std::uintptr_t address, const Frame& frame,
@@ -86,11 +125,9 @@ std::optional<std::string> ProcessSymbols::variable_at(std::uintptr_t address, s
     if (address >= owner_frames[depth].stack_pointer && address < caller_stack_pointer)
       return local_at(address, owner_frames[depth], caller_stack_pointer);
   }
-  // The executable's .bss is mapped apart from its file, so a search for the module by the address would miss it.
-  Dwfl_Module* const executable = dwfl_addrmodule(session_, reinterpret_cast<Dwarf_Addr>(&open_this_process));
   GElf_Off offset = 0;
   GElf_Sym symbol;
-  const char* const mangled = dwfl_module_addrinfo(executable, address, &offset, &symbol, nullptr, nullptr, nullptr);
+  const char* const mangled = dwfl_module_addrinfo(executable(), address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (mangled == nullptr || offset >= symbol.st_size) return std::nullopt;
   const std::string name = demangled(mangled);
   return name.substr(name.rfind(':') + 1) + (offset == 0 ? "" : fmt::format("+{}", offset));

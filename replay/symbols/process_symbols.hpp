@@ -6,11 +6,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "symbols/frame.hpp"
 #include "symbols/source_line.hpp"
 
 struct Dwfl;
+struct Dwfl_Module;
 
 namespace ringside::symbols {
 
@@ -20,14 +23,27 @@ class ProcessSymbols {
  public:
   static ProcessSymbols& instance();
 
+  struct CodePlace {
+    std::string symbol;
+    std::uint32_t offset = 0;
+  };
+
   /// The first_user_line() of a call stack, inlined calls included. Frames are innermost first.
-  std::optional<UserLine> user_line(std::span<const Frame> frames);
+  std::optional<UserLine> user_line(std::span<const Frame> frames,
+                                    bool (*is_hidden)(std::string_view path) = is_standard_header);
+  /// The full name and the PATH:LINE of each function on the stack, apart from the standard library's and the
+  /// explorer's.
+  std::vector<std::string> user_names(std::span<const Frame> frames);
+  /// These two are for the executable. A symbol that is local to its source file may have several addresses.
+  CodePlace place_of(std::uintptr_t address);
+  std::vector<std::uintptr_t> addresses_of(const CodePlace& place);
   /// A global by its symbol, or a local of one of these frames, down to the member or element.
   std::optional<std::string> variable_at(std::uintptr_t address, std::span<const Frame> owner_frames);
 
  private:
   ProcessSymbols();
   ~ProcessSymbols();
+  Dwfl_Module* executable();
   std::optional<std::string> local_at(std::uintptr_t address, const Frame& frame, std::uintptr_t caller_stack_pointer);
 
   Dwfl* session_;

@@ -1,6 +1,7 @@
 #include "symbols/source_line.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -10,9 +11,6 @@ namespace ringside::symbols {
 namespace {
 
 bool is_atomic_header(std::string_view path) { return path.ends_with("/atomic") || path.ends_with("/atomic_base.h"); }
-bool is_explorer(std::string_view path) {
-  return path.ends_with("ringside/explore.hpp") || path.find("replay/explore/") != std::string_view::npos;
-}
 
 }  // namespace
 
@@ -36,13 +34,31 @@ bool is_system_header(std::string_view path) {
          path.find("/include/c++/") != std::string_view::npos;
 }
 
+bool is_standard_header(std::string_view path) {
+  // glibc's headers that have inline functions are in bits/ and sys/, or are these.
+  constexpr std::array<std::string_view, 6> kOfGlibc{"ctype.h",  "pthread.h", "stdio.h",
+                                                     "stdlib.h", "string.h",  "wchar.h"};
+  constexpr std::array<std::string_view, 7> kFolders{"/include/c++/",     "-linux-gnu/c++/",  "/lib/gcc/",
+                                                     "/lib/clang/",       "-linux-gnu/bits/", "-linux-gnu/sys/",
+                                                     "/usr/include/bits/"};
+  constexpr std::string_view kTop = "/usr/include/";
+  return std::ranges::any_of(kFolders,
+                             [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; }) ||
+         (path.starts_with(kTop) && std::ranges::count(kOfGlibc, path.substr(kTop.size())) != 0);
+}
+
+bool is_explorer(std::string_view path) {
+  return path.ends_with("ringside/explore.hpp") || path.find("replay/explore/") != std::string_view::npos ||
+         path.find("replay/interpose/") != std::string_view::npos;
+}
+
 bool is_ringside_header(std::string_view path) { return path.find("/include/ringside/") != std::string_view::npos; }
 
-std::optional<UserLine> first_user_line(std::span<const SourceLine> lines) {
+std::optional<UserLine> first_user_line(std::span<const SourceLine> lines, bool (*is_hidden)(std::string_view path)) {
   std::string library;
   for (const SourceLine& line : lines) {
     if (is_explorer(line.path)) continue;
-    if (!is_system_header(line.path)) return UserLine{line, library};
+    if (!is_hidden(line.path)) return UserLine{line, library};
     if (library.empty() && !is_atomic_header(line.path)) library = file_name(line.path);
   }
   return std::nullopt;

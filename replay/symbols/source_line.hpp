@@ -12,6 +12,7 @@ struct SourceLine {
   std::string path;
   int line = 0;
   std::string function;
+  std::string symbol{};  ///< The function's mangled name, where it has one.
 
   /// FILE:LINE, without folders.
   [[nodiscard]] std::string brief() const;
@@ -21,19 +22,24 @@ struct SourceLine {
 
 /// The line of the user's code that an operation is charged to.
 struct UserLine : SourceLine {
-  /// The system header, other than <atomic>, that does the operation on behalf of this line. Empty when the line does
+  /// The standard header, other than <atomic>, that does the operation on behalf of this line. Empty when the line does
   /// it itself.
   std::string library;
 };
 
 /// The path without its folders.
 std::string file_name(const std::string& path);
+/// A header that was installed with the system: the standard library's, or any other's.
 bool is_system_header(std::string_view path);
+/// One of the C or C++ standard library's, or of the compiler's.
+bool is_standard_header(std::string_view path);
+bool is_explorer(std::string_view path);
 /// One of the public headers that a program includes to use Ringside.
 bool is_ringside_header(std::string_view path);
 
-/// The first of the lines, innermost first, that is neither in a system header nor in the explorer. The engine counts
+/// The first of the lines, innermost first, that is neither hidden nor in the explorer. The engine counts
 /// as the user's code here, since it can be the subject of a check.
-std::optional<UserLine> first_user_line(std::span<const SourceLine> lines);
+std::optional<UserLine> first_user_line(std::span<const SourceLine> lines,
+                                        bool (*is_hidden)(std::string_view path) = is_system_header);
 
 }  // namespace ringside::symbols

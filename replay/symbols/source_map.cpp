@@ -34,6 +34,13 @@ Dwarf_Word number_of(Dwarf_Die entry, unsigned name) {
   return number;
 }
 
+void name_function(SourceLine& line, Dwarf_Die function) {
+  Dwarf_Attribute attribute;
+  const char* const symbol = dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
+  line.function = entry_name(function);
+  line.symbol = symbol == nullptr ? "" : symbol;
+}
+
 std::string path_in(Dwarf_Die unit, const char* file) {
   Dwarf_Attribute attribute;
   const char* const folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
@@ -74,11 +81,11 @@ std::vector<SourceLine> SourceMap::lines_at(Dwarf_Addr pc) {
   std::ranges::reverse(place.scopes);
   for (Dwarf_Die& scope : place.scopes) {
     if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
-    lines.back().function = entry_name(scope);
+    name_function(lines.back(), scope);
     lines.push_back({path_in(place.unit, dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr)),
                      static_cast<int>(number_of(scope, DW_AT_call_line))});
   }
-  lines.back().function = entry_name(place.scopes.back());
+  name_function(lines.back(), place.scopes.back());
   return lines;
 }
 

@@ -1,4 +1,4 @@
-// require, assert and GoogleTest's expectations.
+// require, assume, choose, assert and GoogleTest's expectations.
 #include <cassert>
 #include <cstdlib>
 #include <iostream>
@@ -10,10 +10,36 @@
 using namespace ringside::explorer;
 
 void ringside::detail::requirement_failed(std::string_view what) {
-  if (Thread* const thread = current_thread)
+  if (Thread* const thread = body_thread())
     Execution::current().fail_here(*thread, Verdict::assertion, what, "requires it");
   std::cerr << "ringside::require failed outside a body: " << what << '\n';
   std::abort();
+}
+
+void ringside::detail::assumption_failed() {
+  if (Thread* const thread = body_thread()) Execution::current().stop(*thread, Thread::Status::pruned);
+  std::cerr << "ringside::assume failed outside a body\n";
+  std::abort();
+}
+
+int ringside::choose(int count) {
+  Thread* const thread = body_thread();
+  if (thread == nullptr) {
+    std::cerr << "ringside::choose was called outside a body\n";
+    std::abort();
+  }
+  if (count < 1)
+    Execution::current().fail_here(*thread, Verdict::error, "choose() needs a count of 1 or more", "calls it");
+  // One event has few variants, so a large number is chosen a digit at a time.
+  std::int64_t unit = 1;
+  while (unit * kMostVariants < count) unit *= kMostVariants;
+  std::int64_t chosen = 0;
+  for (; unit != 0; unit /= kMostVariants) {
+    const std::int64_t digits = (count - chosen + unit - 1) / unit;
+    chosen += unit * choose_variant(*thread, digits < kMostVariants ? static_cast<int>(digits) : kMostVariants,
+                                    RINGSIDE_CALLER());
+  }
+  return static_cast<int>(chosen);
 }
 
 namespace {
@@ -35,7 +61,7 @@ struct GoogleTestReport {
 extern "C" {
 
 void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) noexcept {
-  Thread* const thread = current_thread;
+  Thread* const thread = body_thread();
   current_thread = nullptr;
   if (thread != nullptr)
     Execution::current().fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
@@ -48,7 +74,7 @@ void __assert_fail(const char* condition, const char* file, unsigned line, const
                                                                                const void* message);
 
 void __wrap__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(GoogleTestReport* const* helper, const void* message) {
-  Thread* const thread = current_thread;
+  Thread* const thread = body_thread();
   const InsideExplorer inside;
   // A failing execution is run many times. Only the run that the user is shown passes the failure on to GoogleTest.
   if (thread == nullptr || Execution::current().is_reporting())

@@ -1,11 +1,11 @@
 // Instrumented code allocates from the body's heap. A library's own allocations stay with the C library, since it may
 // keep them in places that we cannot see.
-#include <sys/mman.h>
+#include <malloc.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
+#include "explore/hooks/block_reuse.hpp"
 #include "explore/hooks/hook.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
@@ -16,8 +16,6 @@ void* __libc_calloc(std::size_t count, std::size_t size);
 void* __libc_realloc(void* pointer, std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);
 void __libc_free(void* pointer);
-void* __real_memmove(void* to, const void* from, std::size_t size);
-void* __real_memset(void* to, int byte, std::size_t size);
 }
 
 using namespace ringside::explorer;
@@ -26,11 +24,22 @@ namespace {
 
 constexpr std::size_t kUsualAlignment = alignof(std::max_align_t);
 
-void* allocate(std::size_t size, std::size_t alignment, Address caller) {
-  Thread* const thread = current_thread;
-  if (thread != nullptr && is_instrumented_call(*thread, caller))
-    return Execution::current().allocate(*thread, size, alignment);
-  return alignment <= kUsualAlignment ? __libc_malloc(size) : __libc_memalign(alignment, size);
+void* allocate(std::size_t size, std::size_t alignment, Address caller, bool is_zeroed = false) {
+  Thread* const thread = body_thread();
+  if (thread != nullptr && is_instrumented_call(*thread, caller)) {
+    Execution& execution = Execution::current();
+    const Heap::Request request{size, alignment < kUsualAlignment ? kUsualAlignment : alignment, is_zeroed};
+    return execution.allocate(*thread, request, caller,
+                              execution.subject().reuse_addresses ? take_freed_block(*thread, request, caller) : 0);
+  }
+  void* const block = is_zeroed                      ? __libc_calloc(1, size)
+                      : alignment <= kUsualAlignment ? __libc_malloc(size)
+                                                     : __libc_memalign(alignment, size);
+  if (thread != nullptr) {
+    const InsideExplorer inside;
+    Execution::current().memory().fresh_state().note_library_block(block);
+  }
+  return block;
 }
 
 void* allocate_or_throw(std::size_t size, std::size_t alignment, Address caller) {
@@ -38,10 +47,37 @@ void* allocate_or_throw(std::size_t size, std::size_t alignment, Address caller)
   throw std::bad_alloc();
 }
 
+Range block_at(Thread& thread, void* pointer) {
+  Heap& heap = Execution::current().memory().heap();
+  const Address address = address_of(pointer);
+  if (!heap.is_transient(address) && !check_layout.has_global(address))
+    return range_of(pointer, Heap::size_of(pointer));
+  const Heap::Block* const block = heap.block_near(address);
+  if (block == nullptr || block->range.begin != address)
+    Execution::current().fail_here(thread, Verdict::invalid_access, "no allocation returned this pointer", "frees",
+                                   address);
+  return block->range;
+}
+
+void release_in_body(Thread& thread, void* pointer, Address caller) {
+  Execution& execution = Execution::current();
+  // What a probe does is undone, which a free cannot be.
+  if (execution.loops().is_probing()) return;
+  const bool is_checked = is_instrumented_call(thread, caller);
+  const InsideExplorer inside;
+  const Range block = block_at(thread, pointer);
+  execution.free(thread, block, is_checked);
+  Memory& memory = execution.memory();
+  if (!kBodySpace.contains(block.begin)) {
+    if (!is_checked || !memory.fresh_state().needs_again(pointer)) memory.heap().free_later(pointer);
+  } else if (execution.subject().reuse_addresses && memory.heap().is_transient(block.begin)) {
+    offer_block(thread, block, caller);
+  }
+}
+
 void release(void* pointer, Address caller) {
   if (pointer == nullptr) return;
-  if (Thread* const thread = current_thread)
-    return Execution::current().release(*thread, pointer, is_instrumented_call(*thread, caller));
+  if (Thread* const thread = body_thread()) return release_in_body(*thread, pointer, caller);
   if (!kBodySpace.contains(address_of(pointer))) __libc_free(pointer);
 }
 
@@ -53,18 +89,28 @@ void* malloc(std::size_t size) noexcept { return allocate(size, kUsualAlignment,
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
   return allocate(size, alignment, RINGSIDE_CALLER());
 }
+void* memalign(std::size_t alignment, std::size_t size) noexcept {
+  return allocate(size, alignment, RINGSIDE_CALLER());
+}
 void free(void* pointer) noexcept { release(pointer, RINGSIDE_CALLER()); }
 
 int posix_memalign(void** result, std::size_t alignment, std::size_t size) noexcept {
-  *result = allocate(size, alignment, RINGSIDE_CALLER());
-  return *result == nullptr ? ENOMEM : 0;
+  void* const block = allocate(size, alignment, RINGSIDE_CALLER());
+  if (block == nullptr) return ENOMEM;
+  if (Thread* const thread = current_thread)
+    library_access(*thread, static_cast<void*>(result), sizeof *result, Touch::write);
+  *result = block;
+  return 0;
 }
 
 void* calloc(std::size_t count, std::size_t size) noexcept {
   std::size_t bytes = 0;
-  if (current_thread == nullptr || __builtin_mul_overflow(count, size, &bytes)) return __libc_calloc(count, size);
-  void* const block = allocate(bytes, kUsualAlignment, RINGSIDE_CALLER());
-  return block == nullptr ? nullptr : __real_memset(block, 0, bytes);
+  if (__builtin_mul_overflow(count, size, &bytes)) return __libc_calloc(count, size);
+  return allocate(bytes, kUsualAlignment, RINGSIDE_CALLER(), true);
+}
+
+std::size_t malloc_usable_size(void* pointer) noexcept {
+  return kBodySpace.contains(address_of(pointer)) ? Heap::size_of(pointer) : RINGSIDE_REAL(malloc_usable_size)(pointer);
 }
 
 void* realloc(void* pointer, std::size_t size) noexcept {
@@ -74,11 +120,6 @@ void* realloc(void* pointer, std::size_t size) noexcept {
   __real_memmove(block, pointer, size < Heap::size_of(pointer) ? size : Heap::size_of(pointer));
   release(pointer, RINGSIDE_CALLER());
   return block;
-}
-
-int munmap(void* address, std::size_t size) noexcept {
-  if (current_thread != nullptr) Execution::current().memory().heap().distrust_pages();
-  return RINGSIDE_REAL(munmap)(address, size);
 }
 }
 

@@ -1,11 +1,14 @@
-// Mutexes, reader-writer locks, spin locks, condition variables and semaphores. A timed wait may always time out.
+// Mutexes, reader-writer locks, spin locks, condition variables, semaphores and barriers. A timed wait may always time
+// out. Each gives only the order that the standard promises: a notification and a failed attempt give none.
 #include <semaphore.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <unordered_map>
 
 #include "explore/hooks/hook.hpp"
 #include "interpose/mutex.hpp"
+#include "symbols/process_symbols.hpp"
 
 using namespace ringside::explorer;
 
@@ -26,111 +29,183 @@ constexpr Patience kForEver{};
 constexpr Patience kNotAtAll{EBUSY};
 constexpr Patience until(const timespec* deadline) { return {ETIMEDOUT, deadline}; }
 
-std::vector<Thread::Hold>::iterator hold_on(Thread& thread, const volatile void* lock) {
-  return std::ranges::find(thread.holds, address_of(lock) | kModelWord, &Thread::Hold::lock);
+/// Checks that the object is alive, and returns its model word.
+template <typename Object>
+Address use(Thread& thread, Object* object) {
+  Execution::current().use(thread, range_of(object, sizeof *object));
+  return address_of(object) | kModelWord;
 }
 
-int lock(Thread& thread, const volatile void* object, Action action, bool is_recursive, Patience patience,
-         Address caller) {
-  touch_object(thread, object);
+std::vector<Thread::Hold>::iterator hold_on(Thread& thread, Address word) {
+  return std::ranges::find(thread.holds, word, &Thread::Hold::lock);
+}
+
+bool holds(Thread& thread, Address word) {
   const InsideExplorer inside;
-  if (!is_recursive || hold_on(thread, object) == thread.holds.end()) {
-    Operation operation = on_model_word(object, action, Order::acquire, caller);
-    operation.gives_up = patience.error != 0;
-    const bool taken = Execution::current().perform(thread, operation).wrote;
-    if (!taken) return patience.give_up(thread);
-  }
-  thread.holds.push_back({address_of(object) | kModelWord, action == Action::lock_shared});
+  return hold_on(thread, word) != thread.holds.end();
+}
+
+int take(Thread& thread, Address word, Action action, Order order, Patience patience, Address caller) {
+  const InsideExplorer inside;
+  Operation operation = on_model_word(word, action, order, caller);
+  operation.gives_up = patience.error != 0;
+  if (!perform(thread, operation).wrote) return patience.give_up(thread);
+  thread.holds.push_back({word, action == Action::lock_shared});
   return 0;
 }
 
-int unlock(Thread& thread, const volatile void* object, Address caller) {
-  touch_object(thread, object);
+int let_go(Thread& thread, Address word, Order order, Address caller) {
   const InsideExplorer inside;
-  const auto hold = hold_on(thread, object);
+  const auto hold = hold_on(thread, word);
   if (hold == thread.holds.end())
     Execution::current().fail_here(thread, Verdict::crash, "a lock is released by a thread that does not hold it",
                                    "unlocks it");
   const bool is_shared = hold->is_shared;
   thread.holds.erase(hold);
-  if (is_shared || hold_on(thread, object) == thread.holds.end()) {
-    Execution::current().perform(
-        thread, on_model_word(object, is_shared ? Action::unlock_shared : Action::unlock, Order::release, caller));
-  }
+  if (is_shared || !holds(thread, word))
+    perform(thread, on_model_word(word, is_shared ? Action::unlock_shared : Action::unlock, order, caller));
   return 0;
 }
 
+bool checks_errors(const pthread_mutex_t* mutex) {
+  return ringside::interpose::type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK;
+}
+
 int lock_mutex(Thread& thread, pthread_mutex_t* mutex, Patience patience, Address caller) {
-  return lock(thread, mutex, Action::lock, ringside::interpose::is_recursive(mutex), patience, caller);
+  const Address word = use(thread, mutex);
+  if (ringside::interpose::is_robust(mutex)) refuse(thread, "a robust mutex", "locks it");
+  if (checks_errors(mutex) && patience.error != EBUSY && holds(thread, word)) return EDEADLK;
+  if (!ringside::interpose::is_recursive(mutex) || !holds(thread, word))
+    return take(thread, word, Action::lock, Order::acquire, patience, caller);
+  const InsideExplorer inside;
+  thread.holds.push_back({word, false});
+  return 0;
 }
 
-int lock_exclusive(Thread& thread, const volatile void* object, Patience patience, Address caller) {
-  return lock(thread, object, Action::lock, false, patience, caller);
+int unlock_mutex(Thread& thread, pthread_mutex_t* mutex, Address caller) {
+  const Address word = use(thread, mutex);
+  return checks_errors(mutex) && !holds(thread, word) ? EPERM : let_go(thread, word, Order::release, caller);
 }
 
-int lock_shared(Thread& thread, const volatile void* object, Patience patience, Address caller) {
-  return lock(thread, object, Action::lock_shared, false, patience, caller);
+bool is_inside_shared_mutex(Thread& thread, Address caller) {
+  const InsideExplorer inside;
+  static std::unordered_map<const CallSite*, bool>& verdicts = *new std::unordered_map<const CallSite*, bool>;
+  const CallSite& site = call_site(thread, caller);
+  const auto [verdict, is_new] = verdicts.try_emplace(&site);
+  if (is_new) {
+    const std::optional<ringside::symbols::UserLine> line =
+        ringside::symbols::ProcessSymbols::instance().user_line(site);
+    verdict->second = line && line->library.find("shared_mutex") != std::string::npos;
+  }
+  return verdict->second;
+}
+
+// Where writers go first, each thread passes a turnstile, and a writer keeps it shut while it waits.
+int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patience patience, Address caller) {
+  const Address word = use(thread, rwlock);
+  if (has_only_first_events()) return take(thread, word, action, Order::acquire, patience, caller);
+  if (action == Action::lock_shared && holds(thread, word) && is_inside_shared_mutex(thread, caller)) {
+    Execution::current().fail_here(
+        thread, Verdict::deadlock,
+        "a thread locks a shared_mutex that it holds; that is undefined, and hangs wherever writers go first",
+        "takes a shared lock on", address_of(rwlock));
+  }
+  if (rwlock->__data.__flags != PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP)
+    return take(thread, word, action, Order::acquire, patience, caller);
+  const Address turnstile = word | kSecondWord;
+  if (const int error = take(thread, turnstile, Action::lock, Order::relaxed, patience, caller)) return error;
+  const int error = take(thread, word, action, Order::acquire, patience, caller);
+  let_go(thread, turnstile, Order::relaxed, caller);
+  return error;
+}
+
+int lock_exclusive(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Address caller) {
+  return lock_rwlock(thread, rwlock, Action::lock, patience, caller);
+}
+
+int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Address caller) {
+  return lock_rwlock(thread, rwlock, Action::lock_shared, patience, caller);
 }
 
 int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience, Address caller) {
-  touch_object(thread, condition);
-  Operation operation = on_model_word(condition, Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
+  Operation operation =
+      on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
+  if (checks_errors(mutex) && !holds(thread, use(thread, mutex))) return EPERM;
   // A timed wait needs no spurious wake-up: it may always time out, which also returns with no notification.
   operation.may_be_spurious = patience.deadline == nullptr;
-  const bool is_asleep = Execution::current().perform(thread, operation).wrote;
-  unlock(thread, mutex, caller);
+  const bool is_asleep = perform(thread, operation).wrote;
+  unlock_mutex(thread, mutex, caller);
   operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
-  operation.failure_order = Order::acquire;
   operation.may_be_spurious = false;
-  const int result = is_asleep && Execution::current().perform(thread, operation).wrote ? patience.give_up(thread) : 0;
+  const int result = is_asleep && perform(thread, operation).wrote ? patience.give_up(thread) : 0;
   lock_mutex(thread, mutex, kForEver, caller);
   return result;
 }
 
 int notify(Thread& thread, pthread_cond_t* condition, Action action, Address caller) {
-  touch_object(thread, condition);
-  Execution::current().perform(thread, on_model_word(condition, action, Order::release, caller));
+  perform(thread, on_model_word(use(thread, condition), action, Order::relaxed, caller));
   return 0;
 }
 
 // The C library keeps the count in a semaphore's first four bytes.
-Operation on_count(sem_t* semaphore, Action action, Order order, Address caller) {
-  return {.operand = 1,
-          .address = address_of(semaphore),
-          .pc = caller,
-          .action = action,
-          .order = order,
-          .size = sizeof(unsigned)};
+Reply on_count(Thread& thread, sem_t* semaphore, Action action, Order order, Address caller, bool gives_up = false) {
+  return perform(thread, {.operand = 1,
+                          .address = object_of(use(thread, semaphore)),
+                          .pc = caller,
+                          .action = action,
+                          .order = order,
+                          .size = sizeof(unsigned),
+                          .gives_up = gives_up});
 }
 
-int take(Thread& thread, sem_t* semaphore, Patience patience, Address caller) {
-  Operation operation = on_count(semaphore, Action::semaphore_wait, Order::acquire, caller);
-  operation.gives_up = patience.error != 0;
-  if (Execution::current().perform(thread, operation).wrote) return 0;
+int take_count(Thread& thread, sem_t* semaphore, Patience patience, Address caller) {
+  if (on_count(thread, semaphore, Action::semaphore_wait, Order::acquire, caller, patience.error != 0).wrote) return 0;
   errno = patience.give_up(thread);
   return -1;
 }
 
-int post(Thread& thread, sem_t* semaphore, Address caller) {
-  Execution::current().perform(thread, on_count(semaphore, Action::fetch_add, Order::release, caller));
+int read_count(Thread& thread, sem_t* semaphore, int* count, Address caller) {
+  const Value seen = on_count(thread, semaphore, Action::load, Order::relaxed, caller).seen;
+  library_access(thread, count, sizeof *count, Touch::write);
+  *count = static_cast<int>(seen);
+  return 0;
+}
+
+int arrive(Thread& thread, pthread_barrier_t* barrier, Address caller) {
+  const Value own_bit = Value{1} << thread.number;
+  Operation operation = on_model_word(use(thread, barrier), Action::arrive, Order::acq_rel, caller, own_bit);
+  // The C library keeps the number of threads in a barrier's third word.
+  operation.expected = pointer_to<const unsigned>(address_of(barrier))[2];
+  if (effect_of(operation, perform(thread, operation).seen, 0).written == 0) return PTHREAD_BARRIER_SERIAL_THREAD;
+  operation.action = Action::sleep;
+  operation.order = operation.failure_order = Order::acquire;
+  perform(thread, operation);
+  return 0;
+}
+
+template <typename Object>
+int destroy(Thread& thread, Object* object) {
+  if (holds(thread, use(thread, object))) {
+    Execution::current().fail_here(thread, Verdict::crash, "a lock is destroyed by the thread that holds it",
+                                   "destroys", address_of(object));
+  }
+  Execution::current().destroy(thread, range_of(object, sizeof *object));
   return 0;
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
-#define RINGSIDE_HOOK(name, parameters, arguments, model, ...)           \
-  int name parameters {                                                  \
-    if (current_thread == nullptr) return RINGSIDE_REAL(name) arguments; \
-    return model(*current_thread, __VA_ARGS__, RINGSIDE_CALLER());       \
-  }
+#define RINGSIDE_OBJECT_HOOK(Object, name, in_a_body) \
+  RINGSIDE_HOOK(int, name, (Object * object) noexcept, (object), in_a_body)
 
-#define RINGSIDE_LOCK_HOOKS(Object, blocking, trying, timed, clocked, model)                                      \
-  RINGSIDE_HOOK(blocking, (Object * object) noexcept, (object), model, object, kForEver)                          \
-  RINGSIDE_HOOK(trying, (Object * object) noexcept, (object), model, object, kNotAtAll)                           \
-  RINGSIDE_HOOK(timed, (Object * object, const timespec* end) noexcept, (object, end), model, object, until(end)) \
-  RINGSIDE_HOOK(clocked, (Object * object, clockid_t clock, const timespec* end) noexcept, (object, clock, end),  \
-                model, object, until(end))
+#define RINGSIDE_LOCK_HOOKS(Object, blocking, trying, timed, clocked, model)                                          \
+  RINGSIDE_OBJECT_HOOK(Object, blocking, model(thread, object, kForEver, caller))                                     \
+  RINGSIDE_OBJECT_HOOK(Object, trying, model(thread, object, kNotAtAll, caller))                                      \
+  RINGSIDE_HOOK(int, timed, (Object * object, const timespec* end) noexcept, (object, end),                           \
+                model(thread, object, until(end), caller))                                                            \
+  RINGSIDE_HOOK(int, clocked, (Object * object, clockid_t clock, const timespec* end) noexcept, (object, clock, end), \
+                model(thread, object, until(end), caller))
 
 extern "C" {
 // clang-format off
@@ -140,32 +215,42 @@ RINGSIDE_LOCK_HOOKS(pthread_rwlock_t, pthread_rwlock_wrlock, pthread_rwlock_tryw
                     pthread_rwlock_clockwrlock, lock_exclusive)
 RINGSIDE_LOCK_HOOKS(pthread_rwlock_t, pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_timedrdlock,
                     pthread_rwlock_clockrdlock, lock_shared)
-RINGSIDE_HOOK(pthread_spin_lock, (pthread_spinlock_t* spin) noexcept, (spin), lock_exclusive, spin, kForEver)
-RINGSIDE_HOOK(pthread_spin_trylock, (pthread_spinlock_t* spin) noexcept, (spin), lock_exclusive, spin, kNotAtAll)
-RINGSIDE_HOOK(pthread_spin_unlock, (pthread_spinlock_t* spin) noexcept, (spin), unlock, spin)
-RINGSIDE_HOOK(pthread_mutex_unlock, (pthread_mutex_t* mutex) noexcept, (mutex), unlock, mutex)
-RINGSIDE_HOOK(pthread_rwlock_unlock, (pthread_rwlock_t* rwlock) noexcept, (rwlock), unlock, rwlock)
+RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_lock,
+                     take(thread, use(thread, object), Action::lock, Order::acquire, kForEver, caller))
+RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_trylock,
+                     take(thread, use(thread, object), Action::lock, Order::acquire, kNotAtAll, caller))
+RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_unlock, let_go(thread, use(thread, object), Order::release, caller))
+RINGSIDE_OBJECT_HOOK(pthread_rwlock_t, pthread_rwlock_unlock, let_go(thread, use(thread, object), Order::release, caller))
+RINGSIDE_OBJECT_HOOK(pthread_mutex_t, pthread_mutex_unlock, unlock_mutex(thread, object, caller))
 
-RINGSIDE_HOOK(pthread_cond_wait, (pthread_cond_t* cond, pthread_mutex_t* mutex), (cond, mutex),
-              wait, cond, mutex, kForEver)
-RINGSIDE_HOOK(pthread_cond_timedwait, (pthread_cond_t* cond, pthread_mutex_t* mutex, const timespec* end),
-              (cond, mutex, end), wait, cond, mutex, until(end))
-RINGSIDE_HOOK(pthread_cond_clockwait, (pthread_cond_t* cond, pthread_mutex_t* mutex, clockid_t id, const timespec* end),
-              (cond, mutex, id, end), wait, cond, mutex, until(end))
-RINGSIDE_HOOK(pthread_cond_signal, (pthread_cond_t* cond) noexcept, (cond), notify, cond, Action::notify_one)
-RINGSIDE_HOOK(pthread_cond_broadcast, (pthread_cond_t* cond) noexcept, (cond), notify, cond, Action::notify_all)
+RINGSIDE_HOOK(int, pthread_cond_wait, (pthread_cond_t* cond, pthread_mutex_t* mutex), (cond, mutex),
+              wait(thread, cond, mutex, kForEver, caller))
+RINGSIDE_HOOK(int, pthread_cond_timedwait, (pthread_cond_t* cond, pthread_mutex_t* mutex, const timespec* end),
+              (cond, mutex, end), wait(thread, cond, mutex, until(end), caller))
+RINGSIDE_HOOK(int, pthread_cond_clockwait,
+              (pthread_cond_t* cond, pthread_mutex_t* mutex, clockid_t id, const timespec* end), (cond, mutex, id, end),
+              wait(thread, cond, mutex, until(end), caller))
+RINGSIDE_OBJECT_HOOK(pthread_cond_t, pthread_cond_signal, notify(thread, object, Action::notify_one, caller))
+RINGSIDE_OBJECT_HOOK(pthread_cond_t, pthread_cond_broadcast, notify(thread, object, Action::notify_all, caller))
 
-RINGSIDE_HOOK(sem_wait, (sem_t* sem), (sem), take, sem, kForEver)
-RINGSIDE_HOOK(sem_trywait, (sem_t* sem) noexcept, (sem), take, sem, Patience{EAGAIN})
-RINGSIDE_HOOK(sem_timedwait, (sem_t* sem, const timespec* end), (sem, end), take, sem, until(end))
-RINGSIDE_HOOK(sem_clockwait, (sem_t* sem, clockid_t id, const timespec* end), (sem, id, end), take, sem, until(end))
-RINGSIDE_HOOK(sem_post, (sem_t* sem) noexcept, (sem), post, sem)
+RINGSIDE_HOOK(int, sem_wait, (sem_t* sem), (sem), take_count(thread, sem, kForEver, caller))
+RINGSIDE_HOOK(int, sem_timedwait, (sem_t* sem, const timespec* end), (sem, end),
+              take_count(thread, sem, until(end), caller))
+RINGSIDE_HOOK(int, sem_clockwait, (sem_t* sem, clockid_t id, const timespec* end), (sem, id, end),
+              take_count(thread, sem, until(end), caller))
+RINGSIDE_HOOK(int, sem_getvalue, (sem_t* sem, int* count) noexcept, (sem, count),
+              has_only_first_events() ? RINGSIDE_REAL(sem_getvalue)(sem, count) : read_count(thread, sem, count, caller))
+RINGSIDE_OBJECT_HOOK(sem_t, sem_trywait, take_count(thread, object, Patience{EAGAIN}, caller))
+RINGSIDE_OBJECT_HOOK(sem_t, sem_post, (on_count(thread, object, Action::fetch_add, Order::release, caller), 0))
+
+RINGSIDE_OBJECT_HOOK(pthread_barrier_t, pthread_barrier_wait, arrive(thread, object, caller))
+
+RINGSIDE_OBJECT_HOOK(pthread_mutex_t, pthread_mutex_destroy, destroy(thread, object))
+RINGSIDE_OBJECT_HOOK(pthread_rwlock_t, pthread_rwlock_destroy, destroy(thread, object))
+RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_destroy, destroy(thread, object))
+RINGSIDE_OBJECT_HOOK(pthread_cond_t, pthread_cond_destroy, destroy(thread, object))
+RINGSIDE_OBJECT_HOOK(pthread_barrier_t, pthread_barrier_destroy, destroy(thread, object))
+RINGSIDE_OBJECT_HOOK(sem_t, sem_destroy, destroy(thread, object))
 // clang-format on
-
-int sem_init(sem_t* semaphore, int is_shared, unsigned count) noexcept {
-  if (Thread* const thread = current_thread)
-    Execution::current().access(*thread, {address_of(semaphore), address_of(semaphore + 1)}, Touch::write);
-  return RINGSIDE_REAL(sem_init)(semaphore, is_shared, count);
-}
 }
 // NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)

@@ -1,5 +1,5 @@
-// Starting and ending threads, and what runs only once.
-#include <cxxabi.h>
+// Starting and ending threads.
+#include <unwind.h>
 
 #include <cerrno>
 
@@ -10,24 +10,62 @@ using namespace ringside::explorer;
 
 namespace {
 
-// The thread whose static initialiser is running, and how many more are running inside it.
-constinit thread_local Thread* initialising_thread = nullptr;
-constinit thread_local int nested_initialisers = 0;
-
-void end_initialiser(const void* guard) {
-  if (initialising_thread == nullptr || --nested_initialisers != 0) return;
-  Thread& thread = *initialising_thread;
-  initialising_thread = nullptr;
-  Execution::current().settle_guard(thread, address_of(guard));
-  current_thread = &thread;
+int create(Thread& thread, pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*), void* argument,
+           Address caller) {
+  library_access(thread, handle, sizeof *handle, Touch::write);
+  // A bad pointer must fault here, on the fiber.
+  *handle = 0;
+  thread.child_handle = handle;
+  const Reply reply = perform(thread, {.operand = address_of(argument),
+                                       .expected = reinterpret_cast<Address>(entry),
+                                       .pc = caller,
+                                       .action = Action::spawn});
+  const InsideExplorer inside;
+  Thread& child = Execution::current().threads()[static_cast<ThreadNumber>(reply.seen)];
+  int state = PTHREAD_CREATE_JOINABLE;
+  if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
+  if (state != PTHREAD_CREATE_JOINABLE) child.is_joinable = false;
+  return 0;
 }
 
-Thread* thread_with(pthread_t handle) {
+/// A thread can be joined or detached only once.
+Thread& claim_thread(Thread& thread, pthread_t handle, std::string_view deed) {
   const InsideExplorer inside;
-  for (Thread* const thread : Execution::current().threads().started()) {
-    if (thread->fiber.handle() == handle) return thread;
+  for (Thread* const target : Execution::current().threads().started()) {
+    if (target->fiber.handle() != handle) continue;
+    if (!std::exchange(target->is_joinable, false))
+      Execution::current().fail_here(thread, Verdict::crash, "the thread was already joined or detached", deed);
+    return *target;
   }
-  return nullptr;
+  refuse(thread, "a thread from outside the body", deed);
+}
+
+int join(Thread& thread, pthread_t handle, void** result, Address caller) {
+  if (handle == thread.fiber.handle()) return EDEADLK;
+  const Thread& target = claim_thread(thread, handle, "joins it");
+  perform(thread, {.operand = target.number, .pc = caller, .action = Action::join});
+  if (result == nullptr) return 0;
+  library_access(thread, static_cast<void*>(result), sizeof *result, Touch::write);
+  *result = target.result;
+  return 0;
+}
+
+// As the C library does, this runs the destructors and cleanup handlers of every frame.
+[[noreturn]] void unwind_and_finish(Thread& thread, void* result) {
+  static constinit thread_local _Unwind_Exception unwinding{};
+  unwinding.exception_cleanup = [](_Unwind_Reason_Code, _Unwind_Exception*) {
+    Execution::current().fail_here(*current_thread, Verdict::crash,
+                                   "a catch (...) stops pthread_exit, and does not throw it on", "catches it");
+  };
+  thread.result = result;
+  _Unwind_ForcedUnwind(
+      &unwinding,
+      [](int, _Unwind_Action actions, _Unwind_Exception_Class, _Unwind_Exception*, _Unwind_Context*, void*) {
+        if ((actions & _UA_END_OF_STACK) != 0) Execution::current().finish(*current_thread, current_thread->result);
+        return _URC_NO_REASON;
+      },
+      nullptr);
+  refuse(thread, "pthread_exit through code that cannot be unwound");
 }
 
 }  // namespace
@@ -36,34 +74,18 @@ Thread* thread_with(pthread_t handle) {
 // readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*),
-                   void* argument) noexcept {
-  Thread* const thread = current_thread;
-  if (thread == nullptr) return RINGSIDE_REAL(pthread_create)(handle, attributes, entry, argument);
-  const Reply reply = Execution::current().perform(*thread, {.operand = address_of(argument),
-                                                             .expected = reinterpret_cast<Address>(entry),
-                                                             .pc = RINGSIDE_CALLER(),
-                                                             .action = Action::spawn});
-  const InsideExplorer inside;
-  *handle = Execution::current().threads().find(static_cast<int>(reply.seen))->fiber.handle();
-  return 0;
-}
+RINGSIDE_HOOK(int, pthread_create,
+              (pthread_t * handle, const pthread_attr_t* attributes, void* (*entry)(void*), void* argument) noexcept,
+              (handle, attributes, entry, argument), create(thread, handle, attributes, entry, argument, caller))
+RINGSIDE_HOOK(int, pthread_join, (pthread_t handle, void** result), (handle, result),
+              join(thread, handle, result, caller))
+RINGSIDE_HOOK(int, pthread_detach, (pthread_t handle) noexcept, (handle),
+              (claim_thread(thread, handle, "detaches it"), 0))
 
-int pthread_join(pthread_t handle, void** result) {
-  Thread* const thread = current_thread;
-  if (thread == nullptr) return RINGSIDE_REAL(pthread_join)(handle, result);
-  const Thread* const target = thread_with(handle);
-  if (target == nullptr)
-    Execution::current().fail_here(*thread, Verdict::error, "a thread from outside the body cannot be modelled",
-                                   "joins it");
-  if (target == thread) return EDEADLK;
-  Execution::current().perform(*thread, {.operand = target->number, .pc = RINGSIDE_CALLER(), .action = Action::join});
-  if (result != nullptr) *result = target->result;
-  return 0;
-}
-
-int pthread_detach(pthread_t handle) noexcept {
-  return current_thread == nullptr ? RINGSIDE_REAL(pthread_detach)(handle) : 0;
+void pthread_exit(void* result) {
+  if (Thread* const thread = body_thread()) unwind_and_finish(*thread, result);
+  RINGSIDE_REAL(pthread_exit)(result);
+  __builtin_unreachable();
 }
 
 int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* module) {
@@ -75,67 +97,31 @@ int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* modu
 }
 
 int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
-  const int error = RINGSIDE_REAL(pthread_key_create)(key, destructor);
-  if (error == 0) note_key_destructor(*key, destructor);
-  return error;
+  Thread* const thread = body_thread();
+  const bool is_the_bodys = thread != nullptr && (is_instrumented_call(*thread, RINGSIDE_CALLER()) ||
+                                                  check_layout.has_global(address_of(key)));
+  if (is_the_bodys) library_access(*thread, key, sizeof *key, Touch::write);
+  const InsideExplorer inside;
+  if (const int error = RINGSIDE_REAL(pthread_key_create)(key, destructor)) return error;
+  note_key_destructor(*key, destructor);
+  if (is_the_bodys) Execution::current().memory().fresh_state().note_key(*key);
+  return 0;
+}
+
+int pthread_key_delete(pthread_key_t key) noexcept {
+  if (body_thread() != nullptr) {
+    const InsideExplorer inside;
+    if (!Execution::current().memory().fresh_state().may_delete_key(key)) return 0;
+  }
+  return RINGSIDE_REAL(pthread_key_delete)(key);
 }
 
 int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
-  if (Thread* const thread = current_thread) {
+  if (Thread* const thread = body_thread()) {
     const InsideExplorer inside;
     thread->keys.push_back(key);
   }
   return RINGSIDE_REAL(pthread_setspecific)(key, value);
-}
-
-int pthread_once(pthread_once_t* flag, void (*routine)()) {
-  Thread* const thread = current_thread;
-  if (thread == nullptr) return RINGSIDE_REAL(pthread_once)(flag, routine);
-  // A library initialises itself in the first execution only. Events from that would be missing in later executions.
-  if (!is_instrumented_call(*thread, RINGSIDE_CALLER())) {
-    const InsideExplorer inside;
-    return RINGSIDE_REAL(pthread_once)(flag, routine);
-  }
-  Operation operation{.address = address_of(flag),
-                      .pc = RINGSIDE_CALLER(),
-                      .action = Action::once,
-                      .order = Order::acquire,
-                      .failure_order = Order::acquire,
-                      .size = sizeof *flag};
-  if (!Execution::current().perform(*thread, operation).wrote) return 0;
-  operation.action = Action::store;
-  operation.order = Order::release;
-  try {
-    routine();
-  } catch (...) {
-    Execution::current().perform(*thread, operation);
-    throw;
-  }
-  operation.operand = 2;  // The C library's "done".
-  Execution::current().perform(*thread, operation);
-  return 0;
-}
-
-// A static variable is initialised in the first execution only. So its initialiser runs unseen and in one piece, as if
-// it had run before the body began.
-int __cxa_guard_acquire(abi::__guard* guard) {
-  Thread* const thread = current_thread;
-  current_thread = nullptr;
-  const int must_initialise = RINGSIDE_REAL(__cxa_guard_acquire)(guard);
-  if (thread != nullptr) initialising_thread = thread;
-  if (initialising_thread != nullptr) ++nested_initialisers;
-  if (must_initialise == 0) end_initialiser(guard);
-  return must_initialise;
-}
-
-void __cxa_guard_release(abi::__guard* guard) noexcept {
-  RINGSIDE_REAL(__cxa_guard_release)(guard);
-  end_initialiser(guard);
-}
-
-void __cxa_guard_abort(abi::__guard* guard) noexcept {
-  RINGSIDE_REAL(__cxa_guard_abort)(guard);
-  end_initialiser(guard);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,

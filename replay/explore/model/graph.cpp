@@ -12,12 +12,13 @@ void Graph::clear() {
   has_seq_cst_fence_ = false;
 }
 
-LocationId Graph::add_location(Address address, std::uint8_t size, Value initial) {
+LocationId Graph::add_location(Address address, std::uint16_t size, Value initial) {
   if (location_count_ == std::ssize(locations_)) locations_.emplace_back();
   Location& location = locations_[location_count_];
   location.initial = initial;
   location.address = address;
   location.size = size;
+  location.is_uninitialised = false;
   location.initial_readers = kNone;
   location.writes.clear();
   location.reads.clear();
@@ -39,8 +40,8 @@ Event& Graph::push(EventKind kind, const Operation& operation, const Step& step,
   event.kind = kind;
   event.order = operation.order;
   event.happens_before = view_after(event.previous);
-  event.porf = event.previous == kNone ? kEmptyView : events_[event.previous].porf;
-  event.release_fence = event.index == 0 ? kNone : events_[event.previous].release_fence;
+  event.porf = porf_after(event.previous);
+  event.release_fence = starts_its_thread(event) ? kNone : events_[event.previous].release_fence;
   last_[thread] = id;
 
   if (kind == EventKind::read) link_read(event, id);
@@ -65,12 +66,21 @@ void Graph::link_read(Event& read, EventId id) {
   locations_[read.location].reads.push_back(id);
   if (source == kNone) return;
   read.porf.join(events_[source].porf);
-  if (acquires(read.order)) read.happens_before.join(events_[source].message);
+  if (!acquires(read.order)) return;
+  // A shared lock follows the last exclusive unlock, and not the other readers, whose writes are all updates.
+  EventId releaser = source;
+  if (read.operation.action == Action::lock_shared) {
+    while (releaser != kNone && events_[releaser].kind == EventKind::update_write)
+      releaser = events_[releaser].step.link;
+  }
+  if (releaser != kNone) read.happens_before.join(events_[releaser].message);
 }
 
 void Graph::link_write(Event& write, EventId id) {
   const EventId follows = write.step.link;
-  write.message = releases(write.order) ? write.happens_before : view_after(write.release_fence);
+  // A fence works through the program's atomics, and not through its locks and waits.
+  const EventId fence = write.operation.size == 0 ? kNone : write.release_fence;
+  write.message = releases(write.order) ? write.happens_before : view_after(fence);
   // A release sequence runs on through read-modify-writes, and since C++20 through nothing else.
   if (write.kind == EventKind::update_write && follows != kNone) write.message.join(events_[follows].message);
   if (releases(write.order)) write.message.counts[write.thread()] = counts_[write.thread()];
@@ -84,10 +94,10 @@ void Graph::link_fence(Event& fence, EventId id) {
   if (releases(fence.order)) fence.release_fence = id;
   if (!acquires(fence.order)) return;
   // The fence synchronises with each write that its thread has read since the previous acquire fence.
-  for (const Event* earlier = &fence; earlier->index != 0;) {
+  for (const Event* earlier = &fence; !starts_its_thread(*earlier);) {
     earlier = &events_[earlier->previous];
     if (earlier->kind == EventKind::fence && acquires(earlier->order)) break;
-    if (earlier->kind == EventKind::read && earlier->step.link != kNone)
+    if (earlier->kind == EventKind::read && earlier->step.link != kNone && earlier->operation.size != 0)
       fence.happens_before.join(events_[earlier->step.link].message);
   }
 }

@@ -86,7 +86,8 @@ struct Event {
 struct Location {
   Value initial = 0;
   Address address = 0;
-  std::uint8_t size = 0;
+  std::uint16_t size = 0;
+  bool is_uninitialised = false;  ///< Nothing wrote its initial value.
   EventId initial_readers = kNone;
   std::vector<EventId> writes;  ///< In coherence order.
   std::vector<EventId> reads;
@@ -95,7 +96,7 @@ struct Location {
 class Graph {
  public:
   void clear();
-  LocationId add_location(Address address, std::uint8_t size, Value initial);
+  LocationId add_location(Address address, std::uint16_t size, Value initial);
 
   /// A read takes its value, and its order, from its source. `value` is what a write stores.
   Event& push(EventKind kind, const Operation& operation, const Step& step, LocationId location, Value value = 0);
@@ -117,6 +118,9 @@ class Graph {
   [[nodiscard]] int count_of(ThreadNumber thread) const { return counts_[thread]; }
   [[nodiscard]] const View& view_after(EventId event) const {
     return event == kNone ? kEmptyView : events_[event].happens_before;
+  }
+  [[nodiscard]] const View& porf_after(EventId event) const {
+    return event == kNone ? kEmptyView : events_[event].porf;
   }
   [[nodiscard]] bool has_seq_cst_fence() const { return has_seq_cst_fence_; }
 
@@ -142,6 +146,9 @@ class Graph {
 
   EventId& readers_of(LocationId location, EventId write) {
     return write == kNone ? locations_[location].initial_readers : events_[write].readers;
+  }
+  [[nodiscard]] bool starts_its_thread(const Event& event) const {
+    return event.previous == kNone || events_[event.previous].thread() != event.thread();
   }
   void link_read(Event& read, EventId id);
   void link_write(Event& write, EventId id);

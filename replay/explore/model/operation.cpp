@@ -35,12 +35,26 @@ Effect wakes_one(const Operation& operation, Value seen, std::uint8_t variant) {
   return effect;
 }
 
+Effect chooses(const Operation& operation, std::uint8_t variant) {
+  const bool is_left_out = variant < 128 && (operation.expected >> variant & 1) != 0;
+  return {.kind = is_left_out ? Effect::Kind::blocks : Effect::Kind::reads,
+          .variants = static_cast<std::uint8_t>(operation.operand)};
+}
+
+Effect arrives(const Operation& operation, Value seen) {
+  const Value waiting = seen | operation.operand;
+  const bool is_last = std::popcount(static_cast<std::uint32_t>(waiting)) == static_cast<int>(operation.expected);
+  return writes(operation, is_last ? 0 : waiting);
+}
+
 }  // namespace
 
 Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
   constexpr Value kOnceRunning = 1;
   const Value operand = operation.operand;
   switch (operation.action) {
+    case Action::claim_block:
+    case Action::drop_exception:
     case Action::exchange: return writes(operation, operand);
     case Action::fetch_add: return writes(operation, seen + operand);
     case Action::fetch_sub: return writes(operation, seen - operand);
@@ -62,17 +76,22 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
     case Action::futex_enter: return writes_if_free(operation, seen < kExclusive, seen | kExclusive);
     case Action::once: return seen > kOnceRunning ? kOnlyReads : writes_if_free(operation, seen == 0, kOnceRunning);
     case Action::semaphore_wait: return writes_if_free(operation, seen != 0, seen - 1);
+    case Action::arrive: return arrives(operation, seen);
+    case Action::choose:
+    case Action::choose_sleeper:
+    case Action::choose_block: return chooses(operation, variant);
     default: return kOnlyReads;
   }
 }
 
 std::string_view name_of(Action action) {
   // Schedule files store these.
-  constexpr std::array<std::string_view, 27> kNames{
-      "load",       "store",       "exchange",         "fetch_add",     "fetch_sub", "fetch_and", "fetch_or",
-      "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",     "join",      "finish",
-      "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",      "wake",      "time_out",
-      "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "call_once", "sem_wait"};
+  constexpr std::array<std::string_view, 35> kNames{
+      "load",       "store",       "exchange",         "fetch_add",     "fetch_sub",    "fetch_and", "fetch_or",
+      "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",        "join",      "finish",
+      "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",         "wake",      "time_out",
+      "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "barrier_wait", "call_once", "sem_wait",
+      "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

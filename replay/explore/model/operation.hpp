@@ -57,9 +57,20 @@ enum class Action : std::uint8_t {
   notify_all,
   futex_enter,
   futex_leave,
+  arrive,  ///< At a barrier for `expected` threads. The last to arrive clears the word, which wakes the others.
   // These act on the object's own memory.
   once,
   semaphore_wait,
+  // These have `operand` variants, less those whose bit is set in `expected`. Their word never changes.
+  choose,
+  choose_block,
+  choose_sleeper,
+  // Reuse of freed blocks; see FreeLists.
+  offer_block,
+  count_blocks,
+  claim_block,
+  // Gives up one of the references to an exception.
+  drop_exception,
 };
 
 /// Whether it is an operation of std::atomic. Those come first in the enum.
@@ -67,9 +78,21 @@ constexpr bool is_atomic_access(Action action) { return action <= Action::compar
 /// Whether the program chose its memory order.
 constexpr bool is_atomic_or_fence(Action action) { return is_atomic_access(action) || action == Action::fence; }
 
+constexpr bool is_choice(Action action) {
+  return action == Action::choose || action == Action::choose_block || action == Action::choose_sleeper;
+}
+
+inline constexpr int kMostVariants = 255;
 inline constexpr Value kExclusive = Value{1} << kMaxThreads;
 /// Set in the address of a word that only the model keeps.
 inline constexpr Address kModelWord = Address{1} << 62;
+/// Set too for an object's second such word.
+inline constexpr Address kSecondWord = Address{1} << 61;
+/// Set too for a word that belongs to no object of the program.
+inline constexpr Address kNoObject = Address{1} << 60;
+
+/// The address of the object that a word belongs to, or 0.
+constexpr Address object_of(Address word) { return (word & kNoObject) != 0 ? 0 : word & ~(kModelWord | kSecondWord); }
 
 struct Operation {
   Value operand = 0;
@@ -80,9 +103,11 @@ struct Operation {
   Action action{};
   Order order = Order::relaxed;
   Order failure_order = Order::relaxed;  ///< When it reads and does not write.
-  std::uint8_t size = 0;                 ///< In bytes; 0 for a model word.
+  std::uint16_t size = 0;                ///< In bytes; 0 for a model word.
   bool gives_up = false;                 ///< It fails where it would block.
   bool may_be_spurious = false;
+  bool is_racy = false;       ///< It stands for a plain access in an accepted race.
+  bool accepts_race = false;  ///< An annotation or a pattern accepts any race that it is in.
 
   [[nodiscard]] ThreadNumber joined_thread() const { return static_cast<ThreadNumber>(operand); }
 };

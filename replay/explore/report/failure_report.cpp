@@ -18,11 +18,10 @@ class Narrator {
     const std::string variable = variable_of(party.trace);
     std::string text =
         fmt::format("  thread {} {}{}", party.thread, party.deed, variable.empty() ? "" : ' ' + variable);
+    const CallSite& frames = execution_.tracer().point(party.trace).frames;
     const std::optional<symbols::UserLine> line = line_of(party.trace);
-    if (!line) return text + '\n';
-    const bool names_library = !line->library.empty() && !line->library.starts_with("gthr");
-    text += fmt::format(" at {}{}\n", line->brief(), names_library ? ", inside " + line->library : "");
-    return line->text().empty() ? text : text + fmt::format("      {}\n", line->text());
+    text += describe_site(frames) + '\n';
+    return !line || line->text().empty() ? text : text + fmt::format("      {}\n", line->text());
   }
 
   /// For a failure with one party, such as an assertion: the last stale read and the write that it missed, or else the
@@ -54,7 +53,14 @@ class Narrator {
     if (event.kind == EventKind::join) return fmt::format("joins thread {}", operation.joined_thread());
     if (event.kind == EventKind::finish) return "ends";
     if (event.kind == EventKind::fence) return fmt::format("fence {}", name_of(event.order));
-    const std::string what = fmt::format("{} {}", name_of(operation.action), variable_of(operation.trace));
+    if (operation.action == Action::choose) return fmt::format("chooses {}", event.step.variant);
+    if (operation.action == Action::choose_block) {
+      return event.step.variant == 0 ? "allocates a new block"
+                                     : fmt::format("allocates a block that thread {} frees", event.step.variant - 1);
+    }
+    const std::string variable = variable_of(operation.trace);
+    const std::string what = fmt::format("{}{}{}{}", operation.is_racy ? "racy " : "", name_of(operation.action),
+                                         variable.empty() ? "" : " ", variable);
     if (event.is_write())
       return is_atomic_access(operation.action)
                  ? fmt::format("{} = {} ({})", what, value_of(event), name_of(event.order))
@@ -102,8 +108,9 @@ class Narrator {
     const ThreadNumber owner = is_in_body ? owner_of(point.address) : 0;
     if (is_in_body && heap_of(owner).contains(point.address)) {
       const std::optional<symbols::UserLine> line = line_of(point.origin);
-      return fmt::format("new@{}{}", line ? line->brief() : "?",
-                         point.heap_offset == 0 ? "" : fmt::format("+{}", point.heap_offset));
+      return fmt::format(
+          "new@{}{}", line ? line->brief() : "?",
+          point.heap_offset == 0 ? "" : fmt::format("{:+}", static_cast<std::ptrdiff_t>(point.heap_offset)));
     }
     if (const std::optional<std::string> name = symbols::ProcessSymbols::instance().variable_at(
             point.address, execution_.tracer().point(point.origin).frames))
@@ -113,7 +120,8 @@ class Narrator {
     return fmt::format("stack{}-{}", owner, stack_of(owner).end - point.address);
   }
 
-  static std::string value_text(Value value, std::uint8_t size) {
+  static std::string value_text(Value value, std::uint16_t size) {
+    if (size > sizeof(Value)) return fmt::format("value#{:04x}", static_cast<std::uint16_t>(value));
     const std::uint64_t low = static_cast<std::uint64_t>(value);
     if (size == sizeof(std::int32_t)) return std::to_string(static_cast<std::int32_t>(low));
     const bool is_small = value >> 64 == 0 && low + 0x10'0000 < 0x20'0000;
@@ -140,9 +148,22 @@ std::string indented(std::string_view message) {
 }  // namespace
 
 std::string_view title_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 9> kTitles{
-      "passed", "assertion", "exception", "data race", "use after free", "deadlock", "endless spin", "crash", "error"};
+  constexpr std::array<std::string_view, 11> kTitles{"passed",         "assertion",      "exception",    "data race",
+                                                     "use after free", "deadlock",       "endless spin", "crash",
+                                                     "error",          "invalid access", "leak"};
   return kTitles.at(static_cast<std::size_t>(verdict));
+}
+
+std::string describe_site(const CallSite& site) {
+  symbols::ProcessSymbols& symbols = symbols::ProcessSymbols::instance();
+  const std::optional<symbols::UserLine> line = symbols.user_line(site);
+  if (!line) return {};
+  std::string text = " at " + line->brief();
+  if (!line->library.empty() && !line->library.starts_with("gthr")) text += ", inside " + line->library;
+  // A line of an installed library says little without the user's own line that led to it.
+  const std::optional<symbols::UserLine> own =
+      symbols::is_system_header(line->path) ? symbols.user_line(site, symbols::is_system_header) : std::nullopt;
+  return own ? text + ", called from " + own->brief() : text;
 }
 
 std::string describe_conflict(const Execution& execution) {
@@ -160,7 +181,7 @@ std::string describe_carry_over(std::optional<Address> variable) {
   if (!variable) return {};
   return fmt::format(
       "Note: {} keeps its value from one execution to the next, which can hide a failure or invent one. "
-      "Make it inside the body, or set it there first.\n",
+      "Make it inside the body, set it there first, or use the option fresh_globals.\n",
       symbols::ProcessSymbols::instance().variable_at(*variable, {}).value_or("a variable outside the body"));
 }
 

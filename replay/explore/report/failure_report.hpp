@@ -11,6 +11,8 @@ namespace ringside::explorer {
 /// Such as "data race".
 std::string_view title_of(Verdict verdict);
 
+/// Such as " at queue.hpp:12", or empty when the stack has no line of the user's.
+std::string describe_site(const CallSite& site);
 /// The message, and the events that conflict, with their source lines.
 std::string describe_conflict(const Execution& execution);
 /// A warning that the variable carries over between executions, or nothing.

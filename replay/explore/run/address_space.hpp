@@ -13,9 +13,15 @@ struct Range {
   Address end = 0;
 
   [[nodiscard]] constexpr bool contains(Address address) const { return address >= begin && address < end; }
+  [[nodiscard]] constexpr bool covers(Range other) const { return other.begin >= begin && other.end <= end; }
+  [[nodiscard]] constexpr bool overlaps(Range other) const { return other.begin < end && begin < other.end; }
   [[nodiscard]] constexpr std::size_t size() const { return end - begin; }
 };
 
+/// Holds nothing, and begins above every address.
+inline constexpr Range kNoRange{~Address{0}, 0};
+
+inline constexpr Address kPage = 4096;
 inline constexpr Address kMebibyte = Address{1} << 20;
 inline constexpr Address kBytesPerThread = 1024 * kMebibyte;
 inline constexpr Range kBodySpace{Address{0x20} << 32, (Address{0x20} << 32) + kMaxThreads* kBytesPerThread};
@@ -35,11 +41,18 @@ constexpr ThreadNumber owner_of(Address address) {
   return static_cast<ThreadNumber>((address - kBodySpace.begin) / kBytesPerThread);
 }
 
+constexpr Address rounded_up(Address address, Address alignment) {
+  return (address + alignment - 1) & ~(alignment - 1);
+}
+
 template <typename Object = void>
 Object* pointer_to(Address address) {
   return reinterpret_cast<Object*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
 inline Address address_of(const volatile void* pointer) { return reinterpret_cast<Address>(pointer); }
+inline Range range_of(const volatile void* pointer, std::size_t size) {
+  return {address_of(pointer), address_of(pointer) + size};
+}
 
 }  // namespace ringside::explorer

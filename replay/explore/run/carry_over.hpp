@@ -9,13 +9,16 @@
 #include <optional>
 #include <unordered_map>
 
-#include "explore/model/operation.hpp"
+#include "explore/run/check_layout.hpp"
 
 namespace ringside::explorer {
 
 class CarryOver {
  public:
-  void begin_execution() { ++execution_; }
+  void begin_execution() {
+    ++execution_;
+    global_now_.reset();
+  }
 
   void note(Address address, ThreadNumber thread, bool writes) {
     const auto found = writes ? variables_.try_emplace(address).first : variables_.find(address);
@@ -24,16 +27,24 @@ class CarryOver {
     if (variable.execution != execution_) variable = {execution_, 0, !writes};
     variable.threads |= 1U << thread;
     if (!variable.is_inherited) return;
-    if (!first_) first_ = address;
-    if (!first_shared_ && !std::has_single_bit(variable.threads)) first_shared_ = address;
+    keep_best(first_, address);
+    if (check_layout.has_global(address)) keep_best(global_now_, address);
+    if (!std::has_single_bit(variable.threads)) keep_best(first_shared_, address);
   }
 
   /// The first variable that an execution read before writing it, after an earlier one had written it.
   [[nodiscard]] std::optional<Address> first() const { return first_; }
   /// The first of those that two threads then used.
   [[nodiscard]] std::optional<Address> first_shared() const { return first_shared_; }
+  /// The first global that this execution has read so.
+  [[nodiscard]] std::optional<Address> global_now() const { return global_now_; }
 
  private:
+  // A global goes before other memory, since it has a name.
+  static void keep_best(std::optional<Address>& kept, Address address) {
+    if (!kept || (!check_layout.has_global(*kept) && check_layout.has_global(address))) kept = address;
+  }
+
   struct Variable {
     std::uint64_t execution = 0;
     std::uint32_t threads = 0;
@@ -44,6 +55,7 @@ class CarryOver {
   std::uint64_t execution_ = 0;
   std::optional<Address> first_;
   std::optional<Address> first_shared_;
+  std::optional<Address> global_now_;
 };
 
 }  // namespace ringside::explorer

@@ -1,3 +1,4 @@
+// The half of Execution that the host calls.
 #include "explore/run/execution.hpp"
 
 #include <algorithm>
@@ -10,14 +11,6 @@
 #include "explore/run/thread_exit.hpp"
 
 namespace ringside::explorer {
-namespace {
-
-/// Hands control to the host, and does not take it back in this execution.
-[[noreturn]] void leave(Thread& thread) {
-  while (true) thread.fiber.suspend();
-}
-
-}  // namespace
 
 Execution& Execution::instance() {
   // Never destroyed: blocks that outlived a body may be freed as the program exits.
@@ -28,8 +21,12 @@ Execution& Execution::instance() {
 void Execution::prepare(const Subject& subject) {
   subject_ = subject;
   threads_.begin_search();
-  memory_.begin_search();
+  memory_.begin_search(subject.fresh_globals);
   loops_.begin_search();
+  races_.begin_search(subject.accepted_races, subject.racy_sites);
+  free_lists_.begin_search();
+  warnings_.clear();
+  has_leaked_ = false;
 }
 
 void Execution::begin(bool tracing) {
@@ -38,20 +35,23 @@ void Execution::begin(bool tracing) {
   threads_.begin_execution();
   memory_.begin_execution();
   tracer_.begin_execution(tracing);
+  races_.begin_execution();
+  free_lists_.begin_execution();
   next_stamp_ = 0;
   Fiber::enter_host();
   const auto run_body = [](void* body) -> void* {
     static_cast<detail::Body*>(body)->run(static_cast<detail::Body*>(body)->callable);
     return nullptr;
   };
-  start_thread(0, run_body, &subject_.body, 0);
+  start_thread(0, run_body, &subject_.body, nullptr);
 }
 
-void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, std::int64_t clock_ns) {
+void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, const Thread* parent) {
+  if (threads_.find(number) != nullptr) memory_.lifetimes().forget_thread(number);
   Thread& thread = threads_.add(number);
   thread.entry = entry;
   thread.argument = argument;
-  thread.clock_ns = clock_ns;
+  thread.clock_ns = parent != nullptr ? parent->clock_ns : 0;
   thread.spurious_left = subject_.spurious_failures;
   try {
     thread.fiber.restart(run_thread, &thread);
@@ -59,6 +59,7 @@ void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* a
     thread.status = Thread::Status::finished;
     return outcome_.fail({Verdict::error, error.what()});
   }
+  if (parent != nullptr) *parent->child_handle = thread.fiber.handle();
   advance(thread, Loop::unknown);
 }
 
@@ -67,9 +68,7 @@ void Execution::run_thread(void* argument) {
   forget_keys(thread);
   current_thread = &thread;
   // No handler here: an exception that escapes then reaches std::terminate with the throwing stack intact.
-  thread.result = thread.entry(thread.argument);
-  run_exit_handlers(thread);
-  current().perform(thread, {.action = Action::finish});
+  current().finish(thread, thread.entry(thread.argument));
 }
 
 void Execution::advance(Thread& thread, Loop known) {
@@ -103,9 +102,12 @@ void Execution::apply(const Step& step) {
   Thread& thread = threads_[step.thread];
   const EventKind kind = thread.next_kind;
   if (kind == EventKind::spawn && step.link >= kMaxThreads) {
-    return outcome_.fail({Verdict::error,
-                          fmt::format("the body has more than the limit of {} threads, its own included", kMaxThreads),
-                          {{thread.number, thread.pending.trace, "starts one more"}}});
+    return outcome_.fail(
+        {Verdict::error,
+         fmt::format(
+             "the body has more than the limit of {} threads, its own included; a thread counts until it is joined",
+             kMaxThreads),
+         {{thread.number, thread.pending.trace, "starts one more"}}});
   }
   const Value stored = kind == EventKind::update_write ? thread.update_value : thread.pending.operand;
   Event& event = graph_.push(kind, thread.pending, step, is_access(kind) ? thread.location : kNone, stored);
@@ -119,20 +121,29 @@ void Execution::apply(const Step& step) {
     // A read-modify-write touches memory once, at its write.
     if (thread.status != Thread::Status::mid_update) memory_.access_atomically(thread, event);
   }
-  if (kind == EventKind::join)
-    thread.clock_ns = std::max(thread.clock_ns, threads_[thread.pending.joined_thread()].clock_ns);
+  if (!is_access(kind)) apply_to_threads(thread, step, kind);
   event.clock_ns = thread.clock_ns;
-  if (kind == EventKind::finish) thread.status = Thread::Status::finished;
-  if (kind == EventKind::spawn) {
-    ++thread.children;
-    thread.reply.seen = static_cast<Value>(step.link);
-    start_thread(static_cast<ThreadNumber>(step.link),
-                 reinterpret_cast<void* (*)(void*)>(pointer_to(static_cast<Address>(thread.pending.expected))),
-                 pointer_to(static_cast<Address>(thread.pending.operand)), thread.clock_ns);
-  }
   if (!is_running() || thread.status != Thread::Status::ready) return;
   thread.loop.complete(thread.reply, kind == EventKind::update_write ? event.previous : id);
   advance(thread, step.loop);
+}
+
+void Execution::apply_to_threads(Thread& thread, const Step& step, EventKind kind) {
+  if (kind == EventKind::join) {
+    const Thread& joined = threads_[thread.pending.joined_thread()];
+    thread.clock_ns = std::max(thread.clock_ns, joined.clock_ns);
+    thread.spare_numbers |= (joined.spare_numbers | 1U << joined.number) & ~1U;
+  } else if (kind == EventKind::finish) {
+    thread.status = Thread::Status::finished;
+    memory_.lifetimes().end_thread(thread, thread.pending.trace);
+  } else if (kind == EventKind::spawn) {
+    ++thread.children;
+    thread.spare_numbers &= ~(1U << step.link);
+    thread.reply.seen = static_cast<Value>(step.link);
+    start_thread(static_cast<ThreadNumber>(step.link),
+                 reinterpret_cast<void* (*)(void*)>(pointer_to(static_cast<Address>(thread.pending.expected))),
+                 pointer_to(static_cast<Address>(thread.pending.operand)), &thread);
+  }
 }
 
 bool Execution::arrives_at(const Step& step) {
@@ -165,71 +176,21 @@ Ending Execution::end() {
     if (std::optional<Failure> failure = stuck_judge().failure()) outcome_.fail(std::move(*failure));
   }
   Fiber::leave_host();
+  if (is_running() && (subject_.fails_on_leak || !has_leaked_) && !stuck_judge().has_exited()) look_for_leak();
   memory_.end_execution();
   return outcome_.ending();
 }
 
-Reply Execution::perform(Thread& thread, const Operation& operation) {
-  const InsideExplorer inside;
-  thread.pending = operation;
-  if (thread.spurious_left == 0) thread.pending.may_be_spurious = false;
-  if (is_tracing()) thread.pending.trace = trace(thread, operation.address & ~kModelWord);
-  if (subject_.reorder && is_atomic_or_fence(operation.action)) subject_.reorder(thread, thread.pending);
-  thread.fiber.suspend();
-  return thread.reply;
-}
-
-void Execution::access(Thread& thread, Range range, Touch touch) {
-  constexpr std::uint32_t kMostReadsInARow = 50'000'000;
-  constexpr std::uint32_t kMostTracedReadsInARow = 10'000;
-  const InsideExplorer inside;
-  if (loops_.is_probing()) [[unlikely]] {
-    memory_.note_unchecked(range, touch);
-    return loops_.note_access(thread, range, touch);
-  }
-  // In a loop that polls plain memory, the first reads show where it is. Tracing them all would take minutes.
-  if (is_tracing() && thread.reads_in_a_row < kMostTracedReadsInARow) [[unlikely]]
-    trace(thread, range.begin);
-  memory_.access(thread, range, touch, thread.last_trace);
-  if (!is_running()) leave(thread);
-  thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
-  if (thread.reads_in_a_row < kMostReadsInARow) return;
-  // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
-  thread.status = Thread::Status::stalled;
-  leave(thread);
-}
-
-void* Execution::allocate(Thread& thread, std::size_t size, std::size_t alignment) {
-  const InsideExplorer inside;
-  void* const block = memory_.heap().allocate(thread.number, size, alignment, trace(thread, 0));
-  if (block == nullptr)
-    fail_here(thread, Verdict::error, "a thread went past the limit of 960 MiB allocated", "allocates");
-  return block;
-}
-
-void Execution::release(Thread& thread, void* pointer, bool checked) {
-  if (loops_.is_probing()) return;
-  const Address address = address_of(pointer);
-  if (!memory_.heap().can_release(address))
-    fail_here(thread, Verdict::crash, "the pointer that is freed did not come from an allocation", "frees it");
-  if (checked) access(thread, {address, address + std::max<std::size_t>(Heap::size_of(pointer), 1)}, Touch::free);
-  const InsideExplorer inside;
-  memory_.heap().release(pointer);
-}
-
-void Execution::settle_guard(Thread& thread, Address guard) {
-  if (!loops_.is_probing()) memory_.settle_guard(thread, guard);
-}
-
-void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view deed) {
-  current_thread = nullptr;
-  if (loops_.is_probing()) {
-    // The thread has left its loop. The next run reaches this failure with every step in the graph.
-    outcome_.run_again();
-  } else {
-    outcome_.fail({verdict, std::string(message), {{thread.number, trace(thread, 0), std::string(deed)}}});
-  }
-  leave(thread);
+void Execution::look_for_leak() {
+  const Heap::Block* const block = memory_.find_leak();
+  if (block == nullptr) return;
+  has_leaked_ = true;
+  const std::string message = fmt::format("a block of {} bytes is never freed", block->range.size());
+  if (!subject_.fails_on_leak)
+    return warnings_.add(Warning::Kind::let_pass, message + " (fail_on_leak makes that a failure); it is allocated",
+                         *block->site);
+  outcome_.fail({Verdict::leak, message, {{owner_of(block->range.begin), block->trace, "allocates it"}}});
+  for (const Thread* const thread : threads_.started()) outcome_.rest_on_all_of(thread->number);
 }
 
 }  // namespace ringside::explorer

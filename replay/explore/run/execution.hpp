@@ -11,9 +11,13 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "explore/model/graph.hpp"
+#include "explore/run/accepted_races.hpp"
+#include "explore/run/free_lists.hpp"
 #include "explore/run/loop_prober.hpp"
 #include "explore/run/memory.hpp"
 #include "explore/run/outcome.hpp"
@@ -21,6 +25,7 @@
 #include "explore/run/stuck_judge.hpp"
 #include "explore/run/thread_table.hpp"
 #include "explore/run/tracer.hpp"
+#include "explore/run/warnings.hpp"
 
 namespace ringside::explorer {
 
@@ -29,6 +34,15 @@ struct Subject {
   std::uint32_t spurious_failures = 0;
   /// If set, it sees each atomic operation and fence on its fiber, and may change its orders.
   std::function<void(const Thread&, Operation&)> reorder;
+  bool fresh_globals = false;
+  bool reuse_addresses = false;
+  bool fails_on_leak = false;
+  bool is_exhaustive = false;
+  bool is_replay = false;
+  /// A schedule of version 1 has no steps for the calls that only later versions model, so those make no events.
+  bool has_only_first_events = false;
+  std::vector<std::string> accepted_races;
+  AcceptedRaces::Sites racy_sites;
 };
 
 class Execution {
@@ -42,6 +56,8 @@ class Execution {
 
   /// Starts a search.
   void prepare(const Subject& subject);
+  /// Whether the search has learned of choices that its earlier executions lacked.
+  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned(); }
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
   /// The choice that is always consistent: to read the newest value, or to write after it.
@@ -60,19 +76,39 @@ class Execution {
   // For the hooks, on a fiber.
 
   Reply perform(Thread& thread, const Operation& operation);
-  void access(Thread& thread, Range range, Touch touch);
-  void* allocate(Thread& thread, std::size_t size, std::size_t alignment);
-  /// `checked` is for instrumented callers only, since how other code synchronises cannot be seen.
-  void release(Thread& thread, void* pointer, bool checked);
+  /// `site` is the call of the hook, for an access that an accepted race could turn into events.
+  void access(Thread& thread, Range range, Touch touch, Address site = 0);
+  /// These two take a lock, condition variable, semaphore or barrier.
+  void use(Thread& thread, Range object);
+  void destroy(Thread& thread, Range object);
+  /// With `freed`, it gives that block out again.
+  void* allocate(Thread& thread, Heap::Request request, Address caller, Address freed = 0);
+  /// `is_checked` is for instrumented callers only, since how other code synchronises cannot be seen.
+  void free(Thread& thread, Range range, bool is_checked);
+  /// The thread returns from the instrumented function with this frame pointer.
+  void leave_frame(Thread& thread, Address top) {
+    if (top > thread.visited_stack.begin || tracer_.is_on()) return leave_frame_slowly(thread, top);
+    thread.calls.leave({top, 0, static_cast<std::int16_t>(graph_.count_of(thread.number))});
+  }
+  /// The thread runs its exit handlers, and ends.
+  [[noreturn]] void finish(Thread& thread, void* result);
+  /// The thread takes no more steps, though it has not finished.
+  [[noreturn]] void stop(Thread& thread, Thread::Status status);
+  void warn(Thread& thread, Address caller, Warning::Kind kind, std::string_view message);
   /// See Memory::settle_guard().
   void settle_guard(Thread& thread, Address guard);
+  /// `object` is the address of what the deed is done to, if anything.
   [[noreturn]] void fail_here(Thread& thread, Verdict verdict, std::string_view message,
-                              std::string_view deed = "fails");
+                              std::string_view deed = "fails", Address object = 0);
   /// Whether this is the run that the user is shown. The weakened runs of an audit are not.
   [[nodiscard]] bool is_reporting() const { return is_tracing() && !subject_.reorder; }
 
   // Its parts.
 
+  [[nodiscard]] const Subject& subject() const { return subject_; }
+  [[nodiscard]] AcceptedRaces& races() { return races_; }
+  [[nodiscard]] FreeLists& free_lists() { return free_lists_; }
+  [[nodiscard]] Warnings& warnings() { return warnings_; }
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Outcome& outcome() { return outcome_; }
@@ -90,8 +126,12 @@ class Execution {
   Execution() = default;
 
   static void run_thread(void* argument);
-  void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, std::int64_t clock_ns);
+  void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, const Thread* parent);
   void advance(Thread& thread, Loop known);
+  void apply_to_threads(Thread& thread, const Step& step, EventKind kind);
+  void leave_frame_slowly(Thread& thread, Address top);
+  void describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site);
+  void look_for_leak();
   bool arrives_at(const Step& step);
   [[nodiscard]] bool is_tracing() const { return tracer_.is_on() && !loops_.is_active(); }
   TraceId trace(Thread& thread, Address address) {
@@ -105,9 +145,13 @@ class Execution {
   Outcome outcome_{graph_};
   ThreadTable threads_;
   StepRules rules_{graph_, threads_};
-  Memory memory_{graph_, outcome_};
-  LoopProber loops_{threads_, outcome_};
+  Memory memory_{graph_, threads_, outcome_};
+  LoopProber loops_{graph_, threads_, memory_.heap(), outcome_};
   Tracer tracer_;
+  AcceptedRaces races_;
+  FreeLists free_lists_;
+  Warnings warnings_;
+  bool has_leaked_ = false;
   std::uint32_t next_stamp_ = 0;
 };
 

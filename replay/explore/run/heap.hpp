@@ -1,5 +1,5 @@
-// The body's heap. Each thread allocates upwards in its own range, and nothing is reused within an execution: addresses
-// do not depend on how threads interleave, and freed memory stays recognisable.
+// The body's heap. Each thread allocates upwards in its own range, with a gap after each block, and reuses nothing by
+// itself: addresses do not depend on how threads interleave, and freed memory stays recognisable.
 //
 // Between executions the heap starts again, which also takes back what an unfinished execution left. A block that the
 // program outside the body can still reach, such as a node of a set of outcomes, is kept.
@@ -7,52 +7,102 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <vector>
 
 #include "explore/run/address_space.hpp"
+#include "explore/run/call_sites.hpp"
+#include "explore/run/shadow.hpp"
 
 namespace ringside::explorer {
 
+/// New blocks are filled, so that reading uninitialised memory gives the same value every time, and no usable pointer.
+inline constexpr std::uint8_t kHeapFill = 0xCD;
+
 class Heap {
  public:
-  struct Block {
-    Range range;
+  struct Request {
+    std::size_t size = 0;
+    std::size_t alignment = 0;
+    bool is_zeroed = false;
+    const CallSite* site = nullptr;
     TraceId trace = 0;
-    bool is_live = true;
   };
 
-  /// Null when the thread's range is full.
-  void* allocate(ThreadNumber thread, std::size_t size, std::size_t alignment, TraceId trace);
-  /// Takes a block of this heap or of the C library's. The latter is really freed only at reset().
-  void release(void* pointer);
-  /// False for an address on a stack, or in this execution's heap but not at the start of a block.
-  [[nodiscard]] bool can_release(Address address);
-  [[nodiscard]] static std::size_t size_of(void* pointer);
-  /// The block of this execution that holds the address, or null.
-  [[nodiscard]] Block* block_at(Address address);
-  /// Whether the address is on a stack, in a thread's storage or in a block of this execution.
-  [[nodiscard]] bool is_transient(Address address) const;
+  struct Block {
+    Range range;
+    const CallSite* site = nullptr;
+    TraceId trace = 0;
+    bool is_live = true;
+    bool is_reached = false;
+    Access freed_by{};
+  };
 
-  /// Says that some memory which the execution used may not be readable: it crashed, or unmapped it.
+  void begin_search();
+
+  /// Null when the thread's range is full.
+  void* allocate(ThreadNumber thread, const Request& request);
+  /// Gives out a freed block again. The request must be of the size_class() that it had.
+  void* reallocate(Address freed, const Request& request);
+  /// Sizes for which glibc's malloc gives the same blocks have the same class, which is the largest of them.
+  static constexpr std::size_t size_class(std::size_t size) { return size <= 24 ? 24 : rounded_up(size + 8, 16) - 8; }
+  [[nodiscard]] static std::size_t size_of(void* pointer);
+
+  /// Marks the range as freed. It lies in one live block, or is memory from outside this execution.
+  void mark_freed(Range range, Access access);
+  /// These hand memory from outside back to the C library or the kernel, at reset().
+  void free_later(void* pointer) { later_frees_.push_back(pointer); }
+  void unmap_later(Range range) { later_unmaps_.push_back(range); }
+
+  /// Whether a live block of this execution holds all of the range.
+  [[nodiscard]] bool holds(Range range) { return last_held_.covers(range) || find_holder(range); }
+  /// The block of this execution at the address, or else the nearest in its thread's range, or null.
+  [[nodiscard]] Block* block_near(Address address);
+  /// What freed memory from outside this execution in the range, or null.
+  [[nodiscard]] const Access* freer_of_outside(Range range) const {
+    return freed_outside_.empty() ? nullptr : find_outside_freer(range);
+  }
+  /// Whether the address is on a stack, in a thread's storage or in a block of this execution.
+  [[nodiscard]] bool is_transient(Address address) const {
+    return kBodySpace.contains(address) && !kept_by(owner_of(address)).contains(address);
+  }
+  /// Whether the address is in a block that was kept from an earlier search.
+  [[nodiscard]] bool is_from_earlier_search(Address address) const;
+  /// Where the thread's next block goes.
+  [[nodiscard]] Address top_of(ThreadNumber thread) const { return heap_of(thread).begin + arenas_[thread].used; }
+
+  /// Says that some memory which the execution used may not be readable, since it crashed.
   void distrust_pages() { may_have_bad_pages_ = true; }
-  /// Frees every block that cannot be reached from outside the body. It looks for pointers around `used`, the granules
-  /// that the execution touched.
+  /// These two look for pointers around `used`, the granules that the execution touched. A leak is a live block that
+  /// cannot be reached from outside the body.
+  [[nodiscard]] const Block* find_leak(std::span<const Address> used);
+  /// Frees every block that cannot be reached from outside the body.
   void reset(std::span<const Address> used);
 
  private:
   struct Arena {
     Address kept = 0;  ///< Bytes at the start that hold blocks kept from earlier executions.
+    Address kept_before_search = 0;
     Address used = 0;
     std::vector<Block> blocks;
   };
 
-  void keep_reachable(std::span<const Address> used);
+  [[nodiscard]] Range kept_by(ThreadNumber thread) const {
+    return {heap_of(thread).begin, heap_of(thread).begin + arenas_[thread].kept};
+  }
+  void* hand_out(Block& block, Address begin, const Request& request);
+  bool find_holder(Range range);
+  [[nodiscard]] const Access* find_outside_freer(Range range) const;
+  void mark_reachable(std::span<const Address> used);
 
   std::array<Arena, kMaxThreads> arenas_;
   std::uint32_t arenas_in_use_ = 0;
   std::size_t live_blocks_ = 0;
-  std::vector<void*> outside_releases_;
+  Range last_held_;
+  std::map<Address, Block> freed_outside_;  ///< By the end of its range.
+  std::vector<void*> later_frees_;
+  std::vector<Range> later_unmaps_;
   bool may_have_bad_pages_ = false;
 };
 

@@ -1,78 +1,134 @@
 #include "explore/run/loop_prober.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <string>
+#include <utility>
 
 namespace ringside::explorer {
 namespace {
 
 using Cycle = std::span<const LoopWatch::Record>;
 
-constexpr std::uint32_t kOperationsOfFirstProbe = 4'000'000;
-constexpr std::uint32_t kRoundsOfLaterProbes = 300;
+// A probe is bounded by counts and never by time, so that its verdict is the same on every machine.
+constexpr std::uint32_t kMostOperations = 4'000'000;
+constexpr std::uint64_t kMostAccesses = 40'000'000;
 // The simulated clock speeds up in a loop, so after this many readings any deadline has passed.
 constexpr std::uint32_t kMostClockReadings = 20'000;
-constexpr std::chrono::seconds kLongestProbe{5};
+constexpr Address kMostAllocated = 256 * kMebibyte;
+constexpr std::uint32_t kComparedRounds = 300;
 
 }  // namespace
 
 void LoopProber::begin_search() {
-  counting_spins_.clear();
-  cut_a_long_loop_ = false;
+  memo_.clear();
+  cut_a_long_loop_ = cut_a_counting_spin_ = false;
 }
 
-Loop LoopProber::run_rounds(Thread& thread) {
+std::uint64_t LoopProber::key_of(const Thread& thread) const {
+  std::uint64_t key = 0;
+  const auto mix = [&](Value part) {
+    key = (key ^ key >> 29 ^ static_cast<std::uint64_t>(part)) * 0x9E37'79B9'7F4A'7C15 +
+          static_cast<std::uint64_t>(part >> 64);
+  };
+  for (const LoopWatch::Record& record : thread.loop.cycle()) {
+    mix(record.signature);
+    mix(record.reply.seen);
+    mix(record.reply.variant * 2U + (record.reply.wrote ? 1 : 0));
+  }
+  for (const std::uint64_t part : {static_cast<std::uint64_t>(thread.clock_ns), std::uint64_t{thread.clock_shift},
+                                   std::uint64_t{thread.clock_readings}, thread.random_state,
+                                   heap_.top_of(thread.number), address_of(thread.fiber.stack_in_use().data())})
+    mix(part);
+  return key;
+}
+
+std::string LoopProber::state_of(const Thread& thread) const {
+  std::string state(thread.fiber.stack_in_use().begin(), thread.fiber.stack_in_use().end());
+  const auto add = [&](const void* word) { state.append(static_cast<const char*>(word), sizeof(std::uint64_t)); };
+  const std::uint64_t readings = thread.clock_readings;
+  add(&readings);
+  add(&thread.random_state);
+  for (const Touched& touched : touched_) {
+    if (touched.is_written) add(pointer_to(touched.granule));
+  }
+  return state;
+}
+
+LoopProber::Finding LoopProber::run_rounds(Thread& thread) {
   const Cycle cycle = thread.loop.cycle();
-  const std::uint64_t loop = cycle.front().signature;
-  const std::uint32_t rounds = counting_spins_.contains(loop)
-                                   ? kRoundsOfLaterProbes
-                                   : kOperationsOfFirstProbe / static_cast<std::uint32_t>(cycle.size());
-  const std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + kLongestProbe;
   const std::uint32_t readings_before = thread.clock_readings;
-  std::string state;
+  const auto has_left = [&](const LoopWatch::Record& record) {
+    return !outcome_.is_running() || thread.loop.signature() != record.signature;
+  };
   std::string previous_state;
-  for (std::uint32_t round = 1; round <= rounds; ++round) {
+  for (std::uint32_t round = 1; round * cycle.size() <= kMostOperations; ++round) {
     for (const LoopWatch::Record& record : cycle) {
-      if (!outcome_.is_running() || thread.loop.signature() != record.signature) return Loop::bounded;
+      if (has_left(record)) return Finding::ends;
       thread.reply = record.reply;
       threads_.resume(thread);
     }
-    if (round <= kRoundsOfLaterProbes && outcome_.is_running()) {
-      state.assign(thread.fiber.stack_in_use().begin(), thread.fiber.stack_in_use().end());
-      state += std::to_string(thread.clock_readings);
-      for (const auto& [address, before] : overwritten_) state += *pointer_to<char>(address);
-      if (state == previous_state) return Loop::spins;
-      state.swap(previous_state);
-    } else if (thread.clock_readings - readings_before > kMostClockReadings ||
-               (round % 4096 == 0 && std::chrono::steady_clock::now() > deadline)) {
-      break;
+    if (round <= kComparedRounds && !has_left(cycle.front())) {
+      std::string state = state_of(thread);
+      if (state == previous_state) return round == 2 ? Finding::repeats_exactly : Finding::repeats_after_a_while;
+      previous_state = std::move(state);
     }
+    if (thread.clock_readings - readings_before > kMostClockReadings || accesses_ > kMostAccesses ||
+        heap_.top_of(thread.number) - new_blocks_.begin > kMostAllocated)
+      break;
   }
-  if (!outcome_.is_running() || thread.loop.signature() != loop) return Loop::bounded;
-  counting_spins_.insert(loop);
-  return Loop::spins;
+  return has_left(cycle.front()) ? Finding::ends : Finding::only_counts;
+}
+
+LoopProber::Finding LoopProber::run_and_remember(Thread& thread, std::uint64_t key) {
+  const std::span<const char> stack = thread.fiber.stack_in_use();
+  std::string stack_before(stack.begin(), stack.end());
+  const Finding finding = run_rounds(thread);
+  if (finding == Finding::ends || finding == Finding::repeats_exactly) return finding;
+  // The loop reads the frames that it runs in with no hook. It reaches the outer ones only through pointers.
+  const Address top = thread.calls.top_of_frame_since(graph_.count_of(thread.number) - 1);
+  stack_before.resize(std::min<std::size_t>(stack.size(), top - address_of(stack.data())));
+  std::vector<ProbeMemo::Input> inputs{{address_of(stack.data()), std::move(stack_before)}};
+  for (const Touched& touched : touched_) {
+    if (!own_stack_.contains(touched.granule) || touched.granule >= top)
+      inputs.push_back(
+          {touched.granule, std::string(reinterpret_cast<const char*>(&touched.before), sizeof touched.before)});
+  }
+  memo_.add(key, std::move(inputs));
+  cut_a_counting_spin_ |= finding == Finding::only_counts;
+  return finding;
 }
 
 Loop LoopProber::probe(Thread& thread) {
   const Operation pending = thread.pending;
-  overwritten_.clear();
+  touched_.clear();
+  places_.clear();
+  accesses_ = 0;
+  own_stack_ = stack_of(thread.number);
+  new_blocks_ = {heap_.top_of(thread.number), heap_of(thread.number).end};
+  const std::uint64_t key = key_of(thread);
   activity_ = Activity::probing;
-  const Loop verdict = run_rounds(thread);
+  const bool ends = !memo_.has(key) && run_and_remember(thread, key) == Finding::ends;
   activity_ = Activity::none;
-  if (verdict == Loop::bounded) {
+  if (ends) {
     outcome_.run_again();
-    return verdict;
+    return Loop::bounded;
   }
-  for (const auto& [address, before] : overwritten_) *pointer_to<char>(address) = before;
+  for (const Touched& touched : touched_) {
+    if (touched.is_written) *pointer_to<std::uint64_t>(touched.granule) = touched.before;
+  }
   thread.pending = pending;
   thread.status = Thread::Status::spinning;
-  return verdict;
+  return Loop::spins;
 }
 
-void LoopProber::note_access(const Thread& thread, Range range, Touch touch) {
-  if (touch != Touch::write || stack_of(thread.number).contains(range.begin)) return;
-  for (Address byte = range.begin; byte < range.end; ++byte) overwritten_.try_emplace(byte, *pointer_to<char>(byte));
+void LoopProber::note_access(Range range, Touch touch) {
+  accesses_ += 1 + range.size() / Shadow::kGranule;
+  if (new_blocks_.contains(range.begin)) return;
+  for (Address granule = range.begin & ~(Shadow::kGranule - 1); granule < range.end; granule += Shadow::kGranule) {
+    const std::uint64_t before = *pointer_to<std::uint64_t>(granule);
+    const auto [place, is_new] = places_.try_emplace(granule, touched_.size());
+    if (is_new) touched_.push_back({granule, before, false});
+    touched_[place->second].is_written |= changes_memory(touch);
+  }
 }
 
 // A bounded loop that only reads may be too long to explore. Its remaining rounds all get the values of its last one.

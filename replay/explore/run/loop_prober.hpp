@@ -7,10 +7,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <unordered_set>
+#include <string>
+#include <unordered_map>
+#include <vector>
 
+#include "explore/run/heap.hpp"
 #include "explore/run/outcome.hpp"
+#include "explore/run/probe_memo.hpp"
 #include "explore/run/shadow.hpp"
 #include "explore/run/thread_table.hpp"
 
@@ -18,7 +21,8 @@ namespace ringside::explorer {
 
 class LoopProber {
  public:
-  LoopProber(ThreadTable& threads, Outcome& outcome) : threads_(threads), outcome_(outcome) {}
+  LoopProber(const Graph& graph, ThreadTable& threads, const Heap& heap, Outcome& outcome)
+      : graph_(graph), threads_(threads), heap_(heap), outcome_(outcome) {}
 
   void begin_search();
 
@@ -40,7 +44,7 @@ class LoopProber {
   /// the outcome becomes `run_again`.
   Loop probe(Thread& thread);
   /// Takes each plain access that the thread is about to make during a probe.
-  void note_access(const Thread& thread, Range range, Touch touch);
+  void note_access(Range range, Touch touch);
 
   [[nodiscard]] bool is_probing() const { return activity_ == Activity::probing; }
   /// Whether a thread is running rounds that the graph does not record.
@@ -48,21 +52,41 @@ class LoopProber {
   /// Whether this search has skipped the later rounds of a bounded loop.
   [[nodiscard]] bool cut_a_long_loop() const { return cut_a_long_loop_; }
   /// Whether this search has taken a loop for a spin although its state changes in every round.
-  [[nodiscard]] bool cut_a_counting_spin() const { return !counting_spins_.empty(); }
+  [[nodiscard]] bool cut_a_counting_spin() const { return cut_a_counting_spin_; }
 
  private:
   enum class Activity : std::uint8_t { none, probing, skipping };
   static constexpr std::uint32_t kMostRecordedRepeats = 4096;
 
-  Loop run_rounds(Thread& thread);
+  /// Eight bytes that the probe touched.
+  struct Touched {
+    Address granule;
+    std::uint64_t before;
+    bool is_written;
+  };
+
+  enum class Finding : std::uint8_t { ends, repeats_exactly, repeats_after_a_while, only_counts };
+
+  [[nodiscard]] std::uint64_t key_of(const Thread& thread) const;
+  [[nodiscard]] std::string state_of(const Thread& thread) const;
+  Finding run_rounds(Thread& thread);
+  Finding run_and_remember(Thread& thread, std::uint64_t key);
   void skip_long_loop(Thread& thread);
 
+  const Graph& graph_;
   ThreadTable& threads_;
+  const Heap& heap_;
   Outcome& outcome_;
   Activity activity_ = Activity::none;
   bool cut_a_long_loop_ = false;
-  std::map<Address, char> overwritten_;               ///< Each byte that the probe wrote, with its value before.
-  std::unordered_set<std::uint64_t> counting_spins_;  ///< The signatures of their first operations.
+  bool cut_a_counting_spin_ = false;
+  ProbeMemo memo_;
+  // Of the probe that is running.
+  std::vector<Touched> touched_;
+  std::unordered_map<Address, std::size_t> places_;  ///< Of each granule in `touched_`.
+  Range own_stack_;
+  Range new_blocks_;
+  std::uint64_t accesses_ = 0;
 };
 
 }  // namespace ringside::explorer

@@ -17,6 +17,7 @@ struct Reply {
   Value seen = 0;
   bool wrote = false;
   std::uint8_t variant = 0;
+  bool is_spurious = false;
   friend bool operator==(const Reply&, const Reply&) = default;
 };
 
@@ -43,7 +44,7 @@ class LoopWatch {
   [[nodiscard]] bool retries_spurious_failure(std::size_t ago) const {
     if (records_.size() < ago) return false;
     const Record& attempt = records_[records_.size() - ago];
-    return attempt.reply.variant != 0 && !attempt.reply.wrote && attempt.signature == signature_;
+    return attempt.reply.is_spurious && attempt.signature == signature_;
   }
   /// Operations since it was first seen to repeat.
   [[nodiscard]] std::uint32_t repeats() const { return repeats_; }

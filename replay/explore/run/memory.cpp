@@ -1,40 +1,22 @@
 #include "explore/run/memory.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cstring>
-#include <string>
-#include <utility>
+#include <span>
 
 namespace ringside::explorer {
-namespace {
 
-Value value_in_memory(Address address, std::uint8_t size) {
-  switch (size) {
-    case 0: return 0;
-    case 1: return *pointer_to<std::uint8_t>(address);
-    case 2: return *pointer_to<std::uint16_t>(address);
-    case 4: return *pointer_to<std::uint32_t>(address);
-    case 8: return *pointer_to<std::uint64_t>(address);
-    default: return *pointer_to<Value>(address);
-  }
-}
-
-std::string deed_of(Touch touch) {
-  constexpr std::array<const char*, 5> kDeeds{"atomically reads", "reads", "atomically writes", "writes", "frees"};
-  return kDeeds.at(static_cast<std::size_t>(touch));
-}
-
-}  // namespace
-
-void Memory::begin_search() {
+void Memory::begin_search(bool fresh_globals) {
   carry_over_ = {};
   saw_instrumented_access_ = false;
+  heap_.begin_search();
+  fresh_.begin_search(fresh_globals);
+  forget_wide_values();
 }
 
 void Memory::begin_execution() {
   shadow_.clear();
+  order_.clear();
   carry_over_.begin_execution();
+  fresh_.begin_execution();
 }
 
 void Memory::end_execution() {
@@ -42,67 +24,63 @@ void Memory::end_execution() {
   for (LocationId id = static_cast<LocationId>(locations.size()); id-- != 0;) {
     const Location& location = locations[id];
     if (location.size == 0 || location.writes.empty() || heap_.is_transient(location.address)) continue;
-    // A later plain write ended this location. Plain memory keeps its value, so that write stays.
-    if (shadow_.location_at(location.address, location.size) == id)
-      store_in_memory(location.address, location.size, location.initial);
+    // A later plain write may have ended this location. Plain memory keeps its value, so that write stays.
+    if (shadow_.is_live(id)) copy_value(location.initial, location.size, pointer_to(location.address));
   }
+  lifetimes_.end_execution();
+  fresh_.end_execution();
   heap_.reset(shadow_.granules());
+}
+
+void Memory::add_location(Thread& thread, Value in_memory) {
+  const Operation& operation = thread.pending;
+  thread.location = graph_.add_location(operation.address, operation.size, in_memory);
+  if (!shadow_.add_location(operation.address, operation.size)) {
+    return outcome_.fail({Verdict::error,
+                          "atomic accesses of different sizes overlap, which the memory model does not define",
+                          {{thread.number, operation.trace, "uses"}}});
+  }
+  if (operation.size == 0) return;
+  const Range range{operation.address, operation.address + operation.size};
+  graph_.locations().back().is_uninitialised = lifetimes_.is_uninitialised(range);
+  if (fresh_.is_on()) fresh_.save(range, heap_);
 }
 
 void Memory::locate(Thread& thread) {
   const Operation& operation = thread.pending;
-  const Value in_memory = value_in_memory(operation.address, operation.size);
-  const auto refuse = [&](const char* why) {
-    outcome_.fail({Verdict::error, why, {{thread.number, operation.trace, "uses"}}});
-  };
-  saw_instrumented_access_ |= is_atomic_access(operation.action);
-
-  LocationId& location = shadow_.location_at(operation.address, operation.size);
-  if (location == kNone) {
-    thread.location = location = graph_.add_location(operation.address, operation.size, in_memory);
-    if (operation.size != 0 && shadow_.has_other_size(operation.address, operation.size)) {
-      refuse("atomic accesses of different sizes overlap, which the memory model does not define");
-    }
-    return;
-  }
-  thread.location = location;
-  if (operation.size != 0 && in_memory != graph_.value_at(location, graph_.newest_rank(location))) {
-    refuse("an atomic was changed by code that is not instrumented; list that source file in ringside_add_check()");
+  const Value in_memory = value_from(pointer_to(operation.address), operation.size);
+  saw_instrumented_access_ |= is_atomic_access(operation.action) || operation.action == Action::choose;
+  thread.location = shadow_.location_at(operation.address, operation.size);
+  if (thread.location == kNone) return add_location(thread, in_memory);
+  if (operation.size != 0 && in_memory != graph_.value_at(thread.location, graph_.newest_rank(thread.location))) {
+    outcome_.fail(
+        {Verdict::error,
+         "an atomic was changed by code that is not instrumented; list that source file in ringside_add_check()",
+         {{thread.number, operation.trace, "uses"}}});
   }
 }
 
-void Memory::fail_on_conflict(Access earlier, Access access) {
-  const bool is_freed = earlier.touch == Touch::free || access.touch == Touch::free;
-  Failure failure{
-      is_freed ? Verdict::use_after_free : Verdict::data_race,
-      "nothing orders these two accesses",
-      {{earlier.thread, earlier.trace, deed_of(earlier.touch)}, {access.thread, access.trace, deed_of(access.touch)}}};
-  if (earlier.touch == Touch::free)
-    failure.message = access.touch == Touch::free ? "the memory is freed twice" : "the memory was freed";
-  const bool was_event = is_atomic(earlier.touch);
-  failure.rests_on.counts[earlier.thread] =
-      static_cast<std::int16_t>(std::min(earlier.index + (was_event ? 1 : 0), graph_.count_of(earlier.thread)));
-  failure.rests_on.counts[access.thread] = static_cast<std::int16_t>(graph_.count_of(access.thread));
-  outcome_.fail(std::move(failure));
-}
-
-void Memory::store_in_memory(Address address, std::uint8_t size, Value value) {
-  if (size == sizeof(std::uint64_t)) {
-    *pointer_to<std::uint64_t>(address) = static_cast<std::uint64_t>(value);
-  } else if (size != 0) {
-    std::memcpy(pointer_to(address), &value, size);
+void Memory::note_outside(Range range, ThreadNumber thread, Touch touch) {
+  if (fresh_.restores(range.begin, heap_)) {
+    if (changes_memory(touch)) fresh_.save(range, heap_);
+  } else if (!kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write)) {
+    // A heap block that outlives an execution needs no watching, since it is reached through such a variable.
+    carry_over_.note(range.begin, thread, touch == Touch::write);
   }
 }
 
 void Memory::note_unchecked(Range range, Touch touch) {
-  saw_instrumented_access_ |= touch != Touch::atomic_read;
+  saw_instrumented_access_ |= touch != Touch::use;
+  if (heap_.is_transient(range.begin)) return;
   shadow_.note(range);
+  if (changes_memory(touch)) fresh_.save(range, heap_);
 }
 
 void Memory::settle_guard(Thread& thread, Address guard) {
   if (thread.pending.address != guard) return;
-  graph_.locations()[thread.location].initial = value_in_memory(guard, 1);
-  thread.loop.amend_last_value(value_in_memory(guard, 1));
+  const Value done = value_from(pointer_to(guard), 1);
+  graph_.locations()[thread.location].initial = done;
+  thread.loop.amend_last_value(done);
 }
 
 }  // namespace ringside::explorer

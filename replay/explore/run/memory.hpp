@@ -1,4 +1,4 @@
-// The memory that the body uses: its atomic locations, its heap, and the races and bad frees among its accesses.
+// The memory that the body uses: its atomic locations, its heap, and the races and dead objects among its accesses.
 //
 // Real memory always holds the newest value of each atomic, which is what a plain access with no race must see.
 #pragma once
@@ -6,20 +6,25 @@
 #include <cstdint>
 
 #include "explore/model/graph.hpp"
+#include "explore/run/annotated_order.hpp"
 #include "explore/run/carry_over.hpp"
+#include "explore/run/fresh_state.hpp"
 #include "explore/run/heap.hpp"
+#include "explore/run/lifetimes.hpp"
 #include "explore/run/outcome.hpp"
 #include "explore/run/shadow.hpp"
-#include "explore/run/thread.hpp"
+#include "explore/run/thread_table.hpp"
+#include "explore/run/wide_values.hpp"
 
 namespace ringside::explorer {
 
 /// What it finds wrong, it reports to the outcome.
 class Memory {
  public:
-  Memory(Graph& graph, Outcome& outcome) : graph_(graph), outcome_(outcome) {}
+  Memory(Graph& graph, const ThreadTable& threads, Outcome& outcome)
+      : graph_(graph), outcome_(outcome), order_(graph), lifetimes_(graph, threads, heap_, shadow_, order_, outcome) {}
 
-  void begin_search();
+  void begin_search(bool fresh_globals);
   void begin_execution();
   /// Gives the atomics outside the body their first values again, and takes back the heap.
   void end_execution();
@@ -29,28 +34,35 @@ class Memory {
   void locate(Thread& thread);
   /// Carries out the thread's pending operation, which has become this read or write.
   void access_atomically(const Thread& thread, const Event& event);
-  /// An access that is no event: a plain read or write, a free, or the use of a lock's own bytes.
+  /// An access that is no event: a plain read or write, or the use of a lock's own bytes.
   void access(const Thread& thread, Range range, Touch touch, TraceId trace);
   /// Notes such an access for end_execution(), without checking it.
   void note_unchecked(Range range, Touch touch);
   /// The thread has just read the guard of a static variable, and then run or awaited its initialiser. Makes it look as
   /// if that had happened before the body began.
   void settle_guard(Thread& thread, Address guard);
+  [[nodiscard]] const Heap::Block* find_leak() { return heap_.find_leak(shadow_.granules()); }
 
   [[nodiscard]] Heap& heap() { return heap_; }
+  [[nodiscard]] Lifetimes& lifetimes() { return lifetimes_; }
+  [[nodiscard]] FreshState& fresh_state() { return fresh_; }
+  [[nodiscard]] AnnotatedOrder& annotated_order() { return order_; }
   [[nodiscard]] const CarryOver& carry_over() const { return carry_over_; }
   /// In any execution of this search.
   [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
 
  private:
-  static void store_in_memory(Address address, std::uint8_t size, Value value);
   void check_access(Range range, Access access);
-  [[gnu::cold]] void fail_on_conflict(Access earlier, Access access);
+  void note_outside(Range range, ThreadNumber thread, Touch touch);
+  void add_location(Thread& thread, Value in_memory);
 
   Graph& graph_;
   Outcome& outcome_;
   Shadow shadow_;
   Heap heap_;
+  AnnotatedOrder order_;
+  Lifetimes lifetimes_;
+  FreshState fresh_;
   CarryOver carry_over_;
   bool saw_instrumented_access_ = false;
 };
@@ -58,26 +70,33 @@ class Memory {
 // Inline, since these run at every access of the body.
 
 inline void Memory::check_access(Range range, Access access) {
-  const Access* const earlier = shadow_.record(range, access, graph_.view_after(graph_.last_of(access.thread)));
-  if (earlier != nullptr) fail_on_conflict(*earlier, access);
+  if (!lifetimes_.check_alive(range, access)) return;
+  if (const Access* const earlier = shadow_.record(range, access, order_.view_of(access.thread)))
+    lifetimes_.fail_on_conflict(*earlier, access);
 }
 
 inline void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
-  saw_instrumented_access_ |= touch != Touch::atomic_read;
-  check_access(range, {thread.number, touch, static_cast<std::int16_t>(graph_.count_of(thread.number)), trace});
-  // Only globals and the caller's locals are watched. A heap block that outlives an execution is reached through them.
-  if (outcome_.is_running() && !kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write))
-    carry_over_.note(range.begin, thread.number, touch == Touch::write);
+  saw_instrumented_access_ |= touch != Touch::use;
+  check_access(range, lifetimes_.next_access(thread, touch, trace));
+  if (!heap_.is_transient(range.begin) && outcome_.is_running()) note_outside(range, thread.number, touch);
 }
 
 inline void Memory::access_atomically(const Thread& thread, const Event& event) {
   const Operation& operation = thread.pending;
   if (operation.size == 0) return;
+  const Touch atomic_touch = event.is_write() ? Touch::atomic_write : Touch::atomic_read;
+  const Touch racy_touch = event.is_write() ? Touch::write : Touch::read;
+  const Access access{thread.number, operation.is_racy ? racy_touch : atomic_touch,
+                      operation.accepts_race ? Access::Standing::accepting_event : Access::Standing::event, event.index,
+                      operation.trace};
+  check_access({operation.address, operation.address + operation.size}, access);
+  if (!outcome_.is_running()) return;
   if (event.is_write() && event.rank == graph_.newest_rank(event.location))
-    store_in_memory(operation.address, operation.size, event.value);
-  check_access(
-      {operation.address, operation.address + operation.size},
-      {thread.number, event.is_write() ? Touch::atomic_write : Touch::atomic_read, event.index, operation.trace});
+    copy_value(event.value, operation.size, pointer_to(operation.address));
+  const bool uses_initial_value =
+      event.step.link == kNone && operation.action != Action::store && operation.action != Action::exchange;
+  if (uses_initial_value && graph_.location(event.location).is_uninitialised && !operation.is_racy)
+    lifetimes_.fail_on_uninitialised(access, "an atomic is read, and nothing has written the value that it gets");
 }
 
 }  // namespace ringside::explorer

@@ -34,6 +34,11 @@ class Outcome {
   /// Only the first failure is kept. It rests on all the events so far of each party for which it gives no count.
   void fail(Failure failure);
 
+  /// Makes the failure rest on all the thread's events so far.
+  void rest_on_all_of(ThreadNumber thread) {
+    failure_->rests_on.counts[thread] = static_cast<std::int16_t>(graph_.count_of(thread));
+  }
+
   [[nodiscard]] bool is_running() const { return ending_ == Ending::complete; }
   /// `complete` unless something has stopped the execution.
   [[nodiscard]] Ending ending() const { return ending_; }

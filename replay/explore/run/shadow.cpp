@@ -14,8 +14,11 @@ constexpr std::uint8_t bytes_in(Address granule, Range range) {
   return static_cast<std::uint8_t>((1U << last) - (1U << first));
 }
 
-constexpr bool conflict(Touch one, Touch other) {
-  return either_changes_memory(one, other) && !(is_atomic(one) && is_atomic(other));
+constexpr bool conflict(Access one, Access other) {
+  using enum Access::Standing;
+  if (!either_changes_memory(one.touch, other.touch) || (is_atomic(one.touch) && is_atomic(other.touch))) return false;
+  if (one.standing == no_event || other.standing == no_event) return true;
+  return one.standing != accepting_event && other.standing != accepting_event;
 }
 
 }  // namespace
@@ -28,41 +31,54 @@ void Shadow::clear() {
   granules_.clear();
   accesses_.clear();
   atomics_.clear();
+  locations_.clear();
 }
 
-[[gnu::always_inline]] inline Shadow::Cell& Shadow::cell_for(Address granule) {
+[[gnu::always_inline]] inline Shadow::Cell& Shadow::probe(Address granule) {
   // The granules of a cache line get neighbouring cells, since they tend to be used together.
   for (std::size_t place = ((granule >> 6) * 0x9E37'79B9'7F4A'7C15 >> 36) + (granule >> 3 & 7);; ++place) {
     Cell& cell = cells_[place & mask_];
-    if (cell.epoch != epoch_) {
-      granules_.push_back(granule);
-      return cell = {granule, epoch_};
-    }
-    if (cell.granule == granule) return cell;
+    if (cell.epoch != epoch_ || cell.granule == granule) return cell;
   }
+}
+
+[[gnu::always_inline]] inline Shadow::Cell& Shadow::cell_for(Address granule) {
+  Cell* cell = &probe(granule);
+  if (cell->epoch == epoch_) return *cell;
+  if (granules_.size() * 2 > mask_) {
+    grow();
+    cell = &probe(granule);
+  }
+  granules_.push_back(granule);
+  return *cell = {granule, epoch_};
 }
 
 [[gnu::noinline]] void Shadow::grow() {
   mask_ = mask_ * 4 + 3;
-  granules_.clear();
   for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(mask_ + 1))) {
-    if (cell.epoch == epoch_) cell_for(cell.granule) = cell;
+    if (cell.epoch == epoch_) probe(cell.granule) = cell;
+  }
+}
+
+[[gnu::always_inline]] inline void Shadow::end_locations(const Cell& cell, std::uint8_t bytes) {
+  for (std::int32_t place = cell.atomics; place != kEnd; place = atomics_[place].next) {
+    if ((atomics_[place].bytes & bytes) != 0) locations_[atomics_[place].location].is_live = false;
   }
 }
 
 [[gnu::always_inline]] inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access access,
                                                               const View& view) {
-  const bool overwrites = is_plain_change(access.touch);
+  const bool overwrites = is_plain_change(access.touch) && access.standing == Access::Standing::no_event;
   AccessEntry* reusable = nullptr;
   for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
     AccessEntry& entry = accesses_[place];
     const Access& earlier = entry.access;
     if ((entry.bytes & bytes) != 0) {
       const bool is_own = earlier.thread == access.thread;
-      if (earlier.touch == Touch::free) return &earlier;
-      if (!is_own && conflict(earlier.touch, access.touch) && !view.has(earlier.thread, earlier.index)) return &earlier;
+      if (!is_own && !view.has(earlier.thread, earlier.index) && conflict(earlier, access)) return &earlier;
       // The earlier access can be forgotten, since whatever would race with it races with this one too.
-      if (overwrites || (is_own && earlier.touch == access.touch)) entry.bytes &= static_cast<std::uint8_t>(~bytes);
+      if (overwrites || (is_own && earlier.touch == access.touch && earlier.standing == access.standing))
+        entry.bytes &= static_cast<std::uint8_t>(~bytes);
     }
     if (entry.bytes == 0) reusable = &entry;
   }
@@ -72,15 +88,12 @@ void Shadow::clear() {
   }
   reusable->access = access;
   reusable->bytes = bytes;
-  for (std::int32_t place = overwrites ? cell.atomics : kEnd; place != kEnd; place = atomics_[place].next) {
-    if ((atomics_[place].bytes & bytes) != 0) atomics_[place].location = kNone;
-  }
+  if (overwrites) end_locations(cell, bytes);
   return nullptr;
 }
 
 const Access* Shadow::record(Range range, Access access, const View& view) {
   for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) {
-    if (granules_.size() * 2 > mask_) grow();
     if (const Access* const earlier = record_in(cell_for(granule), bytes_in(granule, range), access, view))
       return earlier;
   }
@@ -88,37 +101,66 @@ const Access* Shadow::record(Range range, Access access, const View& view) {
 }
 
 void Shadow::note(Range range) {
-  for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) {
-    if (granules_.size() * 2 > mask_) grow();
-    cell_for(granule);
-  }
+  for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) cell_for(granule);
 }
 
-LocationId& Shadow::location_at(Address address, std::uint8_t size) {
-  if (granules_.size() * 2 > mask_) grow();
-  Cell& cell = cell_for(granule_of(address));
-  const std::uint8_t bytes = bytes_in(cell.granule, {address, address + std::max<Address>(size, 1)});
-  for (std::int32_t place = cell.atomics; place != kEnd; place = atomics_[place].next) {
-    if (atomics_[place].bytes == bytes && atomics_[place].size == size) return atomics_[place].location;
-  }
-  atomics_.push_back({kNone, std::exchange(cell.atomics, static_cast<std::int32_t>(atomics_.size())), bytes, size});
-  return atomics_.back().location;
-}
-
-bool Shadow::has_other_size(Address address, std::uint8_t size) {
-  const auto overlaps = [&](Address granule, auto test) {
-    for (std::int32_t place = cell_for(granule).atomics; place != kEnd; place = atomics_[place].next) {
-      if (atomics_[place].location != kNone && atomics_[place].size != size && test(atomics_[place])) return true;
+const Access* Shadow::forget(Range range, ThreadNumber thread, const View& after_events, const View& after_others) {
+  const Access* unordered = nullptr;
+  const auto forget_granule = [&](Address granule) {
+    const Cell& cell = probe(granule);
+    if (cell.epoch != epoch_) return;
+    const std::uint8_t bytes = bytes_in(granule, range);
+    end_locations(cell, bytes);
+    for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
+      AccessEntry& entry = accesses_[place];
+      const Access& earlier = entry.access;
+      const View& view = earlier.standing == Access::Standing::no_event ? after_others : after_events;
+      if ((entry.bytes & bytes) != 0 && earlier.thread != thread && !view.has(earlier.thread, earlier.index))
+        unordered = &earlier;
+      entry.bytes &= static_cast<std::uint8_t>(~bytes);
     }
-    return false;
   };
-  const Address granule = granule_of(address);
-  if (overlaps(granule, [&](const AtomicEntry& other) {
-        return (other.bytes & bytes_in(granule, {address, address + size})) != 0;
-      }))
-    return true;
-  // A 16-byte location is entered under its first half only.
-  return overlaps(granule ^ kGranule, [&](const AtomicEntry& other) { return std::max(size, other.size) > kGranule; });
+  // A large block is mostly untouched, so then it is quicker to go through all the granules that were.
+  if (range.size() / kGranule <= granules_.size()) {
+    for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) forget_granule(granule);
+  } else {
+    for (const Address granule : granules_) {
+      if (range.overlaps({granule, granule + kGranule})) forget_granule(granule);
+    }
+  }
+  return unordered;
+}
+
+const Access* Shadow::last_write(Address address) {
+  const std::uint8_t byte = bytes_in(granule_of(address), {address, address + 1});
+  for (std::int32_t place = cell_for(granule_of(address)).accesses; place != kEnd; place = accesses_[place].next) {
+    if ((accesses_[place].bytes & byte) != 0 && changes_memory(accesses_[place].access.touch))
+      return &accesses_[place].access;
+  }
+  return nullptr;
+}
+
+LocationId Shadow::location_at(Address address, std::uint16_t size) {
+  for (std::int32_t place = cell_for(granule_of(address)).atomics; place != kEnd; place = atomics_[place].next) {
+    const Extent& extent = locations_[atomics_[place].location];
+    if (extent.is_live && extent.address == address && extent.size == size) return atomics_[place].location;
+  }
+  return kNone;
+}
+
+bool Shadow::add_location(Address address, std::uint16_t size) {
+  const LocationId location = static_cast<LocationId>(locations_.size());
+  locations_.push_back({address, size, true});
+  const Range range{address, address + std::max<Address>(size, 1)};
+  bool is_apart = true;
+  for (Address granule = granule_of(address); granule < range.end; granule += kGranule) {
+    Cell& cell = cell_for(granule);
+    const std::uint8_t bytes = bytes_in(granule, range);
+    for (std::int32_t place = cell.atomics; place != kEnd; place = atomics_[place].next)
+      is_apart &= (atomics_[place].bytes & bytes) == 0 || !is_live(atomics_[place].location);
+    atomics_.push_back({location, std::exchange(cell.atomics, static_cast<std::int32_t>(atomics_.size())), bytes});
+  }
+  return is_apart;
 }
 
 }  // namespace ringside::explorer

@@ -13,18 +13,36 @@
 namespace ringside::explorer {
 
 /// Reads come before writes, and an atomic write before the plain ones. The predicates below rely on that.
-enum class Touch : std::uint8_t { atomic_read, read, atomic_write, write, free };
+enum class Touch : std::uint8_t {
+  use,  ///< Of a lock, condition variable, semaphore or barrier, by one of its own functions.
+  atomic_read,
+  read,
+  atomic_write,
+  write,
+  destroy,  ///< Of such an object.
+  free,
+  leave_scope,
+};
 
-constexpr bool is_atomic(Touch touch) { return touch == Touch::atomic_read || touch == Touch::atomic_write; }
-/// Whether it is a plain write or a free, which conflicts with an access of any kind.
+constexpr bool is_atomic(Touch touch) { return touch <= Touch::atomic_read || touch == Touch::atomic_write; }
+/// Whether it conflicts with an access of any kind.
 constexpr bool is_plain_change(Touch touch) { return touch >= Touch::write; }
+constexpr bool ends_a_life(Touch touch) { return touch >= Touch::destroy; }
 constexpr bool changes_memory(Touch touch) { return touch >= Touch::atomic_write; }
 constexpr bool either_changes_memory(Touch one, Touch other) { return changes_memory(std::max(one, other)); }
 
 struct Access {
+  /// A race between two events is no failure if one of them accepts it.
+  enum class Standing : std::uint8_t { no_event, event, accepting_event };
+
+  Access() = default;
+  Access(ThreadNumber by, Touch how, Standing as, std::int16_t at, TraceId traced)
+      : thread(by), touch(how), standing(as), index(at), trace(traced) {}
+
   ThreadNumber thread = 0;
-  Touch touch{};
-  std::int16_t index = 0;  ///< In its thread: of its own event if it is atomic, else of the thread's next event.
+  Touch touch : 4 {};
+  Standing standing : 4 {};
+  std::int16_t index = 0;  ///< In its thread: of its own event if it is one, else of the thread's next event.
   TraceId trace = 0;
 };
 
@@ -34,16 +52,22 @@ class Shadow {
 
   void clear();
 
-  /// Returns an earlier access that this one races with, or a free that it follows, or null. `view` is what happens
-  /// before it. A plain write ends the atomic locations that it covers.
+  /// Returns an earlier access that this one races with, or null. `view` is what happens before it. A plain write ends
+  /// the atomic locations that it touches.
   const Access* record(Range range, Access access, const View& view);
   /// Notes that the memory was used, and nothing else.
   void note(Range range);
+  /// Forgets all about the memory, at the end of its life. Returns an access to it that does not come first, or null:
+  /// an event must be in `after_events`, and any other access in `after_others`.
+  const Access* forget(Range range, ThreadNumber thread, const View& after_events, const View& after_others);
+  /// A write to the byte that no later one has replaced, or null.
+  [[nodiscard]] const Access* last_write(Address address);
 
-  /// The atomic location that starts at the address, or kNone; the caller may set it.
-  LocationId& location_at(Address address, std::uint8_t size);
-  /// Whether a live atomic location covers part of the range without being that range.
-  [[nodiscard]] bool has_other_size(Address address, std::uint8_t size);
+  /// The live atomic location that is exactly these bytes, or kNone. A model word has size 0.
+  [[nodiscard]] LocationId location_at(Address address, std::uint16_t size);
+  /// Locations are added in the order of their ids. Returns false if a live one overlaps the new one.
+  bool add_location(Address address, std::uint16_t size);
+  [[nodiscard]] bool is_live(LocationId location) const { return locations_[location].is_live; }
 
   /// The granules used in this execution.
   [[nodiscard]] std::span<const Address> granules() const { return granules_; }
@@ -68,11 +92,19 @@ class Shadow {
     LocationId location;
     std::int32_t next;
     std::uint8_t bytes;
-    std::uint8_t size;
   };
 
+  struct Extent {
+    Address address;
+    std::uint16_t size;
+    bool is_live;
+  };
+
+  /// The granule's cell, or the free one where it would go.
+  Cell& probe(Address granule);
   Cell& cell_for(Address granule);
   void grow();
+  void end_locations(const Cell& cell, std::uint8_t bytes);
   const Access* record_in(Cell& cell, std::uint8_t bytes, Access access, const View& view);
 
   // A cell counts only while its epoch is the current one, so that clearing is free.
@@ -82,6 +114,7 @@ class Shadow {
   std::vector<Address> granules_;
   std::vector<AccessEntry> accesses_;
   std::vector<AtomicEntry> atomics_;
+  std::vector<Extent> locations_;
 };
 
 }  // namespace ringside::explorer

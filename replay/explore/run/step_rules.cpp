@@ -3,7 +3,8 @@
 namespace ringside::explorer {
 
 bool StepRules::is_coherent(const Thread& thread, const Step& step) const {
-  if (thread.next_kind == EventKind::spawn) return step.link > 0 && threads_.find(step.link) == nullptr;
+  if (thread.next_kind == EventKind::spawn)
+    return step.link > 0 && (threads_.find(step.link) == nullptr || (thread.spare_numbers >> step.link & 1) != 0);
   if (!is_access(thread.next_kind)) return true;
   if (step.link != kNone && (step.link < 0 || step.link >= graph_.size() || !graph_[step.link].is_write() ||
                              graph_[step.link].location != thread.location)) {

@@ -42,8 +42,8 @@ inline void StepRules::answer(Thread& thread, const Event& access) const {
     return;
   }
   const Effect effect = effect_of(thread.pending, access.value, access.step.variant);
-  thread.reply = {access.value, false, access.step.variant};
-  if (thread.pending.may_be_spurious && access.step.variant != 0) --thread.spurious_left;
+  thread.reply = {access.value, false, access.step.variant, thread.pending.may_be_spurious && access.step.variant != 0};
+  if (thread.reply.is_spurious) --thread.spurious_left;
   // A thread that reads another's write must not then see an earlier time on its clock than the writer did.
   if (access.step.link != kNone) thread.clock_ns = std::max(thread.clock_ns, graph_[access.step.link].clock_ns);
   if (effect.kind == Effect::Kind::blocks) thread.status = Thread::Status::blocked;

@@ -7,6 +7,21 @@
 
 namespace ringside::explorer {
 
+bool StuckJudge::has_thread(Thread::Status status) const {
+  return std::ranges::count(threads_.started(), status, &Thread::status) != 0;
+}
+
+// A loop that writes a location in every round goes on reading another thread's value there only while that thread
+// overwrites it in between, each time. Sooner or later it reads its own.
+bool StuckJudge::misses_own_write(const Thread& thread, const Event& read) const {
+  const int round_before = graph_[thread.loop.last_two_cycles().front().event].index;
+  for (const Event* earlier = &read; earlier->index > round_before;) {
+    earlier = &graph_[earlier->previous];
+    if (earlier->is_write() && earlier->location == read.location) return earlier->value != read.value;
+  }
+  return false;
+}
+
 bool StuckJudge::is_in_a_spin(const Event& write) const {
   const Thread& writer = threads_[write.thread()];
   if (!writer.loop.is_repeating() || writer.status == Thread::Status::blocked ||
@@ -33,7 +48,11 @@ bool StuckJudge::waits_on_old_value(const Thread& thread) const {
   if (thread.status == Thread::Status::blocked) return misses_a_write(graph_[graph_.last_of(thread.number)], false);
   return std::ranges::any_of(thread.loop.cycle(), [&](const LoopWatch::Record& record) {
     const Event& event = graph_[record.event];
-    return event.kind == EventKind::read && misses_a_write(event, event.operation.size == 0 && record.reply.wrote);
+    if (event.kind != EventKind::read) return false;
+    // A loop that chooses can choose otherwise.
+    if (event.operation.action == Action::choose) return event.operation.operand > 1;
+    const bool is_lock = event.operation.size == 0;
+    return misses_a_write(event, is_lock && record.reply.wrote) || (!is_lock && misses_own_write(thread, event));
   });
 }
 
@@ -49,6 +68,9 @@ Failure::Party StuckJudge::describe(const Thread& thread) const {
     return std::ranges::count(other->holds, thread.pending.address, &Thread::Hold::lock) != 0;
   });
   if (holder == started.end()) return {thread.number, thread.pending.trace, "waits for a signal on"};
+  if ((thread.pending.address & kSecondWord) != 0)
+    return {thread.number, thread.pending.trace,
+            fmt::format("waits behind the writer, thread {}, for", (*holder)->number)};
   return {thread.number, thread.pending.trace,
           *holder == &thread ? "waits for itself to unlock"
                              : fmt::format("waits for thread {} to unlock", (*holder)->number)};
@@ -66,7 +88,7 @@ std::optional<Failure> StuckJudge::failure() const {
   for (const Thread* const thread : threads_.started()) {
     if (thread->status != Thread::Status::finished) stuck.push_back(thread);
   }
-  if (stuck.empty()) return std::nullopt;
+  if (stuck.empty() || has_exited()) return std::nullopt;
 
   // Threads that only wait to join another are not the cause, so they are listed last.
   std::ranges::stable_partition(stuck, [](const Thread* thread) { return thread->status != Thread::Status::ready; });

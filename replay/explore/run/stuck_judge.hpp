@@ -20,10 +20,15 @@ class StuckJudge {
   /// Whether another thread has written, or keeps writing, something that the thread's wait or loop has not seen.
   [[nodiscard]] bool waits_on_old_value(const Thread& thread) const;
   [[nodiscard]] bool is_redundant() const;
+  [[nodiscard]] bool has_pruned_thread() const { return has_thread(Thread::Status::pruned); }
+  /// Whether a thread has called exit(), which ends the others wherever they are.
+  [[nodiscard]] bool has_exited() const { return has_thread(Thread::Status::exited); }
   /// For an execution that is not redundant: the deadlock or the endless spin, unless every thread has finished.
   [[nodiscard]] std::optional<Failure> failure() const;
 
  private:
+  [[nodiscard]] bool has_thread(Thread::Status status) const;
+  [[nodiscard]] bool misses_own_write(const Thread& thread, const Event& read) const;
   [[nodiscard]] bool is_in_a_spin(const Event& write) const;
   [[nodiscard]] bool misses_a_write(const Event& read, bool took_a_lock) const;
   [[nodiscard]] Failure::Party describe(const Thread& thread) const;

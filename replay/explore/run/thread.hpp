@@ -2,38 +2,29 @@
 
 #include <pthread.h>
 
-#include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
+#include "explore/run/call_stack.hpp"
 #include "explore/run/fiber.hpp"
 #include "explore/run/loop_watch.hpp"
 
 namespace ringside::explorer {
 
-/// The instrumented functions that a thread is in. Beyond 256 calls the depth wraps round, which only makes the hash
-/// less exact.
-class CallStack {
- public:
-  void clear() { frames_[depth_ = 0] = {}; }
-  void enter(Address call_site, Address function) {
-    const std::uint64_t hash = (frames_[depth_].hash + call_site) * 0x9E37'79B9'7F4A'7C15;
-    frames_[++depth_] = {hash, function};
-  }
-  void leave() { --depth_; }
-
-  [[nodiscard]] std::uint64_t hash() const { return frames_[depth_].hash; }
-  /// An address in the innermost of them.
-  [[nodiscard]] Address innermost() const { return frames_[depth_].function; }
-
- private:
-  struct Frame {
-    std::uint64_t hash = 0;
-    Address function = 0;
+/// A plain access in an accepted race, between its hook and the thread's next. See hooks/plain_access.hpp.
+struct RacyAccesses {
+  struct Open {
+    Operation piece;     ///< Its first load or store.
+    Range range;         ///< Empty when none is open.
+    std::string newest;  ///< What the memory must hold again before another thread runs.
   };
 
-  std::array<Frame, 256> frames_{};
-  std::uint8_t depth_ = 0;
+  Open read;
+  Open write;
+  std::string bytes;  ///< On their way to or from the events. Kept here, since a fiber is not unwound.
+  bool any_open = false;
+  bool write_has_waited = false;  ///< For the hook of a read that may belong to the same copy.
 };
 
 /// A thread of the body. Between steps it is suspended at the operation that it wants next.
@@ -44,7 +35,8 @@ struct Thread {
     blocked,     ///< It has read a value that it cannot go on with.
     spinning,    ///< It would repeat its last round for ever.
     stalled,     ///< It reads plain memory without end.
-    pruned,      ///< It woke spuriously and only waits again. The execution with no such wake-up covers this one.
+    pruned,      ///< An assumption failed, or another execution covers what it would do, as after a spurious wake-up.
+    exited,      ///< It has ended the process.
     finished,
   };
 
@@ -78,7 +70,19 @@ struct Thread {
   std::uint32_t clock_shift = 0;
   std::uint32_t spurious_left = 0;
   std::uint32_t children = 0;
+  std::uint32_t spare_numbers = 0;  ///< A bit for each thread that it has joined, whose number it may give out again.
   std::uint32_t reads_in_a_row = 0;
+  std::uint32_t accesses_in_a_row = 0;
+  std::uint32_t futex_bitset = 0;  ///< Of its last wait.
+  std::uint64_t random_state = 0;
+  int ignored_reads = 0;  ///< How many annotated regions it is in.
+  int ignored_writes = 0;
+  bool is_joinable = true;
+  bool shares_exceptions = false;  ///< It has turned one into an exception_ptr, or thrown from one.
+  /// Spans what other threads have touched of its live stack frames, and of its thread_locals.
+  Range visited_stack = kNoRange;
+  Range visited_thread_locals = kNoRange;
+  RacyAccesses racy;
   TraceId last_trace = 0;
   Fiber fiber;
   LoopWatch loop;
@@ -86,6 +90,7 @@ struct Thread {
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;
   void* result = nullptr;
+  pthread_t* child_handle = nullptr;  ///< Where its pending spawn stores the new thread's, before that runs.
   std::vector<Cleanup> cleanups;
   std::vector<pthread_key_t> keys;
   std::vector<Hold> holds;
@@ -95,6 +100,9 @@ struct Thread {
 /// Set while the body's own code runs. Every hook does nothing more than the real thing when it is null, as it is on
 /// real threads and inside the explorer.
 extern constinit thread_local Thread* current_thread;
+
+/// The thread that runs a static's initialiser unseen, with `current_thread` null meanwhile.
+extern constinit thread_local Thread* initialising_thread;
 
 /// Marks a stretch of the explorer's own code on a fiber. The hooks are off there, since that code may call
 /// instrumented copies of templates that the body uses too.

@@ -1,10 +1,12 @@
 #include "explore/run/thread_table.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ringside::explorer {
 
 constinit thread_local Thread* current_thread = nullptr;
+constinit thread_local Thread* initialising_thread = nullptr;
 
 namespace {
 
@@ -12,6 +14,7 @@ EventKind first_event_of(Action action) {
   switch (action) {
     case Action::store:
     case Action::unlock:
+    case Action::offer_block:
     case Action::futex_leave: return EventKind::write;
     case Action::fence: return EventKind::fence;
     case Action::spawn: return EventKind::spawn;
@@ -41,12 +44,21 @@ Thread& ThreadTable::add(ThreadNumber number) {
   if (!threads_[number]) threads_[number] = std::make_unique<Thread>(number);
   Thread& thread = *threads_[number];
   thread.status = Thread::Status::ready;
-  thread.clock_readings = thread.clock_shift = thread.children = thread.last_trace = 0;
+  thread.clock_readings = thread.clock_shift = thread.spare_numbers = thread.last_trace = 0;
+  thread.ignored_reads = thread.ignored_writes = 0;
+  thread.random_state = number;
+  thread.is_joinable = true;
+  thread.shares_exceptions = false;
+  thread.visited_stack = thread.visited_thread_locals = kNoRange;
+  thread.racy.any_open = false;
   thread.in_bounded_loop = false;
   thread.cleanups.clear();
   thread.holds.clear();
   thread.calls.clear();
   thread.loop.clear();
+  // The children of a number's earlier threads still count, so that no two children have the same descent.
+  if (find(number) != nullptr) return thread;
+  thread.children = 0;
   started_.push_back(&thread);
   started_mask_ |= 1U << number;
   return thread;
@@ -55,14 +67,18 @@ Thread& ThreadTable::add(ThreadNumber number) {
 ThreadNumber ThreadTable::number_for_child(const Thread& parent) {
   const Descent child(parent.number, parent.children);
   const std::ptrdiff_t number = std::ranges::find(lineage_, child) - lineage_.begin();
-  if (number == std::ssize(lineage_)) lineage_.push_back(child);
+  if (number != std::ssize(lineage_)) return static_cast<ThreadNumber>(number);
+  // Reports are clearer when a number means one thread, so none is reused until half are taken.
+  if (number >= kMaxThreads / 2 && parent.spare_numbers != 0)
+    return static_cast<ThreadNumber>(std::countr_zero(parent.spare_numbers));
+  lineage_.push_back(child);
   return static_cast<ThreadNumber>(number);
 }
 
 void ThreadTable::resume(Thread& thread) {
-  ++heartbeat_;
+  beat();
   thread.status = Thread::Status::ready;
-  thread.reads_in_a_row = 0;
+  thread.reads_in_a_row = thread.accesses_in_a_row = 0;
   thread.fiber.resume();
   thread.next_kind = first_event_of(thread.pending.action);
   thread.loop.set_signature(signature_of(thread));

@@ -23,8 +23,8 @@ class ThreadTable {
 
   /// Adds the thread to this execution, with nothing left from an earlier one. The caller starts its fiber.
   Thread& add(ThreadNumber number);
-  /// The number for the next thread that `parent` starts. It is the same in every execution of a search, however the
-  /// spawns interleave.
+  /// The number for the next thread that `parent` starts. It does not depend on how the spawns of different threads
+  /// interleave. It may be that of a thread which the parent has joined, and whose events the new one's then follow.
   ThreadNumber number_for_child(const Thread& parent);
   /// Runs the thread until it asks for its next operation, or fails.
   void resume(Thread& thread);
@@ -43,7 +43,8 @@ class ThreadTable {
            (thread.next_kind != EventKind::join ||
             threads_[thread.pending.joined_thread()]->status == Thread::Status::finished);
   }
-  /// Rises whenever a thread is resumed, so that the watchdog can tell when one never comes back.
+  /// Rises while the threads call hooks, so that the watchdog can tell when one is lost in code that has none.
+  void beat() { ++heartbeat_; }
   [[nodiscard]] std::uint64_t heartbeat() const { return heartbeat_; }
 
  private:

@@ -5,23 +5,23 @@
 #include <vector>
 
 #include "explore/model/operation.hpp"
+#include "explore/run/call_sites.hpp"
 #include "explore/run/heap.hpp"
 #include "explore/run/thread_table.hpp"
-#include "symbols/frame.hpp"
 
 namespace ringside::explorer {
 
-using symbols::Frame;
-
 struct TracePoint {
-  std::vector<Frame> frames;  ///< Innermost first.
+  CallSite frames;
   Address address = 0;
   /// For an address on a stack, where that stack's thread stood; for one on the heap, the allocation.
   TraceId origin = 0;
   Address heap_offset = 0;
+  /// What AcceptedRaces must know of an access.
+  Address plain_site = 0;  ///< The call of its hook, if it is a plain access that could be made an event.
+  std::size_t size = 0;
+  bool is_annotated = false;
 };
-
-std::vector<Frame> capture_frames();
 
 class Tracer {
  public:
@@ -34,6 +34,7 @@ class Tracer {
 
   [[nodiscard]] bool is_on() const { return is_on_; }
   /// Number 0 is empty, and stands for an access that was not traced.
+  [[nodiscard]] TracePoint& point(TraceId trace) { return points_[trace]; }
   [[nodiscard]] const TracePoint& point(TraceId trace) const { return points_[trace]; }
 
  private:

@@ -1,6 +1,7 @@
 #include "explore/run/traps.hpp"
 
 #include <cxxabi.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -14,7 +15,7 @@
 namespace ringside::explorer {
 namespace {
 
-constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 constexpr int kPatienceSeconds = 10;
 
 std::array<struct sigaction, NSIG> previous_actions;
@@ -23,8 +24,15 @@ std::uint64_t last_heartbeat = 0;
 
 int watchdog_signal() { return SIGRTMAX - 1; }
 
-void on_fatal_signal(int signal, siginfo_t* details, void* /*context*/) {
-  Thread* const thread = std::exchange(current_thread, nullptr);
+// By the stack, since a bad pointer can also fault inside a hook, or in a static's initialiser.
+Thread* interrupted_thread(void* context) {
+  const Address stack_pointer = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
+  current_thread = nullptr;
+  return kBodySpace.contains(stack_pointer) ? Execution::current().threads().find(owner_of(stack_pointer)) : nullptr;
+}
+
+void on_fatal_signal(int signal, siginfo_t* details, void* context) {
+  Thread* const thread = interrupted_thread(context);
   if (thread == nullptr) {
     sigaction(signal, &previous_actions[signal], nullptr);
     raise(signal);
@@ -42,12 +50,14 @@ void on_fatal_signal(int signal, siginfo_t* details, void* /*context*/) {
 
 void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
   const std::uint64_t heartbeat = Execution::instance().threads().heartbeat();
-  if (std::exchange(last_heartbeat, heartbeat) != heartbeat || current_thread == nullptr) return;
-  Thread& thread = *std::exchange(current_thread, nullptr);
+  if (std::exchange(last_heartbeat, heartbeat) != heartbeat) return;
+  Thread* const stuck = std::exchange(current_thread, nullptr);
+  if (stuck == nullptr && initialising_thread == nullptr) return;
+  Thread& thread = stuck != nullptr ? *stuck : *initialising_thread;
   Execution::current().fail_here(
       thread, Verdict::error,
-      fmt::format("a thread ran for {} s without an atomic operation: it loops on a plain variable, or is "
-                  "blocked in a call that cannot be modelled",
+      fmt::format("a thread did nothing that the explorer can see for {} s: it loops without touching memory, or is "
+                  "stuck in code that is not instrumented",
                   kPatienceSeconds),
       "is stuck");
 }
@@ -66,7 +76,7 @@ std::string escaped_exception() {
 }
 
 [[noreturn]] void on_terminate() {
-  Thread* const thread = std::exchange(current_thread, nullptr);
+  Thread* const thread = current_thread != nullptr ? std::exchange(current_thread, nullptr) : initialising_thread;
   if (thread == nullptr) {
     previous_terminate();
     std::abort();

@@ -30,6 +30,7 @@ class ExhaustiveSearch {
     for (std::size_t number = 0;; ++number) {
       const Ending ending = run_one();
       if ((ending == Ending::failed || is_ours(number)) && !progress_.count(ending)) return progress_;
+      if (execution_.is_outdated()) return {Progress::Stop::outdated};
       if (branches_.empty() || branches_.size() >= enough_to_deal) break;
       if (!progress_.check_bounds(bounds)) return progress_;
       take(branches_.front());
@@ -41,7 +42,7 @@ class ExhaustiveSearch {
     while (!branches_.empty() && progress_.check_bounds(bounds)) {
       take(branches_.back());
       branches_.pop_back();
-      progress_.count(run_one());
+      if (progress_.count(run_one()) && execution_.is_outdated()) return {Progress::Stop::outdated};
     }
     return progress_;
   }
@@ -78,17 +79,45 @@ class ExhaustiveSearch {
     if (graph_.size() <= longest_) return false;
     longest_ = graph_.size();
     if (std::ranges::any_of(graph_.events(), [](const Event& event) { return event.step.loop == Loop::bounded; }) ||
-        ++records_ < kMostRecords)
+        ++records_ != kMostRecords)
       return false;
-    const Thread* const busiest = std::ranges::max(
-        execution_.threads().started(), {}, [&](const Thread* thread) { return graph_.count_of(thread->number); });
+    const ThreadNumber busiest = std::ranges::max(execution_.threads().started(), {}, [&](const Thread* thread) {
+                                   return graph_.count_of(thread->number);
+                                 })->number;
+    if (stops_by_itself(busiest)) return false;
     execution_.outcome().fail(
         {Verdict::error,
          fmt::format(
              "the executions keep getting longer: thread {} loops until another stops it, and changes something "
              "each time; give the loop a bound or use the random search",
-             busiest->number)});
+             busiest)});
     return true;
+  }
+
+  // Runs the last execution up to the middle of the thread's events, and from there that thread alone. Its loads keep
+  // to their old values, so that nothing tells it to stop.
+  bool stops_by_itself(ThreadNumber number) {
+    Plan plan = graph_.plan();
+    const auto is_middle = [&](const Event& event) {
+      return event.thread() == number && event.index >= graph_.count_of(number) / 2 &&
+             event.kind != EventKind::update_write;
+    };
+    plan.resize(std::ranges::find_if(graph_.events(), is_middle) - graph_.events().begin());
+    execution_.begin();
+    execution_.follow(plan, false);
+    Thread* const thread = execution_.threads().find(number);
+    const auto goes_on = [&] { return graph_.count_of(number) < kMaxEventsPerThread - 2; };
+    while (execution_.is_running() && execution_.threads().can_step(*thread) && !thread->loop.is_repeating() &&
+           goes_on()) {
+      Step step = execution_.newest_step(*thread);
+      if (thread->pending.action == Action::load)
+        step.link = graph_.write_at(thread->location, execution_.rules().oldest_visible_to(*thread));
+      execution_.apply(step);
+    }
+    const bool stops = goes_on();
+    execution_.outcome().abandon();
+    execution_.end();
+    return stops;
   }
 
   void step(Thread& thread) {

@@ -119,7 +119,8 @@ class RandomRun {
     Step step = execution_.newest_step(thread);
     if (!execution_.is_running()) return false;
     const bool is_plain_atomic = is_atomic_or_fence(thread.pending.action);
-    if (begins_access(thread.next_kind) && !thread.loop.is_repeating()) vary(thread, step);
+    if (begins_access(thread.next_kind) && (!thread.loop.is_repeating() || is_choice(thread.pending.action)))
+      vary(thread, step);
     execution_.apply(step);
     return !is_plain_atomic;
   }
@@ -140,6 +141,7 @@ class RandomRun {
       if (effect.variants > 1 && (!thread.pending.may_be_spurious || random_.below(4) == 0))
         varied.variant = static_cast<std::uint8_t>(random_.below(effect.variants));
       if (rank != newest && effect.kind != Effect::Kind::reads) return;
+      if (effect_of(thread.pending, seen, varied.variant).kind == Effect::Kind::blocks) return;
     } else if (graph_.is_taken(thread.location, rank)) {
       return;
     }
@@ -172,7 +174,12 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
     Ending ending = run_plan(execution, {}, false, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
-    if (ending == Ending::redundant) {
+    if (ending == Ending::redundant && execution.stuck_judge().has_pruned_thread()) {
+      // Dropped executions have a bound of their own, in case an assumption never holds.
+      constexpr std::uint64_t kMostDroppedForEach = 100;
+      if (bounds.executions && progress.redundant / kMostDroppedForEach >= *bounds.executions)
+        progress.stop = Progress::Stop::execution_bound;
+    } else if (ending == Ending::redundant) {
       execution.outcome().fail(
           {Verdict::error,
            "threads keep undoing each other's writes, and the random search cannot tell whether that ends"});

@@ -18,7 +18,7 @@ struct Bounds {
 };
 
 struct Progress {
-  enum class Stop : std::uint8_t { exhausted, execution_bound, time_bound, failure };
+  enum class Stop : std::uint8_t { exhausted, execution_bound, time_bound, failure, outdated };
 
   Stop stop = Stop::exhausted;
   std::uint64_t executions = 0;

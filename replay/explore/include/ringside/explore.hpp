@@ -39,6 +39,14 @@ struct ExploreOptions {
   std::uint32_t spurious_failures = 1;
   std::string name{};    ///< Names the schedule file; by default the file and line of the call.
   std::string replay{};  ///< A schedule to run in place of a search. Else RINGSIDE_REPLAY, if it is of this check.
+  /// Puts globals and statics back after each execution, and explores the initialisers of statics.
+  bool fresh_globals = false;
+  /// Also explores an allocation getting a freed block back, which is how ABA comes about.
+  bool reuse_addresses = false;
+  bool fail_on_leak = false;  ///< Otherwise a leak is a warning.
+  /// A race is accepted if one of these is part of a function's name or a FILE:LINE on the call stack of either access,
+  /// or of the global's name. `*` stands for any text.
+  std::vector<std::string> accepted_races{};
 };
 
 namespace detail {
@@ -56,16 +64,20 @@ class [[nodiscard]] ExploreResult {
     deadlock,
     endless_spin,
     crash,
-    error,  ///< Nothing is known: the body did what cannot be modelled, or the schedule does not fit it.
+    error,           ///< Nothing is known: the body did what cannot be modelled, or the schedule does not fit it.
+    invalid_access,  ///< Outside a heap block, or of an atomic or a lock that was never initialised.
+    leak,
   };
 
   ExploreResult(detail::Internal /*only the explorer makes one*/, Verdict verdict, bool exhaustive,
-                std::uint64_t executions, std::string schedule, std::string report)
+                std::uint64_t executions, std::string schedule, std::string report,
+                std::vector<std::string> warnings = {})
       : verdict_(verdict),
         exhaustive_(exhaustive),
         executions_(executions),
         schedule_(std::move(schedule)),
-        report_(std::move(report)) {}
+        report_(std::move(report)),
+        warnings_(std::move(warnings)) {}
 
   [[nodiscard]] bool ok() const noexcept { return verdict_ == Verdict::passed; }
   [[nodiscard]] Verdict verdict() const noexcept { return verdict_; }
@@ -75,6 +87,9 @@ class [[nodiscard]] ExploreResult {
   [[nodiscard]] std::uint64_t executions() const noexcept { return executions_; }
   /// The file that replays the failure, or empty.
   [[nodiscard]] const std::string& schedule() const noexcept { return schedule_; }
+  /// What the search did not see, or saw and let pass: a call of code that is not instrumented, an accepted race, a
+  /// leak.
+  [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
   friend std::ostream& operator<<(std::ostream& output, const ExploreResult& result);
 
@@ -84,6 +99,7 @@ class [[nodiscard]] ExploreResult {
   std::uint64_t executions_;
   std::string schedule_;
   std::string report_;
+  std::vector<std::string> warnings_;
 };
 
 /// Which memory orders a body needs. Each is weakened alone, so two that are not needed may not both be spared.
@@ -113,13 +129,14 @@ struct Body {
 
 // Not instrumented, so that its own accesses cannot pass for the body's.
 template <typename Callable>
-[[gnu::no_sanitize_thread]] void run_callable(void* callable) {
+[[gnu::__no_sanitize_thread__]] void run_callable(void* callable) {
   (*static_cast<Callable*>(callable))();
 }
 
 ExploreResult explore(Body body, const ExploreOptions& options, const std::source_location& call);
 OrderAudit audit_orders(Body body, const ExploreOptions& options, const std::source_location& call);
 [[noreturn]] void requirement_failed(std::string_view what);
+[[noreturn]] void assumption_failed();
 
 }  // namespace detail
 
@@ -141,6 +158,15 @@ OrderAudit audit_orders(Callable body, const ExploreOptions& options = {},
 template <typename Condition>
 void require(const Condition& condition, std::string_view what) {
   if (!condition) detail::requirement_failed(what);
+}
+
+/// A number from 0 to `count - 1`. The search tries each. Outside a body it aborts.
+[[nodiscard]] int choose(int count);
+
+/// Drops the execution, uncounted, unless the condition holds. Outside a body it aborts.
+template <typename Condition>
+void assume(const Condition& condition) {
+  if (!condition) detail::assumption_failed();
 }
 
 struct NamedCheck {

@@ -1,9 +1,7 @@
-// The calls that -fsanitize=thread inserts, and the memory functions that it leaves to the library.
-#include <unwind.h>
-
+// Atomics and fences: the calls that -fsanitize=thread inserts, and libatomic's for objects of any size.
 #include <atomic>
 #include <cstring>
-#include <unordered_map>
+#include <limits>
 
 #include "explore/hooks/hook.hpp"
 
@@ -51,16 +49,21 @@ template <typename Word>
   }
 }
 
+[[gnu::always_inline]] inline Reply perform_in_body(Thread& thread, const Operation& operation) {
+  // Touch the address now, so that a bad pointer faults on the fiber and is reported as the body's crash.
+  volatile char* const first = pointer_to<volatile char>(operation.address);
+  const char byte = *first;
+  if (operation.action != Action::load) *first = byte;
+  return perform(thread, operation);
+}
+
 template <typename Word>
 [[gnu::always_inline]] inline Reply perform_on(volatile Word* word, Operation operation) {
   operation.address = address_of(word);
   operation.size = sizeof(Word);
-  Thread* const thread = current_thread;
+  Thread* const thread = body_thread();
   if (thread == nullptr) return perform_for_real(word, operation);
-  if (is_waiter_count(operation.address)) return {1};
-  // Touch the address now, so that a bad pointer faults on the fiber and is reported as the body's crash.
-  static_cast<void>(*reinterpret_cast<volatile char*>(word));
-  return Execution::current().perform(*thread, operation);
+  return is_waiter_count(operation.address) ? Reply{1} : perform_in_body(*thread, operation);
 }
 
 template <typename Word>
@@ -92,37 +95,65 @@ int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int
   const Reply reply = compare_exchange(word, *expected, desired, order, failure_order, is_weak, caller);
   if (reply.wrote) return 1;
   // The store to `expected` is checked for races too, since it may be a field of a node that other threads can reach.
-  if (Thread* const thread = current_thread)
-    Execution::current().access(*thread, {address_of(expected), address_of(expected + 1)}, Touch::write);
+  if (Thread* const thread = current_thread) library_access(*thread, expected, sizeof *expected, Touch::write);
   *expected = static_cast<Word>(reply.seen);
   return 0;
 }
 
-[[gnu::always_inline]] inline void plain(const volatile void* pointer, std::size_t size, Touch touch) {
-  Thread* const thread = current_thread;
-  if (thread != nullptr && size != 0)
-    Execution::current().access(*thread, {address_of(pointer), address_of(pointer) + size}, touch);
+/// A call of libatomic. Each value is passed by its address, which is null where the action has none.
+struct WideCall {
+  Action action;
+  std::size_t size;
+  void* object;
+  const void* operand = nullptr;
+  void* result = nullptr;  ///< Of a compare-exchange, also what it expects.
+  int order = 0;
+  int failure_order = 0;
+};
+
+// libatomic itself is not there to call: with these hooks in the program, the linker leaves it out.
+bool perform_wide_for_real(const WideCall& call) {
+  static constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&mutex);
+  const bool writes = call.operand != nullptr && (call.action != Action::compare_exchange ||
+                                                  std::memcmp(call.object, call.result, call.size) == 0);
+  // A byte at a time, since an exchange may take its operand from where its result goes.
+  for (std::size_t index = 0; index < call.size; ++index) {
+    char& byte = static_cast<char*>(call.object)[index];
+    const char seen = byte;
+    if (writes) byte = static_cast<const char*>(call.operand)[index];
+    if (call.result != nullptr) static_cast<char*>(call.result)[index] = seen;
+  }
+  pthread_mutex_unlock(&mutex);
+  return writes;
 }
 
-void copying(void* to, const void* from, std::size_t size, Address caller) {
-  if (current_thread == nullptr || !is_instrumented_call(*current_thread, caller)) return;
-  plain(from, from == nullptr ? 0 : size, Touch::read);
-  plain(to, to == nullptr ? 0 : size, Touch::write);
+bool perform_wide(const WideCall& call, Address caller) {
+  Thread* const thread = body_thread();
+  if (thread == nullptr || has_only_first_events()) return perform_wide_for_real(call);
+  if (call.size > std::numeric_limits<std::uint16_t>::max()) refuse(*thread, "an atomic of 64 KiB or more", "uses it");
+  const InsideExplorer inside;
+  const auto read = [&](const void* bytes) {
+    library_access(*thread, bytes, call.size, Touch::read);
+    return value_from(bytes, call.size);
+  };
+  const bool compares = call.action == Action::compare_exchange;
+  const Reply reply = perform_in_body(*thread, {.operand = call.operand != nullptr ? read(call.operand) : 0,
+                                                .expected = compares ? read(call.result) : 0,
+                                                .address = address_of(call.object),
+                                                .pc = caller,
+                                                .action = call.action,
+                                                .order = order_of(call.order),
+                                                .failure_order = order_of(compares ? call.failure_order : call.order),
+                                                .size = static_cast<std::uint16_t>(call.size)});
+  if (call.result != nullptr && !(compares && reply.wrote)) {
+    library_access(*thread, call.result, call.size, Touch::write);
+    copy_value(reply.seen, call.size, call.result);
+  }
+  return reply.wrote;
 }
 
 }  // namespace
-
-bool is_instrumented_call(Thread& thread, Address caller) {
-  const InsideExplorer inside;
-  static std::unordered_map<Address, bool>& verdicts = *new std::unordered_map<Address, bool>;
-  const auto [verdict, is_new] = verdicts.try_emplace(caller);
-  if (is_new && thread.calls.innermost() != 0) {
-    verdict->second = _Unwind_FindEnclosingFunction(pointer_to(caller)) ==
-                      _Unwind_FindEnclosingFunction(pointer_to(thread.calls.innermost()));
-  }
-  return verdict->second;
-}
-
 }  // namespace ringside::explorer
 
 using namespace ringside::explorer;
@@ -133,11 +164,7 @@ using namespace ringside::explorer;
     return atomic_operation(word, Action::name, operand, order, RINGSIDE_CALLER()); \
   }
 
-#define RINGSIDE_SIZED_HOOKS(bytes, bits, Word)                                                                   \
-  void __tsan_read##bytes(void* pointer) { plain(pointer, bytes, Touch::read); }                                  \
-  void __tsan_write##bytes(void* pointer) { plain(pointer, bytes, Touch::write); }                                \
-  void __tsan_unaligned_read##bytes(void* pointer) { plain(pointer, bytes, Touch::read); }                        \
-  void __tsan_unaligned_write##bytes(void* pointer) { plain(pointer, bytes, Touch::write); }                      \
+#define RINGSIDE_ATOMIC_HOOKS(bits, Word)                                                                         \
   Word __tsan_atomic##bits##_load(volatile Word* word, int order) {                                               \
     return atomic_operation(word, Action::load, Word{0}, order, RINGSIDE_CALLER());                               \
   }                                                                                                               \
@@ -165,77 +192,42 @@ using namespace ringside::explorer;
         compare_exchange(word, expected, desired, order, failure_order, false, RINGSIDE_CALLER()).seen);          \
   }
 
-// The linker sends the check's calls to __wrap_NAME. clang calls __tsan_NAME for its own copies.
-#define RINGSIDE_COPY_HOOK(prefix, name)                             \
-  void* prefix##name(void* to, const void* from, std::size_t size) { \
-    copying(to, from, size, RINGSIDE_CALLER());                      \
-    return __real_memmove(to, from, size);                           \
-  }
-
-#define RINGSIDE_FILL_HOOK(prefix)                             \
-  void* prefix##memset(void* to, int byte, std::size_t size) { \
-    copying(to, nullptr, size, RINGSIDE_CALLER());             \
-    return __real_memset(to, byte, size);                      \
-  }
-
 extern "C" {
 
-RINGSIDE_SIZED_HOOKS(1, 8, std::uint8_t)
-RINGSIDE_SIZED_HOOKS(2, 16, std::uint16_t)
-RINGSIDE_SIZED_HOOKS(4, 32, std::uint32_t)
-RINGSIDE_SIZED_HOOKS(8, 64, std::uint64_t)
-RINGSIDE_SIZED_HOOKS(16, 128, Value)
-
-void* __real_memmove(void* to, const void* from, std::size_t size);
-void* __real_memset(void* to, int byte, std::size_t size);
-RINGSIDE_COPY_HOOK(__wrap_, memcpy)
-RINGSIDE_COPY_HOOK(__wrap_, memmove)
-RINGSIDE_COPY_HOOK(__tsan_, memcpy)
-RINGSIDE_COPY_HOOK(__tsan_, memmove)
-RINGSIDE_FILL_HOOK(__wrap_)
-RINGSIDE_FILL_HOOK(__tsan_)
-
-void __tsan_init() {}
-void __tsan_read_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::read); }
-void __tsan_write_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::write); }
-void __tsan_vptr_read(Address* table) { plain(table, sizeof *table, Touch::read); }
-// A destructor may store the vtable pointer that the object already has. That changes nothing, so it counts as a read.
-void __tsan_vptr_update(Address* table, Address value) {
-  plain(table, sizeof *table, *table == value ? Touch::read : Touch::write);
-}
-
-void __tsan_func_entry(void* call_site) {
-  if (current_thread != nullptr) current_thread->calls.enter(address_of(call_site), RINGSIDE_CALLER());
-}
-
-void __tsan_func_exit() {
-  if (current_thread != nullptr) current_thread->calls.leave();
-}
+RINGSIDE_ATOMIC_HOOKS(8, std::uint8_t)
+RINGSIDE_ATOMIC_HOOKS(16, std::uint16_t)
+RINGSIDE_ATOMIC_HOOKS(32, std::uint32_t)
+RINGSIDE_ATOMIC_HOOKS(64, std::uint64_t)
+RINGSIDE_ATOMIC_HOOKS(128, Value)
 
 void __tsan_atomic_thread_fence(int order) {
-  Thread* const thread = current_thread;
+  Thread* const thread = body_thread();
   if (thread == nullptr) return __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  Execution::current().perform(*thread, {.pc = RINGSIDE_CALLER(), .action = Action::fence, .order = order_of(order)});
+  perform(*thread, {.pc = RINGSIDE_CALLER(), .action = Action::fence, .order = order_of(order)});
 }
 
 void __tsan_atomic_signal_fence(int /*order*/) {}
 
-// Libraries annotate for ThreadSanitizer what it cannot see, mostly fences. The explorer models those directly,
-// so it ignores the annotations.
-// clang-format off
-void __tsan_acquire(void*) {}
-void __tsan_release(void*) {}
-void __tsan_ignore_thread_begin() {}
-void __tsan_ignore_thread_end() {}
-void __tsan_mutex_destroy(void*, unsigned) {}
-void __tsan_mutex_pre_lock(void*, unsigned) {}
-void __tsan_mutex_post_lock(void*, unsigned, int) {}
-int __tsan_mutex_pre_unlock(void*, unsigned) { return 0; }
-void __tsan_mutex_post_unlock(void*, unsigned) {}
-void __tsan_mutex_pre_signal(void*, unsigned) {}
-void __tsan_mutex_post_signal(void*, unsigned) {}
-void AnnotateHappensBefore(const char*, int, const volatile void*) {}
-void AnnotateHappensAfter(const char*, int, const volatile void*) {}
-// clang-format on
+// The compiler keeps libatomic's names for its built-in functions, so these get them by a label.
+void wide_load(std::size_t size, void* object, void* result, int order) asm("__atomic_load");
+void wide_store(std::size_t size, void* object, void* value, int order) asm("__atomic_store");
+void wide_exchange(std::size_t size, void* object, void* value, void* result, int order) asm("__atomic_exchange");
+bool wide_compare_exchange(std::size_t size, void* object, void* expected, void* desired, int order,
+                           int failure_order) asm("__atomic_compare_exchange");
+
+void wide_load(std::size_t size, void* object, void* result, int order) {
+  perform_wide({Action::load, size, object, nullptr, result, order}, RINGSIDE_CALLER());
+}
+void wide_store(std::size_t size, void* object, void* value, int order) {
+  perform_wide({Action::store, size, object, value, nullptr, order}, RINGSIDE_CALLER());
+}
+void wide_exchange(std::size_t size, void* object, void* value, void* result, int order) {
+  perform_wide({Action::exchange, size, object, value, result, order}, RINGSIDE_CALLER());
+}
+bool wide_compare_exchange(std::size_t size, void* object, void* expected, void* desired, int order,
+                           int failure_order) {
+  return perform_wide({Action::compare_exchange, size, object, desired, expected, order, failure_order},
+                      RINGSIDE_CALLER());
+}
 }
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, readability-identifier-naming)

@@ -1,0 +1,37 @@
+// Detours: ways into the explorer from code that expects no call, or expects to call something else. Every register is
+// as it was when that code goes on.
+#pragma once
+
+#include <cstddef>
+
+#include "explore/run/thread.hpp"
+
+namespace ringside::explorer {
+
+/// What a detour pushes, from the lowest address up.
+struct SavedRegisters {
+  template <typename Pointee>
+  [[nodiscard]] Pointee* pointer(int position) const {
+    return pointer_to<Pointee>(arguments[position]);
+  }
+
+  Address arguments[6];
+  Address rax;
+  Address r10;
+  Address gate;  ///< r11, in which a gate puts its number.
+  Address flags;
+  Address frame_pointer;
+  Address caller;
+};
+
+inline constexpr std::size_t kGateCount = 4096;
+
+/// Finds which registers this processor has. Call it before any detour is taken.
+void find_saved_state();
+
+/// Makes a gate that leads to the function, and returns its address. In a body, a call of it first calls
+/// on_import_call(). The number must be below kGateCount.
+Address open_gate(std::size_t number, Address function);
+void on_import_call(Thread& thread, const SavedRegisters& call);
+
+}  // namespace ringside::explorer

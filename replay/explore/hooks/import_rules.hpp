@@ -1,0 +1,26 @@
+// What is known of the functions that a check calls and that no hook stands in for.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "explore/hooks/detour.hpp"
+
+namespace ringside::explorer {
+
+struct ImportRule {
+  enum class Kind : std::uint8_t {
+    unknown,   ///< A call gives a warning.
+    harmless,  ///< It neither orders threads nor touches what they share.
+    observed,  ///< It touches memory, which `observe` reports before the call.
+    refused,   ///< It blocks, forks or switches stacks. A call gives the verdict `error`.
+  };
+
+  Kind kind = Kind::unknown;
+  void (*observe)(Thread& thread, const SavedRegisters& call) = nullptr;
+};
+
+/// Takes a name as the linker has it.
+ImportRule rule_for(std::string_view symbol);
+
+}  // namespace ringside::explorer

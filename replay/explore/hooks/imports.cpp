@@ -1,0 +1,146 @@
+// Watches every call that leaves the check's code and is no hook.
+//
+// A check is built so that all such calls go through its table of addresses, the GOT, even into a static library. At
+// start-up, each entry that is not known to be harmless is pointed at a gate. So a function that nobody thought of
+// gives a warning, and not a silent pass.
+#include <cxxabi.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "explore/hooks/hook.hpp"
+#include "explore/hooks/import_rules.hpp"
+#include "symbols/process_symbols.hpp"
+
+// This file is last among the hooks, and the section follows its other code.
+asm(R"(
+  .pushsection .text.ringside_hooks_end, "ax", @progbits
+ringside_hooks_end: int3
+  .popsection
+)");
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] const char ringside_check_data_end[], ringside_check_bss_end[],
+    ringside_hooks_end[];
+extern "C" char __data_start[], __bss_start[], etext[];
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace ringside::explorer {
+namespace {
+
+struct Import {
+  Address function = 0;
+  const char* symbol = nullptr;  ///< For a function of a static library, it is looked up at the first call.
+  ImportRule rule;
+  const char* warning = nullptr;
+};
+
+constinit std::array<Import, kGateCount> imports;
+constinit std::size_t import_count = 0;
+
+void divert(Address& entry, const Import& import) {
+  if (import_count == kGateCount) {
+    fmt::print(stderr, "ringside: a check can call at most {} functions of libraries\n", kGateCount);
+    std::_Exit(2);
+  }
+  imports[import_count] = import;
+  entry = open_gate(import_count++, entry);
+}
+
+Range segment(ElfW(Word) type) {
+  for (const ElfW(Phdr) & header : std::span(pointer_to<const ElfW(Phdr)>(getauxval(AT_PHDR)), getauxval(AT_PHNUM))) {
+    if (header.p_type == type) return {header.p_vaddr, header.p_vaddr + header.p_memsz};
+  }
+  return {};
+}
+
+Address dynamic_entry(ElfW(Sxword) tag) {
+  const ElfW(Dyn)* entry = _DYNAMIC;
+  while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
+  return entry->d_un.d_ptr;
+}
+
+void apply_relocations(Address table, std::size_t bytes) {
+  for (const ElfW(Rela) & relocation : std::span(pointer_to<const ElfW(Rela)>(table), bytes / sizeof(ElfW(Rela)))) {
+    const ElfW(Sym)& symbol = pointer_to<const ElfW(Sym)>(dynamic_entry(DT_SYMTAB))[ELF64_R_SYM(relocation.r_info)];
+    const ElfW(Xword) type = ELF64_R_TYPE(relocation.r_info);
+    // The linker copies a library's variables, such as std::cout, to just before the check's own.
+    if (Range& bss = check_layout.globals[1]; type == R_X86_64_COPY && bss.contains(relocation.r_offset))
+      bss.begin = relocation.r_offset + symbol.st_size;
+    const bool is_function =
+        ELF64_ST_TYPE(symbol.st_info) == STT_FUNC || ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
+    if (!is_function || symbol.st_shndx != SHN_UNDEF || (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT))
+      continue;
+    const char* const name = pointer_to<const char>(dynamic_entry(DT_STRTAB)) + symbol.st_name;
+    Address& entry = *pointer_to<Address>(relocation.r_offset);
+    const ImportRule rule = rule_for(name);
+    if (entry != 0 && rule.kind != ImportRule::Kind::harmless) divert(entry, {entry, name, rule});
+  }
+}
+
+void start_up() {
+  Real::find_all();
+  find_saved_state();
+  check_layout.globals = {Range{address_of(__data_start), address_of(ringside_check_data_end)},
+                          Range{address_of(__bss_start), address_of(ringside_check_bss_end)}};
+  const Range protected_data = segment(PT_GNU_RELRO);
+  const Range pages{protected_data.begin & ~(kPage - 1), protected_data.end & ~(kPage - 1)};
+  mprotect(pointer_to(pages.begin), pages.size(), PROT_READ | PROT_WRITE);
+  // The GOT follows the dynamic section. Its entries for static libraries have no relocations.
+  const Range table{segment(PT_DYNAMIC).end, protected_data.end};
+  for (Address& entry : std::span(pointer_to<Address>(table.begin), table.size() / sizeof(Address))) {
+    if (Range{address_of(ringside_hooks_end), address_of(etext)}.contains(entry)) divert(entry, {entry});
+  }
+  apply_relocations(dynamic_entry(DT_RELA), dynamic_entry(DT_RELASZ));
+  apply_relocations(dynamic_entry(DT_JMPREL), dynamic_entry(DT_PLTRELSZ));
+  mprotect(pointer_to(pages.begin), pages.size(), PROT_READ);
+}
+
+// Runs before the constructors of the check and of its libraries.
+[[gnu::used, gnu::section(".preinit_array")]] void (*const run_start_up)() = start_up;
+
+std::string readable_name(const Import& import) {
+  if (*import.symbol == '\0') return fmt::format("the function at {:#x}", import.function);
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      std::string_view(import.symbol).starts_with("_Z") ? abi::__cxa_demangle(import.symbol, nullptr, nullptr, nullptr)
+                                                        : nullptr,
+      std::free);
+  return name ? name.get() : import.symbol;
+}
+
+}  // namespace
+
+void on_import_call(Thread& thread, const SavedRegisters& call) {
+  const InsideExplorer inside;
+  const int error = errno;
+  Import& import = imports[call.gate];
+  if (import.rule.kind == ImportRule::Kind::refused) refuse(thread, readable_name(import));
+  // What a library calls in its turn is no news.
+  if (import.rule.kind == ImportRule::Kind::harmless || !is_instrumented_call(thread, call.caller)) return;
+  if (import.symbol == nullptr) {
+    import.symbol = strdup(symbols::ProcessSymbols::instance().place_of(import.function).symbol.c_str());
+    import.rule = rule_for(import.symbol);
+  }
+  switch (import.rule.kind) {
+    case ImportRule::Kind::refused: refuse(thread, readable_name(import));
+    case ImportRule::Kind::observed: import.rule.observe(thread, call); break;
+    case ImportRule::Kind::harmless: break;
+    case ImportRule::Kind::unknown:
+      if (import.warning == nullptr)
+        import.warning =
+            strdup((readable_name(import) + " is not instrumented, so what it does is not seen; it is called").c_str());
+      Execution::current().warn(thread, call.caller, Warning::Kind::unseen, import.warning);
+  }
+  errno = error;
+}
+
+}  // namespace ringside::explorer

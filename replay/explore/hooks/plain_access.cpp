@@ -1,0 +1,81 @@
+#include "explore/hooks/plain_access.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <string>
+#include <utility>
+
+namespace ringside::explorer {
+namespace {
+
+using Open = RacyAccesses::Open;
+
+std::string bytes_of(Range range) { return {pointer_to<const char>(range.begin), range.size()}; }
+
+/// Puts the bytes into the memory, and returns what it held.
+std::string swap_in(Range range, const std::string& bytes) {
+  std::string before = bytes_of(range);
+  // Memory that is only read may be read-only.
+  if (before != bytes) bytes.copy(pointer_to<char>(range.begin), bytes.size());
+  return before;
+}
+
+/// Stores `bytes`, or loads into them, with an event for each piece.
+void perform_pieces(Thread& thread, Operation piece, Range range, std::string& bytes) {
+  for (std::size_t offset = 0; offset < range.size(); offset += piece.size) {
+    piece.address = range.begin + offset;
+    piece.size = static_cast<std::uint16_t>(std::min<std::size_t>(piece.size, std::bit_floor(range.size() - offset)));
+    if (piece.action == Action::store) piece.operand = value_from(&bytes[offset], piece.size);
+    const Reply reply = Execution::current().perform(thread, piece);
+    if (piece.action == Action::load) copy_value(reply.seen, piece.size, &bytes[offset]);
+  }
+}
+
+// A copy calls the hook of its write and then of its read, before it does either.
+bool may_await_this_read(const RacyAccesses& racy, Range range) {
+  return racy.any_open && !racy.write_has_waited && racy.write.range.size() == range.size() &&
+         !racy.write.range.overlaps(range) && bytes_of(racy.write.range) == racy.write.newest;
+}
+
+}  // namespace
+
+void close_racy_accesses(Thread& thread) {
+  const InsideExplorer inside;
+  RacyAccesses& racy = thread.racy;
+  racy.any_open = false;
+  if (racy.read.range.size() != 0) swap_in(racy.read.range, racy.read.newest);
+  if (racy.write.range.size() == 0) return;
+  racy.bytes = swap_in(racy.write.range, racy.write.newest);
+  perform_pieces(thread, racy.write.piece, racy.write.range, racy.bytes);
+}
+
+void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address site) {
+  const InsideExplorer inside;
+  Execution& execution = Execution::current();
+  RacyAccesses& racy = thread.racy;
+  racy.write_has_waited = touch == Touch::read && may_await_this_read(racy, range);
+  if (!racy.write_has_waited) {
+    if (racy.any_open) close_racy_accesses(thread);
+    racy.read.range = racy.write.range = {};
+  }
+  const auto found = execution.races().sites().find(site);
+  if (found == execution.races().sites().end()) return execution.access(thread, range, touch, site);
+
+  const Operation piece{.pc = site,
+                        .action = touch == Touch::read ? Action::load : Action::store,
+                        .size = found->second,
+                        .is_racy = true};
+  // Reading the memory here also makes a bad pointer fault on the fiber.
+  racy.bytes = bytes_of(range);
+  if (touch == Touch::read) {
+    perform_pieces(thread, piece, range, racy.bytes);
+    racy.read = Open{piece, range, swap_in(range, racy.bytes)};
+    // Other threads have run, and the waiting write may have been made after all.
+    if (racy.write_has_waited) racy.write.newest = swap_in(racy.write.range, racy.write.newest);
+  } else {
+    racy.write = Open{piece, range, racy.bytes};
+  }
+  racy.any_open = true;
+}
+
+}  // namespace ringside::explorer

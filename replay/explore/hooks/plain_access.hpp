@@ -1,0 +1,27 @@
+// Plain reads and writes. Their hook is called before the access, which the body's own code then makes.
+//
+// In an accepted race they must be events, and yet the body's code goes to real memory. So such an access stays *open*
+// until the thread's next hook. For a read, the value that its event gets is lent to the memory meanwhile. For a write,
+// the new value is then taken out of the memory again, and stored by an event.
+#pragma once
+
+#include "explore/run/execution.hpp"
+
+namespace ringside::explorer {
+
+void close_racy_accesses(Thread& thread);
+void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address site);
+
+[[gnu::always_inline]] inline void plain_access(Thread& thread, Range range, Touch touch, Address site) {
+  Execution& execution = Execution::current();
+  if (execution.races().has_sites()) [[unlikely]]
+    return access_among_racy_sites(thread, range, touch, site);
+  execution.access(thread, range, touch, site);
+}
+
+/// An access by a library function, which no accepted race can turn into events.
+inline void library_access(Thread& thread, const volatile void* pointer, std::size_t size, Touch touch) {
+  if (size != 0) Execution::current().access(thread, range_of(pointer, size), touch);
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,20 @@
+// Call stacks for warnings, which name a line although no failure is run again to find it.
+#pragma once
+
+#include <vector>
+
+#include "explore/run/thread.hpp"
+#include "symbols/frame.hpp"
+
+namespace ringside::explorer {
+
+using symbols::Frame;
+/// A call stack, innermost first.
+using CallSite = std::vector<Frame>;
+
+CallSite capture_frames();
+
+/// The stack of the calling fiber. It is captured once for each place and chain of calls, and kept for good.
+const CallSite& call_site(const Thread& thread, Address caller);
+
+}  // namespace ringside::explorer

@@ -1,0 +1,80 @@
+// The instrumented functions that a thread is in, and when it last returned from one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "explore/run/address_space.hpp"
+
+namespace ringside::explorer {
+
+/// The hooks call this with the body's hooks still on, so it uses no templates there.
+class CallStack {
+ public:
+  /// A return from a function, which ends the life of all that is below `top` on the stack.
+  struct Return {
+    Address top;
+    TraceId trace;
+    std::int16_t index;  ///< Of the thread's next event.
+  };
+
+  CallStack() { clear(); }
+
+  void clear() { *(innermost_ = outermost_) = {.top = ~Address{0}}; }
+  /// `top` is the function's frame pointer, above all its locals.
+  void enter(Address call_site, Address function, Address top) {
+    drop_frames_below(top + 1);
+    const std::uint64_t hash = (innermost_->hash + call_site) * 0x9E37'79B9'7F4A'7C15;
+    *++innermost_ = {hash, call_site, function, top};
+  }
+  /// The top of the function that called the exit hook, or that jumped to it as its last act.
+  [[nodiscard]] Address top_of_returning(Address hook_frame, Address hook_returns_to) {
+    if (innermost_->call_site != hook_returns_to) drop_frames_below(hook_frame);
+    return innermost_ == outermost_ ? hook_frame : innermost_->top;
+  }
+  void leave(const Return& from) {
+    drop_frames_below(from.top + 1);
+    innermost_->last_return = from;
+  }
+
+  [[nodiscard]] std::uint64_t hash() const { return innermost_->hash; }
+  /// An address in the innermost of them, or 0.
+  [[nodiscard]] Address innermost() const { return innermost_->function; }
+  /// The latest return that ended the life of whatever was at this address, or null.
+  [[nodiscard]] const Return* last_return_over(Address address) const {
+    const Return* latest = nullptr;
+    for (const Frame* frame = outermost_; frame <= innermost_ && frame->top > address; ++frame) {
+      if (frame->last_return.top > address) latest = &frame->last_return;
+    }
+    return latest;
+  }
+  /// The top of the innermost frame that the thread has been in ever since it made the event with this index.
+  [[nodiscard]] Address top_of_frame_since(int index) const {
+    const Frame* frame = outermost_;
+    while (frame != innermost_ && frame->last_return.index <= index) ++frame;
+    return frame->top;
+  }
+
+ private:
+  struct Frame {
+    std::uint64_t hash;
+    Address call_site;
+    Address function;
+    Address top;
+    Return last_return;  ///< From a function that this one called.
+  };
+
+  // A frame takes at least 16 bytes, so the thread's own stack overflows first.
+  static constexpr std::size_t kMostFrames = stack_of(0).size() / 16;
+
+  // A loop, since longjmp leaves functions without a word.
+  void drop_frames_below(Address address) {
+    while (innermost_->top < address) --innermost_;
+  }
+
+  std::unique_ptr<Frame[]> frames_ = std::make_unique_for_overwrite<Frame[]>(kMostFrames);
+  Frame* outermost_ = frames_.get();
+  Frame* innermost_ = nullptr;
+};
+
+}  // namespace ringside::explorer

@@ -1,0 +1,146 @@
+// The half of Execution that the hooks call, on a thread's fiber.
+#include <string>
+
+#include "explore/run/execution.hpp"
+#include "explore/run/thread_exit.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// Hands control to the host, and does not take it back in this execution.
+[[noreturn]] void leave(Thread& thread) {
+  while (true) thread.fiber.suspend();
+}
+
+}  // namespace
+
+void Execution::describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site) {
+  TracePoint& point = tracer_.point(trace);
+  point.plain_site = site;
+  point.size = range.size();
+  point.is_annotated = races_.is_annotated(thread, range, writes);
+}
+
+Reply Execution::perform(Thread& thread, const Operation& operation) {
+  const InsideExplorer inside;
+  Operation& pending = thread.pending = operation;
+  if (thread.spurious_left == 0) pending.may_be_spurious = false;
+  if (is_tracing() || races_.has_sites()) [[unlikely]] {
+    const Range range{operation.address, operation.address + operation.size};
+    const bool writes = operation.action != Action::load;
+    pending.accepts_race =
+        races_.has_sites() && operation.size != 0 && races_.accepts(thread, operation.pc, range, writes);
+    pending.trace = trace(thread, object_of(operation.address));
+    if (pending.trace != 0) describe_access(pending.trace, thread, range, writes, operation.is_racy ? operation.pc : 0);
+  }
+  if (subject_.reorder && is_atomic_or_fence(operation.action) && !operation.is_racy) subject_.reorder(thread, pending);
+  thread.fiber.suspend();
+  return thread.reply;
+}
+
+void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
+  constexpr std::uint32_t kMostAccessesInARow = 1'000'000'000;
+  constexpr std::uint32_t kMostReadsInARow = 50'000'000;
+  constexpr std::uint32_t kMostTracedReadsInARow = 10'000;
+  constexpr std::uint32_t kMostTracedAccessesInARow = 1'000'000;
+  const InsideExplorer inside;
+  if (++thread.accesses_in_a_row % (1U << 16) == 0) [[unlikely]] {
+    threads_.beat();
+    if (thread.accesses_in_a_row >= kMostAccessesInARow)
+      fail_here(thread, Verdict::error,
+                "a thread went past the limit of a billion plain accesses with no atomic operation between them",
+                "goes on");
+  }
+  if (loops_.is_probing()) [[unlikely]] {
+    memory_.note_unchecked(range, touch);
+    return loops_.note_access(range, touch);
+  }
+  // In a loop over plain memory, the first accesses show where it is. Tracing them all would take minutes.
+  if (is_tracing() && thread.reads_in_a_row < kMostTracedReadsInARow &&
+      thread.accesses_in_a_row < kMostTracedAccessesInARow) [[unlikely]] {
+    const TraceId point = trace(thread, range.begin);
+    if (site != 0) describe_access(point, thread, range, changes_memory(touch), site);
+  }
+  memory_.access(thread, range, touch, thread.last_trace);
+  if (!is_running()) leave(thread);
+  thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
+  // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
+  if (thread.reads_in_a_row >= kMostReadsInARow) stop(thread, Thread::Status::stalled);
+}
+
+void Execution::use(Thread& thread, Range object) {
+  const InsideExplorer inside;
+  Lifetimes& lifetimes = memory_.lifetimes();
+  access(thread, {object.begin, object.begin + 1}, Touch::use);
+  if (!loops_.is_probing())
+    lifetimes.check_constructed(object.begin, lifetimes.next_access(thread, Touch::use, thread.last_trace));
+  if (!is_running()) leave(thread);
+}
+
+void Execution::destroy(Thread& thread, Range object) {
+  const InsideExplorer inside;
+  use(thread, object);
+  access(thread, object, Touch::destroy);
+  memory_.lifetimes().mark_destroyed(object.begin);
+}
+
+void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
+  const InsideExplorer inside;
+  request.site = &call_site(thread, caller);
+  request.trace = trace(thread, 0);
+  Heap& heap = memory_.heap();
+  void* const block = freed != 0 ? heap.reallocate(freed, request) : heap.allocate(thread.number, request);
+  if (block == nullptr)
+    fail_here(thread, Verdict::error, "a thread went past the limit of 960 MiB allocated", "allocates");
+  return block;
+}
+
+void Execution::free(Thread& thread, Range range, bool is_checked) {
+  const InsideExplorer inside;
+  Lifetimes& lifetimes = memory_.lifetimes();
+  lifetimes.free(range, lifetimes.next_access(thread, Touch::free, trace(thread, range.begin)), is_checked);
+  if (!is_running()) leave(thread);
+}
+
+void Execution::leave_frame_slowly(Thread& thread, Address top) {
+  const InsideExplorer inside;
+  const TraceId point = trace(thread, 0);
+  thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
+  if (top <= thread.visited_stack.begin || loops_.is_probing()) return;
+  memory_.lifetimes().leave_frame(thread, top, point);
+  if (!is_running()) leave(thread);
+}
+
+void Execution::finish(Thread& thread, void* result) {
+  thread.result = result;
+  run_exit_handlers(thread);
+  perform(thread, {.action = Action::finish});
+  leave(thread);
+}
+
+void Execution::stop(Thread& thread, Thread::Status status) {
+  current_thread = nullptr;
+  // A thread that is being probed has left its loop. The next run gets here with every step in the graph.
+  if (loops_.is_probing()) outcome_.run_again();
+  thread.status = status;
+  leave(thread);
+}
+
+void Execution::warn(Thread& thread, Address caller, Warning::Kind kind, std::string_view message) {
+  const InsideExplorer inside;
+  warnings_.add(kind, message, call_site(thread, caller));
+}
+
+void Execution::settle_guard(Thread& thread, Address guard) {
+  if (!loops_.is_probing()) memory_.settle_guard(thread, guard);
+}
+
+void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view deed,
+                          Address object) {
+  current_thread = nullptr;
+  if (!loops_.is_probing())
+    outcome_.fail({verdict, std::string(message), {{thread.number, trace(thread, object), std::string(deed)}}});
+  stop(thread, thread.status);
+}
+
+}  // namespace ringside::explorer

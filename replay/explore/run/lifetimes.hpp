@@ -1,0 +1,88 @@
+// Whether the memory that an access touches holds a live object: on the heap, on a stack, or as a lock.
+//
+// The end of a life is checked from both sides, since the search runs only one order of two things that nothing orders.
+// An access looks for an end that came earlier, and an end looks for an earlier access that does not happen before it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "explore/model/graph.hpp"
+#include "explore/run/annotated_order.hpp"
+#include "explore/run/heap.hpp"
+#include "explore/run/outcome.hpp"
+#include "explore/run/shadow.hpp"
+#include "explore/run/thread_table.hpp"
+
+namespace ringside::explorer {
+
+/// What it finds wrong, it reports to the outcome.
+class Lifetimes {
+ public:
+  Lifetimes(const Graph& graph, const ThreadTable& threads, Heap& heap, Shadow& shadow, AnnotatedOrder& order,
+            Outcome& outcome)
+      : graph_(graph), threads_(threads), heap_(heap), shadow_(shadow), order_(order), outcome_(outcome) {}
+
+  /// Brings the destroyed locks outside the body back, as its atomics are.
+  void end_execution();
+
+  /// An access that the thread makes between two of its events.
+  [[nodiscard]] Access next_access(const Thread& thread, Touch touch, TraceId trace) const {
+    return {thread.number, touch, Access::Standing::no_event, static_cast<std::int16_t>(graph_.count_of(thread.number)),
+            trace};
+  }
+  bool check_alive(Range range, Access access);
+  /// Whether the bytes are still as the heap, or g++, filled them.
+  [[nodiscard]] bool is_uninitialised(Range range);
+
+  /// With `is_checked`, it must also follow every access to the range.
+  void free(Range range, Access access, bool is_checked);
+  /// The thread returns from a function, and its stack below `top` dies.
+  void leave_frame(Thread& thread, Address top, TraceId trace);
+  void end_thread(Thread& thread, TraceId trace);
+  /// Forgets the stack and the thread_locals of an ended thread, whose number is given out again.
+  void forget_thread(ThreadNumber number);
+
+  /// These take a lock, condition variable, semaphore or barrier.
+  void check_constructed(Address object, Access access);
+  void mark_destroyed(Address object);
+
+  [[gnu::cold]] void fail_on_conflict(Access earlier, Access access,
+                                      std::string_view message = "nothing orders these two accesses");
+  [[gnu::cold]] void fail_on_uninitialised(Access access, std::string_view message);
+
+ private:
+  struct Destroyed {
+    Address object;
+    std::uint32_t first_bytes;
+  };
+
+  bool check_visit(Range range, Access access);
+  [[gnu::cold]] void fail_on_heap(Range range, Access access);
+  void end_locals(Range range, const Thread& thread, TraceId trace);
+
+  const Graph& graph_;
+  const ThreadTable& threads_;
+  Heap& heap_;
+  Shadow& shadow_;
+  AnnotatedOrder& order_;
+  Outcome& outcome_;
+  std::vector<Destroyed> destroyed_;
+};
+
+// Inline, since it runs at every access of the body.
+inline bool Lifetimes::check_alive(Range range, Access access) {
+  if (!heap_.is_transient(range.begin)) {
+    const Access* const freer = heap_.freer_of_outside(range);
+    if (freer != nullptr) fail_on_conflict(*freer, access, "the memory was freed");
+    return freer == nullptr;
+  }
+  const ThreadNumber owner = owner_of(range.begin);
+  if (range.begin < heap_of(owner).begin) return owner == access.thread || check_visit(range, access);
+  if (heap_.holds(range)) return true;
+  fail_on_heap(range, access);
+  return false;
+}
+
+}  // namespace ringside::explorer

@@ -1,0 +1,38 @@
+// Runs a check's search to its result, starting it over whenever it learns of choices that it lacked.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "explore/search/search.hpp"
+
+namespace ringside::explorer {
+
+class Searcher {
+ public:
+  /// Prepares the execution. The options have their seed and shard filled in.
+  Searcher(Execution& execution, const Subject& subject, ExploreOptions options);
+
+  /// After a failure, Execution::failure() has it.
+  Progress run();
+
+  /// Such as "exhaustive search, shard 1/2".
+  [[nodiscard]] std::string describe_search() const;
+  /// Such as "complete".
+  [[nodiscard]] std::string describe_stop(const Progress& progress) const;
+  [[nodiscard]] bool is_whole() const { return options_.shard->count == 1; }
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  bool accepts_failure();
+
+  Execution& execution_;
+  ExploreOptions options_;
+  std::vector<std::string> accepted_;
+};
+
+/// Follows the plan with the tracer on.
+Ending run_traced(Execution& execution, const Plan& plan);
+
+}  // namespace ringside::explorer
