@@ -97,13 +97,14 @@ if(RINGSIDE_BUILD_EXPLORER)
   target_include_directories(ringside-explore PRIVATE ${capture})
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 
+  find_package(TBB REQUIRED)
   add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)
   target_include_directories(ringside_uninstrumented PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   ringside_own_check(ringside-explorer-tests
     SOURCES explorer/calls_test.cpp explorer/failures_test.cpp explorer/library_test.cpp explorer/lifetimes_test.cpp
             explorer/loops_test.cpp explorer/memory_model_test.cpp explorer/optimised_test.cpp explorer/options_test.cpp
             scenarios/litmus.cpp
-    LIBRARIES ringside_models ringside_uninstrumented GTest::gmock GTest::gtest_main)
+    LIBRARIES ringside_models ringside_uninstrumented TBB::tbb GTest::gmock GTest::gtest_main)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
   set_source_files_properties(explorer/optimised_test.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)

@@ -13,6 +13,8 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include <oneapi/tbb/cache_aligned_allocator.h>
+
 #include "explorer/uninstrumented.hpp"
 #include "explorer/verdicts.hpp"
 
@@ -31,6 +33,21 @@ TEST(Calls, OneThatIsNotKnownIsNamedAndTheSearchIsNotCalledComplete) {
   EXPECT_THAT(text_of(result), testing::Not(testing::HasSubstr("complete")));
 }
 
+}  // namespace
+
+// Weak, so that the call goes through the GOT, as one from another file does.
+[[gnu::weak, gnu::section("of_its_own")]] void increment_elsewhere(int& count) { ++count; }
+
+namespace {
+
+TEST(Calls, AFunctionOfTheCheckIsNoLibraryWhereverItLies) {
+  EXPECT_THAT(text_of(explore([] {
+                int count = 0;
+                increment_elsewhere(count);
+              })),
+              testing::EndsWith("complete\n"));
+}
+
 TEST(Calls, OneThatBlocksOutsideTheModelIsRefusedWithItsLine) {
   EXPECT_TRUE(fails(Verdict::error, "poll cannot be modelled.*calls_test.cpp:[0-9]+", [] { poll(nullptr, 0, -1); }));
   EXPECT_TRUE(fails(Verdict::error, "system call [0-9]+ cannot be modelled", [] { syscall(SYS_pause); }));
@@ -45,6 +62,19 @@ TEST(Calls, TheCompiledPartsOfLibrariesStillRace) {
     std::map<int, int> table{{1, 1}, {2, 2}};
     in_parallel([&] { table[3] = 3; }, [&] { require(table.contains(1), "it stays"); });
   }));
+}
+
+TEST(Calls, OneTbbAllocatesFromTheBodysHeap) {
+  const auto use = [](bool is_freed) {
+    tbb::cache_aligned_allocator<int> allocator;
+    int* const block = allocator.allocate(1);
+    if (is_freed) allocator.deallocate(block, 1);
+    *block = 1;
+    allocator.deallocate(block, 1);
+  };
+  use(false);
+  EXPECT_THAT(explore([&] { use(false); }).warnings(), testing::IsEmpty());
+  EXPECT_TRUE(fails(Verdict::use_after_free, "frees new@", [&] { use(true); }));
 }
 
 TEST(Calls, C11ThreadsAreModelled) {

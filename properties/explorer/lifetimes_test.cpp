@@ -61,9 +61,10 @@ TEST(Lifetimes, TheLocalsOfAnEndedThreadAreDead) {
     std::atomic<int*> escaped{nullptr};
     std::thread([&] {
       int local = 1;
+      std::atomic_ref(local).store(2);
       escaped.store(&local);
     }).join();
-    require(*escaped.load() == 1, "it is unchanged");
+    require(std::atomic_ref(*escaped.load()).load() == 2, "it is unchanged");
   }));
 }
 
@@ -89,6 +90,19 @@ TEST(Lifetimes, AnAccessMustStayInsideItsBlock) {
   EXPECT_TRUE(passes([&] { write_at(4); }));
   EXPECT_TRUE(fails(Verdict::invalid_access, "past the end of a heap block of 20 bytes", [&] { write_at(5); }));
   EXPECT_TRUE(fails(Verdict::invalid_access, "before the start", [&] { write_at(-1); }));
+}
+
+TEST(Lifetimes, ABlockMustBePublishedEvenWhenNothingIsInIt) {
+  const auto hand_over = [](std::memory_order order) {
+    std::atomic<int*> block{nullptr};
+    in_parallel([&] { block.store(new int, order); },
+                [&] {
+                  if (int* const number = block.load(kAcquire)) *number = 1;
+                });
+    delete block.load();
+  };
+  EXPECT_TRUE(passes([&] { hand_over(kRelease); }));
+  EXPECT_TRUE(fails(Verdict::data_race, "after the allocation.*thread 1 allocates", [&] { hand_over(kRelaxed); }));
 }
 
 TEST(Lifetimes, AnAtomicMustBeWrittenBeforeItIsRead) {

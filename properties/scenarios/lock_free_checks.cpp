@@ -193,9 +193,27 @@ void double_checked_locking() {
   in_parallel(use, use);
 }
 
+// A cache that knows its object by the address alone.
+void cache_by_address() {
+  std::atomic<int*> current{new int(1)};
+  const int* const cached = current.load();
+  const int version = 1 + choose(2);
+  std::thread([&] {
+    delete current.load();
+    current.store(new int(version));
+  }).join();
+  require(current.load() != cached || *current.load() == 1, "the same address is the same object");
+  delete current.load();
+}
+
 }  // namespace
 
 void add_lock_free_checks(Checks& checks) {
+  checks.push_back({"reused-address",
+                    "A freed block comes back, and a cache takes it for the old object",
+                    cache_by_address,
+                    {.fresh_globals = true, .reuse_addresses = true},
+                    Verdict::assertion});
   add_pair(checks, "spsc-queue", "A bounded single-producer queue", single_producer_queue<kRelease>,
            "A slot is given back relaxed", single_producer_queue<kRelaxed>, Verdict::data_race);
   add_pair(checks, "treiber-stack", "A stack whose nodes are freed at the end", treiber_stack<false>,

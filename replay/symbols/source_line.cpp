@@ -38,9 +38,9 @@ bool is_standard_header(std::string_view path) {
   // glibc's headers that have inline functions are in bits/ and sys/, or are these.
   constexpr std::array<std::string_view, 6> kOfGlibc{"ctype.h",  "pthread.h", "stdio.h",
                                                      "stdlib.h", "string.h",  "wchar.h"};
-  constexpr std::array<std::string_view, 7> kFolders{"/include/c++/",     "-linux-gnu/c++/",  "/lib/gcc/",
-                                                     "/lib/clang/",       "-linux-gnu/bits/", "-linux-gnu/sys/",
-                                                     "/usr/include/bits/"};
+  constexpr std::array<std::string_view, 8> kFolders{"/include/c++/",   "/libstdc++-v3/",    "-linux-gnu/c++/",
+                                                     "/lib/gcc/",       "/lib/clang/",       "-linux-gnu/bits/",
+                                                     "-linux-gnu/sys/", "/usr/include/bits/"};
   constexpr std::string_view kTop = "/usr/include/";
   return std::ranges::any_of(kFolders,
                              [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; }) ||

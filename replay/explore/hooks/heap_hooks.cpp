@@ -1,7 +1,10 @@
 // Instrumented code allocates from the body's heap. A library's own allocations stay with the C library, since it may
 // keep them in places that we cannot see.
+#include "explore/hooks/heap_hooks.hpp"
+
 #include <malloc.h>
 
+#include <array>
 #include <cstdlib>
 #include <new>
 
@@ -81,7 +84,39 @@ void release(void* pointer, Address caller) {
   if (!kBodySpace.contains(address_of(pointer))) __libc_free(pointer);
 }
 
+// The library's own functions, in the order of allocator_stand_in()'s table.
+constinit Address library_functions[4]{};
+
+template <std::size_t kFunction, std::size_t kAlignment>
+void* allocate_for_library(std::size_t size) {
+  Thread* const thread = body_thread();
+  if (thread != nullptr && is_instrumented_call(*thread, RINGSIDE_CALLER()))
+    return allocate(size, kAlignment, RINGSIDE_CALLER());
+  return reinterpret_cast<void* (*)(std::size_t)>(pointer_to(library_functions[kFunction]))(size);
+}
+
+template <std::size_t kFunction>
+void free_for_library(void* pointer) {
+  if (kBodySpace.contains(address_of(pointer))) return release(pointer, RINGSIDE_CALLER());
+  reinterpret_cast<void (*)(void*)>(pointer_to(library_functions[kFunction]))(pointer);
+}
+
 }  // namespace
+
+Address ringside::explorer::allocator_stand_in(std::string_view symbol, Address real) {
+  constexpr std::size_t kCacheLine = 128;
+  const std::array<std::pair<std::string_view, Address>, 4> stand_ins{
+      {{"_ZN3tbb6detail2r122cache_aligned_allocateEm", reinterpret_cast<Address>(allocate_for_library<0, kCacheLine>)},
+       {"_ZN3tbb6detail2r124cache_aligned_deallocateEPv", reinterpret_cast<Address>(free_for_library<1>)},
+       {"_ZN3tbb6detail2r115allocate_memoryEm", reinterpret_cast<Address>(allocate_for_library<2, kUsualAlignment>)},
+       {"_ZN3tbb6detail2r117deallocate_memoryEPv", reinterpret_cast<Address>(free_for_library<3>)}}};
+  for (std::size_t function = 0; function < stand_ins.size(); ++function) {
+    if (stand_ins[function].first != symbol) continue;
+    library_functions[function] = real;
+    return stand_ins[function].second;
+  }
+  return 0;
+}
 
 extern "C" {
 

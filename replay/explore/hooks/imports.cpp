@@ -7,7 +7,9 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unwind.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -17,6 +19,7 @@
 
 #include <fmt/format.h>
 
+#include "explore/hooks/heap_hooks.hpp"
 #include "explore/hooks/hook.hpp"
 #include "explore/hooks/import_rules.hpp"
 #include "symbols/process_symbols.hpp"
@@ -32,6 +35,7 @@ ringside_hooks_end: int3
 extern "C" [[gnu::visibility("hidden")]] const char ringside_check_data_end[], ringside_check_bss_end[],
     ringside_hooks_end[];
 extern "C" char __data_start[], __bss_start[], etext[];
+extern "C" void __tsan_func_entry(void* call_site);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace ringside::explorer {
@@ -63,6 +67,9 @@ Range segment(ElfW(Word) type) {
   return {};
 }
 
+// The GOT follows the dynamic section.
+Range address_table() { return {segment(PT_DYNAMIC).end, segment(PT_GNU_RELRO).end}; }
+
 Address dynamic_entry(ElfW(Sxword) tag) {
   const ElfW(Dyn)* entry = _DYNAMIC;
   while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
@@ -83,7 +90,11 @@ void apply_relocations(Address table, std::size_t bytes) {
     const char* const name = pointer_to<const char>(dynamic_entry(DT_STRTAB)) + symbol.st_name;
     Address& entry = *pointer_to<Address>(relocation.r_offset);
     const ImportRule rule = rule_for(name);
-    if (entry != 0 && rule.kind != ImportRule::Kind::harmless) divert(entry, {entry, name, rule});
+    if (const Address stand_in = allocator_stand_in(name, entry)) {
+      entry = stand_in;
+    } else if (entry != 0 && rule.kind != ImportRule::Kind::harmless) {
+      divert(entry, {entry, name, rule});
+    }
   }
 }
 
@@ -95,8 +106,8 @@ void start_up() {
   const Range protected_data = segment(PT_GNU_RELRO);
   const Range pages{protected_data.begin & ~(kPage - 1), protected_data.end & ~(kPage - 1)};
   mprotect(pointer_to(pages.begin), pages.size(), PROT_READ | PROT_WRITE);
-  // The GOT follows the dynamic section. Its entries for static libraries have no relocations.
-  const Range table{segment(PT_DYNAMIC).end, protected_data.end};
+  // The entries for static libraries have no relocations.
+  const Range table = address_table();
   for (Address& entry : std::span(pointer_to<Address>(table.begin), table.size() / sizeof(Address))) {
     if (Range{address_of(ringside_hooks_end), address_of(etext)}.contains(entry)) divert(entry, {entry});
   }
@@ -107,6 +118,24 @@ void start_up() {
 
 // Runs before the constructors of the check and of its libraries.
 [[gnu::used, gnu::section(".preinit_array")]] void (*const run_start_up)() = start_up;
+
+// A function of the check that has a section of its own lies among the libraries' functions.
+bool is_instrumented(Address function) {
+  constexpr Address kLongestPrologue = 256;
+  constexpr std::uint16_t kCallThroughGot = 0x15FF;
+  struct [[gnu::packed]] Instruction {
+    std::uint16_t opcode;
+    std::int32_t distance;
+  };
+  for (Address next = function + sizeof(Instruction); next < std::min(function + kLongestPrologue, address_of(etext));
+       ++next) {
+    const Instruction& call = *pointer_to<const Instruction>(next - sizeof(Instruction));
+    if (call.opcode == kCallThroughGot && address_table().contains(next + call.distance) &&
+        *pointer_to<Address>(next + call.distance) == reinterpret_cast<Address>(__tsan_func_entry))
+      return _Unwind_FindEnclosingFunction(pointer_to(next)) == pointer_to(function);
+  }
+  return false;
+}
 
 std::string readable_name(const Import& import) {
   if (*import.symbol == '\0') return fmt::format("the function at {:#x}", import.function);
@@ -128,7 +157,7 @@ void on_import_call(Thread& thread, const SavedRegisters& call) {
   if (import.rule.kind == ImportRule::Kind::harmless || !is_instrumented_call(thread, call.caller)) return;
   if (import.symbol == nullptr) {
     import.symbol = strdup(symbols::ProcessSymbols::instance().place_of(import.function).symbol.c_str());
-    import.rule = rule_for(import.symbol);
+    import.rule = is_instrumented(import.function) ? ImportRule{ImportRule::Kind::harmless} : rule_for(import.symbol);
   }
   switch (import.rule.kind) {
     case ImportRule::Kind::refused: refuse(thread, readable_name(import));

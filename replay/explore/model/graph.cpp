@@ -18,7 +18,7 @@ LocationId Graph::add_location(Address address, std::uint16_t size, Value initia
   location.initial = initial;
   location.address = address;
   location.size = size;
-  location.is_uninitialised = false;
+  location.is_uninitialised = location.was_changed_unseen = false;
   location.initial_readers = kNone;
   location.writes.clear();
   location.reads.clear();

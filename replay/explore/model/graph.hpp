@@ -88,6 +88,7 @@ struct Location {
   Address address = 0;
   std::uint16_t size = 0;
   bool is_uninitialised = false;  ///< Nothing wrote its initial value.
+  bool was_changed_unseen = false;
   EventId initial_readers = kNone;
   std::vector<EventId> writes;  ///< In coherence order.
   std::vector<EventId> reads;

@@ -189,7 +189,7 @@ void Execution::look_for_leak() {
   if (!subject_.fails_on_leak)
     return warnings_.add(Warning::Kind::let_pass, message + " (fail_on_leak makes that a failure); it is allocated",
                          *block->site);
-  outcome_.fail({Verdict::leak, message, {{owner_of(block->range.begin), block->trace, "allocates it"}}});
+  outcome_.fail({Verdict::leak, message, {{block->allocated_by.thread, block->allocated_by.trace, "allocates it"}}});
   for (const Thread* const thread : threads_.started()) outcome_.rest_on_all_of(thread->number);
 }
 

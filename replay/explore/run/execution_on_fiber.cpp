@@ -87,7 +87,7 @@ void Execution::destroy(Thread& thread, Range object) {
 void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
   const InsideExplorer inside;
   request.site = &call_site(thread, caller);
-  request.trace = trace(thread, 0);
+  request.access = memory_.lifetimes().next_access(thread, Touch::allocate, trace(thread, 0));
   Heap& heap = memory_.heap();
   void* const block = freed != 0 ? heap.reallocate(freed, request) : heap.allocate(thread.number, request);
   if (block == nullptr)

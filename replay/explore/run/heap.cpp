@@ -43,7 +43,7 @@ void Heap::begin_search() {
 }
 
 void* Heap::hand_out(Block& block, Address begin, const Request& request) {
-  block = {{begin, begin + std::max<std::size_t>(request.size, 1)}, request.site, request.trace};
+  block = {{begin, begin + std::max<std::size_t>(request.size, 1)}, request.site, request.access};
   ++live_blocks_;
   *pointer_to<std::size_t>(begin - kHeader) = request.size;
   if (!request.is_zeroed) return std::memset(pointer_to(begin), kHeapFill, request.size);
@@ -79,7 +79,7 @@ void Heap::mark_freed(Range range, Access access) {
   std::vector<Block>& blocks = arenas_[owner_of(range.begin)].blocks;
   const std::ptrdiff_t place = block_near(range.begin) - blocks.data();
   const Block whole = blocks[place];
-  blocks[place] = {range, whole.site, whole.trace, false, false, access};
+  blocks[place] = {range, whole.site, whole.allocated_by, false, false, access};
   --live_blocks_;
   // munmap may take a part of a block, and what it leaves on either side lives on.
   for (const auto& [rest, offset] :
@@ -106,6 +106,7 @@ bool Heap::find_holder(Range range) {
   const Block* const block = block_near(range.begin);
   if (block == nullptr || !block->is_live || !block->range.covers(range)) return false;
   last_held_ = block->range;
+  last_allocator_ = block->allocated_by;
   return true;
 }
 

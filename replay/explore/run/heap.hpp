@@ -27,13 +27,13 @@ class Heap {
     std::size_t alignment = 0;
     bool is_zeroed = false;
     const CallSite* site = nullptr;
-    TraceId trace = 0;
+    Access access{};
   };
 
   struct Block {
     Range range;
     const CallSite* site = nullptr;
-    TraceId trace = 0;
+    Access allocated_by{};
     bool is_live = true;
     bool is_reached = false;
     Access freed_by{};
@@ -55,8 +55,10 @@ class Heap {
   void free_later(void* pointer) { later_frees_.push_back(pointer); }
   void unmap_later(Range range) { later_unmaps_.push_back(range); }
 
-  /// Whether a live block of this execution holds all of the range.
-  [[nodiscard]] bool holds(Range range) { return last_held_.covers(range) || find_holder(range); }
+  /// What allocated the live block of this execution that holds all of the range, or null.
+  [[nodiscard]] const Access* allocator_of(Range range) {
+    return last_held_.covers(range) || find_holder(range) ? &last_allocator_ : nullptr;
+  }
   /// The block of this execution at the address, or else the nearest in its thread's range, or null.
   [[nodiscard]] Block* block_near(Address address);
   /// What freed memory from outside this execution in the range, or null.
@@ -100,6 +102,7 @@ class Heap {
   std::uint32_t arenas_in_use_ = 0;
   std::size_t live_blocks_ = 0;
   Range last_held_;
+  Access last_allocator_;
   std::map<Address, Block> freed_outside_;  ///< By the end of its range.
   std::vector<void*> later_frees_;
   std::vector<Range> later_unmaps_;

@@ -25,8 +25,8 @@ bool is_filled_with(Range range, std::uint8_t fill) {
 }
 
 Failure::Party party_of(Access access) {
-  constexpr std::array<const char*, 8> kDeeds{"uses",   "atomically reads", "reads", "atomically writes",
-                                              "writes", "destroys",         "frees", "leaves its scope"};
+  constexpr std::array kDeeds{"uses",      "atomically reads", "reads", "atomically writes", "writes",
+                              "allocates", "destroys",         "frees", "leaves its scope"};
   return {access.thread, access.trace, kDeeds.at(static_cast<std::size_t>(access.touch))};
 }
 

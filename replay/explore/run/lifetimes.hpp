@@ -80,8 +80,15 @@ inline bool Lifetimes::check_alive(Range range, Access access) {
   }
   const ThreadNumber owner = owner_of(range.begin);
   if (range.begin < heap_of(owner).begin) return owner == access.thread || check_visit(range, access);
-  if (heap_.holds(range)) return true;
-  fail_on_heap(range, access);
+  const Access* const allocator = heap_.allocator_of(range);
+  if (allocator == nullptr) {
+    fail_on_heap(range, access);
+    return false;
+  }
+  if (allocator->thread == access.thread || access.standing == Access::Standing::accepting_event ||
+      order_.view_of(access.thread).has(allocator->thread, allocator->index))
+    return true;
+  fail_on_conflict(*allocator, access, "nothing orders this access after the allocation");
   return false;
 }
 

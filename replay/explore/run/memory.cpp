@@ -52,12 +52,15 @@ void Memory::locate(Thread& thread) {
   saw_instrumented_access_ |= is_atomic_access(operation.action) || operation.action == Action::choose;
   thread.location = shadow_.location_at(operation.address, operation.size);
   if (thread.location == kNone) return add_location(thread, in_memory);
-  if (operation.size != 0 && in_memory != graph_.value_at(thread.location, graph_.newest_rank(thread.location))) {
-    outcome_.fail(
-        {Verdict::error,
-         "an atomic was changed by code that is not instrumented; list that source file in ringside_add_check()",
-         {{thread.number, operation.trace, "uses"}}});
-  }
+  if (operation.size != 0 && in_memory != graph_.value_at(thread.location, graph_.newest_rank(thread.location)))
+    graph_.locations()[thread.location].was_changed_unseen = true;
+}
+
+void Memory::fail_on_unseen_change(Access access) {
+  outcome_.fail(
+      {Verdict::error,
+       "an atomic was changed by code that is not instrumented; list that source file in ringside_add_check()",
+       {{access.thread, access.trace, "uses"}}});
 }
 
 void Memory::note_outside(Range range, ThreadNumber thread, Touch touch) {

@@ -53,6 +53,7 @@ class Memory {
 
  private:
   void check_access(Range range, Access access);
+  [[gnu::cold]] void fail_on_unseen_change(Access access);
   void note_outside(Range range, ThreadNumber thread, Touch touch);
   void add_location(Thread& thread, Value in_memory);
 
@@ -91,6 +92,8 @@ inline void Memory::access_atomically(const Thread& thread, const Event& event) 
                       operation.trace};
   check_access({operation.address, operation.address + operation.size}, access);
   if (!outcome_.is_running()) return;
+  // Only now, since a dead local changes too, and that is the better report.
+  if (graph_.location(event.location).was_changed_unseen) return fail_on_unseen_change(access);
   if (event.is_write() && event.rank == graph_.newest_rank(event.location))
     copy_value(event.value, operation.size, pointer_to(operation.address));
   const bool uses_initial_value =

@@ -19,6 +19,7 @@ enum class Touch : std::uint8_t {
   read,
   atomic_write,
   write,
+  allocate,
   destroy,  ///< Of such an object.
   free,
   leave_scope,
