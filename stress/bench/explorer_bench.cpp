@@ -35,8 +35,9 @@ void register_explorer_benchmarks() {
 }
 
 double explorer_memory_growth() {
+  constexpr int kFewer = kExecutions / 10;
   return static_cast<double>(Program(exploring(kExecutions)).wait().peak_kilobytes) /
-         static_cast<double>(Program(exploring(kExecutions / 10)).wait().peak_kilobytes);
+         static_cast<double>(Program(exploring(kFewer)).wait().peak_kilobytes);
 }
 
 }  // namespace ringside::bench

@@ -99,7 +99,8 @@ bool exchanges_with_memory(const std::uint8_t* code) {
   constexpr std::uint8_t kExchange = 0x86;
   constexpr int kTwoRegisters = 3;
   while (*code == kOperandSize || (*code & 0xF0) == kRex) ++code;
-  return (*code & 0xF0) != 0x90 && !((*code & 0xFE) == kExchange && code[1] >> 6 == kTwoRegisters);
+  const bool swaps_registers = (*code & 0xF0) == 0x90 || ((*code & 0xFE) == kExchange && code[1] >> 6 == kTwoRegisters);
+  return !swaps_registers;
 }
 
 }  // namespace
