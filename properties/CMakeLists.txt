@@ -103,11 +103,13 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_own_check(ringside-explorer-tests
     SOURCES explorer/calls_test.cpp explorer/failures_test.cpp explorer/library_test.cpp explorer/lifetimes_test.cpp
             explorer/loops_test.cpp explorer/memory_model_test.cpp explorer/optimised_test.cpp explorer/options_test.cpp
-            scenarios/litmus.cpp
+            explorer/scale_test.cpp scenarios/litmus.cpp
     LIBRARIES ringside_models ringside_uninstrumented TBB::tbb GTest::gmock GTest::gtest_main)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
-  set_source_files_properties(explorer/optimised_test.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
+  # Only optimised loops come round with no trace of the last round, which the search needs to find them idle.
+  set_source_files_properties(explorer/optimised_test.cpp explorer/scale_test.cpp scenarios/litmus.cpp
+    PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
   add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
 

@@ -45,13 +45,18 @@ void compare_with_brute_force(Theme theme) {
   for (int number = 0; number < count; ++number) {
     const LitmusProgram program = programs.with(theme);
     const models::AllowedExecutions allowed = models::enumerate_rc11(program);
-    std::set<LitmusOutcome> outcomes;
-    const ExploreResult result = explore_litmus(program, outcomes, {.spurious_failures = 0});
-    ASSERT_TRUE(allows(allowed, result.verdict())) << result << saved(program);
-    if (!result.ok()) continue;
-    ++passed;
-    ASSERT_TRUE(result.exhaustive()) << result << saved(program);
-    ASSERT_EQ(outcomes, allowed.outcomes) << saved(program);
+    // So many preemptions bound nothing, which makes that search slow for three threads.
+    for (const std::optional<std::uint32_t> bound : {std::optional<std::uint32_t>(), std::optional(30U)}) {
+      if (bound && program.threads.size() != 2 && number % 8 != 0) continue;
+      std::set<LitmusOutcome> outcomes;
+      const ExploreResult result =
+          explore_litmus(program, outcomes, {.spurious_failures = 0, .max_preemptions = bound});
+      ASSERT_TRUE(allows(allowed, result.verdict())) << result << saved(program);
+      if (!result.ok()) continue;
+      passed += result.exhaustive() ? 1 : 0;
+      ASSERT_EQ(result.exhaustive(), !bound) << result << saved(program);
+      ASSERT_EQ(outcomes, allowed.outcomes) << result << saved(program);
+    }
   }
   // Both kinds must be common, or the comparison shows little.
   EXPECT_GT(passed, count / 10);
@@ -62,6 +67,36 @@ TEST(MemoryModel, LoopsKeepEveryOutcomeHangAndRace) { compare_with_brute_force(T
 TEST(MemoryModel, LocksKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::locks); }
 TEST(MemoryModel, ConditionVariablesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::conditions); }
 TEST(MemoryModel, FutexesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::futexes); }
+
+/// Makes outcomes equal that differ only in which twin is which.
+std::set<LitmusOutcome> with_twins_sorted(const LitmusProgram& program, const std::set<LitmusOutcome>& outcomes) {
+  const std::ptrdiff_t each = std::ranges::count_if(program.threads[0], &LitmusOperation::fills_register);
+  std::set<LitmusOutcome> sorted;
+  for (LitmusOutcome outcome : outcomes) {
+    std::multiset<LitmusOutcome> twins;
+    for (auto first = outcome.begin(); twins.size() < program.twins; first += each) twins.emplace(first, first + each);
+    auto place = outcome.begin();
+    for (const LitmusOutcome& registers : twins) place = std::ranges::copy(registers, place).out;
+    sorted.insert(outcome);
+  }
+  return sorted;
+}
+
+TEST(MemoryModel, SymmetricThreadsKeepEveryOutcomeButForTheirOrder) {
+  models::RandomLitmus programs = seeded_programs();
+  int reduced = 0;
+  for (int number = 0; number < with_effort(120); ++number) {
+    const LitmusProgram program = programs.with_twins(static_cast<Theme>(number % 3));
+    const models::AllowedExecutions allowed = models::enumerate_rc11(program);
+    std::set<LitmusOutcome> outcomes;
+    const ExploreResult result = explore_litmus(program, outcomes, {.spurious_failures = 0});
+    ASSERT_TRUE(allows(allowed, result.verdict())) << result << saved(program);
+    if (!result.ok()) continue;
+    ASSERT_EQ(with_twins_sorted(program, outcomes), with_twins_sorted(program, allowed.outcomes)) << saved(program);
+    reduced += outcomes != allowed.outcomes ? 1 : 0;
+  }
+  EXPECT_GT(reduced, 0);
+}
 
 TEST(MemoryModel, TheExhaustiveSearchSeesEachAllowedExecutionOnce) {
   models::RandomLitmus programs = seeded_programs();

@@ -61,6 +61,8 @@ struct LitmusProgram {
   std::vector<std::vector<LitmusOperation>> threads;
   std::size_t registers = 0;
   std::size_t locations = 0;
+  /// The first threads that are declared symmetric. They have the same code, and as many registers each, from 0 up.
+  std::size_t twins = 0;
 };
 
 /// The registers, and then the final values.

@@ -126,24 +126,40 @@ RandomLitmus::Code RandomLitmus::wait_or_wake(bool waits) {
   return below(8) == 0 ? Code{wake, flag} : Code{flag, wake};
 }
 
+RandomLitmus::Code RandomLitmus::thread_with(Theme theme, bool is_waker, int extras) {
+  const bool waits = !is_waker && below(5) != 0;
+  Code main_part;
+  switch (theme) {
+    case Theme::loops: main_part = is_waker && below(2) == 0 ? small_piece() : loop(); break;
+    case Theme::locks: main_part = critical_section(); break;
+    case Theme::conditions: main_part = wait_or_notify(waits); break;
+    case Theme::futexes: main_part = wait_or_wake(waits); break;
+  }
+  return joined({(extras & 1) != 0 ? small_piece() : Code{}, main_part, (extras & 2) != 0 ? small_piece() : Code{}});
+}
+
 LitmusProgram RandomLitmus::with(Theme theme) {
-  program_ = {.threads = std::vector<Code>(2 + below(2)), .locations = 2};
+  program_ = {.locations = 2};
   seq_cst_in_eight_ = below(3) * 3;
   has_plain_accesses_ = below(3) == 0;
-  const std::size_t waker = below(static_cast<int>(program_.threads.size()));
-  for (std::size_t thread = 0; thread < program_.threads.size(); ++thread) {
-    const bool waits = thread != waker && below(5) != 0;
-    Code main_part;
-    switch (theme) {
-      case Theme::loops: main_part = thread == waker && below(2) == 0 ? small_piece() : loop(); break;
-      case Theme::locks: main_part = critical_section(); break;
-      case Theme::conditions: main_part = wait_or_notify(waits); break;
-      case Theme::futexes: main_part = wait_or_wake(waits); break;
-    }
-    const int extras = program_.threads.size() == 2 ? 1 + below(3) : below(3);
-    program_.threads[thread] =
-        joined({(extras & 1) != 0 ? small_piece() : Code{}, main_part, (extras & 2) != 0 ? small_piece() : Code{}});
+  const int threads = 2 + below(2);
+  const int waker = below(threads);
+  for (int thread = 0; thread < threads; ++thread)
+    program_.threads.push_back(thread_with(theme, thread == waker, threads == 2 ? 1 + below(3) : below(3)));
+  return program_;
+}
+
+LitmusProgram RandomLitmus::with_twins(Theme theme) {
+  program_ = {.locations = 2, .twins = below(4) == 0 ? 3U : 2U};
+  has_plain_accesses_ = false;
+  Code code = thread_with(theme, false, below(3));
+  const std::size_t registers = program_.registers;
+  while (program_.threads.size() < program_.twins) {
+    program_.threads.push_back(code);
+    for (LitmusOperation& operation : code) operation.target += registers;
   }
+  program_.registers *= program_.twins;
+  if (program_.twins == 2) program_.threads.push_back(thread_with(theme, true, below(3)));
   return program_;
 }
 
@@ -161,7 +177,7 @@ std::string json_of(const LitmusProgram& program) {
     }
     threads.push_back(fmt::format("[{}]", fmt::join(operations, ",")));
   }
-  return fmt::format("{{\"name\":\"random\",\"threads\":[{}]}}\n", fmt::join(threads, ","));
+  return fmt::format("{{\"name\":\"random\",\"twins\":{},\"threads\":[{}]}}\n", program.twins, fmt::join(threads, ","));
 }
 
 }  // namespace ringside::models

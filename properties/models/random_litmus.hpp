@@ -20,6 +20,8 @@ class RandomLitmus {
   /// Of atomics and fences alone.
   LitmusProgram straight_line();
   LitmusProgram with(Theme theme);
+  /// The same, with two or three symmetric threads.
+  LitmusProgram with_twins(Theme theme);
 
  private:
   using Code = std::vector<LitmusOperation>;
@@ -29,6 +31,7 @@ class RandomLitmus {
   LitmusOperation access(LitmusOperation::Kind kind);
   LitmusOperation any_access();
   LitmusOperation any_fence();
+  Code thread_with(Theme theme, bool is_waker, int extras);
   Code small_piece();
   Code loop();
   Code critical_section();

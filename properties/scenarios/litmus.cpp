@@ -103,8 +103,10 @@ void run_program(const LitmusProgram& program, std::set<LitmusOutcome>& outcomes
   Shared<Value> shared(program);
   std::vector<std::thread> threads;
   threads.reserve(program.threads.size());
-  for (const std::vector<LitmusOperation>& operations : program.threads)
+  for (const std::vector<LitmusOperation>& operations : program.threads) {
+    if (threads.empty() || threads.size() == program.twins) detail::start_twins(threads.size() < program.twins);
     threads.emplace_back([&] { run_thread(operations, shared); });
+  }
   for (std::thread& thread : threads) thread.join();
   for (const std::atomic<Value>& word : shared.words) shared.registers.push_back(word.load(std::memory_order_relaxed));
   outcomes.insert(shared.registers);

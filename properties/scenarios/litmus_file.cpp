@@ -64,7 +64,8 @@ json answer(const json& question) {
       if (operation.contains("loc")) names.locations.insert(operation.at("loc").get<std::string>());
     }
   }
-  LitmusProgram program{.registers = names.registers.size(), .locations = names.locations.size()};
+  LitmusProgram program{
+      .registers = names.registers.size(), .locations = names.locations.size(), .twins = question.value("twins", 0U)};
   for (const json& thread : question.at("threads")) {
     std::vector<LitmusOperation>& operations = program.threads.emplace_back();
     for (const json& operation : thread) operations.push_back(read_operation(operation, names));

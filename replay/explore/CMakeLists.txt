@@ -3,12 +3,14 @@ ringside_replay_part(explore
   SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
           searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
-          report/failure_report.cpp
+          report/failure_report.cpp report/search_meter.cpp
           run/accepted_races.cpp run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/fiber.cpp
-          run/fresh_state.cpp run/heap.cpp run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
+          run/fresh_state.cpp run/heap.cpp run/idle_rounds.cpp
+          run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
           run/outcome.cpp run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
           run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
-          search/exhaustive.cpp search/random.cpp search/revisits.cpp search/shrink.cpp
+          search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
+          search/random.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)
 target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -24,6 +24,8 @@ namespace {
 
 using Stop = Progress::Stop;
 
+constexpr std::uint32_t kMostJobs = 256;
+
 // There is one Execution, so checks on different threads take turns.
 std::mutex turn;
 
@@ -40,7 +42,7 @@ Subject subject_of(const Check& check, OrderSites* sites) {
                   .fresh_globals = options.fresh_globals,
                   .reuse_addresses = options.reuse_addresses,
                   .fails_on_leak = options.fail_on_leak,
-                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive,
+                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
                   .accepted_races = options.accepted_races};
   if (sites != nullptr)
     subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
@@ -58,6 +60,7 @@ Subject subject_of(const Check& check, const log::ScheduleFile& schedule, OrderS
   subject.is_exhaustive = false;
   subject.is_replay = true;
   subject.has_only_first_events = schedule.version == 1;
+  subject.readers = schedule.readers;
   subject.racy_sites = racy_sites_from(schedule.racy_sites);
   return subject;
 }
@@ -72,7 +75,8 @@ log::ScheduleFile schedule_of(const Check& check, Execution& execution,
           .explanation = describe_conflict(execution),
           .fresh_globals = check.options.fresh_globals,
           .reuse_addresses = check.options.reuse_addresses,
-          .racy_sites = racy_sites_of(execution.races().sites())};
+          .racy_sites = racy_sites_of(execution.races().sites()),
+          .readers = execution.reader_words().readers()};
 }
 
 std::string describe_warnings(const std::vector<std::string>& warnings) {
@@ -149,6 +153,7 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
   if (found.verdict != Verdict::error && !weakening) {
     Subject subject = execution.subject();
     subject.racy_sites = execution.races().sites();
+    subject.readers = schedule.readers;
     report += find_remedy(execution, subject, check.options, schedule);
   }
   report += note + describe_warnings(warnings);
@@ -186,13 +191,15 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
   const std::vector<std::string> warnings = searcher.warnings();
   return {{},
           Verdict::passed,
-          progress.stop == Stop::exhausted && searcher.is_whole() && !execution.loops().cut_a_long_loop(),
+          progress.stop == Stop::exhausted && searcher.is_whole() && !searcher.is_bounded() &&
+              !execution.loops().cut_a_long_loop(),
           progress.executions,
           "",
           fmt::format("{}: passed {}; {}, {}\n", support::place(check.options.name, 0),
                       support::counted(progress.executions, "execution"), searcher.describe_search(),
                       searcher.describe_stop(progress)) +
-              describe_carry_over(execution.memory().carry_over().first_shared()) + describe_warnings(warnings),
+              searcher.describe_effort(progress) + describe_carry_over(execution.memory().carry_over().first_shared()) +
+              describe_warnings(warnings),
           warnings};
 }
 
@@ -239,6 +246,9 @@ ExploreOptions with_environment(ExploreOptions options) {
   options.shard = shard_from(options.shard ? fmt::format("{}/{}", options.shard->index, options.shard->count)
                                            : support::setting("RINGSIDE_SHARD", "1/1"));
   if (!options.seed) options.seed = log::to_number<std::uint64_t>(support::setting("RINGSIDE_SEED", "1"));
+  if (!options.jobs) options.jobs = log::to_number<std::uint32_t>(support::setting("RINGSIDE_JOBS", "1"));
+  if (options.jobs.value_or(0) == 0 || *options.jobs > kMostJobs)
+    throw std::invalid_argument(fmt::format("jobs and RINGSIDE_JOBS must be from 1 to {}", kMostJobs));
   if (!options.seed) throw std::invalid_argument("RINGSIDE_SEED must be a whole number");
   return options;
 }

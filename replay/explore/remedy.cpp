@@ -53,13 +53,14 @@ std::string find_remedy(Execution& execution, Subject subject, ExploreOptions op
   const bool is_random = options.search == ExploreOptions::Search::random;
   options.max_executions = is_random ? std::min(affordable, options.max_executions.value_or(10'000)) : affordable;
   options.max_time.reset();
+  options.jobs = 1;
   options.shard = ExploreOptions::Shard{};
   for (const auto& [order, site] : std::span(candidates).first(std::min(candidates.size(), kMostSearches))) {
     sites.change(site.changed_to(order));
     Searcher searcher(execution, subject, options);
     const Progress progress = searcher.run();
     if (progress.stop == Progress::Stop::failure) continue;
-    const bool is_complete = progress.stop == Progress::Stop::exhausted;
+    const bool is_complete = progress.stop == Progress::Stop::exhausted && !searcher.is_bounded();
     return fmt::format("{} the {} at {} {}, not {}: with that, {} {} passed.\n",
                        is_complete ? "To mend it, make" : "It may mend it to make", site.operation,
                        support::place(site.location(), 0), name_of(order), name_of(site.order),

@@ -24,6 +24,8 @@ struct Request {
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> executions;
   std::optional<double> seconds;
+  std::optional<std::uint32_t> preemptions;
+  std::optional<std::uint32_t> jobs;
   std::string shard;
 };
 
@@ -34,6 +36,8 @@ void add_search_options(CLI::App& command, Request& request) {
       ->check(CLI::Range(std::uint64_t{1}, UINT64_MAX).description(""));
   command.add_option("--seconds", request.seconds, "Stop after this long")
       ->check(CLI::Range(1e-9, 1e18).description(""));
+  command.add_option("--preemptions", request.preemptions, "Search completely, but only up to this many");
+  command.add_option("-j,--jobs", request.jobs, "Spread an exhaustive search over this many processes");
   command.add_option("--shard", request.shard, "Do one part of the search")->type_name("I/N");
   command.add_flag("--fresh-globals", request.fresh_globals, "Put globals and statics back after each execution");
   command.add_flag("--reuse-addresses", request.reuse_addresses, "Also explore getting a freed block back");
@@ -52,6 +56,8 @@ explorer::Check check_of(const NamedCheck& named, const Request& request) {
   if (request.random) options.search = ExploreOptions::Search::random;
   options.fresh_globals |= request.fresh_globals;
   options.reuse_addresses |= request.reuse_addresses;
+  if (request.preemptions) options.max_preemptions = request.preemptions;
+  if (request.jobs) options.jobs = request.jobs;
   if (request.seed) options.seed = request.seed;
   if (request.executions || request.seconds) {
     options.max_executions = request.executions;

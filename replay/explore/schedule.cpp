@@ -1,5 +1,6 @@
 #include "explore/schedule.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -33,7 +34,8 @@ std::string take(Execution& execution, const log::ScheduleStep& written) {
     step.link = bounded(*source) - 1;
   if (written.starts) step.link = bounded(*written.starts);
   step.variant = static_cast<std::uint8_t>(std::min<std::uint32_t>(written.variant.value_or(0), kMostVariants));
-  if (!written.loop.empty()) step.loop = written.loop == "spins" ? Loop::spins : Loop::bounded;
+  if (!written.loop.empty())
+    step.loop = static_cast<Loop>(1 + std::ranges::find(log::kLoopNames, written.loop) - log::kLoopNames.begin());
   if (!execution.rules().is_coherent(*thread, step) || !execution.rules().keeps_seq_cst(*thread, step))
     return "the memory model no longer allows this step";
   execution.apply(step);
@@ -53,7 +55,7 @@ std::vector<log::ScheduleStep> steps_of(const Execution& execution) {
     if (event.kind == EventKind::write) step.after = event.step.link + 1;
     if (event.kind == EventKind::spawn) step.starts = event.step.link;
     if (event.step.variant != 0) step.variant = event.step.variant;
-    if (event.step.loop != Loop::unknown) step.loop = event.step.loop == Loop::spins ? "spins" : "bounded";
+    if (event.step.loop != Loop::unknown) step.loop = log::kLoopNames.at(static_cast<std::size_t>(event.step.loop) - 1);
     if (begins_access(event.kind) || event.kind == EventKind::fence) step.comment = describe_event(execution, id);
   }
   return steps;

@@ -1,12 +1,16 @@
 #include "explore/searcher.hpp"
 
 #include <algorithm>
+#include <iostream>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "explore/report/failure_report.hpp"
-#include "support/progress_line.hpp"
+#include "explore/report/search_meter.hpp"
+#include "explore/search/estimate.hpp"
+#include "explore/search/interleavings.hpp"
+#include "support/terminal.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::explorer {
@@ -18,7 +22,7 @@ using Stop = Progress::Stop;
 constexpr std::uint64_t kDefaultRandomExecutions = 10'000;
 
 Bounds bounds_of(const ExploreOptions& options) {
-  Bounds bounds{options.max_executions, std::nullopt, *options.shard};
+  Bounds bounds{options.max_executions, std::nullopt, *options.shard, options.jobs.value_or(1)};
   if (options.max_time)
     bounds.deadline = std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::nanoseconds>(std::min(
                                                              *options.max_time, {1e9 * std::chrono::seconds(1)}));
@@ -34,7 +38,7 @@ Bounds bounds_of(const ExploreOptions& options) {
 
 Ending run_traced(Execution& execution, const Plan& plan) {
   execution.begin(true);
-  execution.follow(plan, false);
+  execution.follow(plan);
   // An error can lie in a step that was never taken, such as one thread too many.
   if (Thread* const next = execution.is_running() ? next_thread(execution) : nullptr) {
     const Step step = execution.newest_step(*next);
@@ -47,6 +51,7 @@ Ending run_traced(Execution& execution, const Plan& plan) {
 Searcher::Searcher(Execution& execution, const Subject& subject, ExploreOptions options)
     : execution_(execution), options_(std::move(options)) {
   execution.prepare(subject);
+  if (is_bounded()) options_.shard = ExploreOptions::Shard{};
 }
 
 // Only a traced run knows where the earlier access of a race was made.
@@ -68,23 +73,29 @@ bool Searcher::accepts_failure() {
   return true;
 }
 
+Progress Searcher::search_once(Bounds& bounds) {
+  execution_.start_over();
+  if (options_.search == Search::random) return search_randomly(execution_, bounds, *options_.seed);
+  return is_bounded() ? search_interleavings(execution_, bounds, *options_.max_preemptions)
+                      : search_exhaustively(execution_, bounds);
+}
+
 Progress Searcher::run() {
   Bounds bounds = bounds_of(options_);
-  support::ProgressLine line;
-  if (const support::Progress show = line.callback())
-    bounds.on_progress = [show](std::uint64_t executions) { show("exploring", executions, 0); };
+  const bool is_exhaustive = options_.search == Search::exhaustive && !is_bounded();
+  SearchMeter meter(execution_, is_exhaustive ? 1.0 / bounds.shard.count : 0);
+  if (support::is_terminal(std::cerr)) bounds.on_progress = [&](std::uint64_t executions) { meter.show(executions); };
   while (true) {
-    execution_.free_lists().start_over();
-    const Progress progress = options_.search == Search::exhaustive
-                                  ? search_exhaustively(execution_, bounds)
-                                  : search_randomly(execution_, bounds, *options_.seed);
+    const Progress progress = search_once(bounds);
+    options_.shard = bounds.shard;
     if (progress.stop != Stop::outdated && (progress.stop != Stop::failure || !accepts_failure())) return progress;
-    // The other shards may not have learned the same, and then the parts would not add up to the whole.
-    if (options_.search == Search::exhaustive) options_.shard = bounds.shard = ExploreOptions::Shard{};
+    // The other shards may not accept the same races, and then the parts would not add up to the whole.
+    if (is_exhaustive && progress.stop == Stop::failure) bounds.shard = {};
   }
 }
 
 std::string Searcher::describe_search() const {
+  if (is_bounded()) return "bounded search";
   const std::string shard =
       is_whole() ? "" : fmt::format(", shard {}/{}", options_.shard->index, options_.shard->count);
   return (options_.search == Search::exhaustive ? "exhaustive search"
@@ -97,13 +108,34 @@ std::string Searcher::describe_stop(const Progress& progress) const {
   if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
   const bool has_unseen = execution_.warnings().has_unseen();
   std::string text = has_unseen ? "finished" : "complete";
+  if (is_bounded()) text += " up to " + support::counted(*options_.max_preemptions, "preemption");
   if (!is_whole()) text += " for this shard";
   if (has_unseen) text += ", but the body runs code that the explorer cannot see";
   if (execution_.loops().cut_a_long_loop())
-    return text + ", but a loop of more than 4,096 rounds saw no new value after those";
+    return text + ", but a loop of more than 4,096 rounds saw no new value after its second";
   return text + (execution_.loops().cut_a_counting_spin()
                      ? ", with a spin that counts or reads the clock cut to two rounds"
                      : "");
+}
+
+std::string Searcher::describe_effort(const Progress& progress) const {
+  constexpr std::uint64_t kRunsWorthAWord = 1000;
+  constexpr std::size_t kSampleWidth = 200;
+  if (options_.search != Search::exhaustive || is_bounded() ||
+      progress.executions + progress.redundant < kRunsWorthAWord)
+    return {};
+  std::string text =
+      progress.redundant == 0 ? "" : support::counted(progress.redundant, "more run") + " turned out redundant.\n";
+  if (progress.stop == Stop::exhausted) return text;
+  const double done = static_cast<double>(progress.executions);
+  const double total = estimate_executions(execution_, kSampleWidth).value_or(0) / options_.shard->count;
+  if (total > done) {
+    text +=
+        fmt::format("That is roughly {} of {} executions. ",
+                    total < 100 * done ? fmt::format("{:.0f}%", 100 * done / total) : "1 in " + roughly(total / done),
+                    roughly(total));
+  }
+  return text + "To see more of them, try jobs, max_preemptions, run_symmetric, the random search or a smaller body.\n";
 }
 
 std::vector<std::string> Searcher::warnings() const {

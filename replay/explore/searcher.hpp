@@ -21,10 +21,16 @@ class Searcher {
   [[nodiscard]] std::string describe_search() const;
   /// Such as "complete".
   [[nodiscard]] std::string describe_stop(const Progress& progress) const;
+  /// Lines about redundant runs, and about what a search that was cut short has left. Empty for a small search.
+  [[nodiscard]] std::string describe_effort(const Progress& progress) const;
+  [[nodiscard]] bool is_bounded() const {
+    return options_.search == ExploreOptions::Search::exhaustive && options_.max_preemptions;
+  }
   [[nodiscard]] bool is_whole() const { return options_.shard->count == 1; }
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
+  Progress search_once(Bounds& bounds);
   bool accepts_failure();
 
   Execution& execution_;

@@ -26,10 +26,11 @@ void read_option(const Field& field, ScheduleStep& step) {
     step.*member = require_integer<std::uint32_t>(option.value, key, step.line);
     return;
   }
-  if (!is_keyword(option.key, "loop") || !(is_keyword(option.value, "spins") || is_keyword(option.value, "bounded"))) {
-    throw InputError(step.line,
-                     fmt::format("unexpected {}; a step takes reads=, after=, starts=, variant= and loop=spins|bounded",
-                                 support::excerpt(field.text)));
+  if (!is_keyword(option.key, "loop") || !find_keyword<int>(option.value, kLoopNames)) {
+    throw InputError(
+        step.line,
+        fmt::format("unexpected {}; a step takes reads=, after=, starts=, variant= and loop=bounded|spins|idle|long",
+                    support::excerpt(field.text)));
   }
   step.loop = lower_case(option.value);
 }
@@ -48,6 +49,8 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
     schedule.fresh_globals = true;
   } else if (is("reuse_addresses", 1)) {
     schedule.reuse_addresses = true;
+  } else if (is("readers", 2)) {
+    schedule.readers = require_integer<std::uint32_t>(fields[1].text, "the set of readers", line);
   } else if (is("racy", 4)) {
     schedule.racy_sites.push_back({std::string(fields[1].text),
                                    require_integer<std::uint32_t>(fields[2].text, "the offset", line),
@@ -65,7 +68,7 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
     for (const Field& field : fields.subspan(3)) read_option(field, step);
   } else {
     throw InputError(line, fmt::format("expected `{} THREAD OPERATION ...`, or a line that starts with check, verdict, "
-                                       "spurious, fresh_globals, reuse_addresses, racy or weaken",
+                                       "spurious, fresh_globals, reuse_addresses, readers, racy or weaken",
                                        schedule.steps.size() + 1));
   }
 }
@@ -122,6 +125,7 @@ void write_schedule(const ScheduleFile& schedule, std::string_view comment, std:
                         schedule.spurious_failures);
   if (schedule.fresh_globals) output << "fresh_globals\n";
   if (schedule.reuse_addresses) output << "reuse_addresses\n";
+  if (schedule.readers != 0) output << fmt::format("readers {}\n", schedule.readers);
   for (const RacySite& site : schedule.racy_sites)
     output << fmt::format("racy {} {} {}\n", as_field(site.function), site.offset, site.piece_size);
   if (const std::optional<Weakening>& weakening = schedule.weakening) {

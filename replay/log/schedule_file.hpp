@@ -1,6 +1,7 @@
 // The explorer's schedule file, which docs/checking.md describes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -16,6 +17,8 @@ namespace ringside::log {
 inline constexpr int kScheduleVersion = 2;
 
 /// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
+inline constexpr std::array<std::string_view, 4> kLoopNames{"bounded", "spins", "idle", "long"};
+
 struct ScheduleStep {
   std::uint32_t thread = 0;
   std::string operation;
@@ -23,7 +26,7 @@ struct ScheduleStep {
   std::optional<std::uint32_t> after;    ///< The step whose value it overwrites.
   std::optional<std::uint32_t> starts;   ///< The thread that it starts.
   std::optional<std::uint32_t> variant;  ///< Which way it goes, where it has several.
-  std::string loop;                      ///< `spins` or `bounded`, when the thread then repeats itself.
+  std::string loop;                      ///< One of kLoopNames, when the thread then repeats itself.
   std::string comment;
   LineNumber line = 0;
 };
@@ -55,6 +58,7 @@ struct ScheduleFile {
   bool fresh_globals = false;
   bool reuse_addresses = false;
   std::vector<RacySite> racy_sites;
+  std::uint32_t readers = 0;  ///< A bit for each thread that has a word of its own in reader-writer locks.
 };
 
 /// The first word of the schedule that a hunt saves, which hunt/saved_run.hpp reads.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string_view>
 
 #include "support/progress.hpp"
 
@@ -15,6 +16,10 @@ class ProgressLine {
   ~ProgressLine() { wipe(); }
 
   [[nodiscard]] Progress callback();
+  /// Whether show() would write now.
+  [[nodiscard]] bool is_due() const { return Clock::now() >= next_update_; }
+  /// For a terminal only.
+  void show(std::string_view text);
   void wipe() noexcept;
 
  private:

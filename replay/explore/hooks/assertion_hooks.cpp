@@ -22,6 +22,12 @@ void ringside::detail::assumption_failed() {
   std::abort();
 }
 
+void ringside::detail::start_twins(bool is_starting) {
+  Thread* const thread = body_thread();
+  const InsideExplorer inside;
+  if (thread != nullptr) thread->started_twins = is_starting ? std::optional(0U) : std::nullopt;
+}
+
 int ringside::choose(int count) {
   Thread* const thread = body_thread();
   if (thread == nullptr) {

@@ -57,13 +57,16 @@ template <typename Word>
   return perform(thread, operation);
 }
 
+// Inlined into a hook that has saved all of its caller's registers, so that IdleRounds can compare them.
 template <typename Word>
 [[gnu::always_inline]] inline Reply perform_on(volatile Word* word, Operation operation) {
   operation.address = address_of(word);
   operation.size = sizeof(Word);
   Thread* const thread = body_thread();
   if (thread == nullptr) return perform_for_real(word, operation);
-  return is_waiter_count(operation.address) ? Reply{1} : perform_in_body(*thread, operation);
+  if (is_waiter_count(operation.address)) return Reply{1};
+  thread->rounds.hook_frame = address_of(__builtin_frame_address(0));
+  return perform_in_body(*thread, operation);
 }
 
 template <typename Word>
@@ -78,8 +81,8 @@ template <typename Word>
 }
 
 template <typename Word>
-Reply compare_exchange(volatile Word* word, Word expected, Word desired, int order, int failure_order, bool is_weak,
-                       Address caller) {
+[[gnu::always_inline]] inline Reply compare_exchange(volatile Word* word, Word expected, Word desired, int order,
+                                                     int failure_order, bool is_weak, Address caller) {
   return perform_on(word, {.operand = desired,
                            .expected = expected,
                            .pc = caller,
@@ -90,8 +93,8 @@ Reply compare_exchange(volatile Word* word, Word expected, Word desired, int ord
 }
 
 template <typename Word>
-int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int order, int failure_order, bool is_weak,
-                          Address caller) {
+[[gnu::always_inline]] inline int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int order,
+                                                        int failure_order, bool is_weak, Address caller) {
   const Reply reply = compare_exchange(word, *expected, desired, order, failure_order, is_weak, caller);
   if (reply.wrote) return 1;
   // The store to `expected` is checked for races too, since it may be a field of a node that other threads can reach.
@@ -161,14 +164,17 @@ using namespace ringside::explorer;
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses, readability-identifier-naming)
 #define RINGSIDE_UPDATE_HOOK(bits, Word, name)                                      \
   Word __tsan_atomic##bits##_##name(volatile Word* word, Word operand, int order) { \
+    __builtin_unwind_init();                                                        \
     return atomic_operation(word, Action::name, operand, order, RINGSIDE_CALLER()); \
   }
 
 #define RINGSIDE_ATOMIC_HOOKS(bits, Word)                                                                         \
   Word __tsan_atomic##bits##_load(volatile Word* word, int order) {                                               \
+    __builtin_unwind_init();                                                                                      \
     return atomic_operation(word, Action::load, Word{0}, order, RINGSIDE_CALLER());                               \
   }                                                                                                               \
   void __tsan_atomic##bits##_store(volatile Word* word, Word value, int order) {                                  \
+    __builtin_unwind_init();                                                                                      \
     atomic_operation(word, Action::store, value, order, RINGSIDE_CALLER());                                       \
   }                                                                                                               \
   RINGSIDE_UPDATE_HOOK(bits, Word, exchange)                                                                      \
@@ -180,14 +186,17 @@ using namespace ringside::explorer;
   RINGSIDE_UPDATE_HOOK(bits, Word, fetch_nand)                                                                    \
   int __tsan_atomic##bits##_compare_exchange_strong(volatile Word* word, Word* expected, Word desired, int order, \
                                                     int failure_order) {                                          \
+    __builtin_unwind_init();                                                                                      \
     return compare_exchange_into(word, expected, desired, order, failure_order, false, RINGSIDE_CALLER());        \
   }                                                                                                               \
   int __tsan_atomic##bits##_compare_exchange_weak(volatile Word* word, Word* expected, Word desired, int order,   \
                                                   int failure_order) {                                            \
+    __builtin_unwind_init();                                                                                      \
     return compare_exchange_into(word, expected, desired, order, failure_order, true, RINGSIDE_CALLER());         \
   }                                                                                                               \
   Word __tsan_atomic##bits##_compare_exchange_val(volatile Word* word, Word expected, Word desired, int order,    \
                                                   int failure_order) {                                            \
+    __builtin_unwind_init();                                                                                      \
     return static_cast<Word>(                                                                                     \
         compare_exchange(word, expected, desired, order, failure_order, false, RINGSIDE_CALLER()).seen);          \
   }

@@ -100,18 +100,59 @@ bool is_inside_shared_mutex(Thread& thread, Address caller) {
   return verdict->second;
 }
 
-// Where writers go first, each thread passes a turnstile, and a writer keeps it shut while it waits.
+/// The word by which the thread holds the lock, or else the lock's main word.
+Address held_word(Thread& thread, Address word) {
+  return !holds(thread, word) && holds(thread, word_for_thread(word, thread.number))
+             ? word_for_thread(word, thread.number)
+             : word;
+}
+
+int lock_by_reader_words(Thread& thread, Address word, Action action, Address caller) {
+  const Address own = word_for_thread(word, thread.number);
+  if (action == Action::lock_shared && held_word(thread, word) == own) {
+    const InsideExplorer inside;
+    thread.holds.push_back({own, false});
+    return 0;
+  }
+  take(thread, action == Action::lock ? word : own, Action::lock, Order::acquire, kForEver, caller);
+  for (ThreadNumber reader = 0; action == Action::lock && reader < kMaxThreads; ++reader) {
+    if (Execution::current().reader_words().has_word(reader))
+      take(thread, word_for_thread(word, reader), Action::lock, Order::acquire, kForEver, caller);
+  }
+  return 0;
+}
+
+int unlock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Address caller) {
+  const Address word = use(thread, rwlock);
+  const Address held = held_word(thread, word);
+  for (ThreadNumber reader = 0; held == word && reader < kMaxThreads; ++reader) {
+    if (Execution::current().reader_words().has_word(reader))
+      let_go(thread, word_for_thread(word, reader), Order::release, caller);
+  }
+  return let_go(thread, held, Order::release, caller);
+}
+
 int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patience patience, Address caller) {
   const Address word = use(thread, rwlock);
   if (has_only_first_events()) return take(thread, word, action, Order::acquire, patience, caller);
-  if (action == Action::lock_shared && holds(thread, word) && is_inside_shared_mutex(thread, caller)) {
-    Execution::current().fail_here(
+  Execution& execution = Execution::current();
+  if (action == Action::lock_shared && holds(thread, held_word(thread, word)) &&
+      is_inside_shared_mutex(thread, caller)) {
+    execution.fail_here(
         thread, Verdict::deadlock,
         "a thread locks a shared_mutex that it holds; that is undefined, and hangs wherever writers go first",
         "takes a shared lock on", address_of(rwlock));
   }
-  if (rwlock->__data.__flags != PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP)
-    return take(thread, word, action, Order::acquire, patience, caller);
+  const bool prefers_writers = rwlock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+  ReaderWords& words = execution.reader_words();
+  if (prefers_writers || patience.error != 0 ? !words.count_readers()
+                                             : action == Action::lock_shared && !words.admit(thread.number)) {
+    execution.outcome().abandon();
+    execution.stop(thread, Thread::Status::pruned);
+  }
+  if (words.readers() != 0) return lock_by_reader_words(thread, word, action, caller);
+  if (!prefers_writers) return take(thread, word, action, Order::acquire, patience, caller);
+  // Each thread passes a turnstile, and a writer keeps it shut while it waits.
   const Address turnstile = word | kSecondWord;
   if (const int error = take(thread, turnstile, Action::lock, Order::relaxed, patience, caller)) return error;
   const int error = take(thread, word, action, Order::acquire, patience, caller);
@@ -127,6 +168,17 @@ int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Add
   return lock_rwlock(thread, rwlock, Action::lock_shared, patience, caller);
 }
 
+/// Takes the operation that enqueued the thread. False if it timed out.
+bool sleep_until_signal(Thread& thread, Operation operation, Patience patience) {
+  operation.may_be_spurious = false;
+  operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
+  if ((patience.deadline != nullptr || has_only_first_events()) && perform(thread, operation).wrote) return false;
+  if (!has_only_first_events())
+    perform(thread, on_model_word(word_for_thread(operation.address, thread.number), Action::take_signal,
+                                  Order::relaxed, operation.pc));
+  return true;
+}
+
 int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience, Address caller) {
   Operation operation =
       on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
@@ -135,15 +187,21 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Pati
   operation.may_be_spurious = patience.deadline == nullptr;
   const bool is_asleep = perform(thread, operation).wrote;
   unlock_mutex(thread, mutex, caller);
-  operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
-  operation.may_be_spurious = false;
-  const int result = is_asleep && perform(thread, operation).wrote ? patience.give_up(thread) : 0;
+  const int result = is_asleep && !sleep_until_signal(thread, operation, patience) ? patience.give_up(thread) : 0;
   lock_mutex(thread, mutex, kForEver, caller);
   return result;
 }
 
 int notify(Thread& thread, pthread_cond_t* condition, Action action, Address caller) {
-  perform(thread, on_model_word(use(thread, condition), action, Order::relaxed, caller));
+  const Operation operation = on_model_word(use(thread, condition), action, Order::relaxed, caller);
+  const Reply reply = perform(thread, operation);
+  if (has_only_first_events()) return 0;
+  const Value woken = reply.seen ^ effect_of(operation, reply.seen, reply.variant).written;
+  for (ThreadNumber sleeper = 0; woken >> sleeper != 0; ++sleeper) {
+    if ((woken >> sleeper & 1) != 0)
+      perform(thread,
+              on_model_word(word_for_thread(operation.address, sleeper), Action::signal, Order::relaxed, caller, 1));
+  }
   return 0;
 }
 
@@ -185,7 +243,7 @@ int arrive(Thread& thread, pthread_barrier_t* barrier, Address caller) {
 
 template <typename Object>
 int destroy(Thread& thread, Object* object) {
-  if (holds(thread, use(thread, object))) {
+  if (holds(thread, held_word(thread, use(thread, object)))) {
     Execution::current().fail_here(thread, Verdict::crash, "a lock is destroyed by the thread that holds it",
                                    "destroys", address_of(object));
   }
@@ -220,7 +278,7 @@ RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_lock,
 RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_trylock,
                      take(thread, use(thread, object), Action::lock, Order::acquire, kNotAtAll, caller))
 RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_unlock, let_go(thread, use(thread, object), Order::release, caller))
-RINGSIDE_OBJECT_HOOK(pthread_rwlock_t, pthread_rwlock_unlock, let_go(thread, use(thread, object), Order::release, caller))
+RINGSIDE_OBJECT_HOOK(pthread_rwlock_t, pthread_rwlock_unlock, unlock_rwlock(thread, object, caller))
 RINGSIDE_OBJECT_HOOK(pthread_mutex_t, pthread_mutex_unlock, unlock_mutex(thread, object, caller))
 
 RINGSIDE_HOOK(int, pthread_cond_wait, (pthread_cond_t* cond, pthread_mutex_t* mutex), (cond, mutex),

@@ -35,8 +35,15 @@ struct alignas(16) View {
   }
 };
 
-/// What is known of the loop that a thread is in after a step, when it has begun to repeat itself.
-enum class Loop : std::uint8_t { unknown, bounded, spins };
+/// What is known of the loop that a thread is in after a step, when it has begun to repeat itself. From
+/// `bounded` on, in the order of log::kLoopNames.
+enum class Loop : std::uint8_t {
+  unknown,
+  bounded,
+  spins,
+  idle,     ///< Its last round changed nothing.
+  lengthy,  ///< It is bounded and only reads, but has too many rounds to explore.
+};
 
 /// The choices that make one event. A list of them replays an execution.
 struct Step {

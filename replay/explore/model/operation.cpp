@@ -56,6 +56,7 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
     case Action::claim_block:
     case Action::drop_exception:
     case Action::exchange: return writes(operation, operand);
+    case Action::signal:
     case Action::fetch_add: return writes(operation, seen + operand);
     case Action::fetch_sub: return writes(operation, seen - operand);
     case Action::fetch_and: return writes(operation, seen & operand);
@@ -75,6 +76,7 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
     case Action::notify_all: return writes_if_free(operation, seen < kExclusive, 0);
     case Action::futex_enter: return writes_if_free(operation, seen < kExclusive, seen | kExclusive);
     case Action::once: return seen > kOnceRunning ? kOnlyReads : writes_if_free(operation, seen == 0, kOnceRunning);
+    case Action::take_signal:
     case Action::semaphore_wait: return writes_if_free(operation, seen != 0, seen - 1);
     case Action::arrive: return arrives(operation, seen);
     case Action::choose:
@@ -86,12 +88,13 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
 
 std::string_view name_of(Action action) {
   // Schedule files store these.
-  constexpr std::array<std::string_view, 35> kNames{
+  constexpr std::array<std::string_view, 37> kNames{
       "load",       "store",       "exchange",         "fetch_add",     "fetch_sub",    "fetch_and", "fetch_or",
       "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",        "join",      "finish",
       "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",         "wake",      "time_out",
       "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "barrier_wait", "call_once", "sem_wait",
-      "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception"};
+      "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception",
+      "signal",     "woken"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

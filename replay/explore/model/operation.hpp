@@ -71,6 +71,10 @@ enum class Action : std::uint8_t {
   claim_block,
   // Gives up one of the references to an exception.
   drop_exception,
+  // A sleeper on a condition variable has a word of its own, so that what happens there after its wake-up is nothing to
+  // it.
+  signal,
+  take_signal,
 };
 
 /// Whether it is an operation of std::atomic. Those come first in the enum.
@@ -91,8 +95,15 @@ inline constexpr Address kSecondWord = Address{1} << 61;
 /// Set too for a word that belongs to no object of the program.
 inline constexpr Address kNoObject = Address{1} << 60;
 
+/// These bits tell the words apart that an object has for each thread: a lock for its readers, or a condition variable
+/// for its sleepers.
+inline constexpr Address kThreadBits = Address{63} << 48;
+constexpr Address word_for_thread(Address word, ThreadNumber thread) { return word | Address{thread + 1U} << 48; }
+
 /// The address of the object that a word belongs to, or 0.
-constexpr Address object_of(Address word) { return (word & kNoObject) != 0 ? 0 : word & ~(kModelWord | kSecondWord); }
+constexpr Address object_of(Address word) {
+  return (word & kNoObject) != 0 ? 0 : word & ~(kModelWord | kSecondWord | kThreadBits);
+}
 
 struct Operation {
   Value operand = 0;

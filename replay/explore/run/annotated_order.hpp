@@ -40,7 +40,11 @@ class AnnotatedOrder {
   /// What comes before the thread's next access, by the memory model or by annotation. Good until the next call.
   [[nodiscard]] const View& view_of(ThreadNumber thread) {
     const View& real = graph_.view_after(graph_.last_of(thread));
-    if (acquires_.empty()) return real;
+    return acquires_.empty() ? real : widened(thread, real);
+  }
+
+ private:
+  [[gnu::noinline]] const View& widened(ThreadNumber thread, const View& real) {
     widened_ = real;
     for (const Mark& acquire : acquires_) {
       if (acquire.thread == thread || real.has(acquire.thread, acquire.index)) widened_.join(acquire.view);
@@ -48,7 +52,6 @@ class AnnotatedOrder {
     return widened_;
   }
 
- private:
   struct Mark {
     Address name;
     ThreadNumber thread;

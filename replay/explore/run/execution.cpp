@@ -23,6 +23,8 @@ void Execution::prepare(const Subject& subject) {
   threads_.begin_search();
   memory_.begin_search(subject.fresh_globals);
   loops_.begin_search();
+  idle_rounds_.begin_search();
+  reader_words_.begin_search(subject.readers, subject.is_exhaustive && !subject.is_replay);
   races_.begin_search(subject.accepted_races, subject.racy_sites);
   free_lists_.begin_search();
   warnings_.clear();
@@ -53,6 +55,10 @@ void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* a
   thread.argument = argument;
   thread.clock_ns = parent != nullptr ? parent->clock_ns : 0;
   thread.spurious_left = subject_.spurious_failures;
+  thread.first_index = graph_.count_of(number);
+  thread.earlier_twins = parent != nullptr ? parent->started_twins.value_or(0) : 0;
+  thread.started_twins.reset();
+  idle_rounds_.begin_thread(thread);
   try {
     thread.fiber.restart(run_thread, &thread);
   } catch (const std::system_error& error) {
@@ -75,6 +81,7 @@ void Execution::advance(Thread& thread, Loop known) {
   threads_.resume(thread);
   if (!is_running() || thread.status != Thread::Status::ready) return;
   loops_.note_arrival(thread, known);
+  idle_rounds_.note_arrival(thread);
   if (graph_.count_of(thread.number) >= kMaxEventsPerThread) {
     outcome_.fail(
         {Verdict::error,
@@ -124,7 +131,7 @@ void Execution::apply(const Step& step) {
   if (!is_access(kind)) apply_to_threads(thread, step, kind);
   event.clock_ns = thread.clock_ns;
   if (!is_running() || thread.status != Thread::Status::ready) return;
-  thread.loop.complete(thread.reply, kind == EventKind::update_write ? event.previous : id);
+  thread.loop.complete(thread.reply, kind == EventKind::update_write ? event.previous : id, kind != EventKind::read);
   advance(thread, step.loop);
 }
 
@@ -143,6 +150,7 @@ void Execution::apply_to_threads(Thread& thread, const Step& step, EventKind kin
     start_thread(static_cast<ThreadNumber>(step.link),
                  reinterpret_cast<void* (*)(void*)>(pointer_to(static_cast<Address>(thread.pending.expected))),
                  pointer_to(static_cast<Address>(thread.pending.operand)), &thread);
+    if (thread.started_twins) *thread.started_twins |= 1U << step.link;
   }
 }
 
@@ -154,7 +162,7 @@ bool Execution::arrives_at(const Step& step) {
   return step.link == kNone || graph_[step.link].location == thread->location;
 }
 
-void Execution::follow(std::span<const Step> steps, bool probes) {
+void Execution::follow(std::span<const Step> steps, std::size_t new_steps) {
   for (const Step& step : steps) {
     if (is_running() && !arrives_at(step)) {
       Failure failure{Verdict::error,
@@ -166,7 +174,7 @@ void Execution::follow(std::span<const Step> steps, bool probes) {
     }
     if (!is_running()) return;
     apply(step);
-    if (probes) probe_if_repeating(threads_[step.thread]);
+    if (&step + new_steps >= steps.data() + steps.size()) examine_loop(threads_[step.thread]);
   }
 }
 

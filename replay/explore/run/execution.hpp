@@ -18,9 +18,11 @@
 #include "explore/model/graph.hpp"
 #include "explore/run/accepted_races.hpp"
 #include "explore/run/free_lists.hpp"
+#include "explore/run/idle_rounds.hpp"
 #include "explore/run/loop_prober.hpp"
 #include "explore/run/memory.hpp"
 #include "explore/run/outcome.hpp"
+#include "explore/run/reader_words.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/stuck_judge.hpp"
 #include "explore/run/thread_table.hpp"
@@ -43,6 +45,7 @@ struct Subject {
   bool has_only_first_events = false;
   std::vector<std::string> accepted_races;
   AcceptedRaces::Sites racy_sites;
+  std::uint32_t readers = 0;  ///< See ReaderWords.
 };
 
 class Execution {
@@ -57,18 +60,33 @@ class Execution {
   /// Starts a search.
   void prepare(const Subject& subject);
   /// Whether the search has learned of choices that its earlier executions lacked.
-  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned(); }
+  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned() || reader_words_.has_learned(); }
+  void start_over() {
+    free_lists_.start_over();
+    reader_words_.start_over();
+  }
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
   /// The choice that is always consistent: to read the newest value, or to write after it.
   [[nodiscard]] Step newest_step(Thread& thread);
   /// The thread must be able to step, and the step must be one of its choices.
   void apply(const Step& step);
-  /// Applies the steps; one that the body does not reach is an error. With `probes`, it probes each new loop.
-  void follow(std::span<const Step> steps, bool probes);
+  /// Applies the steps; one that the body does not reach is an error. It examines the loops of the last `new_steps`.
+  void follow(std::span<const Step> steps, std::size_t new_steps = 0);
+  /// Finds out whether the step just taken has left the thread spinning.
+  void examine_loop(Thread& thread) {
+    stop_if_idle(thread);
+    probe_if_repeating(thread);
+  }
   /// Probes the thread's loop if it needs that, and notes the result in the thread's last step.
   void probe_if_repeating(Thread& thread) {
     if (loops_.needs_probe(thread)) graph_[graph_.last_of(thread.number)].step.loop = loops_.probe(thread);
+  }
+  /// Stops the thread if its last round was idle, and notes that in its last step.
+  void stop_if_idle(Thread& thread) {
+    if (!idle_rounds_.has_ended(thread)) return;
+    graph_[graph_.last_of(thread.number)].step.loop = Loop::idle;
+    LoopProber::stop_idle(thread);
   }
   /// Call it when the execution has stopped or no thread can step. It judges any stuck threads, and tidies up.
   Ending end();
@@ -108,6 +126,8 @@ class Execution {
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] AcceptedRaces& races() { return races_; }
   [[nodiscard]] FreeLists& free_lists() { return free_lists_; }
+  [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
+  [[nodiscard]] const IdleRounds& idle_rounds() const { return idle_rounds_; }
   [[nodiscard]] Warnings& warnings() { return warnings_; }
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
@@ -147,6 +167,8 @@ class Execution {
   StepRules rules_{graph_, threads_};
   Memory memory_{graph_, threads_, outcome_};
   LoopProber loops_{graph_, threads_, memory_.heap(), outcome_};
+  IdleRounds idle_rounds_{graph_, memory_, outcome_};
+  ReaderWords reader_words_;
   Tracer tracer_;
   AcceptedRaces races_;
   FreeLists free_lists_;

@@ -62,6 +62,7 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
     if (site != 0) describe_access(point, thread, range, changes_memory(touch), site);
   }
   memory_.access(thread, range, touch, thread.last_trace);
+  if (idle_rounds_.is_watching()) idle_rounds_.note_access(thread, range, touch);
   if (!is_running()) leave(thread);
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
@@ -86,6 +87,7 @@ void Execution::destroy(Thread& thread, Range object) {
 
 void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
   const InsideExplorer inside;
+  thread.rounds.forget_snapshots();
   request.site = &call_site(thread, caller);
   request.access = memory_.lifetimes().next_access(thread, Touch::allocate, trace(thread, 0));
   Heap& heap = memory_.heap();
@@ -97,6 +99,7 @@ void* Execution::allocate(Thread& thread, Heap::Request request, Address caller,
 
 void Execution::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
+  thread.rounds.forget_snapshots();
   Lifetimes& lifetimes = memory_.lifetimes();
   lifetimes.free(range, lifetimes.next_access(thread, Touch::free, trace(thread, range.begin)), is_checked);
   if (!is_running()) leave(thread);

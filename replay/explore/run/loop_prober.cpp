@@ -16,6 +16,10 @@ constexpr std::uint32_t kMostClockReadings = 20'000;
 constexpr Address kMostAllocated = 256 * kMebibyte;
 constexpr std::uint32_t kComparedRounds = 300;
 
+bool writes(Cycle cycle) {
+  return std::ranges::any_of(cycle, [](const LoopWatch::Record& record) { return record.reply.wrote; });
+}
+
 }  // namespace
 
 void LoopProber::begin_search() {
@@ -63,6 +67,7 @@ LoopProber::Finding LoopProber::run_rounds(Thread& thread) {
   for (std::uint32_t round = 1; round * cycle.size() <= kMostOperations; ++round) {
     for (const LoopWatch::Record& record : cycle) {
       if (has_left(record)) return Finding::ends;
+      ++operations_;
       thread.reply = record.reply;
       threads_.resume(thread);
     }
@@ -101,7 +106,7 @@ Loop LoopProber::probe(Thread& thread) {
   const Operation pending = thread.pending;
   touched_.clear();
   places_.clear();
-  accesses_ = 0;
+  accesses_ = operations_ = 0;
   own_stack_ = stack_of(thread.number);
   new_blocks_ = {heap_.top_of(thread.number), heap_of(thread.number).end};
   const std::uint64_t key = key_of(thread);
@@ -110,7 +115,7 @@ Loop LoopProber::probe(Thread& thread) {
   activity_ = Activity::none;
   if (ends) {
     outcome_.run_again();
-    return Loop::bounded;
+    return operations_ >= kMostRecordedRepeats && !writes(thread.loop.cycle()) ? Loop::lengthy : Loop::bounded;
   }
   for (const Touched& touched : touched_) {
     if (touched.is_written) *pointer_to<std::uint64_t>(touched.granule) = touched.before;
@@ -134,7 +139,7 @@ void LoopProber::note_access(Range range, Touch touch) {
 // A bounded loop that only reads may be too long to explore. Its remaining rounds all get the values of its last one.
 void LoopProber::skip_long_loop(Thread& thread) {
   const Cycle cycle = thread.loop.cycle();
-  if (std::ranges::any_of(cycle, [](const LoopWatch::Record& record) { return record.reply.wrote; })) return;
+  if (writes(cycle)) return;
   cut_a_long_loop_ = true;
   activity_ = Activity::skipping;
   for (std::size_t next = 0; outcome_.is_running() && thread.status == Thread::Status::ready &&
@@ -145,6 +150,7 @@ void LoopProber::skip_long_loop(Thread& thread) {
   }
   activity_ = Activity::none;
   thread.in_bounded_loop = false;
+  thread.rounds.clear();
   thread.loop.arrive();
 }
 

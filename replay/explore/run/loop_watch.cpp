@@ -7,6 +7,7 @@ void LoopWatch::clear() {
   seen_signatures_.reset();
   period_ = 0;
   repeats_ = 0;
+  is_idle_ = false;
 }
 
 void LoopWatch::arrive() {
@@ -15,11 +16,17 @@ void LoopWatch::arrive() {
     return;
   }
   repeats_ = 0;
-  period_ = seen_signatures_[signature_ >> 54] ? find_period() : 0;
+  may_have_been_here_ = seen_signatures_[signature_ >> 54];
+  period_ = may_have_been_here_ ? find_period() : 0;
   seen_signatures_[signature_ >> 54] = true;
 }
 
-void LoopWatch::complete(Reply reply, EventId event) { records_.push_back({reply, signature_, event}); }
+std::span<const LoopWatch::Record> LoopWatch::last_round() const {
+  for (std::size_t length = 1; may_have_been_here_ && length <= std::min(records_.size(), kLongestPeriod); ++length) {
+    if (records_[records_.size() - length].signature == signature_) return records().last(length);
+  }
+  return {};
+}
 
 bool LoopWatch::same_as_before(std::size_t index, std::size_t period) const {
   return records_[index].signature == records_[index - period].signature &&

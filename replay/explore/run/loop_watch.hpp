@@ -27,6 +27,7 @@ class LoopWatch {
     Reply reply;
     std::uint64_t signature = 0;  ///< Of the operation, its operands and its call stack.
     EventId event = kNone;        ///< Its read, or its only event.
+    bool may_release = false;
   };
 
   void clear();
@@ -35,7 +36,9 @@ class LoopWatch {
   /// Looks for a repetition that the pending operation continues.
   void arrive();
   /// Takes the answer to that operation.
-  void complete(Reply reply, EventId event);
+  void complete(Reply reply, EventId event, bool may_release = false) {
+    records_.push_back({reply, signature_, event, may_release});
+  }
   void amend_last_value(Value seen) { records_.back().reply.seen = seen; }
 
   [[nodiscard]] std::uint64_t signature() const { return signature_; }
@@ -50,7 +53,19 @@ class LoopWatch {
   [[nodiscard]] std::uint32_t repeats() const { return repeats_; }
   /// The last round. The pending operation matches its first.
   [[nodiscard]] std::span<const Record> cycle() const { return std::span(records_).last(period_); }
-  [[nodiscard]] std::span<const Record> last_two_cycles() const { return std::span(records_).last(2 * period_); }
+  /// The rounds that show it to repeat: the last two, or one that was idle.
+  [[nodiscard]] std::span<const Record> repetition() const {
+    return std::span(records_).last(is_idle_ ? period_ : 2 * period_);
+  }
+  [[nodiscard]] std::span<const Record> records() const { return records_; }
+  /// The operations since it was last at the pending one. Empty if that is not recent.
+  [[nodiscard]] std::span<const Record> last_round() const;
+  /// Takes that round for its cycle.
+  void mark_idle() {
+    period_ = last_round().size();
+    is_idle_ = true;
+  }
+  [[nodiscard]] bool is_idle() const { return is_idle_; }
 
  private:
   static constexpr std::size_t kLongestPeriod = 256;
@@ -63,6 +78,8 @@ class LoopWatch {
   std::uint64_t signature_ = 0;
   std::size_t period_ = 0;
   std::uint32_t repeats_ = 0;
+  bool is_idle_ = false;
+  bool may_have_been_here_ = false;
 };
 
 }  // namespace ringside::explorer

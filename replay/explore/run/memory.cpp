@@ -79,6 +79,25 @@ void Memory::note_unchecked(Range range, Touch touch) {
   if (changes_memory(touch)) fresh_.save(range, heap_);
 }
 
+bool Memory::is_written_by_another(Address address, ThreadNumber thread) {
+  return shadow_.find(address, [&](Access access) {
+    return access.thread != thread && changes_memory(access.touch);
+  }) != nullptr;
+}
+
+bool Memory::may_read_any_value(const Thread& thread) {
+  const View& view = order_.view_of(thread.number);
+  const auto is_unordered = [&](Access access) {
+    return is_plain_change(access.touch) && access.thread != thread.number && !view.has(access.thread, access.index);
+  };
+  const Range range{thread.pending.address, thread.pending.address + thread.pending.size};
+  for (Address byte = range.begin; byte < range.end; ++byte) {
+    if (shadow_.find(byte, is_unordered) != nullptr) return false;
+  }
+  const Access* const allocator = heap_.allocator_of(range);
+  return !graph_.location(thread.location).is_uninitialised && (allocator == nullptr || !is_unordered(*allocator));
+}
+
 void Memory::settle_guard(Thread& thread, Address guard) {
   if (thread.pending.address != guard) return;
   const Value done = value_from(pointer_to(guard), 1);

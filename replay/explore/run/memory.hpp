@@ -41,6 +41,10 @@ class Memory {
   /// The thread has just read the guard of a static variable, and then run or awaited its initialiser. Makes it look as
   /// if that had happened before the body began.
   void settle_guard(Thread& thread, Address guard);
+  [[nodiscard]] bool is_written_by_another(Address address, ThreadNumber thread);
+  /// Whether the thread's pending read is sound whichever value it gets: it follows the atomic's initialisation
+  /// already.
+  [[nodiscard]] bool may_read_any_value(const Thread& thread);
   [[nodiscard]] const Heap::Block* find_leak() { return heap_.find_leak(shadow_.granules()); }
 
   [[nodiscard]] Heap& heap() { return heap_; }

@@ -131,14 +131,7 @@ const Access* Shadow::forget(Range range, ThreadNumber thread, const View& after
   return unordered;
 }
 
-const Access* Shadow::last_write(Address address) {
-  const std::uint8_t byte = bytes_in(granule_of(address), {address, address + 1});
-  for (std::int32_t place = cell_for(granule_of(address)).accesses; place != kEnd; place = accesses_[place].next) {
-    if ((accesses_[place].bytes & byte) != 0 && changes_memory(accesses_[place].access.touch))
-      return &accesses_[place].access;
-  }
-  return nullptr;
-}
+std::int32_t Shadow::accesses_at(Address address) { return cell_for(granule_of(address)).accesses; }
 
 LocationId Shadow::location_at(Address address, std::uint16_t size) {
   for (std::int32_t place = cell_for(granule_of(address)).atomics; place != kEnd; place = atomics_[place].next) {

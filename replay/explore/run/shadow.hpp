@@ -61,8 +61,18 @@ class Shadow {
   /// Forgets all about the memory, at the end of its life. Returns an access to it that does not come first, or null:
   /// an event must be in `after_events`, and any other access in `after_others`.
   const Access* forget(Range range, ThreadNumber thread, const View& after_events, const View& after_others);
-  /// A write to the byte that no later one has replaced, or null.
-  [[nodiscard]] const Access* last_write(Address address);
+  /// An access to the byte that passes the test, and that no later one has replaced, or null.
+  template <typename Test>
+  [[nodiscard]] const Access* find(Address address, Test test) {
+    for (std::int32_t place = accesses_at(address); place != kEnd; place = accesses_[place].next) {
+      if ((accesses_[place].bytes >> address % kGranule & 1) != 0 && test(accesses_[place].access))
+        return &accesses_[place].access;
+    }
+    return nullptr;
+  }
+  [[nodiscard]] const Access* last_write(Address address) {
+    return find(address, [](Access access) { return changes_memory(access.touch); });
+  }
 
   /// The live atomic location that is exactly these bytes, or kNone. A model word has size 0.
   [[nodiscard]] LocationId location_at(Address address, std::uint16_t size);
@@ -104,6 +114,7 @@ class Shadow {
   /// The granule's cell, or the free one where it would go.
   Cell& probe(Address granule);
   Cell& cell_for(Address granule);
+  [[nodiscard]] std::int32_t accesses_at(Address address);
   void grow();
   void end_locations(const Cell& cell, std::uint8_t bytes);
   const Access* record_in(Cell& cell, std::uint8_t bytes, Access access, const View& view);

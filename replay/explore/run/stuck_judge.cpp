@@ -14,7 +14,7 @@ bool StuckJudge::has_thread(Thread::Status status) const {
 // A loop that writes a location in every round goes on reading another thread's value there only while that thread
 // overwrites it in between, each time. Sooner or later it reads its own.
 bool StuckJudge::misses_own_write(const Thread& thread, const Event& read) const {
-  const int round_before = graph_[thread.loop.last_two_cycles().front().event].index;
+  const int round_before = graph_[thread.loop.repetition().front().event].index;
   for (const Event* earlier = &read; earlier->index > round_before;) {
     earlier = &graph_[earlier->previous];
     if (earlier->is_write() && earlier->location == read.location) return earlier->value != read.value;
@@ -27,7 +27,7 @@ bool StuckJudge::is_in_a_spin(const Event& write) const {
   if (!writer.loop.is_repeating() || writer.status == Thread::Status::blocked ||
       writer.status == Thread::Status::finished)
     return false;
-  return write.index >= graph_[writer.loop.last_two_cycles().front().event].index;
+  return write.index >= graph_[writer.loop.repetition().front().event].index;
 }
 
 bool StuckJudge::misses_a_write(const Event& read, bool took_a_lock) const {
@@ -56,6 +56,22 @@ bool StuckJudge::waits_on_old_value(const Thread& thread) const {
   });
 }
 
+const Thread* StuckJudge::holder_of(Address word) const {
+  const std::span<Thread* const> started = threads_.started();
+  const auto holder = std::ranges::find_if(
+      started, [&](const Thread* thread) { return std::ranges::count(thread->holds, word, &Thread::Hold::lock) != 0; });
+  return holder == started.end() ? nullptr : *holder;
+}
+
+// A real reader would get in, since the writer does not have the whole lock yet.
+bool StuckJudge::waits_for_half_a_writer(const Thread& thread) const {
+  const Address word = thread.pending.address;
+  if (thread.status != Thread::Status::blocked || (word & kThreadBits) == 0) return false;
+  const Thread* const holder = holder_of(word);
+  return holder != nullptr && holder != &thread && holder->status == Thread::Status::blocked &&
+         (holder->pending.address & kThreadBits) != 0 && object_of(holder->pending.address) == object_of(word);
+}
+
 Failure::Party StuckJudge::describe(const Thread& thread) const {
   if (thread.status == Thread::Status::stalled) return {thread.number, thread.last_trace, "keeps reading"};
   if (thread.status == Thread::Status::spinning) return {thread.number, thread.pending.trace, "spins on"};
@@ -63,23 +79,21 @@ Failure::Party StuckJudge::describe(const Thread& thread) const {
     return {thread.number, thread.pending.trace,
             fmt::format("waits to join thread {}", thread.pending.joined_thread())};
   }
-  const std::span<Thread* const> started = threads_.started();
-  const auto holder = std::ranges::find_if(started, [&](const Thread* other) {
-    return std::ranges::count(other->holds, thread.pending.address, &Thread::Hold::lock) != 0;
-  });
-  if (holder == started.end()) return {thread.number, thread.pending.trace, "waits for a signal on"};
+  const Thread* const holder = holder_of(thread.pending.address);
+  if (holder == nullptr) return {thread.number, thread.pending.trace, "waits for a signal on"};
   if ((thread.pending.address & kSecondWord) != 0)
     return {thread.number, thread.pending.trace,
-            fmt::format("waits behind the writer, thread {}, for", (*holder)->number)};
-  return {thread.number, thread.pending.trace,
-          *holder == &thread ? "waits for itself to unlock"
-                             : fmt::format("waits for thread {} to unlock", (*holder)->number)};
+            fmt::format("waits behind the writer, thread {}, for", holder->number)};
+  return {
+      thread.number, thread.pending.trace,
+      holder == &thread ? "waits for itself to unlock" : fmt::format("waits for thread {} to unlock", holder->number)};
 }
 
 bool StuckJudge::is_redundant() const {
   return std::ranges::any_of(threads_.started(), [&](const Thread* thread) {
     const bool waits = thread->status == Thread::Status::blocked || thread->status == Thread::Status::spinning;
-    return thread->status == Thread::Status::pruned || (waits && waits_on_old_value(*thread));
+    return thread->status == Thread::Status::pruned || (waits && waits_on_old_value(*thread)) ||
+           waits_for_half_a_writer(*thread);
   });
 }
 

@@ -31,6 +31,8 @@ class StuckJudge {
   [[nodiscard]] bool misses_own_write(const Thread& thread, const Event& read) const;
   [[nodiscard]] bool is_in_a_spin(const Event& write) const;
   [[nodiscard]] bool misses_a_write(const Event& read, bool took_a_lock) const;
+  [[nodiscard]] const Thread* holder_of(Address word) const;
+  [[nodiscard]] bool waits_for_half_a_writer(const Thread& thread) const;
   [[nodiscard]] Failure::Party describe(const Thread& thread) const;
 
   const Graph& graph_;

@@ -3,12 +3,14 @@
 #include <pthread.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "explore/run/call_stack.hpp"
 #include "explore/run/fiber.hpp"
 #include "explore/run/loop_watch.hpp"
+#include "explore/run/round_log.hpp"
 
 namespace ringside::explorer {
 
@@ -70,6 +72,10 @@ struct Thread {
   std::uint32_t clock_shift = 0;
   std::uint32_t spurious_left = 0;
   std::uint32_t children = 0;
+  int first_index = 0;  ///< Of its first event. Threads that had its number before have used the lower ones.
+  std::uint32_t earlier_twins = 0;  ///< A bit for each thread that was declared symmetric to it, and started before it.
+  /// While it starts symmetric threads, those so far.
+  std::optional<std::uint32_t> started_twins;
   std::uint32_t spare_numbers = 0;  ///< A bit for each thread that it has joined, whose number it may give out again.
   std::uint32_t reads_in_a_row = 0;
   std::uint32_t accesses_in_a_row = 0;
@@ -86,6 +92,7 @@ struct Thread {
   TraceId last_trace = 0;
   Fiber fiber;
   LoopWatch loop;
+  RoundLog rounds;
 
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;

@@ -104,16 +104,19 @@ Traps::Traps(bool with_watchdog) : signal_stack_(std::size_t{128} << 10) {
   for (const int signal : kFatalSignals) handle(signal, on_fatal_signal);
   handle(watchdog_signal(), on_watchdog);
   previous_terminate = std::set_terminate(on_terminate);
+  if (with_watchdog) watchdog_ = start_watchdog();
+}
 
+std::optional<timer_t> Traps::start_watchdog() {
   sigevent alarm{};
   alarm.sigev_notify = SIGEV_THREAD_ID;
   alarm.sigev_signo = watchdog_signal();
   alarm._sigev_un._tid = gettid();
-  if (timer_t timer{}; with_watchdog && timer_create(CLOCK_MONOTONIC, &alarm, &timer) == 0) {
-    const itimerspec period{{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
-    timer_settime(timer, 0, &period, nullptr);
-    watchdog_ = timer;
-  }
+  timer_t timer{};
+  if (timer_create(CLOCK_MONOTONIC, &alarm, &timer) != 0) return std::nullopt;
+  const itimerspec period{{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
+  timer_settime(timer, 0, &period, nullptr);
+  return timer;
 }
 
 Traps::~Traps() {

@@ -18,6 +18,9 @@ class Traps {
   Traps& operator=(const Traps&) = delete;
   ~Traps();
 
+  /// A forked process inherits the handlers, but needs this for the watchdog's timer.
+  static std::optional<timer_t> start_watchdog();
+
  private:
   std::vector<char> signal_stack_;
   stack_t previous_stack_{};

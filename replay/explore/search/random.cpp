@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "explore/search/search.hpp"
+#include "explore/search/turns.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -55,7 +56,7 @@ class RandomRun {
         demoted_[running->number] = ++demotions_;
         running = nullptr;
       }
-      if (running == nullptr || !can_go(*running)) {
+      if (running == nullptr || !can_go(execution_, *running)) {
         running = choose();
         streak = 0;
       }
@@ -77,25 +78,17 @@ class RandomRun {
     return static_cast<std::int64_t>(Random(priority_salt_ + thread.number).next() >> 1);
   }
 
-  bool can_go(Thread& thread) {
-    if (!execution_.threads().can_step(thread)) return false;
-    if (thread.next_kind != EventKind::read || is_atomic_access(thread.pending.action)) return true;
-    const Step newest = execution_.newest_step(thread);
-    return effect_of(thread.pending, graph_.value_at(thread.location, graph_.rank_of(newest.link)), 0).kind !=
-           Effect::Kind::blocks;
-  }
-
   Thread* choose() {
     Thread* best = nullptr;
     bool all_idle = true;
     for (Thread* const thread : execution_.threads().started()) {
       if (thread->status == Thread::Status::mid_update) return thread;
-      if (!can_go(*thread)) continue;
+      if (!can_go(execution_, *thread)) continue;
       all_idle = all_idle && is_idle(*thread);
       if (best == nullptr || priority_of(*thread) > priority_of(*best)) best = thread;
     }
     if (best != nullptr && !all_idle) return best;
-    settle_stuck_threads();
+    settle_stuck_threads(execution_);
     return nullptr;
   }
 
@@ -103,15 +96,6 @@ class RandomRun {
     constexpr std::uint32_t kRepeatsBeforeProbing = 100;
     return thread.loop.repeats() >= kRepeatsBeforeProbing && !thread.in_bounded_loop &&
            !execution_.stuck_judge().waits_on_old_value(thread);
-  }
-
-  // No thread can make progress. Probe the loops and let the waits block, so that the StuckJudge sees every thread's
-  // state.
-  void settle_stuck_threads() {
-    for (Thread* const thread : execution_.threads().started()) {
-      if (!execution_.is_running() || !execution_.threads().can_step(*thread)) continue;
-      can_go(*thread) ? execution_.probe_if_repeating(*thread) : execution_.apply(execution_.newest_step(*thread));
-    }
   }
 
   /// Returns whether the step may have let another thread go on.
@@ -172,7 +156,7 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     if (!is_ours && number != 0) continue;
     if (is_ours && !progress.check_bounds(bounds)) return progress;
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
-    Ending ending = run_plan(execution, {}, false, [&] { run.go_on(); });
+    Ending ending = run_plan(execution, {}, 0, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
     if (ending == Ending::redundant && execution.stuck_judge().has_pruned_thread()) {
       // Dropped executions have a bound of their own, in case an assumption never holds.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "explore/run/execution.hpp"
@@ -13,6 +14,7 @@ struct Bounds {
   std::optional<std::uint64_t> executions;
   std::optional<std::chrono::steady_clock::time_point> deadline;
   ExploreOptions::Shard shard;
+  std::uint32_t jobs = 1;
   /// If set, it is told the count of executions now and then.
   std::function<void(std::uint64_t)> on_progress;
 };
@@ -41,10 +43,23 @@ struct Progress {
   }
 };
 
-Progress search_exhaustively(Execution& execution, const Bounds& bounds);
+/// The first steps of a plan, which many share, and one more.
+struct Branch {
+  void copy_to(Plan& plan) const {
+    plan.assign(base->begin(), base->begin() + static_cast<std::ptrdiff_t>(length));
+    plan.push_back(last);
+  }
+
+  std::shared_ptr<Plan> base;
+  std::size_t length = 0;
+  Step last;
+};
+
+/// If it must start over after the shards have parted, it makes the bounds those of the whole search.
+Progress search_exhaustively(Execution& execution, Bounds& bounds);
 Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64_t seed);
 
-/// The fixed order of the exhaustive search: an unfinished read-modify-write, else the oldest thread that can step.
+/// An unfinished read-modify-write, else the oldest thread that can step.
 inline Thread* next_thread(const Execution& execution) {
   Thread* next = nullptr;
   for (Thread* const thread : execution.threads().started()) {
@@ -56,10 +71,10 @@ inline Thread* next_thread(const Execution& execution) {
 
 /// Follows the plan, and lets `go_on()` take it from there. It starts again at each Ending::run_again.
 template <typename Continuation>
-Ending run_plan(Execution& execution, std::span<const Step> plan, bool probes, Continuation go_on) {
+Ending run_plan(Execution& execution, std::span<const Step> plan, std::size_t new_steps, Continuation go_on) {
   for (Plan longer;; plan = longer) {
     execution.begin();
-    execution.follow(plan, probes);
+    execution.follow(plan, new_steps);
     go_on();
     const Ending ending = execution.end();
     if (ending != Ending::run_again) return ending;

@@ -108,7 +108,7 @@ std::optional<Candidate> tidied(Execution& execution) {
     const bool can_step = thread != nullptr && execution.threads().can_step(*thread);
     if (can_step && (execution.newest_step(*thread).link != plan[place].link || plan[place].variant != 0))
       candidate.oddities.push_back(place);
-    execution.follow({&plan[place], 1}, false);
+    execution.follow({&plan[place], 1});
   }
   if (execution.is_running() && next_thread(execution) != nullptr) execution.outcome().abandon();
   if (execution.end() != Ending::failed || execution.failure()->verdict != failure.verdict) return std::nullopt;
@@ -118,7 +118,7 @@ std::optional<Candidate> tidied(Execution& execution) {
 
 /// Follows the plan up to `cut`, and from there gives every thread the newest values, in the plan's order while it can.
 bool fails_without_oddity(Execution& execution, const Candidate& best, std::size_t cut) {
-  const Ending ending = run_plan(execution, std::span(best.plan).first(cut), false, [&] {
+  const Ending ending = run_plan(execution, std::span(best.plan).first(cut), 0, [&] {
     while (execution.is_running()) {
       const std::size_t place = execution.graph().size();
       Thread* thread = next_thread(execution);

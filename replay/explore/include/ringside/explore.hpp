@@ -12,6 +12,7 @@
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -47,6 +48,10 @@ struct ExploreOptions {
   /// A race is accepted if one of these is part of a function's name or a FILE:LINE on the call stack of either access,
   /// or of the global's name. `*` stands for any text.
   std::vector<std::string> accepted_races{};
+  /// Makes the exhaustive search complete only up to this many preemptions. A stale read counts as one.
+  std::optional<std::uint32_t> max_preemptions{};
+  /// Processes for the exhaustive search; else RINGSIDE_JOBS, else 1. With more, the body cannot collect outcomes.
+  std::optional<std::uint32_t> jobs{};
 };
 
 namespace detail {
@@ -137,6 +142,7 @@ ExploreResult explore(Body body, const ExploreOptions& options, const std::sourc
 OrderAudit audit_orders(Body body, const ExploreOptions& options, const std::source_location& call);
 [[noreturn]] void requirement_failed(std::string_view what);
 [[noreturn]] void assumption_failed();
+void start_twins(bool is_starting);
 
 }  // namespace detail
 
@@ -167,6 +173,17 @@ void require(const Condition& condition, std::string_view what) {
 template <typename Condition>
 void assume(const Condition& condition) {
   if (!condition) detail::assumption_failed();
+}
+
+/// Runs `work` on `count` threads, and joins them. It declares that nothing depends on which of them is which, so the
+/// search tries their first locks or read-modify-writes in one order only.
+template <typename Work>
+void run_symmetric(int count, const Work& work) {
+  std::vector<std::thread> threads;
+  detail::start_twins(true);
+  while (std::ssize(threads) < count) threads.emplace_back([&work] { work(); });
+  detail::start_twins(false);
+  for (std::thread& thread : threads) thread.join();
 }
 
 struct NamedCheck {

@@ -1,0 +1,68 @@
+#include "explore/search/scheduler.hpp"
+
+#include <array>
+#include <bit>
+
+#include "explore/search/turns.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+/// The writes that have left a stuck thread behind, as the first of each thread.
+class MissedWrites {
+ public:
+  void add_those_missed_by(const Thread& stuck, const Graph& graph) {
+    const Event& last = graph[graph.last_of(stuck.number)];
+    const Event& read = last.kind == EventKind::update_write ? graph[last.previous] : last;
+    if (read.kind != EventKind::read) return;
+    for (int rank = graph.rank_of(read.step.link) + 1; rank <= graph.newest_rank(read.location); ++rank) {
+      const Event& write = graph[graph.write_at(read.location, rank)];
+      if (write.value == read.value) continue;
+      if (stuck.status == Thread::Status::spinning && !IdleRounds::hides_no_race(stuck)) return;
+      is_hopeless_ |= write.step.stamp < read.step.stamp;
+      const std::uint32_t bit = 1U << write.thread();
+      if ((writers_ & bit) == 0 || write.index < first_[write.thread()]) first_[write.thread()] = write.index;
+      writers_ |= bit;
+    }
+  }
+
+  [[nodiscard]] bool is_empty() const { return writers_ == 0; }
+  /// Whether a read was given an old value when it was added. Nothing can revisit or delete such a read.
+  [[nodiscard]] bool is_hopeless() const { return is_hopeless_; }
+  [[nodiscard]] bool meets(const View& view) const {
+    for (std::uint32_t rest = writers_; rest != 0; rest &= rest - 1) {
+      const ThreadNumber writer = static_cast<ThreadNumber>(std::countr_zero(rest));
+      if (view.has(writer, first_[writer])) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::uint32_t writers_ = 0;
+  std::array<std::int16_t, kMaxThreads> first_{};
+  bool is_hopeless_ = false;
+};
+
+}  // namespace
+
+Thread* schedule(Execution& execution) {
+  const Graph& graph = execution.graph();
+  MissedWrites missed;
+  for (Thread* const thread : execution.threads().started()) {
+    if (thread->status == Thread::Status::mid_update) return thread;
+    if (thread->status == Thread::Status::blocked || thread->loop.is_idle()) missed.add_those_missed_by(*thread, graph);
+  }
+  // A thread that would only block goes last, since what it waits for may have come by then.
+  Thread* would_block = nullptr;
+  for (Thread* const thread : execution.threads().started()) {
+    if (missed.is_hopeless()) break;
+    if (!execution.threads().can_step(*thread) || missed.meets(graph.porf_after(graph.last_of(thread->number))))
+      continue;
+    if (can_go(execution, *thread)) return thread;
+    if (would_block == nullptr) would_block = thread;
+  }
+  if (would_block == nullptr && !missed.is_empty()) execution.outcome().abandon();
+  return would_block;
+}
+
+}  // namespace ringside::explorer
