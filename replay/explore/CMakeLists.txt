@@ -7,7 +7,8 @@ ringside_replay_part(explore
           run/accepted_races.cpp run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/fiber.cpp
           run/fresh_state.cpp run/heap.cpp run/idle_rounds.cpp
           run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
-          run/outcome.cpp run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
+          run/outcome.cpp run/predicate_waits.cpp
+          run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
           run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
           search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
           search/random.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
@@ -21,7 +22,8 @@ add_library(ringside_explore_hooks STATIC
   hooks/hook.cpp
   hooks/access_hooks.cpp hooks/annotation_hooks.cpp hooks/assertion_hooks.cpp hooks/atomic_hooks.cpp
   hooks/atomic_wait_hooks.cpp hooks/block_reuse.cpp hooks/detour.cpp hooks/exception_hooks.cpp hooks/futex.cpp
-  hooks/heap_hooks.cpp hooks/import_rules.cpp hooks/lock_hooks.cpp hooks/mapping.cpp hooks/observers.cpp
+  hooks/future_hooks.cpp hooks/heap_hooks.cpp
+  hooks/import_rules.cpp hooks/lock_hooks.cpp hooks/mapping.cpp hooks/observers.cpp
   hooks/once_hooks.cpp hooks/plain_access.cpp hooks/system_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
   ../interpose/c11_threads.cpp
   hooks/imports.cpp)

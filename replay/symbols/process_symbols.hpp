@@ -34,6 +34,8 @@ class ProcessSymbols {
   /// The full name and the PATH:LINE of each function on the stack, apart from the standard library's and the
   /// explorer's.
   std::vector<std::string> user_names(std::span<const Frame> frames);
+  /// Every line on the stack that is in the executable, inlined calls included.
+  std::vector<SourceLine> own_lines(std::span<const Frame> frames);
   /// These two are for the executable. A symbol that is local to its source file may have several addresses.
   CodePlace place_of(std::uintptr_t address);
   std::vector<std::uintptr_t> addresses_of(const CodePlace& place);

@@ -51,6 +51,7 @@ int take(Thread& thread, Address word, Action action, Order order, Patience pati
   operation.gives_up = patience.error != 0;
   if (!perform(thread, operation).wrote) return patience.give_up(thread);
   thread.holds.push_back({word, action == Action::lock_shared});
+  if (patience.error == 0) Execution::current().predicate_waits().note_lock(thread, word);
   return 0;
 }
 
@@ -184,11 +185,17 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Pati
       on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
   if (checks_errors(mutex) && !holds(thread, use(thread, mutex))) return EPERM;
   // A timed wait needs no spurious wake-up: it may always time out, which also returns with no notification.
-  operation.may_be_spurious = patience.deadline == nullptr;
+  const InsideExplorer inside;
+  PredicateWaits& waits = Execution::current().predicate_waits();
+  const bool is_spared = patience.deadline == nullptr && waits.spares_spurious(thread, address_of(mutex) | kModelWord, caller);
+  const Graph& graph = Execution::current().graph();
+  const View before_wait = graph.view_after(graph.last_of(thread.number));
+  operation.may_be_spurious = patience.deadline == nullptr && !is_spared;
   const bool is_asleep = perform(thread, operation).wrote;
   unlock_mutex(thread, mutex, caller);
   const int result = is_asleep && !sleep_until_signal(thread, operation, patience) ? patience.give_up(thread) : 0;
   lock_mutex(thread, mutex, kForEver, caller);
+  if (is_spared) waits.check_after_waking(thread, before_wait, caller);
   return result;
 }
 

@@ -24,6 +24,7 @@ inline constexpr std::array kRealNames{
     "sem_destroy", "sem_getvalue", "sem_post", "sem_timedwait", "sem_trywait", "sem_wait", "sleep", "srand", "srandom",
     "syscall", "time", "timespec_get", "usleep", "_ZNSt13random_device9_M_getvalEv",
     "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv", "_ZNSt8__detail11__wait_args19_M_setup_proxy_waitEPKv",
+    "_ZNSt28__atomic_futex_unsigned_base19_M_futex_wait_untilEPjjbNSt6chrono8durationIlSt5ratioILl1ELl1EEEENS2_IlS3_ILl1ELl1000000000EEEE",
     "_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE",
     "_ZNSt8__detail13__notify_implEPKvbRKNS_16__wait_args_baseE",
     "_ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE"};

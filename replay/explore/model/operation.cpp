@@ -70,6 +70,7 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
     case Action::unlock_shared: return writes(operation, seen - 1);
     case Action::enqueue: return writes_unless_spurious(operation, seen | operand, variant);
     case Action::sleep: return {.kind = (seen & operand) != 0 ? Effect::Kind::blocks : Effect::Kind::reads};
+    case Action::await_change: return {.kind = seen == operation.expected ? Effect::Kind::blocks : Effect::Kind::reads};
     case Action::time_out:
       return (seen & operand) == 0 ? kOnlyReads : writes_if_free(operation, seen < kExclusive, seen ^ operand);
     case Action::notify_one: return wakes_one(operation, seen, variant);
@@ -88,13 +89,13 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
 
 std::string_view name_of(Action action) {
   // Schedule files store these.
-  constexpr std::array<std::string_view, 37> kNames{
+  constexpr std::array<std::string_view, 38> kNames{
       "load",       "store",       "exchange",         "fetch_add",     "fetch_sub",    "fetch_and", "fetch_or",
       "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",        "join",      "finish",
       "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",         "wake",      "time_out",
       "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "barrier_wait", "call_once", "sem_wait",
       "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception",
-      "signal",     "woken"};
+      "signal",     "woken", "future_wait"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

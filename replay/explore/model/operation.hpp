@@ -75,6 +75,7 @@ enum class Action : std::uint8_t {
   // it.
   signal,
   take_signal,
+  await_change,  ///< Blocks while the object holds `expected`.
 };
 
 /// Whether it is an operation of std::atomic. Those come first in the enum.

@@ -24,6 +24,7 @@ void Execution::prepare(const Subject& subject) {
   memory_.begin_search(subject.fresh_globals);
   loops_.begin_search();
   idle_rounds_.begin_search();
+  predicate_waits_.begin_search(subject.is_exhaustive && !subject.is_replay);
   reader_words_.begin_search(subject.readers, subject.is_exhaustive && !subject.is_replay);
   races_.begin_search(subject.accepted_races, subject.racy_sites);
   free_lists_.begin_search();
@@ -78,6 +79,7 @@ void Execution::run_thread(void* argument) {
 }
 
 void Execution::advance(Thread& thread, Loop known) {
+  repeats_.forget();
   threads_.resume(thread);
   if (!is_running() || thread.status != Thread::Status::ready) return;
   loops_.note_arrival(thread, known);

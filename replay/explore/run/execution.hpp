@@ -22,7 +22,9 @@
 #include "explore/run/loop_prober.hpp"
 #include "explore/run/memory.hpp"
 #include "explore/run/outcome.hpp"
+#include "explore/run/predicate_waits.hpp"
 #include "explore/run/reader_words.hpp"
+#include "explore/run/repeat_filter.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/stuck_judge.hpp"
 #include "explore/run/thread_table.hpp"
@@ -60,10 +62,11 @@ class Execution {
   /// Starts a search.
   void prepare(const Subject& subject);
   /// Whether the search has learned of choices that its earlier executions lacked.
-  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned() || reader_words_.has_learned(); }
+  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned() || reader_words_.has_learned() || predicate_waits_.has_learned(); }
   void start_over() {
     free_lists_.start_over();
     reader_words_.start_over();
+predicate_waits_.start_over();
   }
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
@@ -126,6 +129,7 @@ class Execution {
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] AcceptedRaces& races() { return races_; }
   [[nodiscard]] FreeLists& free_lists() { return free_lists_; }
+  [[nodiscard]] PredicateWaits& predicate_waits() { return predicate_waits_; }
   [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
   [[nodiscard]] const IdleRounds& idle_rounds() const { return idle_rounds_; }
   [[nodiscard]] Warnings& warnings() { return warnings_; }
@@ -149,6 +153,8 @@ class Execution {
   void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, const Thread* parent);
   void advance(Thread& thread, Loop known);
   void apply_to_threads(Thread& thread, const Step& step, EventKind kind);
+  /// The thread has allocated or freed memory.
+  void note_change_of_life(Thread& thread);
   void leave_frame_slowly(Thread& thread, Address top);
   void describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site);
   void look_for_leak();
@@ -169,6 +175,8 @@ class Execution {
   LoopProber loops_{graph_, threads_, memory_.heap(), outcome_};
   IdleRounds idle_rounds_{graph_, memory_, outcome_};
   ReaderWords reader_words_;
+  PredicateWaits predicate_waits_{memory_};
+  RepeatFilter repeats_;
   Tracer tracer_;
   AcceptedRaces races_;
   FreeLists free_lists_;

@@ -33,6 +33,7 @@ Reply Execution::perform(Thread& thread, const Operation& operation) {
     pending.trace = trace(thread, object_of(operation.address));
     if (pending.trace != 0) describe_access(pending.trace, thread, range, writes, operation.is_racy ? operation.pc : 0);
   }
+  if (thread.section.mutex != 0) PredicateWaits::note_operation(thread, operation);
   if (subject_.reorder && is_atomic_or_fence(operation.action) && !operation.is_racy) subject_.reorder(thread, pending);
   thread.fiber.suspend();
   return thread.reply;
@@ -61,7 +62,8 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
     const TraceId point = trace(thread, range.begin);
     if (site != 0) describe_access(point, thread, range, changes_memory(touch), site);
   }
-  memory_.access(thread, range, touch, thread.last_trace);
+  if (!repeats_.has_seen(range, touch)) memory_.access(thread, range, touch, thread.last_trace);
+  if (thread.section.mutex != 0) PredicateWaits::note_access(thread, range, touch, site);
   if (idle_rounds_.is_watching()) idle_rounds_.note_access(thread, range, touch);
   if (!is_running()) leave(thread);
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
@@ -85,9 +87,15 @@ void Execution::destroy(Thread& thread, Range object) {
   memory_.lifetimes().mark_destroyed(object.begin);
 }
 
+void Execution::note_change_of_life(Thread& thread) {
+  repeats_.forget();
+  thread.rounds.forget_snapshots();
+  thread.section.mutex = 0;
+}
+
 void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
   const InsideExplorer inside;
-  thread.rounds.forget_snapshots();
+  note_change_of_life(thread);
   request.site = &call_site(thread, caller);
   request.access = memory_.lifetimes().next_access(thread, Touch::allocate, trace(thread, 0));
   Heap& heap = memory_.heap();
@@ -99,7 +107,7 @@ void* Execution::allocate(Thread& thread, Heap::Request request, Address caller,
 
 void Execution::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
-  thread.rounds.forget_snapshots();
+  note_change_of_life(thread);
   Lifetimes& lifetimes = memory_.lifetimes();
   lifetimes.free(range, lifetimes.next_access(thread, Touch::free, trace(thread, range.begin)), is_checked);
   if (!is_running()) leave(thread);
@@ -110,6 +118,7 @@ void Execution::leave_frame_slowly(Thread& thread, Address top) {
   const TraceId point = trace(thread, 0);
   thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
   if (top <= thread.visited_stack.begin || loops_.is_probing()) return;
+  repeats_.forget();
   memory_.lifetimes().leave_frame(thread, top, point);
   if (!is_running()) leave(thread);
 }

@@ -78,7 +78,8 @@ bool IdleRounds::is_as_before(const Thread& thread, std::size_t operations) {
   if (before == now || before.size() != now.size()) return before == now;
   // What the threads share may lie on this one's stack.
   for (std::size_t offset = 0; offset < now.size(); ++offset) {
-    if (before[offset] != now[offset] && !memory_.is_written_by_another(log.state.begin + offset, thread.number))
+    const Address byte = log.state.begin + offset;
+    if (before[offset] != now[offset] && !memory_.has_conflict_since({byte, byte + 1}, false, thread.number, {}))
       return false;
   }
   return true;

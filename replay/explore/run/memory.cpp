@@ -79,10 +79,11 @@ void Memory::note_unchecked(Range range, Touch touch) {
   if (changes_memory(touch)) fresh_.save(range, heap_);
 }
 
-bool Memory::is_written_by_another(Address address, ThreadNumber thread) {
-  return shadow_.find(address, [&](Access access) {
-    return access.thread != thread && changes_memory(access.touch);
-  }) != nullptr;
+bool Memory::has_conflict_since(Range range, bool or_read, ThreadNumber thread, const View& before) {
+  const auto conflicts = [&](Access access) {
+    return access.thread != thread && (or_read || changes_memory(access.touch)) && !before.has(access.thread, access.index);
+  };
+  return shadow_.find(range, conflicts) != nullptr;
 }
 
 bool Memory::may_read_any_value(const Thread& thread) {
@@ -91,9 +92,7 @@ bool Memory::may_read_any_value(const Thread& thread) {
     return is_plain_change(access.touch) && access.thread != thread.number && !view.has(access.thread, access.index);
   };
   const Range range{thread.pending.address, thread.pending.address + thread.pending.size};
-  for (Address byte = range.begin; byte < range.end; ++byte) {
-    if (shadow_.find(byte, is_unordered) != nullptr) return false;
-  }
+  if (shadow_.find(range, is_unordered) != nullptr) return false;
   const Access* const allocator = heap_.allocator_of(range);
   return !graph_.location(thread.location).is_uninitialised && (allocator == nullptr || !is_unordered(*allocator));
 }

@@ -41,7 +41,8 @@ class Memory {
   /// The thread has just read the guard of a static variable, and then run or awaited its initialiser. Makes it look as
   /// if that had happened before the body began.
   void settle_guard(Thread& thread, Address guard);
-  [[nodiscard]] bool is_written_by_another(Address address, ThreadNumber thread);
+  /// Whether another thread has written to the range, or with `or_read` used it at all, other than in `before`.
+  [[nodiscard]] bool has_conflict_since(Range range, bool or_read, ThreadNumber thread, const View& before);
   /// Whether the thread's pending read is sound whichever value it gets: it follows the atomic's initialisation
   /// already.
   [[nodiscard]] bool may_read_any_value(const Thread& thread);

@@ -5,15 +5,6 @@
 namespace ringside::explorer {
 namespace {
 
-constexpr Address granule_of(Address address) { return address & ~(Shadow::kGranule - 1); }
-
-/// A bit for each byte of the granule that is in the range.
-constexpr std::uint8_t bytes_in(Address granule, Range range) {
-  const Address first = std::max(granule, range.begin) - granule;
-  const Address last = std::min(granule + Shadow::kGranule, range.end) - granule;
-  return static_cast<std::uint8_t>((1U << last) - (1U << first));
-}
-
 constexpr bool conflict(Access one, Access other) {
   using enum Access::Standing;
   if (!either_changes_memory(one.touch, other.touch) || (is_atomic(one.touch) && is_atomic(other.touch))) return false;
@@ -131,7 +122,7 @@ const Access* Shadow::forget(Range range, ThreadNumber thread, const View& after
   return unordered;
 }
 
-std::int32_t Shadow::accesses_at(Address address) { return cell_for(granule_of(address)).accesses; }
+std::int32_t Shadow::accesses_at(Address granule) { return cell_for(granule).accesses; }
 
 LocationId Shadow::location_at(Address address, std::uint16_t size) {
   for (std::int32_t place = cell_for(granule_of(address)).atomics; place != kEnd; place = atomics_[place].next) {

@@ -61,17 +61,18 @@ class Shadow {
   /// Forgets all about the memory, at the end of its life. Returns an access to it that does not come first, or null:
   /// an event must be in `after_events`, and any other access in `after_others`.
   const Access* forget(Range range, ThreadNumber thread, const View& after_events, const View& after_others);
-  /// An access to the byte that passes the test, and that no later one has replaced, or null.
+  /// An access to the range that passes the test, and that no later one has replaced, or null.
   template <typename Test>
-  [[nodiscard]] const Access* find(Address address, Test test) {
-    for (std::int32_t place = accesses_at(address); place != kEnd; place = accesses_[place].next) {
-      if ((accesses_[place].bytes >> address % kGranule & 1) != 0 && test(accesses_[place].access))
-        return &accesses_[place].access;
+  [[nodiscard]] const Access* find(Range range, Test test) {
+    for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) {
+      for (std::int32_t place = accesses_at(granule); place != kEnd; place = accesses_[place].next) {
+        if ((accesses_[place].bytes & bytes_in(granule, range)) != 0 && test(accesses_[place].access)) return &accesses_[place].access;
+      }
     }
     return nullptr;
   }
   [[nodiscard]] const Access* last_write(Address address) {
-    return find(address, [](Access access) { return changes_memory(access.touch); });
+    return find({address, address + 1}, [](Access access) { return changes_memory(access.touch); });
   }
 
   /// The live atomic location that is exactly these bytes, or kNone. A model word has size 0.
@@ -111,10 +112,19 @@ class Shadow {
     bool is_live;
   };
 
+static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
+
+/// A bit for each byte of the granule that is in the range.
+static constexpr std::uint8_t bytes_in(Address granule, Range range) {
+  const Address first = std::max(granule, range.begin) - granule;
+  const Address last = std::min(granule + kGranule, range.end) - granule;
+  return static_cast<std::uint8_t>((1U << last) - (1U << first));
+}
+
   /// The granule's cell, or the free one where it would go.
   Cell& probe(Address granule);
   Cell& cell_for(Address granule);
-  [[nodiscard]] std::int32_t accesses_at(Address address);
+  [[nodiscard]] std::int32_t accesses_at(Address granule);
   void grow();
   void end_locations(const Cell& cell, std::uint8_t bytes);
   const Access* record_in(Cell& cell, std::uint8_t bytes, Access access, const View& view);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "explore/run/call_stack.hpp"
+#include "explore/run/critical_section.hpp"
 #include "explore/run/fiber.hpp"
 #include "explore/run/loop_watch.hpp"
 #include "explore/run/round_log.hpp"
@@ -93,6 +94,8 @@ struct Thread {
   Fiber fiber;
   LoopWatch loop;
   RoundLog rounds;
+  CriticalSection section;
+  std::vector<CriticalSection::Access> before_wait;  ///< What it did in the section that its wait ended, but for the predicate.
 
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;

@@ -54,6 +54,7 @@ Thread& ThreadTable::add(ThreadNumber number) {
   thread.in_bounded_loop = false;
   thread.cleanups.clear();
   thread.holds.clear();
+  thread.section.mutex = 0;
   thread.calls.clear();
   thread.loop.clear();
   // The children of a number's earlier threads still count, so that no two children have the same descent.
