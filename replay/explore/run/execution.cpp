@@ -79,7 +79,6 @@ void Execution::run_thread(void* argument) {
 }
 
 void Execution::advance(Thread& thread, Loop known) {
-  repeats_.forget();
   threads_.resume(thread);
   if (!is_running() || thread.status != Thread::Status::ready) return;
   loops_.note_arrival(thread, known);

@@ -24,7 +24,6 @@
 #include "explore/run/outcome.hpp"
 #include "explore/run/predicate_waits.hpp"
 #include "explore/run/reader_words.hpp"
-#include "explore/run/repeat_filter.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/stuck_judge.hpp"
 #include "explore/run/thread_table.hpp"
@@ -176,7 +175,6 @@ predicate_waits_.start_over();
   IdleRounds idle_rounds_{graph_, memory_, outcome_};
   ReaderWords reader_words_;
   PredicateWaits predicate_waits_{memory_};
-  RepeatFilter repeats_;
   Tracer tracer_;
   AcceptedRaces races_;
   FreeLists free_lists_;

@@ -62,7 +62,7 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
     const TraceId point = trace(thread, range.begin);
     if (site != 0) describe_access(point, thread, range, changes_memory(touch), site);
   }
-  if (!repeats_.has_seen(range, touch)) memory_.access(thread, range, touch, thread.last_trace);
+  memory_.access(thread, range, touch, thread.last_trace);
   if (thread.section.mutex != 0) PredicateWaits::note_access(thread, range, touch, site);
   if (idle_rounds_.is_watching()) idle_rounds_.note_access(thread, range, touch);
   if (!is_running()) leave(thread);
@@ -88,7 +88,6 @@ void Execution::destroy(Thread& thread, Range object) {
 }
 
 void Execution::note_change_of_life(Thread& thread) {
-  repeats_.forget();
   thread.rounds.forget_snapshots();
   thread.section.mutex = 0;
 }
@@ -118,7 +117,6 @@ void Execution::leave_frame_slowly(Thread& thread, Address top) {
   const TraceId point = trace(thread, 0);
   thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
   if (top <= thread.visited_stack.begin || loops_.is_probing()) return;
-  repeats_.forget();
   memory_.lifetimes().leave_frame(thread, top, point);
   if (!is_running()) leave(thread);
 }
