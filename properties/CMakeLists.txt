@@ -90,7 +90,8 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_own_check(ringside-explore
     SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/litmus_file.cpp scenarios/lock_free_checks.cpp
             scenarios/main.cpp scenarios/moodycamel_check.cpp scenarios/mutual_exclusion_checks.cpp
-            scenarios/ring_checks.cpp scenarios/capture_checks.cpp scenarios/name_checks.cpp scenarios/spin_checks.cpp
+            scenarios/ring_checks.cpp scenarios/capture_checks.cpp scenarios/name_checks.cpp scenarios/scale_checks.cpp
+            scenarios/spin_checks.cpp
             ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/lock_identity.cpp ${capture}/name.cpp
             ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
     LIBRARIES nlohmann_json::nlohmann_json)

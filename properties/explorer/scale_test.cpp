@@ -148,6 +148,49 @@ TEST(Readers, ALockThatCanGiveUpStillExcludes) {
   EXPECT_EQ(outcomes.size(), 2U);
 }
 
+template <typename Wait>
+void hand_over(Wait wait) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  int stage = 0;
+  std::thread setter([&] {
+    std::scoped_lock{mutex}, stage = 1;
+    std::scoped_lock{mutex}, stage = 2;
+    changed.notify_one();
+  });
+  {
+    std::unique_lock lock(mutex);
+    wait(changed, lock, stage);
+  }
+  setter.join();
+}
+
+TEST(Waits, OneWithAPredicateNeedsNoSpuriousWakeUp) {
+  const auto body = [] {
+    hand_over([](auto& changed, auto& lock, const int& stage) { changed.wait(lock, [&] { return stage != 0; }); });
+  };
+  EXPECT_EQ(whole_search_of(body), explore(body, {.spurious_failures = 0}).executions());
+}
+
+TEST(Waits, UnlessItRemembersWhatChangesWhileItSleeps) {
+  const auto body = [] {
+    hand_over([](auto& changed, auto& lock, const int& stage) {
+      const int first = stage;
+      changed.wait(lock, [&] { return stage == 2 || stage != first; });
+      require(stage == 2, "only the notification wakes it");
+    });
+  };
+  EXPECT_TRUE(explore(body, {.spurious_failures = 0}).exhaustive());
+  EXPECT_TRUE(fails(Verdict::assertion, "wakes spuriously", body));
+}
+
+TEST(Waits, AFutureThatNobodyFulfilsIsADeadlock) {
+  EXPECT_TRUE(fails(Verdict::deadlock, "waits for a signal", [] {
+    std::promise<int> promise;
+    promise.get_future().wait();
+  }));
+}
+
 TEST(Symmetry, TwinsTakeALockInOneOrder) {
   const auto body = [](bool locks) {
     std::mutex mutex;

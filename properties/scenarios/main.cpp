@@ -22,6 +22,7 @@ int main(int argc, char** argv) {
   add_mutual_exclusion_checks(checks);
   add_lock_free_checks(checks);
   add_blocking_checks(checks);
+  add_scale_checks(checks);
   add_moodycamel_check(checks);
   const int status = ringside::run_checks(argc, argv, checks);
   if (command == "--help" || command == "-h") std::cout << kLitmusUsage;

@@ -40,6 +40,7 @@ void add_spin_checks(Checks& checks);
 void add_mutual_exclusion_checks(Checks& checks);
 void add_lock_free_checks(Checks& checks);
 void add_blocking_checks(Checks& checks);
+void add_scale_checks(Checks& checks);
 void add_moodycamel_check(Checks& checks);
 
 /// Answers each litmus program of the file with a line of JSON. Returns the exit status.

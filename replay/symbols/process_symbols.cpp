@@ -62,7 +62,8 @@ std::optional<UserLine> ProcessSymbols::user_line(std::span<const Frame> frames,
 std::vector<SourceLine> ProcessSymbols::own_lines(std::span<const Frame> frames) {
   std::vector<SourceLine> lines;
   for (const Frame& frame : frames) {
-    if (dwfl_addrmodule(session_, frame.pc) == executable()) std::ranges::move(sources_->lines_at(frame.pc), std::back_inserter(lines));
+    if (dwfl_addrmodule(session_, frame.pc) == executable())
+      std::ranges::move(sources_->lines_at(frame.pc), std::back_inserter(lines));
   }
   return lines;
 }

@@ -36,6 +36,7 @@ int run(std::vector<char*> arguments) {
   if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "memcached")
     measure_recorder(scratch, board);
   if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "hunt") measure_hunt(board);
+  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "searches") measure_searches(board);
   register_replay_benchmarks(scratch);
   register_streaming_benchmark(scratch);
   register_explorer_benchmarks();

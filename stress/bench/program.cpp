@@ -14,12 +14,12 @@ namespace ringside::bench {
 
 std::string built_program(const std::string& name) { return RINGSIDE_BIN_DIR "/" + name; }
 
-Program::Program(std::vector<std::string> words) : name_(words.front()) {
+Program::Program(std::vector<std::string> words, Output output) : name_(words.front()) {
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (output == Output::discarded) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error(name_ + " could not be started");

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,12 @@ struct Usage {
   long peak_kilobytes = 0;
 };
 
-/// A running program, whose output is discarded. The destructor ends it if it was not waited for.
+/// A running program, whose output is usually discarded. The destructor ends it if it was not waited for.
 class Program {
  public:
-  explicit Program(std::vector<std::string> words);
+  enum class Output : std::uint8_t { discarded, shown };
+
+  explicit Program(std::vector<std::string> words, Output output = Output::discarded);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();

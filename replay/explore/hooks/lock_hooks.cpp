@@ -187,7 +187,8 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Pati
   // A timed wait needs no spurious wake-up: it may always time out, which also returns with no notification.
   const InsideExplorer inside;
   PredicateWaits& waits = Execution::current().predicate_waits();
-  const bool is_spared = patience.deadline == nullptr && waits.spares_spurious(thread, address_of(mutex) | kModelWord, caller);
+  const bool is_spared =
+      patience.deadline == nullptr && waits.spares_spurious(thread, address_of(mutex) | kModelWord, caller);
   const Graph& graph = Execution::current().graph();
   const View before_wait = graph.view_after(graph.last_of(thread.number));
   operation.may_be_spurious = patience.deadline == nullptr && !is_spared;

@@ -95,7 +95,7 @@ std::string_view name_of(Action action) {
       "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",         "wake",      "time_out",
       "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "barrier_wait", "call_once", "sem_wait",
       "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception",
-      "signal",     "woken", "future_wait"};
+      "signal",     "woken",       "future_wait"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

@@ -61,11 +61,13 @@ class Execution {
   /// Starts a search.
   void prepare(const Subject& subject);
   /// Whether the search has learned of choices that its earlier executions lacked.
-  [[nodiscard]] bool is_outdated() const { return free_lists_.has_learned() || reader_words_.has_learned() || predicate_waits_.has_learned(); }
+  [[nodiscard]] bool is_outdated() const {
+    return free_lists_.has_learned() || reader_words_.has_learned() || predicate_waits_.has_learned();
+  }
   void start_over() {
     free_lists_.start_over();
     reader_words_.start_over();
-predicate_waits_.start_over();
+    predicate_waits_.start_over();
   }
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
@@ -130,7 +132,7 @@ predicate_waits_.start_over();
   [[nodiscard]] FreeLists& free_lists() { return free_lists_; }
   [[nodiscard]] PredicateWaits& predicate_waits() { return predicate_waits_; }
   [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
-  [[nodiscard]] const IdleRounds& idle_rounds() const { return idle_rounds_; }
+  [[nodiscard]] IdleRounds& idle_rounds() { return idle_rounds_; }
   [[nodiscard]] Warnings& warnings() { return warnings_; }
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }

@@ -85,15 +85,28 @@ bool IdleRounds::is_as_before(const Thread& thread, std::size_t operations) {
   return true;
 }
 
+bool IdleRounds::watch(const Thread& thread) {
+  if (is_at_head(thread)) return true;
+  if (std::ranges::count(heads_, thread.pending.pc) == 0) heads_.push_back(thread.pending.pc);
+  depths_[thread.number] = std::max(depths_[thread.number], thread.rounds.state.size());
+  return false;
+}
+
+void IdleRounds::note_retry(const Thread& thread) {
+  const std::size_t depth = thread.rounds.state.size();
+  const std::size_t attempt = thread.loop.records().size() - 1;
+  if (!outcome_.is_running() || depth == 0 || depth > kDeepestState || !watch(thread)) return;
+  if (known_.size() < kMostKnown && is_as_before(thread, attempt) && hides_no_race(thread))
+    known_.insert(~with_value(key_before(thread, attempt), thread.loop.records().back().reply.seen));
+}
+
 bool IdleRounds::has_ended(Thread& thread) {
   const std::size_t depth = thread.rounds.state.size();
   if (!outcome_.is_running() || thread.status != Thread::Status::ready || depth == 0 || depth > kDeepestState)
     return false;
   const std::span<const LoopWatch::Record> round = thread.loop.last_round();
   if (round.empty() || !only_reads(round)) return false;
-  if (!is_at_head(thread)) {
-    if (std::ranges::count(heads_, thread.pending.pc) == 0) heads_.push_back(thread.pending.pc);
-    depths_[thread.number] = std::max(depths_[thread.number], depth);
+  if (!watch(thread)) {
     outcome_.run_again();
     return false;
   }

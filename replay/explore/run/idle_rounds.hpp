@@ -53,8 +53,15 @@ class IdleRounds {
   [[nodiscard]] bool is_known_idle(std::uint64_t key, Value seen) const {
     return key != 0 && known_.contains(with_value(key, seen));
   }
+  /// These two do the same for a spurious failure that is simply retried.
+  void note_retry(const Thread& thread);
+  [[nodiscard]] bool is_known_retry(std::uint64_t key, Value seen) const {
+    return key != 0 && known_.contains(~with_value(key, seen));
+  }
 
  private:
+  /// False if that is new, so that this execution may lack what the watching needs.
+  bool watch(const Thread& thread);
   static std::uint64_t with_value(std::uint64_t key, Value seen);
   [[nodiscard]] bool is_at_head(const Thread& thread) const {
     return thread.rounds.state.size() != 0 && thread.rounds.state.size() <= depths_[thread.number] &&

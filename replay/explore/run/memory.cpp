@@ -81,7 +81,8 @@ void Memory::note_unchecked(Range range, Touch touch) {
 
 bool Memory::has_conflict_since(Range range, bool or_read, ThreadNumber thread, const View& before) {
   const auto conflicts = [&](Access access) {
-    return access.thread != thread && (or_read || changes_memory(access.touch)) && !before.has(access.thread, access.index);
+    return access.thread != thread && (or_read || changes_memory(access.touch)) &&
+           !before.has(access.thread, access.index);
   };
   return shadow_.find(range, conflicts) != nullptr;
 }

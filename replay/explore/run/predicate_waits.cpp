@@ -34,7 +34,8 @@ void PredicateWaits::note_operation(Thread& thread, const Operation& operation) 
 bool PredicateWaits::is_inside_wait(const CallSite* site) {
   if (site == nullptr) return false;
   const auto [verdict, is_new] = inside_wait_.try_emplace(site);
-  if (is_new) verdict->second = std::ranges::any_of(symbols::ProcessSymbols::instance().own_lines(*site), is_wait_with_predicate);
+  if (is_new)
+    verdict->second = std::ranges::any_of(symbols::ProcessSymbols::instance().own_lines(*site), is_wait_with_predicate);
   return verdict->second;
 }
 
@@ -44,8 +45,10 @@ bool PredicateWaits::spares_spurious(Thread& thread, Address mutex, Address call
   if (needing_spurious_.contains(&site) || !is_inside_wait(&site)) return false;
   // What the predicate reads, it reads again.
   thread.before_wait = thread.section.accesses;
-  std::erase_if(thread.before_wait, [&](const CriticalSection::Access& access) { return !access.writes && is_inside_wait(access.site); });
-  return std::ranges::none_of(thread.before_wait, [](const CriticalSection::Access& access) { return access.range.size() == 0; });
+  std::erase_if(thread.before_wait,
+                [&](const CriticalSection::Access& access) { return !access.writes && is_inside_wait(access.site); });
+  return std::ranges::none_of(thread.before_wait,
+                              [](const CriticalSection::Access& access) { return access.range.size() == 0; });
 }
 
 void PredicateWaits::check_after_waking(const Thread& thread, const View& before_wait, Address caller) {

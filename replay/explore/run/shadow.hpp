@@ -66,7 +66,8 @@ class Shadow {
   [[nodiscard]] const Access* find(Range range, Test test) {
     for (Address granule = granule_of(range.begin); granule < range.end; granule += kGranule) {
       for (std::int32_t place = accesses_at(granule); place != kEnd; place = accesses_[place].next) {
-        if ((accesses_[place].bytes & bytes_in(granule, range)) != 0 && test(accesses_[place].access)) return &accesses_[place].access;
+        if ((accesses_[place].bytes & bytes_in(granule, range)) != 0 && test(accesses_[place].access))
+          return &accesses_[place].access;
       }
     }
     return nullptr;
@@ -112,14 +113,14 @@ class Shadow {
     bool is_live;
   };
 
-static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
+  static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
 
-/// A bit for each byte of the granule that is in the range.
-static constexpr std::uint8_t bytes_in(Address granule, Range range) {
-  const Address first = std::max(granule, range.begin) - granule;
-  const Address last = std::min(granule + kGranule, range.end) - granule;
-  return static_cast<std::uint8_t>((1U << last) - (1U << first));
-}
+  /// A bit for each byte of the granule that is in the range.
+  static constexpr std::uint8_t bytes_in(Address granule, Range range) {
+    const Address first = std::max(granule, range.begin) - granule;
+    const Address last = std::min(granule + kGranule, range.end) - granule;
+    return static_cast<std::uint8_t>((1U << last) - (1U << first));
+  }
 
   /// The granule's cell, or the free one where it would go.
   Cell& probe(Address granule);

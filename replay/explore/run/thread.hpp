@@ -95,7 +95,8 @@ struct Thread {
   LoopWatch loop;
   RoundLog rounds;
   CriticalSection section;
-  std::vector<CriticalSection::Access> before_wait;  ///< What it did in the section that its wait ended, but for the predicate.
+  std::vector<CriticalSection::Access>
+      before_wait;  ///< What it did in the section that its wait ended, but for the predicate.
 
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;

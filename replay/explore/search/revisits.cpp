@@ -83,7 +83,7 @@ Plan plan_of(const Graph& graph, std::span<const EventId> kept, std::vector<Even
   return plan;
 }
 
-void add_revisits(const Graph& graph, const NewWrite& write, std::vector<Plan>& plans) {
+void add_revisits(const Graph& graph, const NewWrite& write, std::uint32_t latest, std::vector<Plan>& plans) {
   const EventId previous = graph.last_of(write.step.thread);
   if (previous == kNone) return;
   const View& basis = graph[previous].porf;
@@ -102,7 +102,7 @@ void add_revisits(const Graph& graph, const NewWrite& write, std::vector<Plan>& 
       earliest = event.step.stamp + 1;
   }
   for (const EventId read : reads) {
-    if (graph[read].step.stamp >= earliest && !graph[read].is_in(basis))
+    if (graph[read].step.stamp >= earliest && graph[read].step.stamp <= latest && !graph[read].is_in(basis))
       add_revisits_of(graph, write, graph[read], basis, plans);
   }
 }

@@ -21,8 +21,9 @@ struct NewWrite {
   bool is_update = false;
 };
 
-/// Appends a plan for each revisit, each place of the write in coherence order, and each variant of the read.
-void add_revisits(const Graph& graph, const NewWrite& write, std::vector<Plan>& plans);
+/// Appends a plan for each revisit of a read with a stamp up to `latest`, each place of the write in coherence order,
+/// and each variant of the read.
+void add_revisits(const Graph& graph, const NewWrite& write, std::uint32_t latest, std::vector<Plan>& plans);
 
 /// The events that are kept, in the given order, with their links renumbered. `new_ids` gets each one's new place.
 Plan plan_of(const Graph& graph, std::span<const EventId> kept, std::vector<EventId>& new_ids);

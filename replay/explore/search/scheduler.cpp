@@ -8,17 +8,27 @@
 namespace ringside::explorer {
 namespace {
 
+/// Null unless the thread is blocked or idle after a read.
+const Event* last_read_of(const Thread& thread, const Graph& graph) {
+  if (thread.status != Thread::Status::blocked && !thread.loop.is_idle()) return nullptr;
+  const Event& last = graph[graph.last_of(thread.number)];
+  const Event& read = last.kind == EventKind::update_write ? graph[last.previous] : last;
+  return read.kind == EventKind::read ? &read : nullptr;
+}
+
+bool may_hide_a_race(const Thread& stuck) { return stuck.loop.is_idle() && !IdleRounds::hides_no_race(stuck); }
+
 /// The writes that have left a stuck thread behind, as the first of each thread.
 class MissedWrites {
  public:
   void add_those_missed_by(const Thread& stuck, const Graph& graph) {
-    const Event& last = graph[graph.last_of(stuck.number)];
-    const Event& read = last.kind == EventKind::update_write ? graph[last.previous] : last;
-    if (read.kind != EventKind::read) return;
+    const Event* const stuck_read = last_read_of(stuck, graph);
+    if (stuck_read == nullptr) return;
+    const Event& read = *stuck_read;
     for (int rank = graph.rank_of(read.step.link) + 1; rank <= graph.newest_rank(read.location); ++rank) {
       const Event& write = graph[graph.write_at(read.location, rank)];
       if (write.value == read.value) continue;
-      if (stuck.status == Thread::Status::spinning && !IdleRounds::hides_no_race(stuck)) return;
+      if (may_hide_a_race(stuck)) return;
       is_hopeless_ |= write.step.stamp < read.step.stamp;
       const std::uint32_t bit = 1U << write.thread();
       if ((writers_ & bit) == 0 || write.index < first_[write.thread()]) first_[write.thread()] = write.index;
@@ -45,12 +55,26 @@ class MissedWrites {
 
 }  // namespace
 
+std::uint32_t latest_worth_revisiting(Execution& execution, const NewWrite& write) {
+  const Graph& graph = execution.graph();
+  std::uint32_t latest = write.step.stamp;
+  for (const Thread* const thread : execution.threads().started()) {
+    const Event* const read = last_read_of(*thread, graph);
+    if (read == nullptr || read->location != write.location || read->value == write.value || read->step.stamp >= latest)
+      continue;
+    const int follows = write.is_update ? graph.rank_of(write.step.link)
+                                        : execution.rules().oldest_visible_to(execution.threads()[write.step.thread]);
+    if (follows >= graph.rank_of(read->step.link) && !may_hide_a_race(*thread)) latest = read->step.stamp;
+  }
+  return latest;
+}
+
 Thread* schedule(Execution& execution) {
   const Graph& graph = execution.graph();
   MissedWrites missed;
   for (Thread* const thread : execution.threads().started()) {
     if (thread->status == Thread::Status::mid_update) return thread;
-    if (thread->status == Thread::Status::blocked || thread->loop.is_idle()) missed.add_those_missed_by(*thread, graph);
+    missed.add_those_missed_by(*thread, graph);
   }
   // A thread that would only block goes last, since what it waits for may have come by then.
   Thread* would_block = nullptr;

@@ -7,8 +7,13 @@
 #pragma once
 
 #include "explore/run/execution.hpp"
+#include "explore/search/revisits.hpp"
 
 namespace ringside::explorer {
+
+/// The stamp of the earliest stuck read that the write leaves behind. A revisit of a later read would keep that one,
+/// and could itself be undone only by a write that rests on this one.
+std::uint32_t latest_worth_revisiting(Execution& execution, const NewWrite& write);
 
 /// Null when no thread can step, or when it has abandoned the execution.
 Thread* schedule(Execution& execution);
