@@ -169,6 +169,26 @@ TEST(Loops, ALoopThatWritesWhatItWaitsForEnds) {
   }));
 }
 
+TEST(Loops, ThoseWhoWaitForALongBoundedLoopGoOnAfterIt) {
+  const auto body = [] {
+    std::mutex mutex;
+    std::atomic<bool> is_over{false};
+    std::unique_lock held(mutex);
+    const std::jthread blocked([&] { const std::scoped_lock lock(mutex); });
+    const std::jthread spinning([&] {
+      while (!is_over.load()) {
+      }
+    });
+    std::thread([&] {
+      for (int round = 0; round < 300 && !is_over.load();) ++round;
+    }).join();
+    is_over.store(true);
+    held.unlock();
+  };
+  EXPECT_TRUE(passes(body));
+  EXPECT_THAT(text_of(explore(body, {.max_preemptions = 0})), testing::HasSubstr("complete up to 0 preemptions"));
+}
+
 TEST(Loops, RetryingAWeakCompareExchangeAddsNoExecutions) {
   const auto body = [] {
     std::atomic<int> count{0};

@@ -53,7 +53,6 @@ std::string find_remedy(Execution& execution, Subject subject, ExploreOptions op
   const bool is_random = options.search == ExploreOptions::Search::random;
   options.max_executions = is_random ? std::min(affordable, options.max_executions.value_or(10'000)) : affordable;
   options.max_time.reset();
-  options.jobs = 1;
   options.shard = ExploreOptions::Shard{};
   for (const auto& [order, site] : std::span(candidates).first(std::min(candidates.size(), kMostSearches))) {
     sites.change(site.changed_to(order));

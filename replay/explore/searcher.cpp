@@ -51,6 +51,8 @@ Ending run_traced(Execution& execution, const Plan& plan) {
 Searcher::Searcher(Execution& execution, const Subject& subject, ExploreOptions options)
     : execution_(execution), options_(std::move(options)) {
   execution.prepare(subject);
+  // Whoever changes the orders must see every operation.
+  if (subject.reorder) options_.jobs = 1;
   if (is_bounded()) options_.shard = ExploreOptions::Shard{};
 }
 
@@ -120,7 +122,6 @@ std::string Searcher::describe_stop(const Progress& progress) const {
 
 std::string Searcher::describe_effort(const Progress& progress) const {
   constexpr std::uint64_t kRunsWorthAWord = 1000;
-  constexpr std::size_t kSampleWidth = 200;
   if (options_.search != Search::exhaustive || is_bounded() ||
       progress.executions + progress.redundant < kRunsWorthAWord)
     return {};
@@ -128,7 +129,9 @@ std::string Searcher::describe_effort(const Progress& progress) const {
       progress.redundant == 0 ? "" : support::counted(progress.redundant, "more run") + " turned out redundant.\n";
   if (progress.stop == Stop::exhausted) return text;
   const double done = static_cast<double>(progress.executions);
-  const double total = estimate_executions(execution_, kSampleWidth).value_or(0) / options_.shard->count;
+  // The estimate should cost a fraction of the search.
+  const std::size_t width = std::clamp<std::size_t>(progress.executions / 200, 100, 2000);
+  const double total = estimate_executions(execution_, width).value_or(0) / options_.shard->count;
   if (total > done) {
     text +=
         fmt::format("That is roughly {} of {} executions. ",

@@ -16,7 +16,7 @@ namespace ringside::explorer {
 namespace {
 
 double sample_the_tree(Execution& execution, std::size_t width) {
-  const std::uint64_t most_events = width * 20'000;
+  const std::uint64_t most_events = width * 10'000;
   Walk walk(execution);
   std::mt19937_64 random(width);
   double executions = walk.run({}) == Ending::redundant ? 0 : 1;

@@ -1,6 +1,8 @@
 // For the searches that let threads take turns, as a real scheduler does: who can run, and what to do when nobody can.
 #pragma once
 
+#include <span>
+
 #include "explore/run/execution.hpp"
 
 namespace ringside::explorer {
@@ -18,10 +20,17 @@ inline bool can_go(Execution& execution, Thread& thread) {
 /// No thread can make progress. Probes the loops and lets the waits block, so that the StuckJudge sees every thread's
 /// state.
 inline void settle_stuck_threads(Execution& execution) {
-  for (Thread* const thread : execution.threads().started()) {
-    if (!execution.is_running() || !execution.threads().can_step(*thread)) continue;
-    can_go(execution, *thread) ? execution.probe_if_repeating(*thread)
-                               : execution.apply(execution.newest_step(*thread));
+  Graph& graph = execution.graph();
+  const std::span<Thread* const> threads = execution.threads().started();
+  for (Thread* const thread : threads) {
+    if (execution.is_running() && can_go(execution, *thread)) execution.probe_if_repeating(*thread);
+  }
+  for (Thread* const thread : threads) {
+    // One loop ends by itself, and its thread may yet free the others.
+    if (execution.outcome().ending() == Ending::run_again && thread->status == Thread::Status::spinning)
+      graph[graph.last_of(thread->number)].step.loop = Loop::unknown;
+    if (execution.is_running() && execution.threads().can_step(*thread) && !can_go(execution, *thread))
+      execution.apply(execution.newest_step(*thread));
   }
 }
 
