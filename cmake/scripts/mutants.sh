@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Plants each fault of fixtures/mutants in a scratch copy, and requires that a layer of tests catches it.
-# With --sample it checks that every patch applies, and runs a few. Otherwise it runs those named, by name or path, or all.
+# It checks that every patch applies, which is all that --check does. Then it runs a --sample, those named, or all.
 #
 # Each layer has a scratch copy and build of its own. So layers run side by side, and none rebuilds for another's patch.
 set -euo pipefail
@@ -150,6 +150,8 @@ check_patch() {
 need_packages "${build_packages[@]}" "${test_packages[@]}" patch rsync
 use_ccache
 all_patches=("$root"/fixtures/mutants/*.patch)
+only_checks=0
+[[ ${1:-} != --check ]] || { only_checks=1 && shift; }
 [[ ${1:-} != --sample ]] || set -- "${sample[@]}"
 (($#)) || set -- "${all_patches[@]}"
 patches=()
@@ -160,6 +162,7 @@ for patch; do
 done
 for patch in "${all_patches[@]}" "${patches[@]}"; do check_patch "$patch"; done
 echo "mutants: all ${#all_patches[@]} patches apply"
+((!only_checks)) || exit 0
 # Patches of one file follow each other, so that what depends on it is restored once.
 mapfile -t patches < <(for patch in "${patches[@]}"; do echo "$(files_of "$patch" | paste -sd ,) $patch"; done | sort -u | cut -d ' ' -f 2-)
 rm -rf "$results"

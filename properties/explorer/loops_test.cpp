@@ -189,6 +189,25 @@ TEST(Loops, ThoseWhoWaitForALongBoundedLoopGoOnAfterIt) {
   EXPECT_THAT(text_of(explore(body, {.max_preemptions = 0})), testing::HasSubstr("complete up to 0 preemptions"));
 }
 
+TEST(Loops, OneThatWaitsForWhatAnotherKeepsWritingLetsItRun) {
+  const ExploreResult result = explore(
+      [] {
+        std::atomic<int> word{1};
+        in_parallel(
+            [&] {
+              while (word.exchange(1) != 0) {
+              }
+            },
+            [&] {
+              for (word.store(2); word.load() != 1;) {
+              }
+              word.store(0);
+            });
+      },
+      {.max_preemptions = 1});
+  EXPECT_TRUE(result.ok()) << result;
+}
+
 TEST(Loops, RetryingAWeakCompareExchangeAddsNoExecutions) {
   const auto body = [] {
     std::atomic<int> count{0};

@@ -30,7 +30,8 @@ double sample_the_tree(Execution& execution, std::size_t width) {
     for (const Branch& branch : sample) {
       branch.copy_to(plan);
       if (walk.run(plan) != Ending::redundant) executions += weight;
-      if ((events += execution.graph().size()) > most_events) return 0;
+      events += execution.graph().size();
+      if (events > most_events) return 0;
     }
   }
   return executions;

@@ -62,6 +62,12 @@ class InterleavingSearch {
     return execution_.loops().needs_probe(thread) && !execution_.stuck_judge().waits_on_old_value(thread);
   }
 
+  /// A loop may wait for what another loop keeps writing, so it must let that one run.
+  [[nodiscard]] bool has_had_its_turn(const Thread& thread) const {
+    return execution_.loops().needs_probe(thread) &&
+           (thread.loop.repeats() + 1) % (2 * thread.loop.cycle().size() + 1) == 0;
+  }
+
   bool take_turn() {
     Thread& running = execution_.threads()[graph_.size() == 0 ? 0 : graph_.events().back().thread()];
     if (running.status == Thread::Status::mid_update) {
@@ -72,6 +78,7 @@ class InterleavingSearch {
     for (Thread* const thread : execution_.threads().started()) {
       if (can_go(execution_, *thread) && !is_waiting(*thread)) ready_.push_back(thread);
     }
+    if (ready_.size() > 1 && has_had_its_turn(running)) std::erase(ready_, &running);
     if (ready_.empty()) {
       settle_stuck_threads(execution_);
       return false;
