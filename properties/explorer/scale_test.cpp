@@ -74,16 +74,34 @@ TEST(Spins, ARoundThatLeavesATraceIsNotIdle) {
   EXPECT_EQ(on_the_heap, in_a_register);
 }
 
+// A global's address needs no register, so a round that uses it leaves them as they were.
+volatile bool global_note = false;
+
+TEST(Spins, NorIsOneThatOnlyWritesAGlobal) {
+  std::set<bool> outcomes;
+  EXPECT_TRUE(passes([&] {
+    std::atomic<bool> ready{false};
+    global_note = false;
+    in_parallel([&] { ready.store(true); },
+                [&] {
+                  while (!ready.load()) global_note = true;
+                });
+    const bool has_failed = global_note;
+    outcomes.insert(has_failed);
+  }));
+  EXPECT_EQ(outcomes.size(), 2U);
+}
+
 TEST(Spins, ARaceInAFailedRoundIsFound) {
   EXPECT_TRUE(fails(Verdict::data_race, "scale_test.cpp", [] {
     std::atomic<bool> ready{false};
-    volatile bool cancelled = false;
+    global_note = false;
     in_parallel([&] { ready.store(true, kRelaxed); },
                 [&] {
-                  while (!ready.load(kRelaxed) && !cancelled) {
+                  while (!ready.load(kRelaxed) && !global_note) {
                   }
                 },
-                [&] { cancelled = true; });
+                [&] { global_note = true; });
   }));
 }
 
