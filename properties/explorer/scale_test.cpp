@@ -78,18 +78,15 @@ TEST(Spins, ARoundThatLeavesATraceIsNotIdle) {
 volatile bool global_note = false;
 
 TEST(Spins, NorIsOneThatOnlyWritesAGlobal) {
-  std::set<bool> outcomes;
-  EXPECT_TRUE(passes([&] {
+  EXPECT_TRUE(fails(Verdict::assertion, "no round fails", [] {
     std::atomic<bool> ready{false};
     global_note = false;
     in_parallel([&] { ready.store(true); },
                 [&] {
                   while (!ready.load()) global_note = true;
                 });
-    const bool has_failed = global_note;
-    outcomes.insert(has_failed);
+    require(!global_note, "no round fails");
   }));
-  EXPECT_EQ(outcomes.size(), 2U);
 }
 
 TEST(Spins, ARaceInAFailedRoundIsFound) {
@@ -141,13 +138,9 @@ TEST(Readers, EachIsBeforeOrAfterTheWriterAndNothingElseDiffers) {
 TEST(Readers, AWaitingWriterKeepsNoReaderOut) {
   EXPECT_TRUE(passes([] {
     std::shared_mutex mutex;
-    std::atomic<bool> has_read{false};
-    in_parallel([&] { std::shared_lock{mutex}, has_read.store(true); },
-                [&] {
-                  const std::shared_lock lock(mutex);
-                  has_read.store(false), has_read.store(true);
-                  std::thread([&] { const std::shared_lock inner(mutex); }).join();
-                },
+    std::promise<void> has_read;
+    in_parallel([&] { std::shared_lock{mutex}, has_read.set_value(); },
+                [&] { std::shared_lock{mutex}, has_read.get_future().wait(); },
                 [&] { const std::scoped_lock lock(mutex); });
   }));
 }
