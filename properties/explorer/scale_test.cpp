@@ -98,7 +98,11 @@ TEST(Spins, ARaceInAFailedRoundIsFound) {
                   while (!ready.load(kRelaxed) && !global_note) {
                   }
                 },
-                [&] { global_note = true; });
+                [&] {
+                  // So that it does not write as soon as it is started.
+                  static_cast<void>(ready.load(kRelaxed));
+                  global_note = true;
+                });
   }));
 }
 
