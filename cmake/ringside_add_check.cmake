@@ -35,5 +35,6 @@ function(ringside_add_check name)
   target_link_options(${name} PRIVATE -no-pie LINKER:-z,relro,-z,now
     LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=_ZNK7testing8internal12AssertHelperaSERKNS_7MessageE)
   # By property, so that the caller is free to use target_link_libraries with or without keywords.
-  set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,ringside::explore_hooks>" ringside::explore)
+  set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,ringside::explore_hooks>"
+    $<TARGET_NAME_IF_EXISTS:ringside::linearize> ringside::explore)
 endfunction()

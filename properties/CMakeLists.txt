@@ -114,8 +114,17 @@ if(RINGSIDE_BUILD_EXPLORER)
   add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
 
-  ringside_suite(ringside-explorer-part-tests SOURCES explorer/parts_test.cpp LIBRARIES ringside_explore)
+  ringside_own_check(ringside-linearize-tests
+    SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp
+    LIBRARIES GTest::gmock GTest::gtest_main)
+  target_compile_options(ringside-linearize-tests PRIVATE -O1)
+  target_compile_definitions(ringside-linearize-tests PRIVATE RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME ringside-linearize-tests COMMAND ringside-linearize-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_tests_properties(ringside-linearize-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
+
+  ringside_suite(ringside-explorer-part-tests SOURCES explorer/parts_test.cpp linearize/order_search_test.cpp
+    LIBRARIES ringside_linearize)
   ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
   add_dependencies(ringside-explore-command-tests ringside ringside-explore ringside-explorer-tests)
-  add_dependencies(ringside-tests ringside-explorer-tests)
+  add_dependencies(ringside-tests ringside-explorer-tests ringside-linearize-tests)
 endif()

@@ -31,7 +31,7 @@ sed -E 's/ -(Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fn
 # The consumer is another project, so its commands are guessed, and lack the explorer's header.
 tidy() {
   xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p $commands --quiet --extra-arg=-Werror --extra-arg=-Wno-deprecated-declarations \
-    --extra-arg=-I"$root/replay/explore/include" "$@" 2>&1 | sed '/warnings\? generated\.$/d'
+    --extra-arg=-I"$root"/replay/{explore,linearize}/include "$@" 2>&1 | sed '/warnings\? generated\.$/d'
 }
 
 mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' $commands/compile_commands.json)

@@ -37,7 +37,8 @@ cmake --install "$root/build/release" --prefix installed >/dev/null
 for header in installed/include/ringside/*.hpp; do
   grep -qr "<ringside/${header##*/}>" consumer || { echo "package: the consumer does not use ${header##*/}" && exit 1; }
 done
-consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON
+consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON -DCMAKE_DISABLE_FIND_PACKAGE_rapidcheck=ON
+consume with-installed -DWITH_LAWS=ON -DCMAKE_DISABLE_FIND_PACKAGE_rapidcheck=OFF
 use_command installed/bin/ringside with-installed
 echo "package: cmake --install works"
 
@@ -57,7 +58,7 @@ git init -q --bare repository
 consume fetched -DRINGSIDE_GIT="file://$work/repository" "${engine_only[@]}"
 use_command installed/bin/ringside fetched
 if [[ ${1:-} == --all ]]; then
-  consume fetched-check -DRINGSIDE_GIT="file://$work/repository" -DWITH_CHECK=ON
+  consume fetched-check -DRINGSIDE_GIT="file://$work/repository" -DWITH_CHECK=ON -DWITH_LAWS=ON
   consume fetched-check -DRINGSIDE_BUILD_TOOLS=ON
   use_command fetched-check/_deps/ringside-build/bin/ringside fetched-check
 fi

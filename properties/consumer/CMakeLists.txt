@@ -25,6 +25,11 @@ if(WITH_CHECK)
   add_test(NAME check COMMAND check)
 endif()
 
+if(WITH_LAWS)
+  ringside_add_check(laws laws.cpp)
+  add_test(NAME laws COMMAND laws)
+endif()
+
 if(WITH_HUNT)
   ringside_add_hunt(hunt COMMAND surface $<TARGET_FILE:plugin> OPTIONS --runs 4)
 endif()

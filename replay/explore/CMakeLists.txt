@@ -1,6 +1,6 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 ringside_replay_part(explore
-  SOURCES audit.cpp check.cpp explore.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
+  SOURCES audit.cpp check.cpp entry.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
           searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp report/search_meter.cpp

@@ -4,13 +4,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
 
 #include <fmt/format.h>
 
 #include "explore/remedy.hpp"
 #include "explore/report/failure_report.hpp"
-#include "explore/run/traps.hpp"
 #include "explore/schedule.hpp"
 #include "explore/search/shrink.hpp"
 #include "explore/searcher.hpp"
@@ -26,27 +24,10 @@ using Stop = Progress::Stop;
 
 constexpr std::uint32_t kMostJobs = 256;
 
-// There is one Execution, so checks on different threads take turns.
-std::mutex turn;
-
 std::string keyword_of(Verdict verdict) {
   std::string keyword(title_of(verdict));
   std::ranges::replace(keyword, ' ', '_');
   return keyword;
-}
-
-Subject subject_of(const Check& check, OrderSites* sites) {
-  const ExploreOptions& options = check.options;
-  Subject subject{.body = check.body,
-                  .spurious_failures = options.spurious_failures,
-                  .fresh_globals = options.fresh_globals,
-                  .reuse_addresses = options.reuse_addresses,
-                  .fails_on_leak = options.fail_on_leak,
-                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
-                  .accepted_races = options.accepted_races};
-  if (sites != nullptr)
-    subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
-  return subject;
 }
 
 /// The schedule's settings go before the check's own.
@@ -76,17 +57,8 @@ log::ScheduleFile schedule_of(const Check& check, Execution& execution,
           .fresh_globals = check.options.fresh_globals,
           .reuse_addresses = check.options.reuse_addresses,
           .racy_sites = racy_sites_of(execution.races().sites()),
-          .readers = execution.reader_words().readers()};
-}
-
-std::string describe_warnings(const std::vector<std::string>& warnings) {
-  constexpr std::size_t kMostShown = 12;
-  std::string text;
-  for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), kMostShown)))
-    text += "Warning: " + warning + '\n';
-  if (warnings.size() > kMostShown)
-    text += fmt::format("And {} more, which warnings() gives.\n", warnings.size() - kMostShown);
-  return text;
+          .readers = execution.reader_words().readers(),
+          .calls = check.referee != nullptr ? check.referee->scheduled_calls() : std::vector<log::ScheduledCall>()};
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
@@ -112,13 +84,6 @@ std::string save_schedule(const Check& check, const log::ScheduleFile& schedule)
   const std::filesystem::path path = support::failure_path(name.substr(0, 200) + ".schedule");
   support::write_file(path, [&](std::ostream& output) { log::write_schedule(schedule, schedule.explanation, output); });
   return path.string();
-}
-
-ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message,
-                    const std::string& note = "") {
-  return {{},    Verdict::error,
-          false, executions,
-          "",    fmt::format("{}: error: {}\n{}", support::place(check.options.name, 0), message, note)};
 }
 
 ExploreResult report_failure(const Check& check, Execution& execution, const Searcher& searcher,
@@ -157,8 +122,9 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
     report += find_remedy(execution, subject, check.options, schedule);
   }
   report += note + describe_warnings(warnings);
-  report += fmt::format("The {} stopped here, after {}.", searcher.describe_search(),
-                        support::counted(progress.executions, "execution"));
+  report += !check.how_found.empty() ? check.how_found
+                                     : fmt::format("The {} stopped here, after {}.", searcher.describe_search(),
+                                                   support::counted(progress.executions, "execution"));
   std::string path;
   try {
     path = save_schedule(check, schedule);
@@ -171,9 +137,45 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
 
 }  // namespace
 
+Subject subject_of(const Check& check, OrderSites* sites) {
+  const ExploreOptions& options = check.options;
+  Subject subject{.body = check.body,
+                  .spurious_failures = options.spurious_failures,
+                  .fresh_globals = options.fresh_globals,
+                  .reuse_addresses = options.reuse_addresses,
+                  .fails_on_leak = options.fail_on_leak,
+                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
+                  .accepted_races = options.accepted_races,
+                  .racy_sites = check.racy_sites,
+                  .referee = check.referee};
+  if (sites != nullptr)
+    subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
+  return subject;
+}
+
+ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message, const std::string& note) {
+  return {{},    Verdict::error,
+          false, executions,
+          "",    fmt::format("{}: error: {}\n{}", support::place(check.options.name, 0), message, note)};
+}
+
+ExploreResult bad_schedule(const std::string& path, const log::InputError& problem) {
+  return {
+      {}, Verdict::error, false, 0, "", fmt::format("{}: {}\n", support::place(path, problem.line()), problem.what())};
+}
+
+std::string describe_warnings(const std::vector<std::string>& warnings) {
+  constexpr std::size_t kMostShown = 12;
+  std::string text;
+  for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), kMostShown)))
+    text += "Warning: " + warning + '\n';
+  if (warnings.size() > kMostShown)
+    text += fmt::format("And {} more, which warnings() gives.\n", warnings.size() - kMostShown);
+  return text;
+}
+
 ExploreResult search(const Check& check, OrderSites* sites, const std::optional<log::Weakening>& weakening) {
-  const std::scoped_lock our_turn(turn);
-  const Traps traps(true);
+  const Turn turn(true);
   Execution& execution = Execution::instance();
   if (sites != nullptr) sites->change(weakening);
   Searcher searcher(execution, subject_of(check, sites), check.options);
@@ -204,8 +206,7 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
 }
 
 ExploreResult replay(const Check& check, const std::string& path) {
-  const std::scoped_lock our_turn(turn);
-  const Traps traps(false);
+  const Turn turn(false);
   Execution& execution = Execution::instance();
   OrderSites sites;
   try {
@@ -218,9 +219,7 @@ ExploreResult replay(const Check& check, const std::string& path) {
                                         support::shown(schedule.verdict)));
     }
   } catch (const log::InputError& problem) {
-    return {{},    Verdict::error,
-            false, 0,
-            "",    fmt::format("{}: {}\n", support::place(path, problem.line()), problem.what())};
+    return bad_schedule(path, problem);
   }
   return {{},
           execution.failure()->verdict,

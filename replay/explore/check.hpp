@@ -1,12 +1,16 @@
 // One check from start to finish: the search or the replay, its report, and its schedule file.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <ringside/explore.hpp>
 
 #include "explore/order_sites.hpp"
+#include "explore/run/execution.hpp"
+#include "explore/run/traps.hpp"
 #include "log/schedule_file.hpp"
 
 namespace ringside::explorer {
@@ -16,13 +20,35 @@ struct Check {
   ExploreOptions options;  ///< With its name, seed and shard filled in.
   /// Whether the program is run_checks(), which replays by a command and not by the environment.
   bool has_replay_command = false;
+  Referee* referee = nullptr;
+  AcceptedRaces::Sites racy_sites{};  ///< Those that earlier searches have learned.
+  std::string how_found{};            ///< A sentence for a failure's report, if this search is not the whole story.
 };
+
+/// There is one Execution, so checks on different threads take turns with it.
+class Turn {
+ public:
+  explicit Turn(bool with_watchdog) : traps_(with_watchdog) {}
+
+ private:
+  static inline std::mutex mutex;
+  std::scoped_lock<std::mutex> lock_{mutex};
+  Traps traps_;
+};
+
+Subject subject_of(const Check& check, OrderSites* sites = nullptr);
 
 /// With `sites`, the orders are noted, and weakened if there is a weakening.
 ExploreResult search(const Check& check, OrderSites* sites = nullptr,
                      const std::optional<log::Weakening>& weakening = std::nullopt);
 ExploreResult replay(const Check& check, const std::string& path);
 OrderAudit audit(const Check& check);
+
+/// The result for a check of which nothing is known.
+ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message,
+                    const std::string& note = "");
+ExploreResult bad_schedule(const std::string& path, const log::InputError& problem);
+std::string describe_warnings(const std::vector<std::string>& warnings);
 
 /// Fills in what the options leave to the environment. Throws std::invalid_argument.
 ExploreOptions with_environment(ExploreOptions options);

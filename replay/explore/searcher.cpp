@@ -82,12 +82,13 @@ Progress Searcher::search_once(Bounds& bounds) {
                       : search_exhaustively(execution_, bounds);
 }
 
-Progress Searcher::run() {
+Progress Searcher::run(std::optional<std::uint64_t> most_work) {
   Bounds bounds = bounds_of(options_);
   const bool is_exhaustive = options_.search == Search::exhaustive && !is_bounded();
   SearchMeter meter(execution_, is_exhaustive ? 1.0 / bounds.shard.count : 0);
   if (support::is_terminal(std::cerr)) bounds.on_progress = [&](std::uint64_t executions) { meter.show(executions); };
   while (true) {
+    if (most_work) bounds.work = execution_.work() + *most_work;
     const Progress progress = search_once(bounds);
     options_.shard = bounds.shard;
     if (progress.stop != Stop::outdated && (progress.stop != Stop::failure || !accepts_failure())) return progress;
@@ -108,16 +109,22 @@ std::string Searcher::describe_search() const {
 std::string Searcher::describe_stop(const Progress& progress) const {
   if (progress.stop == Stop::execution_bound) return "stopped by the bound on executions";
   if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
-  const bool has_unseen = execution_.warnings().has_unseen();
-  std::string text = has_unseen ? "finished" : "complete";
+  std::string text = execution_.warnings().has_unseen() ? "finished" : "complete";
   if (is_bounded()) text += " up to " + support::counted(*options_.max_preemptions, "preemption");
   if (!is_whole()) text += " for this shard";
-  if (has_unseen) text += ", but the body runs code that the explorer cannot see";
-  if (execution_.loops().cut_a_long_loop())
-    return text + ", but a loop of more than 4,096 rounds saw no new value after its second";
-  return text + (execution_.loops().cut_a_counting_spin()
-                     ? ", with a spin that counts or reads the clock cut to two rounds"
-                     : "");
+  for (const std::string& caveat : caveats()) text += caveat;
+  return text;
+}
+
+std::vector<std::string> Searcher::caveats() const {
+  std::vector<std::string> clauses;
+  if (execution_.warnings().has_unseen()) clauses.emplace_back(", but the body runs code that the explorer cannot see");
+  if (execution_.loops().cut_a_long_loop()) {
+    clauses.emplace_back(", but a loop of more than 4,096 rounds saw no new value after its second");
+  } else if (execution_.loops().cut_a_counting_spin()) {
+    clauses.emplace_back(", with a spin that counts or reads the clock cut to two rounds");
+  }
+  return clauses;
 }
 
 std::string Searcher::describe_effort(const Progress& progress) const {

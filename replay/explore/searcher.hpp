@@ -14,13 +14,15 @@ class Searcher {
   /// Prepares the execution. The options have their seed and shard filled in.
   Searcher(Execution& execution, const Subject& subject, ExploreOptions options);
 
-  /// After a failure, Execution::failure() has it.
-  Progress run();
+  /// After a failure, Execution::failure() has it. `most_work` is one more bound, in Execution::work().
+  Progress run(std::optional<std::uint64_t> most_work = std::nullopt);
 
   /// Such as "exhaustive search, shard 1/2".
   [[nodiscard]] std::string describe_search() const;
   /// Such as "complete".
   [[nodiscard]] std::string describe_stop(const Progress& progress) const;
+  /// What even a finished search has left out, each as a clause that starts with a comma.
+  [[nodiscard]] std::vector<std::string> caveats() const;
   /// Lines about redundant runs, and about what a search that was cut short has left. Empty for a small search.
   [[nodiscard]] std::string describe_effort(const Progress& progress) const;
   [[nodiscard]] bool is_bounded() const {

@@ -60,6 +60,11 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
   } else if (is("weaken", 5)) {
     schedule.weakening = {std::string(fields[1].text), lower_case(fields[2].text), lower_case(fields[3].text),
                           lower_case(fields[4].text)};
+  } else if (is_keyword(fields[0].text, "call") && fields.size() >= 3 && fields.size() % 2 == 1) {
+    ScheduledCall& call = schedule.calls.emplace_back(
+        ScheduledCall{.part = lower_case(fields[1].text), .operation = std::string(fields[2].text), .line = line});
+    for (std::size_t place = 3; place < fields.size(); place += 2)
+      call.arguments.push_back({std::string(fields[place].text), std::string(fields[place + 1].text)});
   } else if (fields.size() >= 3 && to_number<std::size_t>(fields[0].text) == schedule.steps.size() + 1) {
     ScheduleStep& step = schedule.steps.emplace_back(
         ScheduleStep{.thread = require_integer<std::uint8_t>(fields[1].text, "the thread", line),
@@ -68,7 +73,7 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
     for (const Field& field : fields.subspan(3)) read_option(field, step);
   } else {
     throw InputError(line, fmt::format("expected `{} THREAD OPERATION ...`, or a line that starts with check, verdict, "
-                                       "spurious, fresh_globals, reuse_addresses, readers, racy or weaken",
+                                       "spurious, fresh_globals, reuse_addresses, readers, racy, weaken or call",
                                        schedule.steps.size() + 1));
   }
 }
@@ -131,6 +136,11 @@ void write_schedule(const ScheduleFile& schedule, std::string_view comment, std:
   if (const std::optional<Weakening>& weakening = schedule.weakening) {
     output << fmt::format("weaken {} {} {} {}\n", as_field(weakening->location), as_field(weakening->operation),
                           as_field(weakening->from), as_field(weakening->to));
+  }
+  for (const ScheduledCall& call : schedule.calls) {
+    output << "call " << call.part << ' ' << as_field(call.operation);
+    for (const auto& [text, origin] : call.arguments) output << ' ' << as_field(text) << ' ' << origin;
+    output << '\n';
   }
   std::size_t number = 0;
   for (const ScheduleStep& step : schedule.steps) {

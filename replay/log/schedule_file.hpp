@@ -47,6 +47,19 @@ struct RacySite {
   std::uint8_t piece_size = 0;
 };
 
+/// A call in the scenario of a linearizability check.
+struct ScheduledCall {
+  struct Argument {
+    std::string text;
+    std::string origin;  ///< Lets its generator make it again.
+  };
+
+  std::string part;  ///< `before`, `after` or a thread's number.
+  std::string operation;
+  std::vector<Argument> arguments;
+  LineNumber line = 0;
+};
+
 struct ScheduleFile {
   std::string check;
   std::string verdict;
@@ -59,6 +72,7 @@ struct ScheduleFile {
   bool reuse_addresses = false;
   std::vector<RacySite> racy_sites;
   std::uint32_t readers = 0;  ///< A bit for each thread that has a word of its own in reader-writer locks.
+  std::vector<ScheduledCall> calls;
 };
 
 /// The first word of the schedule that a hunt saves, which hunt/saved_run.hpp reads.

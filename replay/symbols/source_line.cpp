@@ -48,8 +48,10 @@ bool is_standard_header(std::string_view path) {
 }
 
 bool is_explorer(std::string_view path) {
-  return path.ends_with("ringside/explore.hpp") || path.find("replay/explore/") != std::string_view::npos ||
-         path.find("replay/interpose/") != std::string_view::npos;
+  constexpr std::array<std::string_view, 5> kPlaces{"ringside/explore.hpp", "ringside/linearizable", "replay/explore/",
+                                                    "replay/interpose/", "replay/linearize/"};
+  return std::ranges::any_of(kPlaces,
+                             [&](std::string_view place) { return path.find(place) != std::string_view::npos; });
 }
 
 bool is_ringside_header(std::string_view path) { return path.find("/include/ringside/") != std::string_view::npos; }

@@ -148,9 +148,9 @@ std::string indented(std::string_view message) {
 }  // namespace
 
 std::string_view title_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 11> kTitles{"passed",         "assertion",      "exception",    "data race",
-                                                     "use after free", "deadlock",       "endless spin", "crash",
-                                                     "error",          "invalid access", "leak"};
+  constexpr std::array<std::string_view, 12> kTitles{
+      "passed",       "assertion", "exception", "data race",      "use after free", "deadlock",
+      "endless spin", "crash",     "error",     "invalid access", "leak",           "not linearizable"};
   return kTitles.at(static_cast<std::size_t>(verdict));
 }
 
@@ -173,8 +173,12 @@ std::string describe_conflict(const Execution& execution) {
   const bool is_one_sided = failure.verdict == Verdict::assertion || failure.verdict == Verdict::exception ||
                             failure.verdict == Verdict::crash;
   if (is_one_sided) text += narrator.likely_cause();
-  for (const Failure::Party& party : failure.parties) text += narrator.party(party);
-  return text;
+  // No one thread is to blame for that.
+  if (failure.verdict != Verdict::not_linearizable) {
+    for (const Failure::Party& party : failure.parties) text += narrator.party(party);
+  }
+  const Referee* const referee = execution.subject().referee;
+  return referee != nullptr ? text + referee->describe_calls() : text;
 }
 
 std::string describe_carry_over(std::optional<Address> variable) {
@@ -189,12 +193,15 @@ std::string describe_history(const Execution& execution) {
   constexpr EventId kLongestShown = 48;
   const Graph& graph = execution.graph();
   const Narrator narrator(execution);
+  const Referee* const referee = execution.subject().referee;
   std::string text;
   for (EventId id = 0; id < graph.size(); ++id) {
     const EventId missed = narrator.passed_over(id);
     const bool is_recent = id >= graph.size() - kLongestShown;
     if (id == graph.size() - kLongestShown && id != 0) text += "   ...  (the schedule has every step)\n";
     if (graph[id].kind == EventKind::update_write || (!is_recent && missed == kNone)) continue;
+    if (const std::string heading = referee != nullptr ? referee->heading_of(graph[id]) : ""; !heading.empty())
+      text += fmt::format("  call  thread {:<2} {}\n", graph[id].thread(), heading);
     std::string line = fmt::format("{:6}  thread {:<2} {:<52} {}", id + 1, graph[id].thread(), narrator.action(id),
                                    narrator.place(id));
     if (missed != kNone) {

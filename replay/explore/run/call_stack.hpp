@@ -37,6 +37,9 @@ class CallStack {
     innermost_->last_return = from;
   }
 
+  /// Makes the calls that follow differ from those before, so that a list of tasks does not pass for a spin.
+  void begin_next_task() { innermost_->hash = (innermost_->hash + 1) * 0xBF58'476D'1CE4'E5B9; }
+
   [[nodiscard]] std::uint64_t hash() const { return innermost_->hash; }
   /// An address in the innermost of them, or 0.
   [[nodiscard]] Address innermost() const { return innermost_->function; }

@@ -41,6 +41,7 @@ void Execution::begin(bool tracing) {
   races_.begin_execution();
   free_lists_.begin_execution();
   next_stamp_ = 0;
+  work_ += kWorkOfARun;
   Fiber::enter_host();
   const auto run_body = [](void* body) -> void* {
     static_cast<detail::Body*>(body)->run(static_cast<detail::Body*>(body)->callable);
@@ -181,11 +182,14 @@ void Execution::follow(std::span<const Step> steps, std::size_t new_steps) {
 
 Ending Execution::end() {
   if (is_running() && stuck_judge().is_redundant()) outcome_.abandon();
-  if (is_running()) {
-    if (std::optional<Failure> failure = stuck_judge().failure()) outcome_.fail(std::move(*failure));
-  }
+  std::optional<Failure> hang = is_running() ? stuck_judge().failure() : std::nullopt;
   Fiber::leave_host();
-  if (is_running() && (subject_.fails_on_leak || !has_leaked_) && !stuck_judge().has_exited()) look_for_leak();
+  if (hang) {
+    if (subject_.referee != nullptr) hang = subject_.referee->judge_hang(*hang);
+    if (hang) outcome_.fail(std::move(*hang));
+  } else if (is_running() && (subject_.fails_on_leak || !has_leaked_) && !stuck_judge().has_exited()) {
+    look_for_leak();
+  }
   memory_.end_execution();
   return outcome_.ending();
 }

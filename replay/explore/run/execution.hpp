@@ -24,6 +24,7 @@
 #include "explore/run/outcome.hpp"
 #include "explore/run/predicate_waits.hpp"
 #include "explore/run/reader_words.hpp"
+#include "explore/run/referee.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/stuck_judge.hpp"
 #include "explore/run/thread_table.hpp"
@@ -47,6 +48,7 @@ struct Subject {
   std::vector<std::string> accepted_races;
   AcceptedRaces::Sites racy_sites;
   std::uint32_t readers = 0;  ///< See ReaderWords.
+  Referee* referee = nullptr;
 };
 
 class Execution {
@@ -144,6 +146,8 @@ class Execution {
   [[nodiscard]] StuckJudge stuck_judge() const { return {graph_, threads_}; }
   [[nodiscard]] const Tracer& tracer() const { return tracer_; }
 
+  /// Rises about as the time spent on executions does, but is the same on every machine.
+  [[nodiscard]] std::uint64_t work() const { return work_ + threads_.heartbeat() * kWorkOfAStep; }
   [[nodiscard]] bool is_running() const { return outcome_.is_running(); }
   [[nodiscard]] const std::optional<Failure>& failure() const { return outcome_.failure(); }
 
@@ -165,6 +169,10 @@ class Execution {
     return is_tracing() ? tracer_.record(thread, address, memory_.heap(), threads_) : 0;
   }
 
+  // A plain access counts as 1.
+  static constexpr std::uint64_t kWorkOfAStep = 8;
+  static constexpr std::uint64_t kWorkOfARun = 50;
+
   static inline Execution* only = nullptr;
 
   Subject subject_;
@@ -183,6 +191,7 @@ class Execution {
   Warnings warnings_;
   bool has_leaked_ = false;
   std::uint32_t next_stamp_ = 0;
+  std::uint64_t work_ = 0;
 };
 
 }  // namespace ringside::explorer

@@ -17,6 +17,7 @@ struct Bounds {
   std::uint32_t jobs = 1;
   /// If set, it is told the count of executions now and then.
   std::function<void(std::uint64_t)> on_progress;
+  std::optional<std::uint64_t> work;  ///< The Execution::work() at which it ends.
 };
 
 struct Progress {
@@ -37,6 +38,7 @@ struct Progress {
   bool check_bounds(const Bounds& bounds) {
     if (bounds.on_progress && (executions + redundant) % 256 == 0) bounds.on_progress(executions);
     if (bounds.executions && executions >= *bounds.executions) stop = Stop::execution_bound;
+    if (bounds.work && Execution::current().work() >= *bounds.work) stop = Stop::execution_bound;
     if (bounds.deadline && executions + redundant != 0 && std::chrono::steady_clock::now() >= *bounds.deadline)
       stop = Stop::time_bound;
     return stop == Stop::exhausted;

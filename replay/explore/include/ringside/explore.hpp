@@ -72,6 +72,7 @@ class [[nodiscard]] ExploreResult {
     error,           ///< Nothing is known: the body did what cannot be modelled, or the schedule does not fit it.
     invalid_access,  ///< Outside a heap block, or of an atomic or a lock that was never initialised.
     leak,
+    not_linearizable,  ///< No order of a scenario's calls gives their results on the model.
   };
 
   ExploreResult(detail::Internal /*only the explorer makes one*/, Verdict verdict, bool exhaustive,

@@ -1,4 +1,5 @@
-// The entry points for a program with a `main` of its own, which takes its settings from the environment.
+#include "explore/entry.hpp"
+
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -7,7 +8,6 @@
 #include <fmt/format.h>
 #include <ringside/explore.hpp>
 
-#include "explore/check.hpp"
 #include "explore/requested_replay.hpp"
 #include "explore/run/execution.hpp"
 
@@ -31,24 +31,27 @@ std::string unique_name(const ExploreOptions& options, const std::source_locatio
 
 template <typename Result, typename Search>
 Result run(detail::Body body, const ExploreOptions& options, const std::source_location& call, Search search) {
-  if (explorer::Thread* const thread = explorer::current_thread) {
-    explorer::Execution::current().fail_here(*thread, ExploreResult::Verdict::error, "a body cannot explore another",
-                                             "tries to");
-  }
   try {
-    Check check{body, explorer::with_environment(options)};
-    check.options.name = unique_name(options, call);
-    const std::string schedule =
-        options.replay.empty() ? explorer::take_requested_replay(check.options.name) : options.replay;
-    if (!schedule.empty()) return Result{explorer::replay(check, schedule)};
-    return search(check);
+    const auto [check, schedule] = explorer::enter(body, options, call);
+    return schedule.empty() ? search(check) : Result{explorer::replay(check, schedule)};
   } catch (const std::invalid_argument& problem) {
-    return Result{
-        ExploreResult({}, ExploreResult::Verdict::error, false, 0, "", fmt::format("error: {}\n", problem.what()))};
+    return Result{explorer::refusal(problem)};
   }
 }
 
 }  // namespace
+
+explorer::Entry explorer::enter(detail::Body body, const ExploreOptions& options, const std::source_location& call) {
+  if (Thread* const thread = current_thread)
+    Execution::current().fail_here(*thread, Verdict::error, "a body cannot explore another", "tries to");
+  Check check{body, with_environment(options)};
+  check.options.name = unique_name(options, call);
+  return {check, options.replay.empty() ? take_requested_replay(check.options.name) : options.replay};
+}
+
+ExploreResult explorer::refusal(const std::invalid_argument& problem) {
+  return {{}, Verdict::error, false, 0, "", fmt::format("error: {}\n", problem.what())};
+}
 
 ExploreResult detail::explore(Body body, const ExploreOptions& options, const std::source_location& call) {
   return run<ExploreResult>(body, options, call, [](const Check& check) { return explorer::search(check); });

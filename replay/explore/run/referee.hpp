@@ -1,0 +1,26 @@
+// For a body that is made from a scenario: what knows which calls its threads are making.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "explore/model/graph.hpp"
+#include "explore/run/failure.hpp"
+#include "log/schedule_file.hpp"
+
+namespace ringside::explorer {
+
+class Referee {
+ public:
+  virtual ~Referee() = default;
+
+  /// No thread can go on. Returns what is wrong, or nothing if they all wait for good reason.
+  virtual std::optional<Failure> judge_hang(const Failure& hang) = 0;
+  /// These two are for a traced run. The heading is empty unless the event is the first of a call.
+  [[nodiscard]] virtual std::string describe_calls() const = 0;
+  [[nodiscard]] virtual std::string heading_of(const Event& event) const = 0;
+  [[nodiscard]] virtual std::vector<log::ScheduledCall> scheduled_calls() const = 0;
+};
+
+}  // namespace ringside::explorer

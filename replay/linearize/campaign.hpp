@@ -1,0 +1,30 @@
+// Spends a check's budget: first on every small scenario in turn, then on random larger ones, and last on shrinking.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "linearize/trials.hpp"
+
+namespace ringside::linearize {
+
+struct Coverage {
+  std::uint64_t scenarios = 0;
+  std::uint64_t executions = 0;
+  std::uint64_t work = 0;
+  std::uint64_t succeeded = 0;  ///< As in a Tally.
+  std::size_t most_calls = 0;   ///< Of any scenario.
+  /// The calls in the first small scenario that was not explored to its end. Nothing if they all were.
+  std::optional<std::size_t> first_incomplete;
+  std::string small_calls;  ///< Those that the small scenarios are made of.
+  bool ran_out_of_time = false;
+  std::optional<Counterexample> counterexample;
+  std::size_t calls_before_shrinking = 0;
+};
+
+/// The caller must have the explorer's Turn. Throws std::invalid_argument, or std::system_error if no job can start.
+Coverage run_campaign(const Laws& laws, const ExploreOptions& options, Trials& trials);
+
+}  // namespace ringside::linearize

@@ -1,0 +1,31 @@
+// Forked jobs that try the coming scenarios, each taking every Nth. Their tallies are read in order, so what the check
+// says does not depend on how many there are.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "explore/search/child.hpp"
+#include "linearize/trials.hpp"
+
+namespace ringside::linearize {
+
+using ScenarioSource = std::function<std::optional<Scenario>()>;
+
+class Lookahead {
+ public:
+  /// Each job goes on from here with its own copy of the source and the trials. Throws std::system_error.
+  Lookahead(const ScenarioSource& source, Trials& trials, const Effort& effort, std::uint32_t jobs);
+
+  /// For the source's next scenario. Nothing if it has news, which the caller must find for itself, or its job has
+  /// died.
+  std::optional<Tally> next();
+
+ private:
+  std::deque<explorer::Child> children_;
+  std::uint64_t taken_ = 0;
+};
+
+}  // namespace ringside::linearize

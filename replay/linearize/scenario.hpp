@@ -1,0 +1,51 @@
+// The calls that one search explores, and which thread makes each.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "linearize/argument.hpp"
+#include "log/schedule_file.hpp"
+
+namespace ringside::linearize {
+
+using detail::AnyOperation;
+using detail::Laws;
+
+/// The concurrent threads are numbered from 1.
+using Part = std::uint8_t;
+inline constexpr Part kBefore = 0;
+inline constexpr Part kAfter = 255;
+
+struct Call {
+  const AnyOperation* operation = nullptr;
+  std::vector<Argument> arguments;
+  Part part = kBefore;
+
+  [[nodiscard]] bool is_concurrent() const { return part != kBefore && part != kAfter; }
+  /// Such as "push(1)".
+  [[nodiscard]] std::string text() const;
+};
+
+struct Scenario {
+  /// Sorts the calls by part, and leaves no gap in the threads' numbers.
+  void tidy();
+
+  [[nodiscard]] Part thread_count() const;
+  [[nodiscard]] std::span<const Call> calls_of(Part part) const;
+  [[nodiscard]] bool obeys_roles() const;
+
+  std::vector<Call> calls;
+};
+
+/// Throws std::invalid_argument for operations or sizes that make no sense, or are past a limit.
+void validate(const Laws& laws);
+
+std::vector<log::ScheduledCall> scheduled_calls_of(const Scenario& scenario);
+/// Throws log::InputError at a call that the laws cannot make.
+Scenario scenario_from(const Laws& laws, const std::vector<log::ScheduledCall>& written);
+
+}  // namespace ringside::linearize

@@ -1,0 +1,187 @@
+#include "linearize/scenario_run.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "support/wording.hpp"
+
+namespace ringside::linearize {
+
+using explorer::current_thread;
+using explorer::Execution;
+using explorer::InsideExplorer;
+
+constexpr std::string_view kNoOrder = "no order of these calls gives their results on the model";
+
+ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions)
+    : laws_(laws),
+      scenario_(scenario),
+      predictions_(predictions),
+      stretches_(scenario.thread_count() + 2, {this}),
+      shown_(scenario.calls.size()) {
+  history_.returned.reserve(scenario.calls.size());
+  for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
+    const Call& call = scenario.calls[place];
+    records_[place] = {call.operation, values_of(call), predictions.letter_of(call)};
+    Stretch& stretch = call.part == kAfter ? stretches_.back() : stretches_[call.part];
+    if (stretch.begin == stretch.end) stretch.begin = static_cast<CallId>(place);
+    stretch.end = static_cast<CallId>(place + 1);
+  }
+}
+
+void ScenarioRun::run_body(void* run) {
+  ScenarioRun& self = *static_cast<ScenarioRun*>(run);
+  // So the calls before and after the threads have exact results.
+  current_thread->spurious_left = 0;
+  {
+    const InsideExplorer inside;
+    self.history_.returned.clear();
+    self.history_.waiting = self.history_.failed = 0;
+    self.dead_end_.reset();
+    if (Execution::current().tracer().is_on()) std::ranges::fill(self.shown_, ShownCall{});
+  }
+  self.laws_.with_structure(use_structure, run);
+}
+
+void ScenarioRun::use_structure(void* structure, void* run) {
+  ScenarioRun& self = *static_cast<ScenarioRun*>(run);
+  self.structure_ = structure;
+  run_stretch(&self.stretches_.front());
+  std::array<pthread_t, explorer::kMaxThreads> threads{};
+  const std::size_t count = self.stretches_.size() - 2;
+  for (std::size_t thread = 0; thread < count; ++thread)
+    pthread_create(&threads[thread], nullptr, run_stretch, &self.stretches_[thread + 1]);
+  for (std::size_t thread = 0; thread < count; ++thread) pthread_join(threads[thread], nullptr);
+  run_stretch(&self.stretches_.back());
+  if (!self.is_explained()) {
+    Execution::current().fail_here(*current_thread, explorer::Verdict::not_linearizable, kNoOrder);
+  }
+  for (const CallId call : self.history_.returned) delete self.records_[call].result;
+}
+
+void* ScenarioRun::run_stretch(void* stretch) {
+  const auto [run, begin, end] = *static_cast<Stretch*>(stretch);
+  for (CallId call = begin; call != end; ++call) {
+    const Record& record = run->records_[call];
+    run->note_call(call);
+    run->note_return(call, record.operation->on_structure(run->structure_, record.arguments.data()));
+  }
+  return nullptr;
+}
+
+void ScenarioRun::note_call(CallId call) {
+  explorer::Thread& thread = *current_thread;
+  const InsideExplorer inside;
+  const explorer::Graph& graph = Execution::current().graph();
+  thread.calls.begin_next_task();
+  records_[call].thread = thread.number;
+  records_[call].first_event = graph.count_of(thread.number);
+  // A return happens before this call if the next event of its thread does.
+  const explorer::View& seen = graph.view_after(graph.last_of(thread.number));
+  CallSet predecessors = 0;
+  for (const CallId earlier : history_.returned) {
+    const Record& other = records_[earlier];
+    if (other.thread == thread.number || seen.has(other.thread, other.end_event)) predecessors |= set_of(earlier);
+  }
+  history_.predecessors[call] = predecessors;
+  history_.waiting |= set_of(call);
+  if (Execution::current().tracer().is_on()) shown_[call] = {thread.number, scenario_.calls[call].text() + " ..."};
+}
+
+void ScenarioRun::note_return(CallId call, const detail::AnyValue* result) {
+  const InsideExplorer inside;
+  Record& record = records_[call];
+  record.end_event = Execution::current().graph().count_of(record.thread);
+  record.result = result;
+  history_.waiting &= ~set_of(call);
+  history_.returned.push_back(call);
+  const bool has_failed = result != nullptr && record.operation->is_failure && record.operation->is_failure(*result);
+  if (has_failed && scenario_.calls[call].is_concurrent()) history_.failed |= set_of(call);
+  if (!has_failed) succeeded_ |= set_of(call);
+  if (Execution::current().tracer().is_on())
+    shown_[call].text =
+        scenario_.calls[call].text() + (result == nullptr ? "" : " -> " + support::printable(result->text()));
+}
+
+void ScenarioRun::add_predictions() {
+  State state = 0;
+  for (const CallId call : history_.returned) {
+    const Record& record = records_[call];
+    const std::optional<State> known = predictions_.after(state, record.letter);
+    state = known ? *known
+                  : predictions_.add(
+                        state, record.letter,
+                        {.result = std::unique_ptr<const detail::AnyValue>(
+                             record.result == nullptr ? nullptr : record.operation->copy_result(*record.result))});
+  }
+  if (history_.waiting == 0) return;
+  const Predictions::Letter letter = records_[std::countr_zero(history_.waiting)].letter;
+  if (!predictions_.after(state, letter)) predictions_.add(state, letter, {Prediction::Kind::blocks});
+}
+
+bool ScenarioRun::is_explained() {
+  const InsideExplorer inside;
+  if (!laws_.make_model && scenario_.thread_count() == 0) add_predictions();
+  dead_end_ = refute(history_, *this);
+  return !dead_end_;
+}
+
+std::optional<Specification::State> ScenarioRun::step(State state, CallId call) {
+  const Record& record = records_[call];
+  const std::optional<State> next = predictions_.after(state, record.letter);
+  if (!next || predictions_[*next].kind != Prediction::Kind::returns) return std::nullopt;
+  return record.result == nullptr || record.operation->agree(*record.result, *predictions_[*next].result)
+             ? next
+             : std::nullopt;
+}
+
+bool ScenarioRun::blocks(State state, CallId call) {
+  const std::optional<State> next = predictions_.after(state, records_[call].letter);
+  return next && predictions_[*next].kind == Prediction::Kind::blocks;
+}
+
+std::optional<explorer::Failure> ScenarioRun::judge_hang(const explorer::Failure& hang) {
+  for (std::size_t call = 0; call < scenario_.calls.size(); ++call) {
+    if ((history_.waiting >> call & 1) != 0 && !records_[call].operation->may_block) return hang;
+  }
+  // A thread can also hang after its last call, in the destructor of a thread_local.
+  const auto hangs_at_exit = [&](const Stretch& stretch) {
+    return std::ranges::count(history_.returned, stretch.end - 1) != 0 &&
+           Execution::current().threads()[records_[stretch.end - 1].thread].status !=
+               explorer::Thread::Status::finished;
+  };
+  if (history_.waiting == 0 || std::any_of(stretches_.begin() + 1, stretches_.end() - 1, hangs_at_exit)) return hang;
+  if (is_explained()) return std::nullopt;
+  if ((history_.waiting & set_of(dead_end_->misfit)) != 0) return hang;
+  return explorer::Failure{explorer::Verdict::not_linearizable, std::string(kNoOrder), {}, hang.rests_on};
+}
+
+std::string ScenarioRun::describe_calls() const {
+  std::string text = describe_columns(scenario_, history_, shown_);
+  if (dead_end_) {
+    const std::optional<State> next = predictions_.after(dead_end_->state, records_[dead_end_->misfit].letter);
+    return text + describe_dead_end(scenario_, *dead_end_, next ? &predictions_[*next] : nullptr, shown_);
+  }
+  const explorer::Verdict verdict = Execution::current().failure()->verdict;
+  if (history_.waiting != 0 && (verdict == explorer::Verdict::deadlock || verdict == explorer::Verdict::endless_spin))
+    text += fmt::format("If an operation is meant to wait, say so with {}.\n",
+                        laws_.make_model ? "blocks_while()" : "may_block()");
+  return text;
+}
+
+std::string ScenarioRun::heading_of(const explorer::Event& event) const {
+  for (std::size_t call = 0; call < shown_.size(); ++call) {
+    const Record& record = records_[call];
+    const bool has_events = (history_.waiting >> call & 1) != 0 || record.end_event != record.first_event;
+    if (!shown_[call].text.empty() && has_events && record.thread == event.thread() &&
+        record.first_event == event.index)
+      return shown_[call].text;
+  }
+  return {};
+}
+
+}  // namespace ringside::linearize

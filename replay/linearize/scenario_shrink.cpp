@@ -1,0 +1,132 @@
+#include "linearize/scenario_shrink.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace ringside::linearize {
+namespace {
+
+class ScenarioShrinker {
+ public:
+  ScenarioShrinker(Scenario scenario, const ScenarioSizes& sizes,
+                   const std::function<bool(const Scenario&)>& still_fails)
+      : best_(std::move(scenario)), sizes_(sizes), still_fails_(still_fails) {}
+
+  void run() {
+    for (bool has_shrunk = true; has_shrunk;) {
+      has_shrunk = false;
+      while (drop_a_thread()) has_shrunk = true;
+      has_shrunk |= drop_calls();
+      while (take_a_call_off_its_thread()) has_shrunk = true;
+      if (!has_shrunk) has_shrunk = drop_two_calls() || shrink_arguments();
+    }
+  }
+
+ private:
+  /// Keeps the change if the scenario still fails with it.
+  bool attempt(const std::function<void(std::vector<Call>&)>& change) {
+    Scenario candidate = best_;
+    change(candidate.calls);
+    candidate.tidy();
+    if (candidate.calls.empty() || !candidate.obeys_roles() || !still_fails_(candidate)) return false;
+    best_ = std::move(candidate);
+    return true;
+  }
+
+  bool drop_a_thread() {
+    for (Part thread = best_.thread_count(); thread != 0; --thread) {
+      if (attempt([&](std::vector<Call>& calls) {
+            std::erase_if(calls, [&](const Call& call) { return call.part == thread; });
+          }))
+        return true;
+    }
+    // Or another thread makes its calls, after its own.
+    for (Part from = best_.thread_count(); from != 0; --from) {
+      for (Part to = 1; to < from; ++to) {
+        const auto merge = [&](std::vector<Call>& calls) {
+          for (Call& call : calls) call.part = call.part == from ? to : call.part;
+        };
+        if (best_.calls_of(from).size() + best_.calls_of(to).size() <= sizes_.calls_per_thread && attempt(merge))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  bool drop_calls() {
+    bool has_dropped = false;
+    for (std::ptrdiff_t place = std::ssize(best_.calls); place-- != 0;)
+      has_dropped |= attempt([&](std::vector<Call>& calls) { calls.erase(calls.begin() + place); });
+    return has_dropped;
+  }
+
+  // A push and a pop that cancel can only go together.
+  bool drop_two_calls() {
+    for (std::ptrdiff_t second = std::ssize(best_.calls); second-- != 0;) {
+      for (std::ptrdiff_t first = second; first-- != 0;) {
+        const auto drop = [&](std::vector<Call>& calls) {
+          calls.erase(calls.begin() + second);
+          calls.erase(calls.begin() + first);
+        };
+        if (best_.calls[first].operation != best_.calls[second].operation && attempt(drop)) return true;
+      }
+    }
+    return false;
+  }
+
+  bool take_a_call_off_its_thread() {
+    for (Part thread = 1; thread <= best_.thread_count(); ++thread) {
+      const std::span<const Call> own = best_.calls_of(thread);
+      const std::ptrdiff_t first = own.data() - best_.calls.data();
+      const std::ptrdiff_t last = first + std::ssize(own) - 1;
+      if (sizes_.calls_before != 0 && attempt([&](std::vector<Call>& calls) { calls[first].part = kBefore; }))
+        return true;
+      if (sizes_.calls_after != 0 && attempt([&](std::vector<Call>& calls) { calls[last].part = kAfter; })) return true;
+    }
+    return false;
+  }
+
+  // Equal values are tried together first, since the failure may need them to collide.
+  bool shrink_argument(std::size_t call, std::size_t place) {
+    const Argument old = best_.calls[call].arguments[place];
+    for (const Argument& smaller : old.shrinks()) {
+      const auto replace_all = [&](std::vector<Call>& calls) {
+        for (Call& other : calls) {
+          for (Argument& argument : other.arguments) {
+            if (argument.text() != old.text()) continue;
+            const std::vector<Argument> choices = argument.shrinks();
+            const auto same = std::ranges::find(choices, smaller.text(), &Argument::text);
+            if (same != choices.end()) argument = *same;
+          }
+        }
+      };
+      if (attempt(replace_all) || attempt([&](std::vector<Call>& calls) { calls[call].arguments[place] = smaller; }))
+        return true;
+    }
+    return false;
+  }
+
+  bool shrink_arguments() {
+    bool has_shrunk = false;
+    for (std::size_t call = 0; call < best_.calls.size(); ++call) {
+      for (std::size_t place = 0; place < best_.calls[call].arguments.size(); ++place) {
+        while (shrink_argument(call, place)) has_shrunk = true;
+      }
+    }
+    return has_shrunk;
+  }
+
+  Scenario best_;
+  const ScenarioSizes& sizes_;
+  const std::function<bool(const Scenario&)>& still_fails_;
+};
+
+}  // namespace
+
+void shrink_scenario(Scenario scenario, const ScenarioSizes& sizes,
+                     const std::function<bool(const Scenario&)>& still_fails) {
+  ScenarioShrinker(std::move(scenario), sizes, still_fails).run();
+}
+
+}  // namespace ringside::linearize

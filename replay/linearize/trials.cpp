@@ -1,0 +1,150 @@
+#include "linearize/trials.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "explore/report/failure_report.hpp"
+#include "explore/searcher.hpp"
+
+namespace ringside::linearize {
+namespace {
+
+using explorer::Execution;
+using explorer::Progress;
+using Search = ExploreOptions::Search;
+
+/// Returns whether any was new.
+bool merge(std::vector<std::string>& known, const std::vector<std::string>& found) {
+  const std::size_t count = known.size();
+  for (const std::string& text : found) {
+    if (std::ranges::count(known, text) == 0) known.push_back(text);
+  }
+  return known.size() != count;
+}
+
+bool is_predicted(const Scenario& order, Predictions& predictions) {
+  std::optional<Predictions::State> state = 0;
+  for (const Call& call : order.calls) {
+    state = predictions.after(*state, predictions.letter_of(call));
+    if (!state || predictions[*state].kind != Prediction::Kind::returns) break;
+  }
+  return state.has_value();
+}
+
+}  // namespace
+
+explorer::Check Trials::check_of(ScenarioRun& run, const ExploreOptions& options) const {
+  explorer::Check check = check_;
+  check.body = run.body();
+  check.options = options;
+  check.options.jobs = 1;
+  check.options.shard = ExploreOptions::Shard{};
+  check.referee = &run;
+  return check;
+}
+
+Progress Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
+                        std::optional<std::uint64_t> most_work) {
+  Execution& execution = Execution::instance();
+  options.max_time = deadline ? std::optional(*deadline - std::chrono::steady_clock::now()) : std::nullopt;
+  const explorer::Check check = check_of(run, options);
+  explorer::Searcher searcher(execution, explorer::subject_of(check), check.options);
+  const Progress progress = searcher.run(most_work);
+  tally_.ran_out_of_time |= progress.stop == Progress::Stop::time_bound;
+  if (progress.stop == Progress::Stop::failure) {
+    options.max_time.reset();
+    // Races that are learned later can put the failure further back.
+    options.max_executions = progress.executions * 100;
+    counterexample_ = {scenario, execution.failure()->verdict, options};
+    tally_.has_news = true;
+  }
+  tally_.has_news |= merge(warnings_, searcher.warnings());
+  tally_.has_news |= merge(caveats_, searcher.caveats());
+  tally_.has_news |= std::exchange(check_.racy_sites, execution.races().sites()) != execution.races().sites();
+  has_unseen_ |= execution.warnings().has_unseen();
+  cut_a_long_loop_ |= execution.loops().cut_a_long_loop();
+  if (note_.empty()) {
+    note_ = explorer::describe_carry_over(execution.memory().carry_over().first_shared());
+    tally_.has_news |= !note_.empty();
+  }
+  return progress;
+}
+
+bool Trials::predict_order(const Scenario& order, Predictions& predictions, Deadline deadline) {
+  if (is_predicted(order, predictions)) return true;
+  ScenarioRun run(laws_, order, predictions);
+  ExploreOptions options = check_.options;
+  options.search = Search::exhaustive;
+  options.max_executions = 1;
+  search(order, run, options, std::nullopt, std::nullopt);
+  tally_.ran_out_of_time |= deadline && std::chrono::steady_clock::now() >= *deadline;
+  return !counterexample_ && !tally_.ran_out_of_time;
+}
+
+bool Trials::predict_orders(Scenario& order, std::vector<std::span<const Call>>& threads, std::span<const Call> after,
+                            Predictions& predictions, Deadline deadline) {
+  if (std::ranges::all_of(threads, &std::span<const Call>::empty)) {
+    Scenario whole = order;
+    whole.calls.insert(whole.calls.end(), after.begin(), after.end());
+    for (Call& call : whole.calls) call.part = kBefore;
+    return predict_order(whole, predictions, deadline);
+  }
+  for (std::span<const Call>& thread : threads) {
+    if (thread.empty()) continue;
+    const std::span<const Call> calls = std::exchange(thread, thread.subspan(1));
+    if (calls.front().operation->is_failure && !predict_orders(order, threads, after, predictions, deadline))
+      return false;
+    order.calls.push_back(calls.front());
+    if (!predict_orders(order, threads, after, predictions, deadline)) return false;
+    order.calls.pop_back();
+    thread = calls;
+  }
+  return true;
+}
+
+bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadline deadline) {
+  if (laws_.make_model || scenario.thread_count() == 0) return true;
+  Scenario order{{scenario.calls_of(kBefore).begin(), scenario.calls_of(kBefore).end()}};
+  std::vector<std::span<const Call>> threads;
+  for (Part thread = 1; thread <= scenario.thread_count(); ++thread) threads.push_back(scenario.calls_of(thread));
+  return predict_orders(order, threads, scenario.calls_of(kAfter), predictions, deadline);
+}
+
+Tally Trials::run(const Scenario& scenario, const Effort& effort) {
+  Execution& execution = Execution::instance();
+  const std::uint64_t work_before = execution.work();
+  tally_ = {};
+  counterexample_.reset();
+  Predictions predictions(laws_);
+  const bool is_ready = predict(scenario, predictions, effort.deadline);
+  ScenarioRun run(laws_, scenario, predictions);
+  ExploreOptions options = check_.options;
+  if (is_ready && options.search == Search::exhaustive) {
+    options.max_executions = effort.executions;
+    const Progress progress = search(scenario, run, options, effort.deadline, effort.exhaustive_work);
+    tally_.executions = progress.executions;
+    tally_.is_complete = progress.stop == Progress::Stop::exhausted;
+  }
+  if (is_ready && !tally_.is_complete && !counterexample_ && !tally_.ran_out_of_time &&
+      tally_.executions < effort.executions) {
+    options.search = Search::random;
+    options.max_executions = effort.executions - tally_.executions;
+    // Otherwise every scenario would get the same few schedules.
+    for (const Call& call : scenario.calls)
+      *options.seed = *options.seed * 31 + call.part + predictions.letter_of(call) * 7U;
+    tally_.executions += search(scenario, run, options, effort.deadline, effort.random_work).executions;
+  }
+  for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
+    const Call& call = scenario.calls[place];
+    if ((run.succeeded() >> place & 1) == 0 ||
+        !(call.operation->is_only_alone || (call.is_concurrent() && scenario.thread_count() > 1)))
+      continue;
+    const auto operation = std::ranges::find(laws_.operations, call.operation->name, &AnyOperation::name);
+    tally_.succeeded |= std::uint64_t{1} << (operation - laws_.operations.begin());
+  }
+  tally_.work = execution.work() - work_before;
+  return tally_;
+}
+
+}  // namespace ringside::linearize

@@ -1,0 +1,80 @@
+// Searches one scenario after another, and keeps what they have in common: warnings, and the sites of accepted races.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "explore/check.hpp"
+#include "explore/search/search.hpp"
+#include "linearize/predictions.hpp"
+#include "linearize/scenario_run.hpp"
+
+namespace ringside::linearize {
+
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+/// For one scenario. The random search runs only if the exhaustive one does not finish.
+struct Effort {
+  std::uint64_t exhaustive_work = 0;
+  std::uint64_t random_work = 0;
+  Deadline deadline{};
+  std::uint64_t executions = UINT64_MAX / 2;
+};
+
+/// What came of one scenario. A job sends it as bytes.
+struct Tally {
+  std::uint64_t executions = 0;
+  std::uint64_t work = 0;
+  std::uint64_t succeeded = 0;  ///< A bit for each operation that did what it was asked, beside others if it can.
+  bool is_complete = false;
+  bool ran_out_of_time = false;
+  bool has_news = false;  ///< It failed, or taught the Trials something.
+};
+
+struct Counterexample {
+  Scenario scenario;
+  explorer::Verdict verdict{};
+  ExploreOptions options;  ///< Of a search that finds it.
+};
+
+class Trials {
+ public:
+  /// The caller must have the explorer's Turn whenever it calls a member that is not const.
+  Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(std::move(check)) {}
+
+  Tally run(const Scenario& scenario, const Effort& effort);
+  /// With no model, runs each order of the calls on one thread. Returns false if that fails or is cut short.
+  bool predict(const Scenario& scenario, Predictions& predictions, Deadline deadline);
+
+  /// Of the last run().
+  [[nodiscard]] const std::optional<Counterexample>& counterexample() const { return counterexample_; }
+  [[nodiscard]] explorer::Check check_of(ScenarioRun& run, const ExploreOptions& options) const;
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
+  [[nodiscard]] bool has_unseen() const { return has_unseen_; }
+  [[nodiscard]] bool cut_a_long_loop() const { return cut_a_long_loop_; }
+  /// About a variable that keeps its value from one execution to the next, or empty.
+  [[nodiscard]] const std::string& note() const { return note_; }
+
+ private:
+  explorer::Progress search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
+                            std::optional<std::uint64_t> most_work);
+  bool predict_order(const Scenario& order, Predictions& predictions, Deadline deadline);
+  bool predict_orders(Scenario& order, std::vector<std::span<const Call>>& threads, std::span<const Call> after,
+                      Predictions& predictions, Deadline deadline);
+
+  const Laws& laws_;
+  explorer::Check check_;
+  Tally tally_;
+  std::optional<Counterexample> counterexample_;
+  std::vector<std::string> warnings_;
+  std::vector<std::string> caveats_;
+  bool has_unseen_ = false;
+  bool cut_a_long_loop_ = false;
+  std::string note_;
+};
+
+}  // namespace ringside::linearize
