@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Plants each fault of fixtures/mutants in a scratch copy, and requires that a layer of tests catches it.
 # It checks that every patch applies, which is all that --check does. Then it runs a --sample, those named, or all.
+# --linearize gives the concurrent faults of the ring and the lane to the generated scenarios alone.
 #
 # Each layer has a scratch copy and build of its own. So layers run side by side, and none rebuilds for another's patch.
 set -euo pipefail
@@ -8,8 +9,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 
 # The cheapest first.
-layers=(fixtures record-tests replay-tests stress properties explorer-tests hunt-tests hunted-stress explorer)
+layers=(fixtures record-tests replay-tests stress properties linearize-tests explorer-tests hunt-tests hunted-stress explorer)
 sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck order-payload-stores-relaxed)
+concurrent=(ring-{claim-ignores-busy,commit-before-payload,lapped-writer-wins,no-recheck,store-for-compare-exchange}
+  ring-{abandon-commits,uncounted-drop,uncounted-lost-race,visit-ignores-busy} lane-{no-recheck,slot-in-use-is-read}
+  order-{abandon,claim,commit,first-look,one-payload-load,payload-stores,lane-head,lane-payload}-relaxed)
 scratch=$root/build/mutants
 results=$scratch/results
 # The seconds that each program took without a patch, by name.
@@ -123,7 +127,7 @@ try_patch() {
     hung/*) kind=failed verdict="TIMES OUT in $layer, and does not say \`Hangs: yes\`" ;;
     unbuilt/*) kind=failed verdict="DOES NOT COMPILE" && cat "$results/$name.log" ;;
   esac
-  [[ $layer == "$expected" ]] || verdict+="; its own layer, $expected, missed it"
+  [[ $layer == "$expected" || -n $only_layer ]] || verdict+="; its own layer, $expected, missed it"
   echo "$kind" >"$results/$name.verdict"
   printf '  %-48s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict"
 }
@@ -150,7 +154,8 @@ check_patch() {
 need_packages "${build_packages[@]}" "${test_packages[@]}" patch rsync
 use_ccache
 all_patches=("$root"/fixtures/mutants/*.patch)
-only_checks=0
+only_checks=0 only_layer=
+[[ ${1:-} != --linearize ]] || { only_layer=linearize-tests && set -- "${concurrent[@]}"; }
 [[ ${1:-} != --check ]] || { only_checks=1 && shift; }
 [[ ${1:-} != --sample ]] || set -- "${sample[@]}"
 (($#)) || set -- "${all_patches[@]}"
@@ -163,6 +168,7 @@ done
 for patch in "${all_patches[@]}" "${patches[@]}"; do check_patch "$patch"; done
 echo "mutants: all ${#all_patches[@]} patches apply"
 ((!only_checks)) || exit 0
+[[ -z $only_layer ]] || layers=("$only_layer")
 # Patches of one file follow each other, so that what depends on it is restored once.
 mapfile -t patches < <(for patch in "${patches[@]}"; do echo "$(files_of "$patch" | paste -sd ,) $patch"; done | sort -u | cut -d ' ' -f 2-)
 rm -rf "$results"
@@ -176,7 +182,7 @@ for layer in $(printf '%s\n' "${layers[@]}" | grep -vx stress | tac); do
 done
 for (( ; running > 0; running--)); do wait -n || broken=1; done
 ((!broken)) || exit 1
-try_patches stress own
+[[ -n $only_layer ]] || try_patches stress own
 for layer in "${layers[@]}"; do try_patches "$layer" others; done
 
 declare -A count=([caught]=0 [hung]=0 [failed]=0)

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 cd "$root"
 
-steps=(workflow test browser manual package orders tsan hunt asan coverage mutants clang aarch64 mingw bookworm trixie lint lint-each)
+steps=(workflow test browser manual package orders tsan hunt asan coverage mutants linearize clang aarch64 mingw bookworm trixie lint lint-each)
 # These have build folders of their own and measure no time. At the lowest priority, they use the cores that the other
 # steps leave idle while they download, install or run one test at a time.
 background_steps=(lint lint-each mingw)
@@ -38,6 +38,7 @@ perform() {
     asan) test_under_asan ;;
     clang | aarch64 | mingw) ./dev ports "$1" ;;
     bookworm | trixie) ./dev fresh "$1" ;;
+    linearize) ./dev mutants --linearize ;;
     lint-each) ./dev lint --each ;;
     *) ./dev "$1" ;;
   esac

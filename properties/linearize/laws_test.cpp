@@ -257,6 +257,22 @@ TEST(Laws, ALargeFailureShrinksToItsFewestCallsAndSmallestArguments) {
                      "  thread 0\n  insert(0) -> true\n  insert(700) -> true\n  insert(700) -> true\nThe"));
 }
 
+TEST(Laws, ResultsThatOwnMemoryAreNoLeakAndTakeNoFreedBlock) {
+  Linearizability<std::atomic<int>, int> laws;
+  laws.operation(
+      "next", [](std::atomic<int>& count) { return std::make_shared<std::vector<int>>(count++, 7); },
+      [](int& model) { return std::vector<int>(model++, 7); });
+  EXPECT_TRUE(laws.check({.max_executions = 1000, .fail_on_leak = true}).ok());
+
+  Linearizability<std::atomic<int>> own_laws;
+  own_laws.operation("next", [](std::atomic<int>& count) { return count++; });
+  const auto scenarios_with = [&](bool reuses) {
+    const std::string text = text_of(own_laws.check({.max_executions = 1000, .reuse_addresses = reuses}));
+    return text.substr(text.find(": "));
+  };
+  EXPECT_EQ(scenarios_with(true), scenarios_with(false));
+}
+
 TEST(Laws, AnOrderInWhichTheModelThrowsIsRuledOut) {
   Linearizability<std::atomic<int>, int> laws;
   laws.operation(

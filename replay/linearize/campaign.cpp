@@ -17,92 +17,87 @@
 namespace ringside::linearize {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
-// With no bound given, the budget is in work, so that the answer is the same on every machine that is not much slower.
-constexpr double kWorkOfASecond = 30'000'000;
-constexpr Seconds kDefaultLength{5};
-constexpr Seconds kDefaultPatience{10};
-constexpr double kShareOfSmallScenarios = 0.6;
 // When the small scenarios are all done, random ones add only other arguments.
 constexpr std::uint64_t kRandomScenariosAfterAll = 300;
 
 class Campaign {
  public:
   Campaign(const Laws& laws, const ExploreOptions& options, Trials& trials)
-      : laws_(laws), options_(options), trials_(trials) {}
+      : laws_(laws), options_(options), trials_(trials), budget_(options) {}
 
   Coverage run() && {
     SmallScenarios small(laws_, *options_.seed);
     coverage_.small_calls = small.describe_calls();
-    const bool is_exhaustive = options_.search == ExploreOptions::Search::exhaustive;
-    coverage_.first_incomplete =
-        try_all([&] { return small.next(); }, {work_for(0.04), work_for(is_exhaustive ? 0.01 : 0.00002)},
-                kShareOfSmallScenarios);
+    try_all([&] { return small.next(); }, Phase::small);
     std::uint64_t number = 0;
     const auto next_random = [&]() -> std::optional<Scenario> {
-      if (!coverage_.first_incomplete && number == kRandomScenariosAfterAll) return std::nullopt;
+      if (!coverage_.completeness.has_gap() && number == kRandomScenariosAfterAll) return std::nullopt;
       return random_scenario(laws_, *options_.seed, number++);
     };
-    if (!coverage_.counterexample) try_all(next_random, {work_for(0.0002), work_for(0.0006)}, 1);
+    try_all(next_random, Phase::random);
     if (coverage_.counterexample) shrink();
     return std::move(coverage_);
   }
 
  private:
-  /// A share of what the whole check may take.
-  [[nodiscard]] std::uint64_t work_for(double share) const {
-    const Seconds length = std::clamp(options_.max_time.value_or(kDefaultLength), kDefaultLength, Seconds{1e6});
-    return static_cast<std::uint64_t>(share * length.count() * kWorkOfASecond);
+  enum class Phase : std::uint8_t { small, random };
+
+  /// How much of the budget is spent by its end.
+  static double share_of(Phase phase) { return phase == Phase::small ? 0.6 : 1; }
+
+  /// Finishing a scenario is worth much only while that makes a size complete.
+  [[nodiscard]] Effort effort_for(const Scenario& scenario, Phase phase) const {
+    const bool is_thorough = phase == Phase::small && !coverage_.completeness.has_gap(scenario.thread_count()) &&
+                             options_.search == ExploreOptions::Search::exhaustive;
+    return {budget_.work(is_thorough ? 0.1 : 0.0002), budget_.work(is_thorough ? 0.01 : 0.0006),
+            budget_.deadline(share_of(phase))};
   }
 
-  [[nodiscard]] bool has_bound() const { return options_.max_time || options_.max_executions; }
-
-  [[nodiscard]] Deadline deadline_for(double share) const {
-    if (has_bound() && !options_.max_time) return std::nullopt;
-    const Seconds length = std::min(options_.max_time.value_or(kDefaultPatience), Seconds{1e9});
-    return start_ + std::chrono::ceil<std::chrono::nanoseconds>(length * share);
+  bool is_spent(Phase phase) {
+    const Deadline deadline = budget_.deadline(share_of(phase));
+    // Scenarios that assumptions leave with no execution count too, or a bound on executions might never be met.
+    if (std::max(coverage_.executions, coverage_.scenarios) >= budget_.executions(share_of(phase)) ||
+        budget_.is_work_spent(coverage_.work, share_of(phase)))
+      return true;
+    const bool is_late = coverage_.scenarios != 0 && deadline && std::chrono::steady_clock::now() >= *deadline;
+    coverage_.ran_out_of_time |= is_late;
+    return is_late;
   }
 
-  /// Goes on until that share of the budget is spent. Returns the size of the first scenario that it left incomplete.
-  std::optional<std::size_t> try_all(const ScenarioSource& all, Effort effort, double share) {
+  void try_all(const ScenarioSource& all, Phase phase) {
     std::uint64_t dealt = 0;
     const ScenarioSource source = [&] {
       std::optional<Scenario> scenario = all();
       while (scenario && dealt++ % options_.shard->count != options_.shard->index - 1) scenario = all();
       return scenario;
     };
-    effort.deadline = deadline_for(share);
-    const std::uint64_t most_executions =
-        !options_.max_executions
-            ? effort.executions
-            : *options_.max_executions -
-                  static_cast<std::uint64_t>(static_cast<double>(*options_.max_executions) * (1 - share));
-    std::optional<std::size_t> first_incomplete;
     std::optional<Lookahead> lookahead;
     while (!coverage_.counterexample) {
-      if (!lookahead && *options_.jobs > 1) lookahead.emplace(source, trials_, effort, *options_.jobs);
+      if (!lookahead && *options_.jobs > 1) {
+        lookahead.emplace(
+            source, [&](const Scenario& next) { return trials_.run(next, effort_for(next, phase)); }, *options_.jobs);
+      }
       const std::optional<Scenario> scenario = source();
-      if (!scenario) break;
-      const bool is_late =
-          coverage_.scenarios != 0 && effort.deadline && std::chrono::steady_clock::now() >= *effort.deadline;
-      coverage_.ran_out_of_time |= is_late;
-      // Scenarios that assumptions leave with no execution count too, or a bound on executions might never be met.
-      if (is_late || std::max(coverage_.executions, coverage_.scenarios) >= most_executions ||
-          (!has_bound() && coverage_.work >= work_for(share)))
-        return first_incomplete.value_or(scenario->calls.size());
-      Effort rest = effort;
-      rest.executions = most_executions - coverage_.executions;
+      if (!scenario) return;
+      if (is_spent(phase)) {
+        if (phase == Phase::small) coverage_.completeness.stop_at(*scenario);
+        return;
+      }
+      Effort effort = effort_for(*scenario, phase);
+      effort.executions = budget_.executions(share_of(phase)) - coverage_.executions;
       std::optional<Tally> tally = lookahead ? lookahead->next() : std::nullopt;
-      if (!tally || tally->executions >= rest.executions) {
+      if (!tally || tally->executions >= effort.executions) {
         lookahead.reset();
-        tally = trials_.run(*scenario, rest);
+        tally = trials_.run(*scenario, effort);
         coverage_.counterexample = trials_.counterexample();
       }
       count(*scenario, *tally);
-      if (!tally->is_complete && !first_incomplete) first_incomplete = scenario->calls.size();
+      if (phase == Phase::small) {
+        // A new gap changes the effort, which the jobs would not know.
+        if (!tally->is_complete && !coverage_.completeness.has_gap(scenario->thread_count())) lookahead.reset();
+        coverage_.completeness.note(*scenario, tally->is_complete);
+      }
     }
-    return first_incomplete;
   }
 
   void count(const Scenario& scenario, const Tally& tally) {
@@ -121,10 +116,11 @@ class Campaign {
   void shrink() {
     Counterexample& best = *coverage_.counterexample;
     coverage_.calls_before_shrinking = best.scenario.calls.size();
+    const Budget budget{ExploreOptions{}};
     std::uint64_t work = 0;
     shrink_scenario(best.scenario, laws_.sizes, [&](const Scenario& simpler) {
-      if (work >= work_for(1)) return false;
-      work += trials_.run(simpler, {work_for(0.004), work_for(0.004)}).work;
+      if (work >= budget.work(1)) return false;
+      work += trials_.run(simpler, {budget.work(0.004), budget.work(0.004)}).work;
       const std::optional<Counterexample>& found = trials_.counterexample();
       if (!found || found->verdict != best.verdict) return false;
       best = *found;
@@ -135,7 +131,7 @@ class Campaign {
   const Laws& laws_;
   const ExploreOptions& options_;
   Trials& trials_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Budget budget_;
   const bool is_watched_ = support::is_terminal(std::cerr);
   support::ProgressLine line_;
   Coverage coverage_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "linearize/completeness.hpp"
 #include "linearize/trials.hpp"
 
 namespace ringside::linearize {
@@ -16,8 +17,7 @@ struct Coverage {
   std::uint64_t work = 0;
   std::uint64_t succeeded = 0;  ///< As in a Tally.
   std::size_t most_calls = 0;   ///< Of any scenario.
-  /// The calls in the first small scenario that was not explored to its end. Nothing if they all were.
-  std::optional<std::size_t> first_incomplete;
+  Completeness completeness;
   std::string small_calls;  ///< Those that the small scenarios are made of.
   bool ran_out_of_time = false;
   std::optional<Counterexample> counterexample;

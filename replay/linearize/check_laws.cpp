@@ -68,20 +68,18 @@ ExploreResult report_counterexample(const Laws& laws, const Check& check, Trials
           result.warnings()};
 }
 
-std::string describe_completeness(const Laws& laws, const ExploreOptions& options, const Trials& trials,
-                                  const Coverage& coverage) {
+std::string describe_completeness(const ExploreOptions& options, const Trials& trials, const Coverage& coverage) {
   if (options.search == ExploreOptions::Search::random)
     return "The search was random, so it is complete for no size.\n";
-  if (coverage.first_incomplete && *coverage.first_incomplete <= 2)
-    return "It is not complete even for 2 calls. For more, give max_time or max_preemptions.\n";
-  const std::size_t calls = coverage.first_incomplete ? *coverage.first_incomplete - 1 : coverage.most_calls;
-  std::string text = fmt::format("{} up to {} calls on {} threads", trials.has_unseen() ? "Finished" : "Complete",
-                                 calls, std::min<std::size_t>(calls, laws.sizes.threads));
-  if (options.max_preemptions) text += " and " + support::counted(*options.max_preemptions, "preemption");
+  const std::string sizes = coverage.completeness.describe();
+  if (sizes.empty())
+    return "It is not complete even for 2 calls on 2 threads. For more, give max_time or max_preemptions.\n";
+  std::string text = (trials.has_unseen() ? "Finished up to " : "Complete up to ") + sizes;
+  if (options.max_preemptions) text += ", with " + support::counted(*options.max_preemptions, "preemption");
   if (options.shard->count != 1) text += fmt::format(" for shard {}/{}", options.shard->index, options.shard->count);
   text += ", out of " + coverage.small_calls;
   for (const std::string& caveat : trials.caveats()) text += caveat;
-  if (!coverage.first_incomplete) return text + ". That is every scenario within the limits.\n";
+  if (!coverage.completeness.has_gap()) return text + ". That is every scenario within the limits.\n";
   return text + fmt::format(". The rest, of up to {} calls, are a sample.\n", coverage.most_calls);
 }
 
@@ -97,8 +95,8 @@ ExploreResult report_pass(const Laws& laws, const Check& check, const Trials& tr
                                    support::shown(operation.name),
                                    operation.is_only_alone ? "" : " beside another thread"));
   }
-  const bool is_exhaustive =
-      !coverage.first_incomplete && !options.max_preemptions && options.shard->count == 1 && !trials.cut_a_long_loop();
+  const bool is_exhaustive = !coverage.completeness.has_gap() && !options.max_preemptions &&
+                             options.shard->count == 1 && !trials.cut_a_long_loop();
   return {
       {},
       Verdict::passed,
@@ -108,8 +106,7 @@ ExploreResult report_pass(const Laws& laws, const Check& check, const Trials& tr
       fmt::format("{}: passed {} of {}, with seed {}{}\n", support::place(options.name, 0),
                   support::counted(coverage.executions, "execution"), support::counted(coverage.scenarios, "scenario"),
                   *options.seed, coverage.ran_out_of_time ? "; stopped by the bound on time" : "") +
-          describe_completeness(laws, options, trials, coverage) + trials.note() +
-          explorer::describe_warnings(warnings),
+          describe_completeness(options, trials, coverage) + trials.note() + explorer::describe_warnings(warnings),
       warnings};
 }
 

@@ -4,12 +4,13 @@
 
 namespace ringside::linearize {
 
-Lookahead::Lookahead(const ScenarioSource& source, Trials& trials, const Effort& effort, std::uint32_t jobs) {
+Lookahead::Lookahead(const ScenarioSource& source, const std::function<Tally(const Scenario&)>& run,
+                     std::uint32_t jobs) {
   for (std::uint32_t job = 0; job < jobs; ++job) {
     children_.emplace_back([&](int socket) {
       for (std::uint64_t number = 0; const std::optional<Scenario> scenario = source(); ++number) {
         if (number % jobs != job) continue;
-        const Tally tally = trials.run(*scenario, effort);
+        const Tally tally = run(*scenario);
         if (!explorer::send_bytes(socket, std::as_bytes(std::span(&tally, 1))) || tally.has_news) return;
       }
     });

@@ -16,8 +16,8 @@ using ScenarioSource = std::function<std::optional<Scenario>()>;
 
 class Lookahead {
  public:
-  /// Each job goes on from here with its own copy of the source and the trials. Throws std::system_error.
-  Lookahead(const ScenarioSource& source, Trials& trials, const Effort& effort, std::uint32_t jobs);
+  /// Each job goes on from here with its own copy of the process. Throws std::system_error.
+  Lookahead(const ScenarioSource& source, const std::function<Tally(const Scenario&)>& run, std::uint32_t jobs);
 
   /// For the source's next scenario. Nothing if it has news, which the caller must find for itself, or its job has
   /// died.

@@ -40,7 +40,7 @@ void Predictions::run_up_to(State state, void* model) const {
   if (state == 0) return;
   run_up_to(nodes_[state].parent, model);
   const Call& call = letters_[nodes_[state].letter];
-  delete call.operation->on_model(model, values_of(call).data());
+  delete call.operation->on_model(model, values_of(call).data(), nullptr);
 }
 
 Prediction Predictions::ask_model(State state, Letter letter) const {
@@ -51,7 +51,7 @@ Prediction Predictions::ask_model(State state, Letter letter) const {
     run_up_to(state, model.get());
     if (operation.blocks && operation.blocks(model.get(), arguments.data())) return {Prediction::Kind::blocks};
     return {Prediction::Kind::returns,
-            std::unique_ptr<const detail::AnyValue>(operation.on_model(model.get(), arguments.data()))};
+            std::unique_ptr<const detail::AnyValue>(operation.on_model(model.get(), arguments.data(), nullptr))};
   } catch (...) {
     // This may be an order that never happened, so it only rules the order out.
     return {Prediction::Kind::throws};

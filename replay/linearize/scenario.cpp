@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t kMostOperations = 64;
 // As many as 4 threads of 3 calls have. A failure is certain only when all have been tried.
 constexpr double kMostOrders = 369'600;
-constexpr Part kMostThreads = 9;
 
 bool has_too_many_orders(const std::vector<std::size_t>& calls_of_each_thread) {
   double orders = 1;

@@ -18,6 +18,7 @@ using detail::Laws;
 /// The concurrent threads are numbered from 1.
 using Part = std::uint8_t;
 inline constexpr Part kBefore = 0;
+inline constexpr Part kMostThreads = 9;
 inline constexpr Part kAfter = 255;
 
 struct Call {

@@ -27,6 +27,8 @@ ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions
   for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
     const Call& call = scenario.calls[place];
     records_[place] = {call.operation, values_of(call), predictions.letter_of(call)};
+    records_[place].storage_offset = storage_size_;
+    storage_size_ += explorer::rounded_up(call.operation->result_size, detail::kStorageAlignment);
     Stretch& stretch = call.part == kAfter ? stretches_.back() : stretches_[call.part];
     if (stretch.begin == stretch.end) stretch.begin = static_cast<CallId>(place);
     stretch.end = static_cast<CallId>(place + 1);
@@ -50,6 +52,9 @@ void ScenarioRun::run_body(void* run) {
 void ScenarioRun::use_structure(void* structure, void* run) {
   ScenarioRun& self = *static_cast<ScenarioRun*>(run);
   self.structure_ = structure;
+  // Not on the heap, where getting a freed block back would order the threads.
+  self.storage_ =
+      static_cast<std::byte*>(__builtin_alloca_with_align(self.storage_size_, detail::kStorageAlignment * 8));
   run_stretch(&self.stretches_.front());
   std::array<pthread_t, explorer::kMaxThreads> threads{};
   const std::size_t count = self.stretches_.size() - 2;
@@ -60,7 +65,9 @@ void ScenarioRun::use_structure(void* structure, void* run) {
   if (!self.is_explained()) {
     Execution::current().fail_here(*current_thread, explorer::Verdict::not_linearizable, kNoOrder);
   }
-  for (const CallId call : self.history_.returned) delete self.records_[call].result;
+  for (const CallId call : self.history_.returned) {
+    if (const detail::AnyValue* const result = self.records_[call].result) result->~AnyValue();
+  }
 }
 
 void* ScenarioRun::run_stretch(void* stretch) {
@@ -68,7 +75,8 @@ void* ScenarioRun::run_stretch(void* stretch) {
   for (CallId call = begin; call != end; ++call) {
     const Record& record = run->records_[call];
     run->note_call(call);
-    run->note_return(call, record.operation->on_structure(run->structure_, record.arguments.data()));
+    run->note_return(call, record.operation->on_structure(run->structure_, record.arguments.data(),
+                                                          run->storage_ + record.storage_offset));
   }
   return nullptr;
 }

@@ -42,7 +42,8 @@ class ScenarioRun final : public explorer::Referee, private Specification {
     /// The indices of its thread's events lie from the first up to, but not at, the second.
     int first_event = 0;
     int end_event = 0;
-    const detail::AnyValue* result = nullptr;  ///< On the body's heap.
+    std::size_t storage_offset = 0;
+    const detail::AnyValue* result = nullptr;
   };
 
   /// The calls that one thread makes in a row.
@@ -69,6 +70,8 @@ class ScenarioRun final : public explorer::Referee, private Specification {
   std::vector<Stretch> stretches_;  ///< Before, each thread, and after.
   std::array<Record, kMostCalls> records_;
   void* structure_ = nullptr;
+  std::byte* storage_ = nullptr;  ///< For the results.
+  std::size_t storage_size_ = 0;
   History history_;
   std::vector<ShownCall> shown_;  ///< Only in a traced run.
   std::optional<DeadEnd> dead_end_;

@@ -1,20 +1,20 @@
 // Searches one scenario after another, and keeps what they have in common: warnings, and the sites of accepted races.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "explore/check.hpp"
 #include "explore/search/search.hpp"
+#include "linearize/budget.hpp"
 #include "linearize/predictions.hpp"
 #include "linearize/scenario_run.hpp"
 
 namespace ringside::linearize {
-
-using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
 /// For one scenario. The random search runs only if the exhaustive one does not finish.
 struct Effort {

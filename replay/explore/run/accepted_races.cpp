@@ -29,11 +29,12 @@ std::size_t piece_size_of(const TracePoint& access) {
 void AcceptedRaces::begin_search(std::vector<std::string> patterns, Sites sites) {
   std::erase(patterns, "");
   std::ranges::transform(patterns, patterns.begin(), as_glob);
+  // Matching reads debug information, and a linearizability check makes thousands of searches.
+  if (patterns != patterns_) matched_.clear();
   patterns_ = std::move(patterns);
   sites_ = std::move(sites);
   has_sites_ = !sites_.empty();
   has_annotations_ = false;
-  matched_.clear();
 }
 
 bool AcceptedRaces::matches(const CallSite& site, Address address) const {

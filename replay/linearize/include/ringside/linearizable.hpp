@@ -163,6 +163,7 @@ class Linearizability {
       added.name = std::move(name);
       added.generators = {detail::erase_type(generators)...};
       added.on_structure = Actual{on_structure};
+      added.result_size = sizeof(detail::Held<Result>);
       added.agree = [](const detail::AnyValue& actual, const detail::AnyValue& expected) -> bool {
         return detail::value_in<Result>(actual) == detail::value_in<typename Expected::Result>(expected);
       };

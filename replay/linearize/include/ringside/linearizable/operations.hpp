@@ -1,9 +1,11 @@
 // A structure's operations, with their types erased. Nothing here is public.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <new>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -14,14 +16,17 @@
 namespace ringside::detail {
 
 using AnyArguments = const AnyValue* const*;
-/// Calls an operation on a structure or a model. The caller owns the result, which is null for `void`.
-using AnyCall = std::function<AnyValue*(void* target, AnyArguments arguments)>;
+/// Calls an operation on a structure or a model. The result, which is null for `void`, is made in `storage`, or
+/// with `new` if that is null.
+using AnyCall = std::function<AnyValue*(void* target, AnyArguments arguments, void* storage)>;
+inline constexpr std::size_t kStorageAlignment = 128;
 
 struct AnyOperation {
   std::string name;
   std::vector<AnyGenerator> generators;
   AnyCall on_structure;
   AnyCall on_model;
+  std::size_t result_size = 0;
   bool (*agree)(const AnyValue& of_structure, const AnyValue& of_model) = nullptr;
   AnyValue* (*copy_result)(const AnyValue& result) = nullptr;  ///< Only with no model.
   std::function<bool(const AnyValue& result)> is_failure;
@@ -85,12 +90,15 @@ struct Caller<Target, Callable, TypeList<Generated...>, TypeList<Parameters...>>
   static constexpr bool kIsVoid = std::is_void_v<Returned>;
   using Result = decltype(detail::comparable(std::declval<std::conditional_t<kIsVoid, std::nullptr_t, Returned>>()));
 
-  AnyValue* operator()(void* target, AnyArguments arguments) {
+  static_assert(alignof(Result) <= kStorageAlignment);
+
+  AnyValue* operator()(void* target, AnyArguments arguments, [[maybe_unused]] void* storage) {
     if constexpr (kIsVoid) {
       call(target, arguments);
       return nullptr;
     } else {
-      return new Held<Result>(detail::comparable(call(target, arguments)));
+      Result result = detail::comparable(call(target, arguments));
+      return storage != nullptr ? new (storage) Held<Result>(std::move(result)) : new Held<Result>(std::move(result));
     }
   }
 
