@@ -103,7 +103,8 @@ run_control() {
   [[ $1 != hunted-stress ]] || build release ringside
   mkdir -p "$folder/source"
   restore_sources "$1"
-  patched=$(files_of "${all_patches[@]}" | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
+  # What is compiled alone is linked after the units, and imports.cpp must still be the last of the hooks.
+  patched=$({ files_of "${all_patches[@]}" && echo replay/explore/hooks/imports.cpp; } | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
   # -Og, since most patches recompile one file and then spend their time in the tests.
   cmake -S "$folder/source" -B "$folder/build" -G Ninja "${flags[@]}" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
