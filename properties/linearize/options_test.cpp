@@ -114,6 +114,7 @@ TEST(LawOptions, NamesAndValuesStayText) {
       [](int& /*model*/, std::string_view /*text*/) { return std::string("\x07"); },
       rc::gen::just<std::string>("a \"b\"\n\x1b"));
   const ExploreResult found = laws.check({.max_executions = 10});
+  EXPECT_THAT(text_of(found), HasSubstr(R"(say "\x1b[2J" # twice("a \"b\")"));
   EXPECT_THAT(text_of(found), testing::Not(testing::ContainsRegex("[\x07\x1b]")));
   EXPECT_EQ(laws.check({.replay = found.schedule()}).verdict(), Verdict::not_linearizable) << found;
 }

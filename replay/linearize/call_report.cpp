@@ -6,8 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "support/wording.hpp"
-
 namespace ringside::linearize {
 namespace {
 
@@ -75,7 +73,7 @@ std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end,
   for (const CallId call : dead_end.order) order.push_back(shown[call].text);
   std::string outcome = prediction->kind == Prediction::Kind::blocks ? "waits" : "throws";
   if (prediction->kind == Prediction::Kind::returns)
-    outcome = prediction->result ? "gives " + support::printable(prediction->result->text()) : "returns";
+    outcome = prediction->result ? "gives " + printable_code(prediction->result->text()) : "returns";
   return fmt::format("{} the model's {} {}.\n",
                      order.empty()
                          ? "At the start,"

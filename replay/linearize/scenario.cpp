@@ -55,10 +55,17 @@ Call call_from(const Laws& laws, const log::ScheduledCall& written) {
 
 }  // namespace
 
+std::string printable_code(std::string_view text) {
+  std::string shown;
+  for (std::size_t end = 0; (end = text.find_first_of("\"\\")) != std::string_view::npos; text.remove_prefix(end + 1))
+    shown += support::printable(text.substr(0, end)) + text[end];
+  return shown + support::printable(text);
+}
+
 std::string Call::text() const {
   std::string list;
   for (const Argument& argument : arguments) list += (list.empty() ? "" : ", ") + argument.text();
-  return support::printable(fmt::format("{}({})", operation->name, list));
+  return printable_code(fmt::format("{}({})", operation->name, list));
 }
 
 void Scenario::tidy() {

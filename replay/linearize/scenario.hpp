@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "linearize/argument.hpp"
@@ -20,6 +21,9 @@ using Part = std::uint8_t;
 inline constexpr Part kBefore = 0;
 inline constexpr Part kMostThreads = 9;
 inline constexpr Part kAfter = 255;
+
+/// Escapes what a terminal would act on, but not the quotes and backslashes that RapidCheck shows strings with.
+std::string printable_code(std::string_view text);
 
 struct Call {
   const AnyOperation* operation = nullptr;

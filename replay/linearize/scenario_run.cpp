@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "support/wording.hpp"
-
 namespace ringside::linearize {
 
 using explorer::current_thread;
@@ -112,7 +110,7 @@ void ScenarioRun::note_return(CallId call, const detail::AnyValue* result) {
   if (!has_failed) succeeded_ |= set_of(call);
   if (Execution::current().tracer().is_on())
     shown_[call].text =
-        scenario_.calls[call].text() + (result == nullptr ? "" : " -> " + support::printable(result->text()));
+        scenario_.calls[call].text() + (result == nullptr ? "" : " -> " + printable_code(result->text()));
 }
 
 void ScenarioRun::add_predictions() {

@@ -55,7 +55,7 @@ void SmallScenarios::add_calls(const AnyOperation& operation, std::uint64_t seed
       list += (&value != values.data() ? " or " : (list.empty() ? "" : ", ")) + value.text();
   }
   alphabet_.insert(alphabet_.end(), calls.begin(), calls.end());
-  description_ += (description_.empty() ? "" : ", ") + support::printable(fmt::format("{}({})", operation.name, list));
+  description_ += (description_.empty() ? "" : ", ") + printable_code(fmt::format("{}({})", operation.name, list));
 }
 
 // Threads are interchangeable, so none is longer than the one before it.

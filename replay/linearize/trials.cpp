@@ -14,6 +14,9 @@ using explorer::Execution;
 using explorer::Progress;
 using Search = ExploreOptions::Search;
 
+// To make it and start its search.
+constexpr std::uint64_t kWorkOfAScenario = 250;
+
 /// Returns whether any was new.
 bool merge(std::vector<std::string>& known, const std::vector<std::string>& found) {
   const std::size_t count = known.size();
@@ -143,7 +146,7 @@ Tally Trials::run(const Scenario& scenario, const Effort& effort) {
     const auto operation = std::ranges::find(laws_.operations, call.operation->name, &AnyOperation::name);
     tally_.succeeded |= std::uint64_t{1} << (operation - laws_.operations.begin());
   }
-  tally_.work = execution.work() - work_before;
+  tally_.work = kWorkOfAScenario + execution.work() - work_before;
   return tally_;
 }
 

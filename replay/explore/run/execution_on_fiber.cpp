@@ -45,7 +45,7 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
   constexpr std::uint32_t kMostTracedReadsInARow = 10'000;
   constexpr std::uint32_t kMostTracedAccessesInARow = 1'000'000;
   const InsideExplorer inside;
-  work_ += 1 + range.size() / 16;
+  work_ += 1 + range.size() / Shadow::kGranule;
   if (++thread.accesses_in_a_row % (1U << 16) == 0) [[unlikely]] {
     threads_.beat();
     if (thread.accesses_in_a_row >= kMostAccessesInARow)

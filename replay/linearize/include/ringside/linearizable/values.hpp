@@ -1,6 +1,7 @@
 // The arguments and results of operations, with their types erased. Nothing here is public.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,7 +22,9 @@ template <typename Type>
 std::string text_of(const Type& value) {
   if constexpr (kIsA<Type, std::optional>) {
     return value ? detail::text_of(*value) : "none";
-  } else if constexpr (std::is_pointer_v<Type> && !std::is_convertible_v<Type, std::string_view>) {
+  } else if constexpr (std::is_same_v<Type, const char*>) {
+    return value != nullptr ? rc::toString(std::string(value)) : "0";
+  } else if constexpr (std::is_pointer_v<Type>) {
     // RapidCheck would read what it points to.
     return rc::toString(reinterpret_cast<std::uintptr_t>(value));
   } else if constexpr (std::is_enum_v<Type> && !rc::detail::IsStreamInsertible<Type>::value) {
