@@ -259,6 +259,19 @@ TEST(Preemptions, AShallowBugDoesNotHideBehindMillionsOfExecutions) {
   EXPECT_EQ(behind.verdict(), Verdict::assertion) << behind;
 }
 
+TEST(Preemptions, TheRandomSearchFindsABugThatNeedsMany) {
+  const auto body = [] {
+    std::atomic<int> count{0};
+    std::array<int, 2> odd{};
+    const auto work = [&](int self) {
+      for (int round = 0; round < 5; ++round) odd[self] += count.fetch_add(1, kRelaxed) % 2;
+    };
+    in_parallel([&] { work(0); }, [&] { work(1); });
+    require(odd[0] != 0 && odd[1] != 0, "the threads do not take strict turns");
+  };
+  EXPECT_EQ(explore(body, at_random({}, 500'000)).verdict(), Verdict::assertion);
+}
+
 /// It has 90,090 executions. A late one fails, or calls a library.
 void take_turns(bool is_wrong) {
   std::atomic<int> count{0};

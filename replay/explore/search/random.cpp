@@ -2,7 +2,9 @@
 //
 // Threads get random priorities, the highest that can step does, and at a few random steps the running one drops to the
 // bottom. A bug that needs d orderings is then hit with a probability that depends on d and the run's length, and not
-// on the number of interleavings. Each execution also draws how often an access passes over the newest value.
+// on the number of interleavings. That chance is tiny when d is large, as it is for ABA among three threads, so in half
+// of the executions the priorities are also drawn afresh every few steps. Each execution draws too how often an access
+// passes over the newest value.
 #include <array>
 #include <limits>
 
@@ -38,6 +40,8 @@ class RandomRun {
     constexpr std::array kStaleOneIn{2, 2, 4, 16, 1 << 30};
     stale_one_in_ = kStaleOneIn[random_.below(kStaleOneIn.size())];
     patience_ = random_.below(2) == 0 ? 0 : 40;
+    constexpr std::array kReshuffleOneIn{0, 0, 0, 2, 3, 6};
+    reshuffle_one_in_ = kReshuffleOneIn[random_.below(kReshuffleOneIn.size())];
     priority_salt_ = random_.next();
     change_points_.fill(std::numeric_limits<int>::max());
     for (int change = random_.below(kMostChanges + 1); change-- != 0;)
@@ -54,6 +58,11 @@ class RandomRun {
           (streak >= kLongestStreak || is_change_point() ||
            (running->loop.is_repeating() && running->loop.repeats() >= patience_))) {
         demoted_[running->number] = ++demotions_;
+        running = nullptr;
+      }
+      if (reshuffle_one_in_ != 0 && random_.below(reshuffle_one_in_) == 0) {
+        priority_salt_ = random_.next();
+        demoted_.fill(0);
         running = nullptr;
       }
       if (running == nullptr || !can_go(execution_, *running)) {
@@ -136,6 +145,7 @@ class RandomRun {
   Graph& graph_;
   Random random_;
   int stale_one_in_ = 0;
+  int reshuffle_one_in_ = 0;    ///< Or 0 for never.
   std::uint32_t patience_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
   std::uint64_t priority_salt_ = 0;
   std::array<int, kMostChanges + 1> change_points_{};  ///< Ascending; the last is never reached.
