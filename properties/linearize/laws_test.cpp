@@ -257,6 +257,17 @@ TEST(Laws, ALargeFailureShrinksToItsFewestCallsAndSmallestArguments) {
                      "  thread 0\n  insert(0) -> true\n  insert(700) -> true\n  insert(700) -> true\nThe"));
 }
 
+TEST(Laws, LongScenariosFillAStructureAndDrainIt) {
+  Linearizability<LockedQueue, Items> laws;
+  const auto push = [](LockedQueue& queue, int value) {
+    const std::scoped_lock lock(queue.mutex);
+    queue.items.push_back(queue.items.size() == 9 ? 0 : value);
+  };
+  laws.operation("push", push, append);
+  laws.operation("pop", &LockedQueue::pop, take_first);
+  EXPECT_TRUE(breaks(laws, Verdict::not_linearizable, "  pop() -> 0\nThe order", {.max_executions = 100'000}));
+}
+
 TEST(Laws, ResultsThatOwnMemoryAreNoLeakAndTakeNoFreedBlock) {
   Linearizability<std::atomic<int>, int> laws;
   laws.operation(

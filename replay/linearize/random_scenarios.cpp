@@ -20,10 +20,13 @@ class ScenarioMaker {
   Scenario make() {
     const ScenarioSizes& sizes = laws_.sizes;
     seed_count_ = *rc::gen::element<std::size_t>(2, 3, 8);
-    add_calls(kBefore, pick_amount(0, sizes.calls_before));
+    // It takes many calls to make a structure grow and then drain it, but short scenarios get more executions.
+    const std::uint32_t divisor = *rc::gen::element(1U, 4U, 4U, 4U);
+    const std::uint32_t most_after = (sizes.calls_after + divisor - 1) / divisor;
+    add_calls(kBefore, pick_amount(0, (sizes.calls_before + divisor - 1) / divisor));
     for (std::uint32_t threads = pick_amount(2, sizes.threads); threads != 0; --threads)
       add_calls(static_cast<Part>(scenario_.thread_count() + 1), pick_amount(1, sizes.calls_per_thread));
-    add_calls(kAfter, sizes.calls_after - pick_amount(0, sizes.calls_after));
+    add_calls(kAfter, most_after - pick_amount(0, most_after));
     return scenario_;
   }
 

@@ -1,6 +1,7 @@
 #include "linearize/scenario_shrink.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -11,7 +12,12 @@ class ScenarioShrinker {
  public:
   ScenarioShrinker(Scenario scenario, const ScenarioSizes& sizes,
                    const std::function<bool(const Scenario&)>& still_fails)
-      : best_(std::move(scenario)), sizes_(sizes), still_fails_(still_fails) {}
+      : best_(std::move(scenario)), sizes_(sizes), still_fails_(still_fails) {
+    for (const Call& call : best_.calls) {
+      std::vector<Call>& known = variants_[call.operation];
+      if (std::ranges::count(known, call.text(), &Call::text) == 0) known.push_back(call);
+    }
+  }
 
   void run() {
     for (bool has_shrunk = true; has_shrunk;) {
@@ -19,7 +25,7 @@ class ScenarioShrinker {
       while (drop_a_thread()) has_shrunk = true;
       has_shrunk |= drop_calls();
       while (take_a_call_off_its_thread()) has_shrunk = true;
-      if (!has_shrunk) has_shrunk = drop_two_calls() || shrink_arguments();
+      if (!has_shrunk) has_shrunk = drop_with_other_changes() || shrink_arguments();
     }
   }
 
@@ -61,18 +67,31 @@ class ScenarioShrinker {
     return has_dropped;
   }
 
-  // A push and a pop that cancel can only go together.
-  bool drop_two_calls() {
+  // A push and a pop that cancel can only go together. And a shorter scenario may fail only when its values differ.
+  bool drop_with_other_changes() {
     for (std::ptrdiff_t second = std::ssize(best_.calls); second-- != 0;) {
-      for (std::ptrdiff_t first = second; first-- != 0;) {
+      for (std::ptrdiff_t first = second + 1; first-- != 0;) {
         const auto drop = [&](std::vector<Call>& calls) {
           calls.erase(calls.begin() + second);
-          calls.erase(calls.begin() + first);
+          if (first != second) calls.erase(calls.begin() + first);
         };
-        if (best_.calls[first].operation != best_.calls[second].operation && attempt(drop)) return true;
+        const auto drop_and_vary = [&](std::vector<Call>& calls) {
+          drop(calls);
+          vary_arguments(calls);
+        };
+        if (first != second && best_.calls[first].operation == best_.calls[second].operation) continue;
+        if ((first != second && attempt(drop)) || attempt(drop_and_vary)) return true;
       }
     }
     return false;
+  }
+
+  void vary_arguments(std::vector<Call>& calls) const {
+    std::map<const AnyOperation*, std::size_t> uses;
+    for (Call& call : calls) {
+      const std::vector<Call>& variants = variants_.at(call.operation);
+      call.arguments = variants[uses[call.operation]++ % variants.size()].arguments;
+    }
   }
 
   bool take_a_call_off_its_thread() {
@@ -118,6 +137,7 @@ class ScenarioShrinker {
   }
 
   Scenario best_;
+  std::map<const AnyOperation*, std::vector<Call>> variants_;  ///< The different calls of the first scenario.
   const ScenarioSizes& sizes_;
   const std::function<bool(const Scenario&)>& still_fails_;
 };

@@ -26,8 +26,8 @@ namespace ringside {
 struct ScenarioSizes {
   std::uint32_t threads = 3;
   std::uint32_t calls_per_thread = 3;
-  std::uint32_t calls_before = 8;
-  std::uint32_t calls_after = 4;
+  std::uint32_t calls_before = 28;
+  std::uint32_t calls_after = 16;
 };
 
 namespace detail {
