@@ -14,11 +14,11 @@ namespace {
 
 using testing::HasSubstr;
 
-const ExploreOptions kBrief{.max_executions = 4000};
+ExploreOptions briefly() { return {.max_executions = 4000}; }
 
 template <typename Laws>
 testing::AssertionResult holds(const Laws& laws) {
-  const ExploreResult result = laws.check(kBrief);
+  const ExploreResult result = laws.check(briefly());
   return result.ok() && result.warnings().empty() ? testing::AssertionSuccess() << result
                                                   : testing::AssertionFailure() << result;
 }
@@ -26,7 +26,7 @@ testing::AssertionResult holds(const Laws& laws) {
 /// The report has these words, and the saved file gives the verdict again.
 template <typename Laws>
 testing::AssertionResult breaks(const Laws& laws, Verdict verdict, const std::string& words,
-                                const ExploreOptions& options = kBrief) {
+                                const ExploreOptions& options = briefly()) {
   const ExploreResult found = laws.check(options);
   if (found.verdict() != verdict || !testing::Value(text_of(found), HasSubstr(words)))
     return testing::AssertionFailure() << found;
@@ -173,7 +173,7 @@ TEST(Laws, ACallThatRunsAloneMayNotFail) {
       .may_fail_with(std::nullopt);
   EXPECT_TRUE(breaks(laws, Verdict::not_linearizable, "  thread 0\n  push(1)\n  try_pop() -> none\n"));
   laws.limit_scenarios({.calls_before = 0, .calls_after = 0});
-  EXPECT_THAT(laws.check(kBrief).warnings(), testing::ElementsAre(HasSubstr("no call of try_pop succeeded")));
+  EXPECT_THAT(laws.check(briefly()).warnings(), testing::ElementsAre(HasSubstr("no call of try_pop succeeded")));
 }
 
 struct Permits {
@@ -239,6 +239,19 @@ TEST(Laws, ASpinIsAWaitToo) {
           [](int& /*model*/, int /*value*/) {})
       .blocks_while([](int model, int value) { return model != value; });
   EXPECT_TRUE(holds(laws));
+}
+
+TEST(Laws, ThreadsThatPollUnderALockAreWaiting) {
+  Linearizability<LockedQueue, Items> laws;
+  const auto take = [](LockedQueue& queue) {
+    std::optional<int> item;
+    while (!(item = queue.pop())) std::this_thread::yield();
+    return item;
+  };
+  laws.operation("push", &LockedQueue::push, append);
+  laws.operation("take", take, take_first).blocks_while(&Items::empty);
+  const ExploreResult result = laws.check({.max_executions = 20'000});
+  EXPECT_TRUE(result.ok()) << result;
 }
 
 TEST(Laws, ALargeFailureShrinksToItsFewestCallsAndSmallestArguments) {

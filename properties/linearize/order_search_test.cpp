@@ -16,10 +16,9 @@ namespace {
 
 constexpr std::uint32_t kStates = 4;
 
-/// In each state, a call leads to some state, gives a result that differs from the history's, or blocks.
+/// In each state, a call leads to some state, or blocks, or else gives a result that differs from the history's.
 class Machine final : public Specification {
  public:
-  static constexpr State kDiffers = kStates;
   static constexpr State kBlocks = kStates + 1;
 
   Machine(std::size_t calls, std::mt19937_64& random) : table_(calls * kStates) {

@@ -1,7 +1,7 @@
 ringside_replay_part(linearize
   SOURCES argument.cpp call_report.cpp campaign.cpp check_laws.cpp completeness.cpp lookahead.cpp order_search.cpp
-          predictions.cpp random_scenarios.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp small_scenarios.cpp
-          trials.cpp
+          predictions.cpp random_scenarios.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp
+          sequential_orders.cpp small_scenarios.cpp trials.cpp
   USES explore log support
   LIBRARIES rapidcheck)
 target_include_directories(ringside_linearize PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

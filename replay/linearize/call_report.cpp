@@ -70,6 +70,7 @@ std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end,
                               std::span<const ShownCall> shown) {
   if (prediction == nullptr) return {};
   std::vector<std::string> order;
+  order.reserve(dead_end.order.size());
   for (const CallId call : dead_end.order) order.push_back(shown[call].text);
   std::string outcome = prediction->kind == Prediction::Kind::blocks ? "waits" : "throws";
   if (prediction->kind == Prediction::Kind::returns)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -88,9 +89,9 @@ void SmallScenarios::list_shapes() {
 }
 
 bool SmallScenarios::advance() {
-  for (auto letter = word_.rbegin(); letter != word_.rend(); ++letter) {
-    if (++*letter < alphabet_.size()) return true;
-    *letter = 0;
+  for (std::size_t& letter : std::views::reverse(word_)) {
+    if (++letter < alphabet_.size()) return true;
+    letter = 0;
   }
   if (!shapes_.empty()) shapes_.pop_back();
   const ScenarioSizes& sizes = laws_.sizes;

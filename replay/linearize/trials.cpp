@@ -1,11 +1,11 @@
 #include "linearize/trials.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "explore/report/failure_report.hpp"
 #include "explore/searcher.hpp"
+#include "linearize/sequential_orders.hpp"
 
 namespace ringside::linearize {
 namespace {
@@ -33,6 +33,18 @@ bool is_predicted(const Scenario& order, Predictions& predictions) {
     if (!state || predictions[*state].kind != Prediction::Kind::returns) break;
   }
   return state.has_value();
+}
+
+std::uint64_t operations_shown_to_work(const Laws& laws, const Scenario& scenario, CallSet succeeded) {
+  std::uint64_t operations = 0;
+  for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
+    const Call& call = scenario.calls[place];
+    const bool counts = call.operation->is_only_alone || (call.is_concurrent() && scenario.thread_count() > 1);
+    if (!counts || (succeeded >> place & 1) == 0) continue;
+    const auto operation = std::ranges::find(laws.operations, call.operation->name, &AnyOperation::name);
+    operations |= std::uint64_t{1} << (operation - laws.operations.begin());
+  }
+  return operations;
 }
 
 }  // namespace
@@ -74,51 +86,26 @@ Progress Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptio
   return progress;
 }
 
-bool Trials::predict_order(const Scenario& order, Predictions& predictions, Deadline deadline) {
-  if (is_predicted(order, predictions)) return true;
-  ScenarioRun run(laws_, order, predictions);
+bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadline deadline) {
+  tally_ = {};
+  counterexample_.reset();
+  if (laws_.make_model || scenario.thread_count() == 0) return true;
   ExploreOptions options = check_.options;
   options.search = Search::exhaustive;
   options.max_executions = 1;
-  search(order, run, options, std::nullopt, std::nullopt);
-  tally_.ran_out_of_time |= deadline && std::chrono::steady_clock::now() >= *deadline;
-  return !counterexample_ && !tally_.ran_out_of_time;
-}
-
-bool Trials::predict_orders(Scenario& order, std::vector<std::span<const Call>>& threads, std::span<const Call> after,
-                            Predictions& predictions, Deadline deadline) {
-  if (std::ranges::all_of(threads, &std::span<const Call>::empty)) {
-    Scenario whole = order;
-    whole.calls.insert(whole.calls.end(), after.begin(), after.end());
-    for (Call& call : whole.calls) call.part = kBefore;
-    return predict_order(whole, predictions, deadline);
-  }
-  for (std::span<const Call>& thread : threads) {
-    if (thread.empty()) continue;
-    const std::span<const Call> calls = std::exchange(thread, thread.subspan(1));
-    if (calls.front().operation->is_failure && !predict_orders(order, threads, after, predictions, deadline))
-      return false;
-    order.calls.push_back(calls.front());
-    if (!predict_orders(order, threads, after, predictions, deadline)) return false;
-    order.calls.pop_back();
-    thread = calls;
-  }
-  return true;
-}
-
-bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadline deadline) {
-  if (laws_.make_model || scenario.thread_count() == 0) return true;
-  Scenario order{{scenario.calls_of(kBefore).begin(), scenario.calls_of(kBefore).end()}};
-  std::vector<std::span<const Call>> threads;
-  for (Part thread = 1; thread <= scenario.thread_count(); ++thread) threads.push_back(scenario.calls_of(thread));
-  return predict_orders(order, threads, scenario.calls_of(kAfter), predictions, deadline);
+  return for_each_order(scenario, [&](const Scenario& order) {
+    if (!is_predicted(order, predictions)) {
+      ScenarioRun run(laws_, order, predictions);
+      search(order, run, options, std::nullopt, std::nullopt);
+    }
+    tally_.ran_out_of_time |= deadline && std::chrono::steady_clock::now() >= *deadline;
+    return !counterexample_ && !tally_.ran_out_of_time;
+  });
 }
 
 Tally Trials::run(const Scenario& scenario, const Effort& effort) {
   Execution& execution = Execution::instance();
   const std::uint64_t work_before = execution.work();
-  tally_ = {};
-  counterexample_.reset();
   Predictions predictions(laws_);
   const bool is_ready = predict(scenario, predictions, effort.deadline);
   ScenarioRun run(laws_, scenario, predictions);
@@ -138,14 +125,7 @@ Tally Trials::run(const Scenario& scenario, const Effort& effort) {
       *options.seed = *options.seed * 31 + call.part + predictions.letter_of(call) * 7U;
     tally_.executions += search(scenario, run, options, effort.deadline, effort.random_work).executions;
   }
-  for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
-    const Call& call = scenario.calls[place];
-    if ((run.succeeded() >> place & 1) == 0 ||
-        !(call.operation->is_only_alone || (call.is_concurrent() && scenario.thread_count() > 1)))
-      continue;
-    const auto operation = std::ranges::find(laws_.operations, call.operation->name, &AnyOperation::name);
-    tally_.succeeded |= std::uint64_t{1} << (operation - laws_.operations.begin());
-  }
+  tally_.succeeded = operations_shown_to_work(laws_, scenario, run.succeeded());
   tally_.work = kWorkOfAScenario + execution.work() - work_before;
   return tally_;
 }

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,7 +45,8 @@ class Trials {
   Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(std::move(check)) {}
 
   Tally run(const Scenario& scenario, const Effort& effort);
-  /// With no model, runs each order of the calls on one thread. Returns false if that fails or is cut short.
+  /// The first part of run(). With no model, it runs each order of the calls on one thread. Returns false if that fails
+  /// or is cut short.
   bool predict(const Scenario& scenario, Predictions& predictions, Deadline deadline);
 
   /// Of the last run().
@@ -62,9 +62,6 @@ class Trials {
  private:
   explorer::Progress search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
                             std::optional<std::uint64_t> most_work);
-  bool predict_order(const Scenario& order, Predictions& predictions, Deadline deadline);
-  bool predict_orders(Scenario& order, std::vector<std::span<const Call>>& threads, std::span<const Call> after,
-                      Predictions& predictions, Deadline deadline);
 
   const Laws& laws_;
   explorer::Check check_;

@@ -42,6 +42,8 @@ class RandomRun {
     patience_ = random_.below(2) == 0 ? 0 : 40;
     constexpr std::array kReshuffleOneIn{0, 0, 0, 2, 3, 6};
     reshuffle_one_in_ = kReshuffleOneIn[random_.below(kReshuffleOneIn.size())];
+    // A loop is seen to spin only if it is left to repeat itself.
+    last_reshuffle_ = 2 * expected_length + 100;
     priority_salt_ = random_.next();
     change_points_.fill(std::numeric_limits<int>::max());
     for (int change = random_.below(kMostChanges + 1); change-- != 0;)
@@ -60,7 +62,7 @@ class RandomRun {
         demoted_[running->number] = ++demotions_;
         running = nullptr;
       }
-      if (reshuffle_one_in_ != 0 && random_.below(reshuffle_one_in_) == 0) {
+      if (reshuffle_one_in_ != 0 && graph_.size() <= last_reshuffle_ && random_.below(reshuffle_one_in_) == 0) {
         priority_salt_ = random_.next();
         demoted_.fill(0);
         running = nullptr;
@@ -69,13 +71,27 @@ class RandomRun {
         running = choose();
         streak = 0;
       }
-      if (running == nullptr) return;
+      constexpr int kStepsBetweenExcuses = 1024;
+      if (running == nullptr ? execution_.stuck_judge().is_redundant()
+                             : (graph_.size() + 1) % kStepsBetweenExcuses == 0)
+        drop_if_all_may_wait();
+      if (running == nullptr || !execution_.is_running()) return;
       const bool may_free_another = step(*running);
       if (may_free_another && running->status != Thread::Status::mid_update) running = choose();
     }
   }
 
+  [[nodiscard]] bool was_excused() const { return was_excused_; }
+
  private:
+  // Two threads that poll under one lock undo each other's writes for ever, which is fine if both are meant to wait.
+  void drop_if_all_may_wait() {
+    Referee* const referee = execution_.subject().referee;
+    was_excused_ = referee != nullptr && execution_.is_running() && execution_.threads().started().size() > 2 &&
+                   !referee->judge_hang({});
+    if (was_excused_) execution_.outcome().abandon();
+  }
+
   [[nodiscard]] bool is_change_point() {
     if (change_points_[changes_made_] > graph_.size()) return false;
     ++changes_made_;
@@ -145,13 +161,15 @@ class RandomRun {
   Graph& graph_;
   Random random_;
   int stale_one_in_ = 0;
-  int reshuffle_one_in_ = 0;    ///< Or 0 for never.
+  int reshuffle_one_in_ = 0;  ///< Or 0 for never.
+  EventId last_reshuffle_ = 0;
   std::uint32_t patience_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
   std::uint64_t priority_salt_ = 0;
   std::array<int, kMostChanges + 1> change_points_{};  ///< Ascending; the last is never reached.
   std::size_t changes_made_ = 0;
   std::array<std::int32_t, kMaxThreads> demoted_{};
   std::int32_t demotions_ = 0;
+  bool was_excused_ = false;
 };
 
 }  // namespace
@@ -168,7 +186,7 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
     Ending ending = run_plan(execution, {}, 0, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
-    if (ending == Ending::redundant && execution.stuck_judge().has_pruned_thread()) {
+    if (ending == Ending::redundant && (run.was_excused() || execution.stuck_judge().has_pruned_thread())) {
       // Dropped executions have a bound of their own, in case an assumption never holds.
       constexpr std::uint64_t kMostDroppedForEach = 100;
       if (bounds.executions && progress.redundant / kMostDroppedForEach >= *bounds.executions)

@@ -126,12 +126,13 @@ class Linearizability {
   /// Each callable takes the structure or the model, and then the arguments. Give a generator for each, or for none.
   template <typename OnStructure, typename OnModel, typename... Generated>
     requires(!std::is_void_v<Model>)
-  auto operation(std::string name, OnStructure on_structure, OnModel on_model, rc::Gen<Generated>... generators) {
+  auto operation(std::string name, OnStructure on_structure, OnModel on_model,
+                 const rc::Gen<Generated>&... generators) {
     return add(std::move(name), on_structure, on_model, detail::parameters_of<Structure, OnStructure>(), generators...);
   }
   template <typename OnStructure, typename... Generated>
     requires std::is_void_v<Model>
-  auto operation(std::string name, OnStructure on_structure, rc::Gen<Generated>... generators) {
+  auto operation(std::string name, OnStructure on_structure, const rc::Gen<Generated>&... generators) {
     return add(std::move(name), on_structure, on_structure, detail::parameters_of<Structure, OnStructure>(),
                generators...);
   }
@@ -149,7 +150,7 @@ class Linearizability {
 
   template <typename OnStructure, typename OnModel, typename... Parameters, typename... Generated>
   auto add(std::string name, OnStructure on_structure, OnModel on_model, detail::TypeList<Parameters...> parameters,
-           rc::Gen<Generated>... generators) {
+           const rc::Gen<Generated>&... generators) {
     if constexpr (sizeof...(Generated) == 0 && sizeof...(Parameters) != 0) {
       return add(std::move(name), on_structure, on_model, parameters, detail::default_generator<Parameters>()...);
     } else {

@@ -54,11 +54,15 @@ const Type& value_in(const AnyValue& any) {
 }
 
 /// Smart pointers from the structure and the model are never equal, so what they point to stands for them.
+template <typename Element>
+auto comparable(const std::shared_ptr<Element>& result) {
+  return result ? std::optional(*result) : std::nullopt;
+}
+
 template <typename Result>
+  requires(!kIsA<Result, std::shared_ptr>)
 auto comparable(Result result) {
-  if constexpr (kIsA<Result, std::shared_ptr>) {
-    return result ? std::optional(*result) : std::nullopt;
-  } else if constexpr (kIsA<Result, std::unique_ptr> || kIsA<Result, std::optional>) {
+  if constexpr (kIsA<Result, std::unique_ptr> || kIsA<Result, std::optional>) {
     using Inner = std::optional<decltype(detail::comparable(std::move(*result)))>;
     return result ? Inner(std::in_place, detail::comparable(std::move(*result))) : Inner();
   } else {
