@@ -37,5 +37,5 @@ endif()
 # A program written against one release works with every later one.
 write_basic_package_version_file(ringside-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ringside-config.cmake cmake/ringside_add_check.cmake cmake/ringside_add_hunt.cmake
-              ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
+              cmake/ringside_rapidcheck.cmake ${PROJECT_BINARY_DIR}/ringside-config-version.cmake
         DESTINATION ${package_dir})

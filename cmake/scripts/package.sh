@@ -37,8 +37,8 @@ cmake --install "$root/build/release" --prefix installed >/dev/null
 for header in installed/include/ringside/*.hpp; do
   grep -qr "<ringside/${header##*/}>" consumer || { echo "package: the consumer does not use ${header##*/}" && exit 1; }
 done
-consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON -DCMAKE_DISABLE_FIND_PACKAGE_rapidcheck=ON
-consume with-installed -DWITH_LAWS=ON -DCMAKE_DISABLE_FIND_PACKAGE_rapidcheck=OFF
+consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON -DRINGSIDE_RAPIDCHECK_LIBRARY=OFF
+consume with-installed -DWITH_LAWS=ON -URINGSIDE_RAPIDCHECK_LIBRARY
 use_command installed/bin/ringside with-installed
 echo "package: cmake --install works"
 

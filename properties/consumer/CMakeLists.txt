@@ -28,6 +28,8 @@ endif()
 if(WITH_LAWS)
   ringside_add_check(laws laws.cpp)
   add_test(NAME laws COMMAND laws)
+  # A project may build a RapidCheck of its own.
+  add_library(rapidcheck INTERFACE)
 endif()
 
 if(WITH_HUNT)

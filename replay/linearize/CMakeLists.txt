@@ -3,7 +3,7 @@ ringside_replay_part(linearize
           predictions.cpp random_scenarios.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp
           sequential_orders.cpp small_scenarios.cpp trials.cpp
   USES explore log support
-  LIBRARIES rapidcheck)
+  LIBRARIES ringside::rapidcheck)
 target_include_directories(ringside_linearize PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 add_library(ringside::linearize ALIAS ringside_linearize)
 # Always optimised, for the same reason as the explorer.
