@@ -32,7 +32,8 @@ function(ringside_add_check name)
   endif()
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
   # -no-pie keeps globals at the same addresses in the run that replays a failure.
-  target_link_options(${name} PRIVATE -no-pie LINKER:-z,relro,-z,now
+  # Without --no-relax, a static library's function whose address is loaded before the call is reached past the GOT.
+  target_link_options(${name} PRIVATE -no-pie LINKER:--no-relax,-z,relro,-z,now
     LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=_ZNK7testing8internal12AssertHelperaSERKNS_7MessageE)
   # By property, so that the caller is free to use target_link_libraries with or without keywords.
   set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,ringside::explore_hooks>"

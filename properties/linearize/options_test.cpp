@@ -61,7 +61,7 @@ TEST(LawOptions, AnAcceptedRaceIsExploredAndWarnedOfInAnyJob) {
     const ExploreResult result = laws.check(accepting);
     EXPECT_TRUE(result.ok()) << result;
     EXPECT_THAT(result.warnings(), testing::Contains(HasSubstr("a race is accepted")));
-    laws.operation("add", [](int& cell) { ++cell; }, [](int& model) { ++model; });
+    laws.operation("add", [](int& cell) { return ++cell; }, [](int& model) { return ++model; });
     const ExploreResult lost = laws.check(accepting);
     EXPECT_EQ(laws.check({.replay = lost.schedule(), .accepted_races = accepting.accepted_races}).verdict(),
               Verdict::not_linearizable)

@@ -61,7 +61,8 @@ void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address s
   const auto found = execution.races().sites().find(site);
   if (found == execution.races().sites().end()) return execution.access(thread, range, touch, site);
 
-  const Operation piece{.pc = site,
+  const Operation piece{.address = range.begin,
+                        .pc = site,
                         .action = touch == Touch::read ? Action::load : Action::store,
                         .size = found->second,
                         .is_racy = true};
@@ -74,6 +75,7 @@ void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address s
     if (racy.write_has_waited) racy.write.newest = swap_in(racy.write.range, racy.write.newest);
   } else {
     racy.write = Open{piece, range, racy.bytes};
+    execution.note_origin(thread, racy.write.piece, range.size());
   }
   racy.any_open = true;
 }

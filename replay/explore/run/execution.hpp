@@ -100,6 +100,8 @@ class Execution {
   // For the hooks, on a fiber.
 
   Reply perform(Thread& thread, const Operation& operation);
+  /// Fills in what depends on the call stack. perform() does that, except for a racy store, which it gets a hook later.
+  void note_origin(Thread& thread, Operation& operation, std::size_t bytes);
   /// `site` is the call of the hook, for an access that an accepted race could turn into events.
   void access(Thread& thread, Range range, Touch touch, Address site = 0);
   /// These two take a lock, condition variable, semaphore or barrier.

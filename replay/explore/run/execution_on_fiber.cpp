@@ -1,4 +1,5 @@
 // The half of Execution that the hooks call, on a thread's fiber.
+#include <algorithm>
 #include <string>
 
 #include "explore/run/execution.hpp"
@@ -21,17 +22,22 @@ void Execution::describe_access(TraceId trace, const Thread& thread, Range range
   point.is_annotated = races_.is_annotated(thread, range, writes);
 }
 
+void Execution::note_origin(Thread& thread, Operation& operation, std::size_t bytes) {
+  const bool writes = operation.action != Action::load;
+  operation.accepts_race = races_.has_sites() && bytes != 0 &&
+                           races_.accepts(thread, operation.pc, {operation.address, operation.address + bytes}, writes);
+  operation.trace = trace(thread, object_of(operation.address));
+  if (operation.trace == 0) return;
+  const Range first_piece{operation.address, operation.address + std::min<std::size_t>(operation.size, bytes)};
+  describe_access(operation.trace, thread, first_piece, writes, operation.is_racy ? operation.pc : 0);
+}
+
 Reply Execution::perform(Thread& thread, const Operation& operation) {
   const InsideExplorer inside;
   Operation& pending = thread.pending = operation;
   if (thread.spurious_left == 0) pending.may_be_spurious = false;
   if (is_tracing() || races_.has_sites()) [[unlikely]] {
-    const Range range{operation.address, operation.address + operation.size};
-    const bool writes = operation.action != Action::load;
-    pending.accepts_race =
-        races_.has_sites() && operation.size != 0 && races_.accepts(thread, operation.pc, range, writes);
-    pending.trace = trace(thread, object_of(operation.address));
-    if (pending.trace != 0) describe_access(pending.trace, thread, range, writes, operation.is_racy ? operation.pc : 0);
+    if (!operation.is_racy || operation.action != Action::store) note_origin(thread, pending, operation.size);
   }
   if (thread.section.mutex != 0) PredicateWaits::note_operation(thread, operation);
   if (subject_.reorder && is_atomic_or_fence(operation.action) && !operation.is_racy) subject_.reorder(thread, pending);
