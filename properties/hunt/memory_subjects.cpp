@@ -49,12 +49,17 @@ void publishes_by_fences(bool wrong) {
 
 // An update continues a release sequence, and a store ends it.
 void release_sequence(bool wrong) {
-  together([] { payload = 1, left_flag.store(1, kRelease); },
+  // In one word, where the race detector has room for only a few accesses.
+  static struct alignas(8) {
+    int letter;
+    std::atomic<int> flag;
+  } box;
+  together([] { box.letter = 1, box.flag.store(1, kRelease); },
            [&] {
-             if (left_flag.load(kRelaxed) == 1)
-               wrong ? left_flag.store(2, kRelaxed) : void(left_flag.fetch_add(1, kRelaxed));
+             if (box.flag.load(kRelaxed) == 1)
+               wrong ? box.flag.store(2, kRelaxed) : void(box.flag.fetch_add(1, kRelaxed));
            },
-           [] { expect(left_flag.load(kAcquire) != 2 || payload == 1, "the payload"); });
+           [] { expect(box.flag.load(kAcquire) != 2 || box.letter == 1, "the payload"); });
 }
 
 template <bool UsesFences>

@@ -74,10 +74,14 @@ void drop_locations(Granule& granule, std::uint8_t bytes) noexcept {
 PastAccess& place_for(Granule& granule) noexcept {
   const auto vacant = std::ranges::find(granule.accesses, 0, &PastAccess::bytes);
   if (vacant != granule.accesses.end()) return *vacant;
-  // Reads go first, since a write races with more.
-  for (std::size_t tries = 0;; ++tries) {
+  // What races with the least goes first, so that a busy flag does not push out the plain write beside it.
+  const auto worth = [](const PastAccess& access) {
+    return (writes(access.touch) ? 1 : 0) + (is_atomic(access.touch) ? 0 : 1);
+  };
+  const int least = worth(*std::ranges::min_element(granule.accesses, {}, worth));
+  while (true) {
     PastAccess& victim = granule.accesses[granule.next_victim++ % granule.accesses.size()];
-    if (!writes(victim.touch) || tries == granule.accesses.size()) return victim;
+    if (worth(victim) == least) return victim;
   }
 }
 
