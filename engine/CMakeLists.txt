@@ -17,7 +17,7 @@ target_link_libraries(ringside_engine INTERFACE ringside_base ringside_ring ring
 
 # The analyses. Users reach them through `ringside replay`, so their headers are not installed.
 ringside_engine_part(locks SOURCES lock_queries.cpp lock_thread.cpp lock_timeline.cpp USES base)
-ringside_engine_part(sched SOURCES fibers.cpp schedule.cpp schedule_builder.cpp scopes.cpp switch_reason.cpp USES base)
+ringside_engine_part(sched SOURCES fibers.cpp run_list.cpp schedule.cpp schedule_builder.cpp scopes.cpp switch_reason.cpp USES base)
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT RINGSIDE_INSTALL)
   set_target_properties(ringside_locks ringside_sched PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -20,10 +20,13 @@ std::optional<Ownership> LockTimeline::ownership_at(Time time) const noexcept {
   return ownership_after(EventIndex{static_cast<std::uint32_t>(later - moments_.begin() - 1)});
 }
 
-std::optional<EventIndex> LockTimeline::holding_since(ThreadId thread) const noexcept {
-  const LockThread* const found = find(thread);
-  if (found == nullptr || !found->has(LockThread::kOwns | LockThread::kHoldsShared)) return std::nullopt;
-  return found->has(LockThread::kOwns) ? hold_event_ : found->shared_hold_event_;
+Duration LockTimeline::lost_time(const LockThread& thread, Time end) const noexcept {
+  const std::optional<Time> since = thread.waiting_since();
+  if (!since) return thread.closed_waiting_time_;
+  const bool only_reads = thread.holds_shared() && owner_ == kNobody;
+  const Time state_since = only_reads ? std::max(thread.state_since_, readers_changed_at_) : thread.state_since_;
+  return thread.closed_waiting_time_ +
+         elapsed(thread.state_ == LockState::waiting ? state_since : std::max(*since, state_since), end);
 }
 
 std::span<const Segment> LockTimeline::segments_between(ThreadId thread, Time from, Time to) const noexcept {

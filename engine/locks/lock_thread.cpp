@@ -11,13 +11,6 @@ std::optional<Time> LockThread::waiting_since() const noexcept {
   return std::min(exclusive_wait_start_, shared_wait_start_);
 }
 
-Duration LockThread::lost_time(Time end) const noexcept {
-  const std::optional<Time> since = waiting_since();
-  if (!since) return closed_waiting_time_;
-  const Time uncounted_from = state_ == LockState::waiting ? state_since_ : std::max(*since, state_since_);
-  return closed_waiting_time_ + elapsed(uncounted_from, end);
-}
-
 std::optional<Segment> LockThread::next_blocking(EventIndex from) const noexcept {
   return next_in_state(LockState::blocking, blocking_blocks_, from);
 }

@@ -9,13 +9,15 @@ namespace ringside {
 [[gnu::flatten]] LockOutcome LockTimeline::append(Time time, ThreadId thread, LockVerb verb) {
   if (moments_.size() == Segment::kEventLimit) throw std::length_error("a lock takes fewer than 2^30 events");
   now_ = std::max(now_, time);
-  current_event_ = EventIndex{moments_.size()};
+  current_event_ = EventIndex{event_count_++};
+  changed_.clear();
   const std::uint32_t number = index_.find(thread);
   LockThread& sender = number == kNobody ? add_thread(thread) : threads_[number];
   sender.last_time_ = now_;
 
   const std::uint32_t previous_owner = owner_;
   const LockState previous_shared_state = shared_holder_state();
+  const bool readers_blocked = readers_block();
   LockOutcome outcome;
   switch (verb) {
     case LockVerb::wait: start_wanting(sender, LockThread::kWantsExclusive); break;
@@ -29,8 +31,11 @@ namespace ringside {
       stop_wanting(sender, LockThread::kWantsShared);
       break;
   }
-  moments_.push_back(
-      {now_, ownership_.owner, ownership_.depth | (sender.holds_shared() ? Moment::kSenderHoldsShared : 0)});
+  if (has_history()) moments_.push_back({now_, ownership_});
+  if (readers_block() != readers_blocked) {
+    readers_changed_at_ = now_;
+    contended_ = true;
+  }
 
   settle(sender);
   // The only owner that an event can make is its sender, so this covers the new owner too.
@@ -44,6 +49,7 @@ namespace ringside {
 bool LockTimeline::mark(ThreadId thread, SiteId site) {
   const std::uint32_t number = index_.find(thread);
   if (number == kNobody || threads_[number].markable_event_ == LockThread::kNoEvent) return false;
+  if (!has_history()) return true;
   LockThread& marked = threads_[number];
   if (!marked.marks_.empty() && marked.marks_.back().event == marked.markable_event_) marked.marks_.pop_back();
   marked.marks_.push_back({marked.markable_event_, site});
@@ -83,12 +89,13 @@ LockOutcome LockTimeline::obtain(LockThread& thread) {
   thread.markable_event_ = current_event_;
   thread.late_releases_ = 0;
   ++obtains_;
+  ++thread.obtains_;
 
   LockOutcome outcome;
   if (shared_holders_.count > (thread.has(LockThread::kHoldsShared) ? 1 : 0)) {
     const detail::GrowingArray<std::uint32_t>& holders = members(shared_holders);
     const LockThread& other = threads_[holders[holders[0] == number_of(thread) ? 1 : 0]];
-    outcome = {LockAnomaly::overlap, other.shared_hold_event_};
+    outcome = {LockAnomaly::overlap, true, other.id_};
   }
   if (thread.has(LockThread::kOwns)) {
     ++ownership_.depth;
@@ -97,14 +104,13 @@ LockOutcome LockTimeline::obtain(LockThread& thread) {
   if (owner_ == kNobody) {
     owners_.raise(now_);
   } else {
-    outcome = {LockAnomaly::overlap, hold_event_};
+    outcome = {LockAnomaly::overlap, false, ownership_.owner};
     threads_[owner_].set(LockThread::kOwns, false);
     threads_[owner_].late_releases_ = ownership_.depth;
   }
   thread.set(LockThread::kOwns, true);
   owner_ = number_of(thread);
   ownership_ = {thread.id_, 1};
-  hold_event_ = current_event_;
   return outcome;
 }
 
@@ -112,12 +118,12 @@ LockOutcome LockTimeline::obtain_shared(LockThread& thread) {
   stop_wanting(thread, LockThread::kWantsShared);
   thread.markable_event_ = current_event_;
   ++obtains_;
+  ++thread.obtains_;
   if (thread.shared_depth_++ == 0) {
     thread.set(LockThread::kHoldsShared, true);
-    thread.shared_hold_event_ = current_event_;
     shared_holders_.raise(now_);
   }
-  if (owner_ != kNobody && !thread.has(LockThread::kOwns)) return {LockAnomaly::overlap, hold_event_};
+  if (owner_ != kNobody && !thread.has(LockThread::kOwns)) return {LockAnomaly::overlap, false, ownership_.owner};
   return {};
 }
 
@@ -133,7 +139,7 @@ LockOutcome LockTimeline::release(LockThread& thread) {
     owner_ = kNobody;
     owners_.lower(now_);
   }
-  return foreign ? LockOutcome{LockAnomaly::foreign_release, hold_event_} : LockOutcome{};
+  return foreign ? LockOutcome{LockAnomaly::foreign_release, false, ownership_.owner} : LockOutcome{};
 }
 
 LockOutcome LockTimeline::release_shared(LockThread& thread) {
@@ -148,6 +154,7 @@ LockOutcome LockTimeline::release_shared(LockThread& thread) {
 // Rule 4, or `none` while there is an owner and rule 3 decides.
 LockState LockTimeline::shared_holder_state() const noexcept {
   if (owner_ != kNobody) return LockState::none;
+  if (keeps_ == Keeps::figures) return LockState::holding;
   return exclusive_wanters_.count != 0 ? LockState::blocking : LockState::holding;
 }
 
@@ -163,10 +170,18 @@ LockState LockTimeline::state_of(const LockThread& thread) const noexcept {
 }
 
 // Defined here so that append() can inline it.
-void LockThread::enter(LockState state, EventIndex event, Time time) {
-  if (state == state_ && (state == LockState::none || facts_ == segment_facts_)) return;
-  if (state_ != LockState::none) segments_.back() = Segment(state_, segments_.back().from(), event);
+bool LockThread::enter(LockState state, EventIndex event, Time time, bool keeps_history) {
+  if (state == state_ && (state == LockState::none || facts_ == segment_facts_)) return false;
+  if (keeps_history) add_segment(state, event);
   if (state_ == LockState::waiting) closed_waiting_time_ += elapsed(state_since_, time);
+  state_ = state;
+  segment_facts_ = facts_;
+  state_since_ = time;
+  return true;
+}
+
+void LockThread::add_segment(LockState state, EventIndex event) {
+  if (state_ != LockState::none) segments_.back() = Segment(state_, segments_.back().from(), event);
   if (is_contended(state)) {
     detail::GrowingArray<std::uint32_t>& blocks = state == LockState::blocking ? blocking_blocks_ : waiting_blocks_;
     std::uint32_t& indexed_until = indexed_until_[state == LockState::blocking ? 0 : 1];
@@ -176,14 +191,11 @@ void LockThread::enter(LockState state, EventIndex event, Time time) {
     }
   }
   if (state != LockState::none) segments_.push_back(Segment(state, event));
-  state_ = state;
-  segment_facts_ = facts_;
-  state_since_ = time;
 }
 
 void LockTimeline::settle(LockThread& thread) {
   const LockState state = state_of(thread);
-  thread.enter(state, current_event_, now_);
+  if (thread.enter(state, current_event_, now_, has_history())) changed_.push_back(number_of(thread));
   if (is_contended(state)) contended_ = true;
 
   Group group = ungrouped;

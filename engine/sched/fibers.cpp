@@ -3,10 +3,10 @@
 namespace ringside {
 namespace {
 
-bool is_attached(const Fiber& fiber) noexcept { return !fiber.intervals.empty() && !fiber.intervals.back().to; }
+bool is_attached(const Fiber& fiber) noexcept { return fiber.last && !fiber.last->to; }
 
 void close_interval(Fiber& fiber, Time time, const Schedule& schedule) {
-  FiberInterval& interval = fiber.intervals.back();
+  FiberInterval& interval = *fiber.last;
   interval.to = time;
   const Duration length = elapsed(interval.from, time);
   const ThreadSchedule* const host = schedule.find(interval.host);
@@ -20,13 +20,14 @@ bool FiberTracker::attach(Time time, ThreadId host, FiberId fiber, const Schedul
   Fiber& attached = fiber_of(fiber);
   const bool was_attached = is_attached(attached);
   if (was_attached) close_interval(attached, time, schedule);
-  attached.intervals.push_back({time, std::nullopt, host});
+  attached.last = {time, std::nullopt, host};
+  ++attached.attaches;
   return !was_attached;
 }
 
 bool FiberTracker::detach(Time time, ThreadId host, FiberId fiber, const Schedule& schedule) {
   Fiber& detached = fiber_of(fiber);
-  if (!is_attached(detached) || detached.intervals.back().host != host) return false;
+  if (!is_attached(detached) || detached.last->host != host) return false;
   close_interval(detached, time, schedule);
   return true;
 }

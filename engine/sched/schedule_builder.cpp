@@ -22,6 +22,7 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
     if (cpu.occupant_known) {
       schedule_.losses_.push_back({LostSwitch::Cause::wrong_old_thread, event, cpu.last_event});
       cpu.broken_links.push_back({cpu.last->time, change.time});
+      wake_ups_.erase(change.new_thread);
     }
     if (change.old_thread != kIdleThread) record_of(change.old_thread).unexplained_exits.push_back(change.time);
   }
@@ -29,9 +30,16 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
   cpu.last = change;
   cpu.last_event = event;
   cpu.occupant_known = true;
-  if (change.new_thread == kIdleThread) return;
-  std::vector<Stint>& stints = record_of(change.new_thread).stints;
-  cpu.occupant_stint = stints.size();
+  wake_ups_.erase(change.old_thread);
+  if (change.new_thread != kIdleThread) enter(change, event, cpu);
+}
+
+void ScheduleBuilder::enter(const ContextSwitch& change, EventIndex event, Cpu& cpu) {
+  ThreadRecord& record = record_of(change.new_thread);
+  if (const auto wake_up = wake_ups_.extract(change.new_thread)) record.runnable += elapsed(wake_up.mapped(), change.time);
+  std::vector<Stint>& stints = record.stints;
+  if (stints.size() >= record.settle_at) settle_those_over(record);
+  cpu.occupant_stint = record.settled + stints.size();
   stints.push_back({.run = {.from = change.time, .to = std::nullopt, .cpu = change.cpu}, .event = event});
 }
 
@@ -39,6 +47,7 @@ void ScheduleBuilder::add_lost_marker(Time time, CpuId cpu_id, EventIndex event)
   Cpu& cpu = cpus_[cpu_id];
   if (Stint* const stint = occupant_stint(cpu)) stint->lost = true;
   cpu.occupant_known = false;
+  wake_ups_ = {};
   gaps_.push_back({cpu.last ? cpu.last->time : Time{std::numeric_limits<std::int64_t>::min()}, time});
   schedule_.losses_.push_back({LostSwitch::Cause::marker, event, event});
 }
@@ -46,14 +55,22 @@ void ScheduleBuilder::add_lost_marker(Time time, CpuId cpu_id, EventIndex event)
 Schedule ScheduleBuilder::finish() && {
   order_gaps();
   schedule_.threads_.reserve(records_.size());
-  for (ThreadRecord& record : records_) schedule_.threads_.push_back(settle(record));
+  for (ThreadRecord& record : records_) {
+    settle(record, record.stints.size());
+    std::vector<bool> follows_wait = std::move(record.follows_run);
+    for (std::size_t index = 1; index < record.runs.size(); ++index) {
+      if (follows_wait[index] && lost_between(record, record.runs[index - 1], record.runs[index]))
+        follows_wait[index] = false;
+    }
+    schedule_.threads_.emplace_back(record.id, std::move(record.runs), std::move(follows_wait), record.runnable);
+  }
   std::ranges::stable_sort(schedule_.losses_, {}, &LostSwitch::event);
   return std::move(schedule_);
 }
 
 ScheduleBuilder::ThreadRecord& ScheduleBuilder::record_of(ThreadId thread) {
   const auto [place, is_new] = schedule_.places_.try_emplace(thread, records_.size());
-  if (is_new) records_.emplace_back().id = thread;
+  if (is_new) records_.push_back({.id = thread, .runs = detail::RunList(overflow_)});
   return records_[place->second];
 }
 
@@ -71,7 +88,8 @@ bool ScheduleBuilder::note_and_test_repeat(Cpu& cpu, const ContextSwitch& change
 
 ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
   if (!cpu.occupant_known || cpu.last->new_thread == kIdleThread) return nullptr;
-  return &record_of(cpu.last->new_thread).stints[cpu.occupant_stint];
+  ThreadRecord& record = record_of(cpu.last->new_thread);
+  return &record.stints[cpu.occupant_stint - record.settled];
 }
 
 // Gaps arrive ordered by their ends. Pulling each start back to the earliest that follows orders the starts too.
@@ -93,29 +111,37 @@ bool ScheduleBuilder::lost_between(const ThreadRecord& record, const Run& before
   return meets(gaps_) || meets(cpus_.at(before.cpu).broken_links) || meets(cpus_.at(after.cpu).broken_links);
 }
 
-ThreadSchedule ScheduleBuilder::settle(ThreadRecord& record) {
-  std::vector<Stint> stints = std::move(record.stints);
+// A stint is over when it has ended or been lost, and a later one has begun.
+void ScheduleBuilder::settle_those_over(ThreadRecord& record) {
+  const std::vector<Stint>& stints = record.stints;
+  std::size_t count = 0;
+  for (std::size_t index = 0; index + 1 < stints.size() && (stints[index].lost || stints[index].run.to); ++index) {
+    if (stints[index + 1].run.from > stints[index].run.from) count = index + 1;
+  }
+  settle(record, count);
+  record.settle_at = 2 * stints.size() + 64;
+}
+
+void ScheduleBuilder::settle(ThreadRecord& record, std::size_t count) {
+  std::vector<Stint>& stints = record.stints;
   // Among runs that start together the empty ones go first, where they touch the others without overlapping them.
-  std::ranges::stable_sort(
-      stints, {}, [](const Stint& stint) { return std::pair(stint.run.from, stint.run.to != stint.run.from); });
-  std::vector<Run> runs;
-  std::vector<Wait> waits;
-  const Run* previous = nullptr;
-  for (std::size_t index = 0; index < stints.size(); ++index) {
+  std::ranges::stable_sort(std::span(stints).first(count), {}, [](const Stint& stint) {
+    return std::pair(stint.run.from, stint.run.to != stint.run.from);
+  });
+  for (std::size_t index = 0; index < count; ++index) {
     Stint& stint = stints[index];
     if (!stint.lost && index + 1 < stints.size() && (!stint.run.to || *stint.run.to > stints[index + 1].run.from)) {
       stint.lost = true;
       schedule_.losses_.push_back({LostSwitch::Cause::overlapping_runs, stints[index + 1].event, stint.event});
     }
     if (!stint.lost) {
-      if (previous != nullptr && !lost_between(record, *previous, stint.run)) {
-        waits.push_back({*previous->to, stint.run.from, previous->reason});
-      }
-      runs.push_back(stint.run);
+      record.runs.push_back(stint.run);
+      record.follows_run.push_back(record.was_last_kept);
     }
-    previous = stint.lost ? nullptr : &stint.run;
+    record.was_last_kept = !stint.lost;
   }
-  return {record.id, std::move(runs), std::move(waits)};
+  stints.erase(stints.begin(), stints.begin() + static_cast<std::ptrdiff_t>(count));
+  record.settled += count;
 }
 
 }  // namespace ringside

@@ -1,29 +1,70 @@
 #include <ringside/scope_tracker.hpp>
 
+#include <algorithm>
+#include <functional>
+
 namespace ringside {
 
-void ScopeTracker::begin(Time time, ThreadId thread, ScopeId scope) {
+void ScopeTracker::begin(Time time, ThreadId thread, ScopeId scope, Duration lost) {
   const auto [place, is_new] = places_.try_emplace(scope, scopes_.size());
   if (is_new) scopes_.emplace_back().id = scope;
   ++scopes_[place->second].open;
-  stacks_[thread].push_back({place->second, time, Duration{}});
+  Stack& stack = stacks_[thread];
+  stack.open.push_back({place->second, call_of(stack, scope), time, lost, stack.children.size()});
 }
 
-std::optional<EndedScope> ScopeTracker::end(Time time, ThreadId thread, const Schedule& schedule) {
-  std::vector<OpenScope>& stack = stacks_[thread];
-  if (stack.empty()) return std::nullopt;
-  const OpenScope ended = stack.back();
-  stack.pop_back();
+std::optional<EndedScope> ScopeTracker::end(Time time, ThreadId thread, const Schedule& schedule, Duration lost) {
+  Stack& stack = stacks_[thread];
+  if (stack.open.empty()) return std::nullopt;
+  const OpenScope ended = stack.open.back();
+  stack.open.pop_back();
   const Duration length = elapsed(ended.from, time);
-  if (!stack.empty()) stack.back().children += length;
+  const Duration self = length - ended.in_children;
 
   ScopeTotals& totals = scopes_[ended.place];
   --totals.open;
   ++totals.count;
   totals.total += length;
-  totals.self += length - ended.children;
-  if (const ThreadSchedule* const host = schedule.find(thread)) host->add_off_cpu(ended.from, time, totals.off_cpu);
+  totals.self += self;
+  totals.lock_wait += lost - ended.lost_before;
+  const ThreadSchedule* const host = schedule.find(thread);
+  if (host != nullptr) host->add_off_cpu(ended.from, time, totals.off_cpu);
+  if (ended.call != ScopeCall::kNone) {
+    ScopeCall& call = calls_[ended.call];
+    call = {call.id, call.parent, call.count + 1, call.total + length, call.self + self, std::max(call.longest, length)};
+  }
+  if (totals.longest.size() < kLongestKept || length > totals.longest.back().length) {
+    const std::span<const ScopeInstance::Child> children = std::span(stack.children).subspan(ended.first_child);
+    ScopeInstance instance{thread, ended.from, length, self, lost - ended.lost_before, {children.begin(), children.end()}};
+    if (host != nullptr) host->add_off_cpu(ended.from, time, instance.off_cpu);
+    if (totals.longest.size() == kLongestKept) totals.longest.pop_back();
+    totals.longest.insert(std::ranges::upper_bound(totals.longest, length, std::greater{}, &ScopeInstance::length),
+                          std::move(instance));
+  }
+  stack.children.resize(ended.first_child);
+  if (!stack.open.empty()) add_child(stack, totals.id, length);
   return EndedScope{totals.id, length};
+}
+
+std::uint32_t ScopeTracker::call_of(const Stack& stack, ScopeId scope) {
+  const std::uint32_t parent = stack.open.empty() ? ScopeCall::kNone : stack.open.back().call;
+  if (!stack.open.empty() && parent == ScopeCall::kNone) return ScopeCall::kNone;
+  const std::uint64_t key = std::uint64_t{parent} << 32 | raw(scope);
+  if (const auto known = call_numbers_.find(key); known != call_numbers_.end()) return known->second;
+  if (calls_.size() == kMostCalls) return ScopeCall::kNone;
+  calls_.push_back({scope, parent});
+  return call_numbers_[key] = static_cast<std::uint32_t>(calls_.size() - 1);
+}
+
+void ScopeTracker::add_child(Stack& stack, ScopeId scope, Duration length) {
+  OpenScope& parent = stack.open.back();
+  parent.in_children += length;
+  const std::span<ScopeInstance::Child> known = std::span(stack.children).subspan(parent.first_child);
+  if (const auto child = std::ranges::find(known, scope, &ScopeInstance::Child::id); child != known.end()) {
+    child->total += {length, 1};
+  } else if (known.size() < kMostChildren) {
+    stack.children.push_back({scope, {length, 1}});
+  }
 }
 
 }  // namespace ringside

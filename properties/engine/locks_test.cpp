@@ -63,8 +63,7 @@ TEST(LockTimeline, SaysWhichHoldsAreOpen) {
   LockTimeline lock;
   lock.append(Time{1}, ThreadId{1}, LockVerb::obtain_shared);
   lock.append(Time{2}, ThreadId{2}, LockVerb::wait);
-  EXPECT_EQ(lock.holding_since(ThreadId{1}), EventIndex{0});
-  EXPECT_EQ(lock.holding_since(ThreadId{2}), std::nullopt);
+  EXPECT_TRUE(lock.readers_block());
   EXPECT_EQ(lock.figures().shared_hold.open(Time{9}), Duration{8});
   EXPECT_TRUE(lock.segments_between(ThreadId{3}, Time{0}, Time{9}).empty());
 }

@@ -33,7 +33,7 @@ class Profiler : public Workspace {
     capture.snapshot(path("snapshot"));
     log::Log log = formats::load(path("snapshot")).trace;
     // Without the moment of the snapshot, which has a test of its own.
-    detail::GrowingArray<log::Event> events;
+    log::EventStore events;
     for (const log::Event& event : log.events) {
       if (event.thread != kIdleThread || event.kind() != log::EventKind::skip) events.push_back(event);
     }
@@ -107,7 +107,7 @@ TEST_F(Profiler, LocksOfOneNameStayApartAndWorkWithAConditionVariable) {
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(log::to_text(log), HasSubstr("lock lock mutex\nlock \"lock#2\" mutex\n"));
   EXPECT_THAT(verbs_in(log), HasSubstr("profiler_test.cpp:"));
-  EXPECT_EQ(analysis::analyse(log).locks[1].figures().obtains, 3U);
+  EXPECT_EQ(analysis::analyse(log).locks[1].figures.obtains, 3U);
   EXPECT_TRUE(analysis::analyse(log).findings.empty());
 }
 
@@ -188,7 +188,7 @@ TEST_F(Profiler, AnObtainIsNeverStampedBeforeTheReleaseThatItFollows) {
   for (int turn = 0; turn < 2; ++turn) Puppet().run([&] { take_and_release(mutex); });
   const log::Log log = snapshot_of(capture);
   EXPECT_THAT(verbs_in(log), testing::ContainsRegex("release_shared m; .*obtain m; release m; .*obtain m; release m"));
-  EXPECT_GT(analysis::analyse(log).locks[0].threads().back().first_time(), Time{900'000'000'000});
+  EXPECT_GT(analysis::analyse(log).locks[0].users.back().first_time, Time{900'000'000'000});
 }
 
 TEST_F(Profiler, TheLaneOfAFinishedThreadIsReused) {

@@ -26,7 +26,6 @@ class LockOrders : public testing::Test {
   }
 
   std::vector<FindingKind> findings() {
-    log_.number_events();
     std::vector<FindingKind> kinds;
     for (const log::Finding& finding : analysis::analyse(log_).findings) kinds.push_back(finding.kind);
     return kinds;
@@ -36,7 +35,7 @@ class LockOrders : public testing::Test {
 
  private:
   void add(int thread, EventKind kind, int lock) {
-    log_.events.push_back(log::Event::on_lock(Time{log_.events.size()}, log_.threads.intern(std::to_string(thread + 1)),
+    log_.add_numbered(log::Event::on_lock(Time{log_.events.size()}, log_.threads.intern(std::to_string(thread + 1)),
                                               kind, log_.locks.intern(std::to_string(lock))));
   }
 

@@ -20,9 +20,10 @@ std::string audit_locks(const std::string& logged, const std::string& replayed) 
   const log::Log other = log::parse_text_log(replayed).trace;
   std::vector<Failure> failures;
   const analysis::Analysis result = analysis::analyse(other);
-  LockAuditor auditor(log, result.locks);
-  for (const log::Event& event : log.events) auditor.observe(event);
-  auditor.finish(LockId{0});
+  LockAuditor auditor(log);
+  const std::unique_ptr<analysis::LockWatcher> watcher = auditor.watch(LockId{0}, result.timelines[0]);
+  for (const log::Event& event : log.events) watcher->observe(event, LockState::none);
+  watcher->finish();
   auditor.report(failures);
   return first_of(failures);
 }
@@ -40,6 +41,27 @@ TEST(LockInvariants, CatchATimelineThatDisagreesWithTheEvents) {
   EXPECT_THAT(audit_locks("0 A obtain_shared m\n1 B obtain_shared m\n2 B wait m\n2 B cancel m\n",
                           "0 A obtain_shared m\n1 B obtain_shared m\n2 B wait_shared m\n2 B cancel m\n"),
               HasSubstr("state disagrees"));
+}
+
+TEST(LockInvariants, CatchAnEngineWithNoHistoryThatWasToldSomethingElse) {
+  const auto audit = [](LockVerb last_verb) {
+    const log::Log log = log::parse_text_log("0 A obtain m\n1 B wait m\n").trace;
+    LockTimeline timeline(LockTimeline::Keeps::figures);
+    LockAuditor auditor(log);
+    const std::unique_ptr<analysis::LockWatcher> watcher = auditor.watch(LockId{0}, timeline);
+    for (const log::Event& event : log.events) {
+      timeline.append(event.time, event.thread, event.is_wait() ? last_verb : event.lock_verb());
+      watcher->observe(event, LockState::none);
+    }
+    watcher->finish();
+    std::vector<Failure> failures;
+    auditor.report(failures);
+    return first_of(failures);
+  };
+  EXPECT_EQ(audit(LockVerb::wait), "");
+  EXPECT_THAT(audit(LockVerb::obtain), HasSubstr("owner or depth"));
+  EXPECT_THAT(audit(LockVerb::cancel), HasSubstr("state disagrees"));
+  EXPECT_THAT(audit(LockVerb::wait_shared), HasSubstr("max_waiters"));
 }
 
 TEST(LockInvariants, CatchAWrongStateInAThreadThatNoEventNames) {
@@ -69,24 +91,27 @@ TEST(RingInvariants, CatchCountersThatDoNotBalance) {
   }
 }
 
-TEST(SchedInvariants, CatchRunsAndWaitsThatTheSwitchesDoNotSupport) {
+TEST(SchedInvariants, CatchRunsThatTheSwitchesDoNotSupport) {
   using Stint = ringside::Run;
   const log::Log log =
       log::parse_text_log("0 0 switch 1 cpu=0\n2 0 switch 1 cpu=1\n5 1 switch 0 cpu=0 reason=io\n8 0 switch 1 cpu=0\n")
           .trace;
-  const auto audit = [&](std::vector<Stint> runs, std::vector<Wait> waits) {
+  const auto audit = [&](const std::vector<Stint>& runs) {
+    detail::RunList list;
+    for (const Stint& run : runs) list.push_back(run);
     std::vector<Failure> failures;
-    check_schedule_invariants(log, std::vector{ThreadSchedule(ThreadId{1}, std::move(runs), std::move(waits))},
-                              failures);
+    check_schedule_invariants(log, analysis::TimeOrder(log),
+                              std::vector{ThreadSchedule(ThreadId{1}, list, std::vector<bool>(runs.size()))}, failures);
     return first_of(failures);
   };
   const Stint first{Time{0}, Time{5}, CpuId{0}, SwitchReason::io, kIdleThread};
   const Stint last{.from = Time{8}};
-  EXPECT_EQ(audit({first, last}, {{Time{5}, Time{8}, SwitchReason::io}}), "");
-  EXPECT_THAT(audit({first, last}, {{Time{5}, Time{8}, SwitchReason::sleep}}), HasSubstr("does not join"));
-  EXPECT_THAT(audit({{Time{0}, Time{8}, CpuId{0}, SwitchReason::io, kIdleThread}}, {}),
-              HasSubstr("consecutive switches"));
-  EXPECT_THAT(audit({first, {.from = Time{2}, .cpu = CpuId{1}}}, {}), HasSubstr("overlap"));
+  EXPECT_EQ(audit({first, last}), "");
+  for (const Stint& wrong : {Stint{Time{0}, Time{8}, CpuId{0}, SwitchReason::io, kIdleThread},
+                             Stint{Time{0}, Time{5}, CpuId{0}, SwitchReason::sleep, kIdleThread},
+                             Stint{Time{1}, Time{5}, CpuId{0}, SwitchReason::io, kIdleThread}, Stint{.from = Time{0}}})
+    EXPECT_THAT(audit({wrong}), HasSubstr("consecutive switches"));
+  EXPECT_THAT(audit({first, {.from = Time{2}, .cpu = CpuId{1}}}), HasSubstr("overlap"));
 }
 
 TEST(SchedInvariants, CatchPartsLargerThanTheWhole) {

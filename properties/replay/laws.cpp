@@ -152,10 +152,10 @@ TEST(Law, ClosedSegmentsOfAPrefixNeverChange) {
     const analysis::Analysis whole = analysis::analyse(whole_log);
     const analysis::Analysis prefix = analysis::analyse(prefix_log);
     for (std::size_t lock = 0; lock < prefix.locks.size(); ++lock) {
-      for (const LockThread& thread : prefix.locks[lock].threads()) {
+      for (const LockThread& thread : prefix.timelines[lock].threads()) {
         const std::span<const Segment> closed =
             thread.segments().first(thread.segments().size() - (thread.state() == LockState::none ? 0 : 1));
-        const std::span<const Segment> later = whole.locks[lock].find(thread.id())->segments();
+        const std::span<const Segment> later = whole.timelines[lock].find(thread.id())->segments();
         RC_ASSERT(later.size() >= closed.size() && std::ranges::equal(closed, later.first(closed.size())));
         if (!closed.empty()) example.tag("closed segment");
       }

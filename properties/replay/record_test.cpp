@@ -31,8 +31,8 @@ class Record : public Workspace {
     EXPECT_EQ(replay.analysis.dropped + replay.analysis.gaps + replay.failures.size(), 0U);
     for (const log::Finding& finding : replay.analysis.findings) EXPECT_EQ(log::name_of(finding.kind), "lost_switch");
     std::map<std::string, std::uint32_t> counts;
-    for (const LockId lock : replay.analysis.selected_locks())
-      counts[file.trace.locks[lock]] = replay.analysis.locks[raw(lock)].figures().obtains;
+    for (const analysis::LockResult* const lock : replay.analysis.selected_locks())
+      counts[file.trace.locks[lock->id]] = lock->figures.obtains;
     return counts;
   }
 
@@ -108,7 +108,7 @@ TEST_F(Record, TheWaitsOfAKilledChildStopCountingAndItsDeadlockStays) {
   const check::Replay replay = check::replay(file);
   ASSERT_FALSE(replay.analysis.findings.empty());
   EXPECT_EQ(replay.analysis.findings.front().kind, log::FindingKind::deadlock);
-  EXPECT_LT(replay.analysis.costs[raw(*file.trace.locks.find("first"))].end, replay.analysis.last_time);
+  EXPECT_LT(replay.analysis.locks[raw(*file.trace.locks.find("first"))].end, replay.analysis.last_time);
 }
 
 TEST_F(Record, CallsThatFailDoSoStillAndAreNotTakenForSuccesses) {

@@ -12,54 +12,77 @@
 #include <ringside/scope_tracker.hpp>
 
 #include "analysis/cycles/cycle.hpp"
-#include "analysis/locks/contention.hpp"
+#include "analysis/locks/results.hpp"
 #include "analysis/observer.hpp"
+#include "analysis/scopes.hpp"
 #include "analysis/selection.hpp"
-#include "analysis/spread.hpp"
+#include "analysis/sleeps.hpp"
+#include "analysis/suppressions.hpp"
 #include "analysis/time_order.hpp"
 #include "log/log.hpp"
 #include "support/progress.hpp"
 
 namespace ringside::analysis {
 
-struct ConditionResult {
-  Spread sleeps;
-  TimeAndCount unfinished;  ///< Up to the exit of its thread, or the end of the log.
-  std::uint64_t notifies = 0;
+/// How much is kept. Each takes more memory than the one before, and gives the same figures.
+enum class Detail : std::uint8_t {
+  families,  ///< Of single locks, only the dearest and those that are open at the end.
+  each,      ///< Figures for every lock and condition.
+  history,   ///< Also every segment and mark.
+};
+
+struct Options {
+  Detail detail = Detail::history;
+  Selection selection;
+  Suppressions suppressions;
 };
 
 /// It refers to its log for names and events, so the log must outlive it.
-struct Analysis {
-  Analysis(const log::Log& trace, Selection chosen) : log(trace), selection(std::move(chosen)), order(trace) {}
+struct Analysis : Options {
+  static constexpr std::size_t kDearestLocks = 300;
 
-  /// The selected locks, without those that only unselected threads used.
-  [[nodiscard]] std::vector<LockId> selected_locks() const;
+  Analysis(const log::Log& trace, Options options) : Options(std::move(options)), log(trace), order(trace) {}
+
+  [[nodiscard]] std::vector<const LockResult*> selected_locks() const;
   [[nodiscard]] std::vector<const ThreadSchedule*> selected_schedules() const;
   /// Keeps `findings` in their order.
   void add_findings(std::span<const log::Finding> more);
 
   const log::Log& log;
-  Selection selection;
   TimeOrder order;
   Time first_time = order.first_time();
   Time last_time = order.last_time();
   std::uint64_t dropped = 0;  ///< The events that gaps and skips say were lost.
   std::uint64_t gaps = 0;
-  std::vector<LockTimeline> locks;  ///< By LockId.
-  std::vector<LockCost> costs;      ///< Likewise.
+  Duration stalled{};  ///< For which the recorder held threads up.
+
+  std::vector<LockFamily> families;     ///< Dearest first. When locks are selected by name, each is its own.
+  std::vector<LockResult> locks;        ///< In order of LockId, and by it when all are kept.
+  std::vector<LockTimeline> timelines;  ///< By LockId, or empty.
+  std::uint64_t reader_stints = 0;      ///< See LockMeter.
   std::vector<Cycle> cycles;
-  std::vector<ConditionResult> conditions;  ///< By ConditionId.
+  /// Processes in which, at the end, every thread slept with no time limit, though no deadlock can be shown.
+  std::uint32_t standstills = 0;
+
+  std::vector<ConditionFamily> condition_families;  ///< By time asleep.
+  std::vector<ConditionResult> conditions;          ///< By ConditionId, or empty.
   Schedule schedule;
+  std::map<ThreadId, Duration> unexplained_sleep;  ///< Empty for a kernel trace.
+
   ScopeTracker scopes;
   std::vector<Spread> scope_lengths;  ///< By ScopeId.
+  /// By scope and place in its `longest`. Greatest first.
+  std::map<std::pair<ScopeId, std::size_t>, std::vector<InstanceWait>> instance_waits;
   FiberTracker fibers;
+
   std::vector<log::Finding> findings;  ///< Deadlocks, lock orders and then the rest, each in order of line.
+  std::uint64_t suppressed = 0;        ///< Findings, and waits that were kept out of the search for lock orders.
 };
 
 /// Replays the log through the engine. The observer is optional.
-Analysis analyse(const log::Log& log, const support::Progress& progress = {}, Selection selection = {},
+Analysis analyse(const log::Log& log, const support::Progress& progress = {}, Options options = {},
                  Observer* observer = nullptr);
-Analysis analyse(log::Log&& log, const support::Progress& progress = {}, Selection selection = {},
+Analysis analyse(log::Log&& log, const support::Progress& progress = {}, Options options = {},
                  Observer* observer = nullptr) = delete;
 
 }  // namespace ringside::analysis

@@ -14,7 +14,7 @@ using log::FindingKind;
 
 std::string site_note(const Event& event, const log::Log& log) {
   const std::optional<SiteId> site = event.site();
-  return site ? " at " + support::shown(log.sites[*site]) : "";
+  return site ? " at " + support::shown(log.site_name(*site)) : "";
 }
 
 std::string lock_message(const log::Finding& finding, const log::Log& log) {
@@ -48,10 +48,31 @@ std::string loss_message(const log::Finding& finding, const log::Log& log) {
                      raw(earlier.cpu()), log.place_of(earlier));
 }
 
+std::string place_note(const log::Log& log, EventIndex index, std::optional<SiteId> site) {
+  return fmt::format("({})", site ? "at " + support::printable(log.site_name(*site)) : log.place_of(log.event(index)));
+}
+
 std::string use_of(const log::Log& log, EventIndex index, std::optional<SiteId> site) {
-  const Event& event = log.event(index);
-  return fmt::format("{}{} ({})", support::shown(log.locks[event.lock()]), event.is_shared() ? " shared" : "",
-                     site ? "at " + support::printable(log.sites[*site]) : log.place_of(event));
+  const Event event = log.event(index);
+  return fmt::format("{}{} {}", support::shown(log.locks[event.lock()]), event.is_shared() ? " shared" : "",
+                     place_note(log, index, site));
+}
+
+std::string obstacle_of(const CycleStep& step, const log::Log& log, bool is_stuck) {
+  const Event wait = log.event(step.wait);
+  const std::string place = place_note(log, step.wait, step.wait_site);
+  const auto sleeps = [&] { return fmt::format("sleeps on {} {}", support::shown(log.conditions[wait.condition()]), place); };
+  const auto waits = [&] { return fmt::format("{} for {}", is_stuck ? "waits" : "waited", use_of(log, step.wait, step.wait_site)); };
+  switch (step.obstacle) {
+    case Obstacle::holder: break;
+    case Obstacle::writer: return waits() + " behind a writer";
+    case Obstacle::retaking: return sleeps() + ", which it cannot leave without " + support::shown(log.locks[step.wanted]);
+    case Obstacle::thread: return fmt::format("waits for thread {} {}", log::thread_title(log, wait.other_thread()), place);
+    case Obstacle::no_waker: return sleeps() + ", where no thread that could wake it can run";
+    case Obstacle::exited: return "has exited";
+    case Obstacle::left_behind: return waits() + ", which was held when its process was forked";
+  }
+  return waits();
 }
 
 std::string cycle_message(const log::Finding& finding, const Analysis& analysis) {
@@ -60,15 +81,19 @@ std::string cycle_message(const log::Finding& finding, const Analysis& analysis)
   const bool is_stuck = finding.kind == FindingKind::deadlock;
   std::vector<std::string> steps;
   for (const CycleStep& step : std::span(cycle).first(std::min(cycle.size(), kMostSteps))) {
-    steps.push_back(fmt::format("{} {} {} and {} for {}", log::thread_title(analysis.log, step.thread),
-                                is_stuck ? "holds" : "held", use_of(analysis.log, step.hold, step.hold_site),
-                                is_stuck ? "waits" : "waited", use_of(analysis.log, step.wait, step.wait_site)));
+    steps.push_back(message_of(step, analysis.log, is_stuck));
   }
   if (cycle.size() > kMostSteps) steps.push_back(fmt::format("and so on, through {} threads", cycle.size()));
   return fmt::format("{}{}", is_stuck ? "" : "these could deadlock: ", fmt::join(steps, "; "));
 }
 
 }  // namespace
+
+std::string message_of(const CycleStep& step, const log::Log& log, bool is_stuck) {
+  const std::string holds =
+      step.held == kNoLock ? "" : fmt::format("{} {} and ", is_stuck ? "holds" : "held", use_of(log, step.hold, step.hold_site));
+  return fmt::format("{} {}{}", log::thread_title(log, step.thread), holds, obstacle_of(step, log, is_stuck));
+}
 
 std::string reader_message(const log::Finding& finding, const log::Log& log) {
   return finding.note ? log.notes[*finding.note] : "the switch is cut short, and is left out";
@@ -98,6 +123,11 @@ std::string message_of(const log::Finding& finding, const Analysis& analysis) {
                          support::shown(log.fibers[event.fiber()]), attaches ? "still attached" : "not attached to it");
     }
     case FindingKind::lock_order_incomplete:
+      if (finding.other_event != log::kNoEvent) {
+        return fmt::format("{} and {} were taken in opposite orders, but after a gap, which may hide what makes that safe",
+                           support::shown(log.locks[log.event(finding.event).lock()]),
+                           support::shown(log.locks[log.event(finding.other_event).lock()]));
+      }
       return fmt::format("the orders around {} are too tangled to search in full, so a possible deadlock may be missed",
                          support::shown(log.locks[log.event(finding.event).lock()]));
     case FindingKind::deadlock:

@@ -7,6 +7,8 @@
 namespace ringside::analysis {
 
 std::string message_of(const log::Finding& finding, const Analysis& analysis);
+/// One step of a deadlock, or else of a lock order.
+std::string message_of(const CycleStep& step, const log::Log& log, bool is_stuck);
 /// For one of Log::read_findings, which needs no replay.
 std::string reader_message(const log::Finding& finding, const log::Log& log);
 

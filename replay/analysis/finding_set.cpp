@@ -22,6 +22,8 @@ FindingSet::FindingSet(std::span<const std::string> names) {
                                               support::excerpt(name), fmt::join(log::kFindingNames, ",")));
     }
   }
+  // A gate must not pass because the search could not look.
+  if (contains(log::FindingKind::lock_order)) kinds_.set(raw(log::FindingKind::lock_order_incomplete));
 }
 
 const log::Finding* FindingSet::first_in(std::span<const log::Finding> findings) const noexcept {

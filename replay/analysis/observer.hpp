@@ -1,30 +1,28 @@
 #pragma once
 
-#include <span>
+#include <memory>
 
 #include <ringside/lock_timeline.hpp>
-#include <ringside/schedule.hpp>
 
 #include "log/event.hpp"
 
 namespace ringside::analysis {
 
-/// Follows the engine's results while an analysis builds them. Calls about one lock come in order from one thread;
-/// calls about different locks may come from different threads at once.
+/// Follows one lock's timeline, from one thread.
+class LockWatcher {
+ public:
+  virtual ~LockWatcher() = default;
+  /// Right after the timeline took the event. Marks are left out.
+  virtual void observe(const log::Event& event, LockState sender_was) = 0;
+  virtual void finish() = 0;
+};
+
+/// Follows the engine while an analysis runs it, since a timeline is dropped after its lock's last event.
 class Observer {
  public:
-  Observer() = default;
-  Observer(const Observer&) = delete;
-  Observer& operator=(const Observer&) = delete;
   virtual ~Observer() = default;
-
-  /// Before the lock timelines are built, so that what the observer allocates here does not add to their memory.
-  virtual void on_schedule(const Schedule& schedule) = 0;
-  /// Before any lock event. The timelines are indexed by LockId, and do not move.
-  virtual void on_timelines(std::span<const LockTimeline> locks) = 0;
-  /// Right after the lock's timeline took the event, while its data is still in the cache. Marks are left out.
-  virtual void on_lock_event(const log::Event& event) = 0;
-  virtual void on_lock_finished(LockId lock) = 0;
+  /// Before the lock's first event. Several threads may call this at once.
+  virtual std::unique_ptr<LockWatcher> watch(LockId lock, const LockTimeline& timeline) = 0;
 };
 
 }  // namespace ringside::analysis

@@ -11,10 +11,6 @@
 namespace ringside::analysis {
 namespace {
 
-bool matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-}
-
 template <typename Matches>
 std::vector<bool> chosen_by(std::span<const std::string> patterns, std::uint32_t count, std::string_view noun,
                             Matches is_match) {
@@ -33,6 +29,10 @@ std::vector<bool> chosen_by(std::span<const std::string> patterns, std::uint32_t
 }
 
 }  // namespace
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
 
 Selection::Selection(const log::Log& log, std::span<const std::string> locks, std::span<const std::string> threads)
     : locks_(chosen_by(

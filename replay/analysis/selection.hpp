@@ -8,6 +8,9 @@
 
 namespace ringside::analysis {
 
+/// The pattern is a name, or a shell pattern.
+bool matches(const std::string& pattern, const std::string& name);
+
 /// The locks and threads that figures and findings are about. The others are still replayed, because
 /// their holds and waits affect the selected ones.
 class Selection {
@@ -18,6 +21,7 @@ class Selection {
   Selection(const log::Log& log, std::span<const std::string> locks, std::span<const std::string> threads);
 
   [[nodiscard]] bool is_everything() const noexcept { return locks_.empty() && threads_.empty(); }
+  [[nodiscard]] bool names_locks() const noexcept { return !locks_.empty(); }
   [[nodiscard]] bool has(LockId lock) const noexcept { return locks_.empty() || locks_[raw(lock)]; }
   [[nodiscard]] bool has(ThreadId thread) const noexcept { return threads_.empty() || threads_[raw(thread)]; }
   [[nodiscard]] bool has(const log::Event& event) const noexcept {

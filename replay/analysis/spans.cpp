@@ -1,5 +1,7 @@
 #include "analysis/spans.hpp"
 
+#include "analysis/locks/lock_pass.hpp"
+
 namespace ringside::analysis {
 namespace {
 
@@ -10,18 +12,16 @@ SpanKind span_kind_of(LockState state) noexcept {
   return state == LockState::blocking ? SpanKind::blocking : SpanKind::holding;
 }
 
+SpanKind span_kind_of(SwitchReason reason) noexcept {
+  if (class_of(reason) == SwitchReason::preempted) return SpanKind::preempted;
+  return class_of(reason) == SwitchReason::io ? SpanKind::io : SpanKind::off_cpu;
+}
+
 }  // namespace
 
-void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& visit) {
-  const LockTimeline& lock = analysis.locks[raw(id)];
-  for (const LockThread& thread : lock.threads()) {
-    if (!analysis.selection.has(thread.id())) continue;
-    Stints stints(lock, thread);
-    while (const std::optional<Stint> stint = stints.next()) {
-      visit({span_kind_of(stint->state), thread.id(), lock.time_of(stint->from),
-             time_on(lock, stint->to, analysis.costs[raw(id)].end), raw(id), 0, stint->site, stint->from, stint->to});
-    }
-  }
+Span span_of(const Stint& stint) noexcept {
+  return {span_kind_of(stint.state), stint.thread, stint.from, stint.to, raw(stint.lock), 0, stint.site, stint.began_in,
+          stint.ended_in};
 }
 
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin) {
@@ -41,8 +41,9 @@ void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, co
       visit(stack.back());
     }
   };
-  analysis.order.for_each([&](const log::Event& event, EventIndex) {
-    if (event.names_a_lock() || !analysis.selection.has(event.thread)) return;
+  const log::Kinds kinds{EventKind::begin, EventKind::end, EventKind::await, EventKind::resume, EventKind::gap, EventKind::exit};
+  analysis.order.for_each(kinds, [&](const log::Event& event, EventIndex) {
+    if (!analysis.selection.has(event.thread)) return;
     auto& [scopes, sleep] = threads[raw(event.thread)];
     const EventKind kind = event.kind();
     if (kind == EventKind::end || kind == EventKind::gap)
@@ -64,29 +65,41 @@ void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, co
 }
 
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit) {
-  for (const Fiber& fiber : analysis.fibers.fibers()) {
-    for (const FiberInterval& interval : fiber.intervals) {
-      visit({SpanKind::fiber, interval.host, interval.from, interval.to.value_or(analysis.last_time), raw(fiber.id)});
-    }
-  }
+  std::vector<std::optional<Span>> attached(analysis.log.fibers.size());
+  const auto close = [&](std::optional<Span>& span, Time time) {
+    if (span) span->to = time;
+    if (span) visit(*std::exchange(span, std::nullopt));
+  };
+  analysis.order.for_each({EventKind::attach, EventKind::detach}, [&](const log::Event& event, EventIndex) {
+    if (!analysis.selection.has(event.thread)) return;
+    std::optional<Span>& span = attached[raw(event.fiber())];
+    const bool attaches = event.kind() == EventKind::attach;
+    if (attaches || (span && span->thread == event.thread)) close(span, event.time);
+    if (attaches) span = Span{SpanKind::fiber, event.thread, event.time, {}, event.subject()};
+  });
+  for (std::optional<Span>& span : attached) close(span, analysis.last_time);
 }
 
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit) {
   for (const ThreadSchedule* const thread : analysis.selected_schedules()) {
-    for (const Run& run : thread->runs())
+    for (std::size_t index = 0; index < thread->run_count(); ++index) {
+      if (const std::optional<Wait> wait = thread->wait_before(index))
+        visit({span_kind_of(wait->reason), thread->id(), wait->from, wait->to, raw(wait->reason)});
+      const Run run = thread->run(index);
       visit({SpanKind::running, thread->id(), run.from, run.to.value_or(analysis.last_time), raw(run.cpu)});
-    for (const Wait& wait : thread->waits()) {
-      const SpanKind kind = class_of(wait.reason) == SwitchReason::preempted ? SpanKind::preempted : SpanKind::off_cpu;
-      visit({kind, thread->id(), wait.from, wait.to, raw(wait.reason)});
     }
   }
 }
 
-void for_each_span(const Analysis& analysis, const SpanVisitor& visit) {
+void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
+                   const std::function<void(const ContendedWait&)>& wait) {
   for_each_schedule_span(analysis, visit);
   for_each_fiber_span(analysis, visit);
   for_each_nested_span(analysis, visit);
-  for (const LockId lock : analysis.selected_locks()) for_each_lock_span(analysis, lock, visit);
+  const auto visit_stint = [&](const Stint& stint) {
+    if (!wait || stint.state != LockState::waiting) visit(span_of(stint));
+  };
+  listen_to_locks(analysis, {visit_stint, wait});
 }
 
 std::string subject_name(const log::Log& log, const Span& span) {
@@ -96,6 +109,7 @@ std::string subject_name(const log::Log& log, const Span& span) {
     case SpanKind::fiber: return log.fibers[FiberId{span.subject}];
     case SpanKind::running: return "CPU " + std::to_string(span.subject);
     case SpanKind::preempted:
+    case SpanKind::io:
     case SpanKind::off_cpu: return std::string(name_of(static_cast<SwitchReason>(span.subject)));
     default: return log.locks[LockId{span.subject}];
   }

@@ -11,11 +11,11 @@
 
 namespace ringside::analysis {
 
-enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu, preempted };
-inline constexpr std::array<std::string_view, 9> kSpanKinds{"holding", "blocking", "waiting", "scope",    "asleep",
-                                                            "fiber",   "running",  "off_cpu", "preempted"};
+enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu, preempted, io };
+inline constexpr std::array<std::string_view, 10> kSpanKinds{"holding", "blocking", "waiting", "scope",    "asleep",
+                                                            "fiber",   "running",  "off_cpu", "preempted", "io"};
 
-constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind == SpanKind::off_cpu || kind == SpanKind::preempted; }
+constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind >= SpanKind::off_cpu; }
 
 struct Span {
   SpanKind kind{};
@@ -25,19 +25,21 @@ struct Span {
   std::uint32_t subject = 0;  ///< The lock, scope, condition, fiber, CPU or reason.
   std::uint32_t depth = 0;    ///< Of a scope.
   std::optional<SiteId> site;
-  EventIndex first_event{};  ///< On its lock.
-  EventIndex last_event{};
+  std::uint32_t began_in = 0;  ///< See Stint.
+  std::uint32_t ended_in = 0;
 };
 
 using SpanVisitor = std::function<void(const Span&)>;
 
-/// Each gives only the selected threads' spans. Those of one thread on one lock come in order.
-void for_each_lock_span(const Analysis& analysis, LockId id, const SpanVisitor& visit);
-/// Scopes and sleeps, in the order in which they end. `begin`, if set, is called as each starts.
+Span span_of(const Stint& stint) noexcept;
+
+/// Each gives only the selected threads' spans. This gives scopes and sleeps, in the order in which they end. `begin`, if set, is called as each starts.
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);
-void for_each_span(const Analysis& analysis, const SpanVisitor& visit);
+/// If `wait` is set, it gets the waits for locks in place of `visit`.
+void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
+                   const std::function<void(const ContendedWait&)>& wait = {});
 
 std::string subject_name(const log::Log& log, const Span& span);
 

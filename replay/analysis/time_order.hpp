@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,11 +11,8 @@
 
 namespace ringside::analysis {
 
-/// A log's events in the order they replay: by time, and ties in file order.
-///
-/// What a thread holds, wants or hosts when it reaches a gap may have ended anywhere inside it. So the gap is preceded
-/// by the releases, cancels and detaches that end all that, each with the gap's own index. Later events of the
-/// thread that end or mark what it was not seen to begin are left out.
+/// A log's events in the order they replay: by time, and ties in file order. A gap is preceded by the events that close
+/// it, each with the gap's own index (see log::GapCloser). It keeps only where that order differs from the file's.
 class TimeOrder {
  public:
   explicit TimeOrder(const log::Log& log);
@@ -21,42 +20,57 @@ class TimeOrder {
   /// One out_of_order for each event that is earlier than one before it.
   [[nodiscard]] const std::vector<log::Finding>& findings() const noexcept { return findings_; }
   /// Whether the log has any event of this kind. Callers use it to skip a pass over the log.
-  [[nodiscard]] bool has(log::EventKind kind) const noexcept { return (kinds_ >> raw(kind) & 1) != 0; }
+  [[nodiscard]] bool has(log::EventKind kind) const noexcept { return log_->events.kinds().has(kind); }
   [[nodiscard]] Time first_time() const noexcept { return first_time_; }
   [[nodiscard]] Time last_time() const noexcept { return last_time_; }
-  [[nodiscard]] bool is_gap(EventIndex index) const noexcept {
-    return log_->event(index).kind() == log::EventKind::gap;
-  }
+  [[nodiscard]] bool is_gap(EventIndex index) const noexcept { return std::ranges::binary_search(gaps_, index); }
 
-  /// Calls `visit(event, index in the log)`.
+  /// Calls `visit(event, index in the log)` for the events of these kinds.
   template <typename Visitor>
-  void for_each(Visitor visit, std::string_view stage = {}, const support::Progress& progress = {}) const {
-    constexpr std::uint32_t kProgressStep = 1U << 16;
-    const std::uint32_t count = log_->events.size();
-    const std::size_t ranks = places_.empty() ? count : places_.size();
-    for (std::uint32_t rank = 0; rank < ranks; ++rank) {
-      if (rank % kProgressStep == 0 && progress) progress(stage, rank, ranks);
-      const std::uint32_t place = places_.empty() ? rank : places_[rank];
-      const Closing* const closing = place < count ? nullptr : &closings_[place - count];
-      visit(closing == nullptr ? log_->events[place] : closing->event,
-            closing == nullptr ? EventIndex{place} : closing->gap);
-    }
+  void for_each(log::Kinds kinds, Visitor visit, std::string_view stage = {},
+                const support::Progress& progress = {}) const {
+    walk(kinds, [&](const log::Event& event, EventIndex index, std::uint32_t /*place*/) { visit(event, index); }, stage,
+         progress);
   }
 
  private:
-  struct Closing {
+  struct Insertion {
     log::Event event;
-    EventIndex gap;
+    EventIndex index;
+    std::uint32_t place;  ///< It goes before the log's event of this index.
   };
 
+  template <typename Visitor>
+  void walk(log::Kinds kinds, Visitor visit, std::string_view stage = {}, const support::Progress& progress = {}) const {
+    std::span<const Insertion> inserted = inserted_;
+    std::span<const std::uint32_t> omitted = omitted_;
+    const auto insert_up_to = [&](std::uint32_t place) {
+      for (; !inserted.empty() && inserted.front().place <= place; inserted = inserted.subspan(1)) {
+        const Insertion& next = inserted.front();
+        if (kinds.has(next.event.kind())) visit(next.event, next.index, next.place);
+      }
+    };
+    log_->events.for_each_block(kinds, [&](std::span<const log::Event> events, std::uint32_t first) {
+      if (progress) progress(stage, first, log_->events.size());
+      for (std::uint32_t index = first; index != first + events.size(); ++index) {
+        const log::Event& event = events[index - first];
+        if (!kinds.has(event.kind())) continue;
+        if (!inserted.empty()) insert_up_to(index);
+        while (!omitted.empty() && omitted.front() < index) omitted = omitted.subspan(1);
+        if (omitted.empty() || omitted.front() != index) visit(event, EventIndex{index}, index);
+      }
+    });
+    insert_up_to(log_->events.size());
+  }
+
+  void place_stragglers();
   void close_at_gaps();
 
   const log::Log* log_;
-  /// The replay order, as indexes into the log's events followed by `closings_`. Empty when it is the file's order.
-  std::vector<std::uint32_t> places_;
-  std::vector<Closing> closings_;
+  std::vector<Insertion> inserted_;     ///< In replay order.
+  std::vector<std::uint32_t> omitted_;  ///< Sorted: the events that are left out, or inserted elsewhere.
+  std::vector<EventIndex> gaps_;        ///< Sorted.
   std::vector<log::Finding> findings_;
-  std::uint32_t kinds_ = 0;
   Time first_time_{};
   Time last_time_{};
 };

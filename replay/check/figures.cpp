@@ -12,24 +12,24 @@ NamedFigure json_only(NamedFigure figure) {
 
 }  // namespace
 
-NamedFigures<12> figures_of(const LockTimeline& lock, const analysis::LockCost& cost) {
-  const LockFigures figures = lock.figures();
+NamedFigures<12> figures_of(const analysis::LockResult& lock) {
+  const LockFigures& figures = lock.figures;
   return {{{"contended", figures.contended},
-           {"lost_ns", cost.lost},
+           {"lost_ns", lock.cost.lost},
            {"hold_ns", figures.hold.closed},
-           json_only({"open_hold_ns", figures.hold.open(cost.end)}),
+           json_only({"open_hold_ns", figures.hold.open(lock.end)}),
            {"wait_ns", figures.wait.closed},
-           json_only({"open_wait_ns", figures.wait.open(cost.end)}),
+           json_only({"open_wait_ns", figures.wait.open(lock.end)}),
            {"shared_hold_ns", figures.shared_hold.closed},
-           json_only({"open_shared_hold_ns", figures.shared_hold.open(cost.end)}),
+           json_only({"open_shared_hold_ns", figures.shared_hold.open(lock.end)}),
            {"shared_wait_ns", figures.shared_wait.closed},
-           json_only({"open_shared_wait_ns", figures.shared_wait.open(cost.end)}),
+           json_only({"open_shared_wait_ns", figures.shared_wait.open(lock.end)}),
            json_only(counted("obtains", figures.obtains)),
            counted("max_waiters", figures.max_waiters)}};
 }
 
-NamedFigures<2> figures_of(const LockThread& thread) {
-  return {{{"wait_ns", thread.wait_time()}, counted("waits", thread.waits())}};
+NamedFigures<2> figures_of(const analysis::LockUser& thread) {
+  return {{{"wait_ns", thread.wait_time}, counted("waits", thread.waits)}};
 }
 
 NamedFigure contended_obtains_of(const analysis::LockCost& cost) {
@@ -60,9 +60,9 @@ NamedFigures<4> figures_of(const Schedule& schedule) {
            {"run_ns", runs.time}}};
 }
 
-NamedFigures<4> figures_of(const ScopeTotals& scope) {
+NamedFigures<5> figures_of(const ScopeTotals& scope) {
   return {
-      {counted("count", scope.count), counted("open", scope.open), {"total_ns", scope.total}, {"self_ns", scope.self}}};
+      {counted("count", scope.count), counted("open", scope.open), {"total_ns", scope.total}, {"self_ns", scope.self}, json_only({"lock_wait_ns", scope.lock_wait})}};
 }
 
 NamedFigures<2> figures_of(const Fiber& fiber) {

@@ -22,8 +22,8 @@ struct NamedFigure {
 template <std::size_t kCount>
 using NamedFigures = std::array<NamedFigure, kCount>;
 
-NamedFigures<12> figures_of(const LockTimeline& lock, const analysis::LockCost& cost);
-NamedFigures<2> figures_of(const LockThread& thread);
+NamedFigures<12> figures_of(const analysis::LockResult& lock);
+NamedFigures<2> figures_of(const analysis::LockUser& thread);
 NamedFigure contended_obtains_of(const analysis::LockCost& cost);
 NamedFigures<2> holder_off_cpu_of(const analysis::LockCost& cost);
 
@@ -35,7 +35,7 @@ NamedFigure open_time_of(const analysis::ConditionResult& condition);
 NamedFigure notifies_of(const analysis::ConditionResult& condition);
 
 NamedFigures<4> figures_of(const Schedule& schedule);
-NamedFigures<4> figures_of(const ScopeTotals& scope);
+NamedFigures<5> figures_of(const ScopeTotals& scope);
 NamedFigures<2> figures_of(const Fiber& fiber);
 
 NamedFigures<3> figures_of(const RingCounters& counters);

@@ -31,7 +31,7 @@ struct Replay {
 };
 
 /// Analyses the trace and runs the script. Checks the invariants and, unless only a part is selected, the expectations.
-Replay replay(const log::LogFile& file, const support::Progress& progress = {}, analysis::Selection selection = {});
-Replay replay(log::LogFile&& file, const support::Progress& progress = {}, analysis::Selection selection = {}) = delete;
+Replay replay(const log::LogFile& file, const support::Progress& progress = {}, analysis::Options options = {});
+Replay replay(log::LogFile&& file, const support::Progress& progress = {}, analysis::Options options = {}) = delete;
 
 }  // namespace ringside::check

@@ -130,7 +130,7 @@ std::vector<Figure> joined(const Parts&... parts) {
 
 void add_cost(const analysis::Analysis& analysis, LockId id, Statements& statements) {
   const log::Log& log = analysis.log;
-  const analysis::LockCost& cost = analysis.costs[raw(id)];
+  const analysis::LockCost& cost = analysis.locks[raw(id)].cost;
   statements.push_back({{"waits", log.locks[id]}, joined(totals_of(cost.waits), percentiles_of(cost.waits))});
   statements.push_back({{"holds", log.locks[id]}, joined(totals_of(cost.holds), percentiles_of(cost.holds))});
   if (cost.blame.empty()) return;
@@ -145,12 +145,12 @@ void add_cost(const analysis::Analysis& analysis, LockId id, Statements& stateme
 
 void add_lock(const analysis::Analysis& analysis, LockId id, Statements& statements) {
   const log::Log& log = analysis.log;
-  const LockTimeline& lock = analysis.locks[raw(id)];
-  statements.push_back({{"lock", log.locks[id]}, joined(figures_of(lock, analysis.costs[raw(id)]))});
+  statements.push_back({{"lock", log.locks[id]}, joined(figures_of(analysis.locks[raw(id)]))});
   add_cost(analysis, id, statements);
-  for (const LockThread& thread : lock.threads()) {
+  for (const analysis::LockUser& user : analysis.locks[raw(id)].users) {
+    const LockThread& thread = *analysis.timelines[raw(id)].find(user.id);
     statements.push_back({{"lock", log.locks[id], log.threads[thread.id()]},
-                          joined(figures_of(thread), Figure{"segments", list_value(thread.segments())},
+                          joined(figures_of(user), Figure{"segments", list_value(thread.segments())},
                                  Figure{"marks", list_value(thread.marks(), log)})});
   }
 }
@@ -204,6 +204,7 @@ void add_script_results(const ScriptResults& results, Statements& statements) {
 
 void add_findings(const analysis::Analysis& analysis, Statements& statements) {
   const log::Log& log = analysis.log;
+  const auto name = [&](LockId lock) { return lock == analysis::kNoLock ? "" : log.locks[lock]; };
   statements.push_back({{"findings"}, {figure("count", analysis.findings.size())}});
   add_numbered("finding", analysis.findings, statements, [&](const log::Finding& finding) {
     std::vector<Figure> figures{{"kind", std::string(log::name_of(finding.kind))}};
@@ -213,8 +214,7 @@ void add_findings(const analysis::Analysis& analysis, Statements& statements) {
     }
     if (finding.cycle) {
       figures.push_back({"cycle", spelled_list(analysis.cycles[*finding.cycle], [&](const analysis::CycleStep& step) {
-                           return fmt::format("{}:{}>{}", log.threads[step.thread], log.locks[step.held],
-                                              log.locks[step.wanted]);
+                           return fmt::format("{}:{}>{}", log.threads[step.thread], name(step.held), name(step.wanted));
                          })});
     }
     return figures;
@@ -245,7 +245,7 @@ std::string_view name_of(LockState state) noexcept {
 std::optional<Statement> answer_query(const analysis::Analysis& analysis, const std::vector<std::string>& subject) {
   const std::optional<LockId> id = subject.size() < 3 ? std::nullopt : analysis.log.locks.find(subject[1]);
   if (!id) return std::nullopt;
-  const std::optional<std::vector<Figure>> figures = query(analysis.log, analysis.locks[raw(*id)], subject);
+  const std::optional<std::vector<Figure>> figures = query(analysis.log, analysis.timelines[raw(*id)], subject);
   return figures ? std::optional(Statement{subject, *figures}) : std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "cli/exit_status.hpp"
@@ -12,6 +13,9 @@ struct CompareOptions {
   std::string before;
   std::string after;
   Filter filter;
+  std::vector<std::string> scopes;
+  std::optional<double> fail_over;
+  std::string noise = "10us";
   bool json = false;
   std::size_t top = 10;
 };

@@ -9,6 +9,7 @@
 #include "analysis/finding_message.hpp"
 #include "cli/input.hpp"
 #include "formats/chrome/export.hpp"
+#include "formats/folded/export.hpp"
 #include "formats/perfetto/export.hpp"
 #include "log/binary/binary_log.hpp"
 #include "log/text/fields.hpp"
@@ -24,13 +25,17 @@ struct Format {
   void (*write)(const log::LogFile& file, std::ostream& output);
 };
 
+template <void (*kWrite)(const analysis::Analysis&, std::ostream&)>
+void write_analysed(const log::LogFile& file, std::ostream& output) {
+  kWrite(analysis::analyse(file.trace, {}, {analysis::Detail::families}), output);
+}
+
 constexpr std::array kFormats{
     Format{".replay", [](const log::LogFile& file, std::ostream& output) { log::write_text_log(file, output); }},
     Format{".ringside", log::write_binary_log},
-    Format{".pftrace", [](const log::LogFile& file,
-                          std::ostream& output) { formats::write_perfetto(analysis::analyse(file.trace), output); }},
-    Format{".json", [](const log::LogFile& file,
-                       std::ostream& output) { formats::write_chrome_trace(analysis::analyse(file.trace), output); }},
+    Format{".pftrace", write_analysed<formats::write_perfetto>},
+    Format{".json", write_analysed<formats::write_chrome_trace>},
+    Format{".folded", write_analysed<formats::write_folded_stacks>},
 };
 
 Format format_of(const std::filesystem::path& output) {

@@ -6,12 +6,10 @@
 #include <fmt/format.h>
 
 #include "analysis/time_order.hpp"
-#include "analysis/window.hpp"
 #include "log/text/fields.hpp"
 #include "report/text/table.hpp"
 
 namespace ringside::cli {
-namespace {
 
 Duration duration_in(std::string_view text) {
   using Unit = std::pair<std::string_view, double>;
@@ -25,8 +23,6 @@ Duration duration_in(std::string_view text) {
       fmt::format("a time is a number and a unit (ns, us, ms or s), such as 1.5s, not {}", support::excerpt(text)));
 }
 
-}  // namespace
-
 std::string Filter::options() const {
   std::string text;
   for (const std::string& lock : locks) text += " --lock " + lock;
@@ -34,22 +30,22 @@ std::string Filter::options() const {
   return text + (from.empty() ? "" : " --from " + from) + (to.empty() ? "" : " --to " + to);
 }
 
-analysis::Selection Filter::apply_to(log::LogFile& file) const {
-  log::Log& log = file.trace;
-  if (!from.empty() || !to.empty()) {
-    const analysis::TimeOrder order(log);
-    const Duration length = elapsed(order.first_time(), order.last_time());
-    const Duration start = from.empty() ? Duration{} : duration_in(from);
-    const Duration end = to.empty() ? length : std::min(length, duration_in(to));
-    if (start > end)
-      throw log::InputError(0, fmt::format("the range of time is empty; the log lasts {}", report::readable(length)));
-    const auto at = [&](Duration offset) {
-      return static_cast<Time>(static_cast<std::uint64_t>(order.first_time()) + raw(offset));
-    };
-    analysis::keep_between(log, at(start), at(end));
+log::LogFile Filter::load(const Input& input, const support::Progress& progress) const {
+  if (from.empty() && to.empty()) return input.load(progress);
+  log::Range range{.needs_all_names = !locks.empty() || !threads.empty()};
+  if (!from.empty()) range.from = duration_in(from);
+  if (!to.empty()) range.to = duration_in(to);
+  try {
+    log::LogFile file = input.load(progress, range);
     file.script.expectations.clear();  // They are about the whole trace.
+    if (file.trace.window) return file;
+    log::RangeCutter cutter(range);
+    analysis::TimeOrder(file.trace).for_each(log::Kinds::all(), [&](const log::Event& event, EventIndex) { cutter.add(event); });
+    std::move(cutter).finish(file.trace);
+    return file;
+  } catch (const log::EmptyRange& empty) {
+    throw log::InputError(0, fmt::format("the range of time is empty; the log lasts {}", report::readable(empty.log_length)));
   }
-  return {log, locks, threads};
 }
 
 }  // namespace ringside::cli

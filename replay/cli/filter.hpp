@@ -4,22 +4,26 @@
 #include <vector>
 
 #include "analysis/selection.hpp"
-#include "log/log_file.hpp"
+#include "cli/input.hpp"
 
 namespace ringside::cli {
+
+/// From such as "1.5s". Throws std::invalid_argument.
+Duration duration_in(std::string_view text);
 
 /// What --lock, --thread, --from and --to ask for.
 struct Filter {
   std::vector<std::string> locks;
   std::vector<std::string> threads;
-  std::string from;  ///< Such as "1.5s", from the log's first event.
+  std::string from;  ///< From the log's first event.
   std::string to;
 
   /// As it was typed, with a space before each option.
   [[nodiscard]] std::string options() const;
-  /// Cuts the file to the range of time, and gives the chosen locks and threads.
-  /// Throws InputError, or std::invalid_argument at a bad time.
-  [[nodiscard]] analysis::Selection apply_to(log::LogFile& file) const;
+  /// Reads the range of time. Throws InputError, or std::invalid_argument at a bad time.
+  [[nodiscard]] log::LogFile load(const Input& input, const support::Progress& progress) const;
+  /// Throws InputError.
+  [[nodiscard]] analysis::Selection selection_in(const log::Log& log) const { return {log, locks, threads}; }
 };
 
 }  // namespace ringside::cli

@@ -70,6 +70,10 @@ class ReplayCommand {
         is_batch_(inputs_.size() != 1 || inputs_.front().from_folder) {}
 
   ExitStatus run() {
+    if (!options_.suppressions.empty()) {
+      worst_ = Input{options_.suppressions}.guard([&] { suppressions_ = analysis::Suppressions(options_.suppressions); });
+      if (worst_ != ExitStatus::fine) return worst_;
+    }
     for (const Input& input : inputs_) run(input);
     if (!is_batch_) return worst_;
     (options_.json ? std::cerr : std::cout) << fmt::format("{} passed, {} failed{}\n", passed_, failed_,
@@ -111,8 +115,12 @@ class ReplayCommand {
   ExitStatus replay(const Input& input) {
     const bool updated = options_.update && update_expectations(input);
     support::ProgressLine progress;
-    log::LogFile file = input.load(progress.callback());
-    const check::Replay result = check::replay(file, progress.callback(), options_.filter.apply_to(file));
+    const log::LogFile file = options_.filter.load(input, progress.callback());
+    const analysis::Detail detail = options_.detail ? analysis::Detail::history
+                                    : options_.json ? analysis::Detail::each
+                                                    : analysis::Detail::families;
+    const check::Replay result =
+        check::replay(file, progress.callback(), {detail, options_.filter.selection_in(file.trace), suppressions_});
     progress.wipe();
 
     const log::Finding* const fatal = fail_on_.first_in(result.analysis.findings);
@@ -131,11 +139,16 @@ class ReplayCommand {
       input.complain(fatal->line, fmt::format("failing on {}: {}", log::name_of(fatal->kind),
                                               analysis::message_of(*fatal, result.analysis)));
     }
+    if (passed && fail_on_.contains(log::FindingKind::lock_order) && result.analysis.gaps != 0 && file.trace.locks.size() != 0) {
+      input.complain(0, fmt::format("passing, but a lock order inside its {} would not be seen",
+                                    support::counted(result.analysis.gaps, "gap")));
+    }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;
   }
 
   const ReplayOptions& options_;
   analysis::FindingSet fail_on_;
+  analysis::Suppressions suppressions_;
   std::vector<Input> inputs_;
   bool is_batch_;
   ExitStatus worst_ = ExitStatus::fine;

@@ -12,6 +12,7 @@ namespace ringside::cli {
 struct ReplayOptions {
   std::vector<std::string> paths;  ///< Files, folders, or `-` for standard input.
   std::vector<std::string> fail_on;
+  std::string suppressions;  ///< A file, or empty.
   Filter filter;
   bool json = false;
   bool detail = false;

@@ -21,8 +21,9 @@ ExitStatus run_report(const ReportOptions& options) {
                                  [&](std::ostream& output) { report::write_page(schedule, title, output); });
     }
     support::ProgressLine progress;
-    log::LogFile file = input.load(progress.callback());
-    const check::Replay replay = check::replay(file, progress.callback(), options.filter.apply_to(file));
+    const log::LogFile file = options.filter.load(input, progress.callback());
+    const check::Replay replay =
+        check::replay(file, progress.callback(), {analysis::Detail::families, options.filter.selection_in(file.trace)});
     support::write_file(options.output, [&](std::ostream& output) {
       report::write_page(replay, title + options.filter.options(), output);
     });

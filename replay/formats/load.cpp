@@ -23,13 +23,20 @@ bool reads_as_text_log(std::string_view head, const std::filesystem::path& path)
                                             head.find("sched_switch:") == std::string_view::npos);
 }
 
-log::LogFile read_plain(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
+/// How to read, apart from the input itself.
+struct Reading {
+  const support::Progress& progress;
+  const std::optional<log::Range>& range;
+};
+
+log::LogFile read_plain(log::LineReader& lines, const std::filesystem::path& path, const Reading& reading) {
   const std::string_view head = lines.head();
   if (log::looks_like_binary_log(head)) {
-    std::string bytes;
-    lines.read_into(bytes, log::kMaxBinaryBytes);
-    if (!lines.next_bytes(1).empty()) throw log::PastLimit(0, log::kMaxBinaryBytes >> 30, "GiB");
-    return log::read_binary_log(bytes, progress);
+    log::Spool bytes;
+    for (std::string_view more; !(more = lines.next_bytes(SIZE_MAX)).empty();) {
+      if (bytes.append(more) > log::kMaxBinaryBytes) throw log::PastLimit(0, log::kMaxBinaryBytes >> 30, "GiB");
+    }
+    return log::read_binary_log(bytes, reading.progress, reading.range);
   }
   if (looks_like_optick(head)) return {read_optick(lines)};
   if (looks_like_perfetto(head) && !log::looks_like_text_log(head)) return {read_perfetto(lines)};
@@ -54,11 +61,11 @@ log::LogFile read_plain(log::LineReader& lines, const std::filesystem::path& pat
   return {read_sched_text(lines)};
 }
 
-log::LogFile read_any(log::LineReader& lines, const std::filesystem::path& path, const support::Progress& progress) {
-  if (!looks_like_gzip(lines.head())) return read_plain(lines, path, progress);
+log::LogFile read_any(log::LineReader& lines, const std::filesystem::path& path, const Reading& reading) {
+  if (!looks_like_gzip(lines.head())) return read_plain(lines, path, reading);
   log::FixtureScript script;
   log::Log trace = read_inflated(lines, [&](log::LineReader& inflated) {
-    log::LogFile file = read_plain(inflated, path.stem(), progress);
+    log::LogFile file = read_plain(inflated, path.stem(), reading);
     script = std::move(file.script);
     return std::move(file.trace);
   });
@@ -67,15 +74,19 @@ log::LogFile read_any(log::LineReader& lines, const std::filesystem::path& path,
 
 }  // namespace
 
-log::LogFile load(std::istream& input, const support::Progress& progress) {
+log::LogFile load(std::istream& input, const support::Progress& progress, const std::optional<log::Range>& range) {
   log::LineReader lines(input, 0, progress);
-  return read_any(lines, {}, progress);
+  return read_any(lines, {}, {progress, range});
 }
 
-log::LogFile load(const std::filesystem::path& path, const support::Progress& progress) {
+log::LogFile load(const std::filesystem::path& path, const support::Progress& progress,
+                  const std::optional<log::Range>& range) {
   std::ifstream input = log::open_input(path);
-  log::LineReader lines(input, std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, progress);
-  return read_any(lines, path, progress);
+  const bool is_regular = std::filesystem::is_regular_file(path);
+  log::LineReader lines(input, is_regular ? std::filesystem::file_size(path) : 0, progress);
+  if (is_regular && lines.offset() == 0 && log::looks_like_binary_log(lines.head()))
+    return log::read_binary_log(log::Spool(path), progress, range);
+  return read_any(lines, path, {progress, range});
 }
 
 bool is_schedule(const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -30,18 +31,45 @@ static_assert(raw(EventKind::wait) == raw(LockVerb::wait) &&
               raw(EventKind::release_shared) == raw(LockVerb::release_shared) &&
               raw(EventKind::cancel) == raw(LockVerb::cancel));
 
-inline constexpr std::array<std::string_view, 21> kEventVerbs{
+inline constexpr std::array<std::string_view, 27> kEventVerbs{
     "wait", "wait_shared", "obtain", "obtain_shared", "release", "release_shared", "cancel",
     "mark", "switch",      "lost",   "begin",         "end",     "attach",         "detach",
-    "gap",  "skip",        "start",  "exit",          "await",   "resume",         "notify"};
+    "gap",  "skip",        "start",  "exit",          "await",   "resume",         "notify",
+    "create", "join", "block", "unblock", "wake", "stall"};
 static_assert(kEventVerbs.size() == detail::kLoggedKindCount);
 
-/// Packed into 24 bytes, because a log holds tens of millions. Read only the parts that its kind has.
+/// A set of kinds, by which a pass over a log skips the stretches that have none of them.
+class Kinds {
+ public:
+  constexpr Kinds() noexcept = default;
+  constexpr Kinds(std::initializer_list<EventKind> kinds) noexcept {
+    for (const EventKind kind : kinds) add(kind);
+  }
+  static constexpr Kinds all() noexcept { return Kinds(~std::uint32_t{0}); }
+  /// The lock events and marks.
+  static constexpr Kinds of_locks() noexcept { return Kinds((2U << raw(EventKind::mark)) - 1); }
+
+  constexpr void add(EventKind kind) noexcept { bits_ |= 1U << raw(kind); }
+  [[nodiscard]] constexpr bool has(EventKind kind) const noexcept { return (bits_ >> raw(kind) & 1) != 0; }
+  [[nodiscard]] constexpr bool meets(Kinds other) const noexcept { return (bits_ & other.bits_) != 0; }
+  constexpr Kinds operator|(Kinds other) const noexcept { return Kinds(bits_ | other.bits_); }
+
+ private:
+  explicit constexpr Kinds(std::uint32_t bits) noexcept : bits_(bits) {}
+  std::uint32_t bits_ = 0;
+};
+
+/// Read only the parts that its kind has.
 class Event {
  public:
   /// Site numbers stay below this.
   static constexpr std::uint32_t kNoSite = (1U << 24) - 1;
   static_assert(kMaxNames <= kNoSite);
+
+  Event() = default;
+  /// From the packed parts, which the functions below fill for each kind.
+  Event(Time when, ThreadId sender, EventKind kind, std::uint32_t subject, std::uint32_t detail) noexcept
+      : time(when), thread(sender), subject_(subject), detail_and_kind_(detail << 8 | raw(kind)) {}
 
   static Event on_lock(Time time, ThreadId thread, EventKind kind, LockId lock,
                        std::optional<SiteId> site = std::nullopt) noexcept {
@@ -51,8 +79,9 @@ class Event {
     return {change.time, change.old_thread, EventKind::context_switch, raw(change.new_thread),
             ringside::detail::switch_detail(raw(change.reason), raw(change.cpu))};
   }
-  static Event of_lost_switches(Time time, CpuId cpu) noexcept {
-    return {time, kIdleThread, EventKind::lost_switches, 0, raw(cpu)};
+  /// A loss is *explained* when the log says elsewhere that it is cut or damaged, and is then no finding of its own.
+  static Event of_lost_switches(Time time, CpuId cpu, bool is_explained = false) noexcept {
+    return {time, kIdleThread, EventKind::lost_switches, is_explained ? 1U : 0U, raw(cpu)};
   }
   static Event of_begin(Time time, ThreadId thread, ScopeId scope) noexcept {
     return {time, thread, EventKind::begin, raw(scope), 0};
@@ -62,9 +91,13 @@ class Event {
     return {time, thread, kind, raw(fiber), 0};
   }
 
-  /// A gap or a skip with its count, or a start or exit.
-  static Event of_thread(Time time, ThreadId thread, EventKind kind, std::uint32_t dropped = 0) noexcept {
-    return {time, thread, kind, dropped, 0};
+  /// A gap or a skip with its count, a stall with its microseconds, or a start, exit or unblock.
+  static Event of_thread(Time time, ThreadId thread, EventKind kind, std::uint32_t count = 0) noexcept {
+    return {time, thread, kind, count, 0};
+  }
+  static Event on_thread(Time time, ThreadId thread, EventKind kind, ThreadId other,
+                         std::optional<SiteId> site = std::nullopt) noexcept {
+    return {time, thread, kind, raw(other), site ? raw(*site) : kNoSite};
   }
   static Event on_condition(Time time, ThreadId thread, EventKind kind, ConditionId condition,
                             std::optional<SiteId> site = std::nullopt) noexcept {
@@ -93,6 +126,9 @@ class Event {
   [[nodiscard]] FiberId fiber() const noexcept { return FiberId{subject_}; }
   [[nodiscard]] ConditionId condition() const noexcept { return ConditionId{subject_}; }
   [[nodiscard]] std::uint32_t dropped() const noexcept { return subject_; }
+  [[nodiscard]] ThreadId other_thread() const noexcept { return ThreadId{subject_}; }
+  [[nodiscard]] Duration stalled() const noexcept { return Duration{std::uint64_t{subject_} * 1000}; }
+  [[nodiscard]] bool is_explained() const noexcept { return subject_ != 0; }
   [[nodiscard]] CpuId cpu() const noexcept { return static_cast<CpuId>(detail() & 0xFFFF); }
   [[nodiscard]] ContextSwitch context_switch() const noexcept {
     return {time, cpu(), thread, ThreadId{subject_}, static_cast<SwitchReason>(detail() >> 16)};
@@ -102,16 +138,13 @@ class Event {
   [[nodiscard]] std::uint32_t subject() const noexcept { return subject_; }
   [[nodiscard]] std::uint32_t detail() const noexcept { return detail_and_kind_ >> 8; }
 
-  Time time;
-  ThreadId thread;
+  Time time{};
+  ThreadId thread{};
   LineNumber line = 0;
 
  private:
-  Event(Time when, ThreadId sender, EventKind kind, std::uint32_t subject, std::uint32_t detail) noexcept
-      : time(when), thread(sender), subject_(subject), detail_and_kind_(detail << 8 | raw(kind)) {}
-
-  std::uint32_t subject_;
-  std::uint32_t detail_and_kind_;
+  std::uint32_t subject_ = 0;
+  std::uint32_t detail_and_kind_ = 0;
 };
 static_assert(sizeof(Event) == 24);
 

@@ -11,9 +11,11 @@ inline constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
 inline constexpr std::uint32_t kMaxLines = 2'000'000'000;
 /// As many as Linux has ids for.
 inline constexpr std::uint32_t kMaxThreads = 1U << 22;
-/// Of each other kind: locks, sites, scopes, fibers and conditions.
+/// Of sites, frames, scopes and fibers, each.
 inline constexpr std::uint32_t kMaxNames = 16'000'000;
-/// Of a binary log, and of all that one compressed file inflates to.
+/// Of locks and of conditions.
+inline constexpr std::uint32_t kMaxObjects = 500'000'000;
+/// Of a binary log from a pipe, and of all that one compressed file inflates to.
 inline constexpr std::uint64_t kMaxBinaryBytes = std::uint64_t{8} << 30;
 /// Of one Perfetto packet or Optick block, which is held whole.
 inline constexpr std::uint64_t kMaxBlockBytes = std::uint64_t{256} << 20;

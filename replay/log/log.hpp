@@ -1,82 +1,108 @@
 // A trace: the events of one run and the names that they use, whatever format they came in.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <ringside/detail/growing_array.hpp>
 #include <ringside/types.hpp>
 
-#include "log/event.hpp"
+#include "log/event_store.hpp"
+#include "log/family_names.hpp"
 #include "log/finding.hpp"
 #include "log/input_error.hpp"
+#include "log/lock_declaration.hpp"
 #include "log/name_table.hpp"
 
 namespace ringside::log {
 
-struct LockDeclaration {
-  bool shared = false;
-  bool late_release = false;
-  bool non_recursive = false;
-  friend bool operator==(const LockDeclaration&, const LockDeclaration&) = default;
-};
+enum class FrameId : std::uint32_t {};
+/// Innermost first, inlined calls included.
+using Stack = std::vector<FrameId>;
 
 /// The range of time that a log was cut down to.
 struct Window {
   Time from{};
   Time to{};
-  Duration offset{};  ///< Of `from`, in the whole log.
+  Duration offset{};        ///< Of `from`, in the whole log.
+  bool ends_early = false;  ///< The log goes on after `to`.
 };
 
 struct Log {
   Log() { threads.intern("0"); }  // Makes it kIdleThread.
 
-  [[nodiscard]] const Event& event(EventIndex index) const noexcept { return events[raw(index)]; }
+  [[nodiscard]] Event event(EventIndex index) const { return events[raw(index)]; }
   [[nodiscard]] std::optional<LockDeclaration> declaration_of(LockId lock) const {
-    const auto found = declarations.find(lock);
-    return found == declarations.end() ? std::nullopt : std::optional(found->second);
+    return LockDeclaration::from(raw(lock) < lock_traits_.size() ? lock_traits_[raw(lock)] : 0);
   }
+  void declare(LockId lock, std::optional<LockDeclaration> declaration) {
+    if (raw(lock) >= lock_traits_.size()) lock_traits_.resize(raw(lock) + 1);
+    lock_traits_[raw(lock)] = declaration ? declaration->traits() : 0;
+  }
+  [[nodiscard]] bool is_futex(ConditionId condition) const {
+    return raw(condition) < futexes_.size() && futexes_[raw(condition)];
+  }
+  void declare_futex(ConditionId condition) {
+    if (raw(condition) >= futexes_.size()) futexes_.resize(raw(condition) + 1);
+    futexes_[raw(condition)] = true;
+  }
+
+  /// One line may be reached by many stacks, which are the sites `name`, `name#2` and so on. This is the name alone.
+  [[nodiscard]] std::string_view site_name(SiteId site) const {
+    return stacks.contains(site) ? family_of(sites[site]) : sites[site];
+  }
+  /// The first site of that name.
+  [[nodiscard]] std::optional<SiteId> line_of(std::optional<SiteId> site) const {
+    return site ? sites.find(site_name(*site)).value_or(*site) : site;
+  }
+  /// The frames of a site, innermost first. One with no stack is its own only frame.
+  [[nodiscard]] std::vector<std::string_view> frames_of(SiteId site) const;
 
   void add_read_finding(FindingKind kind, std::string note) {
     read_findings.push_back({.kind = kind, .note = static_cast<std::uint32_t>(notes.size())});
     notes.push_back(std::move(note));
   }
   /// For a format with no lines, where events are numbered from 1 instead.
-  void number_events() {
+  void add_numbered(Event event) {
     has_lines = false;
-    for (std::uint32_t index = 0; index < events.size(); ++index) events[index].line = index + 1;
-  }
-  /// For a format whose events are not in order of time by design.
-  void sort_and_number_events() {
-    std::ranges::stable_sort(events, {}, &Event::time);
-    number_events();
+    event.line = events.size() + 1;
+    events.push_back(event);
   }
   [[nodiscard]] std::string place_of(const Event& event) const {
     return (has_lines ? "line " : "event ") + std::to_string(event.line);
   }
 
   NameTable<ThreadId> threads{"threads", kMaxThreads};
-  NameTable<LockId> locks{"locks", kMaxNames};
+  FamilyNames<LockId> locks{"locks", kMaxObjects};
   NameTable<SiteId> sites{"sites", kMaxNames};
+  NameTable<FrameId> frames{"frames", kMaxNames};
   NameTable<ScopeId> scopes{"scopes", kMaxNames};
   NameTable<FiberId> fibers{"fibers", kMaxNames};
-  NameTable<ConditionId> conditions{"conditions", kMaxNames};
-  std::map<LockId, LockDeclaration> declarations;
+  FamilyNames<ConditionId> conditions{"conditions", kMaxObjects};
+  std::map<SiteId, Stack> stacks;
+  /// Where a lock was made or first taken. Only the first of a family has this.
+  std::map<LockId, SiteId> origins;
+  std::map<ScopeId, std::string> scope_sources;
   /// What a thread that goes by its number is called, such as a kernel task's command.
   std::map<ThreadId, std::string> thread_labels;
   std::map<ThreadId, std::uint32_t> thread_processes;
+  /// What its recorder could not see.
+  std::vector<std::string> caveats;
 
-  detail::GrowingArray<Event> events;  ///< In file order.
+  EventStore events;  ///< In file order.
   bool has_lines = true;
   std::optional<Window> window;
 
   std::vector<Finding> read_findings;
   std::vector<std::string> notes;
+
+ private:
+  std::vector<std::uint8_t> lock_traits_;
+  std::vector<bool> futexes_;
 };
 
 /// For a message or a table: its name, and its label if it has one.

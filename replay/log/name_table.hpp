@@ -41,7 +41,7 @@ class NameTable {
     }
   }
 
-  [[nodiscard]] std::optional<Id> find(std::string_view name) const noexcept {
+  [[nodiscard, gnu::always_inline]] std::optional<Id> find(std::string_view name) const noexcept {
     const std::uint32_t number = number_of(name, key_of(name));
     return number == kVacant ? std::nullopt : std::optional(Id{number});
   }

@@ -1,8 +1,8 @@
 ringside_replay_part(report
-  SOURCES comparison.cpp lock_ranking.cpp
+  SOURCES comparison.cpp lock_ranking.cpp scope_story.cpp
           json/json_report.cpp
-          page/page.cpp page/page_timeline.cpp
-          text/lock_summary.cpp text/sched_summary.cpp text/summary.cpp text/table.cpp
+          page/page.cpp page/page_tables.cpp page/page_timeline.cpp
+          text/lock_summary.cpp text/sched_summary.cpp text/scope_summary.cpp text/summary.cpp text/table.cpp
   USES analysis check log support)
 
 file(GLOB page_files page/web/*)

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "report/lock_ranking.hpp"
 #include "report/ranking.hpp"
 #include "support/json_writer.hpp"
 
@@ -10,7 +9,7 @@ namespace ringside::report {
 namespace {
 
 std::string lasting_name(std::string_view name) {
-  const std::string_view family = family_of(name);
+  const std::string_view family = log::family_of(name);
   const std::size_t colon = family.find_last_not_of("0123456789");
   const bool has_line = colon != std::string_view::npos && family[colon] == ':' && family.find('@') < colon;
   return std::string(has_line ? family.substr(0, colon) : family);
@@ -46,7 +45,8 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
   for (const std::size_t place : ranked(rows.size(), top, difference)) {
     const auto& [was, is] = rows[place].second;
     table.add_row({support::shown(rows[place].first), both(was.time, is.time), change(was.time, is.time),
-                   both(was.count, is.count), both(was.contended, is.contended), both(was.longest, is.longest)});
+                   both(was.count, is.count), both(was.contended, is.contended), both(was.median, is.median),
+                   change(was.median, is.median), both(was.p99, is.p99), change(was.p99, is.p99), both(was.longest, is.longest)});
   }
   write_heading(heading, output);
   table.write(output);
@@ -55,18 +55,42 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
 
 }  // namespace
 
-RunFigures::RunFigures(const analysis::Analysis& analysis) : length(elapsed(analysis.first_time, analysis.last_time)) {
-  for (const LockId id : analysis.selected_locks()) {
-    const analysis::LockCost& cost = analysis.costs[raw(id)];
-    RunFigures::Row& row = locks[lasting_name(analysis.log.locks[id])];
-    row = {row.time + cost.lost, row.count + analysis.locks[raw(id)].figures().obtains,
-           row.contended + cost.contended_obtains, std::max(row.longest, cost.waits.longest)};
+RunFigures::RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns)
+    : length(elapsed(analysis.first_time, analysis.last_time)) {
+  for (const analysis::LockFamily& family : analysis.families) {
+    const analysis::LockCost& cost = family.cost;
+    Row& row = locks[lasting_name(family.name)];
+    row = {row.time + cost.lost, row.count + cost.obtains, row.contended + cost.contended_obtains,
+           std::max(row.median, cost.waits.median), std::max(row.p99, cost.waits.p99),
+           std::max(row.longest, cost.waits.longest)};
   }
   for (const ScopeTotals& scope : analysis.scopes.scopes()) {
-    scopes[analysis.log.scopes[scope.id]] = {scope.total, scope.count, 0,
-                                             analysis.scope_lengths[raw(scope.id)].longest};
+    const std::string& name = analysis.log.scopes[scope.id];
+    const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
+    const auto matches = [&](const std::string& pattern) { return analysis::matches(pattern, name); };
+    if (scope_patterns.empty() || std::ranges::any_of(scope_patterns, matches))
+      scopes[name] = {scope.total, scope.count, 0, lengths.median, lengths.p99, lengths.longest};
   }
   for (const log::Finding& finding : analysis.findings) ++findings[log::name_of(finding.kind)];
+}
+
+std::vector<std::string> regressions(const RunFigures& before, const RunFigures& after, Gate gate) {
+  std::vector<std::string> found;
+  const auto check = [&](std::string_view figure, const std::string& name, Duration was, Duration is, Duration noise) {
+    if (is - was <= noise || static_cast<double>(is) <= static_cast<double>(was) * (1 + gate.percent / 100)) return;
+    found.push_back(fmt::format("the {} {} went from {} to {} ({})", figure, support::shown(name), readable(was),
+                                readable(is), change(was, is)));
+  };
+  for (const auto& [name, rows] : paired(before.scopes, after.scopes)) {
+    if (rows.first.count == 0) continue;
+    check("median of", name, rows.first.median, rows.second.median, gate.noise);
+    check("p99 of", name, rows.first.p99, rows.second.p99, gate.noise);
+  }
+  // A total, and one preemption of a holder adds milliseconds to it.
+  const Duration lock_noise = std::max(gate.noise, Duration{raw(before.length) / 100});
+  for (const auto& [name, rows] : paired(before.locks, after.locks))
+    check("time lost to", name, rows.first.time, rows.second.time, lock_noise);
+  return found;
 }
 
 void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output) {
@@ -76,10 +100,10 @@ void write_comparison(const RunFigures& before, const RunFigures& after, std::si
     output << fmt::format("Findings of {}: {}\n", kind, both(counts.first, counts.second));
   }
   write_rows("Locks, by change in time lost",
-             Table({{"lock", kLeft}, {"lost"}, {"change"}, {"obtains"}, {"contended"}, {"longest wait"}}), before.locks,
+             Table({{"lock", kLeft}, {"lost"}, {"change"}, {"obtains"}, {"contended"}, {"median wait"}, {"change"}, {"p99"}, {"change"}, {"longest"}}), before.locks,
              after.locks, top, output);
   write_rows("Scopes, by change in total time",
-             Table({{"scope", kLeft}, {"total"}, {"change"}, {"count"}, {""}, {"longest"}}), before.scopes,
+             Table({{"scope", kLeft}, {"total"}, {"change"}, {"count"}, {""}, {"median"}, {"change"}, {"p99"}, {"change"}, {"longest"}}), before.scopes,
              after.scopes, top, output);
 }
 
@@ -92,12 +116,16 @@ void write_json_comparison(const RunFigures& before, const RunFigures& after, st
       json.member("lost_ns", lock.second.time);
       json.member("obtains", lock.second.count);
       json.member("contended_obtains", lock.second.contended);
+      json.member("median_wait_ns", lock.second.median);
+      json.member("p99_wait_ns", lock.second.p99);
       json.member("max_wait_ns", lock.second.longest);
     });
     json.objects("scopes", run.scopes, [&](const std::pair<const std::string, RunFigures::Row>& scope) {
       json.member("name", scope.first);
       json.member("total_ns", scope.second.time);
       json.member("count", scope.second.count);
+      json.member("median_ns", scope.second.median);
+      json.member("p99_ns", scope.second.p99);
       json.member("max_ns", scope.second.longest);
     });
     json.key("findings").object([&] {

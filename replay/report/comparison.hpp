@@ -13,12 +13,16 @@ namespace ringside::report {
 
 /// All that a comparison needs of a replay, so that only one is in memory at a time.
 struct RunFigures {
-  explicit RunFigures(const analysis::Analysis& analysis);
+  /// Keeps the scopes that match one of the patterns, or all when there is none.
+  RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns);
 
   struct Row {
     Duration time{};  ///< Lost to a lock, or spent in a scope.
     std::uint64_t count = 0;
     std::uint64_t contended = 0;
+    /// Of a lock's contended waits. Where several families come under one name, the greatest of theirs.
+    Duration median{};
+    Duration p99{};
     Duration longest{};
   };
 
@@ -28,6 +32,15 @@ struct RunFigures {
   std::map<std::string, Row> scopes;
   std::map<std::string_view, std::uint64_t> findings;
 };
+
+/// How much worse the later run may be.
+struct Gate {
+  double percent = 0;
+  Duration noise{};  ///< A smaller change is never a failure.
+};
+
+/// A sentence for each scope whose median or p99, and each lock whose lost time, grew by more than the gate allows.
+std::vector<std::string> regressions(const RunFigures& before, const RunFigures& after, Gate gate);
 
 void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output);
 void write_json_comparison(const RunFigures& before, const RunFigures& after, std::ostream& output);

@@ -1,44 +1,37 @@
 #include "report/lock_ranking.hpp"
 
-#include <map>
-#include <tuple>
-
-#include "report/ranking.hpp"
-
 namespace ringside::report {
+namespace {
 
-std::vector<LockId> ranked_locks(const analysis::Analysis& analysis) {
-  const std::vector<LockId> locks = analysis.selected_locks();
-  const auto cost_of = [&](std::size_t place) {
-    const analysis::LockCost& cost = analysis.costs[raw(locks[place])];
-    const LockFigures figures = analysis.locks[raw(locks[place])].figures();
-    return std::tuple(cost.lost, cost.waited,
-                      cost.holds.total + figures.hold.open(cost.end) + figures.shared_hold.open(cost.end));
-  };
-  std::vector<LockId> result;
-  for (const std::size_t place : ranked(locks.size(), locks.size(), cost_of)) result.push_back(locks[place]);
-  return result;
+void sort_by_time(std::vector<BlameRow>& rows) {
+  std::ranges::stable_sort(rows, std::greater{}, [](const BlameRow& row) { return row.lines.time; });
 }
 
-std::string_view family_of(std::string_view name) noexcept {
-  const std::size_t mark = name.find_last_not_of("0123456789");
-  return mark != std::string_view::npos && mark + 1 != name.size() && name[mark] == '#' ? name.substr(0, mark) : name;
-}
+}  // namespace
 
-std::vector<FamilyBlame> ranked_blame(const analysis::Analysis& analysis) {
-  std::map<std::tuple<std::string_view, std::optional<SiteId>, std::optional<SiteId>>, Duration> totals;
-  for (const LockId lock : analysis.selected_locks()) {
-    for (const analysis::Blame& blame : analysis.costs[raw(lock)].blame) {
-      if (blame.holder || blame.waiter)
-        totals[{family_of(analysis.log.locks[lock]), blame.holder, blame.waiter}] += blame.time;
-    }
+std::vector<BlameRow> ranked_blame(const log::Log& log, const analysis::LockCost& cost) {
+  std::map<std::pair<std::optional<SiteId>, std::optional<SiteId>>, BlameRow> by_lines;
+  for (const analysis::Blame& blame : cost.blame) {
+    if (!blame.holder && !blame.waiter) continue;
+    const std::pair lines(log.line_of(blame.holder), log.line_of(blame.waiter));
+    BlameRow& row = by_lines[lines];
+    row.lines = {lines.first, lines.second, row.lines.time + blame.time};
+    if (blame.time > row.worst_stacks.time) row.worst_stacks = blame;
   }
-  std::vector<FamilyBlame> result;
-  result.reserve(totals.size());
-  for (const auto& [key, time] : totals)
-    result.push_back({std::get<0>(key), {std::get<1>(key), std::get<2>(key), time}});
-  std::ranges::stable_sort(result, std::greater{}, [](const FamilyBlame& row) { return row.blame.time; });
-  return result;
+  std::vector<BlameRow> rows;
+  rows.reserve(by_lines.size());
+  for (const auto& [lines, row] : by_lines) rows.push_back(row);
+  sort_by_time(rows);
+  return rows;
+}
+
+std::vector<BlameRow> ranked_blame(const analysis::Analysis& analysis) {
+  std::vector<BlameRow> rows;
+  for (const analysis::LockFamily& family : analysis.families) {
+    for (const BlameRow& row : ranked_blame(analysis.log, family.cost)) rows.push_back({&family, row.lines, row.worst_stacks});
+  }
+  sort_by_time(rows);
+  return rows;
 }
 
 }  // namespace ringside::report

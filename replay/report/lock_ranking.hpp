@@ -1,26 +1,35 @@
 // The rankings of locks that the summary and the page share.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
+#include <algorithm>
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "analysis/analysis.hpp"
 
 namespace ringside::report {
 
-/// The selected locks, by time lost, then time waited, then time held.
-std::vector<LockId> ranked_locks(const analysis::Analysis& analysis);
-
-/// A lock's name without its `#2`: locks that were made at one place, or given one name.
-std::string_view family_of(std::string_view name) noexcept;
-
-struct FamilyBlame {
-  std::string_view family;
-  analysis::Blame blame;
+/// The time lost between two lines, over all the stacks that lead to them.
+struct BlameRow {
+  const analysis::LockFamily* family = nullptr;
+  analysis::Blame lines;
+  analysis::Blame worst_stacks;
 };
 
-/// Summed over each family, greatest first. Time with no site on either side is left out.
-std::vector<FamilyBlame> ranked_blame(const analysis::Analysis& analysis);
+/// Greatest first. Time with no site on either side is left out.
+std::vector<BlameRow> ranked_blame(const log::Log& log, const analysis::LockCost& cost);
+/// The same over all families.
+std::vector<BlameRow> ranked_blame(const analysis::Analysis& analysis);
+
+/// The stack that counts most, of the line that counts most.
+template <typename Amount>
+std::optional<SiteId> main_site(const log::Log& log, const std::map<SiteId, Amount>& sites) {
+  std::map<std::optional<SiteId>, Amount> lines;
+  for (const auto& [site, amount] : sites) lines[log.line_of(site)] += amount;
+  const auto main = std::ranges::max_element(
+      sites, {}, [&](const auto& site) { return std::pair(lines.at(log.line_of(site.first)), site.second); });
+  return main == sites.end() ? std::nullopt : std::optional(main->first);
+}
 
 }  // namespace ringside::report

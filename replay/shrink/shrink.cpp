@@ -23,13 +23,13 @@ void select(const LogFile& source, const Places& selection, LogFile& part) {
   part.script.tick_intervals.clear();
   part.script.pauses.clear();
   part.script.spin_requests.clear();
-  for (std::size_t place : selection) {
+  for (std::uint32_t place : selection) {
     const auto take = [&](const auto& from, auto& to) {
       if (place < from.size()) {
         to.push_back(from[place]);
         return true;
       }
-      place -= from.size();
+      place -= static_cast<std::uint32_t>(from.size());
       return false;
     };
     std::ignore =
@@ -43,8 +43,12 @@ void drop_unused_declarations(LogFile& file) {
   Log& log = file.trace;
   std::set<LockId> locks;
   std::set<ThreadId> threads;
+  std::set<std::optional<SiteId>> sites;
+  std::set<ScopeId> scopes;
   for (const log::Event& event : log.events) {
     threads.insert(event.thread);
+    if (may_have_site(event.kind())) sites.insert(event.site());
+    if (event.kind() == log::EventKind::begin) scopes.insert(event.scope());
     if (event.names_a_lock()) locks.insert(event.lock());
     if (event.kind() == log::EventKind::context_switch) threads.insert(event.context_switch().new_thread);
   }
@@ -53,10 +57,15 @@ void drop_unused_declarations(LogFile& file) {
             expectation.subject.size() > 1 ? log.locks.find(expectation.subject[1]) : std::nullopt) {
       locks.insert(*lock);
       // An expectation needs its lock to exist. With no events left, only a declaration can name it.
-      if (log.events.empty()) log.declarations.try_emplace(*lock, log::LockDeclaration{.shared = true});
+      if (log.events.empty() && !log.declaration_of(*lock)) log.declare(*lock, log::LockDeclaration{.shared = true});
     }
   }
-  std::erase_if(log.declarations, [&](const auto& entry) { return !locks.contains(entry.first); });
+  for (std::uint32_t lock = 0; lock < log.locks.size(); ++lock) {
+    if (!locks.contains(LockId{lock})) log.declare(LockId{lock}, std::nullopt);
+  }
+  log.origins.clear();
+  std::erase_if(log.stacks, [&](const auto& entry) { return !sites.contains(entry.first); });
+  std::erase_if(log.scope_sources, [&](const auto& entry) { return !scopes.contains(entry.first); });
   std::erase_if(log.thread_labels, [&](const auto& entry) { return !threads.contains(entry.first); });
   std::erase_if(log.thread_processes, [&](const auto& entry) { return !threads.contains(entry.first); });
   if (file.script.ring_steps.empty() && file.script.expectations.empty()) file.script.ring.reset();
@@ -70,7 +79,7 @@ Shrunk shrink(const LogFile& source, LogFile part, const Places& suspects, const
   const auto still_fails = [&](const Places& selection) {
     if (progress) progress("shrinking", total - selection.size(), total);
     select(source, selection, part);
-    return shows(check::replay(part));
+    return shows(check::replay(part, {}, {analysis::Detail::families}));
   };
   Places start = suspects;
   if (!still_fails(start)) {

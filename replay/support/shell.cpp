@@ -4,6 +4,8 @@
 #include <cctype>
 #include <filesystem>
 
+#include <fmt/format.h>
+
 namespace ringside::support {
 
 std::string shell_word(std::string_view text) {
@@ -13,7 +15,14 @@ std::string shell_word(std::string_view text) {
   };
   if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
   std::string word = "'";
-  for (const char character : text) word += character == '\'' ? std::string("'\\''") : std::string(1, character);
+  for (const char character : text) {
+    if (std::iscntrl(static_cast<unsigned char>(character)) != 0) {
+      // A terminal would act on it, so it is spelled out, as bash, zsh and POSIX.1-2024 allow.
+      word += fmt::format("'$'\\{:03o}''", character);
+    } else {
+      word += character == '\'' ? std::string("'\\''") : std::string(1, character);
+    }
+  }
   return word + '\'';
 }
 

@@ -90,7 +90,7 @@ class CaptureStress {
     ++files_;
     records_ += totals.records;
     dropped_ += totals.dropped;
-    for (const LockTimeline& lock : replay.analysis.locks) saw_contention_ |= lock.figures().contended ? 1 : 0;
+    for (const analysis::LockResult& lock : replay.analysis.locks) saw_contention_ |= lock.figures.contended ? 1 : 0;
     if (replay.analysis.dropped != totals.dropped) fail(file, "the log does not count all that was dropped", "any");
     if (!replay.failures.empty()) fail(file, replay.failures.front().message, "any");
     for (const log::Finding& finding : replay.analysis.findings) {

@@ -9,15 +9,29 @@
 
 namespace ringside::analysis {
 
-/// A thread that holds one lock and waits for another, which the next step's thread holds.
+inline constexpr LockId kNoLock{~std::uint32_t{0}};
+
+/// What keeps a thread from going on.
+enum class Obstacle : std::uint8_t {
+  holder,       ///< Of the lock that it wants.
+  writer,       ///< It wants to read a lock that prefers writers, and one is waiting.
+  retaking,     ///< It sleeps on a condition, and cannot leave without that condition's mutex.
+  thread,       ///< It joins another, or needs a static that another is initialising.
+  no_waker,     ///< It sleeps with no time limit, and no thread that could wake it can run.
+  exited,       ///< It is gone, and never let go.
+  left_behind,  ///< The holder of the lock that it wants stayed in the parent at a fork.
+};
+
+/// A thread that waits for the next step's thread, and perhaps holds the lock that the step before wants.
 struct CycleStep {
   ThreadId thread{};
-  LockId held{};
-  LockId wanted{};
+  LockId held = kNoLock;
+  LockId wanted = kNoLock;
   EventIndex wait = log::kNoEvent;  ///< In the log.
   EventIndex hold = log::kNoEvent;  ///< The obtain, in the log.
   std::optional<SiteId> wait_site;
   std::optional<SiteId> hold_site;
+  Obstacle obstacle = Obstacle::holder;
 };
 using Cycle = std::vector<CycleStep>;
 

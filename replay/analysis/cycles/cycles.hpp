@@ -1,10 +1,10 @@
 #pragma once
 
-#include "analysis/analysis.hpp"
+#include "analysis/locks/lock_pass.hpp"
 
 namespace ringside::analysis {
 
-/// Adds the findings `deadlock`, `lock_order` and `lock_order_incomplete`, and their cycles. It needs the timelines.
-void find_cycles(Analysis& analysis);
+/// Adds the findings `deadlock`, `lock_order` and `lock_order_incomplete`, and their cycles. It needs the locks.
+void find_cycles(Analysis& analysis, const LockFacts& facts);
 
 }  // namespace ringside::analysis

@@ -1,35 +1,13 @@
-// The wait-for graph has a node for each thread, and two for each lock: one that points to its owner, and one that
-// points to its readers. So w writers waiting for r readers take w + r edges, and not w * r.
 #include "analysis/cycles/deadlock.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "analysis/cycles/graph.hpp"
+#include "analysis/cycles/stuck_sleepers.hpp"
 
 namespace ringside::analysis {
 namespace {
-
-Adjacency wait_for_graph(const Analysis& analysis) {
-  std::vector<Adjacency::Pair> edges;
-  const std::uint32_t threads = analysis.log.threads.size();
-  for (std::uint32_t lock = 0; lock < analysis.locks.size(); ++lock) {
-    const std::uint32_t owner = threads + 2 * lock;
-    const std::uint32_t readers = owner + 1;
-    for (const LockThread& user : analysis.locks[lock].threads()) {
-      const std::uint32_t thread = raw(user.id());
-      if (user.owns()) edges.emplace_back(owner, thread);
-      if (user.holds_shared()) edges.emplace_back(readers, thread);
-      if (user.wants_exclusively()) edges.emplace_back(thread, readers);
-      if ((user.wants_exclusively() || user.wants_shared()) &&
-          (!user.owns() || analysis.log.declaration_of(LockId{lock}).value_or(log::LockDeclaration{}).non_recursive)) {
-        edges.emplace_back(thread, owner);
-      }
-    }
-  }
-  return {threads + 2 * analysis.log.locks.size(), edges};
-}
 
 /// The nodes of a shortest cycle through `start`, beginning with it. Empty if there is none.
 std::vector<std::uint32_t> shortest_cycle(const Adjacency& graph, const std::vector<std::uint32_t>& groups,
@@ -48,24 +26,65 @@ std::vector<std::uint32_t> shortest_cycle(const Adjacency& graph, const std::vec
   return cycle;
 }
 
-}  // namespace
-
-std::vector<Cycle> find_deadlocks(const Analysis& analysis) {
-  const Adjacency graph = wait_for_graph(analysis);
+std::vector<Cycle> cycles_in(const WaitGraph& waits) {
+  const Adjacency graph(waits.size(), waits.edges());
   const std::vector<std::uint32_t> groups = strong_groups(graph);
-  const std::uint32_t threads = analysis.log.threads.size();
-  const auto lock_of = [&](std::uint32_t node) { return LockId{(node - threads) / 2}; };
   std::vector<Cycle> cycles;
   std::set<std::uint32_t> searched;
-  for (std::uint32_t thread = 0; thread < threads; ++thread) {
+  for (std::uint32_t thread = 0; waits.is_thread(thread); ++thread) {
     if (graph[thread].empty() || !searched.insert(groups[thread]).second) continue;
     const std::vector<std::uint32_t> nodes = shortest_cycle(graph, groups, thread);
-    if (!nodes.empty()) cycles.emplace_back();
-    for (std::size_t place = 0; place < nodes.size(); place += 2) {
-      cycles.back().push_back(
-          {ThreadId{nodes[place]}, lock_of(place == 0 ? nodes.back() : nodes[place - 1]), lock_of(nodes[place + 1])});
+    if (!nodes.empty()) cycles.push_back(waits.steps_along(nodes, true));
+  }
+  return cycles;
+}
+
+/// The wait of one thread for a holder that will never come back, if the lock has such a wait.
+std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& moments) {
+  const auto latest_waiter = [&](bool only_writers) {
+    return std::ranges::max_element(lock.users, {}, [&](const LockUser& user) {
+      return only_writers && !user.wants_exclusively ? std::nullopt : user.waiting_since;
+    });
+  };
+  const std::array waiters{latest_waiter(false), latest_waiter(true)};
+  for (const LockUser& user : lock.users) {
+    const LastMoments::Thread& thread = moments.threads[raw(user.id)];
+    if (user.waiting_since && thread.block && thread.block->event.other_thread() != kIdleThread &&
+        moments.threads[raw(thread.block->event.other_thread())].process != thread.process) {
+      return Cycle{{.thread = user.id, .wanted = lock.id, .obstacle = Obstacle::left_behind}};
+    }
+    const LockUser& waiter = *waiters[user.owns ? 0 : 1];
+    const bool is_kept_out = user.holding_since && waiter.waiting_since && waiter.id != user.id &&
+                             (user.owns || waiter.wants_exclusively);
+    if (is_kept_out && thread.exit && (moments.is_gone(user.id) || *waiter.waiting_since > thread.exit->event.time)) {
+      return Cycle{{.thread = user.id, .held = lock.id, .wait = thread.exit->index, .obstacle = Obstacle::exited},
+                   {.thread = waiter.id, .wanted = lock.id}};
     }
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Cycle> find_deadlocks(Analysis& analysis) {
+  if (!analysis.order.has(log::EventKind::block) && std::ranges::none_of(analysis.locks, &LockResult::is_open)) return {};
+  const LastMoments moments(analysis);
+  const WaitGraph waits(analysis, moments);
+  std::vector<Cycle> cycles = cycles_in(waits);
+  std::set<ThreadId> in_a_cycle;
+  for (const Cycle& cycle : cycles) {
+    for (const CycleStep& step : cycle) in_a_cycle.insert(step.thread);
+  }
+  for (const LockResult* const lock : waits.open_locks()) {
+    // The next thread takes over a robust mutex, and one that is used as a semaphore needs no owner to release it.
+    if (lock->had_foreign_release || analysis.log.declaration_of(lock->id).value_or(log::LockDeclaration{}).late_release)
+      continue;
+    const std::optional<Cycle> chain = abandonment_of(*lock, moments);
+    if (chain && !in_a_cycle.contains(chain->front().thread)) cycles.push_back(*chain);
+  }
+  // What seems stuck at the end of a range may only be slow.
+  if (!analysis.log.window.value_or(log::Window{}).ends_early)
+    analysis.standstills = find_stuck_sleepers(waits, moments, cycles);
   return cycles;
 }
 

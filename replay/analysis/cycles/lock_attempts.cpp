@@ -1,11 +1,11 @@
 #include "analysis/cycles/lock_attempts.hpp"
 
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include "analysis/cycles/nesting_path.hpp"
 #include "analysis/cycles/numbering.hpp"
-#include "analysis/gap_tracker.hpp"
 
 namespace ringside::analysis {
 namespace {
@@ -13,76 +13,104 @@ namespace {
 using log::Event;
 using log::EventKind;
 
-/// A lock and its mode, inside a nesting. An attempt's key has the thread too.
+/// A lock and its mode, inside a nesting. An attempt's key has its thread's era too.
 struct LockInNesting {
   std::uint32_t nesting = 0;
   std::uint32_t lock_and_mode = 0;
-  ThreadId thread{};
+  ThreadOrder::Era era{};
 
   [[nodiscard]] std::uint64_t hash() const noexcept {
-    return (std::uint64_t{nesting} << 32 | lock_and_mode) + raw(thread) * std::uint64_t{0xD6E8'FEB8'6659'FD93};
+    return (std::uint64_t{nesting} << 32 | lock_and_mode) + raw(era) * std::uint64_t{0xD6E8'FEB8'6659'FD93};
   }
   friend bool operator==(const LockInNesting&, const LockInNesting&) = default;
 };
 
-LockInNesting key_of(std::uint32_t nesting, LockId lock, bool shared, ThreadId thread = {}) noexcept {
-  return {nesting, raw(lock) << 1 | (shared ? 1 : 0), thread};
+LockInNesting key_of(std::uint32_t nesting, LockId lock, bool shared, ThreadOrder::Era era = {}) noexcept {
+  return {nesting, raw(lock) << 1 | (shared ? 1 : 0), era};
 }
 
-std::optional<ThreadId> owner_after(const LockTimeline& lock, std::uint32_t event) noexcept {
-  const std::optional<Ownership> ownership = lock.ownership_after(EventIndex{event});
-  return ownership ? std::optional(ownership->owner) : std::nullopt;
-}
-
-/// Who holds a lock is read from its timeline, so recursion, overlaps and foreign releases follow the engine's rules.
+/// The engine says which events begin and end holds, so recursion, overlaps and foreign releases follow its rules.
 class Collector {
  public:
-  explicit Collector(const Analysis& analysis)
+  Collector(const Analysis& analysis, const LockFacts& facts)
       : analysis_(analysis),
-        paths_(analysis.log.threads.size()),
-        gaps_(analysis.log.threads.size()),
-        event_counts_(analysis.locks.size()),
-        allowance_(4'000'000 + std::uint64_t{2} * analysis.log.events.size()) {}
+        facts_(facts),
+        threads_(analysis.log.threads.size()),
+        owners_(analysis.log.locks.size(), kNobody),
+        allowance_(4'000'000 + std::uint64_t{2} * analysis.log.events.size()),
+        result_{ThreadOrder(analysis.log.threads.size())} {}
 
   LockAttempts collect() && {
-    analysis_.order.for_each([&](const Event& event, EventIndex index) {
-      if (event.is_lock_event()) return observe(event, index);
-      gaps_.observe(event);
+    std::size_t rank = 0;
+    const log::Kinds of_threads{EventKind::gap, EventKind::start, EventKind::create, EventKind::join};
+    analysis_.order.for_each(log::Kinds::of_locks() | of_threads, [&](const Event& event, EventIndex index) {
+      Thread& thread = threads_[raw(event.thread)];
+      if (thread.unsited_wait) add_unsited_wait(thread, event);
+      if (event.names_a_lock()) {
+        const bool changes_hold = rank >= facts_.changes_no_hold.size() || !facts_.changes_no_hold[rank];
+        ++rank;
+        if (facts_.has_several_users[raw(event.lock())] != 0 && changes_hold) observe(event, index, thread);
+      } else if (names_another_thread(event.kind())) {
+        result_.thread_order.observe(event);
+      } else {
+        // A `start` begins a new thread under the same name.
+        thread.has_had_gap = event.kind() == EventKind::gap;
+      }
     });
+    for (Thread& thread : threads_) {
+      if (thread.unsited_wait) add_unsited_wait(thread, thread.unsited_wait->first);
+    }
     return std::move(result_);
   }
 
  private:
-  void observe(const Event& event, EventIndex index) {
-    const LockTimeline& lock = analysis_.locks[raw(event.lock())];
-    const std::uint32_t number = event_counts_[raw(event.lock())]++;
-    NestingPath& path = paths_[raw(event.thread)];
+  static constexpr ThreadId kNobody{~std::uint32_t{0}};
+
+  struct Thread {
+    NestingPath path;
+    bool has_had_gap = false;
+    /// A suppression may name its site, which the thread's next event can give.
+    std::optional<std::pair<Event, EventIndex>> unsited_wait;
+  };
+
+  void observe(const Event& event, EventIndex index, Thread& thread) {
+    NestingPath& path = thread.path;
     switch (event.kind()) {
       case EventKind::wait:
       case EventKind::wait_shared:
-        // After a gap the thread may hold a lock that we did not see it take: a gate, or the lock that it waits for.
-        // Either would make the order harmless.
-        if (path.empty() || gaps_.has_had_gap(event.thread)) break;
-        if (owner_after(lock, number) != event.thread) add_attempt(event, index, path);
+        if (path.empty() || owners_[raw(event.lock())] == event.thread) break;
+        if (analysis_.suppressions.empty()) return add_attempt(event, index, path);
+        thread.unsited_wait = {event, index};
         break;
-      case EventKind::obtain:
-      case EventKind::release:
-        hand_over(event.lock(), number == 0 ? std::nullopt : owner_after(lock, number - 1), owner_after(lock, number));
-        break;
+      case EventKind::obtain: hand_over(event.lock(), event.thread); break;
+      case EventKind::release: hand_over(event.lock(), kNobody); break;
       case EventKind::obtain_shared:
         if (!path.has(event.lock(), true)) path.add(event.lock(), true);
         break;
-      case EventKind::release_shared:
-        if (!lock.sender_holds_shared_after(EventIndex{number})) path.remove(event.lock(), true);
-        break;
+      case EventKind::release_shared: path.remove(event.lock(), true); break;
       default: break;
     }
   }
 
-  void hand_over(LockId lock, std::optional<ThreadId> from, std::optional<ThreadId> to) {
-    if (from == to) return;
-    if (from) paths_[raw(*from)].remove(lock, false);
-    if (to) paths_[raw(*to)].add(lock, false);
+  void hand_over(LockId lock, ThreadId to) {
+    const ThreadId from = std::exchange(owners_[raw(lock)], to);
+    if (from != kNobody) threads_[raw(from)].path.remove(lock, false);
+    if (to != kNobody) threads_[raw(to)].path.add(lock, false);
+  }
+
+  void add_unsited_wait(Thread& thread, const Event& next) {
+    const auto [wait, index] = *std::exchange(thread.unsited_wait, std::nullopt);
+    const std::optional<SiteId> site = wait.site() || !next.names_a_lock() || next.lock() != wait.lock() ? wait.site() : next.site();
+    const auto is_covered = [&](auto subject, auto& known) {
+      const auto [entry, is_new] = known.try_emplace(subject);
+      if (is_new) entry->second = analysis_.suppressions.covers(log::FindingKind::lock_order, analysis_.log, subject);
+      return entry->second;
+    };
+    if (is_covered(wait.lock(), covered_locks_) || is_covered(site, covered_sites_)) {
+      ++result_.suppressed;
+    } else if (!thread.path.empty()) {
+      add_attempt(wait, index, thread.path);
+    }
   }
 
   void add_attempt(const Event& event, EventIndex index, NestingPath& path) {
@@ -97,15 +125,19 @@ class Collector {
       return number;
     });
     const bool shared = event.kind() == EventKind::wait_shared;
-    if (attempts_.number_of(key_of(nesting, event.lock(), shared, event.thread)) == result_.attempts.size()) {
-      result_.attempts.push_back({event.thread, nesting, event.lock(), shared, index});
+    const ThreadOrder::Era era = result_.thread_order.era_of(event.thread);
+    if (attempts_.number_of(key_of(nesting, event.lock(), shared, era)) == result_.attempts.size()) {
+      result_.attempts.push_back(
+          {event.thread, nesting, event.lock(), shared, index, era, threads_[raw(event.thread)].has_had_gap});
     }
   }
 
   const Analysis& analysis_;
-  std::vector<NestingPath> paths_;  ///< By ThreadId.
-  GapTracker gaps_;
-  std::vector<std::uint32_t> event_counts_;  ///< By LockId: the events seen so far.
+  const LockFacts& facts_;
+  std::vector<Thread> threads_;   ///< By ThreadId.
+  std::vector<ThreadId> owners_;  ///< By LockId.
+  std::unordered_map<LockId, bool> covered_locks_;
+  std::unordered_map<std::optional<SiteId>, bool> covered_sites_;
   Numbering<LockInNesting> nestings_;
   Numbering<LockInNesting> attempts_;
   std::uint64_t steps_ = 0;
@@ -115,6 +147,6 @@ class Collector {
 
 }  // namespace
 
-LockAttempts collect_attempts(const Analysis& analysis) { return Collector(analysis).collect(); }
+LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts) { return Collector(analysis, facts).collect(); }
 
 }  // namespace ringside::analysis

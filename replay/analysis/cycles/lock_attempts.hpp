@@ -1,13 +1,15 @@
 // The *attempts* of a log: each different case of a thread waiting for a lock while it holds others.
 //
 // The locks that it holds are a path in a tree of *nestings*, which threads share. So a thread that takes n locks, one
-// inside another, adds n entries and not n squared.
+// inside another, adds n entries and not n squared. A lock that only one thread ever uses can be in no cycle, and
+// is left out.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "analysis/analysis.hpp"
+#include "analysis/cycles/thread_order.hpp"
+#include "analysis/locks/lock_pass.hpp"
 
 namespace ringside::analysis {
 
@@ -23,6 +25,10 @@ struct Attempt {
   LockId wanted{};
   bool shared = false;
   EventIndex wait{};  ///< The first wait in the log that made this attempt.
+  ThreadOrder::Era era{};
+  /// The thread may hold a lock that we did not see it take: a gate, or the lock that it waits for. Either would make
+  /// the order harmless.
+  bool follows_gap = false;
 };
 
 struct LockAttempts {
@@ -32,12 +38,13 @@ struct LockAttempts {
     for (std::uint32_t number = attempt.nesting; number != 0; number = nestings[number].outer) visit(nestings[number]);
   }
 
+  ThreadOrder thread_order;
+  std::uint64_t suppressed = 0;
   std::vector<Nesting> nestings{{}};  ///< The first stands for holding nothing.
   std::vector<Attempt> attempts;
   EventIndex given_up_at = log::kNoEvent;  ///< If there were too many nestings, the first wait that was left out.
 };
 
-/// The timelines must be built first.
-LockAttempts collect_attempts(const Analysis& analysis);
+LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts);
 
 }  // namespace ringside::analysis

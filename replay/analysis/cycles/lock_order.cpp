@@ -51,11 +51,12 @@ std::vector<bool> opposed_attempts(const LockAttempts& all, std::uint32_t locks)
 
 }  // namespace
 
-void find_lock_orders(Analysis& analysis) {
+void find_lock_orders(Analysis& analysis, const LockFacts& facts) {
   // The budget of the search. The groups share kSteps, and each gets kStepsAnAttempt more for each of its attempts.
   constexpr std::uint64_t kSteps = 20'000'000;
   constexpr std::uint64_t kStepsAnAttempt = 100;
-  const LockAttempts all = collect_attempts(analysis);
+  const LockAttempts all = collect_attempts(analysis, facts);
+  analysis.suppressed += all.suppressed;
   const auto give_up_at = [&](EventIndex wait) {
     analysis.findings.push_back({FindingKind::lock_order_incomplete, analysis.log.event(wait).line, wait});
   };
@@ -75,11 +76,20 @@ void find_lock_orders(Analysis& analysis) {
   }
   for (const auto& [group, attempts] : attempts_in) {
     const std::uint64_t steps = kSteps / attempts_in.size() + std::min(kStepsAnAttempt * attempts.size(), kSteps);
-    Witness witness = find_witness(all, attempts, locks_in[group], steps);
+    std::vector<std::uint32_t> certain = attempts;
+    std::erase_if(certain, [&](std::uint32_t number) { return all.attempts[number].follows_gap; });
+    Witness witness = find_witness(all, certain, locks_in[group], steps);
     if (!witness.cycle.empty()) {
       analysis.cycles.push_back(std::move(witness.cycle));
     } else if (!witness.is_complete) {
       give_up_at(all.attempts[attempts.back()].wait);
+    } else if (certain.size() != attempts.size()) {
+      const Witness doubtful = find_witness(all, attempts, locks_in[group], steps);
+      if (!doubtful.is_complete && doubtful.cycle.empty()) give_up_at(all.attempts[attempts.back()].wait);
+      if (doubtful.cycle.empty()) continue;
+      const EventIndex wait = doubtful.cycle.front().wait;
+      analysis.findings.push_back(
+          {FindingKind::lock_order_incomplete, analysis.log.event(wait).line, wait, doubtful.cycle.back().wait});
     }
   }
 }

@@ -136,8 +136,8 @@ class Search {
     return !holder.held_shared || !waiter.attempt->shared;
   }
 
-  /// Whether the edge's attempt could be waiting at the same time as those on the path: it is by another thread, and
-  /// none of its holds excludes one of theirs.
+  /// Whether the edge's attempt could be waiting at the same time as those on the path: it is by another thread,
+  /// none of its holds excludes one of theirs, and no creation or join parts it from them.
   bool fits(const Edge& edge) {
     if (busy_threads_.contains(edge.attempt->thread)) return false;
     bool conflicts = false;
@@ -146,7 +146,9 @@ class Search {
       const auto held = held_.find(hold.lock);
       conflicts |= held != held_.end() && (held->second.exclusively != 0 || (held->second.shared != 0 && !hold.shared));
     });
-    return !conflicts;
+    return !conflicts && std::ranges::none_of(path_, [&](const Edge& other) {
+      return all_.thread_order.are_apart(other.attempt->era, edge.attempt->era, steps_left_);
+    });
   }
 
   void push(const Edge& edge) { count(path_.emplace_back(edge), +1); }

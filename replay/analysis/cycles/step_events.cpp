@@ -12,17 +12,17 @@ using log::Event;
 using log::EventKind;
 
 /// Reads the events of one step's thread on its two locks, and picks out the wait and the latest obtain before it.
-/// The search has already established that the lock is held. A deadlock's step comes with no wait: it gets the
+/// The search has already established that the lock is held. A deadlock's step gets the
 /// thread's last wait and last obtain.
 class StepLocator {
  public:
-  explicit StepLocator(CycleStep& step) : step_(&step), takes_last_(step.wait == log::kNoEvent) {}
+  StepLocator(CycleStep& step, bool takes_last) : step_(&step), takes_last_(takes_last) {}
 
   void observe(const Event& event, EventIndex index) {
     const bool waits = event.is_wait();
     const bool obtains = event.is_obtain();
     const bool marks = event.kind() == EventKind::mark;
-    if (event.lock() == step_->wanted) {
+    if (event.lock() == step_->wanted && step_->obstacle != Obstacle::retaking) {
       if (waits && (takes_last_ || index == step_->wait)) {
         step_->wait = index;
         step_->wait_site.reset();
@@ -53,20 +53,22 @@ class StepLocator {
 
 }  // namespace
 
-void locate_step_events(Analysis& analysis) {
+void locate_step_events(Analysis& analysis, std::size_t deadlocks) {
   std::vector<StepLocator> locators;
   std::multimap<std::pair<LockId, ThreadId>, std::size_t> watchers;
-  std::vector<bool> is_watched(analysis.locks.size());
-  for (Cycle& cycle : analysis.cycles) {
-    for (CycleStep& step : cycle) {
+  std::vector<bool> is_watched(analysis.log.locks.size());
+  for (std::size_t number = 0; number < analysis.cycles.size(); ++number) {
+    for (CycleStep& step : analysis.cycles[number]) {
       watchers.insert({{step.held, step.thread}, locators.size()});
       if (step.wanted != step.held) watchers.insert({{step.wanted, step.thread}, locators.size()});
-      is_watched[raw(step.held)] = true;
-      locators.emplace_back(step);
+      for (const LockId lock : {step.held, step.wanted}) {
+        if (lock != kNoLock) is_watched[raw(lock)] = true;
+      }
+      locators.emplace_back(step, number < deadlocks);
     }
   }
-  analysis.order.for_each([&](const Event& event, EventIndex index) {
-    if (!event.names_a_lock() || !is_watched[raw(event.lock())]) return;
+  analysis.order.for_each(log::Kinds::of_locks(), [&](const Event& event, EventIndex index) {
+    if (!is_watched[raw(event.lock())]) return;
     for (auto [watcher, end] = watchers.equal_range({event.lock(), event.thread}); watcher != end; ++watcher) {
       locators[watcher->second].observe(event, index);
     }

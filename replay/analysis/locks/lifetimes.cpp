@@ -8,8 +8,7 @@ using log::EventKind;
 
 Lifetimes::Lifetimes(const TimeOrder& order) : last_time_(order.last_time()) {
   if (!order.has(EventKind::exit)) return;
-  order.for_each([&](const log::Event& event, EventIndex) {
-    if (event.kind() != EventKind::start && event.kind() != EventKind::exit) return;
+  order.for_each({EventKind::start, EventKind::exit}, [&](const log::Event& event, EventIndex) {
     Thread& thread = threads_[event.thread];
     thread.is_alive = event.kind() == EventKind::start;
     if (!thread.is_alive) thread.exits.push_back(event.time);
@@ -18,7 +17,7 @@ Lifetimes::Lifetimes(const TimeOrder& order) : last_time_(order.last_time()) {
 
 Time Lifetimes::end_of(const LockTimeline& lock) const {
   if (threads_.empty() || lock.event_count() == 0) return last_time_;
-  const Time last_event = lock.time_of(EventIndex{lock.event_count() - 1});
+  const Time last_event = lock.now();
   Time end = last_event;
   for (const LockThread& user : lock.threads()) {
     if (!user.owns() && !user.holds_shared() && !user.waiting_since()) continue;

@@ -55,38 +55,53 @@ using ledger::Stopwatch;
 using ledger::Want;
 using log::Event;
 
-class alignas(64) LockAudit {
+class LockAudit final : public analysis::LockWatcher {
  public:
-  explicit LockAudit(const LockTimeline& lock) : lock_(&lock) {}
+  LockAudit(LockId id, const LockTimeline& lock, LockAuditor& auditor) : id_(id), lock_(&lock), auditor_(auditor) {}
 
-  std::optional<Failure> failure;
+  [[gnu::flatten]] void observe(const Event& event, LockState sender_was) override {
+    const char* const fault = has_failed_ ? nullptr : step(event, sender_was);
+    if (fault == nullptr) return;
+    has_failed_ = true;
+    auditor_.fail(id_, event.line, fault);
+  }
 
+  void finish() override {
+    if (const std::optional<std::string> fault = has_failed_ ? std::nullopt : final_fault()) auditor_.fail(id_, 0, *fault);
+  }
+
+ private:
   /// What is wrong after this event, or null.
-  const char* step(const Event& event) {
+  const char* step(const Event& event, LockState sender_was) {
+    const bool has_history = lock_->has_history();
     const LockThread* const thread = lock_->find(event.thread);
     const EventIndex number{events_++};
-    if (thread == nullptr || raw(number) >= lock_->event_count() || lock_->time_of(number) != event.time) {
+    if (thread == nullptr || raw(number) >= lock_->event_count() ||
+        (has_history ? lock_->time_of(number) : lock_->now()) != event.time) {
       return "the event is missing from the timeline";
     }
     const std::size_t place = static_cast<std::size_t>(thread - lock_->threads().data());
     if (place >= accounts_.size()) accounts_.resize(place + 1);
     Account& account = accounts_[place];
-    const bool was_waiting = raw(number) != 0 && state_after(*thread, account, raw(number) - 1) == LockState::waiting;
+    if (has_history && raw(number) != 0) sender_was = state_after(*thread, account, raw(number) - 1);
+    const bool was_waiting = sender_was == LockState::waiting;
     if (was_waiting ? !account.wants() : is_kept_out(event.thread, account)) {
       return "the thread's state before the event disagrees with what it wanted";
     }
     book(event, account);
     take_census(event.time);
-    if (lock_->ownership_after(number).value_or(Ownership{}) != (held_.depth == 0 ? Ownership{} : held_)) {
+    const std::optional<Ownership> ownership = has_history ? lock_->ownership_after(number) : lock_->ownership();
+    if (ownership.value_or(Ownership{}) != (held_.depth == 0 ? Ownership{} : held_)) {
       return "the owner or depth disagrees with the obtains and releases";
     }
-    if (state_after(*thread, account, raw(number)) != required_state(event.thread, account, was_waiting)) {
+    const LockState state = has_history ? state_after(*thread, account, raw(number)) : lock_->state_now(*thread);
+    if (state != required_state(event.thread, account, was_waiting)) {
       return "the thread's state disagrees with who holds and wants the lock";
     }
     return nullptr;
   }
 
-  [[nodiscard]] std::optional<std::string> finish() const {
+  [[nodiscard]] std::optional<std::string> final_fault() const {
     if (events_ != lock_->event_count() || accounts_.size() != lock_->threads().size())
       return "the timeline has events that the log has not";
     std::array<std::uint64_t, 4> lengths{};
@@ -96,11 +111,13 @@ class alignas(64) LockAudit {
       if (thread.waits() != accounts_[place].waits || thread.wait_time() != accounts_[place].wait_time) {
         return "a thread's wait totals disagree with its events";
       }
+      if (lock_->state_now(thread) != required_state(thread.id(), accounts_[place], thread.state() == LockState::waiting) && !lock_->has_history())
+        return "a thread's last state disagrees with who holds and wants the lock";
       for (const Segment& segment : thread.segments()) {
         lengths[raw(segment.state())] += raw(segment.to().value_or(EventIndex{events_})) - raw(segment.from());
       }
     }
-    if (lengths[raw(LockState::holding)] != holding_ || lengths[raw(LockState::blocking)] != blocking_) {
+    if (lock_->has_history() && (lengths[raw(LockState::holding)] != holding_ || lengths[raw(LockState::blocking)] != blocking_)) {
       return "the holding and blocking segments disagree with who held and wanted the lock";
     }
     const LockFigures figures = lock_->figures();
@@ -114,7 +131,6 @@ class alignas(64) LockAudit {
                         : std::optional<std::string>("the hold or wait totals disagree with the timeline");
   }
 
- private:
   static LockState state_after(const LockThread& thread, Account& account, std::uint32_t event) noexcept {
     const std::span<const Segment> segments = thread.segments();
     for (; account.segment_cursor < segments.size(); ++account.segment_cursor) {
@@ -198,7 +214,10 @@ class alignas(64) LockAudit {
     shared_wait_.observe(shared_wanters_ != 0, now);
   }
 
+  LockId id_;
   const LockTimeline* lock_;
+  LockAuditor& auditor_;
+  bool has_failed_ = false;
   std::vector<Account> accounts_;
   Ownership held_;
   std::size_t owner_account_ = 0;
@@ -216,30 +235,17 @@ class alignas(64) LockAudit {
   Stopwatch shared_wait_;
 };
 
-LockAuditor::LockAuditor(const log::Log& log, std::span<const LockTimeline> locks)
-    : log_(log), audits_(locks.begin(), locks.end()) {}
-
-LockAuditor::~LockAuditor() = default;
-
-[[gnu::flatten]] void LockAuditor::observe(const Event& event) {
-  LockAudit& audit = audits_[raw(event.lock())];
-  if (const char* const fault = audit.failure ? nullptr : audit.step(event)) fail(event.lock(), event.line, fault);
-}
-
-void LockAuditor::finish(LockId lock) {
-  const LockAudit& audit = audits_[raw(lock)];
-  if (const std::optional<std::string> fault = audit.failure ? std::nullopt : audit.finish()) fail(lock, 0, *fault);
-}
-
-void LockAuditor::report(std::vector<Failure>& failures) const {
-  for (const LockAudit& audit : audits_) {
-    if (audit.failure) failures.push_back(*audit.failure);
-  }
+std::unique_ptr<analysis::LockWatcher> LockAuditor::watch(LockId lock, const LockTimeline& timeline) {
+  return std::make_unique<LockAudit>(lock, timeline, *this);
 }
 
 [[gnu::noinline]] void LockAuditor::fail(LockId lock, log::LineNumber line, std::string_view message) {
-  audits_[raw(lock)].failure = {Failure::Kind::invariant, line,
-                                fmt::format("lock {}: {}", support::shown(log_.locks[lock]), message)};
+  const std::lock_guard hold(mutex_);
+  failures_[lock] = {Failure::Kind::invariant, line, fmt::format("lock {}: {}", support::shown(log_.locks[lock]), message)};
+}
+
+void LockAuditor::report(std::vector<Failure>& failures) const {
+  for (const auto& [lock, failure] : failures_) failures.push_back(failure);
 }
 
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -10,55 +11,67 @@
 namespace ringside::check {
 namespace {
 
-/// Each CPU's switches, by time.
-class SwitchIndex {
+/// Goes through the switches beside the runs, and finds the threads with a run that no two of them bound.
+class RunMatcher {
  public:
-  explicit SwitchIndex(const log::Log& log) {
-    for (const log::Event& event : log.events) {
-      if (event.kind() == log::EventKind::context_switch) by_cpu_[event.cpu()].push_back(event.context_switch());
-    }
-    for (auto& [cpu, switches] : by_cpu_) std::ranges::sort(switches, {}, key_of);
+  RunMatcher(std::uint32_t thread_count, std::span<const ThreadSchedule> threads) : cursors_(thread_count) {
+    for (const ThreadSchedule& thread : threads) cursors_[raw(thread.id())].thread = &thread;
   }
 
-  /// Whether a switch ends the run as it says, and no other on its CPU falls inside it.
-  [[nodiscard]] bool supports(ThreadId thread, const Run& run) const {
-    const auto cpu = by_cpu_.find(run.cpu);
-    if (cpu == by_cpu_.end()) return false;
-    const std::vector<ContextSwitch>& switches = cpu->second;
-    const auto later = std::ranges::upper_bound(switches, run.from, {}, &ContextSwitch::time);
-    if (later == switches.begin() || std::prev(later)->time != run.from) return false;
-    if (!run.to) return later == switches.end();
-    const ContextSwitch ending{*run.to, run.cpu, thread, run.successor, run.reason};
-    return (later == switches.end() || later->time >= *run.to) &&
-           std::ranges::binary_search(switches, key_of(ending), {}, key_of);
+  void observe(const ContextSwitch& change) {
+    Cpu& cpu = cpus_[change.cpu];
+    if (cpu.latest != change.time) cpu.before = std::exchange(cpu.latest, change.time);
+    Cursor& cursor = cursors_[raw(change.old_thread)];
+    for (; cursor.thread != nullptr && cursor.next < cursor.thread->run_count(); ++cursor.next) {
+      const Run run = cursor.thread->run(cursor.next);
+      if (!run.to || *run.to > change.time) break;
+      cursor.is_unmatched |= *run.to != change.time;
+      if (!cursor.is_unmatched) cursor.ending.emplace(run.cpu, run.successor, run.reason, run.from, *run.to);
+    }
+    for (const std::optional<Time> from : {cpu.before, cpu.latest}) {
+      if (from) cursor.ending.erase({change.cpu, change.new_thread, change.reason, *from, change.time});
+    }
+  }
+
+  [[nodiscard]] bool supports(const ThreadSchedule& thread) const {
+    const Cursor& cursor = cursors_[raw(thread.id())];
+    for (std::size_t index = cursor.next; index < thread.run_count(); ++index) {
+      const Run run = thread.run(index);
+      if (run.to || !cpus_.contains(run.cpu) || cpus_.at(run.cpu).latest != run.from) return false;
+    }
+    return !cursor.is_unmatched && cursor.ending.empty();
   }
 
  private:
-  static std::tuple<Time, ThreadId, ThreadId, SwitchReason> key_of(const ContextSwitch& change) {
-    return {change.time, change.old_thread, change.new_thread, change.reason};
-  }
+  /// The times of its last two switches that differ in time.
+  struct Cpu {
+    std::optional<Time> before;
+    std::optional<Time> latest;
+  };
+  struct Cursor {
+    const ThreadSchedule* thread = nullptr;
+    std::size_t next = 0;
+    /// The runs that should end by now, and have met no switch yet.
+    std::set<std::tuple<CpuId, ThreadId, SwitchReason, Time, Time>> ending;
+    bool is_unmatched = false;
+  };
 
-  std::map<CpuId, std::vector<ContextSwitch>> by_cpu_;
+  std::map<CpuId, Cpu> cpus_;
+  std::vector<Cursor> cursors_;  ///< By ThreadId.
 };
 
-const char* fault_in(const ThreadSchedule& thread, const SwitchIndex& switches) {
-  std::span<const Wait> waits = thread.waits();
+const char* fault_in(const ThreadSchedule& thread, const RunMatcher& matcher) {
   TimeAndCount run_total;
   OffCpu wait_totals;
-  const Run* previous = nullptr;
-  for (const Run& run : thread.runs()) {
-    if (!switches.supports(thread.id(), run)) return "a run does not lie between two consecutive switches of its CPU";
-    if (previous != nullptr) {
-      if (!previous->to || *previous->to > run.from) return "two of its runs overlap";
-      if (!waits.empty() && waits.front() == Wait{*previous->to, run.from, previous->reason}) {
-        wait_totals[previous->reason] += {elapsed(*previous->to, run.from), 1};
-        waits = waits.subspan(1);
-      }
-    }
+  std::optional<Run> previous;
+  for (std::size_t index = 0; index < thread.run_count(); ++index) {
+    const Run run = thread.run(index);
+    if (previous && (!previous->to || *previous->to > run.from)) return "two of its runs overlap";
+    if (previous && thread.wait_before(index)) wait_totals[previous->reason] += {elapsed(*previous->to, run.from), 1};
     if (run.to) run_total += {elapsed(run.from, *run.to), 1};
-    previous = &run;
+    previous = run;
   }
-  if (!waits.empty()) return "a wait does not join two consecutive runs";
+  if (!matcher.supports(thread)) return "a run does not lie between two consecutive switches of its CPU";
   if (run_total != thread.run_total() || wait_totals != thread.wait_totals())
     return "its totals disagree with its runs and waits";
   return nullptr;
@@ -67,18 +80,11 @@ const char* fault_in(const ThreadSchedule& thread, const SwitchIndex& switches) 
 const char* fault_in(const ScopeTotals& scope) {
   Duration off_cpu{};
   for (const auto& [reason, part] : scope.off_cpu) off_cpu += part.time;
-  return scope.self > scope.total || off_cpu > scope.total ? "its self or off-CPU time exceeds its total" : nullptr;
+  return std::max({scope.self, off_cpu, scope.lock_wait}) > scope.total ? "a part of its time exceeds its total" : nullptr;
 }
 
 const char* fault_in(const Fiber& fiber) {
-  Duration attached{};
-  const FiberInterval* previous = nullptr;
-  for (const FiberInterval& interval : fiber.intervals) {
-    if (previous != nullptr && (!previous->to || *previous->to > interval.from)) return "two of its intervals overlap";
-    attached += elapsed(interval.from, interval.to.value_or(interval.from));
-    previous = &interval;
-  }
-  return attached != fiber.attached || fiber.running > attached ? "its totals disagree with its intervals" : nullptr;
+  return fiber.running > fiber.attached ? "it ran for longer than it was attached" : nullptr;
 }
 
 void report(const char* fault, std::string_view kind, std::string_view name, std::vector<Failure>& failures) {
@@ -88,11 +94,13 @@ void report(const char* fault, std::string_view kind, std::string_view name, std
 
 }  // namespace
 
-void check_schedule_invariants(const log::Log& log, std::span<const ThreadSchedule> threads,
+void check_schedule_invariants(const log::Log& log, const analysis::TimeOrder& order, std::span<const ThreadSchedule> threads,
                                std::vector<Failure>& failures) {
-  const SwitchIndex switches(log);
+  RunMatcher matcher(log.threads.size(), threads);
+  order.for_each({log::EventKind::context_switch},
+                 [&](const log::Event& event, EventIndex) { matcher.observe(event.context_switch()); });
   for (const ThreadSchedule& thread : threads)
-    report(fault_in(thread, switches), "thread", log.threads[thread.id()], failures);
+    report(fault_in(thread, matcher), "thread", log.threads[thread.id()], failures);
 }
 
 void check_scope_invariants(const log::Log& log, std::span<const ScopeTotals> scopes, std::span<const Fiber> fibers,

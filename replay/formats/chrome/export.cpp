@@ -84,7 +84,7 @@ class ChromeExport {
         json_.member("cat", "blink.user_timing");
         json_.member("id", id);
         json_.key("args").object([&] {
-          if (begins && span.site) json_.member("site", analysis_.log.sites[*span.site]);
+          if (begins && span.site) json_.member("site", analysis_.log.site_name(*span.site));
         });
       });
     }

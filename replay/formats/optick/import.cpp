@@ -85,7 +85,8 @@ class OptickReader {
 
   log::Log finish() && {
     for (auto& [thread, scopes] : scopes_) nest(thread, scopes);
-    log_.sort_and_number_events();
+    std::ranges::stable_sort(events_, {}, &Event::time);
+    for (const Event& event : events_) log_.add_numbered(event);
     return std::move(log_);
   }
 
@@ -99,7 +100,7 @@ class OptickReader {
   ThreadId thread_in(ByteCursor& bytes) { return log_.threads.intern(std::to_string(bytes.fixed<std::uint64_t>())); }
 
   // One with an id of all ones is no real thread, but a lane such as "GPU".
-  ThreadId described_thread_in(ByteCursor& bytes, bool replaces_label) {
+  ThreadId described_thread_in(ByteCursor& bytes, bool is_profiled) {
     const std::uint64_t id = bytes.fixed<std::uint64_t>();
     const std::uint32_t process = bytes.fixed<std::uint32_t>();
     const std::string_view name = text_in(bytes);
@@ -107,8 +108,9 @@ class OptickReader {
     if (id == UINT64_MAX) return log_.threads.add_distinct(name);
     const ThreadId thread = log_.threads.intern(std::to_string(id));
     if (thread == kIdleThread) return thread;
-    if (!name.empty() && (replaces_label || !log_.thread_labels.contains(thread))) log_.thread_labels[thread] = name;
-    if (process != UINT32_MAX) log_.thread_processes[thread] = process;
+    if (!name.empty() && (is_profiled || !log_.thread_labels.contains(thread))) log_.thread_labels[thread] = name;
+    // On Linux the kernel's tracer gives each thread's own id as its process.
+    if (process != UINT32_MAX && (is_profiled || !log_.thread_processes.contains(thread))) log_.thread_processes[thread] = process;
     return thread;
   }
 
@@ -176,7 +178,7 @@ class OptickReader {
       const Time time = board.time_in(bytes).value_or(Time{-1});
       const ThreadId old_thread = thread_in(bytes);
       const ThreadId new_thread = thread_in(bytes);
-      log_.events.push_back(Event::of_switch(
+      events_.push_back(Event::of_switch(
           {time, CpuId{bytes.fixed<std::uint8_t>()}, old_thread, new_thread, reason_of(bytes.fixed<std::uint8_t>())}));
     });
   }
@@ -187,8 +189,8 @@ class OptickReader {
       const Time from = board.time_in(bytes).value_or(Time{-1});
       const std::optional<Time> to = board.time_in(bytes);
       const ThreadId host = thread_in(bytes);
-      log_.events.push_back(Event::on_fiber(from, host, EventKind::attach, fiber));
-      if (to >= from) log_.events.push_back(Event::on_fiber(*to, host, EventKind::detach, fiber));
+      events_.push_back(Event::on_fiber(from, host, EventKind::attach, fiber));
+      if (to >= from) events_.push_back(Event::on_fiber(*to, host, EventKind::detach, fiber));
     });
   }
 
@@ -200,17 +202,18 @@ class OptickReader {
     std::vector<Time> ends;
     const auto end_until = [&](Time time) {
       for (; !ends.empty() && ends.back() <= time; ends.pop_back())
-        log_.events.push_back(Event::of_end(ends.back(), thread));
+        events_.push_back(Event::of_end(ends.back(), thread));
     };
     for (const Scope& scope : scopes) {
       end_until(scope.from);
-      log_.events.push_back(Event::of_begin(scope.from, thread, scope.id));
+      events_.push_back(Event::of_begin(scope.from, thread, scope.id));
       ends.push_back(ends.empty() ? scope.to : std::min(scope.to, ends.back()));
     }
     end_until(Time{INT64_MAX});
   }
 
   log::Log log_;
+  std::vector<Event> events_;
   std::map<std::uint32_t, Board> boards_;
   std::map<ThreadId, std::vector<Scope>> scopes_;
   bool is_windows_ = false;

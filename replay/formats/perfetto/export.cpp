@@ -5,6 +5,7 @@
 
 #include <protozero/pbf_builder.hpp>
 
+#include "analysis/locks/lock_pass.hpp"
 #include "analysis/spans.hpp"
 #include "formats/perfetto/fields.hpp"
 #include "formats/thread_numbers.hpp"
@@ -18,6 +19,8 @@ using Builder = protozero::pbf_builder<Field>;
 
 /// The kernel's mask from Linux 4.14 on, by class of reason.
 constexpr std::array<std::int64_t, 6> kTaskStates{0x100, 0x1, 0x2, 0x4, 0x10, 0x10000};
+/// A log has no priorities, and readers expect a switch to have them.
+constexpr std::int32_t kUsualPriority = 120;
 
 class PerfettoExport {
  public:
@@ -43,11 +46,18 @@ class PerfettoExport {
       begin(span, track_of(span), analysis::subject_name(log_, span));
       end(span, track_of(span));
     });
-    for (const LockId lock : analysis_.selected_locks()) write_lock(lock);
+    analysis::listen_to_locks(
+        analysis_, {.stint = [&](const analysis::Stint& stint) { write_stint(stint); },
+                    .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
+                    .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
   }
 
  private:
   using Uuid = std::uint64_t;
+  struct LockTracks {
+    std::map<ThreadId, Uuid> of_threads;
+    Uuid of_waiters = 0;
+  };
 
   // Timestamps are unsigned, so a log that starts before 0 is moved up to it.
   [[nodiscard]] std::uint64_t stamp(Time time) const {
@@ -121,61 +131,45 @@ class PerfettoExport {
     });
   }
 
-  void begin(const analysis::Span& span, Uuid track, const std::string& name, std::uint64_t arriving_flow = 0) {
+  void begin(const analysis::Span& span, Uuid track, const std::string& name) {
     event(EventType::begin, track, span.from, [&](Builder<TrackEvent>& details) {
       details.add_string(TrackEvent::name, name);
-      if (arriving_flow != 0) details.add_fixed64(TrackEvent::terminating_flow_id, arriving_flow);
+      if (span.began_in != 0) details.add_fixed64(TrackEvent::terminating_flow_id, flow_of(span, span.began_in));
       if (!span.site) return;
       Builder<Annotation> annotation(details, TrackEvent::annotation);
       annotation.add_string(Annotation::name, "site");
-      annotation.add_string(Annotation::text, log_.sites[*span.site]);
+      annotation.add_string(Annotation::text, std::string(log_.site_name(*span.site)));
     });
   }
 
-  void end(const analysis::Span& span, Uuid track, std::span<const std::uint64_t> leaving_flows = {}) {
+  void end(const analysis::Span& span, Uuid track) {
     event(EventType::end, track, span.to, [&](Builder<TrackEvent>& details) {
-      for (const std::uint64_t flow : leaving_flows) details.add_fixed64(TrackEvent::flow_id, flow);
+      if (span.ended_in != 0) details.add_fixed64(TrackEvent::flow_id, flow_of(span, span.ended_in));
     });
   }
 
-  void write_lock(LockId id) {
-    using Moment = std::pair<ThreadId, EventIndex>;
-    const LockTimeline& lock = analysis_.locks[raw(id)];
-    std::map<Moment, std::vector<std::uint64_t>> releases;
-    std::map<Moment, std::uint64_t> entries;
-    std::map<Time, int> changes;
-    analysis::for_each_contended_wait(lock, [&](const analysis::ContendedWait& wait) {
-      ++changes[lock.time_of(wait.stint.from)];
-      if (raw(wait.stint.to) == lock.event_count()) return;
-      --changes[lock.time_of(wait.stint.to)];
-      if (!wait.obtains) return;
-      releases[{wait.last_holder, wait.released}].push_back(entries[{wait.waiter, wait.stint.to}] = ++last_flow_);
-    });
-
-    std::optional<ThreadId> thread;
-    Uuid track = 0;
-    analysis::for_each_lock_span(analysis_, id, [&](const analysis::Span& span) {
-      if (std::exchange(thread, span.thread) != span.thread) track = named_track(span.thread, log_.locks[id]);
-      const auto entry = entries.find({span.thread, span.first_event});
-      const auto release = releases.find({span.thread, span.last_event});
-      begin(span, track, std::string(analysis::kSpanKinds[raw(span.kind)]), entry == entries.end() ? 0 : entry->second);
-      end(span, track, release == releases.end() ? std::span<const std::uint64_t>() : release->second);
-    });
-    if (!changes.empty()) write_waiters(id, changes);
+  static std::uint64_t flow_of(const analysis::Span& span, std::uint32_t hand_off) {
+    return std::uint64_t{span.subject} << 32 | hand_off;
   }
 
-  void write_waiters(LockId id, const std::map<Time, int>& changes) {
-    const Uuid track = add_track(process_track(threads_[raw(analysis_.locks[raw(id)].threads().front().id())]),
-                                 [&](Builder<Track>& counter) {
-                                   counter.add_string(Track::name, "waiting for " + log_.locks[id]);
-                                   counter.add_message(Track::counter, std::string());
-                                 });
-    std::int64_t waiters = 0;
-    for (const auto& [time, change] : changes) {
-      waiters += change;
-      event(EventType::counter, track, time,
-            [&](Builder<TrackEvent>& details) { details.add_int64(TrackEvent::counter_value, waiters); });
+  void write_stint(const analysis::Stint& stint) {
+    const analysis::Span span = analysis::span_of(stint);
+    Uuid& track = lock_tracks_[stint.lock].of_threads[stint.thread];
+    if (track == 0) track = named_track(stint.thread, log_.locks[stint.lock]);
+    begin(span, track, std::string(analysis::kSpanKinds[raw(span.kind)]));
+    end(span, track);
+  }
+
+  void write_waiters(LockId lock, ThreadId waiter, Time time, std::uint32_t count) {
+    Uuid& track = lock_tracks_[lock].of_waiters;
+    if (track == 0) {
+      track = add_track(process_track(threads_[raw(waiter)]), [&](Builder<Track>& counter) {
+        counter.add_string(Track::name, "waiting for " + log_.locks[lock]);
+        counter.add_message(Track::counter, std::string());
+      });
     }
+    event(EventType::counter, track, time,
+          [&](Builder<TrackEvent>& details) { details.add_int64(TrackEvent::counter_value, count); });
   }
 
   void write_switches() {
@@ -189,11 +183,11 @@ class PerfettoExport {
       const Pending pending = std::exchange(cpus[cpu], {});
       if (pending.follows_loss || !pending.switches.empty()) write_bundle(cpu, pending.follows_loss, pending.switches);
     };
-    analysis_.order.for_each([&](const log::Event& event, EventIndex) {
+    analysis_.order.for_each({log::EventKind::lost_switches, log::EventKind::context_switch}, [&](const log::Event& event, EventIndex) {
       if (event.kind() == log::EventKind::lost_switches) {
         flush(event.cpu());
         cpus[event.cpu()].follows_loss = true;
-      } else if (event.kind() == log::EventKind::context_switch) {
+      } else {
         if (cpus[event.cpu()].switches.size() == kBundleSize) flush(event.cpu());
         cpus[event.cpu()].switches.push_back(event.context_switch());
       }
@@ -215,9 +209,11 @@ class PerfettoExport {
         Builder<Switch> fields(event, FtraceEvent::sched_switch);
         fields.add_string(Switch::prev_comm, old_thread.name);
         fields.add_int32(Switch::prev_pid, old_thread.id);
+        fields.add_int32(Switch::prev_prio, kUsualPriority);
         fields.add_int64(Switch::prev_state, kTaskStates[raw(class_of(change.reason))]);
         fields.add_string(Switch::next_comm, new_thread.name);
         fields.add_int32(Switch::next_pid, new_thread.id);
+        fields.add_int32(Switch::next_prio, kUsualPriority);
       }
     });
   }
@@ -230,7 +226,7 @@ class PerfettoExport {
   std::map<std::int32_t, Uuid> process_tracks_;
   std::map<std::pair<ThreadId, std::optional<std::uint32_t>>, Uuid> side_tracks_;
   Uuid last_track_ = 0;
-  std::uint64_t last_flow_ = 0;
+  std::map<LockId, LockTracks> lock_tracks_;
   std::string bytes_;
 };
 

@@ -33,15 +33,18 @@ enum class TrackEvent : std::uint32_t {
 };
 enum class Annotation : std::uint32_t { text = 6, name = 10 };
 enum class Bundle : std::uint32_t { cpu = 1, event = 2, lost_events = 3, compact_sched = 4 };
-enum class FtraceEvent : std::uint32_t { timestamp = 1, pid = 2, sched_switch = 4 };
-enum class Switch : std::uint32_t { prev_comm = 1, prev_pid = 2, prev_state = 4, next_comm = 5, next_pid = 6 };
+enum class FtraceEvent : std::uint32_t { timestamp = 1, pid = 2, sched_switch = 4, sched_wakeup = 17, sched_waking = 20 };
+enum class WakeUp : std::uint32_t { pid = 2 };
+enum class Switch : std::uint32_t { prev_comm = 1, prev_pid = 2, prev_prio = 3, prev_state = 4, next_comm = 5, next_pid = 6, next_prio = 7 };
 enum class Compact : std::uint32_t {
   timestamp = 1,
   prev_state = 2,
   next_pid = 3,
   next_prio = 4,
   comm = 5,
-  next_comm_index = 6
+  next_comm_index = 6,
+  waking_timestamp = 7,
+  waking_pid = 8,
 };
 enum class ProcessTree : std::uint32_t { process = 1, thread = 2 };
 enum class TreeProcess : std::uint32_t { pid = 1, command_line = 3 };
@@ -50,11 +53,8 @@ enum class SystemInfo : std::uint32_t { utsname = 1 };
 enum class Utsname : std::uint32_t { sysname = 1, release = 3 };
 // NOLINTEND(performance-enum-size)
 
-/// The fields of a compact_sched that hold one number for each context switch.
-constexpr bool is_switch_column(Compact field) noexcept {
-  return field == Compact::timestamp || field == Compact::prev_state || field == Compact::next_pid ||
-         field == Compact::next_prio || field == Compact::next_comm_index;
-}
+/// The fields of a compact_sched that are read, and hold one number for each switch or wake-up.
+constexpr bool is_column(Compact field) noexcept { return field != Compact::comm && field <= Compact::waking_pid; }
 
 enum class EventType : std::uint8_t { begin = 1, end, instant, counter };
 

@@ -42,7 +42,7 @@ void for_each_field(Bytes bytes, Visitor visit) {
   }
 }
 
-/// A small message whose fields are numbered below 16. Of a repeated one it keeps the first.
+/// A small message whose fields are numbered up to 20. Of a repeated one it keeps the first.
 template <typename Field>
 class Fields {
  public:
@@ -54,7 +54,7 @@ class Fields {
   const Value& operator[](Field field) const noexcept { return values_[raw(field)]; }
 
  private:
-  std::array<Value, 16> values_;
+  std::array<Value, 21> values_;
 };
 
 class PerfettoReader {
@@ -81,19 +81,23 @@ class PerfettoReader {
   log::Log finish() && {
     std::ranges::stable_sort(switches_, {}, &RawSwitch::time);
     std::map<CpuId, ThreadId> running;
+    std::ranges::stable_sort(wake_ups_, {}, &Event::time);
+    std::span<const Event> wake_ups = wake_ups_;
     for (const RawSwitch& change : switches_) {
-      if (change.follows_loss) log_.events.push_back(Event::of_lost_switches(change.time, change.cpu));
+      for (; !wake_ups.empty() && wake_ups.front().time <= change.time; wake_ups = wake_ups.subspan(1)) {
+        if (!running.empty()) log_.add_numbered(wake_ups.front());
+      }
+      if (change.follows_loss) log_.add_numbered(Event::of_lost_switches(change.time, change.cpu));
       // A compact switch does not name the thread that left, and after lost events it cannot be inferred.
       const ThreadId before = std::exchange(running[change.cpu], change.new_thread);
       const ThreadId old_thread = change.old_thread.value_or(change.follows_loss ? kIdleThread : before);
-      log_.events.push_back(Event::of_switch(
+      log_.add_numbered(Event::of_switch(
           {change.time, change.cpu, old_thread, change.new_thread, linux_reason(change.state, is_recent_kernel_)}));
     }
     for (const auto& [cpu, has_lost] : has_lost_) {
       if (has_lost)
-        log_.events.push_back(Event::of_lost_switches(switches_.empty() ? Time{} : switches_.back().time, cpu));
+        log_.add_numbered(Event::of_lost_switches(switches_.empty() ? Time{} : switches_.back().time, cpu));
     }
-    log_.number_events();
     return std::move(log_);
   }
 
@@ -128,6 +132,10 @@ class PerfettoReader {
                          std::exchange(has_lost_[cpu], false)});
   }
 
+  void add_wake_up(std::uint64_t time, std::uint64_t id) {
+    wake_ups_.push_back(Event::on_thread(static_cast<Time>(time), kIdleThread, log::EventKind::wake, thread_of(id, {})));
+  }
+
   void read_bundle(Bytes bytes) {
     const Fields<Bundle> bundle(bytes);
     if (bundle[Bundle::cpu].number > UINT16_MAX)
@@ -138,9 +146,12 @@ class PerfettoReader {
       if (field == Bundle::compact_sched) read_compact(cpu, value.bytes);
       if (field != Bundle::event) return;
       const Fields<FtraceEvent> event(value.bytes);
+      const std::uint64_t time = event[FtraceEvent::timestamp].number;
+      for (const FtraceEvent kind : {FtraceEvent::sched_waking, FtraceEvent::sched_wakeup}) {
+        if (!event[kind].bytes.empty()) add_wake_up(time, Fields<WakeUp>(event[kind].bytes)[WakeUp::pid].number);
+      }
       if (event[FtraceEvent::sched_switch].bytes.empty()) return;
       const Fields<Switch> change(event[FtraceEvent::sched_switch].bytes);
-      const std::uint64_t time = event[FtraceEvent::timestamp].number;
       const ThreadId old_thread = thread_at(time, change[Switch::prev_pid].number, change[Switch::prev_comm].bytes);
       add_switch(cpu, time, old_thread,
                  thread_at(time, change[Switch::next_pid].number, change[Switch::next_comm].bytes),
@@ -153,7 +164,7 @@ class PerfettoReader {
     std::map<Compact, std::vector<std::uint64_t>> columns;
     for_each_field<Compact>(bytes, [&](Compact field, const Value& value) {
       if (field == Compact::comm) return names.push_back(value.bytes);
-      if (!is_switch_column(field)) return;
+      if (!is_column(field)) return;
       std::vector<std::uint64_t>& column = columns[field];
       if (value.is_number) column.push_back(value.number);
       for (log::ByteCursor packed(value.bytes); !packed.empty();) column.push_back(packed.varint());
@@ -171,6 +182,10 @@ class PerfettoReader {
       add_switch(cpu, time, std::nullopt, thread_at(time, columns[Compact::next_pid][row], name),
                  columns[Compact::prev_state][row]);
     }
+    const std::vector<std::uint64_t>& woken = columns[Compact::waking_pid];
+    time = 0;
+    for (std::size_t row = 0; row < std::min(woken.size(), columns[Compact::waking_timestamp].size()); ++row)
+      add_wake_up(time += columns[Compact::waking_timestamp][row], woken[row]);
   }
 
   void place_thread(std::uint64_t id, Bytes name, std::uint64_t process) {
@@ -206,6 +221,7 @@ class PerfettoReader {
 
   log::Log log_;
   std::vector<RawSwitch> switches_;
+  std::vector<Event> wake_ups_;
   std::map<CpuId, bool> has_lost_;
   std::map<std::int32_t, std::uint64_t> named_at_;
   std::uint64_t compressed_bytes_ = 0;

@@ -86,7 +86,7 @@ std::optional<Stamp> stamp_before_event(Text columns, LineNumber line) {
   const std::optional<Time> time = time_in(word, line);
   if (!time) return std::nullopt;
   const std::optional<Text> cpu = cpu_in(columns);
-  if (!cpu) throw InputError(line, "the switch has no CPU column; with perf script, add cpu to -F");
+  if (!cpu) throw InputError(line, "the switch has no CPU column; with perf, record with --sample-cpu and add cpu to -F");
   return Stamp{*time, CpuId{log::require_integer<std::uint16_t>(*cpu, "the CPU", line)}};
 }
 
@@ -155,6 +155,44 @@ std::optional<Text> cpu_of_lost_events(Text line) {
   return leading_digits(trimmed(line.substr(Text("CPU:").size())));
 }
 
+/// From `comm=a pid=7 prio=120 ...` or `a:7 [120] ...`. Nothing when the line is cut short.
+std::optional<Text> woken_id_in(Text text) {
+  if (const std::size_t key = text.rfind(" pid=", text.rfind(" prio=")); key != kAbsent) {
+    const Text id = value_after(text, key, " pid=");
+    return is_digits(id) && text.find(" prio=") != kAbsent ? std::optional(id) : std::nullopt;
+  }
+  const std::optional<Task> task = read_short_task(text);
+  return task && is_digits(task->id) ? std::optional(task->id) : std::nullopt;
+}
+
+/// Reads `perf script --show-switch-events`: `COMMAND [PID/]TID [CPU] TIME: PERF_RECORD_SWITCH IN|OUT [preempt] ...`.
+/// Each line tells of one thread, so the other side of its switch is thread 0.
+struct PerfSwitchReader {
+  void read(Text columns, Text record, LineNumber line) {
+    const std::optional<Stamp> stamp = stamp_before_event(columns, line);
+    if (!stamp) return;
+    take_last_word(columns), take_last_word(columns);
+    const Text ids = take_last_word(columns);
+    const std::int64_t id = log::require_integer<std::int64_t>(ids.substr(ids.find('/') + 1), "a pid", line);
+    const bool leaves = record.find(" OUT") != kAbsent;
+    ThreadId& occupant = occupants[stamp->cpu];
+    // A thread that has exited has no id by the time of its last switch.
+    const ThreadId thread = id < 0 ? occupant : log.threads.intern(std::to_string(id));
+    if (thread == kIdleThread) return;
+    if (id > 0) log.thread_labels[thread] = trimmed(columns);
+    ContextSwitch change{stamp->time, stamp->cpu, thread, kIdleThread, id < 0 ? SwitchReason::exited : SwitchReason::sleep};
+    if (!leaves) std::swap(change.old_thread, change.new_thread);
+    if (!leaves || record.find("preempt") != kAbsent) change.reason = SwitchReason::preempted;
+    occupant = change.new_thread;
+    log::Event event = log::Event::of_switch(change);
+    event.line = line;
+    log.events.push_back(event);
+  }
+
+  log::Log log;
+  std::map<CpuId, ThreadId> occupants;
+};
+
 class SchedTextReader {
  public:
   void read(Text text, LineNumber line) {
@@ -177,11 +215,16 @@ class SchedTextReader {
       if (name > kLongestColumns) break;
     }
     if (text.find("==>") != kAbsent && text.find("sched_switch") != kAbsent) refuse_if_pasted(text, line);
+    if (text.find("sched_wak") != kAbsent) read_wake_up(text, line);
+    if (const std::size_t name = text.find(" PERF_RECORD_SWITCH"); name < kLongestColumns && !saw_a_switch_)
+      perf_switches_.read(text.substr(0, name), text.substr(name), line);
   }
 
-  [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_; }
+  [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_ || !perf_switches_.log.events.empty(); }
 
   log::Log finish() && {
+    // They say less than sched_switch does of the same switches.
+    if (!saw_a_switch_) return std::move(perf_switches_.log);
     while (!waiting_markers_.empty()) place_marker(waiting_markers_.begin()->first, latest_);
     return std::move(log_);
   }
@@ -189,6 +232,17 @@ class SchedTextReader {
  private:
   static void refuse_if_pasted(Text text, LineNumber line) {
     if (!log::pasted_character_in(text).empty()) throw InputError(line, "the switch cannot be read");
+  }
+
+  void read_wake_up(Text text, LineNumber line) {
+    for (const Text event : {"sched_waking:", "sched_wakeup:", "sched_wakeup_new:"}) {
+      const std::size_t name = text.find(event);
+      if (name > kLongestColumns || !saw_a_switch_) continue;
+      const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line);
+      const std::optional<Text> id = woken_id_in(text.substr(name + event.size()));
+      if (stamp && id)
+        add(log::Event::on_thread(stamp->time, kIdleThread, log::EventKind::wake, log_.threads.intern(*id)), line);
+    }
   }
 
   // Of several in a row the last is kept waiting; the others fall at the latest time.
@@ -237,6 +291,7 @@ class SchedTextReader {
   }
 
   log::Log log_;
+  PerfSwitchReader perf_switches_;
   std::map<CpuId, LineNumber> waiting_markers_;
   std::map<CpuId, LineNumber> cut_switches_;
   Time latest_{};

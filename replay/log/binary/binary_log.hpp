@@ -5,13 +5,17 @@
 #include <string_view>
 
 #include "log/log_file.hpp"
+#include "log/range_cutter.hpp"
 #include "support/progress.hpp"
 
 namespace ringside::log {
 
 bool looks_like_binary_log(std::string_view head) noexcept;
 /// A cut or damaged file gives its whole chunks, gaps and a finding. Throws InputError.
-LogFile read_binary_log(std::string_view bytes, const support::Progress& progress = {});
+/// Given a range, it keeps only that, and may throw EmptyRange.
+LogFile read_binary_log(const Spool& bytes, const support::Progress& progress = {},
+                        const std::optional<Range>& range = std::nullopt);
+LogFile read_binary_log(std::string_view bytes);
 void write_binary_log(const LogFile& file, std::ostream& output);
 
 }  // namespace ringside::log

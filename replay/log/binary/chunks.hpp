@@ -10,24 +10,48 @@
 
 #include <ringside/detail/binary_format.hpp>
 
+#include "log/binary/number_map.hpp"
 #include "log/log.hpp"
 
 namespace ringside::log {
 
-/// Its views are into the file's bytes.
-struct BinaryChunks {
+/// The names of a file. Many numbers may have one, so each different text is kept once.
+class StoredNames {
+ public:
   struct Name {
     std::string_view text;
     std::uint8_t traits = 0;
   };
+
+  void set(detail::NameKind kind, std::uint32_t number, Name name) {
+    numbers_[raw(kind)][number] = raw(texts_.intern(static_cast<char>(name.traits) + std::string(name.text)));
+  }
+  [[nodiscard]] std::optional<Name> find(detail::NameKind kind, std::uint32_t number) const {
+    const std::uint32_t text = numbers_[raw(kind)].find(number);
+    if (text == NumberMap::kAbsent) return std::nullopt;
+    const std::string_view stored = texts_[Text{text}];
+    return Name{stored.substr(1), static_cast<std::uint8_t>(stored[0])};
+  }
+  [[nodiscard]] const NumberMap& numbers_of(detail::NameKind kind) const { return numbers_[raw(kind)]; }
+
+ private:
+  enum class Text : std::uint32_t {};
+  NameTable<Text> texts_;  ///< Each with its traits in front.
+  std::array<NumberMap, detail::kNameKindCount> numbers_;
+};
+
+struct BinaryChunks {
+  /// Where a chunk's events are in the file.
+  struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t bytes = 0;
+  };
   struct Stream {
-    std::map<std::uint64_t, std::string_view> chunks;  ///< By their place in the stream.
-    std::optional<std::uint64_t> count;                ///< How many were written, if the file's end says.
+    std::map<std::uint64_t, Extent> chunks;  ///< By their place in the stream.
+    std::optional<std::uint64_t> count;      ///< How many were written, if the file's end says.
   };
 
-  [[nodiscard]] const std::map<std::uint32_t, Name>& names_of(detail::NameKind kind) const { return names[raw(kind)]; }
-
-  std::array<std::map<std::uint32_t, Name>, detail::kNameKindCount> names;
+  StoredNames names;
   std::map<std::uint64_t, Stream> streams;
   bool is_ordered = false;
   Ticks origin{};
@@ -36,6 +60,6 @@ struct BinaryChunks {
 };
 
 /// Skips what is damaged or cut, with a finding in the log. Throws InputError and OutOfBytes.
-BinaryChunks split_into_chunks(std::string_view file, Log& log);
+BinaryChunks split_into_chunks(const Spool& file, Log& log);
 
 }  // namespace ringside::log

@@ -12,28 +12,37 @@ using detail::NameKind;
 BinaryNames::BinaryNames(const BinaryChunks& chunks, Log& log) : chunks_(chunks), log_(log) {
   if (!chunks.is_ordered && !chunks.streams.empty()) return;
   // A converted log keeps its order of names, and those that no event uses.
-  for (const NameKind kind : {NameKind::thread, NameKind::lock}) {
-    for (const auto& [number, name] : chunks.names_of(kind)) look_up(kind, number);
-  }
+  const auto enter_all = [&](NameKind named, NameKind kind) {
+    chunks.names.numbers_of(named).for_each([&](std::uint32_t number) { look_up(kind, number); });
+  };
+  enter_all(NameKind::thread, NameKind::thread);
+  enter_all(NameKind::source, NameKind::scope);
+  chunks.names.numbers_of(NameKind::condition).for_each([&](std::uint32_t number) {
+    if ((stored_name(NameKind::condition, number).second & LockTraits::kFutex) != 0) look_up(NameKind::condition, number);
+  });
+  enter_all(NameKind::stack, NameKind::site);
+  enter_all(NameKind::lock, NameKind::lock);
 }
 
 std::uint32_t BinaryNames::look_up(NameKind kind, std::uint32_t number) {
-  const auto [entry, is_new] = ids_[raw(kind)].try_emplace(number);
-  if (is_new) entry->second = enter(kind, number);
-  recent_[raw(kind)][number % kRecent] = {number, entry->second};
-  return entry->second;
+  std::uint32_t& id = ids_[raw(kind)][number];
+  if (id == NumberMap::kAbsent) id = enter(kind, number);
+  recent_[raw(kind)][number % kRecent] = {number, id};
+  return id;
 }
 
 std::pair<std::string, std::uint8_t> BinaryNames::stored_name(NameKind kind, std::uint32_t number) const {
-  const auto found = chunks_.names_of(kind).find(number);
-  if (found != chunks_.names_of(kind).end()) return {std::string(found->second.text), found->second.traits};
+  if (const std::optional<StoredNames::Name> name = chunks_.names.find(kind, number))
+    return {std::string(name->text), name->traits};
   return {fmt::format("{}{}", kind == NameKind::thread ? "" : "unnamed-", number), 0};
 }
 
 std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
   auto [text, traits] = stored_name(kind, number);
+  std::optional<std::uint32_t> site;
   if ((traits & LockTraits::kNamedForSite) != 0) {
-    text = stored_name(NameKind::site, require_integer<std::uint32_t>(text, "a site", 0)).first;
+    site = require_integer<std::uint32_t>(text, "a site", 0);
+    text = stored_name(NameKind::site, *site).first;
   }
   switch (kind) {
     case NameKind::thread: {
@@ -41,28 +50,55 @@ std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
       describe_thread(thread, number);
       return raw(thread);
     }
-    case NameKind::lock: {
-      const LockId lock = log_.locks.add_distinct(text);
-      if ((traits & LockTraits::kDeclared) != 0) {
-        log_.declarations[lock] = {(traits & LockTraits::kShared) != 0, (traits & LockTraits::kLateRelease) != 0,
-                                   (traits & LockTraits::kNonRecursive) != 0};
-      }
-      return raw(lock);
+    case NameKind::lock: return raw(enter_lock(number, text, traits, site));
+    case NameKind::site: return raw(enter_site(number, text));
+    case NameKind::frame: return raw(log_.frames.intern(text));
+    case NameKind::scope: {
+      const ScopeId scope = log_.scopes.intern(text);
+      if (const std::optional<StoredNames::Name> source = chunks_.names.find(NameKind::source, number))
+        log_.scope_sources.try_emplace(scope, source->text);
+      return raw(scope);
     }
-    case NameKind::site: return raw(log_.sites.intern(text));
-    case NameKind::scope: return raw(log_.scopes.intern(text));
     case NameKind::fiber: return raw(log_.fibers.intern(text));
-    default: return raw(log_.conditions.add_distinct(text));
+    default: {
+      const ConditionId condition = log_.conditions.add_distinct(text);
+      if ((traits & LockTraits::kFutex) != 0) log_.declare_futex(condition);
+      return raw(condition);
+    }
   }
 }
 
-void BinaryNames::describe_thread(ThreadId thread, std::uint32_t number) {
-  const std::map<std::uint32_t, BinaryChunks::Name>& labels = chunks_.names_of(NameKind::label);
-  const std::map<std::uint32_t, BinaryChunks::Name>& processes = chunks_.names_of(NameKind::process);
-  if (labels.contains(number)) log_.thread_labels[thread] = labels.at(number).text;
-  if (processes.contains(number)) {
-    log_.thread_processes[thread] = require_integer<std::uint32_t>(processes.at(number).text, "a process", 0);
+LockId BinaryNames::enter_lock(std::uint32_t number, std::string_view name, std::uint8_t traits,
+                               std::optional<std::uint32_t> site) {
+  const bool is_first = !log_.locks.find(name);
+  const LockId lock = log_.locks.add_distinct(name);
+  log_.declare(lock, LockDeclaration::from(traits));
+  if (!is_first || !log_.declaration_of(lock)) return lock;
+  if (const std::optional<StoredNames::Name> origin = chunks_.names.find(NameKind::origin, number)) {
+    log_.origins[lock] = id_of<SiteId>(NameKind::site, require_integer<std::uint32_t>(origin->text, "a site", 0));
+  } else if (site && chunks_.names.find(NameKind::stack, *site)) {
+    log_.origins[lock] = id_of<SiteId>(NameKind::site, *site);
   }
+  return lock;
+}
+
+SiteId BinaryNames::enter_site(std::uint32_t number, std::string_view name) {
+  const std::optional<StoredNames::Name> frames = chunks_.names.find(NameKind::stack, number);
+  if (!frames || frames->text.empty()) return log_.sites.intern(name);
+  const SiteId site = log_.sites.add_distinct(name);
+  for (std::string_view rest = frames->text; !rest.empty();) {
+    const std::string_view frame = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(frame.size() + 1, rest.size()));
+    log_.stacks[site].push_back(id_of<FrameId>(NameKind::frame, require_integer<std::uint32_t>(frame, "a frame", 0)));
+  }
+  return site;
+}
+
+void BinaryNames::describe_thread(ThreadId thread, std::uint32_t number) {
+  if (const std::optional<StoredNames::Name> label = chunks_.names.find(NameKind::label, number))
+    log_.thread_labels[thread] = label->text;
+  if (const std::optional<StoredNames::Name> process = chunks_.names.find(NameKind::process, number))
+    log_.thread_processes[thread] = require_integer<std::uint32_t>(process->text, "a process", 0);
 }
 
 }  // namespace ringside::log

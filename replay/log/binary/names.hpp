@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -34,11 +33,13 @@ class BinaryNames {
   std::uint32_t look_up(detail::NameKind kind, std::uint32_t number);
   [[nodiscard]] std::pair<std::string, std::uint8_t> stored_name(detail::NameKind kind, std::uint32_t number) const;
   std::uint32_t enter(detail::NameKind kind, std::uint32_t number);
+  LockId enter_lock(std::uint32_t number, std::string_view name, std::uint8_t traits, std::optional<std::uint32_t> site);
+  SiteId enter_site(std::uint32_t number, std::string_view name);
   void describe_thread(ThreadId thread, std::uint32_t number);
 
   const BinaryChunks& chunks_;
   Log& log_;
-  std::array<std::unordered_map<std::uint32_t, std::uint32_t>, detail::kNameKindCount> ids_;
+  std::array<NumberMap, detail::kNameKindCount> ids_;
   std::vector<std::array<Recent, kRecent>> recent_{detail::kNameKindCount};
 };
 

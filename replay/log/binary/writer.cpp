@@ -18,18 +18,10 @@ void write_names(const NameTable<Id>& names, NameKind kind, BinaryWriter& writer
   for (std::uint32_t number = 0; number < names.size(); ++number) writer.name(kind, number, names[Id{number}]);
 }
 
-std::uint8_t traits_of(const std::optional<LockDeclaration>& lock) {
-  if (!lock) return 0;
-  return static_cast<std::uint8_t>(LockTraits::kDeclared | (lock->shared ? LockTraits::kShared : 0) |
-                                   (lock->late_release ? LockTraits::kLateRelease : 0) |
-                                   (lock->non_recursive ? LockTraits::kNonRecursive : 0));
-}
-
 StoredEvent stored(const Event& event) {
-  const bool may_have_site = event.names_a_lock() || event.names_a_condition();
-  const std::uint32_t site = may_have_site && event.site() ? raw(*event.site()) + 1 : 0;
+  const std::uint32_t site = event.site() ? raw(*event.site()) + 1 : 0;
   return {Ticks{raw(event.time)}, event.kind(), raw(event.thread), event.subject(),
-          may_have_site ? site : event.detail()};
+          may_have_site(event.kind()) ? site : event.detail()};
 }
 
 }  // namespace
@@ -41,10 +33,22 @@ void write_binary_log(const LogFile& file, std::ostream& output) {
   write_names(log.sites, NameKind::site, writer);
   write_names(log.scopes, NameKind::scope, writer);
   write_names(log.fibers, NameKind::fiber, writer);
-  write_names(log.conditions, NameKind::condition, writer);
-  for (std::uint32_t lock = 0; lock < log.locks.size(); ++lock) {
-    writer.name(NameKind::lock, lock, log.locks[LockId{lock}], traits_of(log.declaration_of(LockId{lock})));
+  write_names(log.frames, NameKind::frame, writer);
+  for (std::uint32_t number = 0; number < log.conditions.size(); ++number) {
+    writer.name(NameKind::condition, number, log.conditions[ConditionId{number}],
+                log.is_futex(ConditionId{number}) ? LockTraits::kFutex : 0);
   }
+  for (std::uint32_t lock = 0; lock < log.locks.size(); ++lock) {
+    const std::optional<LockDeclaration> declaration = log.declaration_of(LockId{lock});
+    writer.name(NameKind::lock, lock, log.locks[LockId{lock}], declaration ? declaration->traits() : 0);
+  }
+  for (const auto& [site, stack] : log.stacks) {
+    std::string numbers;
+    for (const FrameId frame : stack) numbers += (numbers.empty() ? "" : " ") + std::to_string(raw(frame));
+    writer.name(NameKind::stack, raw(site), numbers);
+  }
+  for (const auto& [lock, site] : log.origins) writer.name(NameKind::origin, raw(lock), std::to_string(raw(site)));
+  for (const auto& [scope, source] : log.scope_sources) writer.name(NameKind::source, raw(scope), source);
   for (const auto& [thread, label] : log.thread_labels) writer.name(NameKind::label, raw(thread), label);
   for (const auto& [thread, process] : log.thread_processes) {
     writer.name(NameKind::process, raw(thread), std::to_string(process));

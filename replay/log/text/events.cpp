@@ -56,9 +56,9 @@ Event TextParser::other_event(Time time, ThreadId thread, EventKind kind) {
   switch (kind) {
     case EventKind::context_switch: return switch_event(time, thread);
     case EventKind::lost_switches: {
-      constexpr std::string_view kForm = "TIME 0 lost cpu=CPU";
-      require_fields(4, 4, kForm);
-      return Event::of_lost_switches(time, cpu_in(value_of(3, "cpu", kForm)));
+      constexpr std::string_view kForm = "TIME 0 lost cpu=CPU [explained]";
+      require_fields(4, fields_.size() > 4 && is_keyword(fields_[4].text, "explained") ? 5 : 4, kForm);
+      return Event::of_lost_switches(time, cpu_in(value_of(3, "cpu", kForm)), fields_.size() == 5);
     }
     case EventKind::begin:
       require_fields(4, 4, "TIME THREAD begin SCOPE");
@@ -72,7 +72,24 @@ Event TextParser::other_event(Time time, ThreadId thread, EventKind kind) {
       return Event::of_thread(time, thread, kind, require_integer<std::uint32_t>(count, "the count", line_));
     }
     case EventKind::start:
-    case EventKind::exit: require_fields(3, 3, "TIME THREAD start|exit"); return Event::of_thread(time, thread, kind);
+    case EventKind::exit:
+    case EventKind::unblock:
+      require_fields(3, 3, "TIME THREAD start|exit|unblock");
+      return Event::of_thread(time, thread, kind);
+    case EventKind::stall: {
+      constexpr std::string_view kForm = "TIME THREAD stall us=MICROSECONDS";
+      require_fields(4, 4, kForm);
+      return Event::of_thread(time, thread, kind,
+                              require_integer<std::uint32_t>(value_of(3, "us", kForm), "the length", line_));
+    }
+    case EventKind::create:
+    case EventKind::join:
+    case EventKind::block:
+    case EventKind::wake: {
+      constexpr std::string_view kForm = "TIME THREAD create|join|block|wake OTHER [at=SITE]";
+      require_fields(4, 5, kForm);
+      return Event::on_thread(time, thread, kind, log_.threads.intern(fields_[3].text), site_in(4, kForm));
+    }
     case EventKind::await:
     case EventKind::resume:
     case EventKind::notify: {

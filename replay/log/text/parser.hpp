@@ -8,9 +8,9 @@
 
 namespace ringside::log {
 
-enum class Keyword : std::uint8_t { ringside, lock, thread, process, ring, ticks, pause, calibrate, expect };
-inline constexpr std::array<std::string_view, 9> kKeywords{"ringside", "lock",  "thread",    "process", "ring",
-                                                           "ticks",    "pause", "calibrate", "expect"};
+enum class Keyword : std::uint8_t { ringside, lock, thread, process, ring, ticks, pause, calibrate, expect, stack, futex, scope, caveat };
+inline constexpr std::array<std::string_view, 13> kKeywords{"ringside", "lock",  "thread",    "process", "ring",
+                                                           "ticks",    "pause", "calibrate", "expect", "stack", "futex", "scope", "caveat"};
 
 /// Adds the text log's statements to a log, a line at a time. Throws InputError.
 class TextParser {
@@ -25,6 +25,7 @@ class TextParser {
   void read_header() const;
   void read_declaration();
   void read_thread_label();
+  void read_stack();
   void read_ring();
   void read_ticks();
   void read_pause();

@@ -21,7 +21,7 @@ bool has_statement_shape(Fields fields) {
              is_keyword(field.text, "late-release");
     });
   }
-  if (keyword) return to_number<double>(fields[1].text).has_value();
+  if (keyword && keyword < Keyword::stack) return to_number<double>(fields[1].text).has_value();
   return fields.size() > 2 && to_number<double>(fields[0].text) &&
          (find_keyword<EventKind>(fields[2].text, kEventVerbs) || find_keyword<RingVerb>(fields[2].text, kRingVerbs));
 }
@@ -96,12 +96,13 @@ LogFile parse_text_log(std::string_view text) {
 }
 
 void add_statements(std::string_view text, LogFile& file) {
+  const LineNumber last_event = file.trace.events.empty() ? 0 : file.trace.events.back().line;
   std::istringstream input{std::string(text)};
   LineReader lines(input);
   TextParser parser(file);
   FieldSplitter splitter;
   while (const std::optional<std::span<char>> line = lines.next()) {
-    const LineNumber number = file.trace.events.size() + lines.line();
+    const LineNumber number = last_event + lines.line();
     if (const Fields fields = splitter.split(*line, number); !fields.empty()) parser.read(fields, number);
   }
 }

@@ -25,6 +25,18 @@ void TextParser::read_statement() {
     case Keyword::pause: return read_pause();
     case Keyword::calibrate: return read_spin_request();
     case Keyword::expect: return read_expectation();
+    case Keyword::stack: return read_stack();
+    case Keyword::futex:
+      require_fields(2, 2, "futex CONDITION");
+      return log_.declare_futex(log_.conditions.intern(fields_[1].text));
+    case Keyword::scope:
+      require_fields(3, 3, "scope SCOPE at=SOURCE");
+      log_.scope_sources[log_.scopes.intern(fields_[1].text)] = value_of(2, "at", "scope SCOPE at=SOURCE");
+      return;
+    case Keyword::caveat:
+      require_fields(2, 2, "caveat TEXT");
+      log_.caveats.emplace_back(fields_[1].text);
+      return;
   }
 }
 
@@ -38,8 +50,9 @@ void TextParser::read_header() const {
 }
 
 void TextParser::read_declaration() {
-  constexpr std::string_view kForm = "lock NAME mutex|shared [late-release] [non-recursive]";
-  require_fields(3, 5, kForm);
+  constexpr std::string_view kForm = "lock NAME mutex|shared [late-release] [non-recursive] [prefers-writers] [at=SITE]";
+  require_fields(3, 7, kForm);
+  std::optional<SiteId> origin;
   LockDeclaration declaration{.shared = is_keyword(fields_[2].text, "shared")};
   if (!declaration.shared && !is_keyword(fields_[2].text, "mutex")) refuse_field(2, kForm);
   for (std::size_t index = 3; index < fields_.size(); ++index) {
@@ -47,15 +60,25 @@ void TextParser::read_declaration() {
       declaration.late_release = true;
     } else if (is_keyword(fields_[index].text, "non-recursive")) {
       declaration.non_recursive = true;
+    } else if (is_keyword(fields_[index].text, "prefers-writers")) {
+      declaration.prefers_writers = true;
     } else {
-      refuse_field(index, kForm);
+      origin = log_.sites.intern(value_of(index, "at", kForm));
     }
   }
   const LockId lock = intern_lock(fields_[1].text);
-  if (log_.declarations.try_emplace(lock, declaration).first->second != declaration) {
+  if (log_.declaration_of(lock).value_or(declaration) != declaration) {
     refuse(fmt::format("lock {} was declared differently before", support::excerpt(fields_[1].text)));
   }
+  log_.declare(lock, declaration);
+  if (origin) log_.origins[lock] = *origin;
   if (!declaration.shared) note_use(lock, LockUse::mutex);
+}
+
+void TextParser::read_stack() {
+  require_fields(3, fields_.size(), "stack SITE FRAME...");
+  Stack& stack = log_.stacks[log_.sites.intern(fields_[1].text)] = {};
+  for (const Field& frame : fields_.subspan(2)) stack.push_back(log_.frames.intern(frame.text));
 }
 
 void TextParser::read_thread_label() {

@@ -10,11 +10,16 @@
 namespace ringside::log {
 namespace {
 
+std::string site_operand(const Log& log, std::optional<SiteId> site) {
+  return site ? " at=" + as_field(log.sites[*site]) : "";
+}
+
 std::string operands_of(const Log& log, const Event& event) {
-  if (event.names_a_lock() || event.names_a_condition()) {
-    const std::optional<SiteId> site = event.site();
-    return ' ' + as_field(event.names_a_lock() ? log.locks[event.lock()] : log.conditions[event.condition()]) +
-           (site ? " at=" + as_field(log.sites[*site]) : "");
+  if (may_have_site(event.kind())) {
+    const std::string subject = event.names_a_lock()        ? log.locks[event.lock()]
+                                : event.names_a_condition() ? log.conditions[event.condition()]
+                                                            : log.threads[event.other_thread()];
+    return ' ' + as_field(subject) + site_operand(log, event.site());
   }
   if (event.counts_drops() && event.dropped() != 0) return fmt::format(" dropped={}", event.dropped());
   switch (event.kind()) {
@@ -23,7 +28,8 @@ std::string operands_of(const Log& log, const Event& event) {
       return fmt::format(" {} cpu={} reason={}", as_field(log.threads[change.new_thread]), raw(change.cpu),
                          name_of(change.reason));
     }
-    case EventKind::lost_switches: return fmt::format(" cpu={}", raw(event.cpu()));
+    case EventKind::lost_switches: return fmt::format(" cpu={}{}", raw(event.cpu()), event.is_explained() ? " explained" : "");
+    case EventKind::stall: return fmt::format(" us={}", event.subject());
     case EventKind::begin: return ' ' + as_field(log.scopes[event.scope()]);
     case EventKind::attach:
     case EventKind::detach: return ' ' + as_field(log.fibers[event.fiber()]);
@@ -43,7 +49,7 @@ class DeclarationWriter {
 
   /// The declarations up to the first undeclared lock. That is usually all of them.
   void write_leading() {
-    while (log_.declarations.contains(LockId{written_})) write(LockId{written_++});
+    while (log_.declaration_of(LockId{written_})) write(LockId{written_++});
   }
 
  private:
@@ -52,7 +58,9 @@ class DeclarationWriter {
     if (!declaration) return;
     output_ << "lock " << as_field(log_.locks[lock]) << (declaration->shared ? " shared" : " mutex")
             << (declaration->late_release ? " late-release" : "")
-            << (declaration->non_recursive ? " non-recursive" : "") << '\n';
+            << (declaration->non_recursive ? " non-recursive" : "")
+            << (declaration->prefers_writers ? " prefers-writers" : "")
+            << (log_.origins.contains(lock) ? site_operand(log_, log_.origins.at(lock)) : "") << '\n';
   }
 
   const Log& log_;
@@ -72,6 +80,19 @@ void write_ring(const LogFile& file, const RingSetup& ring, std::ostream& output
 
 void write_header(std::ostream& output) { output << "ringside " << kTextLogVersion << '\n'; }
 
+void write_descriptions(const Log& log, std::ostream& output) {
+  for (const auto& [scope, source] : log.scope_sources)
+    output << "scope " << as_field(log.scopes[scope]) << " at=" << as_field(source) << '\n';
+  for (std::uint32_t number = 0; number < log.conditions.size(); ++number) {
+    if (log.is_futex(ConditionId{number})) output << "futex " << as_field(log.conditions[ConditionId{number}]) << '\n';
+  }
+  for (const auto& [site, stack] : log.stacks) {
+    output << "stack " << as_field(log.sites[site]);
+    for (const FrameId frame : stack) output << ' ' << as_field(log.frames[frame]);
+    output << '\n';
+  }
+}
+
 void write_trace(const Log& log, std::ostream& output) {
   for (const auto& [thread, label] : log.thread_labels) {
     output << "thread " << as_field(log.threads[thread]) << ' ' << as_field(label) << '\n';
@@ -81,6 +102,7 @@ void write_trace(const Log& log, std::ostream& output) {
     output << "process " << process << ' ' << as_field(log.threads[thread]) << '\n';
   }
 
+  write_descriptions(log, output);
   DeclarationWriter declarations(log, output);
   declarations.write_leading();
   for (const Event& event : log.events) {
@@ -118,6 +140,7 @@ void write_text_log(const LogFile& file, std::ostream& output, std::string_view 
 
 void write_fixture_script(const LogFile& file, std::ostream& output) {
   const FixtureScript& script = file.script;
+  for (const std::string& caveat : file.trace.caveats) output << "caveat " << as_field(caveat) << '\n';
   if (script.ring) write_ring(file, *script.ring, output);
   for (const TickInterval& interval : script.tick_intervals) {
     output << "ticks " << raw(interval.start) << ' ' << raw(interval.end) << ' ' << raw(interval.frequency) << '\n';

@@ -5,8 +5,10 @@
 #include <variant>
 
 #include "analysis/finding_message.hpp"
+#include "analysis/locks/families.hpp"
 #include "check/figures.hpp"
 #include "check/statements.hpp"
+#include "report/lock_ranking.hpp"
 #include "report/text/table.hpp"
 #include "support/json_writer.hpp"
 
@@ -21,7 +23,8 @@ class JsonReport {
   void write() {
     json_.object([&] {
       if (options_.file) json_.member("file", *options_.file);
-      json_.objects("locks", analysis_.selected_locks(), [&](LockId lock) { write_lock(lock); });
+      json_.objects("locks", analysis_.selected_locks(), [&](const analysis::LockResult* lock) { write_lock(*lock); });
+      json_.objects("families", analysis_.families, [&](const analysis::LockFamily& family) { write_family(family); });
       write_conditions();
       json_.key("sched").object([&] { write_schedule(); });
       write_scopes_and_fibers();
@@ -29,6 +32,8 @@ class JsonReport {
       write_clock();
       json_.member("gaps", analysis_.gaps);
       json_.member("dropped", analysis_.dropped);
+      json_.member("stalled_ns", analysis_.stalled);
+      json_.array("caveats", log_.caveats, [&](const std::string& caveat) { json_.value(caveat); });
       write_verdict();
     });
   }
@@ -49,19 +54,41 @@ class JsonReport {
     for (const check::NamedFigure& figure : figures) write_figure(figure);
   }
 
-  void write_lock(LockId id) {
-    const LockTimeline& lock = analysis_.locks[raw(id)];
-    const analysis::LockCost& cost = analysis_.costs[raw(id)];
-    json_.member("name", log_.locks[id]);
-    write_figures(check::figures_of(lock, cost));
-    write_cost(cost);
-    json_.array("threads", lock.threads(), [&](const LockThread& thread) {
-      if (analysis_.selection.has(thread.id())) json_.object([&] { write_lock_thread(thread, cost.end); });
+  void write_lock(const analysis::LockResult& lock) {
+    json_.member("name", log_.locks[lock.id]);
+    write_figures(check::figures_of(lock));
+    write_cost(lock.cost);
+    json_.objects("blame", analysis::blame_by_line(log_, lock.cost.blame), [&](const analysis::Blame& blame) { write_blame(blame); });
+    json_.array("threads", lock.users, [&](const analysis::LockUser& user) {
+      if (analysis_.selection.has(user.id)) json_.object([&] { write_lock_thread(lock, user); });
+    });
+  }
+
+  void write_family(const analysis::LockFamily& family) {
+    json_.member("name", family.name);
+    json_.member("locks", family.locks);
+    json_.member("lost_ns", family.cost.lost);
+    json_.member("obtains", family.cost.obtains);
+    write_cost(family.cost);
+    write_stack("made_at", log_.origins.contains(family.first) ? std::optional(log_.origins.at(family.first)) : std::nullopt);
+    json_.objects("blame", ranked_blame(log_, family.cost), [&](const BlameRow& row) {
+      write_blame(row.lines);
+      write_stack("holder_stack", row.worst_stacks.holder);
+      write_stack("waiter_stack", row.worst_stacks.waiter);
     });
   }
 
   void write_site(std::string_view key, std::optional<SiteId> site) {
-    json_.member(key, site ? std::optional<std::string_view>(log_.sites[*site]) : std::nullopt);
+    json_.member(key, site ? std::optional(log_.site_name(*site)) : std::nullopt);
+  }
+
+  void write_stack(std::string_view key, std::optional<SiteId> site) {
+    json_.array(key, site ? log_.frames_of(*site) : std::vector<std::string_view>(),
+                [&](std::string_view frame) { json_.value(frame); });
+  }
+
+  void write_lock_name(std::string_view key, LockId lock) {
+    json_.member(key, lock == analysis::kNoLock ? std::nullopt : std::optional(log_.locks[lock]));
   }
 
   void write_spread(std::string_view key, const analysis::Spread& spread) {
@@ -76,41 +103,53 @@ class JsonReport {
     write_spread("contended_waits", cost.waits);
     write_spread("holds", cost.holds);
     write_figures(check::holder_off_cpu_of(cost));
-    json_.objects("blame", cost.blame, [&](const analysis::Blame& blame) {
-      write_site("holder_site", blame.holder);
-      write_site("waiter_site", blame.waiter);
-      json_.member("ns", blame.time);
-    });
+  }
+
+  void write_blame(const analysis::Blame& blame) {
+    write_site("holder_site", blame.holder);
+    write_site("waiter_site", blame.waiter);
+    json_.member("ns", blame.time);
+  }
+
+  void write_condition(std::string_view name, const analysis::ConditionResult& condition) {
+    json_.member("name", name);
+    write_spread("sleeps", condition.sleeps);
+    write_figure(check::open_time_of(condition));
+    write_figure(check::notifies_of(condition));
   }
 
   void write_conditions() {
     json_.objects("conditions", std::views::iota(0U, log_.conditions.size()), [&](std::uint32_t number) {
-      const analysis::ConditionResult& condition = analysis_.conditions[number];
-      json_.member("name", log_.conditions[log::ConditionId{number}]);
-      write_spread("sleeps", condition.sleeps);
-      write_figure(check::open_time_of(condition));
-      write_figure(check::notifies_of(condition));
+      write_condition(log_.conditions[log::ConditionId{number}], analysis_.conditions[number]);
+    });
+    json_.objects("condition_families", analysis_.condition_families, [&](const analysis::ConditionFamily& family) {
+      write_condition(family.name, family);
+      json_.member("conditions", family.conditions);
+      json_.member("futex", family.is_futex);
+      write_stack("sleeper_stack", main_site(log_, family.sleep_sites));
+      write_stack("waker_stack", main_site(log_, family.waker_sites));
     });
   }
 
   void write_cycle(const analysis::Cycle& cycle) {
     json_.objects("cycle", cycle, [&](const analysis::CycleStep& step) {
       json_.member("thread", log_.threads[step.thread]);
-      json_.member("holds", log_.locks[step.held]);
+      write_lock_name("holds", step.held);
       write_site("hold_site", step.hold_site);
-      json_.member("wants", log_.locks[step.wanted]);
+      write_lock_name("wants", step.wanted);
       write_site("wait_site", step.wait_site);
     });
   }
 
-  void write_lock_thread(const LockThread& thread, Time end) {
-    write_thread_name(thread.id());
-    write_figures(check::figures_of(thread));
-    json_.member("open_wait_ns", elapsed(thread.waiting_since().value_or(end), end));
-    json_.member("lost_ns", thread.lost_time(end));
-    json_.member("first_ns", thread.first_time());
-    json_.member("last_ns", thread.last_time());
+  void write_lock_thread(const analysis::LockResult& lock, const analysis::LockUser& user) {
+    write_thread_name(user.id);
+    write_figures(check::figures_of(user));
+    json_.member("open_wait_ns", elapsed(user.waiting_since.value_or(lock.end), lock.end));
+    json_.member("lost_ns", user.lost);
+    json_.member("first_ns", user.first_time);
+    json_.member("last_ns", user.last_time);
     if (!options_.detail) return;
+    const LockThread& thread = *analysis_.timelines[raw(lock.id)].find(user.id);
     json_.objects("segments", thread.segments(), [&](const Segment& segment) {
       json_.member("from_event", segment.from());
       json_.member("to_event", segment.to());
@@ -118,7 +157,7 @@ class JsonReport {
     });
     json_.objects("marks", thread.marks(), [&](const Mark& mark) {
       json_.member("event", mark.event);
-      json_.member("site", log_.sites[mark.site]);
+      write_site("site", mark.site);
     });
   }
 
@@ -142,12 +181,15 @@ class JsonReport {
   }
 
   void write_scheduled_thread(const ThreadSchedule& thread) {
-    const OffCpu off_cpu = thread.wait_totals();
+    const OffCpu& off_cpu = thread.wait_totals();
     Duration waited{};
     for (const OffCpu::value_type& part : off_cpu) waited += part.second.time;
     write_thread_name(thread.id());
     json_.member("run_ns", thread.run_total().time);
     json_.member("wait_ns", waited);
+    json_.member("runnable_ns", thread.runnable());
+    if (analysis_.unexplained_sleep.contains(thread.id()))
+      json_.member("unexplained_sleep_ns", analysis_.unexplained_sleep.at(thread.id()));
     write_off_cpu(off_cpu, waited + thread.run_total().time);
     if (!options_.detail) return;
     json_.objects("runs", thread.runs(), [&](const Run& run) {
@@ -164,12 +206,46 @@ class JsonReport {
     });
   }
 
+  void write_instance(const ScopeTotals& scope, std::size_t rank) {
+    const ScopeInstance& instance = scope.longest[rank];
+    json_.member("thread", log_.threads[instance.thread]);
+    json_.member("from_ns", instance.from);
+    json_.member("ns", instance.length);
+    json_.member("self_ns", instance.self);
+    json_.member("lock_wait_ns", instance.lock_wait);
+    json_.objects("children", instance.children, [&](const ScopeInstance::Child& child) {
+      json_.member("name", log_.scopes[child.id]);
+      json_.member("count", child.total.count);
+      json_.member("ns", child.total.time);
+    });
+    const auto waits = analysis_.instance_waits.find({scope.id, rank});
+    json_.objects("lock_waits", waits == analysis_.instance_waits.end() ? std::vector<analysis::InstanceWait>() : waits->second,
+                  [&](const analysis::InstanceWait& wait) {
+                    write_lock_name("lock", wait.lock);
+                    json_.member("holder", log_.threads[wait.holder]);
+                    write_site("holder_site", wait.holder_site);
+                    json_.member("ns", wait.time);
+                  });
+    write_off_cpu(instance.off_cpu, instance.length);
+  }
+
   void write_scopes_and_fibers() {
     json_.objects("scopes", analysis_.scopes.scopes(), [&](const ScopeTotals& scope) {
       json_.member("name", log_.scopes[scope.id]);
       write_figures(check::figures_of(scope));
       write_figures(check::percentiles_of(analysis_.scope_lengths[raw(scope.id)]));
       write_off_cpu(scope.off_cpu, scope.total);
+      if (log_.scope_sources.contains(scope.id)) json_.member("source", log_.scope_sources.at(scope.id));
+      json_.objects("longest", std::views::iota(std::size_t{0}, scope.longest.size()),
+                    [&](std::size_t rank) { write_instance(scope, rank); });
+    });
+    json_.objects("calls", analysis_.scopes.calls(), [&](const ScopeCall& call) {
+      json_.member("name", log_.scopes[call.id]);
+      json_.member("parent", call.parent == ScopeCall::kNone ? std::nullopt : std::optional(call.parent));
+      json_.member("count", call.count);
+      json_.member("total_ns", call.total);
+      json_.member("self_ns", call.self);
+      json_.member("max_ns", call.longest);
     });
     json_.objects("fibers", analysis_.fibers.fibers(), [&](const Fiber& fiber) {
       json_.member("name", log_.fibers[fiber.id]);
@@ -198,6 +274,7 @@ class JsonReport {
       json_.member("message", analysis::message_of(finding, analysis_));
       if (finding.cycle) write_cycle(analysis_.cycles[*finding.cycle]);
     });
+    json_.member("suppressed", analysis_.suppressed);
     json_.objects("failures", replay_.failures, [&](const check::Failure& failure) {
       json_.member("kind", check::name_of(failure.kind));
       json_.member("line", failure.line);

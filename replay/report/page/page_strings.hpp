@@ -10,9 +10,10 @@
 
 namespace ringside::report {
 
-/// Cut short, since a name may be megabytes long.
+/// Cut short, since a name may be megabytes long. The middle goes, as a C++ name ends with its member, file and line.
 inline std::string abridged(std::string_view text, std::size_t longest = 200) {
-  return text.size() <= longest ? std::string(text) : std::string(text.substr(0, longest)) + "…";
+  if (text.size() <= longest) return std::string(text);
+  return std::string(text.substr(0, longest / 3)) + "…" + std::string(text.substr(text.size() - longest * 2 / 3));
 }
 
 /// The names in a page's timeline, each stored once, and no more of them than keeps the page small. 0 is the empty one.

@@ -5,7 +5,6 @@
 #include <queue>
 
 #include "analysis/spans.hpp"
-#include "report/lock_ranking.hpp"
 #include "report/page/page_strings.hpp"
 #include "report/ranking.hpp"
 
@@ -17,6 +16,7 @@ constexpr std::uint64_t kExactWaits = 60'000;
 constexpr std::uint64_t kBuckets = 200'000;
 constexpr std::size_t kThreads = 300;
 constexpr std::uint32_t kLocksWithARow = 6;
+constexpr std::uint8_t kUnknownRow = 255;
 constexpr std::uint32_t kDeepestRow = 15;
 
 /// Admits only the longest spans that fit a budget. A first pass counts all lengths, and a second admits or refuses.
@@ -66,33 +66,24 @@ struct Row {
     Duration covered{};
     Duration waited{};
   };
+  struct Wait {
+    analysis::Span span;
+    analysis::MainHolder holder;
+    bool is_open;
+  };
   std::vector<analysis::Span> spans;
-  std::vector<std::pair<analysis::Span, analysis::ContendedWait>> waits;
+  std::vector<Wait> waits;
   std::vector<Bucket> buckets;
 };
 
 class Timeline {
  public:
-  explicit Timeline(const analysis::Analysis& analysis)
-      : analysis_(analysis),
-        locks_(ranked_locks(analysis)),
-        lock_rows_(analysis.locks.size(), kLocksWithARow),
-        threads_(analysis.log.threads.size()) {
-    for (std::uint32_t rank = 0; rank < std::min<std::size_t>(locks_.size(), kLocksWithARow); ++rank)
-      lock_rows_[raw(locks_[rank])] = rank;
+  explicit Timeline(const analysis::Analysis& analysis) : analysis_(analysis), threads_(analysis.log.threads.size()) {
     analysis::for_each_span(analysis, [&](const analysis::Span& span) { survey(span); });
     choose_threads();
-    analysis::for_each_span(analysis, [&](const analysis::Span& span) {
-      if (span.kind != analysis::SpanKind::waiting) add(span, nullptr);
-    });
-    for (const LockId id : locks_) {
-      const LockTimeline& lock = analysis.locks[raw(id)];
-      analysis::for_each_contended_wait(lock, [&](const analysis::ContendedWait& wait) {
-        add({analysis::SpanKind::waiting, wait.waiter, lock.time_of(wait.stint.from),
-             analysis::time_on(lock, wait.stint.to, analysis.costs[raw(id)].end), raw(id), 0, wait.stint.site},
-            &wait);
-      });
-    }
+    analysis::for_each_span(
+        analysis, [&](const analysis::Span& span) { add(span, nullptr); },
+        [&](const analysis::ContendedWait& wait) { add(analysis::span_of(wait.stint), &wait); });
   }
 
   void write(support::JsonWriter& json) {
@@ -102,9 +93,7 @@ class Timeline {
     spans_.write("summarisedSpans", json);
     waits_.write("summarisedWaits", json);
     json.key("threads").list([&] {
-      for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
-        if (!threads_[thread].rows.empty()) json.object([&] { write_thread(ThreadId{thread}, json); });
-      }
+      for (const ThreadId thread : shown_) json.object([&] { write_thread(thread, json); });
     });
     strings_.write(json);
   }
@@ -119,15 +108,25 @@ class Timeline {
     Duration active{};
   };
 
-  [[nodiscard]] RowKey key_of(const analysis::Span& span) const {
+  std::uint32_t row_of(LockId lock) {
+    if (lock_rows_.empty()) lock_rows_.resize(analysis_.log.locks.size(), kUnknownRow);
+    std::uint8_t& row = lock_rows_[raw(lock)];
+    if (row != kUnknownRow) return row;
+    const std::string name(analysis_.selection.names_locks() ? analysis_.log.locks[lock] : analysis_.log.locks.family(lock));
+    for (row = 0; row < kLocksWithARow && analysis_.families[row].name != name;) ++row;
+    return row;
+  }
+
+  RowKey key_of(const analysis::Span& span) {
     switch (span.kind) {
       case analysis::SpanKind::running:
       case analysis::SpanKind::preempted:
+      case analysis::SpanKind::io:
       case analysis::SpanKind::off_cpu: return {RowKind::cpu, 0};
       case analysis::SpanKind::fiber: return {RowKind::fiber, 0};
       case analysis::SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
       case analysis::SpanKind::asleep: return {RowKind::asleep, 0};
-      default: return {RowKind::lock, lock_rows_[span.subject]};
+      default: return {RowKind::lock, row_of(LockId{span.subject})};
     }
   }
 
@@ -145,6 +144,8 @@ class Timeline {
     for (const log::Finding& finding :
          std::span(analysis_.findings).first(std::min(analysis_.findings.size(), kThreads / 3))) {
       if (finding.event != log::kNoEvent) threads_[raw(analysis_.log.event(finding.event).thread)].has_finding = true;
+      if (!finding.cycle) continue;
+      for (const analysis::CycleStep& step : analysis_.cycles[*finding.cycle]) threads_[raw(step.thread)].has_finding = true;
     }
     // One holder may keep all the others waiting, so it counts double.
     const auto interest = [&](std::size_t place) {
@@ -156,6 +157,7 @@ class Timeline {
     for (const std::size_t place : ranked(threads_.size(), threads_.size(), interest)) {
       if (threads_[place].rows.empty()) continue;
       if (++shown > kThreads) threads_[place].rows.clear();
+      if (shown <= kThreads) shown_.push_back(static_cast<ThreadId>(place));
       rows += threads_[place].rows.size();
     }
     threads_left_out_ = shown - std::min(shown, kThreads);
@@ -170,7 +172,7 @@ class Timeline {
     if (thread.rows.empty()) return;
     Row& row = thread.rows[key_of(span)];
     if ((wait != nullptr ? waits_ : spans_).admits(elapsed(span.from, span.to))) {
-      return wait != nullptr ? row.waits.push_back({span, *wait}) : row.spans.push_back(span);
+      return wait != nullptr ? row.waits.push_back({span, wait->main_holder(), wait->is_open}) : row.spans.push_back(span);
     }
     row.buckets.resize(bucket_count_);
     const std::uint64_t end = offset_of(span.to);
@@ -186,11 +188,11 @@ class Timeline {
   [[nodiscard]] std::string label_of(RowKey key) const {
     constexpr std::array<std::string_view, 4> kLabels{"on a CPU", "fibers", "scopes", "asleep"};
     if (key.first != RowKind::lock) return key.second == 0 ? std::string(kLabels[raw(key.first)]) : "";
-    return key.second < kLocksWithARow ? abridged(analysis_.log.locks[locks_[key.second]]) : "other locks";
+    return key.second < kLocksWithARow ? abridged(analysis_.families[key.second].name) : "other locks";
   }
 
   void write_site(std::optional<SiteId> site, support::JsonWriter& json) {
-    json.value(site ? strings_.number_of(analysis_.log.sites[*site]) : 0);
+    json.value(site ? strings_.number_of(analysis_.log.site_name(*site)) : 0);
   }
 
   /// The start is written relative to the start of the previous span.
@@ -204,15 +206,17 @@ class Timeline {
 
   void write_row(Row& row, support::JsonWriter& json) {
     std::ranges::stable_sort(row.spans, {}, &analysis::Span::from);
-    std::ranges::stable_sort(row.waits, {}, [](const auto& wait) { return wait.first.from; });
+    std::ranges::stable_sort(row.waits, {}, [](const Row::Wait& wait) { return wait.span.from; });
     std::uint64_t last = 0;
     json.array("spans", row.spans, [&](const analysis::Span& span) { write_span(span, last, json); });
     last = 0;
-    json.array("waits", row.waits, [&](const std::pair<analysis::Span, analysis::ContendedWait>& wait) {
-      write_span(wait.first, last, json);
-      json.value(strings_.number_of(log::thread_title(analysis_.log, wait.second.first_holder)));
-      write_site(wait.second.holder_site, json);
-      json.value(raw(wait.second.stint.to) == analysis_.locks[wait.first.subject].event_count() ? 1 : 0);
+    json.array("waits", row.waits, [&](const Row::Wait& wait) {
+      write_span(wait.span, last, json);
+      json.value(strings_.number_of(log::thread_title(analysis_.log, wait.holder.thread)));
+      write_site(wait.holder.site, json);
+      json.value(std::lround(percent(wait.holder.time, elapsed(wait.span.from, wait.span.to))));
+      json.value(wait.holder.hand_offs);
+      json.value(wait.is_open ? 1 : 0);
     });
     last = 0;
     json.array("buckets", std::views::iota(std::uint64_t{0}, std::uint64_t{row.buckets.size()}),
@@ -240,9 +244,9 @@ class Timeline {
   }
 
   const analysis::Analysis& analysis_;
-  const std::vector<LockId> locks_;
-  std::vector<std::uint32_t> lock_rows_;
+  std::vector<std::uint8_t> lock_rows_;  ///< By LockId.
   std::vector<Thread> threads_;
+  std::vector<ThreadId> shown_;  ///< Those with a finding first, then by what they cost.
   Threshold spans_{kExactSpans};
   Threshold waits_{kExactWaits};
   std::size_t threads_left_out_ = 0;

@@ -8,6 +8,7 @@
 #include "report/ranking.hpp"
 #include "report/text/lock_summary.hpp"
 #include "report/text/sched_summary.hpp"
+#include "report/text/scope_summary.hpp"
 #include "support/terminal.hpp"
 
 namespace ringside::report {
@@ -68,11 +69,9 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
                           readable(elapsed(replay.analysis.first_time, replay.analysis.last_time)));
   }
   output << '\n';
-  if (replay.analysis.gaps + replay.analysis.dropped != 0) {
-    output << fmt::format("Not everything was recorded ({} dropped, {}), and the figures cover what was.\n",
-                          readable(replay.analysis.dropped), counted(replay.analysis.gaps, "gap"));
-  }
+  for (const std::string& caveat : caveats_of(replay.analysis)) output << caveat << '\n';
   if (!replay.analysis.findings.empty()) write_findings(replay.analysis, file, top, output);
+  write_scope_summary(replay.analysis, top, output);
   write_lock_summary(replay.analysis, top, output);
   write_sched_summary(replay.analysis, top, output);
   if (replay.results.ring) write_ring(*replay.results.ring, top, output);
@@ -86,6 +85,34 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
   output << '\n' << verdict_of(replay) << '\n';
 }
 
+std::vector<std::string> caveats_of(const analysis::Analysis& analysis) {
+  std::vector<std::string> caveats;
+  if (analysis.gaps + analysis.dropped != 0) {
+    caveats.push_back(fmt::format("Not everything was recorded ({} dropped, {}), and the figures cover what was.",
+                                  readable(analysis.dropped), counted(analysis.gaps, "gap")));
+  }
+  for (const std::string& caveat : analysis.log.caveats) caveats.push_back("Note: " + support::printable(caveat) + '.');
+  if (analysis.stalled != Duration{}) {
+    caveats.push_back(fmt::format("The recorder held threads up for {} in all; `record --drop` loses events instead.",
+                                  readable(analysis.stalled)));
+  }
+  Duration unexplained{};
+  Duration off_cpu{};
+  for (const auto& [thread, time] : analysis.unexplained_sleep) {
+    unexplained += time;
+    for (const auto& [reason, part] : analysis.schedule.find(thread)->wait_totals()) off_cpu += part.time;
+  }
+  if (percent(unexplained, off_cpu) >= 1) {
+    caveats.push_back(fmt::format("{} of sleep, {:.0f}% of the time off a CPU, is unexplained: I/O, timers, or locks that are not recorded.",
+                                  readable(unexplained), percent(unexplained, off_cpu)));
+  }
+  if (analysis.standstills != 0) {
+    caveats.push_back(fmt::format("In {}, every thread ended asleep with no time limit: idle, or hung in a way that the log cannot prove.",
+                                  counted(analysis.standstills, "process", "es")));
+  }
+  return caveats;
+}
+
 std::string verdict_of(const check::Replay& replay) {
   if (!replay.failures.empty()) return counted(replay.failures.size(), "check") + " failed";
   if (replay.script.refusal) return "refused, as expected";
@@ -93,6 +120,7 @@ std::string verdict_of(const check::Replay& replay) {
   if (!replay.script.expectations.empty() && replay.analysis.selection.is_everything())
     verdict += ", " + counted(replay.script.expectations.size(), "expectation") + " met";
   if (!replay.analysis.findings.empty()) verdict += ", " + counted(replay.analysis.findings.size(), "finding");
+  if (replay.analysis.suppressed != 0) verdict += ", " + readable(replay.analysis.suppressed) + " suppressed";
   return verdict;
 }
 

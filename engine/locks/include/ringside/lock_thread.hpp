@@ -69,15 +69,13 @@ class LockThread {
 
   /// Finished waits, each from the wait to the obtain or cancel that ended it.
   [[nodiscard]] std::uint32_t waits() const noexcept { return waits_; }
+  [[nodiscard]] std::uint32_t obtains() const noexcept { return obtains_; }
   [[nodiscard]] Duration wait_time() const noexcept { return wait_time_; }
   /// The times of its first and last event.
   [[nodiscard]] Time first_time() const noexcept { return first_time_; }
   [[nodiscard]] Time last_time() const noexcept { return last_time_; }
   /// When its earliest unfinished wait began.
   [[nodiscard]] std::optional<Time> waiting_since() const noexcept;
-  /// Its time in the waiting state up to `end`. An unfinished wait counts in any state, since a capture that starts in
-  /// mid-hold never learns who starved it.
-  [[nodiscard]] Duration lost_time(Time end) const noexcept;
 
   /// The first that starts at or after `from`, in logarithmic time.
   [[nodiscard]] std::optional<Segment> next_blocking(EventIndex from) const noexcept;
@@ -94,14 +92,16 @@ class LockThread {
   static constexpr std::uint8_t kOwns = 8;
   static constexpr std::uint8_t kWants = kWantsExclusive | kWantsShared;
   static constexpr std::uint32_t kSegmentsPerBlock = 64;
-  static constexpr EventIndex kNoEvent{Segment::kEventLimit};
+  static constexpr EventIndex kNoEvent{~std::uint32_t{0}};
 
   [[nodiscard]] bool has(std::uint8_t facts) const noexcept { return (facts_ & facts) != 0; }
   void set(std::uint8_t fact, bool value) noexcept {
     facts_ = static_cast<std::uint8_t>(value ? facts_ | fact : facts_ & ~fact);
   }
 
-  void enter(LockState state, EventIndex event, Time time);
+  /// False when nothing changes.
+  bool enter(LockState state, EventIndex event, Time time, bool keeps_history);
+  void add_segment(LockState state, EventIndex event);
   [[nodiscard]] std::optional<Segment> next_in_state(LockState state, std::span<const std::uint32_t> blocks,
                                                      EventIndex from) const noexcept;
 
@@ -114,8 +114,8 @@ class LockThread {
   std::uint32_t shared_depth_ = 0;
   std::uint32_t late_releases_ = 0;
   std::uint32_t waits_ = 0;
+  std::uint32_t obtains_ = 0;
   EventIndex markable_event_ = kNoEvent;
-  EventIndex shared_hold_event_{};
   Time exclusive_wait_start_{};
   Time shared_wait_start_{};
   Time state_since_{};

@@ -1,4 +1,4 @@
-// The append-only history of one lock. After each event, the first rule that fits gives a thread's state:
+// The state of one lock, and perhaps its history. After each event, the first rule that fits gives a thread's state:
 //
 //   1. The owner is `blocking` if another thread wants the lock, else `holding`.
 //   2. A `waiting` thread that still wants the lock and has no shared hold stays so, across hand-offs too.
@@ -36,8 +36,9 @@ enum class LockAnomaly : std::uint8_t {
 
 struct LockOutcome {
   LockAnomaly anomaly = LockAnomaly::none;
-  /// For an overlap or a foreign release: the obtain that began the other thread's hold.
-  EventIndex other_hold{};
+  /// For an overlap or a foreign release: the other thread's hold.
+  bool is_other_shared = false;
+  ThreadId other_holder{};
 };
 
 struct Ownership {
@@ -67,14 +68,42 @@ struct LockFigures {
 
 class LockTimeline {
  public:
+  enum class Keeps : std::uint8_t {
+    history,  ///< Segments, marks and past events, for the queries below that need them.
+    states,   ///< Only the present, in memory that does not grow with the events.
+    /// The same, but a reader stays `holding` under rule 4. A writer's wait then costs no more with more readers.
+    figures,
+  };
+
+  LockTimeline() = default;
+  explicit LockTimeline(Keeps keeps) noexcept : keeps_(keeps) {}
+
   /// A time earlier than the last event's is taken as equal to it.
-  /// Throws std::length_error at Segment::kEventLimit events.
+  /// Throws std::length_error when a history reaches Segment::kEventLimit events.
   LockOutcome append(Time time, ThreadId thread, LockVerb verb);
   /// Puts a site on the thread's latest wait or obtain. False, and no change, when it has none.
   bool mark(ThreadId thread, SiteId site);
 
-  [[nodiscard]] std::uint32_t event_count() const noexcept { return moments_.size(); }
-  [[nodiscard]] Time time_of(EventIndex event) const noexcept { return moments_[raw(event)].time; }
+  [[nodiscard]] bool has_history() const noexcept { return keeps_ == Keeps::history; }
+  [[nodiscard]] std::uint32_t event_count() const noexcept { return event_count_; }
+  /// The time of the last event.
+  [[nodiscard]] Time now() const noexcept { return now_; }
+  [[nodiscard]] std::optional<Ownership> ownership() const noexcept {
+    return owner_ == kNobody ? std::nullopt : std::optional(ownership_);
+  }
+  /// Whether rule 4 makes the shared holders `blocking`.
+  [[nodiscard]] bool readers_block() const noexcept {
+    return shared_holders_.count != 0 && owner_ == kNobody && exclusive_wanters_.count != 0;
+  }
+  /// By the rules, whatever is kept.
+  [[nodiscard]] LockState state_now(const LockThread& thread) const noexcept {
+    return thread.holds_shared() && readers_block() ? LockState::blocking : thread.state();
+  }
+  /// The places in threads() of those whose state, holds or wants the last event changed.
+  [[nodiscard]] std::span<const std::uint32_t> changed() const noexcept { return changed_; }
+  /// The thread's time in the waiting state up to `end`. An unfinished wait counts in any state, since a capture that
+  /// starts in mid-hold never learns who starved it.
+  [[nodiscard]] Duration lost_time(const LockThread& thread, Time end) const noexcept;
   [[nodiscard]] LockFigures figures() const noexcept;
   /// In order of their first event. An append invalidates the span, and the pointers from find().
   [[nodiscard]] std::span<const LockThread> threads() const noexcept { return threads_; }
@@ -83,19 +112,14 @@ class LockTimeline {
     return number == kNobody ? nullptr : &threads_[number];
   }
 
+  // These need the history.
+  [[nodiscard]] Time time_of(EventIndex event) const noexcept { return moments_[raw(event)].time; }
   [[nodiscard]] std::optional<Ownership> ownership_after(EventIndex event) const noexcept {
-    const Moment& moment = moments_[raw(event)];
-    const Ownership ownership{moment.owner, moment.depth_and_flag & ~Moment::kSenderHoldsShared};
+    const Ownership ownership = moments_[raw(event)].ownership;
     return ownership.depth == 0 ? std::nullopt : std::optional(ownership);
-  }
-  /// Whether the thread that sent the event has a shared hold after it.
-  [[nodiscard]] bool sender_holds_shared_after(EventIndex event) const noexcept {
-    return (moments_[raw(event)].depth_and_flag & Moment::kSenderHoldsShared) != 0;
   }
   /// After every event up to and including `time`.
   [[nodiscard]] std::optional<Ownership> ownership_at(Time time) const noexcept;
-  /// The obtain that began the thread's present hold, exclusive or else shared.
-  [[nodiscard]] std::optional<EventIndex> holding_since(ThreadId thread) const noexcept;
   /// The thread's segments that meet the range, both ends included.
   [[nodiscard]] std::span<const Segment> segments_between(ThreadId thread, Time from, Time to) const noexcept;
 
@@ -105,12 +129,8 @@ class LockTimeline {
   enum Group : std::uint8_t { ungrouped, shared_holders, unblocked_exclusive_wanters, unblocked_shared_wanters };
 
   struct Moment {
-    /// A depth stays below Segment::kEventLimit, so its top bit is free.
-    static constexpr std::uint32_t kSenderHoldsShared = std::uint32_t{1} << 31;
-
     Time time;
-    ThreadId owner;
-    std::uint32_t depth_and_flag;
+    Ownership ownership;
   };
 
   /// How many threads are doing something, and for how long at least one has been.
@@ -147,10 +167,12 @@ class LockTimeline {
   [[nodiscard]] std::uint32_t number_of(const LockThread& thread) const noexcept;
 
   Time now_{std::numeric_limits<std::int64_t>::min()};
+  Time readers_changed_at_ = now_;  ///< When readers_block() last changed.
+  Keeps keeps_ = Keeps::history;
+  std::uint32_t event_count_ = 0;
   EventIndex current_event_{};
   std::uint32_t owner_ = kNobody;
   Ownership ownership_;
-  EventIndex hold_event_{};
   std::uint32_t wanters_ = 0;
   std::uint32_t obtains_ = 0;
   std::uint32_t max_waiters_ = 0;
@@ -163,6 +185,7 @@ class LockTimeline {
   std::vector<LockThread> threads_;
   detail::ThreadIndex index_;
   std::array<detail::GrowingArray<std::uint32_t>, 3> groups_;
+  detail::GrowingArray<std::uint32_t> changed_;
 };
 
 }  // namespace ringside

@@ -18,7 +18,8 @@ struct FiberInterval {
 
 struct Fiber {
   FiberId id{};
-  std::vector<FiberInterval> intervals;  ///< Only the last may be open.
+  std::optional<FiberInterval> last;
+  std::uint64_t attaches = 0;
   Duration attached{};                   ///< Over closed intervals.
   /// The part of `attached` during which the host ran. A host that no switch mentions counts as always running.
   Duration running{};

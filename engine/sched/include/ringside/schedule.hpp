@@ -8,19 +8,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include <ringside/detail/run_list.hpp>
 #include <ringside/switch_reason.hpp>
 #include <ringside/types.hpp>
 
 namespace ringside {
-
-struct Run {
-  Time from{};
-  std::optional<Time> to;  ///< Empty while the run is open; the reason and successor then mean nothing.
-  CpuId cpu{};
-  SwitchReason reason = SwitchReason::unknown;
-  ThreadId successor{};
-  friend bool operator==(const Run&, const Run&) = default;
-};
 
 /// The gap between two runs of a thread with nothing lost between them.
 struct Wait {
@@ -46,46 +38,49 @@ using OffCpu = std::map<SwitchReason, TimeAndCount>;
 
 class ThreadSchedule {
  public:
-  /// Both in time order, and disjoint.
-  ThreadSchedule(ThreadId id, std::vector<Run> runs, std::vector<Wait> waits);
+  /// The runs are disjoint. `follows_wait` says of each whether a wait joins it to the one before.
+  ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable = {});
 
   [[nodiscard]] ThreadId id() const noexcept { return id_; }
-  [[nodiscard]] std::span<const Run> runs() const noexcept { return runs_; }
-  [[nodiscard]] std::span<const Wait> waits() const noexcept { return waits_; }
-  /// Of its closed runs.
-  [[nodiscard]] TimeAndCount run_total() const noexcept { return running_.total(); }
-  [[nodiscard]] OffCpu wait_totals() const;
+  [[nodiscard]] std::size_t run_count() const noexcept { return runs_.size(); }
+  [[nodiscard]] Run run(std::size_t index) const { return runs_[index]; }
+  [[nodiscard]] std::optional<Wait> wait_before(std::size_t index) const;
+  /// Copies of them all.
+  [[nodiscard]] std::vector<Run> runs() const;
+  [[nodiscard]] std::vector<Wait> waits() const;
 
-  /// Adds the parts of its waits that lie inside the interval, in logarithmic time for each reason.
+  /// Of its closed runs.
+  [[nodiscard]] TimeAndCount run_total() const noexcept { return run_total_; }
+  [[nodiscard]] const OffCpu& wait_totals() const noexcept { return wait_totals_; }
+  /// From each wake-up to its next run.
+  [[nodiscard]] Duration runnable() const noexcept { return runnable_; }
+
+  /// Adds the parts of its waits that have some length inside the interval, in logarithmic time.
   void add_off_cpu(Time from, Time to, OffCpu& totals) const;
   /// An open run counts here, since the interval shows that the thread got that far.
-  [[nodiscard]] Duration time_on_cpu(Time from, Time to) const noexcept;
+  [[nodiscard]] Duration time_on_cpu(Time from, Time to) const;
 
  private:
-  /// Ordered, disjoint intervals with running totals.
-  class Intervals {
-   public:
-    void append(Time from, Time to);
-    [[nodiscard]] TimeAndCount total() const noexcept;
-    /// Counts the intervals that have some length inside the range.
-    [[nodiscard]] TimeAndCount inside(Time from, Time to) const noexcept;
+  static constexpr std::size_t kStride = detail::RunList::kPageRuns;
 
-   private:
-    struct Entry {
-      Time from;
-      Time to;
-      Duration total_before;
-    };
-    std::vector<Entry> entries_;
-    std::uint64_t count_with_empty_ = 0;
-    Duration total_{};
+  /// Of all runs before one, and of the waits before those that are not empty.
+  struct Subtotal {
+    Duration ran{};
+    OffCpu waits;
   };
 
+  /// Covers the runs that meet the interval or follow a wait that does. It calls `one(index)`, and for whole strides
+  /// that lie inside, `many(subtotal before, subtotal after)`.
+  template <typename One, typename Many>
+  void cover(Time from, Time to, One one, Many many) const;
+
   ThreadId id_;
-  std::vector<Run> runs_;
-  std::vector<Wait> waits_;
-  Intervals running_;
-  std::map<SwitchReason, Intervals> waiting_;
+  detail::RunList runs_;
+  std::vector<bool> follows_wait_;
+  std::vector<Subtotal> subtotals_;  ///< At every kStride runs.
+  TimeAndCount run_total_;
+  OffCpu wait_totals_;
+  Duration runnable_;
 };
 
 /// Evidence that switches are missing.

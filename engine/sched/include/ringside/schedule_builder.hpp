@@ -1,7 +1,7 @@
 // Turns context switches into runs and waits, and never stretches one over missing events.
 //
 // A run is kept when the switch that ends it names the thread that began it. Whether it overlaps the same thread's
-// next run is decided only at the end, because two CPUs may log a hand-over at one instant in either order.
+// next run is decided later, because two CPUs may log a hand-over at one instant in either order.
 #pragma once
 
 #include <cstdint>
@@ -31,10 +31,14 @@ struct ContextSwitch {
 /// Takes events in time order. `event` is the caller's own number for each, and comes back in Schedule::losses().
 class ScheduleBuilder {
  public:
+  explicit ScheduleBuilder(std::shared_ptr<detail::Overflow> overflow = nullptr) : overflow_(std::move(overflow)) {}
+
   void add_switch(const ContextSwitch& change, EventIndex event);
   /// Events of this CPU are missing between its last switch and `time`. Any thread may have run there meanwhile, so
   /// no wait spans that gap.
   void add_lost_marker(Time time, CpuId cpu, EventIndex event);
+  /// Of several before a thread's next run, the first counts. One that comes while it runs does not.
+  void add_wake_up(Time time, ThreadId thread) { wake_ups_.try_emplace(thread, time); }
 
   [[nodiscard]] Schedule finish() &&;
 
@@ -47,7 +51,13 @@ class ScheduleBuilder {
 
   struct ThreadRecord {
     ThreadId id{};
-    std::vector<Stint> stints;
+    std::vector<Stint> stints;  ///< Those not yet settled.
+    std::size_t settled = 0;
+    std::size_t settle_at = 64;  ///< How many stints make that worth trying.
+    detail::RunList runs;
+    std::vector<bool> follows_run;  ///< For each run, whether the stint before it was kept.
+    bool was_last_kept = false;
+    Duration runnable{};
     std::vector<Time> unexplained_exits;
   };
 
@@ -70,8 +80,12 @@ class ScheduleBuilder {
   Stint* occupant_stint(const Cpu& cpu);
   void order_gaps();
   [[nodiscard]] bool lost_between(const ThreadRecord& record, const Run& before, const Run& after) const;
-  ThreadSchedule settle(ThreadRecord& record);
+  void enter(const ContextSwitch& change, EventIndex event, Cpu& cpu);
+  void settle_those_over(ThreadRecord& record);
+  void settle(ThreadRecord& record, std::size_t count);
 
+  std::shared_ptr<detail::Overflow> overflow_;
+  std::unordered_map<ThreadId, Time> wake_ups_;
   Schedule schedule_;
   std::vector<ThreadRecord> records_;
   std::unordered_map<CpuId, Cpu> cpus_;

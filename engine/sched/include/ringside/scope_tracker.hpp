@@ -11,14 +11,43 @@
 
 namespace ringside {
 
+struct ScopeInstance {
+  struct Child {
+    ScopeId id{};
+    TimeAndCount total;
+  };
+
+  ThreadId thread{};
+  Time from{};
+  Duration length{};
+  Duration self{};
+  Duration lock_wait{};
+  std::vector<Child> children;  ///< Those directly inside it, of the first kMostChildren names.
+  OffCpu off_cpu;
+};
+
 /// Totals over the finished instances of a scope, on all threads.
 struct ScopeTotals {
   ScopeId id{};
   std::uint64_t count = 0;
   std::uint64_t open = 0;  ///< Instances begun and not ended, which are in no other figure.
   Duration total{};
-  Duration self{};  ///< The total without the scopes nested inside.
-  OffCpu off_cpu;   ///< Nested scopes included.
+  Duration self{};       ///< The total without the scopes nested inside.
+  Duration lock_wait{};  ///< Nested scopes included.
+  OffCpu off_cpu;        ///< Likewise.
+  std::vector<ScopeInstance> longest;  ///< Longest first, and of equals the one that ended first.
+};
+
+/// A scope as reached through one chain of others.
+struct ScopeCall {
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  ScopeId id{};
+  std::uint32_t parent = kNone;  ///< An earlier call.
+  std::uint64_t count = 0;
+  Duration total{};
+  Duration self{};
+  Duration longest{};
 };
 
 struct EndedScope {
@@ -29,25 +58,44 @@ struct EndedScope {
 /// Nests scopes on their threads. Takes each thread's events in time order.
 class ScopeTracker {
  public:
-  void begin(Time time, ThreadId thread, ScopeId scope);
+  static constexpr std::size_t kLongestKept = 5;
+  static constexpr std::size_t kMostChildren = 64;
+  static constexpr std::size_t kMostCalls = 100'000;
+
+  /// `lost` is all that the thread has lost to locks so far.
+  void begin(Time time, ThreadId thread, ScopeId scope, Duration lost = {});
   /// Ends the thread's innermost scope. Empty, and no change, when it has none.
-  std::optional<EndedScope> end(Time time, ThreadId thread, const Schedule& schedule);
+  std::optional<EndedScope> end(Time time, ThreadId thread, const Schedule& schedule, Duration lost = {});
   /// Leaves the thread's scopes open for good, as when their ends were lost.
   void abandon(ThreadId thread) { stacks_.erase(thread); }
 
   /// In order of first appearance.
   [[nodiscard]] std::span<const ScopeTotals> scopes() const noexcept { return scopes_; }
+  /// The call tree, which leaves out chains that first appear when it is full.
+  [[nodiscard]] std::span<const ScopeCall> calls() const noexcept { return calls_; }
 
  private:
   struct OpenScope {
     std::size_t place;
+    std::uint32_t call;
     Time from;
-    Duration children;
+    Duration lost_before;
+    std::size_t first_child;  ///< In its stack's `children`.
+    Duration in_children{};
+  };
+  struct Stack {
+    std::vector<OpenScope> open;
+    std::vector<ScopeInstance::Child> children;
   };
 
+  std::uint32_t call_of(const Stack& stack, ScopeId scope);
+  static void add_child(Stack& stack, ScopeId scope, Duration length);
+
   std::vector<ScopeTotals> scopes_;
+  std::vector<ScopeCall> calls_;
   std::unordered_map<ScopeId, std::size_t> places_;
-  std::unordered_map<ThreadId, std::vector<OpenScope>> stacks_;
+  std::unordered_map<std::uint64_t, std::uint32_t> call_numbers_;  ///< By parent and scope.
+  std::unordered_map<ThreadId, Stack> stacks_;
 };
 
 }  // namespace ringside

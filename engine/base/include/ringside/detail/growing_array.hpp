@@ -43,6 +43,7 @@ class GrowingArray {
     std::construct_at(data_ + size_++, element);
   }
   void pop_back() noexcept { --size_; }
+  void clear() noexcept { size_ = 0; }
 
   [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }

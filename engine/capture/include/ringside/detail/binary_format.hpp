@@ -17,8 +17,21 @@ inline constexpr std::size_t kChunkHeaderBytes = 12;
 
 enum class ChunkType : std::uint8_t { names, clock, stamped_events, ordered_events, text, end };
 
-enum class NameKind : std::uint8_t { thread, lock, site, scope, fiber, condition, label, process };
-inline constexpr std::size_t kNameKindCount = raw(NameKind::process) + 1;
+enum class NameKind : std::uint8_t {
+  thread,
+  lock,
+  site,
+  scope,
+  fiber,
+  condition,
+  label,
+  process,
+  frame,
+  stack,   ///< Of a site: the numbers of its frames, innermost first, with spaces between.
+  origin,  ///< Of a lock: the number of the site that made it.
+  source,  ///< Of a scope: its file and line.
+};
+inline constexpr std::size_t kNameKindCount = raw(NameKind::source) + 1;
 
 /// The bits that a lock's name carries.
 struct LockTraits {
@@ -28,6 +41,9 @@ struct LockTraits {
   static constexpr std::uint8_t kNonRecursive = 8;
   /// The text is the number of the site that made it, whose name it takes. A condition may have this too.
   static constexpr std::uint8_t kNamedForSite = 16;
+  static constexpr std::uint8_t kPrefersWriters = 32;
+  /// Only on a condition.
+  static constexpr std::uint8_t kFutex = 64;
 };
 
 /// The first seven are LockVerb's, with the same values.
@@ -53,6 +69,12 @@ enum class EventKind : std::uint8_t {
   await,
   resume,
   notify,
+  create,
+  join,
+  block,
+  unblock,
+  wake,
+  stall,
   // Shorthands, which a reader expands.
   take = 28,  ///< A wait and an obtain at one time.
   take_shared,
@@ -60,7 +82,7 @@ enum class EventKind : std::uint8_t {
   label,  ///< Only in a lane: the thread has a new name.
 };
 /// The kinds before the shorthands. Only these appear in a log once it is read.
-inline constexpr std::size_t kLoggedKindCount = raw(EventKind::notify) + 1;
+inline constexpr std::size_t kLoggedKindCount = raw(EventKind::stall) + 1;
 
 constexpr bool is_wait(EventKind kind) noexcept { return kind == EventKind::wait || kind == EventKind::wait_shared; }
 constexpr bool is_obtain(EventKind kind) noexcept {
@@ -80,7 +102,14 @@ constexpr bool names_a_condition(EventKind kind) noexcept {
 constexpr bool names_a_fiber(EventKind kind) noexcept { return kind == EventKind::attach || kind == EventKind::detach; }
 constexpr bool counts_drops(EventKind kind) noexcept { return kind == EventKind::gap || kind == EventKind::skip; }
 constexpr bool names_only_its_thread(EventKind kind) noexcept {
-  return counts_drops(kind) || kind == EventKind::end || kind == EventKind::start || kind == EventKind::exit;
+  return counts_drops(kind) || kind == EventKind::end || kind == EventKind::start || kind == EventKind::exit ||
+         kind == EventKind::unblock || kind == EventKind::stall;
+}
+constexpr bool names_another_thread(EventKind kind) noexcept {
+  return kind == EventKind::create || kind == EventKind::join || kind == EventKind::block || kind == EventKind::wake;
+}
+constexpr bool may_have_site(EventKind kind) noexcept {
+  return names_a_lock(kind) || names_a_condition(kind) || names_another_thread(kind);
 }
 
 struct LockMode {
@@ -103,7 +132,7 @@ struct StoredEvent {
   Ticks ticks{};
   EventKind kind{};
   std::uint32_t thread = 0;
-  std::uint32_t subject = 0;  ///< The lock, scope, fiber, condition or new thread; or a count of lost events.
+  std::uint32_t subject = 0;  ///< The lock, scope, fiber, condition or other thread; or a count.
   std::uint32_t detail = 0;   ///< The site plus one; or the reason times 65,536 plus the CPU.
 };
 

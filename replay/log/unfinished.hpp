@@ -4,7 +4,7 @@
 
 #include "log/event.hpp"
 
-namespace ringside::analysis {
+namespace ringside::log {
 
 /// What one thread has begun and not ended, by its own events: waits, holds, scopes, fibers and sleeps.
 ///
@@ -12,17 +12,17 @@ namespace ringside::analysis {
 class Unfinished {
  public:
   /// False when the event ends or marks something that the thread was not seen to begin.
-  bool observe(const log::Event& event);
+  bool observe(const Event& event);
 
   /// The events that began them, oldest first, with the sites that marks gave them.
-  [[nodiscard]] const std::vector<log::Event>& openings() const noexcept { return openings_; }
+  [[nodiscard]] const std::vector<Event>& openings() const noexcept { return openings_; }
   void clear() noexcept { openings_.clear(); }
 
  private:
-  bool mark(const log::Event& event);
-  bool close(log::EventKind kind, const log::Event& about);
+  bool mark(const Event& event);
+  bool close(EventKind kind, const Event& about);
 
-  std::vector<log::Event> openings_;
+  std::vector<Event> openings_;
 };
 
-}  // namespace ringside::analysis
+}  // namespace ringside::log

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace ringside::detail {
+
+/// Where a long history keeps what it does not need in memory.
+class Overflow {
+ public:
+  virtual ~Overflow() = default;
+  /// Returns the offset at which the bytes start.
+  virtual std::uint64_t append(std::string_view bytes) = 0;
+  /// Fills `bytes`. Several threads may read at once.
+  virtual void read(std::uint64_t offset, std::span<char> bytes) const = 0;
+};
+
+}  // namespace ringside::detail

@@ -1,0 +1,94 @@
+#include "analysis/cycles/stuck_sleepers.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace ringside::analysis {
+namespace {
+
+/// The wait graph, with a node for each set of wakers. Such a node needs only one of its threads.
+struct Needs {
+  Needs(const WaitGraph& graph, const LastMoments& moments)
+      : edges(graph.edges().begin(), graph.edges().end()),
+        first_process(graph.size()),
+        nodes(first_process + static_cast<std::uint32_t>(moments.process_ends.size())),
+        is_sleeper(moments.threads.size()) {
+    std::map<log::ConditionId, std::uint32_t> wakers;
+    for (const auto& [id, condition] : moments.conditions) {
+      for (const ThreadId notifier : condition.notifiers) {
+        const std::optional<LastMoments::Noted>& sleep = moments.threads[raw(notifier)].sleep;
+        if (moments.is_gone(notifier) || (sleep && sleep->event.condition() == id)) continue;
+        if (wakers.try_emplace(id, nodes).second) ++nodes;
+        edges.emplace_back(wakers[id], raw(notifier));
+      }
+    }
+    for (std::uint32_t number = 0; number < moments.threads.size(); ++number) {
+      const LastMoments::Thread& thread = moments.threads[number];
+      if (!thread.last || moments.is_gone(ThreadId{number})) continue;
+      edges.emplace_back(first_process + thread.process, number);
+      if (!thread.sleeps_for_good()) continue;
+      const log::ConditionId condition = thread.sleep->event.condition();
+      const Time stirred = std::max(thread.last->time, moments.conditions.at(condition).last_notify);
+      if (!moments.is_long_ago(stirred, ThreadId{number})) continue;
+      is_sleeper[number] = true;
+      edges.emplace_back(number, wakers.contains(condition) ? wakers[condition] : first_process + thread.process);
+    }
+  }
+
+  [[nodiscard]] std::vector<bool> stuck_nodes() const {
+    std::vector<std::uint32_t> unmet(nodes);
+    std::vector<Adjacency::Pair> reversed;
+    for (const auto& [from, to] : edges) {
+      unmet[from] = from < first_process ? unmet[from] + 1 : 1;
+      reversed.emplace_back(to, from);
+    }
+    const Adjacency needed_by(nodes, reversed);
+    std::vector<std::uint32_t> free;
+    for (std::uint32_t node = 0; node < nodes; ++node) {
+      if (unmet[node] == 0) free.push_back(node);
+    }
+    for (std::size_t head = 0; head < free.size(); ++head) {
+      for (const std::uint32_t node : needed_by[free[head]]) {
+        if (unmet[node] != 0 && --unmet[node] == 0) free.push_back(node);
+      }
+    }
+    return {unmet.begin(), unmet.end()};
+  }
+
+  std::vector<Adjacency::Pair> edges;
+  std::uint32_t first_process;
+  std::uint32_t nodes;
+  std::vector<bool> is_sleeper;
+};
+
+}  // namespace
+
+std::uint32_t find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks) {
+  const Needs needs(graph, moments);
+  const std::vector<bool> is_stuck = needs.stuck_nodes();
+  const Adjacency waits(graph.size(), graph.edges());
+  std::vector<bool> is_visited(graph.size());
+  for (const Cycle& cycle : deadlocks) {
+    for (const CycleStep& step : cycle) is_visited[raw(step.thread)] = true;
+  }
+  const auto first_stuck = [&](std::uint32_t node) {
+    const auto found = std::ranges::find_if(waits[node], [&](std::uint32_t next) { return is_stuck[next]; });
+    return found == waits[node].end() ? std::nullopt : std::optional(*found);
+  };
+  for (std::uint32_t thread = 0; graph.is_thread(thread); ++thread) {
+    std::optional<std::uint32_t> next = first_stuck(thread);
+    if (is_visited[thread] || !next || !graph.is_lock_wait(*next)) continue;
+    std::vector<std::uint32_t> path{thread};
+    for (; next && !is_visited[*next]; next = first_stuck(*next)) is_visited[path.emplace_back(*next)] = true;
+    if (!next && needs.is_sleeper[path.back()]) deadlocks.push_back(graph.steps_along(path, false));
+  }
+
+  std::set<std::uint32_t> still;
+  for (std::uint32_t process = 0; process < moments.process_ends.size(); ++process) {
+    if (is_stuck[needs.first_process + process]) still.insert(process);
+  }
+  for (const Cycle& cycle : deadlocks) still.erase(moments.threads[raw(cycle.front().thread)].process);
+  return static_cast<std::uint32_t>(still.size());
+}
+
+}  // namespace ringside::analysis

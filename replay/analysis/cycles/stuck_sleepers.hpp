@@ -1,0 +1,16 @@
+// Deadlocks through a sleep, as on a future or in a nested monitor.
+//
+// Nothing says which thread was to wake a sleeper. Its *wakers* are taken to be the living threads that have notified
+// its condition before or, when there are none, all of its process. It is stuck when it has no time limit and none of
+// those can run. That alone is also how an idle server looks, so a finding needs a thread that waits for a lock behind it.
+#pragma once
+
+#include "analysis/cycles/wait_graph.hpp"
+
+namespace ringside::analysis {
+
+/// Adds a chain for each stuck sleeper that keeps a lock's waiter waiting. Returns how many processes have only stuck
+/// threads and no deadlock.
+std::uint32_t find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks);
+
+}  // namespace ringside::analysis

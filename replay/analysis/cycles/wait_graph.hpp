@@ -1,0 +1,43 @@
+// Who needs whom to go on, at the end of the log.
+//
+// There is a node for each thread, and four for each open lock: *owner*, *readers* and *writers* point to the threads
+// that are those, and *retake* to the owner again. So w writers waiting for r readers take w + r edges, and not w * r.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/cycles/graph.hpp"
+#include "analysis/cycles/last_moments.hpp"
+
+namespace ringside::analysis {
+
+class WaitGraph {
+ public:
+  WaitGraph(const Analysis& analysis, const LastMoments& moments);
+
+  [[nodiscard]] std::uint32_t size() const noexcept { return thread_count_ + kRoles * static_cast<std::uint32_t>(locks_.size()); }
+  [[nodiscard]] bool is_thread(std::uint32_t node) const noexcept { return node < thread_count_; }
+  /// Whether a thread that points to this node waits in a call to lock.
+  [[nodiscard]] bool is_lock_wait(std::uint32_t node) const noexcept { return !is_thread(node) && role_of(node) != retake; }
+  [[nodiscard]] std::span<const Adjacency::Pair> edges() const noexcept { return edges_; }
+  [[nodiscard]] std::span<const LockResult* const> open_locks() const noexcept { return locks_; }
+
+  /// The path starts with a thread. It leads back there if `is_closed`, and otherwise ends with a sleeper.
+  [[nodiscard]] Cycle steps_along(std::span<const std::uint32_t> path, bool is_closed) const;
+
+ private:
+  enum Role : std::uint8_t { owner, readers, writers, retake };
+  static constexpr std::uint32_t kRoles = 4;
+
+  [[nodiscard]] Role role_of(std::uint32_t node) const noexcept { return static_cast<Role>((node - thread_count_) % kRoles); }
+  [[nodiscard]] LockId lock_of(std::uint32_t node) const noexcept { return locks_[(node - thread_count_) / kRoles]->id; }
+  void add_lock(const LockResult& lock, log::LockDeclaration declaration);
+
+  const LastMoments& moments_;
+  std::uint32_t thread_count_;
+  std::vector<const LockResult*> locks_;  ///< In order of LockId.
+  std::vector<Adjacency::Pair> edges_;
+};
+
+}  // namespace ringside::analysis

@@ -1,0 +1,157 @@
+#include "analysis/locks/blamer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ringside::analysis {
+namespace {
+
+/// A mark still changes the blame for a stint until this many more have begun or ended.
+constexpr std::uint32_t kMarksWithin = 128;
+/// A starved waiter keeps the site that it has by then, so that the queue behind it stays short.
+constexpr std::size_t kLongestQueue = 1 << 18;
+
+}  // namespace
+
+Blamer::Ticket Blamer::begin_wait(Time time, Claim& claim) { return push(Step::wait, time, &claim); }
+Blamer::Ticket Blamer::begin_block(Time time, Claim* claim) { return push(Step::block, time, claim); }
+
+void Blamer::end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open) {
+  if (Entry* const entry = find(ticket)) entry->ended_before = next_ticket();
+  queue_.push_back({.from = time, .thread = thread, .ended_before = ticket, .step = is_open ? Step::end_open_wait : Step::end_wait});
+}
+
+void Blamer::end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim) {
+  if (claim != nullptr) assign(ticket, *claim);
+  Entry& entry = *find(ticket);
+  entry.to = time;
+  entry.last_event = event;
+  entry.ended_before = next_ticket();
+}
+
+void Blamer::relabel(const Claim& claim) {
+  for (Entry* entry = find(claim.latest); entry != nullptr; entry = find(entry->earlier)) entry->site = claim.site;
+}
+
+void Blamer::finish(LockCost& cost) {
+  sweep(true);
+  for (const auto& [sites, time] : totals_) cost.blame.push_back({sites.first, sites.second, time});
+  cost.holder_preempted = preempted_;
+  cost.holder_asleep = asleep_;
+}
+
+Blamer::Ticket Blamer::push(Step step, Time time, Claim* claim) {
+  const Ticket ticket = next_ticket();
+  queue_.push_back({.from = time, .step = step});
+  if (claim != nullptr) assign(ticket, *claim);
+  return ticket;
+}
+
+void Blamer::assign(Ticket ticket, Claim& claim) {
+  Entry& entry = *find(ticket);
+  entry.thread = claim.thread;
+  entry.site = claim.site;
+  entry.earlier = std::exchange(claim.latest, ticket);
+}
+
+bool Blamer::is_final(const Entry& entry) const noexcept {
+  if (entry.ended_before == Ticket::none) return entry.step == Step::wait && queue_.size() > kLongestQueue;
+  return raw(next_ticket()) - raw(entry.ended_before) > kMarksWithin;
+}
+
+void Blamer::sweep(bool to_the_end) {
+  for (; !queue_.empty() && (to_the_end || is_final(queue_.front())); queue_.pop_front(), ++swept_) {
+    const Entry& entry = queue_.front();
+    reach(entry.from);
+    if (entry.step == Step::wait) {
+      add_waiter(entry);
+    } else if (entry.step != Step::block) {
+      remove_waiter(entry);
+    } else if (entry.last_event > holder_.last_event) {
+      hold(entry);
+    }
+  }
+  sweep_at_ = queue_.size() + kMarksWithin;
+}
+
+void Blamer::reach(Time time) {
+  const Time from = std::exchange(now_, time);
+  if (waiters_.empty() || holder_schedule_ == nullptr) return;
+  holder_off_cpu_.clear();
+  holder_schedule_->add_off_cpu(from, std::min(now_, holder_.to), holder_off_cpu_);
+  for (const auto& [reason, part] : holder_off_cpu_)
+    (class_of(reason) == SwitchReason::preempted ? preempted_ : asleep_) += times(part.time, waiters_.size());
+}
+
+// Waiters are grouped by site, so the work at a hand-off does not grow with the number of waiters.
+void Blamer::hold(const Entry& entry) {
+  if (entry.site != holder_.site) {
+    for (auto& [site, group] : groups_) settle(site, group);
+  }
+  holder_ = entry;
+  holder_schedule_ = schedule_.find(entry.thread);
+  if (listener_ == nullptr) return;
+  if (tenures_.size() == tenures_.capacity()) forget_old_tenures();
+  tenures_.push_back({now_, entry.thread, entry.site});
+}
+
+void Blamer::add_waiter(const Entry& entry) {
+  const Site group = groups_.size() < kMostWaitingSites || groups_.contains(entry.site) ? entry.site : std::nullopt;
+  waiters_[entry.thread] = {now_, entry.site, group, tenures_forgotten_ + std::max<std::size_t>(tenures_.size(), 1) - 1};
+  count(entry, group, +1);
+}
+
+void Blamer::remove_waiter(const Entry& entry) {
+  const Waiter waiter = waiters_.extract(entry.thread).mapped();
+  count(entry, waiter.group, -1);
+  if (listener_ == nullptr || !listener_->wait) return;
+  listener_->wait({{lock_, entry.thread, LockState::waiting, waiter.from, now_, waiter.site},
+                   entry.step == Step::end_open_wait,
+                   [&] { return main_holder_for(waiter); }});
+}
+
+void Blamer::count(const Entry& entry, Site site, int change) {
+  Group& group = groups_[site];
+  settle(site, group);
+  group.count += change;
+  if (group.count == 0) groups_.erase(site);
+  if (listener_ != nullptr && listener_->waiters && entry.step != Step::end_open_wait)
+    listener_->waiters(lock_, entry.thread, now_, static_cast<std::uint32_t>(waiters_.size()));
+}
+
+void Blamer::settle(Site site, Group& group) {
+  const Duration time = times(elapsed(std::exchange(group.since, now_), now_), group.count);
+  if (time != Duration{}) totals_[{holder_.site, site}] += time;
+}
+
+void Blamer::forget_old_tenures() {
+  std::size_t needed = tenures_forgotten_ + tenures_.size();
+  for (const auto& [thread, waiter] : waiters_) needed = std::min(needed, waiter.first_tenure);
+  tenures_.erase(tenures_.begin(), tenures_.begin() + static_cast<std::ptrdiff_t>(needed - tenures_forgotten_));
+  tenures_forgotten_ = needed;
+  tenures_.reserve(2 * (tenures_.size() + waiters_.size()) + 16);
+}
+
+MainHolder Blamer::main_holder_for(const Waiter& waiter) const {
+  struct Share {
+    Duration total{};
+    Duration longest{};
+    Site site;
+  };
+  std::unordered_map<ThreadId, Share> shares;
+  MainHolder main{holder_.thread, holder_.site};
+  std::optional<ThreadId> last;
+  for (std::size_t place = waiter.first_tenure - tenures_forgotten_; place < tenures_.size(); ++place) {
+    const Tenure& tenure = tenures_[place];
+    const Duration time =
+        elapsed(std::max(tenure.from, waiter.from), place + 1 < tenures_.size() ? tenures_[place + 1].from : now_);
+    if (time == Duration{}) continue;
+    if (std::exchange(last, tenure.thread).value_or(tenure.thread) != tenure.thread) ++main.hand_offs;
+    Share& share = shares[tenure.thread];
+    share = {share.total + time, std::max(share.longest, time), time > share.longest ? tenure.site : share.site};
+    if (share.total > main.time) main = {tenure.thread, share.site, share.total, main.hand_offs};
+  }
+  return main;
+}
+
+}  // namespace ringside::analysis

@@ -1,0 +1,118 @@
+// Shares out one lock's lost time among pairs of sites.
+//
+// Whom a moment is blamed on may be known only later: a site is often marked once the lock is had, and the reader to
+// blame is the one that releases last. So contended stints queue here until they have ended and can no longer change,
+// and are then swept in the order in which they began.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include <ringside/schedule.hpp>
+
+#include "analysis/locks/listener.hpp"
+#include "analysis/locks/results.hpp"
+
+namespace ringside::analysis {
+
+class Blamer {
+ public:
+  using Site = std::optional<SiteId>;
+  /// A stint's place in the queue, from 1.
+  enum class Ticket : std::uint32_t { none };
+  /// Waiters at further sites count as having none. A convoy would otherwise blame each of its sites on every other.
+  static constexpr std::size_t kMostWaitingSites = 128;
+
+  /// One thread's wait and the hold that follows, which share a site.
+  struct Claim {
+    ThreadId thread{};
+    Site site;
+    Ticket latest = Ticket::none;  ///< Each of its stints leads to the one before.
+  };
+
+  Blamer(LockId lock, const Schedule& schedule, const LockListener* listener) noexcept
+      : lock_(lock), schedule_(schedule), listener_(listener) {}
+
+  Ticket begin_wait(Time time, Claim& claim);
+  void end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open = false);
+  /// Its claim may be given when it ends.
+  Ticket begin_block(Time time, Claim* claim);
+  void end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim = nullptr);
+  /// After the claim's site has changed.
+  void relabel(const Claim& claim);
+
+  void catch_up() {
+    if (queue_.size() >= sweep_at_) sweep(false);
+  }
+  /// Every stint must have ended.
+  void finish(LockCost& cost);
+
+ private:
+  enum class Step : std::uint8_t { wait, end_wait, end_open_wait, block };
+  struct Entry {
+    Time from{};
+    Time to{};
+    Site site;
+    ThreadId thread{};
+    Ticket earlier = Ticket::none;
+    std::uint32_t last_event = 0;
+    Ticket ended_before = Ticket::none;  ///< The next ticket when it ended.
+    Step step{};
+  };
+  struct Group {
+    std::uint32_t count = 0;
+    Time since{};
+  };
+  struct Waiter {
+    Time from{};
+    Site site;
+    Site group;
+    std::size_t first_tenure = 0;
+  };
+  struct Tenure {
+    Time from;
+    ThreadId thread;
+    Site site;
+  };
+
+  [[nodiscard]] Ticket next_ticket() const noexcept { return Ticket{static_cast<std::uint32_t>(swept_ + queue_.size() + 1)}; }
+  Entry* find(Ticket ticket) noexcept { return raw(ticket) > swept_ ? &queue_[raw(ticket) - swept_ - 1] : nullptr; }
+  Ticket push(Step step, Time time, Claim* claim);
+  void assign(Ticket ticket, Claim& claim);
+  [[nodiscard]] bool is_final(const Entry& entry) const noexcept;
+
+  void sweep(bool to_the_end);
+  void reach(Time time);
+  void hold(const Entry& entry);
+  void add_waiter(const Entry& entry);
+  void remove_waiter(const Entry& entry);
+  void count(const Entry& entry, Site site, int change);
+  void settle(Site site, Group& group);
+  void forget_old_tenures();
+  [[nodiscard]] MainHolder main_holder_for(const Waiter& waiter) const;
+
+  LockId lock_;
+  const Schedule& schedule_;
+  const LockListener* listener_;
+  std::deque<Entry> queue_;
+  std::uint32_t swept_ = 0;
+  std::size_t sweep_at_ = 0;
+
+  Time now_{};
+  Entry holder_;
+  const ThreadSchedule* holder_schedule_ = nullptr;
+  std::unordered_map<ThreadId, Waiter> waiters_;
+  std::map<Site, Group> groups_;
+  std::map<std::pair<Site, Site>, Duration> totals_;
+  OffCpu holder_off_cpu_;
+  Duration preempted_{};
+  Duration asleep_{};
+  std::vector<Tenure> tenures_;  ///< Only for a listener.
+  std::size_t tenures_forgotten_ = 0;
+};
+
+}  // namespace ringside::analysis

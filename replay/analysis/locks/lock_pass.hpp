@@ -1,0 +1,26 @@
+// Replays the lock events. A lock has a meter only from its first event to its last, so memory follows the locks that
+// are in use at one time.
+#pragma once
+
+#include "analysis/analysis.hpp"
+#include "analysis/locks/listener.hpp"
+
+namespace ringside::analysis {
+
+/// What later passes need of this one.
+struct LockFacts {
+  /// By rank among the events that name a lock: an obtain or release that begins or ends no hold, as in recursion.
+  std::vector<bool> changes_no_hold;
+  std::vector<std::uint8_t> has_several_users;  ///< By LockId.
+  /// See Metering::losses. Each is in order of time, and empty unless the log has scopes.
+  std::vector<log::EventStore> losses;
+};
+
+/// Fills in the locks and their families, with the findings of single locks. It needs the schedule.
+/// Locks are spread over the workers, and the result does not depend on how.
+LockFacts measure_locks(Analysis& result, const support::Progress& progress, Observer* observer);
+
+/// Replays the selected locks again, on this thread. The listener hears only of the selected threads.
+void listen_to_locks(const Analysis& analysis, const LockListener& listener);
+
+}  // namespace ringside::analysis

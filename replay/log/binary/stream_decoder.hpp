@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "log/binary/byte_cursor.hpp"
+#include "log/binary/chunks.hpp"
+
+namespace ringside::log {
+
+/// One stream's events, with a loss wherever a chunk is missing.
+class StreamDecoder {
+ public:
+  using StoredEvent = detail::StoredEvent;
+
+  StreamDecoder(const Spool& file, const BinaryChunks::Stream& stream)
+      : file_(&file), stream_(&stream), chunk_(stream.chunks.begin()) {}
+
+  /// False at the end. A loss has the time of the event before it.
+  bool advance() {
+    using detail::EventBits;
+    while (bytes_.empty() && unread_.bytes == 0) {
+      const bool is_last = chunk_ == stream_->chunks.end();
+      const std::uint64_t place = is_last ? stream_->count.value_or(~std::uint64_t{0}) : chunk_->first;
+      if (std::exchange(expected_place_, place) != place) return lose(0);
+      if (is_last) return false;
+      unread_ = chunk_++->second;
+      stored_ = {};
+      ++expected_place_;
+    }
+    if (bytes_.rest().size() < kLongestEvent && unread_.bytes != 0) refill();
+    const std::uint8_t bits = bytes_.fixed<std::uint8_t>();
+    const std::uint64_t step = bytes_.varint();
+    stored_.kind = static_cast<EventKind>(bits & EventBits::kKind);
+    stored_.ticks = static_cast<Ticks>(static_cast<std::uint64_t>(stored_.ticks) + (step >> 1 ^ (0 - (step & 1))));
+    if ((bits & EventBits::kNewThread) != 0) stored_.thread = static_cast<std::uint32_t>(bytes_.varint());
+    if ((bits & EventBits::kNewSubject) != 0) stored_.subject = static_cast<std::uint32_t>(bytes_.varint());
+    stored_.detail = (bits & EventBits::kHasDetail) != 0 ? static_cast<std::uint32_t>(bytes_.varint()) : 0;
+    if (stored_.kind == EventKind::loss) return lose(stored_.subject);
+    event = stored_;
+    return true;
+  }
+
+  StoredEvent event{.ticks = Ticks{INT64_MIN}};
+
+ private:
+  static constexpr std::size_t kLongestEvent = 1 + 4 * 10;
+  // A part of a chunk at a time, since a recording may have thousands of streams.
+  static constexpr std::uint64_t kBufferBytes = 4096;
+
+  void refill() {
+    unread_ = {unread_.offset - bytes_.rest().size(), unread_.bytes + bytes_.rest().size()};
+    buffer_.resize(std::min(kBufferBytes, unread_.bytes));
+    file_->read(unread_.offset, buffer_);
+    unread_ = {unread_.offset + buffer_.size(), unread_.bytes - buffer_.size()};
+    bytes_ = ByteCursor({buffer_.data(), buffer_.size()});
+  }
+
+  bool lose(std::uint32_t count) {
+    event = {.ticks = event.ticks, .kind = EventKind::loss, .subject = count};
+    return true;
+  }
+
+  const Spool* file_;
+  const BinaryChunks::Stream* stream_;
+  std::map<std::uint64_t, BinaryChunks::Extent>::const_iterator chunk_;
+  std::uint64_t expected_place_ = 0;
+  BinaryChunks::Extent unread_;  ///< Of the present chunk.
+  std::vector<char> buffer_;
+  ByteCursor bytes_;
+  StoredEvent stored_;
+};
+
+}  // namespace ringside::log

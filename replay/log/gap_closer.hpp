@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <ranges>
+#include <vector>
+
+#include "log/unfinished.hpp"
+
+namespace ringside::log {
+
+/// What a thread holds, wants or hosts when it reaches a gap may have ended anywhere inside it. So the gap is preceded
+/// by the releases, cancels and detaches that end all that. Later events of the thread that end or mark what it was not
+/// seen to begin are left out.
+class GapCloser {
+ public:
+  /// Takes events in order of time, and calls `close(event)` for each that goes before this one. False to leave it out.
+  template <typename Close>
+  bool admit(const Event& event, Close close) {
+    if (raw(event.thread) >= threads_.size()) threads_.resize(raw(event.thread) + 1);
+    Thread& thread = threads_[raw(event.thread)];
+    // A `start` begins a new thread under the same name.
+    if (event.kind() == EventKind::start) thread.has_had_gap = false;
+    if (event.kind() != EventKind::gap) return thread.unfinished.observe(event) || !thread.has_had_gap;
+    for (const Event& opening : std::views::reverse(thread.unfinished.openings())) {
+      std::optional<Event> closing = closing_of(opening, event);
+      if (!closing) continue;
+      closing->line = event.line;
+      close(*closing);
+    }
+    thread.unfinished.clear();
+    thread.has_had_gap = true;
+    return true;
+  }
+
+  /// What all threads have begun and not ended.
+  [[nodiscard]] std::vector<Event> openings() const {
+    std::vector<Event> all;
+    for (const Thread& thread : threads_)
+      all.insert(all.end(), thread.unfinished.openings().begin(), thread.unfinished.openings().end());
+    return all;
+  }
+
+ private:
+  struct Thread {
+    Unfinished unfinished;
+    bool has_had_gap = false;
+  };
+
+  /// Scopes and sleeps get none, and stay unfinished.
+  static std::optional<Event> closing_of(const Event& opening, const Event& gap) {
+    const auto on_lock = [&](EventKind kind) { return Event::on_lock(gap.time, gap.thread, kind, opening.lock()); };
+    switch (opening.kind()) {
+      case EventKind::wait:
+      case EventKind::wait_shared: return on_lock(EventKind::cancel);
+      case EventKind::obtain: return on_lock(EventKind::release);
+      case EventKind::obtain_shared: return on_lock(EventKind::release_shared);
+      case EventKind::attach: return Event::on_fiber(gap.time, gap.thread, EventKind::detach, opening.fiber());
+      default: return std::nullopt;
+    }
+  }
+
+  std::vector<Thread> threads_;
+};
+
+}  // namespace ringside::log

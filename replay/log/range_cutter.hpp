@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "log/gap_closer.hpp"
+#include "log/log.hpp"
+
+namespace ringside::log {
+
+/// A range of time, from a log's first event. Both ends are included.
+struct Range {
+  Duration from{};
+  Duration to{~std::uint64_t{0}};
+  /// Reads on after `to`, for the names of locks and threads that appear only there.
+  bool needs_all_names = false;
+};
+
+/// The range starts after the log's end, or after its own.
+class EmptyRange : public std::exception {
+ public:
+  explicit EmptyRange(Duration length) noexcept : log_length(length) {}
+  Duration log_length;
+};
+
+/// Keeps a range of a log's events. What is open at its start begins there.
+class RangeCutter {
+ public:
+  explicit RangeCutter(Range range) noexcept : range_(range) {}
+
+  /// Takes events in order of time.
+  void add(const Event& event);
+  /// Whether the rest can be left unread. Threads that share a ring may write a little late, so this allows a second.
+  [[nodiscard]] bool has_enough() const noexcept {
+    return !range_.needs_all_names && range_.from <= range_.to && length_ > range_.to + Duration{1'000'000'000};
+  }
+  /// Replaces the log's events. Throws EmptyRange.
+  void finish(Log& log) &&;
+
+ private:
+  [[nodiscard]] Time time_at(Duration offset) const noexcept;
+  void open();
+
+  Range range_;
+  std::optional<Time> first_time_;
+  Duration length_{};
+  GapCloser gaps_;
+  std::map<CpuId, Event> entries_;  ///< Each CPU's last switch before the range.
+  bool is_open_ = false;
+  EventStore kept_;
+};
+
+}  // namespace ringside::log

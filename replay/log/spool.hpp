@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include <ringside/detail/overflow.hpp>
+
+namespace ringside::log {
+
+/// Bytes that are added to and read back. The first are kept in memory, and the rest in a temporary file that has no
+/// name. Throws std::system_error.
+class Spool final : public detail::Overflow {
+ public:
+  static constexpr std::size_t kMemoryBytes = std::size_t{16} << 20;
+
+  explicit Spool(std::size_t memory_bytes = kMemoryBytes) noexcept : memory_bytes_(memory_bytes) {}
+  /// A file that exists, only to be read.
+  explicit Spool(const std::filesystem::path& file);
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool() override;
+
+  std::uint64_t append(std::string_view bytes) override;
+  void read(std::uint64_t offset, std::span<char> bytes) const override;
+  [[nodiscard]] std::uint64_t size() const noexcept { return memory_.size() + file_bytes_; }
+
+ private:
+  std::size_t memory_bytes_ = 0;
+  std::string memory_;
+  int file_ = -1;
+  std::uint64_t file_bytes_ = 0;
+};
+
+}  // namespace ringside::log

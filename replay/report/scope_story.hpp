@@ -1,0 +1,26 @@
+// Why an instance of a scope was long, in words, for the summary and the page.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+
+namespace ringside::report {
+
+/// From the first event of the whole log, as --from and --to count.
+Duration offset_of(const analysis::Analysis& analysis, Time time);
+/// With enough digits to find something of that length.
+std::string readable_moment(Duration offset, Duration length);
+
+/// Its greatest children, waits for locks and time off the CPU. `rank` is its place in the scope's `longest`.
+std::string causes_of(const analysis::Analysis& analysis, const ScopeTotals& scope, std::size_t rank);
+/// A sentence on the instance that is furthest above its scope's median. Empty when no scope has ended.
+std::string worst_instance_story(const analysis::Analysis& analysis);
+
+/// The calls of the tree, each followed by its children, greatest first. Each comes with its depth. Of more than
+/// `most`, the greatest are kept.
+std::vector<std::pair<std::uint32_t, std::uint32_t>> calls_in_order(std::span<const ScopeCall> calls, std::size_t most);
+
+}  // namespace ringside::report
