@@ -86,7 +86,7 @@ void BinaryWriter::add_text(std::string_view lines) {
 }
 
 bool BinaryWriter::has_unwritten_events() const noexcept {
-  return std::ranges::any_of(streams_, [](const Stream& stream) { return stream.size != 0; });
+  return !names_.empty() || std::ranges::any_of(streams_, [](const Stream& stream) { return stream.size != 0; });
 }
 
 void BinaryWriter::flush() {

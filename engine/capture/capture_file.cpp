@@ -1,5 +1,11 @@
 #include <ringside/detail/capture_file.hpp>
 
+#if !defined(_WIN32)
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+#endif
+
 #include <cerrno>
 #include <utility>
 
@@ -7,9 +13,33 @@ namespace ringside::detail {
 
 namespace fs = std::filesystem;
 
+// Windows lets nobody rename a file that is open, which has the same effect.
+#if defined(_WIN32)
+void CaptureFile::Claim::take(const fs::path& /*path*/, fs::perms /*permissions*/) {}
+void CaptureFile::Claim::drop() noexcept {}
+#else
+void CaptureFile::Claim::take(const fs::path& path, fs::perms permissions) {
+  descriptor_ = open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, static_cast<unsigned>(permissions));
+  if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw std::system_error(EBUSY, std::generic_category(), "another recording is writing " + path.string());
+}
+
+// Closing is not enough while a forked child has the descriptor too.
+void CaptureFile::Claim::drop() noexcept {
+  if (descriptor_ < 0) return;
+  flock(descriptor_, LOCK_UN);
+  close(std::exchange(descriptor_, -1));
+}
+#endif
+
 CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
-  if (fs::is_regular_file(path)) {
+  const fs::file_status old = fs::status(path);
+  const bool replaces = fs::is_regular_file(old);
+  const fs::perms permissions = replaces ? old.permissions() | fs::perms::owner_write : static_cast<fs::perms>(0666);
+  Claim on_old;
+  if (replaces) {
     path_ = fs::canonical(path);
+    on_old.take(path_, permissions);
     fs::path aside = beside(".previous");
     // That one is left only by a run that never finished, and is then the last that is whole.
     if (fs::exists(aside)) aside = beside(".unfinished");
@@ -17,7 +47,9 @@ CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
     throw_if_failed();
     previous_ = aside;
   }
+  if (replaces || !fs::exists(old)) claim_.take(path_, permissions);
   stream_.open(path_, std::ios::binary);
+  if (std::error_code ignored; replaces) fs::permissions(path_, old.permissions(), ignored);
   throw_if_failed();
 }
 
@@ -28,9 +60,11 @@ void CaptureFile::note_failure() noexcept {
 void CaptureFile::commit() {
   stream_.close();
   throw_if_failed();
-  if (std::exchange(previous_, {}).empty()) return;
-  fs::remove(beside(".previous"));
-  fs::remove(beside(".unfinished"));
+  if (!std::exchange(previous_, {}).empty()) {
+    fs::remove(beside(".previous"));
+    fs::remove(beside(".unfinished"));
+  }
+  claim_.drop();
 }
 
 void CaptureFile::discard() {

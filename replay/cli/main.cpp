@@ -114,6 +114,15 @@ void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
   command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
   command.add_option("-o,--output", options.output, "The binary log to write")->type_name("OUT")->capture_default_str();
   command.add_flag("!--no-switches", options.switches, "Leave out context switches");
+  const auto add_time = [&](const std::string& name, std::optional<std::chrono::nanoseconds>& time, const std::string& description) {
+    command.add_option_function<std::string>(
+            name, [&time](const std::string& text) { time = std::chrono::nanoseconds(raw(duration_in(text))); }, description)
+        ->type_name("TIME");
+  };
+  add_time("--from", options.from, "Start recording this long after the command starts, such as 30s");
+  add_time("--to", options.to, "Stop recording this long after the command starts, and let it go on");
+  add_time("--last", options.last, "Keep only about this much of the end");
+  command.add_flag("--drop", options.drops, "Drop events rather than hold the program up");
   command.positionals_at_end();
   command.footer("Example: ringside record -o run.ringside -- ./server --threads 4");
   command.callback([&] { status = static_cast<ExitStatus>(record::record(options)); });

@@ -41,7 +41,7 @@ std::string Naming::thread(ThreadNumber number) const {
 }
 
 std::string Naming::variable(Place place) {
-  const symbols::ModuleSymbols* const module = module_of(place);
+  symbols::ModuleSymbols* const module = module_of(place);
   const std::optional<std::string> name = module != nullptr ? module->variable_at(place.offset) : std::nullopt;
   return name ? fmt::format(" `{}`", support::printable(*name)) : "";
 }

@@ -9,6 +9,7 @@ namespace ringside::interpose {
 struct MutexBits {
   static constexpr int kType = 3;
   static constexpr int kRobust = 16;
+  static constexpr int kInheritsPriority = 32;
   static constexpr int kProcessShared = 128;
 };
 

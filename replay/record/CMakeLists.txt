@@ -1,8 +1,12 @@
 ringside_replay_part(record
-  SOURCES child.cpp drain.cpp record.cpp shared_region.cpp signal_relay.cpp switches.cpp
-  USES interpose launch support symbols
+  SOURCES child.cpp drain.cpp last_chunks.cpp namer.cpp record.cpp shared_region.cpp signal_relay.cpp site_book.cpp
+          switches.cpp thread_lives.cpp
+  USES interpose launch log support symbols
   LIBRARIES ringside::engine ringside_sched)
 
 ringside_preloaded_library(ringside-record
-  preload/call_site.cpp preload/identity.cpp preload/lock_hooks.cpp preload/locking_library.cpp preload/process.cpp
-  preload/sleep_hooks.cpp preload/thread_hooks.cpp preload/thread_log.cpp)
+  preload/call_site.cpp preload/guard_hooks.cpp preload/identity.cpp preload/lock_hooks.cpp preload/process.cpp
+  preload/sleep_hooks.cpp preload/system_hooks.cpp preload/thread_hooks.cpp preload/thread_log.cpp preload/unwind.cpp
+  ../interpose/c11_threads.cpp)
+# Binding a function at its first call takes kilobytes of the caller's stack, which may be a small fiber's.
+target_link_options(ringside-record PRIVATE LINKER:-z,now,--wrap=_Unwind_Find_FDE)

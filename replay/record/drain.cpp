@@ -13,106 +13,172 @@ namespace ringside::record {
 using detail::EventKind;
 using detail::LaneRecord;
 using detail::NameKind;
+using detail::StoredEvent;
 
-Drain::Drain(Region& region, detail::BinaryWriter& writer, std::uint32_t first_stream)
-    : region_(region), writer_(writer), first_stream_(first_stream), batch_(1024) {}
+Drain::Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream)
+    : region_(region), writer_(writer), lives_(lives), first_stream_(first_stream), batch_(512), namer_(region) {}
 
 void Drain::collect() {
+  constexpr double kLongSleepNs = 100e6;
   // The program can write anything to the region, so no number from there is trusted as an index.
   while (lanes_.size() < std::min(region_.lanes_used.load(), Region::kLanes)) {
     lanes_.push_back({detail::LaneReader(region_.lane(static_cast<std::uint32_t>(lanes_.size())))});
   }
+  for (std::uint32_t process = 0; (process = region_.loaded_into[loads_read_ % region_.loaded_into.size()].exchange(0)) != 0; ++loads_read_)
+    ++loads_[process];
+  const Ticks now = machine_clock().now();
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-    detail::LaneReader& reader = lanes_[number].reader;
-    for (const std::uint64_t end = reader.written(); reader.position() < end;) {
-      const detail::LaneReader::Batch batch = reader.read(end, batch_);
+    LaneState& lane = lanes_[number];
+    LaneControl& control = region_.controls[number];
+    for (const std::uint64_t end = lane.reader.written(); lane.reader.position() < end;) {
+      const detail::LaneReader::Batch batch = lane.reader.read(end, batch_);
       // Release: pairs with ThreadLog::wait_for_room().
-      region_.controls[number].drained.store(reader.position(), std::memory_order_release);
+      control.drained.store(lane.reader.position(), std::memory_order_release);
       if (batch.lost != 0) writer_.add_loss(first_stream_ + number, batch.lost);
       for (const LaneRecord& record : batch.records) add(number, record);
     }
+    if (lane.untimed_sleep && static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
+      note_long_sleep(number);
     // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
-    const int word = __atomic_load_n(&region_.controls[number].owner.__data.__lock, __ATOMIC_ACQUIRE);
-    if ((word & FUTEX_OWNER_DIED) != 0 && reader.written() == reader.position())
+    const int word = __atomic_load_n(&control.owner.__data.__lock, __ATOMIC_ACQUIRE);
+    if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.reader.written() == lane.reader.position())
       end_thread(number, machine_clock().now());
   }
+  write_names(namer_.exchange());
 }
 
-void Drain::add(std::uint32_t lane, const LaneRecord& record) {
-  if ((record.what & 0xFF) >= raw(Definition::text)) return define(record, lanes_[lane].text);
-  const EventKind kind = static_cast<EventKind>(record.what & 0xFF);
-  const std::uint32_t thread = static_cast<std::uint32_t>(record.who >> 32);
+void Drain::add(std::uint32_t number, const LaneRecord& record) {
+  LaneState& lane = lanes_[number];
+  if ((record.what & 0xFF) >= raw(Definition::text)) return define(record, lane);
+  const std::uint8_t flags = static_cast<std::uint8_t>(record.what >> 8);
   const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
-  if (kind == EventKind::start) end_thread(lane, record.ticks);
-  lanes_[lane].thread = kind == EventKind::exit ? 0 : thread;
-  writer_.add(first_stream_ + lane,
-              {record.ticks, kind, thread, static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1});
+  StoredEvent event{record.ticks, static_cast<EventKind>(record.what & 0xFF), lane.thread,
+                    static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1};
+  if (event.kind == EventKind::take || event.kind == EventKind::take_shared || is_obtain(event.kind)) {
+    lane.holds[event.subject % lane.holds.size()] = {event.subject, flags == RecordFlags::kWholeStack ? 0 : site};
+  } else if (!is_lock_event(event.kind) &&
+             !prepare_rare_event(number, flags, static_cast<std::uint32_t>(record.who >> 32), event)) {
+    return;
+  }
+  lane.is_alive = event.kind != EventKind::exit;
+  writer_.add(first_stream_ + number, event);
+}
+
+bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, StoredEvent& event) {
+  LaneState& lane = lanes_[number];
+  switch (event.kind) {
+    case EventKind::start:
+      end_thread(number, event.ticks);
+      lives_.add_birth(id, event.ticks, ThreadLives::Witness::itself, flags == RecordFlags::kAfterExec);
+      lane.id = id;
+      event.thread = lane.thread = lives_.number_of(id, event.ticks);
+      [[fallthrough]];
+    case EventKind::gap:
+      lane.text.clear();
+      lane.frames.clear();
+      lane.is_blocked = false;
+      [[fallthrough]];
+    case EventKind::resume: lane.untimed_sleep.reset(); break;
+    case EventKind::await:
+      lane.untimed_sleep = flags == RecordFlags::kUntimed && !lane.is_blocked ? std::optional(event.ticks) : std::nullopt;
+      break;
+    case EventKind::mark: {
+      const auto [lock, site] = lane.holds[event.subject % lane.holds.size()];
+      if (lock != event.subject || site == 0 || event.detail == 0) return false;
+      event.detail = site_of_hold(site, event.detail - 1) + 1;
+      break;
+    }
+    case EventKind::create: lives_.add_birth(event.subject, event.ticks, ThreadLives::Witness::creator); break;
+    case EventKind::block:
+    case EventKind::unblock: lane.is_blocked = event.kind == EventKind::block; break;
+    default: break;
+  }
+  if (names_another_thread(event.kind)) event.subject = lives_.number_of(event.subject, event.ticks);
+  return true;
+}
+
+std::uint32_t Drain::site_of_hold(std::uint32_t obtain, std::uint32_t release) {
+  std::uint32_t& site = hold_sites_[std::uint64_t{obtain} << 32 | release];
+  if (site != 0) return site;
+  site = region_.sites.fetch_add(1, std::memory_order_relaxed) + 1;
+  namer_.ask([site, obtain, release](SiteBook& book) { book.add_hold(site, obtain, release); });
+  return site;
+}
+
+// Only a sleep that lasts can be part of a hang, so the others are spared the event.
+void Drain::note_long_sleep(std::uint32_t lane) {
+  if (const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt))
+    writer_.add(first_stream_ + lane, {*since, EventKind::block, lanes_[lane].thread});
 }
 
 void Drain::end_thread(std::uint32_t lane, Ticks time) {
-  if (const std::uint32_t thread = std::exchange(lanes_[lane].thread, 0))
-    writer_.add(first_stream_ + lane, {time, EventKind::exit, thread});
+  if (!std::exchange(lanes_[lane].is_alive, false)) return;
+  note_long_sleep(lane);
+  writer_.add(first_stream_ + lane, {time, EventKind::exit, lanes_[lane].thread});
 }
 
-void Drain::define(const LaneRecord& record, std::string& text) {
-  const Definition kind = static_cast<Definition>(record.what & 0xFF);
-  if (kind == Definition::text) {
-    const std::array<char, 16> bytes =
-        std::bit_cast<std::array<char, 16>>(std::array{static_cast<std::uint64_t>(record.ticks), record.who});
-    text.append(bytes.data(), strnlen(bytes.data(), bytes.size()));
-    return;
-  }
+void Drain::define(const LaneRecord& record, LaneState& lane) {
   const std::uint32_t subject = static_cast<std::uint32_t>(record.who);
-  const std::uint32_t sender = static_cast<std::uint32_t>(record.who >> 32);
-  if (kind == Definition::label) {
-    // Lanes are read in turn, so the name that a thread started with may come after the one that its creator gave it.
-    const bool is_first_name = record.ticks != Ticks{};
-    if (subject != sender) renamed_by_others_.insert(subject);
-    if (!is_first_name || renamed_by_others_.erase(subject) == 0) writer_.name(NameKind::label, subject, text);
-  } else if (kind == Definition::process) {
-    processes_.insert(subject);
-    writer_.name(NameKind::process, sender, std::to_string(subject));
-  } else {
-    Address entry{kind == Definition::site   ? NameKind::site
-                  : kind == Definition::lock ? NameKind::lock
-                                             : NameKind::condition,
-                  subject,
-                  nullptr,
-                  static_cast<std::uint64_t>(record.ticks),
-                  static_cast<std::uint8_t>(record.what >> 8),
-                  static_cast<std::uint32_t>(record.what >> 32)};
-    if (text.empty() && kind != Definition::site) return name_for_site(entry);
-    entry.module = &modules_.try_emplace(text, text).first->second;
-    // So that the log can be read even if this process is killed.
-    writer_.name(entry.kind, subject, entry.module->bare(entry.address), entry.traits);
-    unresolved_.push_back(entry);
+  switch (static_cast<Definition>(record.what & 0xFF)) {
+    case Definition::text: {
+      const std::array<char, 16> bytes =
+          std::bit_cast<std::array<char, 16>>(std::array{static_cast<std::uint64_t>(record.ticks), record.who});
+      lane.text.append(bytes.data(), strnlen(bytes.data(), bytes.size()));
+      return;
+    }
+    case Definition::frame:
+      lane.frames.push_back({lane.text.empty() && !lane.frames.empty() ? lane.frames.back().module
+                                                                       : &modules_.try_emplace(lane.text, lane.text).first->second,
+                             static_cast<std::uint64_t>(record.ticks)});
+      break;
+    case Definition::site:
+      namer_.ask([subject, frames = std::exchange(lane.frames, {})](SiteBook& book) { book.add_site(subject, frames); });
+      break;
+    case Definition::lock: define_object(NameKind::lock, record, lane.text); break;
+    case Definition::condition: define_object(NameKind::condition, record, lane.text); break;
+    case Definition::label: {
+      // Lanes are read in turn, so the name that a thread started with may come after the one that its creator gave it.
+      const bool is_first_name = record.ticks != Ticks{};
+      const std::uint32_t named = subject == lane.id ? lane.thread : lives_.number_of(subject, Ticks{INT64_MAX});
+      if (subject != lane.id) renamed_by_others_.insert(named);
+      if (!is_first_name || renamed_by_others_.erase(named) == 0) writer_.name(NameKind::label, named, lane.text);
+      break;
+    }
+    case Definition::process: writer_.name(NameKind::process, lane.thread, std::to_string(subject)); break;
   }
-  text.clear();
+  lane.text.clear();
 }
 
-void Drain::name_for_site(const Address& object) {
-  writer_.name(object.kind, object.number, std::to_string(object.site),
-               object.traits | detail::LockTraits::kNamedForSite);
+void Drain::define_object(NameKind kind, const LaneRecord& record, const std::string& path) {
+  const std::uint32_t number = static_cast<std::uint32_t>(record.who);
+  const std::uint8_t traits = static_cast<std::uint8_t>(record.what >> 8);
+  const std::string site = std::to_string(record.what >> 32);
+  if (path.empty()) return writer_.name(kind, number, site, traits | detail::LockTraits::kNamedForSite);
+  const CodeAddress place{&modules_.try_emplace(path, path).first->second, static_cast<std::uint64_t>(record.ticks)};
+  const NewName bare{kind, number, place.module->bare(place.address), traits};
+  write_names({bare});
+  if (kind == NameKind::lock && site != "0") writer_.name(NameKind::origin, number, site);
+  namer_.ask([bare, place](SiteBook& book) { book.add_variable(bare, place); });
 }
 
-void Drain::finish(Ticks now, std::uint32_t command) {
+void Drain::write_names(const std::vector<NewName>& names) {
+  for (const NewName& name : names) writer_.name(name.kind, name.number, name.text, name.traits);
+}
+
+void Drain::finish(Ticks now, std::uint32_t ended) {
   collect();
+  std::uint64_t dropped = region_.dropped;
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-    // A process that outlives the command may have written a release since its lane was read.
+    dropped += region_.controls[number].dropped;
+    // A process that outlives the recording may have written a release since its lane was read.
     if (lanes_[number].reader.written() != lanes_[number].reader.position())
       writer_.add_loss(first_stream_ + number, 0);
-    if (lanes_[number].thread == command) end_thread(number, now);
+    if (lanes_[number].id == ended) end_thread(number, now);
   }
-  if (const std::uint64_t dropped = region_.dropped) {
-    const std::uint32_t count = static_cast<std::uint32_t>(std::min<std::uint64_t>(dropped, UINT32_MAX));
-    writer_.add(first_stream_, {now, EventKind::skip, 0, count});
-  }
+  const std::uint32_t count = static_cast<std::uint32_t>(std::min<std::uint64_t>(dropped, UINT32_MAX));
+  if (count != 0 || ended == 0) writer_.add(first_stream_ + static_cast<std::uint32_t>(lanes_.size()), {now, EventKind::skip, 0, count});
   writer_.flush();
-  for (const Address& entry : unresolved_) {
-    const std::optional<std::string> name =
-        entry.kind == NameKind::site ? entry.module->site_at(entry.address) : entry.module->variable_at(entry.address);
-    if (name) writer_.name(entry.kind, entry.number, *name, entry.traits);
-  }
+  write_names(namer_.finish());
 }
 
 }  // namespace ringside::record

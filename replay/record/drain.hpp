@@ -1,15 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <ringside/detail/binary_writer.hpp>
 
+#include "record/namer.hpp"
 #include "record/region.hpp"
-#include "symbols/module_symbols.hpp"
+#include "record/thread_lives.hpp"
 
 namespace ringside::record {
 
@@ -17,45 +21,52 @@ namespace ringside::record {
 class Drain {
  public:
   /// The lanes are the log's streams from `first_stream` on.
-  Drain(Region& region, detail::BinaryWriter& writer, std::uint32_t first_stream);
+  Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream);
 
   void collect();
-  /// After the region is closed. It marks what is missing, and replaces addresses by names.
-  /// The command's exit ends the log, so that the waits of a hung program last until then.
-  void finish(Ticks now, std::uint32_t command);
+  /// After the region is closed. It marks what is missing, and waits for the last names.
+  /// The log lasts until `now`, and with it the waits of a hung program. `ended` is a process that has, or zero.
+  void finish(Ticks now, std::uint32_t ended);
 
-  [[nodiscard]] bool has_seen(std::uint32_t process) const { return processes_.contains(process); }
+  /// How many programs of this process loaded the recorder.
+  [[nodiscard]] std::uint32_t loads_into(std::uint32_t process) const { return loads_.contains(process) ? loads_.at(process) : 0; }
 
  private:
   struct LaneState {
     detail::LaneReader reader;
     std::string text;
-    std::uint32_t thread = 0;  ///< Zero when its exit is in the log.
-  };
-
-  struct Address {
-    detail::NameKind kind;
-    std::uint32_t number;
-    symbols::ModuleSymbols* module;
-    std::uint64_t address;
-    std::uint8_t traits;
-    std::uint32_t site;
+    std::vector<CodeAddress> frames;
+    std::uint32_t id = 0;      ///< The kernel's.
+    std::uint32_t thread = 0;  ///< The log's.
+    bool is_alive = false;     ///< False when its exit is in the log.
+    bool is_blocked = false;
+    std::optional<Ticks> untimed_sleep;  ///< Its last event, if it is one that the log does not yet call so.
+    /// Locks that it took lately, each with the site, if that lacks a whole stack.
+    std::array<std::pair<std::uint32_t, std::uint32_t>, 32> holds{};
   };
 
   void add(std::uint32_t lane, const detail::LaneRecord& record);
+  /// False to leave it out.
+  bool prepare_rare_event(std::uint32_t lane, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
+  std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);
+  void note_long_sleep(std::uint32_t lane);
   void end_thread(std::uint32_t lane, Ticks time);
-  void define(const detail::LaneRecord& record, std::string& text);
-  void name_for_site(const Address& object);
+  void define(const detail::LaneRecord& record, LaneState& lane);
+  void define_object(detail::NameKind kind, const detail::LaneRecord& record, const std::string& path);
+  void write_names(const std::vector<NewName>& names);
 
   Region& region_;
   detail::BinaryWriter& writer_;
+  ThreadLives& lives_;
   std::uint32_t first_stream_;
   std::vector<LaneState> lanes_;
   std::vector<detail::LaneRecord> batch_;
   std::map<std::string, symbols::ModuleSymbols> modules_;
-  std::vector<Address> unresolved_;
-  std::set<std::uint32_t> processes_;
+  std::unordered_map<std::uint64_t, std::uint32_t> hold_sites_;
+  std::map<std::uint32_t, std::uint32_t> loads_;
+  std::uint32_t loads_read_ = 0;
   std::set<std::uint32_t> renamed_by_others_;
+  Namer namer_;
 };
 
 }  // namespace ringside::record

@@ -2,14 +2,18 @@
 
 #include <array>
 #include <iostream>
+#include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ringside/detail/capture_file.hpp>
 
 #include "launch/diagnosis.hpp"
 #include "launch/preloading.hpp"
+#include "log/text/fields.hpp"
 #include "record/child.hpp"
 #include "record/drain.hpp"
+#include "record/last_chunks.hpp"
 #include "record/shared_region.hpp"
 #include "record/switches.hpp"
 #include "support/wording.hpp"
@@ -31,10 +35,7 @@ std::unique_ptr<SwitchRecorder> try_recording_switches(pid_t child) {
   try {
     return std::make_unique<SwitchRecorder>(child);
   } catch (const std::system_error& error) {
-    say(
-        fmt::format("going on without context switches ({}); they need kernel.perf_event_paranoid at 2 or less, and "
-                    "--no-switches silences this",
-                    error.what()));
+    say(fmt::format("going on without context switches ({}); --no-switches silences this", error.what()));
     return nullptr;
   }
 }
@@ -45,9 +46,12 @@ class Recording {
       : options_(options),
         child_(options.command, environment_for(region_)),
         file_(options.output),
-        writer_(file_.stream(), detail::BinaryWriter::Order::stamped),
+        last_chunks_(file_.stream(), options.last.value_or(0s)),
+        writer_(options.last ? through_last_chunks_ : file_.stream(), detail::BinaryWriter::Order::stamped),
         switches_(options.switches ? try_recording_switches(child_.id()) : nullptr),
-        drain_(*region_, writer_, switches_ ? switches_->stream_count() : 0) {
+        drain_(*region_, writer_, lives_, switches_ ? switches_->stream_count() : 0) {
+    region_->drops = options.drops;
+    region_->is_paused = options.from.has_value();
     write_clock();
     file_.throw_if_failed();
   }
@@ -71,22 +75,33 @@ class Recording {
       say(fmt::format("{}{}", error.what(), child_.status() ? "" : "; the command goes on unrecorded"));
       return *child_.status(true) != 0 ? *child_.status() : 2;
     }
-    say_what_is_missing();
-    return *child_.status();
+    switches_.reset();
+    return *child_.status(true);
   }
 
  private:
   void write_clock() { writer_.set_clock(origin_, machine_clock().frequency()); }
 
+  void collect() {
+    if (switches_) switches_->collect(region_->is_paused ? nullptr : &writer_, lives_);
+    drain_.collect();
+  }
+
   void follow_child() {
-    for (std::chrono::steady_clock::time_point next_flush; file_.stream() && !child_.status();) {
+    using Wall = std::chrono::steady_clock;
+    const Wall::time_point start = Wall::now();
+    const std::chrono::nanoseconds flush_period = std::min<std::chrono::nanoseconds>(500ms, options_.last.value_or(1h) / 8);
+    for (Wall::time_point next_flush; file_.stream() && !child_.status();) {
       const std::uint32_t wake_ups = region_->wake_ups;
-      if (switches_) switches_->collect(writer_);
-      drain_.collect();
-      if (std::chrono::steady_clock::now() >= next_flush && writer_.has_unwritten_events()) {
+      collect();
+      const Wall::time_point now = Wall::now();
+      if (options_.to && now - start >= *options_.to) return;
+      if (options_.from && now - start >= *options_.from) region_->is_paused = false;
+      if (now >= next_flush && writer_.has_unwritten_events()) {
         write_clock();
         writer_.flush();
-        next_flush = std::chrono::steady_clock::now() + 500ms;
+        last_chunks_.drop_old();
+        next_flush = now + flush_period;
       }
       file_.note_failure();
       region_.sleep(wake_ups, 5ms);
@@ -94,39 +109,63 @@ class Recording {
   }
 
   void finish() {
+    std::vector<std::string> caveats;
     if (file_.stream()) {
-      if (switches_) switches_->collect(writer_);
+      if (switches_) switches_->collect(region_->is_paused ? nullptr : &writer_, lives_);
       write_clock();
-      drain_.finish(machine_clock().now(), static_cast<std::uint32_t>(child_.id()));
+      drain_.finish(machine_clock().now(), child_.status() ? static_cast<std::uint32_t>(child_.id()) : 0);
+      caveats = what_is_missing();
+      for (const std::string& caveat : caveats) writer_.add_text("caveat " + log::as_field(caveat) + '\n');
       writer_.finish();
     }
     file_.commit();
+    std::ranges::for_each(caveats, say);
   }
 
-  void say_what_is_missing() const {
-    if (!drain_.has_seen(static_cast<std::uint32_t>(child_.id()))) {
-      say(fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
-                      launch::why_nothing_preloads(options_.command.front())
-                          .value_or("it did not load the recorder, which needs a 64-bit program on glibc 2.35 or later "
-                                    "and 500 MB of address space")));
+  [[nodiscard]] std::set<std::string> unrecorded_programs() const {
+    std::set<std::string> names;
+    if (!switches_) return names;
+    for (const auto& [process, programs] : switches_->programs()) {
+      // Once one has lost the recorder, so have those that it executes.
+      for (std::size_t place = drain_.loads_into(process); place < programs.size(); ++place)
+        names.insert(support::shown(programs[place]));
     }
+    return names;
+  }
+
+  std::vector<std::string> what_is_missing() {
+    constexpr std::ptrdiff_t kMostNames = 5;
+    std::vector<std::string> caveats;
+    const std::set<std::string> unrecorded = unrecorded_programs();
+    if (drain_.loads_into(static_cast<std::uint32_t>(child_.id())) == 0) {
+      caveats.push_back(fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
+                                    launch::why_nothing_preloads(options_.command.front())
+                                        .value_or("it did not load the recorder, which needs a 64-bit program on glibc 2.35 "
+                                                  "or later and 550 MB of address space")));
+    } else if (!unrecorded.empty()) {
+      caveats.push_back(fmt::format("a descendant was not recorded ({}{}): it is static or setuid, or its environment was cleared",
+                                    fmt::join(unrecorded.begin(), std::ranges::next(unrecorded.begin(), kMostNames, unrecorded.end()), ", "),
+                                    std::ssize(unrecorded) > kMostNames ? " and more" : ""));
+    }
+    if (region_->is_paused) caveats.emplace_back("nothing was recorded, since the command ended before --from");
     if (const std::uint64_t dropped = region_->dropped) {
-      say(fmt::format("{} could not be recorded, in signal handlers or past the limits",
-                      support::counted(dropped, "call")));
+      caveats.push_back(fmt::format("{} could not be recorded, in signal handlers or past the limits", support::counted(dropped, "call")));
     }
-    if (const std::uint64_t others = region_.other_processes()) {
-      say(
-          fmt::format("the recording ends with the command, though {} of its descendants still ran; keep a server in "
-                      "the foreground",
-                      others));
+    if (const std::uint64_t others = child_.status() ? region_.other_processes() : 0) {
+      caveats.push_back(fmt::format("the recording ends with the command, though {} of its descendants still ran; keep a server in "
+                                    "the foreground", others));
     }
+    return caveats;
   }
 
   const Options& options_;
   SharedRegion region_;
   Child child_;
   detail::CaptureFile file_;
+  LastChunks last_chunks_;
+  std::ostream through_last_chunks_{&last_chunks_};
   detail::BinaryWriter writer_;
+  ThreadLives lives_{writer_};
   std::unique_ptr<SwitchRecorder> switches_;
   Drain drain_;
   Ticks origin_ = machine_clock().now();
@@ -134,6 +173,9 @@ class Recording {
 
 }  // namespace
 
-int record(const Options& options) { return Recording(options).run(); }
+int record(const Options& options) {
+  if (options.to && options.to <= options.from.value_or(0s)) throw std::invalid_argument("--to must be later than --from");
+  return Recording(options).run();
+}
 
 }  // namespace ringside::record

@@ -1,6 +1,8 @@
 // Runs a command with the recorder preloaded, and writes what it and its descendants do until it ends.
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,11 @@ struct Options {
   std::vector<std::string> command;
   std::string output = "run.ringside";
   bool switches = true;
+  bool drops = false;  ///< Rather than hold the program up.
+  /// From the command's start.
+  std::optional<std::chrono::nanoseconds> from;
+  std::optional<std::chrono::nanoseconds> to;
+  std::optional<std::chrono::nanoseconds> last;  ///< How much of the end to keep.
 };
 
 /// Returns the command's status, or 2 when that is 0 and the log could not be written. It says on standard error what

@@ -5,9 +5,9 @@
 // thread dies in any way, and the next thread to want a lane goes on from its head. The recorder holds one likewise.
 //
 // Pressure. Nothing is overwritten: a writer that finds its lane half full wakes the recorder, and one that finds it
-// full waits, unless the recorder has closed the region or died.
+// full waits, unless the recorder has closed the region or died. With `drops` it leaves a gap instead.
 //
-// Records. `what` is the kind and, above bit 32, the site; `who` is the subject and, above bit 32, the thread. Sites,
+// Records. `what` is the kind, flags in bits 8 to 15 and, above bit 32, the site; `who` is the subject and, above bit 32, the thread. Sites,
 // locks and conditions are numbered across all processes, and a definition says what a number stands for.
 #pragma once
 
@@ -27,22 +27,30 @@ inline constexpr const char* kRegionVariable = "RINGSIDE_RECORD_REGION";
 /// Records that are not events. Each takes the text that came before it in its lane.
 enum class Definition : std::uint8_t {
   text = 64,  ///< 16 more bytes, in `ticks` and `who`.
-  site,       ///< The text is a module's path, and `ticks` an address in that file.
-  lock,       ///< The same when it is a global. It has a site, and its traits in bits 8 to 15 of `what`.
+  frame,      ///< `ticks` is an address in the file whose path is the text, or else in that of the frame before.
+  site,       ///< It takes the frames that came before it, innermost first.
+  lock,       ///< A global has a path and an address, as a frame does. It has a site, and its traits as flags.
   condition,  ///< Likewise.
   label,      ///< The subject is a thread. `ticks` is 1 for the name that it started with.
   process,    ///< The subject is this thread's process.
 };
 
+struct RecordFlags {
+  static constexpr std::uint8_t kUntimed = 1;     ///< An await that only this process can end.
+  static constexpr std::uint8_t kWholeStack = 1;  ///< A take whose site has its whole stack.
+  static constexpr std::uint8_t kAfterExec = 1;   ///< A start of a thread that may have run another program.
+};
+
 struct LaneControl {
   pthread_mutex_t owner;
   alignas(64) std::atomic<std::uint64_t> head;
+  std::atomic<std::uint64_t> dropped;
   alignas(64) std::atomic<std::uint64_t> drained;
 };
 
 /// Starts as zeros, and only the pages that are used take memory.
 struct Region {
-  static constexpr std::uint64_t kVersion = 1;
+  static constexpr std::uint64_t kVersion = 2;
   // The first threads get long lanes, and the many that some servers have get short ones.
   static constexpr std::uint32_t kLongLanes = 64;
   static constexpr std::uint32_t kLanes = 16'384;
@@ -56,6 +64,10 @@ struct Region {
 
   std::uint64_t version;
   bool uses_counter;  ///< Otherwise ticks are the monotonic clock's nanoseconds.
+  double ticks_a_ns;
+  std::uint32_t salt;  ///< Differs between recordings, since a lock in a mapped file keeps what the last one left in it.
+  bool drops;
+  std::atomic<bool> is_paused;
   std::atomic<bool> is_closed;
   pthread_mutex_t recorder;
   alignas(64) std::atomic<std::uint32_t> wake_ups;  ///< A futex.
@@ -63,6 +75,11 @@ struct Region {
   std::atomic<std::uint64_t> dropped;
   alignas(64) std::atomic<std::uint32_t> sites;
   std::atomic<std::uint32_t> objects;
+  /// By site: set by the recorder when its one frame is the program's own, so that its callers are not needed.
+  alignas(64) std::array<std::atomic<bool>, 1 << 20> is_direct;
+  /// The processes that loaded the recorder, once for each program that they ran. It wraps round.
+  std::atomic<std::uint32_t> loads;
+  std::array<std::atomic<std::uint32_t>, 1 << 14> loaded_into;
   std::array<LaneControl, kLanes> controls;
   std::array<std::array<detail::LaneSlot, kLongLane>, kLongLanes> long_lanes;
   std::array<std::array<detail::LaneSlot, kShortLane>, kLanes - kLongLanes> short_lanes;

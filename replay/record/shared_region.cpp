@@ -4,6 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <random>
+
+#include <ringside/clock.hpp>
 #include <ringside/detail/counter_choice.hpp>
 
 namespace ringside::record {
@@ -11,6 +14,8 @@ namespace ringside::record {
 SharedRegion::SharedRegion() {
   region_->version = Region::kVersion;
   region_->uses_counter = detail::uses_counter();
+  region_->ticks_a_ns = static_cast<double>(machine_clock().frequency()) / 1e9;
+  region_->salt = std::random_device()();
   pthread_mutexattr_t attributes;
   pthread_mutexattr_init(&attributes);
   pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);

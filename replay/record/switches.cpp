@@ -17,8 +17,8 @@
 namespace ringside::record {
 namespace {
 
-// With its control page, as much as an ordinary user may lock for each CPU.
-constexpr std::size_t kBufferBytes = 512 << 10;
+// With its control page, as much as an ordinary user may lock for each CPU. Other recordings take from the same allowance.
+constexpr std::size_t kMostBufferBytes = 512 << 10;
 
 /// What ends every record, as `sample_type` asks.
 struct Trailer {
@@ -44,7 +44,7 @@ int open_event(pid_t child, int cpu) {
   event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   event.disabled = event.enable_on_exec = event.inherit = 1;
   event.exclude_kernel = event.exclude_hv = 1;
-  event.context_switch = event.task = event.sample_id_all = 1;
+  event.context_switch = event.task = event.comm = event.comm_exec = event.sample_id_all = 1;
   event.use_clockid = 1;
   event.clockid = CLOCK_MONOTONIC;
   return static_cast<int>(syscall(SYS_perf_event_open, &event, child, cpu, -1, PERF_FLAG_FD_CLOEXEC));
@@ -54,83 +54,124 @@ int open_event(pid_t child, int cpu) {
 
 class SwitchRecorder::Cpu {
  public:
-  Cpu(int descriptor, std::uint32_t number)
-      : number_(number), mapping_(mmap(nullptr, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)) {
-    const int error = errno;
+  Cpu(int descriptor, std::uint32_t number, std::size_t buffer_bytes)
+      : number_(number),
+        buffer_bytes_(buffer_bytes),
+        mapping_(mmap(nullptr, page_bytes() + buffer_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)) {
     close(descriptor);
-    if (mapping_ == MAP_FAILED) throw std::system_error(error, std::generic_category(), "cannot map their buffer");
+    if (mapping_ == MAP_FAILED) throw std::bad_alloc();
   }
   Cpu(const Cpu&) = delete;
   Cpu& operator=(const Cpu&) = delete;
-  ~Cpu() { munmap(mapping_, mapped_bytes()); }
+  ~Cpu() { munmap(mapping_, page_bytes() + buffer_bytes_); }
 
-  void collect(detail::BinaryWriter& writer, std::uint32_t stream, const ClockBridge& to_ticks) {
-    perf_event_mmap_page& control = *static_cast<perf_event_mmap_page*>(mapping_);
-    // Acquire and release: the kernel publishes records by the head, and reuses what is behind the tail.
-    const std::uint64_t head = __atomic_load_n(&control.data_head, __ATOMIC_ACQUIRE);
-    for (std::uint64_t position = control.data_tail; position != head;) {
-      const perf_event_header header = read<perf_event_header>(position);
-      position += header.size;
-      const Trailer trailer = read<Trailer>(position - sizeof(Trailer));
-      latest_ = std::max(latest_, to_ticks(trailer.monotonic_ns));
-      if (const std::optional<detail::StoredEvent> event = event_of(header, trailer.thread)) writer.add(stream, *event);
+  /// Births and programs come first, for all CPUs, since a thread may be born on one and run on another.
+  void survey(const ClockBridge& to_ticks, ThreadLives& lives, std::map<std::uint32_t, std::vector<std::string>>& programs) {
+    // Acquire: the kernel publishes records by the head.
+    head_ = __atomic_load_n(&control().data_head, __ATOMIC_ACQUIRE);
+    for_each_record([&](const perf_event_header& header, std::uint64_t body, const Trailer& trailer) {
+      if (header.type == PERF_RECORD_FORK)
+        lives.add_birth(read<std::array<std::uint32_t, 4>>(body)[2], to_ticks(trailer.monotonic_ns), ThreadLives::Witness::kernel);
+      if (header.type != PERF_RECORD_COMM || (header.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) return;
+      const std::array<char, 16> name = read<std::array<char, 16>>(body + 8);
+      programs[trailer.process].emplace_back(name.data(), strnlen(name.data(), name.size()));
+    });
+  }
+
+  void collect(detail::BinaryWriter* writer, std::uint32_t stream, const ClockBridge& to_ticks, const ThreadLives& lives) {
+    if (writer != nullptr) {
+      for_each_record([&](const perf_event_header& header, std::uint64_t /*body*/, const Trailer& trailer) {
+        latest_ = std::max(latest_, to_ticks(trailer.monotonic_ns));
+        write(header, trailer.thread == ~std::uint32_t{0} ? occupant_ : lives.number_of(trailer.thread, latest_), *writer, stream);
+      });
     }
-    __atomic_store_n(&control.data_tail, head, __ATOMIC_RELEASE);
+    // Release: the kernel reuses what is behind the tail.
+    __atomic_store_n(&control().data_tail, head_, __ATOMIC_RELEASE);
+  }
+
+  static std::size_t page_bytes() {
+    static const std::size_t bytes = static_cast<std::size_t>(getpagesize());
+    return bytes;
   }
 
  private:
-  static std::size_t page_bytes() { return static_cast<std::size_t>(getpagesize()); }
-  static std::size_t mapped_bytes() { return page_bytes() + kBufferBytes; }
+  [[nodiscard]] perf_event_mmap_page& control() const { return *static_cast<perf_event_mmap_page*>(mapping_); }
+
+  template <typename Visitor>
+  void for_each_record(Visitor visit) const {
+    for (std::uint64_t position = control().data_tail; position != head_;) {
+      const perf_event_header header = read<perf_event_header>(position);
+      visit(header, position + sizeof header, read<Trailer>(position + header.size - sizeof(Trailer)));
+      position += header.size;
+    }
+  }
 
   /// Records are made of whole words, and may wrap round between any two.
   template <typename Part>
   [[nodiscard]] Part read(std::uint64_t position) const {
     std::array<std::uint64_t, sizeof(Part) / 8> words{};
     for (std::uint64_t& word : words) {
-      std::memcpy(&word, static_cast<const char*>(mapping_) + page_bytes() + position % kBufferBytes, sizeof word);
+      std::memcpy(&word, static_cast<const char*>(mapping_) + page_bytes() + (position & (buffer_bytes_ - 1)), sizeof word);
       position += sizeof word;
     }
     return std::bit_cast<Part>(words);
   }
 
-  std::optional<detail::StoredEvent> event_of(const perf_event_header& header, std::uint32_t thread) {
+  void write(const perf_event_header& header, std::uint32_t thread, detail::BinaryWriter& writer, std::uint32_t stream) {
     const auto change = [&](std::uint32_t from, std::uint32_t to, SwitchReason reason) {
-      return detail::StoredEvent{latest_, detail::EventKind::context_switch, from, to,
-                                 detail::switch_detail(raw(reason), static_cast<std::uint16_t>(number_))};
+      writer.add(stream, {latest_, detail::EventKind::context_switch, from, occupant_ = to,
+                          detail::switch_detail(raw(reason), static_cast<std::uint16_t>(number_))});
     };
-    if (header.type == PERF_RECORD_LOST)
-      return detail::StoredEvent{latest_, detail::EventKind::lost_switches, 0, 0, number_};
+    if (header.type == PERF_RECORD_LOST) {
+      occupant_ = 0;
+      return writer.add(stream, {latest_, detail::EventKind::lost_switches, 0, 0, number_});
+    }
+    const bool is_switch = header.type == PERF_RECORD_SWITCH;
+    if (is_switch && (header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0) return change(0, thread, SwitchReason::preempted);
+    // A thread that calls exec takes over the id of its process, as it runs.
+    if (occupant_ != 0 && occupant_ != thread) change(occupant_, thread, SwitchReason::exited);
     // A thread's last switch comes after its events are torn down, so its exit stands in for that.
     if (header.type == PERF_RECORD_EXIT) return change(thread, 0, SwitchReason::exited);
-    if (header.type != PERF_RECORD_SWITCH) return std::nullopt;
-    if ((header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0) return change(0, thread, SwitchReason::preempted);
-    return change(
-        thread, 0,
-        (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? SwitchReason::preempted : SwitchReason::sleep);
+    if (is_switch && thread != 0)
+      change(thread, 0, (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? SwitchReason::preempted : SwitchReason::sleep);
   }
 
   std::uint32_t number_;
+  std::size_t buffer_bytes_;
   void* mapping_;
+  std::uint64_t head_ = 0;
+  std::uint32_t occupant_ = 0;
   Ticks latest_{};
 };
 
 // An event that descendants inherit can have a buffer only when it is tied to one CPU.
 SwitchRecorder::SwitchRecorder(pid_t child) {
-  for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    const int descriptor = open_event(child, cpu);
-    if (descriptor < 0 && errno == ENODEV) continue;  // The CPU is offline.
-    if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "perf_event_open");
-    cpus_.push_back(std::make_unique<Cpu>(descriptor, cpu));
+  for (std::size_t bytes = kMostBufferBytes; bytes >= Cpu::page_bytes(); bytes /= 2) {
+    try {
+      for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+        const int descriptor = open_event(child, cpu);
+        if (descriptor < 0 && errno == ENODEV) continue;  // The CPU is offline.
+        if (descriptor < 0)
+          throw std::system_error(errno, std::generic_category(), "they need kernel.perf_event_paranoid at 2 or less; perf_event_open");
+        cpus_.push_back(std::make_unique<Cpu>(descriptor, cpu, bytes));
+      }
+      return;
+    } catch (const std::bad_alloc&) {
+      cpus_.clear();
+    }
   }
+  throw std::system_error(ENOMEM, std::generic_category(),
+                          "their buffers need locked memory; raise `ulimit -l` or kernel.perf_event_mlock_kb");
 }
 
 SwitchRecorder::~SwitchRecorder() = default;
 
 std::uint32_t SwitchRecorder::stream_count() const noexcept { return static_cast<std::uint32_t>(cpus_.size()); }
 
-void SwitchRecorder::collect(detail::BinaryWriter& writer) {
+void SwitchRecorder::collect(detail::BinaryWriter* writer, ThreadLives& lives) {
   const ClockBridge to_ticks;
-  for (std::uint32_t stream = 0; stream < cpus_.size(); ++stream) cpus_[stream]->collect(writer, stream, to_ticks);
+  for (const std::unique_ptr<Cpu>& cpu : cpus_) cpu->survey(to_ticks, lives, programs_);
+  for (std::uint32_t stream = 0; stream < cpus_.size(); ++stream) cpus_[stream]->collect(writer, stream, to_ticks, lives);
 }
 
 }  // namespace ringside::record

@@ -5,12 +5,15 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include <ringside/clock.hpp>
 #include <ringside/detail/binary_writer.hpp>
+
+#include "record/thread_lives.hpp"
 
 namespace ringside::record {
 
@@ -24,11 +27,15 @@ class SwitchRecorder {
 
   /// It writes the log's first streams, one for each CPU.
   [[nodiscard]] std::uint32_t stream_count() const noexcept;
-  void collect(detail::BinaryWriter& writer);
+  /// With no writer, the switches are thrown away.
+  void collect(detail::BinaryWriter* writer, ThreadLives& lives);
+  /// For each process, the names of the programs that it ran.
+  [[nodiscard]] const std::map<std::uint32_t, std::vector<std::string>>& programs() const noexcept { return programs_; }
 
  private:
   class Cpu;
   std::vector<std::unique_ptr<Cpu>> cpus_;
+  std::map<std::uint32_t, std::vector<std::string>> programs_;
 };
 
 }  // namespace ringside::record

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "symbols/function_names.hpp"
+
 namespace ringside::symbols {
 namespace {
 
@@ -11,29 +13,17 @@ constexpr Dwfl_Callbacks kCallbacks{.find_elf = dwfl_build_id_find_elf,
                                     .find_debuginfo = dwfl_standard_find_debuginfo,
                                     .section_address = dwfl_offline_section_address};
 
-bool is_users(const SourceLine& line) { return !is_system_header(line.path) && !is_ringside_header(line.path); }
+bool is_users(const SourceLine& line) { return !is_system_header(line.path) && !is_ringside_header(line.path) && !line.path.starts_with("/rustc/"); }
 
-/// Without parameters, template arguments and a return type, which can run to pages.
-std::string brief(std::string name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (std::size_t place = 0; (place = name.find(kAnonymous)) != std::string::npos;)
-    name.erase(place, kAnonymous.size());
-  std::string kept;
-  int depth = 0;
-  for (const char character : name) {
-    if (character == '<' || character == '(' || character == '[') ++depth;
-    if (depth == 0) kept += character;
-    if (depth > 0 && (character == '>' || character == ')' || character == ']')) --depth;
-  }
-  if (kept.ends_with(" const")) kept.resize(kept.rfind(' '));
-  kept.erase(kept.find_last_not_of(' ') + 1);
-  return kept.substr(kept.rfind(' ') + 1);
+bool is_system_library(std::string_view name) {
+  return std::ranges::any_of(std::array{"libc.so", "libstdc++.so", "libc++", "libgcc_s.so", "ld-linux", "libasan.so", "libtsan.so"},
+                             [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
 
 std::string site_name(const SourceLine& line) {
-  const std::string function = line.function == "operator()" ? "lambda" : brief(line.function);
+  const std::string function = line.function == "operator()" ? "lambda" : brief_name(line.function);
   return fmt::format("{}@{}:{}", function, file_name(line.path), line.line);
 }
 
@@ -45,23 +35,56 @@ ModuleSymbols::ModuleSymbols(const std::string& path)
   dwfl_report_end(session_.get(), nullptr, nullptr);
 }
 
-std::string ModuleSymbols::site_at(std::uint64_t address) {
-  const std::vector<SourceLine> lines = lines_at(address);
-  if (lines.empty()) return symbol_at(address, true).value_or(bare(address));
-  return site_name(*std::find_if(lines.begin(), lines.end() - 1, is_users));
+const std::vector<NamedFrame>& ModuleSymbols::frames_at(std::uint64_t address) {
+  std::vector<NamedFrame>& frames = frames_[address];
+  if (!frames.empty()) return frames;
+  const auto add = [&](std::string text, std::string function, bool is_own) {
+    const bool is_library = !is_own || is_system_library(name_) || is_standard_function(function);
+    const NamedFrame::Owner owner = is_named_like_a_wrapper(function) ? NamedFrame::Owner::wrapper
+                                    : is_library                      ? NamedFrame::Owner::library
+                                                                      : NamedFrame::Owner::program;
+    frames.push_back({std::move(text), std::move(function), address, owner});
+  };
+  // Their debug information, if it is installed, is large, and no answer needs it.
+  const std::vector<SourceLine> lines = is_system_library(name_) ? std::vector<SourceLine>() : lines_at(address);
+  for (const SourceLine& line : lines)
+    add(site_name(line), line.symbol.empty() ? brief_name(line.function) : brief_name_of_symbol(line.symbol), is_users(line));
+  if (!lines.empty()) return frames;
+  const Symbol* const symbol = symbol_at(address);
+  const std::string function = symbol == nullptr ? "" : brief_name_of_symbol(symbol->name);
+  add(symbol == nullptr ? bare(address) : fmt::format("{}+{:#x}", function, address - symbol->address), function, true);
+  return frames;
 }
 
-std::optional<std::string> ModuleSymbols::variable_at(std::uint64_t address) const { return symbol_at(address, false); }
+std::string ModuleSymbols::site_at(std::uint64_t address) {
+  const std::vector<SourceLine> lines = lines_at(address);
+  return lines.empty() ? frames_at(address).front().text : site_name(*std::find_if(lines.begin(), lines.end() - 1, is_users));
+}
+
+std::optional<std::string> ModuleSymbols::variable_at(std::uint64_t address) {
+  const Symbol* const symbol = symbol_at(address);
+  if (symbol == nullptr) return std::nullopt;
+  const std::string name = brief_name_of_symbol(symbol->name);
+  return address == symbol->address ? name : fmt::format("{}+{:#x}", name, address - symbol->address);
+}
 
 std::string ModuleSymbols::bare(std::uint64_t address) const { return fmt::format("{}+{:#x}", name_, address); }
 
-std::optional<std::string> ModuleSymbols::symbol_at(std::uint64_t address, bool is_function) const {
-  GElf_Off offset = 0;
-  GElf_Sym symbol;
-  const char* const mangled = dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  if (mangled == nullptr || offset >= symbol.st_size) return std::nullopt;
-  const std::string name = brief(demangled(mangled));
-  return offset == 0 && !is_function ? name : fmt::format("{}+{:#x}", name, offset);
+// libdw's own lookup goes through the whole table each time.
+const ModuleSymbols::Symbol* ModuleSymbols::symbol_at(std::uint64_t address) {
+  if (!symbols_) {
+    symbols_.emplace();
+    for (int index = 0, count = dwfl_module_getsymtab(module_); index < count; ++index) {
+      GElf_Sym symbol;
+      GElf_Addr start = 0;
+      const char* const name = dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
+      if (name != nullptr && symbol.st_size != 0 && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+        symbols_->push_back({start, symbol.st_size, name});
+    }
+    std::ranges::stable_sort(*symbols_, {}, &Symbol::address);
+  }
+  const auto later = std::ranges::upper_bound(*symbols_, address, {}, &Symbol::address);
+  return later != symbols_->begin() && address - std::prev(later)->address < std::prev(later)->size ? &*std::prev(later) : nullptr;
 }
 
 }  // namespace ringside::symbols

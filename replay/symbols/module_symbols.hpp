@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "symbols/source_line.hpp"
@@ -14,6 +15,16 @@ namespace ringside::symbols {
 /// `function@file:line`.
 std::string site_name(const SourceLine& line);
 
+/// One call on a stack, which may be an inlined one.
+struct NamedFrame {
+  enum class Owner : std::uint8_t { program, library, wrapper };
+
+  std::string text;      ///< `function@file:line`, else `function+0xoffset`, else `module+0xaddress`.
+  std::string function;  ///< With its class, where that is known. Empty with no symbols.
+  std::uint64_t address = 0;
+  Owner owner = Owner::program;
+};
+
 /// Names for the addresses in one program or library.
 class ModuleSymbols {
  public:
@@ -23,18 +34,29 @@ class ModuleSymbols {
   /// The line at the address, then each call that it was inlined into, with their functions' names. Empty without
   /// debug information.
   [[nodiscard]] std::vector<SourceLine> lines_at(std::uint64_t address) { return sources_.lines_at(address); }
-  /// `function@file:line`, else `function+0xoffset`, else `module+0xaddress`.
+  /// At least one, innermost first. Valid for as long as this is.
+  const std::vector<NamedFrame>& frames_at(std::uint64_t address);
+  /// The text of the first of those that is not in a system header.
   [[nodiscard]] std::string site_at(std::uint64_t address);
-  [[nodiscard]] std::optional<std::string> variable_at(std::uint64_t address) const;
+  [[nodiscard]] std::optional<std::string> variable_at(std::uint64_t address);
   [[nodiscard]] std::string bare(std::uint64_t address) const;
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
 
  private:
-  [[nodiscard]] std::optional<std::string> symbol_at(std::uint64_t address, bool is_function) const;
+  struct Symbol {
+    std::uint64_t address;
+    std::uint64_t size;
+    const char* name;
+  };
+
+  const Symbol* symbol_at(std::uint64_t address);
 
   std::string name_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_;
   SourceMap sources_;
+  std::optional<std::vector<Symbol>> symbols_;  ///< By address.
+  std::unordered_map<std::uint64_t, std::vector<NamedFrame>> frames_;
 };
 
 }  // namespace ringside::symbols

@@ -7,20 +7,10 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <utility>
 
 namespace ringside::symbols {
 namespace {
-
-// A lambda's code is described inside the function that defines it, though it lies outside that function's addresses.
-void collect_functions(Dwarf_Die parent, std::vector<Dwarf_Die>& functions) {
-  for (Dwarf_Die& child : children_of(parent)) {
-    if (dwarf_tag(&child) == DW_TAG_subprogram &&
-        (dwarf_hasattr(&child, DW_AT_low_pc) != 0 || dwarf_hasattr(&child, DW_AT_ranges) != 0)) {
-      functions.push_back(child);
-    }
-    collect_functions(child, functions);
-  }
-}
 
 std::optional<Dwarf_Die> first_with_pc(std::vector<Dwarf_Die> entries, Dwarf_Addr pc) {
   const auto found = std::ranges::find_if(entries, [&](Dwarf_Die& entry) { return dwarf_haspc(&entry, pc) == 1; });
@@ -51,22 +41,51 @@ std::string path_in(Dwarf_Die unit, const char* file) {
 
 }  // namespace
 
+void SourceMap::Index::add(Dwarf_Die entry) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr from = 0;
+  Dwarf_Addr to = 0;
+  for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &from, &to)) > 0;) {
+    // The linker moves the code that it discards to 0.
+    if (from != 0 && from < to) ranges_.push_back({from, to, entry});
+  }
+}
+
+std::optional<Dwarf_Die> SourceMap::Index::find(Dwarf_Addr pc) {
+  if (!std::exchange(is_sorted_, true)) std::ranges::stable_sort(ranges_, {}, &Range::from);
+  const auto later = std::ranges::upper_bound(ranges_, pc, {}, &Range::from);
+  if (later == ranges_.begin()) return std::nullopt;
+  const auto found = std::find_if(std::ranges::lower_bound(ranges_, std::prev(later)->from, {}, &Range::from), later,
+                                  [&](const Range& range) { return pc < range.to; });
+  return found == later ? std::nullopt : std::optional(found->entry);
+}
+
+// A lambda's code is described inside the function that defines it, though it lies outside that function's addresses.
+void SourceMap::add_functions(Dwarf_Die parent, Index& index) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    if (dwarf_tag(&child) == DW_TAG_subprogram) index.add(child);
+    if (dwarf_tag(&child) != DW_TAG_inlined_subroutine) add_functions(child, index);
+  }
+}
+
 const SourceMap::Place& SourceMap::place_of(Dwarf_Addr pc) {
   const auto [entry, is_new] = places_.try_emplace(pc);
   Place& place = entry->second;
   Dwfl_Module* const module = is_new ? dwfl_addrmodule(session_, pc) : nullptr;
-  Dwarf_Addr bias = 0;
-  // Unit by unit, since clang writes no table from addresses to units.
-  for (Dwarf_Die* unit = nullptr; module != nullptr && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
-    if (dwarf_haspc(unit, pc - bias) != 1) continue;
-    place = {{}, *unit, pc - bias};
-    std::vector<Dwarf_Die>& functions = functions_by_unit_[dwarf_dieoffset(unit) + bias];
-    if (functions.empty()) collect_functions(*unit, functions);
-    for (std::optional<Dwarf_Die> scope = first_with_pc(functions, place.pc); scope;
-         scope = first_with_pc(children_of(*scope), place.pc)) {
-      place.scopes.push_back(*scope);
-    }
-    break;
+  if (module == nullptr) return place;
+  // From the units themselves, since clang writes no table from addresses to units.
+  const auto [indexed, is_new_module] = units_by_module_.try_emplace(module);
+  auto& [units, bias] = indexed->second;
+  for (Dwarf_Die* unit = nullptr; is_new_module && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) units.add(*unit);
+  const std::optional<Dwarf_Die> unit = units.find(pc - bias);
+  if (!unit) return place;
+  place = {{}, *unit, pc - bias};
+  const auto [functions, is_new_unit] = functions_by_unit_.try_emplace(unit->addr);
+  if (is_new_unit) add_functions(*unit, functions->second);
+  for (std::optional<Dwarf_Die> scope = functions->second.find(place.pc); scope;
+       scope = first_with_pc(children_of(*scope), place.pc)) {
+    place.scopes.push_back(*scope);
   }
   return place;
 }

@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,28 @@ class SourceMap {
   std::vector<SourceLine> lines_at(Dwarf_Addr pc);
 
  private:
+  /// Finds entries by an address in their code.
+  class Index {
+   public:
+    void add(Dwarf_Die entry);
+    /// Of several that start together, the first that was added.
+    std::optional<Dwarf_Die> find(Dwarf_Addr pc);
+
+   private:
+    struct Range {
+      Dwarf_Addr from;
+      Dwarf_Addr to;
+      Dwarf_Die entry;
+    };
+    std::vector<Range> ranges_;
+    bool is_sorted_ = false;
+  };
+
+  static void add_functions(Dwarf_Die parent, Index& index);
+
   Dwfl* session_;
-  std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_by_unit_;
+  std::map<Dwfl_Module*, std::pair<Index, Dwarf_Addr>> units_by_module_;  ///< With the module's bias.
+  std::map<const void*, Index> functions_by_unit_;
   std::map<Dwarf_Addr, Place> places_;
 };
 

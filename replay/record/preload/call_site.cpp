@@ -1,101 +1,132 @@
+// CodeState::known maps a hash of some return addresses to their site, and a hash of whole slots to a place in `stacks`.
+// There a stack is one word, its site above its count, and then its slots. `recent` says which stacks were met at a
+// return address and stack pointer: each entry is a tag above such a place. All three only grow, and take no lock.
 #include "record/preload/call_site.hpp"
 
-#include <unwind.h>
+#include <sys/mman.h>
 
 #include <bit>
-#include <cstring>
+#include <span>
 
 #include "interpose/unobserved.hpp"
-#include "record/preload/locking_library.hpp"
 #include "record/preload/real.hpp"
 
 namespace ringside::preload {
 namespace {
 
-/// What a return address means: a site, or a frame to step over.
-struct Meaning {
-  std::uint32_t site = 0;
-  std::uint16_t frame_bytes = 0;
-  std::uint16_t return_address_at = 0;  ///< From the frame's lowest address.
-};
+constexpr std::size_t kCallersOfAWrapper = 7;
+constexpr int kPlaceBits = 22;
 
-struct Entry {
-  std::atomic<const char*> return_address;
-  std::atomic<std::uint64_t> meaning;  ///< Zero while its first thread is working it out.
-};
+std::uint64_t mix(std::uint64_t hash, std::uint64_t word) noexcept { return (std::rotl(hash, 29) ^ word) * 0x9E37'79B9'7F4A'7C15; }
+std::uint64_t hash_of(const char* address) noexcept { return mix(0, reinterpret_cast<std::uintptr_t>(address)); }
 
-// A forked child inherits these, and their numbers hold there too.
-constexpr int kEntryBits = 16;
-constinit std::array<Entry, 1 << kEntryBits> entries{};
-
-const char* word_at(const char* address) noexcept {
-  const char* word = nullptr;
-  std::memcpy(static_cast<void*>(&word), address, sizeof word);
-  return word;
-}
-
-struct FrameSearch {
-  Caller inner;
-  bool has_passed_inner = false;
-  Meaning step;
-};
-
-_Unwind_Reason_Code measure_frame(_Unwind_Context* frame, void* argument) {
-  FrameSearch& search = *static_cast<FrameSearch*>(argument);
-  const std::uintptr_t bytes = _Unwind_GetCFA(frame) - reinterpret_cast<std::uintptr_t>(search.inner.stack_pointer);
-  if (!search.has_passed_inner) {
-    search.has_passed_inner = bytes == 0;
-    return _URC_NO_REASON;
-  }
-  for (std::uintptr_t end = bytes; end != 0 && bytes <= UINT16_MAX; end -= sizeof(void*)) {
-    const std::uintptr_t place = end - sizeof(void*);
-    if (reinterpret_cast<std::uintptr_t>(word_at(search.inner.stack_pointer + place)) != _Unwind_GetIP(frame)) continue;
-    search.step = {0, static_cast<std::uint16_t>(bytes), static_cast<std::uint16_t>(place)};
-    break;
-  }
-  return _URC_END_OF_STACK;
-}
-
-[[gnu::noinline]] Meaning work_out(Caller caller, ThreadLog& log) noexcept {
-  const interpose::Unobserved unobserved;
-  const interpose::Module module(caller.return_address - 1);
-  if (is_in_locking_library(module)) {
-    FrameSearch search{caller};
-    _Unwind_Backtrace(measure_frame, &search);
-    if (search.step.frame_bytes != 0) return search.step;
-  }
-  const std::uint32_t site = region->sites.fetch_add(1, std::memory_order_relaxed) + 1;
-  log.write_text(module.path.data());
-  log.define(record::Definition::site, site, module.offset);
-  return {site};
-}
-
-Meaning meaning_of(Caller caller, ThreadLog& log) noexcept {
+/// Zero when the table is full. Two threads may both make a value, and either will do.
+template <typename Make>
+[[gnu::always_inline]] inline std::uint32_t known_value(std::uint64_t key, Make make) noexcept {
   constexpr std::size_t kMostProbes = 64;
-  const std::size_t first =
-      reinterpret_cast<std::uintptr_t>(caller.return_address) * 0x9E37'79B9'7F4A'7C15 >> (64 - kEntryBits);
   for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
-    Entry& entry = entries[(first + probe) % entries.size()];
-    const char* found = entry.return_address.load(std::memory_order_relaxed);
-    if (found == nullptr && entry.return_address.compare_exchange_strong(found, caller.return_address))
-      found = caller.return_address;
-    if (found != caller.return_address) continue;
-    std::uint64_t meaning = entry.meaning.load(std::memory_order_relaxed);
-    if (meaning == 0)
-      entry.meaning.store(meaning = std::bit_cast<std::uint64_t>(work_out(caller, log)), std::memory_order_relaxed);
-    return std::bit_cast<Meaning>(meaning);
+    CodeState::Known& entry = code->known[((key >> 46) + probe) % code->known.size()];
+    std::uint64_t found = entry.key.load(std::memory_order_relaxed);
+    if (found == 0 && entry.key.compare_exchange_strong(found, key)) found = key;
+    if (found != key) continue;
+    // Acquire and release: a place in `stacks` is published by this.
+    std::uint32_t value = entry.value.load(std::memory_order_acquire);
+    if (value == 0) [[unlikely]]
+      entry.value.store(value = make(), std::memory_order_release);
+    return value;
   }
-  return {};
+  return 0;
+}
+
+[[gnu::noinline]] std::uint32_t define_site(Caller caller, std::span<const Slot> slots, ThreadLog& log) noexcept {
+  const link_map none{};
+  const link_map* module = &none;
+  log.define(record::Definition::frame, 0, log.write_path_of(caller.return_address - 1, module));
+  for (const Slot slot : slots)
+    log.define(record::Definition::frame, 0, log.write_path_of(std::bit_cast<const char*>(address_in(slot) - 1), module));
+  const std::uint32_t site = region->sites.fetch_add(1, std::memory_order_relaxed) + 1;
+  log.define(record::Definition::site, site);
+  return site;
+}
+
+std::uint32_t line_of(Caller caller, ThreadLog& log) noexcept {
+  return known_value(hash_of(caller.return_address), [&] { return define_site(caller, {}, log); });
+}
+
+/// Returns its place in `stacks`, or zero.
+[[gnu::noinline]] std::uint32_t unwind_and_store(Caller caller, std::size_t most, ThreadLog& log) noexcept {
+  const interpose::Unobserved unobserved;
+  Callers callers;
+  unwind(caller, most, callers);
+  const std::span<const Slot> slots(callers.slots.data(), callers.count);
+  std::uint64_t of_addresses = hash_of(caller.return_address);
+  std::uint64_t of_slots = mix(of_addresses, most);
+  for (const Slot slot : slots) {
+    of_addresses = mix(of_addresses, address_in(slot));
+    of_slots = mix(of_slots, static_cast<std::uint64_t>(slot));
+  }
+  return known_value(of_slots, [&]() -> std::uint32_t {
+    const std::uint64_t place = code->stack_words.fetch_add(slots.size() + 1, std::memory_order_relaxed) + 1;
+    if (place + slots.size() >= code->stacks.size()) return 0;
+    const std::uint64_t site = known_value(of_addresses, [&] { return define_site(caller, slots, log); });
+    code->stacks[place] = site << 32 | slots.size();
+    for (std::size_t depth = 0; depth < slots.size(); ++depth)
+      code->stacks[place + 1 + depth] = static_cast<std::uint64_t>(slots[depth]);
+    return static_cast<std::uint32_t>(place);
+  });
+}
+
+// From the inside out, so that each word which is read is in a frame that is known to be there.
+bool is_present(std::uint64_t place, const char* stack_pointer) noexcept {
+  return std::ranges::all_of(std::span(&code->stacks[place + 1], static_cast<std::uint32_t>(code->stacks[place])),
+                             [&](std::uint64_t slot) { return is_on_stack(Slot{slot}, stack_pointer); });
+}
+
+/// Zero when it is not remembered and `may_unwind` says no, or when there is no room.
+template <typename MayUnwind>
+std::uint32_t stack_site(Caller caller, std::size_t most, ThreadLog& log, MayUnwind may_unwind) noexcept {
+  const std::uint64_t hash = mix(hash_of(caller.return_address) + most, reinterpret_cast<std::uintptr_t>(caller.stack_pointer));
+  const std::uint64_t tag = hash << kPlaceBits;
+  auto& ways = code->recent[hash >> 51];
+  std::size_t way = 0;
+  for (; way < ways.size(); ++way) {
+    // Acquire: pairs with the store below.
+    const std::uint64_t entry = ways[way].load(std::memory_order_acquire);
+    if (entry == 0) break;
+    if ((entry ^ tag) >> kPlaceBits == 0 && is_present(entry ^ tag, caller.stack_pointer))
+      return static_cast<std::uint32_t>(code->stacks[entry ^ tag] >> 32);
+  }
+  const bool has_room = code->stack_words.load(std::memory_order_relaxed) < code->stacks.size();
+  const std::uint32_t place = has_room && may_unwind() ? unwind_and_store(caller, most, log) : 0;
+  if (place == 0) return 0;
+  if (way == ways.size()) way = mix(0, static_cast<std::uint64_t>(ThreadLog::now())) >> 61;
+  ways[way].store(tag | place, std::memory_order_release);
+  return static_cast<std::uint32_t>(code->stacks[place] >> 32);
+}
+
+// Code that reaches a wrapper in ever new ways would be unwound at each call, so a thread earns that by its calls.
+[[gnu::noinline]] std::uint32_t wrapped_site(Caller caller, std::uint32_t line, ThreadLog& log) noexcept {
+  constexpr std::int32_t kCallsAnUnwinding = 128;
+  log.unwinding_credit = std::min(log.unwinding_credit + 1, 1 << 20);
+  const std::uint32_t site = stack_site(caller, kCallersOfAWrapper, log, [&] {
+    const bool can_pay = log.unwinding_credit >= kCallsAnUnwinding;
+    if (can_pay) log.unwinding_credit -= kCallsAnUnwinding;
+    return can_pay;
+  });
+  return site != 0 ? site : line;
 }
 
 }  // namespace
 
 std::uint32_t site_of(Caller caller, ThreadLog& log) noexcept {
-  for (;;) {
-    const Meaning meaning = meaning_of(caller, log);
-    if (meaning.frame_bytes == 0) return meaning.site;
-    caller = {word_at(caller.stack_pointer + meaning.return_address_at), caller.stack_pointer + meaning.frame_bytes};
-  }
+  const std::uint32_t line = line_of(caller, log);
+  const bool is_direct = line < region->is_direct.size() && region->is_direct[line].load(std::memory_order_relaxed);
+  return is_direct ? line : wrapped_site(caller, line, log);
+}
+
+std::uint32_t stack_of(Caller caller, ThreadLog& log) noexcept {
+  const std::uint32_t site = stack_site(caller, Callers::kMost, log, [] { return true; });
+  return site != 0 ? site : line_of(caller, log);
 }
 
 }  // namespace ringside::preload
@@ -103,10 +134,15 @@ std::uint32_t site_of(Caller caller, ThreadLog& log) noexcept {
 // Another library may come to lie where this one was.
 RINGSIDE_HOOK int dlclose(void* handle) noexcept {
   using namespace ringside::preload;
+  const auto unloads = [] {
+    unsigned long long count = 0;
+    dl_iterate_phdr([](dl_phdr_info* info, std::size_t, void* out) { return *static_cast<unsigned long long*>(out) = info->dlpi_subs, 1; }, &count);
+    return count;
+  };
+  const unsigned long long before = unloads();
   const int result = RINGSIDE_REAL(dlclose)(handle);
-  forget_modules();
-  for (Entry& entry : entries) {
-    if (entry.meaning.load(std::memory_order_relaxed) != 0) entry.meaning.store(0, std::memory_order_relaxed);
-  }
+  const ringside::interpose::Unobserved unobserved;
+  if (process.load(std::memory_order_acquire) != nullptr && unloads() != before)
+    madvise(code, offsetof(CodeState, stacks), MADV_DONTNEED);
   return result;
 }

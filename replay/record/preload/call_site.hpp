@@ -1,22 +1,23 @@
-// Which line of the program made a call, past the standard library's own frames.
+// Where in the program a call came from. A *site* is a return address and some of the callers outside it.
 //
-// Unwinding takes microseconds, so it is done once for each return address. One that lies in a locking function of the
-// library is remembered with the size of that function's frame, and is from then on stepped over with one load.
+// Unwinding takes microseconds, so a stack is unwound once and then remembered, with where each return address lay. It
+// is known again by one load a frame.
 #pragma once
 
 #include <cstdint>
 
 #include "record/preload/thread_log.hpp"
+#include "record/preload/unwind.hpp"
 
 namespace ringside::preload {
 
-struct Caller {
-  const char* return_address;
-  const char* stack_pointer;  ///< As it was at the call.
-};
-
-/// Defines the site when it is new. Zero when there is no room for more.
+/// These define the site when it is new, and give zero when there is no room for more.
+///
+/// For a call that did not have to wait. It is the return address alone once the recorder has found that to be in the
+/// program's own code; in a wrapper it has enough callers to get past that.
 std::uint32_t site_of(Caller caller, ThreadLog& log) noexcept;
+/// With the whole stack.
+std::uint32_t stack_of(Caller caller, ThreadLog& log) noexcept;
 
 }  // namespace ringside::preload
 

@@ -1,60 +1,70 @@
 // The events that the hooks have in common.
 #pragma once
 
-#include "interpose/mutex.hpp"
-#include "record/preload/call_site.hpp"
+#include <linux/futex.h>
+
 #include "record/preload/identity.hpp"
 
 namespace ringside::preload {
 
-/// The site of a call that is about to take something. It is found first, so that its cost is in no hold.
-inline std::uint32_t prepare(Caller caller) noexcept {
-  const ThreadLog::Turn log;
-  if (!log) return 0;
-  log->make_room();
-  return site_of(caller, *log);
+inline Ticks after_last_release(const Object& lock, std::uint32_t number) noexcept {
+  return Ticks{raw(lock.last_release(number)) + 1};
 }
 
-inline void write_event(EventKind kind, const Object& object, std::uint32_t site, bool is_obtain = false) noexcept {
-  const ThreadLog::Turn log;
-  const std::uint32_t number = log ? object.number(*log, site) : 0;
-  if (number != 0) log->write(kind, number, site, is_obtain ? Ticks{raw(object.last_release(number)) + 1} : Ticks{});
+/// Whether the C library is about to refuse to unlock it.
+inline bool refuses_unlock(const pthread_mutex_t* mutex, const ThreadLog& log) noexcept {
+  using interpose::MutexBits;
+  if ((mutex->__data.__kind & (MutexBits::kRobust | MutexBits::kInheritsPriority)) != 0) [[unlikely]]
+    return static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK) != log.thread();
+  return interpose::checks_owner(mutex) && static_cast<std::uint32_t>(mutex->__data.__owner) != log.thread();
 }
+inline bool refuses_unlock(const volatile void* /*lock_of_another_kind*/, const ThreadLog& /*log*/) noexcept { return false; }
 
-inline void write_obtain(EventKind kind, const Object& lock, std::uint32_t site) noexcept {
-  write_event(kind, lock, site, true);
+/// A woken thread retakes a condition's mutex unseen, and then only the mutex knows of it.
+inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept {
+  const int word = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
+  return word == 2 || (word & FUTEX_WAITERS) != 0;
 }
+inline bool has_unseen_waiter(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
+
+struct Release {
+  std::uint32_t number = 0;  ///< Zero when none was written.
+  bool lacks_stack = false;  ///< It kept another thread waiting, and its hold has no whole stack.
+};
 
 /// Before the unlock. A lock that this process was never seen to take, as across a fork, is left out.
-inline void write_release(EventKind kind, const Object& lock) noexcept {
-  const ThreadLog::Turn log;
-  const std::uint32_t number = log ? lock.known_number(*log) : 0;
-  if (number != 0) lock.note_release(number, log->write(kind, number));
-}
-
-/// False, and nothing is written, when the C library is about to refuse.
-inline bool write_mutex_release(pthread_mutex_t* mutex) noexcept {
-  if (interpose::checks_owner(mutex)) [[unlikely]] {
-    const ThreadLog::Turn log;
-    if (log && static_cast<std::uint32_t>(mutex->__data.__owner) != log->thread()) return false;
-  }
-  write_release(EventKind::release, Object(mutex));
-  return true;
+template <typename Lock>
+[[gnu::always_inline]] inline Release write_release(ThreadLog& log, EventKind kind, Lock* address) noexcept {
+  const Object lock(address);
+  const std::uint32_t number = refuses_unlock(address, log) ? 0 : lock.known_number(log);
+  if (number == 0) return {};
+  const Ticks stamp = log.write(kind, number);
+  lock.note_release(number, stamp);
+  ProcessState::Queue& queue = this_process().lock_queue(number);
+  if (queue.waiters.load(std::memory_order_relaxed) == 0 && !has_unseen_waiter(address)) return {number};
+  queue.stirred.store(stamp, std::memory_order_relaxed);
+  return {number, log.lock_with_stack != number};
 }
 
 /// Passes on the result of an init function.
 template <typename Address>
 int made(int result, Address* address, Caller caller) noexcept {
-  const ThreadLog::Turn log;
-  if (result != 0 || !log) return result;
+  if (result != 0) return result;
   const Object object(address);
   object.forget();
-  static_cast<void>(object.number(*log, site_of(caller, *log)));
+  if (const ThreadLog::Turn log; log) static_cast<void>(object.number(*log, caller));
   return result;
 }
 
-inline void destroying(const Object& object) noexcept {
-  if (const ThreadLog::Turn log; log) object.forget();
+/// The thread waits, with no time limit, for one other thread. It has to call unblock() if this returns true.
+inline bool block_on(std::uint32_t thread, Caller caller) noexcept {
+  const ThreadLog::Turn log;
+  if (log && thread != 0) log->write(EventKind::block, thread, stack_of(caller, *log));
+  return log && thread != 0;
+}
+
+inline void unblock() noexcept {
+  if (const ThreadLog::Turn log; log) log->write(EventKind::unblock);
 }
 
 }  // namespace ringside::preload

@@ -10,31 +10,77 @@
 #include <atomic>
 #include <cstdint>
 
-#include "record/preload/thread_log.hpp"
+#include "interpose/mutex.hpp"
+#include "record/preload/call_site.hpp"
 
 namespace ringside::preload {
 
+/// A number that is kept for an address. Null when there is none and `may_add` is false, or there is no room.
+std::atomic<std::uint32_t>* table_entry(const void* address, bool may_add) noexcept;
+
 struct Object {
+  using LockTraits = detail::LockTraits;
+  static constexpr std::uint8_t kPlainLock = LockTraits::kDeclared | LockTraits::kNonRecursive;
+
   explicit Object(pthread_mutex_t* mutex) noexcept;
   explicit Object(pthread_rwlock_t* rwlock) noexcept;
   explicit Object(const pthread_spinlock_t* spin_lock) noexcept;
-  /// A condition variable or a semaphore.
-  explicit Object(const void* condition) noexcept : address(condition) {}
+  /// A condition variable, a semaphore or, with that trait, a futex.
+  explicit Object(const void* condition, std::uint8_t own_traits = 0) noexcept : address(condition), traits(own_traits) {}
 
   /// Zero when it has not been seen.
   [[nodiscard]] std::uint32_t known_number(const ThreadLog& log) const noexcept;
-  /// Defines it, as made at this site, when it is new. Zero when there is no room for more.
-  [[nodiscard]] std::uint32_t number(ThreadLog& log, std::uint32_t site) const noexcept;
+  /// Defines it, as made by this caller, when it is new. Zero when there is no room for more.
+  [[nodiscard]] std::uint32_t number(ThreadLog& log, Caller caller) const noexcept {
+    const std::uint32_t known = known_number(log);
+    return known != 0 ? known : add(log, caller);
+  }
+  std::uint32_t add(ThreadLog& log, Caller caller) const noexcept;
   void forget() const noexcept;
 
   /// A processor may read its counter early, so an obtain is stamped later than the last release that is noted here.
-  [[nodiscard]] Ticks last_release(std::uint32_t number) const noexcept;
-  void note_release(std::uint32_t number, Ticks stamp) const noexcept;
+  [[nodiscard]] Ticks last_release(std::uint32_t number) const noexcept {
+    return (own_release != nullptr ? *own_release : shared_release(number)).load(std::memory_order_relaxed);
+  }
+  void note_release(std::uint32_t number, Ticks stamp) const noexcept {
+    if (own_release != nullptr) return own_release->store(stamp, std::memory_order_relaxed);
+    std::atomic<Ticks>& shared = shared_release(number);
+    Ticks latest = shared.load(std::memory_order_relaxed);
+    while (latest < stamp && !shared.compare_exchange_weak(latest, stamp, std::memory_order_relaxed)) continue;
+  }
 
   const void* address;
-  std::uint8_t traits = 0;                    ///< Zero for a condition.
+  std::uint8_t traits = 0;  ///< A lock is declared, and a condition is not.
   std::atomic<std::uint64_t>* tag = nullptr;  ///< The spare word.
   std::atomic<Ticks>* own_release = nullptr;  ///< A mutex has a second.
+
+ private:
+  static std::atomic<Ticks>& shared_release(std::uint32_t number) noexcept;
+
+  // A lock's number is stored with a hash of its address, process and recording. So a copy of the lock's bytes, or the
+  // same lock in a forked child or a later run, does not match and gets a new number.
+  [[nodiscard]] std::uint64_t seal(const ThreadLog& log) const noexcept {
+    return (reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15 >> 32 ^ log.epoch()) << 32;
+  }
 };
+
+inline Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(kPlainLock) {
+  if (interpose::is_recursive(mutex)) traits = LockTraits::kDeclared;
+  // Taking over from an owner that died is no overlap.
+  if (interpose::is_robust(mutex)) traits |= LockTraits::kLateRelease;
+  // Only a robust mutex uses `__list`, and another process would misread what is kept there.
+  if (interpose::is_process_shared(mutex)) return;
+  tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&mutex->__data.__list.__prev);
+  own_release = reinterpret_cast<std::atomic<Ticks>*>(&mutex->__data.__list.__next);
+}
+
+inline std::uint32_t Object::known_number(const ThreadLog& log) const noexcept {
+  if (tag != nullptr) {
+    const std::uint64_t unsealed = tag->load(std::memory_order_relaxed) ^ seal(log);
+    return unsealed >> 32 == 0 ? static_cast<std::uint32_t>(unsealed) : 0;
+  }
+  const std::atomic<std::uint32_t>* const entry = table_entry(address, false);
+  return entry == nullptr ? 0 : entry->load(std::memory_order_relaxed);
+}
 
 }  // namespace ringside::preload

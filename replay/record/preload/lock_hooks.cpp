@@ -15,28 +15,84 @@ bool is_robust(const volatile void* /*lock_of_another_kind*/) noexcept { return 
 
 bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
 
-/// Tries the lock first, so that a free one costs one record. It does not where a try could change the result: a timed
-/// call must still refuse an invalid time, and a try leaves a robust mutex locked when that cannot be recovered.
-template <typename Lock, typename... Limit>
-int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...), Lock* lock,
-            Limit... limit) noexcept {
-  const std::uint32_t site = prepare(caller);
-  int result = sizeof...(Limit) == 0 && !is_robust(lock) ? try_once(lock) : EBUSY;
-  if (has_lock(result)) {
-    write_obtain(mode.take, Object(lock), site);
-    return result;
-  }
-  write_event(mode.wait, Object(lock), site);
-  result = block(lock, limit...);
-  write_event(has_lock(result) ? mode.obtain : EventKind::cancel, Object(lock), 0, has_lock(result));
+/// For a lock that is first met held in a forked child: a thread of the parent, if it can be that one's. Else zero.
+std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
+  return ringside::interpose::is_process_shared(mutex) ? 0 : static_cast<std::uint32_t>(mutex->__data.__owner);
+}
+std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept { return lock->__data.__shared != 0 ? 0 : first_process; }
+std::uint32_t holder_before_fork(const pthread_spinlock_t* /*may_be_shared*/) noexcept { return 0; }
+
+/// The site is found first, so that its cost is in no hold.
+template <typename Lock>
+[[gnu::always_inline]] inline int try_acquire(ThreadLog& log, Caller caller, EventKind kind, int (*try_once)(Lock*),
+                                              Lock* lock) noexcept {
+  log.make_room();
+  const std::uint32_t site = site_of(caller, log);
+  const int result = try_once(lock);
+  if (!has_lock(result)) return result;
+  const Object object(lock);
+  const std::uint32_t number = object.number(log, caller);
+  if (number != 0) log.write(kind, number, site, after_last_release(object, number));
+  if (log.lock_with_stack == number) log.lock_with_stack = 0;
   return result;
 }
 
 template <typename Lock>
 int try_acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), Lock* lock) noexcept {
-  const std::uint32_t site = prepare(caller);
-  const int result = try_once(lock);
-  if (has_lock(result)) write_obtain(mode.obtain, Object(lock), site);
+  const ThreadLog::Turn log;
+  return log ? try_acquire(*log, caller, mode.obtain, try_once, lock) : try_once(lock);
+}
+
+template <typename Lock, typename... Limit>
+[[gnu::noinline]] int wait_for(Caller caller, LockMode mode, int (*block)(Lock*, Limit...), Lock* lock, Limit... limit) noexcept {
+  const Object object(lock);
+  std::uint32_t number = 0;
+  std::uint32_t left_with = 0;
+  if (const ThreadLog::Turn log; log) {
+    log->make_room();
+    if (sizeof...(Limit) == 0 && log->is_in_forked_child() && object.known_number(*log) == 0)
+      left_with = holder_before_fork(lock);
+    number = object.number(*log, caller);
+    if (number != 0) log->write(mode.wait, number, stack_of(caller, *log));
+  }
+  if (number == 0) return block(lock, limit...);
+  const bool is_blocked = left_with != 0 && block_on(left_with, caller);
+  std::atomic<std::uint32_t>& waiters = this_process().lock_queue(number).waiters;
+  waiters.fetch_add(1, std::memory_order_relaxed);
+  const int result = block(lock, limit...);
+  waiters.fetch_sub(1, std::memory_order_relaxed);
+  if (is_blocked) unblock();
+  if (const ThreadLog::Turn log; log) {
+    const bool obtains = has_lock(result);
+    log->write(obtains ? mode.obtain : EventKind::cancel, number, 0, obtains ? after_last_release(object, number) : ringside::Ticks{});
+    log->lock_with_stack = number;
+  }
+  return result;
+}
+
+/// Tries the lock first, so that a free one costs one record. It does not where a try could change the result: a timed
+/// call must still refuse an invalid time, and a try leaves a robust mutex locked when that cannot be recovered.
+template <typename Lock, typename... Limit>
+[[gnu::always_inline]] inline int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...),
+                                          Lock* lock, Limit... limit) noexcept {
+  bool is_recorded = true;
+  if (sizeof...(Limit) == 0 && !is_robust(lock)) {
+    const ThreadLog::Turn log;
+    is_recorded = static_cast<bool>(log);
+    const int result = log ? try_acquire(*log, caller, mode.take, try_once, lock) : EBUSY;
+    if (has_lock(result)) return result;
+  }
+  return is_recorded ? wait_for(caller, mode, block, lock, limit...) : block(lock, limit...);
+}
+
+/// A hold that kept others waiting gets its stack here, after the unlock, as a mark at the time of the release.
+template <typename Lock>
+[[gnu::always_inline]] inline int release(Caller caller, EventKind kind, int (*unlock)(Lock*), Lock* lock) noexcept {
+  Release written;
+  if (const ThreadLog::Turn log; log) written = write_release(*log, kind, lock);
+  const int result = unlock(lock);
+  if (!written.lacks_stack) return result;
+  if (const ThreadLog::Turn log; log) log->write_at({}, EventKind::mark, written.number, stack_of(caller, *log));
   return result;
 }
 
@@ -66,8 +122,7 @@ RINGSIDE_HOOK int pthread_mutex_clocklock(pthread_mutex_t* lock, clockid_t clock
 }
 
 RINGSIDE_HOOK int pthread_mutex_unlock(pthread_mutex_t* lock) noexcept {
-  write_mutex_release(lock);
-  return RINGSIDE_REAL(pthread_mutex_unlock)(lock);
+  return release(RINGSIDE_CALLER, EventKind::release, RINGSIDE_REAL(pthread_mutex_unlock), lock);
 }
 
 RINGSIDE_HOOK int pthread_rwlock_init(pthread_rwlock_t* lock, const pthread_rwlockattr_t* attributes) noexcept {
@@ -114,8 +169,8 @@ RINGSIDE_HOOK int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
 
 // One function ends both kinds of hold. If the lock has a writer, that must be the caller.
 RINGSIDE_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
-  write_release(lock->__data.__cur_writer != 0 ? EventKind::release : EventKind::release_shared, Object(lock));
-  return RINGSIDE_REAL(pthread_rwlock_unlock)(lock);
+  return release(RINGSIDE_CALLER, lock->__data.__cur_writer != 0 ? EventKind::release : EventKind::release_shared,
+                 RINGSIDE_REAL(pthread_rwlock_unlock), lock);
 }
 
 RINGSIDE_HOOK int pthread_spin_init(pthread_spinlock_t* lock, int is_shared) noexcept {
@@ -132,6 +187,5 @@ RINGSIDE_HOOK int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
 }
 
 RINGSIDE_HOOK int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
-  write_release(EventKind::release, Object(lock));
-  return RINGSIDE_REAL(pthread_spin_unlock)(lock);
+  return release(RINGSIDE_CALLER, EventKind::release, RINGSIDE_REAL(pthread_spin_unlock), lock);
 }

@@ -1,5 +1,10 @@
-// Condition variables and semaphores. A thread can be cancelled in their waits, which then unwinds through these hooks.
+// Condition variables, semaphores and futexes. A thread can be cancelled in their waits, which then unwinds through these hooks.
 #include <semaphore.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cerrno>
 
 #include "record/preload/events.hpp"
 #include "record/preload/real.hpp"
@@ -8,98 +13,189 @@ namespace {
 
 using namespace ringside::preload;
 
+using ringside::Ticks;
+using ringside::record::RecordFlags;
+
 struct Sleep {
-  std::uint32_t site;
-  std::uint32_t condition = 0;  ///< By number, since it may be destroyed before the sleeper has woken.
   pthread_mutex_t* mutex = nullptr;
+  const timespec* deadline = nullptr;
+  clockid_t clock = CLOCK_REALTIME;
+  bool is_shared = false;  ///< With other processes.
+
+  std::uint32_t site = 0;
+  std::uint32_t condition = 0;  ///< By number, since it may be destroyed before the sleeper has woken.
+  std::uint32_t lock = 0;
+  Ticks began{};
+  volatile int result = 0;
 };
 
-// The C library retakes the mutex unseen, so any contention for it is part of the sleep.
+void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
+  const ThreadLog::Turn log;
+  if (!log) return;
+  log->make_room();
+  sleep.site = stack_of(caller, *log);
+  sleep.condition = condition.number(*log, caller);
+  const Release release = sleep.mutex != nullptr ? write_release(*log, EventKind::release, sleep.mutex) : Release{};
+  sleep.lock = release.number;
+  if (release.lacks_stack) log->write_at({}, EventKind::mark, release.number, sleep.site);
+  if (sleep.condition == 0) return;
+  // One stamp for the release and the sleep says that this is the condition's mutex.
+  sleep.began = log->write_at(release.number != 0 ? Ticks{} : ThreadLog::now(), EventKind::await, sleep.condition, sleep.site,
+                              sleep.deadline == nullptr && !sleep.is_shared ? RecordFlags::kUntimed : 0);
+  this_process().condition_queue(sleep.condition).waiters.fetch_add(1, std::memory_order_relaxed);
+}
+
+/// When the sleep itself ended: at its deadline, or at the last notify that found a sleeper.
+Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
+  ProcessState::Queue& queue = this_process().condition_queue(sleep.condition);
+  const std::uint32_t others = queue.waiters.fetch_sub(1, std::memory_order_relaxed) - 1;
+  const std::uint32_t woken = queue.woken.load(std::memory_order_relaxed);
+  queue.woken.store(std::min(woken - (woken != 0 && sleep.result == 0 ? 1 : 0), others), std::memory_order_relaxed);
+  if (sleep.result != ETIMEDOUT || sleep.mutex == nullptr) {
+    const Ticks notified = queue.stirred.load(std::memory_order_relaxed);
+    return notified > sleep.began ? std::min(notified, now) : now;
+  }
+  timespec time{};
+  clock_gettime(sleep.clock, &time);
+  const double late_ns = (static_cast<double>(time.tv_sec) - static_cast<double>(sleep.deadline->tv_sec)) * 1e9 +
+                         static_cast<double>(time.tv_nsec - sleep.deadline->tv_nsec);
+  const double length = static_cast<double>(ringside::raw(now) - ringside::raw(sleep.began));
+  return Ticks{ringside::raw(now) - static_cast<std::int64_t>(std::min(std::max(late_ns * region->ticks_a_ns, 0.0), length))};
+}
+
+// The C library retakes the mutex unseen. The sleeper is taken to have waited for it since it was woken, if it was
+// released with a waiter later than a thread needs to wake.
 void wake_up(void* argument) noexcept {
+  constexpr double kWakingNs = 50'000;
   const Sleep& sleep = *static_cast<const Sleep*>(argument);
-  if (const ThreadLog::Turn log; log && sleep.condition != 0) log->write(EventKind::resume, sleep.condition);
-  if (sleep.mutex != nullptr) write_obtain(EventKind::take, Object(sleep.mutex), sleep.site);
+  if (sleep.condition == 0 && sleep.lock == 0) return;
+  const Ticks now = ThreadLog::now();
+  const Ticks woken = sleep.condition != 0 ? woken_at(sleep, now) : now;
+  const ThreadLog::Turn log;
+  if (!log) return;
+  const Ticks contended = this_process().lock_queue(sleep.lock).stirred.load(std::memory_order_relaxed);
+  const bool was_kept_out =
+      sleep.lock != 0 && static_cast<double>(ringside::raw(contended) - ringside::raw(woken)) > kWakingNs * region->ticks_a_ns;
+  if (sleep.condition != 0) log->write_at(was_kept_out ? woken : now, EventKind::resume, sleep.condition);
+  if (sleep.lock == 0) return;
+  const Ticks obtained = std::max(now, after_last_release(Object(sleep.mutex), sleep.lock));
+  if (was_kept_out) log->write_at(woken, EventKind::wait, sleep.lock, sleep.site);
+  log->write_at(obtained, was_kept_out ? EventKind::obtain : EventKind::take, sleep.lock, was_kept_out ? 0 : sleep.site,
+                RecordFlags::kWholeStack);
+  log->lock_with_stack = sleep.lock;
 }
 
 template <typename Wait>
-int sleep_on(Caller caller, const void* condition, pthread_mutex_t* mutex, Wait wait) {
-  Sleep sleep{prepare(caller)};
-  if (mutex != nullptr && write_mutex_release(mutex)) sleep.mutex = mutex;
-  if (const ThreadLog::Turn log; log) {
-    sleep.condition = Object(condition).number(*log, sleep.site);
-    if (sleep.condition != 0) log->write(EventKind::await, sleep.condition, sleep.site);
-  }
-  volatile int result = 0;
+int sleep_on(Caller caller, const void* condition, Sleep sleep, Wait wait) {
+  begin(sleep, caller, Object(condition));
   pthread_cleanup_push(wake_up, &sleep);
-  result = wait();
+  sleep.result = wait();
   pthread_cleanup_pop(1);
+  return sleep.result;
+}
+
+// glibc keeps a condition's attributes in the low bits of `__wrefs`, and a semaphore's after its 64-bit count.
+Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline = nullptr) noexcept {
+  const unsigned bits = __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED);
+  return {mutex, deadline, (bits & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME, (bits & 1) != 0};
+}
+bool is_shared(const sem_t* semaphore) noexcept { return reinterpret_cast<const int*>(semaphore)[2] != 0; }
+
+void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
+  const ThreadLog::Turn log;
+  if (!log) return;
+  // Most futexes are woken that nobody ever sleeps on.
+  const std::uint32_t number = condition.traits != 0 ? condition.known_number(*log) : condition.number(*log, caller);
+  if (number == 0) return;
+  ProcessState::Queue& queue = this_process().condition_queue(number);
+  const std::uint32_t sleepers = queue.waiters.load(std::memory_order_relaxed);
+  const std::uint32_t woken = queue.woken.load(std::memory_order_relaxed);
+  const Ticks stamp = log->write(EventKind::notify, number, sleepers != 0 ? stack_of(caller, *log) : site_of(caller, *log));
+  if (woken >= sleepers) return;
+  queue.woken.store(wakes_all ? sleepers : woken + 1, std::memory_order_relaxed);
+  queue.stirred.store(stamp, std::memory_order_relaxed);
+}
+
+using Words = std::array<long, 6>;
+
+[[gnu::noinline]] long futex(Caller caller, const Words& words) noexcept {
+  const Object word(std::bit_cast<const void*>(words[0]), ringside::detail::LockTraits::kFutex);
+  const long command = words[1] & FUTEX_CMD_MASK & 0xFFFF;
+  Sleep sleep{.deadline = std::bit_cast<const timespec*>(words[3])};
+  if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) notify(caller, word);
+  if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) begin(sleep, caller, word);
+  const long result = RINGSIDE_REAL(syscall)(SYS_futex, words[0], words[1], words[2], words[3], words[4], words[5]);
+  wake_up(&sleep);
   return result;
 }
 
-void notify(Caller caller, const void* condition) noexcept {
-  write_event(EventKind::notify, Object(condition), prepare(caller));
-}
-
 }  // namespace
+
+// With its arguments spelled out, so that any other call is a jump, and one such as vfork still returns to its caller.
+RINGSIDE_HOOK long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept __asm__("syscall");
+long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept {
+  if (number == SYS_futex) return futex(RINGSIDE_CALLER, {a, b, c, d, e, f});
+  return RINGSIDE_REAL(syscall)(number, a, b, c, d, e, f);
+}
 
 RINGSIDE_HOOK int pthread_cond_init(pthread_cond_t* condition, const pthread_condattr_t* attributes) noexcept {
   return made(RINGSIDE_REAL(pthread_cond_init)(condition, attributes), condition, RINGSIDE_CALLER);
 }
 
 RINGSIDE_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
-  destroying(Object(condition));
+  Object(condition).forget();
   return RINGSIDE_REAL(pthread_cond_destroy)(condition);
 }
 
 RINGSIDE_HOOK int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
-  return sleep_on(RINGSIDE_CALLER, condition, mutex,
+  return sleep_on(RINGSIDE_CALLER, condition, sleep_with(condition, mutex),
                   [&] { return RINGSIDE_REAL(pthread_cond_wait)(condition, mutex); });
 }
 
 RINGSIDE_HOOK int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* limit) {
-  return sleep_on(RINGSIDE_CALLER, condition, mutex,
+  return sleep_on(RINGSIDE_CALLER, condition, sleep_with(condition, mutex, limit),
                   [&] { return RINGSIDE_REAL(pthread_cond_timedwait)(condition, mutex, limit); });
 }
 
 RINGSIDE_HOOK int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                                          const timespec* limit) {
-  return sleep_on(RINGSIDE_CALLER, condition, mutex,
+  return sleep_on(RINGSIDE_CALLER, condition, {mutex, limit, clock},
                   [&] { return RINGSIDE_REAL(pthread_cond_clockwait)(condition, mutex, clock, limit); });
 }
 
 RINGSIDE_HOOK int pthread_cond_signal(pthread_cond_t* condition) noexcept {
-  notify(RINGSIDE_CALLER, condition);
+  notify(RINGSIDE_CALLER, Object(condition));
   return RINGSIDE_REAL(pthread_cond_signal)(condition);
 }
 
 RINGSIDE_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
-  notify(RINGSIDE_CALLER, condition);
+  notify(RINGSIDE_CALLER, Object(condition), true);
   return RINGSIDE_REAL(pthread_cond_broadcast)(condition);
 }
 
-RINGSIDE_HOOK int sem_init(sem_t* semaphore, int is_shared, unsigned value) noexcept {
-  return made(RINGSIDE_REAL(sem_init)(semaphore, is_shared, value), semaphore, RINGSIDE_CALLER);
+RINGSIDE_HOOK int sem_init(sem_t* semaphore, int shares, unsigned value) noexcept {
+  return made(RINGSIDE_REAL(sem_init)(semaphore, shares, value), semaphore, RINGSIDE_CALLER);
 }
 
 RINGSIDE_HOOK int sem_close(sem_t* semaphore) noexcept {
-  destroying(Object(semaphore));
+  Object(semaphore).forget();
   return RINGSIDE_REAL(sem_close)(semaphore);
 }
 
 RINGSIDE_HOOK int sem_wait(sem_t* semaphore) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, nullptr, [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_shared(semaphore)}, [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
 }
 
 RINGSIDE_HOOK int sem_timedwait(sem_t* semaphore, const timespec* limit) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, nullptr, [&] { return RINGSIDE_REAL(sem_timedwait)(semaphore, limit); });
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.deadline = limit}, [&] { return RINGSIDE_REAL(sem_timedwait)(semaphore, limit); });
 }
 
 RINGSIDE_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* limit) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, nullptr,
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.deadline = limit},
                   [&] { return RINGSIDE_REAL(sem_clockwait)(semaphore, clock, limit); });
 }
 
 RINGSIDE_HOOK int sem_post(sem_t* semaphore) noexcept {
-  notify(RINGSIDE_CALLER, semaphore);
+  notify(RINGSIDE_CALLER, Object(semaphore));
   return RINGSIDE_REAL(sem_post)(semaphore);
 }

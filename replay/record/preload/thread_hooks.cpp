@@ -1,21 +1,75 @@
-// The starts, ends and names of threads.
+// The starts, ends, joins and names of threads.
 #include <sys/prctl.h>
+#include <unistd.h>
 
+#include <bit>
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 
+#include "interpose/unobserved.hpp"
+#include "record/preload/events.hpp"
 #include "record/preload/real.hpp"
-#include "record/preload/thread_log.hpp"
 
 namespace {
 
 using namespace ringside::preload;
 
+/// Zero when it has ended. glibc has no call for another thread's id, but the id of its CPU clock holds it, inverted and
+/// shifted by 3.
+std::uint32_t id_of(pthread_t handle) noexcept {
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(handle, &clock) == 0 ? static_cast<std::uint32_t>(~clock >> 3) : 0;
+}
+
+/// What a new thread is to run. Its creator needs its id, and a detached thread's handle is valid only while that lives.
+/// So whichever comes first puts the id here, or says that it is reading it, and the other frees this.
 struct Start {
+  static constexpr std::uint32_t kBeingRead = ~std::uint32_t{0};
+
   void* (*entry)(void*);
   void* argument;
+  std::atomic<std::uint32_t> id{0};
 };
+
+void remember(pthread_t handle, std::uint32_t id) noexcept {
+  if (process.load(std::memory_order_acquire) == nullptr) return;
+  if (std::atomic<std::uint32_t>* const entry = table_entry(std::bit_cast<const void*>(handle), true)) *entry = id;
+}
+
+std::uint32_t id_of_new_thread(Start* start, const pthread_t* handle) noexcept {
+  std::uint32_t id = 0;
+  if (!start->id.compare_exchange_strong(id, Start::kBeingRead)) return std::free(start), id;
+  id = id_of(*handle);
+  start->id = id;
+  return id;
+}
+
+void announce_own_id(Start* start) noexcept {
+  const std::uint32_t id = static_cast<std::uint32_t>(gettid());
+  remember(pthread_self(), id);
+  if (std::uint32_t unset = 0; start->id.compare_exchange_strong(unset, id)) return;
+  const ringside::interpose::Unobserved unobserved;
+  while (start->id == Start::kBeingRead) usleep(20);
+  std::free(start);
+}
+
+/// Also when it has ended, if its creation was recorded.
+std::uint32_t id_to_join(pthread_t handle) noexcept {
+  if (process.load(std::memory_order_acquire) == nullptr) return 0;
+  const std::atomic<std::uint32_t>* const known = table_entry(std::bit_cast<const void*>(handle), false);
+  const std::uint32_t living = id_of(handle);
+  return living != 0 || known == nullptr ? living : known->load(std::memory_order_relaxed);
+}
+
+template <typename Join>
+int join(pthread_t handle, Join wait) {
+  const std::uint32_t id = id_to_join(handle);
+  const int result = wait(id);
+  if (const ThreadLog::Turn log; log && result == 0 && id != 0) log->write(EventKind::join, id);
+  return result;
+}
 
 void write_exit(void* /*unused*/) noexcept {
   if (const ThreadLog::Turn log; log) log->write(EventKind::exit);
@@ -25,9 +79,9 @@ void write_exit(void* /*unused*/) noexcept {
 void write_start() noexcept { const ThreadLog::Turn first; }
 
 void* run_thread(void* argument) {
-  const Start start = *static_cast<Start*>(argument);
-  std::free(argument);
+  const Start start{static_cast<Start*>(argument)->entry, static_cast<Start*>(argument)->argument};
   write_start();
+  announce_own_id(static_cast<Start*>(argument));
   void* volatile result = nullptr;
   pthread_cleanup_push(write_exit, nullptr);
   result = start.entry(start.argument);
@@ -60,18 +114,43 @@ RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
                                  void* argument) noexcept {
   Start* const start = static_cast<Start*>(std::malloc(sizeof(Start)));
   if (start == nullptr) return EAGAIN;
-  *start = {entry, argument};
+  new (start) Start{entry, argument};
+  const ringside::Ticks before = attach() != nullptr ? ThreadLog::now() : ringside::Ticks{};
   const int result = RINGSIDE_REAL(pthread_create)(handle, attributes, run_thread, start);
-  if (result != 0) std::free(start);
+  if (result != 0) return std::free(start), result;
+  const std::uint32_t id = id_of_new_thread(start, handle);
+  if (const ThreadLog::Turn log; log) log->write_at(before, EventKind::create, id);
   return result;
 }
 
+RINGSIDE_HOOK int pthread_join(pthread_t handle, void** returned) {
+  const Caller caller = RINGSIDE_CALLER;
+  return join(handle, [&](std::uint32_t id) {
+    if (!block_on(id, caller)) return RINGSIDE_REAL(pthread_join)(handle, returned);
+    volatile int result = 0;
+    pthread_cleanup_push([](void* /*unused*/) { unblock(); }, nullptr);
+    result = RINGSIDE_REAL(pthread_join)(handle, returned);
+    pthread_cleanup_pop(1);
+    return int{result};
+  });
+}
+
+RINGSIDE_HOOK int pthread_tryjoin_np(pthread_t handle, void** returned) noexcept {
+  return join(handle, [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_tryjoin_np)(handle, returned); });
+}
+
+RINGSIDE_HOOK int pthread_timedjoin_np(pthread_t handle, void** returned, const timespec* limit) {
+  return join(handle, [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_timedjoin_np)(handle, returned, limit); });
+}
+
+RINGSIDE_HOOK int pthread_clockjoin_np(pthread_t handle, void** returned, clockid_t clock, const timespec* limit) {
+  return join(handle, [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_clockjoin_np)(handle, returned, clock, limit); });
+}
+
 RINGSIDE_HOOK int pthread_setname_np(pthread_t handle, const char* name) noexcept {
-  // glibc has no call for another thread's id. The id of that thread's CPU clock holds it, inverted and shifted by 3.
-  clockid_t clock = 0;
-  const bool is_alive = pthread_getcpuclockid(handle, &clock) == 0;
+  const std::uint32_t id = id_of(handle);
   const int result = RINGSIDE_REAL(pthread_setname_np)(handle, name);
-  if (result == 0 && is_alive) write_name(static_cast<std::uint32_t>(~clock >> 3), name);
+  if (result == 0 && id != 0) write_name(id, name);
   return result;
 }
 

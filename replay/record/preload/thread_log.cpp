@@ -1,13 +1,16 @@
 #include "record/preload/thread_log.hpp"
 
+#include <dlfcn.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "interpose/unobserved.hpp"
+#include "record/preload/real.hpp"
 
 namespace ringside::preload {
 
@@ -19,24 +22,37 @@ constinit thread_local ThreadLog ThreadLog::current;
 ThreadLog* ThreadLog::take_turn_slowly() noexcept {
   ProcessState* const state = attach();
   if (state == nullptr || region->is_closed.load(std::memory_order_relaxed)) return nullptr;
-  const bool can_record = !is_busy_ && !is_laneless_;
-  if (can_record) set_busy(true);
-  if (!can_record || !take_lane()) {
-    region->dropped.fetch_add(1, std::memory_order_relaxed);
+  if (region->is_paused.load(std::memory_order_relaxed)) {
+    has_missed_events_ = true;
     return nullptr;
   }
+  const bool has_lane = epoch_ != 0 && epoch_ == state->epoch.load(std::memory_order_relaxed);
+  if (has_lane && status_ == Status::dropping) return resume_after_drops() ? this : nullptr;
+  if (status_ != Status::busy && status_ != Status::laneless) {
+    set_status(Status::busy);
+    status_after_turn_ = Status::ready;
+    if (take_lane()) return introduce(*state), this;
+    set_status(Status::laneless);
+  }
+  region->dropped.fetch_add(1, std::memory_order_relaxed);
+  return nullptr;
+}
+
+void ThreadLog::introduce(ProcessState& state) noexcept {
   const interpose::Unobserved unobserved;
   std::uint32_t unset = 0;
-  state->epoch.compare_exchange_strong(unset, region->objects.fetch_add(1, std::memory_order_relaxed) + 1);
-  epoch_ = state->epoch.load();
+  state.epoch.compare_exchange_strong(unset, (region->objects.fetch_add(1, std::memory_order_relaxed) + 1) ^ region->salt);
+  epoch_ = state.epoch.load();
   thread_ = static_cast<std::uint32_t>(gettid());
+  const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
+  is_in_forked_child_ = own_process != first_process;
+  write_at(now(), EventKind::start, 0, 0, thread_ == first_process ? record::RecordFlags::kAfterExec : 0);
   std::array<char, 17> name{};
-  syscall(SYS_prctl, PR_GET_NAME, name.data());
+  RINGSIDE_REAL(prctl)(PR_GET_NAME, name.data());
   write_text(name.data());
   define(Definition::label, thread_, 1);
-  define(Definition::process, static_cast<std::uint32_t>(getpid()));
-  write(EventKind::start);
-  return this;
+  define(Definition::process, own_process);
+  if (std::exchange(has_missed_events_, false)) write(EventKind::gap);
 }
 
 bool ThreadLog::take_lane() noexcept {
@@ -45,17 +61,45 @@ bool ThreadLog::take_lane() noexcept {
     std::uint32_t used = region->lanes_used.load();
     while (used <= number && !region->lanes_used.compare_exchange_weak(used, number + 1)) continue;
     control_ = &region->controls[number];
-    lane_ = detail::LaneWriter(region->lane(number));
-    capacity_ = region->lane(number).capacity;
+    own_lane_ = region->lane(number);
+    lane_ = detail::LaneWriter(own_lane_);
     look_at_ = 0;
     return true;
   }
-  is_laneless_ = true;
   return false;
+}
+
+bool ThreadLog::resume_after_drops() noexcept {
+  if (lane_.position() - control_->drained.load(std::memory_order_relaxed) > own_lane_.capacity / 2) {
+    control_->dropped.fetch_add(1, std::memory_order_relaxed);
+    return false;
+  }
+  set_status(Status::busy);
+  status_after_turn_ = Status::ready;
+  return true;
+}
+
+void ThreadLog::write_afterword() noexcept {
+  if (const double stalled_us = static_cast<double>(std::exchange(stalled_, 0)) / region->ticks_a_ns / 1000; stalled_us != 0)
+    write(EventKind::stall, static_cast<std::uint32_t>(std::min(stalled_us, 4e9)));
+  if (status_after_turn_ == Status::dropping) write(EventKind::gap);
+  has_afterword_ = false;
+}
+
+void ThreadLog::abandon_turn() noexcept {
+  ThreadLog& log = current;
+  if (log.status_ != Status::busy) return;
+  if (log.epoch_ != 0) {
+    log.lane_ = detail::LaneWriter(log.own_lane_);
+    log.write(EventKind::gap, 1);
+  }
+  log.end_turn();
 }
 
 bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
   const interpose::Unobserved unobserved;
+  const std::uint64_t capacity = own_lane_.capacity;
+  const Ticks began = now();
   for (bool has_waited = false;; has_waited = true) {
     if (region->is_closed.load(std::memory_order_relaxed) || (has_waited && !is_recorder_listening())) {
       epoch_ = 0;
@@ -64,12 +108,19 @@ bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
     }
     // Acquire: pairs with the recorder's store, so that it has copied what is about to be overwritten.
     const std::uint64_t drained = control_->drained.load(std::memory_order_acquire);
-    if (lane_.position() - drained >= capacity_ / 2 && !has_waited) {
+    const std::uint64_t used = lane_.position() - drained;
+    if (used >= capacity / 2 && !has_waited) {
       region->wake_ups.fetch_add(1, std::memory_order_relaxed);
-      syscall(SYS_futex, &region->wake_ups, FUTEX_WAKE, 1);
+      RINGSIDE_REAL(syscall)(SYS_futex, &region->wake_ups, FUTEX_WAKE, 1);
     }
-    look_at_ = std::min(drained + capacity_ - 1, lane_.position() + capacity_ / 8);
-    if (lane_.position() + records <= look_at_) return true;
+    look_at_ = std::min(drained + capacity - 2, lane_.position() + capacity / 8);
+    if (lane_.position() + records <= look_at_) {
+      if (has_waited) stalled_ += raw(now()) - raw(began);
+      // It stops while there is still room for the rest of this turn, whose definitions must not be lost.
+      if (region->drops && used >= capacity * 3 / 4) status_after_turn_ = Status::dropping;
+      has_afterword_ |= has_waited || status_after_turn_ == Status::dropping;
+      return true;
+    }
     usleep(200);
   }
 }
@@ -84,11 +135,14 @@ void ThreadLog::write_text(std::string_view text) noexcept {
   }
 }
 
-void ThreadLog::define(Definition kind, std::uint32_t subject, std::uint64_t address, std::uint32_t site,
-                       std::uint8_t traits) noexcept {
-  if (!has_room()) return;
-  lane_.push({static_cast<Ticks>(address), raw(kind) | std::uint64_t{traits} << 8 | std::uint64_t{site} << 32,
-              std::uint64_t{thread_} << 32 | subject});
+// Unlike dladdr, _dl_find_object takes no lock.
+std::uint64_t ThreadLog::write_path_of(const void* address, const link_map*& last) noexcept {
+  dl_find_object found;
+  const link_map* const module = _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+  if (std::exchange(last, module) != module) {
+    for (const char* const part : module != nullptr ? path_of(*module) : std::array{"?", "", ""}) write_text(part);
+  }
+  return reinterpret_cast<std::uintptr_t>(address) - (module != nullptr ? module->l_addr : 0);
 }
 
 }  // namespace ringside::preload

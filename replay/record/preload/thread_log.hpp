@@ -23,7 +23,7 @@ class ThreadLog {
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
-      if (log_ != nullptr) log_->set_busy(false);
+      if (log_ != nullptr) log_->end_turn();
     }
 
     /// False when nothing can be recorded now. If that loses an event, it has been counted.
@@ -37,41 +37,7 @@ class ThreadLog {
 
   [[nodiscard]] std::uint32_t epoch() const noexcept { return epoch_; }
   [[nodiscard]] std::uint32_t thread() const noexcept { return thread_; }
-
-  /// Returns the stamp, which is no earlier than `not_before` or than the thread's last.
-  Ticks write(EventKind kind, std::uint32_t subject = 0, std::uint32_t site = 0, Ticks not_before = {}) noexcept {
-    if (!has_room()) return latest_;
-    lane_.prefetch();
-    latest_ = std::max({latest_, not_before, now()});
-    lane_.push({latest_, raw(kind) | std::uint64_t{site} << 32, std::uint64_t{thread_} << 32 | subject});
-    return latest_;
-  }
-
-  void write_text(std::string_view text) noexcept;
-  void define(record::Definition kind, std::uint32_t subject, std::uint64_t address = 0, std::uint32_t site = 0,
-              std::uint8_t traits = 0) noexcept;
-
-  /// Waits for the recorder now, if it is about to have to, so that it will not while it holds a lock.
-  void make_room() noexcept {
-    if (lane_.position() + kHeadroom >= look_at_) [[unlikely]]
-      wait_for_room(kHeadroom);
-  }
-
- private:
-  static constexpr std::uint64_t kHeadroom = 64;
-  [[gnu::tls_model("initial-exec")]] static constinit thread_local ThreadLog current;
-
-  static ThreadLog* take_turn() noexcept {
-    // Acquire: pairs with attach().
-    const ProcessState* const state = process.load(std::memory_order_acquire);
-    ThreadLog& log = current;
-    if (state == nullptr || log.is_busy_ || log.epoch_ == 0 ||
-        log.epoch_ != state->epoch.load(std::memory_order_relaxed)) [[unlikely]] {
-      return log.take_turn_slowly();
-    }
-    log.set_busy(true);
-    return &log;
-  }
+  [[nodiscard]] bool is_in_forked_child() const noexcept { return is_in_forked_child_; }
 
   static Ticks now() noexcept {
     if (region->uses_counter) return detail::read_counter();
@@ -80,26 +46,96 @@ class ThreadLog {
     return Ticks{time.tv_sec * 1'000'000'000 + time.tv_nsec};
   }
 
-  void set_busy(bool is_busy) noexcept {
+  /// Returns the stamp, which is no earlier than `not_before` or than the thread's last.
+  Ticks write(EventKind kind, std::uint32_t subject = 0, std::uint32_t site = 0, Ticks not_before = {}) noexcept {
+    lane_.prefetch();
+    return write_at(std::max(not_before, now()), kind, subject, site);
+  }
+  /// For what is known to have happened earlier. With no stamp, it has that of the thread's last event.
+  Ticks write_at(Ticks stamp, EventKind kind, std::uint32_t subject, std::uint32_t site = 0, std::uint8_t flags = 0) noexcept {
+    latest_ = std::max(latest_, stamp);
+    push(latest_, raw(kind), subject, site, flags);
+    return latest_;
+  }
+
+  void write_text(std::string_view text) noexcept;
+  /// Returns the address as its file numbers it. The path is written unless it is that of `last`, which it updates.
+  std::uint64_t write_path_of(const void* address, const link_map*& last) noexcept;
+  void define(record::Definition kind, std::uint32_t subject, std::uint64_t address = 0, std::uint32_t site = 0,
+              std::uint8_t traits = 0) noexcept {
+    push(static_cast<Ticks>(address), raw(kind), subject, site, traits);
+  }
+
+  /// Waits for the recorder now, if it is about to have to, so that it will not while it holds a lock.
+  void make_room() noexcept {
+    if (lane_.position() + kHeadroom >= look_at_) [[unlikely]]
+      wait_for_room(kHeadroom);
+  }
+
+  /// For a jump out of a signal handler, which may leave a turn that will never end.
+  static void abandon_turn() noexcept;
+
+  /// The lock whose hold has a whole stack already.
+  std::uint32_t lock_with_stack = 0;
+  /// What it may still spend on unwinding for locks that are free. See call_site.cpp.
+  std::int32_t unwinding_credit = 1 << 20;
+
+ private:
+  enum class Status : std::uint8_t { ready, busy, dropping, laneless };
+  static constexpr std::uint64_t kHeadroom = 64;
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local ThreadLog current;
+
+  static ThreadLog* take_turn() noexcept {
+    // Acquire: pairs with attach().
+    const ProcessState* const state = process.load(std::memory_order_acquire);
+    ThreadLog& log = current;
+    if (state == nullptr || log.status_ != Status::ready || log.epoch_ == 0 ||
+        log.epoch_ != state->epoch.load(std::memory_order_relaxed)) [[unlikely]] {
+      return log.take_turn_slowly();
+    }
+    log.set_status(Status::busy);
+    return &log;
+  }
+
+  void end_turn() noexcept {
+    if (has_afterword_) [[unlikely]]
+      write_afterword();
+    set_status(status_after_turn_);
+  }
+  /// The stall that this turn had, and the gap if events are dropped from here on.
+  void write_afterword() noexcept;
+
+  void set_status(Status status) noexcept {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    is_busy_ = is_busy;
+    status_ = status;
     std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  void push(Ticks ticks, std::uint8_t kind, std::uint32_t subject, std::uint32_t site, std::uint8_t flags) noexcept {
+    if (has_room())
+      lane_.push({ticks, kind | std::uint64_t{flags} << 8 | std::uint64_t{site} << 32, std::uint64_t{thread_} << 32 | subject});
   }
 
   bool has_room() noexcept { return lane_.position() < look_at_ || wait_for_room(1); }
   bool wait_for_room(std::uint64_t records) noexcept;
   ThreadLog* take_turn_slowly() noexcept;
   bool take_lane() noexcept;
+  void introduce(ProcessState& state) noexcept;
+  bool resume_after_drops() noexcept;
 
   detail::LaneWriter lane_;
   std::uint64_t look_at_ = 0;  ///< The position at which to look how far the recorder has come.
-  std::uint64_t capacity_ = 0;
+  detail::Lane own_lane_;
   record::LaneControl* control_ = nullptr;
   Ticks latest_{};
   std::uint32_t thread_ = 0;
   std::uint32_t epoch_ = 0;
-  bool is_busy_ = false;
-  bool is_laneless_ = false;
+  Status status_ = Status::ready;
+  Status status_after_turn_ = Status::ready;
+  std::int64_t stalled_ = 0;  ///< In ticks.
+  bool has_afterword_ = false;
+  bool has_missed_events_ = false;
+  bool is_in_forked_child_ = false;
 };
 
 }  // namespace ringside::preload

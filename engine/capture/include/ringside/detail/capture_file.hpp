@@ -7,7 +7,7 @@
 namespace ringside::detail {
 
 /// A file that is written under its own name, so that a crash leaves it where it is looked for. One that was there
-/// waits as NAME.previous until this one is whole, and comes back if it never is.
+/// waits as NAME.previous until this one is whole, and comes back if it never is. Only one may write a name at a time.
 class CaptureFile {
  public:
   /// Throws std::system_error, as does commit().
@@ -29,6 +29,23 @@ class CaptureFile {
   }
   void restore() noexcept;
 
+  /// An advisory lock on a file, which the system drops when its process dies.
+  class Claim {
+   public:
+    Claim() = default;
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim() { drop(); }
+
+    /// Makes the file if it is not there. Throws std::system_error when another has it.
+    void take(const std::filesystem::path& path, std::filesystem::perms permissions);
+    void drop() noexcept;
+
+   private:
+    int descriptor_ = -1;
+  };
+
+  Claim claim_;
   std::filesystem::path path_;
   std::filesystem::path previous_;
   std::ofstream stream_;

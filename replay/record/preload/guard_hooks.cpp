@@ -1,0 +1,76 @@
+// The guards of function-local statics. A thread that finds another initialising one is blocked on that thread.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "interpose/unobserved.hpp"
+#include "record/preload/events.hpp"
+#include "record/preload/real.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void* __cxa_get_globals();
+
+namespace {
+
+using namespace ringside::preload;
+using Guard = std::atomic<int>;
+
+// The first byte is the ABI's. libstdc++ and libc++ both set a bit of the second while the static is being initialised.
+constexpr int kDone = 1;
+constexpr int kPending = 1 << 8;
+constexpr int kWaitedFor = 1 << 16;
+
+int acquire_alone(Guard* guard) {
+  const ringside::interpose::Unobserved unobserved;
+  for (;;) {
+    int seen = 0;
+    if (guard->compare_exchange_strong(seen, kPending)) return 1;
+    if ((seen & kDone) != 0) return 0;
+    if (guard->compare_exchange_strong(seen, kPending | kWaitedFor))
+      RINGSIDE_REAL(syscall)(SYS_futex, guard, FUTEX_WAIT, kPending | kWaitedFor, nullptr);
+  }
+}
+
+template <int kOutcome>
+void end_alone(Guard* guard) {
+  if ((guard->exchange(kOutcome) & kWaitedFor) != 0) RINGSIDE_REAL(syscall)(SYS_futex, guard, FUTEX_WAKE, INT_MAX);
+}
+
+/// A C program may load C++ later, where no lookup from here finds its runtime. It gets ours, which is libstdc++'s way.
+struct Runtime {
+  int (*acquire)(Guard*) = acquire_alone;
+  void (*release)(Guard*) = end_alone<kDone>;
+  void (*abort)(Guard*) = end_alone<0>;
+};
+constinit Runtime runtime;
+
+// A lookup that fails leaves an error for dlerror(), so there is none unless a library is sure to have these.
+[[gnu::constructor]] void find_runtime() noexcept {
+  dl_find_object found;
+  if (_dl_find_object(reinterpret_cast<void*>(__cxa_get_globals), &found) != 0 || found.dlfo_link_map->l_name[0] == '\0') return;
+  const Runtime next{reinterpret_cast<int (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_acquire")),
+                     reinterpret_cast<void (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_release")),
+                     reinterpret_cast<void (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_abort"))};
+  if (next.acquire != nullptr && next.release != nullptr && next.abort != nullptr) runtime = next;
+}
+
+// Under the guard's second word, since the first may be a futex.
+std::atomic<std::uint32_t>* initialiser_of(const Guard* guard) noexcept {
+  return attach() == nullptr ? nullptr : table_entry(guard + 1, true);
+}
+
+}  // namespace
+
+RINGSIDE_HOOK int __cxa_guard_acquire(Guard* guard) {
+  std::atomic<std::uint32_t>* const initialiser = initialiser_of(guard);
+  const bool is_blocked = initialiser != nullptr && (*guard & 0xFF00) != 0 && block_on(*initialiser, RINGSIDE_CALLER);
+  const int must_initialise = runtime.acquire(guard);
+  if (is_blocked) unblock();
+  if (const ThreadLog::Turn log; log && initialiser != nullptr && must_initialise != 0) *initialiser = log->thread();
+  return must_initialise;
+}
+
+RINGSIDE_HOOK void __cxa_guard_release(Guard* guard) noexcept { runtime.release(guard); }
+RINGSIDE_HOOK void __cxa_guard_abort(Guard* guard) noexcept { runtime.abort(guard); }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

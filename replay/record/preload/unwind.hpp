@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace ringside::preload {
+
+struct Caller {
+  const char* return_address;
+  const char* stack_pointer;  ///< As it was at the call.
+};
+
+/// A return address, and above bit 48 where it lies: in words, from the first caller's stack pointer.
+enum class Slot : std::uint64_t {};
+
+inline constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << 48) - 1;
+inline std::uint64_t address_in(Slot slot) noexcept { return static_cast<std::uint64_t>(slot) & kAddressMask; }
+
+/// Whether the stack still has that address there. The bits above it may be a signature.
+inline bool is_on_stack(Slot slot, const char* stack_pointer) noexcept {
+  std::uint64_t word = 0;
+  __builtin_memcpy(&word, stack_pointer + (static_cast<std::uint64_t>(slot) >> 48) * sizeof word, sizeof word);
+  return (word & kAddressMask) == address_in(slot);
+}
+
+/// The frames outside a hook's caller, innermost first.
+struct Callers {
+  static constexpr std::size_t kMost = 47;
+
+  std::array<Slot, kMost> slots;
+  std::size_t count = 0;
+};
+
+/// With the compiler's own unwinder, which needs no frame pointers, takes no lock and makes no system call. It stops at
+/// code that has no unwinding tables, and where the stack is not one piece.
+void unwind(Caller caller, std::size_t most, Callers& callers) noexcept;
+
+}  // namespace ringside::preload
