@@ -1,12 +1,12 @@
-ringside_engine_part(base SOURCES growing_array.cpp)
+ringside_engine_part(base SOURCES growing_array.cpp process_life.cpp)
 ringside_engine_part(ring USES base)
 ringside_engine_part(clock SOURCES clock.cpp counter_choice.cpp pause_history.cpp spin_calibrator.cpp USES base)
 ringside_engine_part(capture
   SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
-          lock_identity.cpp name.cpp record_encoder.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
+          lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
   USES base clock ring)
 find_package(Threads REQUIRED)
-target_link_libraries(ringside_clock PUBLIC Threads::Threads)
+target_link_libraries(ringside_base PUBLIC Threads::Threads)
 # A plugin links its own copy of the engine, and uses the program's only if that exports it.
 target_link_options(ringside_capture INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=_Z*8ringside*>)
 

@@ -93,7 +93,7 @@ if(RINGSIDE_BUILD_EXPLORER)
             scenarios/ring_checks.cpp scenarios/capture_checks.cpp scenarios/name_checks.cpp scenarios/scale_checks.cpp
             scenarios/spin_checks.cpp
             ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/lock_identity.cpp ${capture}/name.cpp
-            ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
+            ${capture}/recorder_link.cpp ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
   target_include_directories(ringside-explore PRIVATE ${capture})
   add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})

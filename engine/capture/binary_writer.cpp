@@ -8,15 +8,6 @@
 namespace ringside::detail {
 namespace {
 
-constexpr std::size_t kChunkBytes = 32 << 10;
-constexpr std::size_t kLongestEvent = 1 + 10 + 3 * 5;
-
-char* put_varint(char* out, std::uint64_t value) noexcept {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
-}
-
 void append_varint(std::string& bytes, std::uint64_t value) {
   std::array<char, 10> buffer{};
   bytes.append(buffer.data(), put_varint(buffer.data(), value));
@@ -55,21 +46,7 @@ void BinaryWriter::set_clock(Ticks origin, Frequency frequency) {
 void BinaryWriter::add(std::uint32_t number, const StoredEvent& event) {
   if (number >= streams_.size() || streams_[number].size == 0) start_chunk(number);
   Stream& stream = streams_[number];
-  const std::uint64_t step =
-      static_cast<std::uint64_t>(event.ticks) - static_cast<std::uint64_t>(stream.previous.ticks);
-  const bool new_thread = event.thread != stream.previous.thread;
-  const bool new_subject = event.subject != stream.previous.subject;
-  stream.previous = event;
-
-  char* out = stream.bytes.data() + stream.size;
-  *out++ =
-      static_cast<char>(raw(event.kind) | (new_thread ? EventBits::kNewThread : 0) |
-                        (new_subject ? EventBits::kNewSubject : 0) | (event.detail != 0 ? EventBits::kHasDetail : 0));
-  out = put_varint(out, step << 1 ^ (0 - (step >> 63)));
-  if (new_thread) out = put_varint(out, event.thread);
-  if (new_subject) out = put_varint(out, event.subject);
-  if (event.detail != 0) out = put_varint(out, event.detail);
-  stream.size = static_cast<std::size_t>(out - stream.bytes.data());
+  stream.size = static_cast<std::size_t>(put_event(stream.bytes.data() + stream.size, event, stream.previous) - stream.bytes.data());
   if (stream.size >= kChunkBytes) write_events(stream);
 }
 

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include <ringside/detail/capture_file.hpp>
+#include <ringside/detail/process_life.hpp>
 #include <ringside/detail/signals_blocked.hpp>
 #include <ringside/ring.hpp>
 
@@ -40,9 +41,11 @@ struct Pipeline {
   }
 
   // Waking this thread could block a writer, so it polls. It sleeps only when it has caught up.
-  CaptureTotals stream_until(const detail::StopFlag& stopped, std::uint64_t backlog,
+  CaptureTotals stream_until(const detail::StopFlag& stopped, const CaptureOptions& options,
                              std::unique_ptr<detail::ExitHold> /*while this runs*/) {
     using Wall = std::chrono::steady_clock;
+    const detail::EngineThread this_thread;
+    const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
     for (Wall::time_point next_flush; !stopped.is_raised() && !detail::ExitHold::is_exiting();) {
       const bool is_behind = collector.collect() > backlog;
       if (Wall::now() >= next_flush) {
@@ -52,12 +55,18 @@ struct Pipeline {
       file.note_failure();
       if (!is_behind) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
-    return finish();
+    collector.finish();
+    encoder.explain_losses(options);
+    return commit();
   }
 
-  CaptureTotals finish(bool lasts_until_now = false) {
+  CaptureTotals snapshot(bool lasts_until_now) {
     collector.finish();
     if (lasts_until_now) encoder.add_moment();
+    return commit();
+  }
+
+  CaptureTotals commit() {
     const CaptureTotals totals = encoder.finish();
     file.commit();
     return totals;
@@ -101,9 +110,8 @@ Capture::Capture(const CaptureOptions& options) : state_(std::make_unique<State>
 Capture::Capture(const std::filesystem::path& file, const CaptureOptions& options)
     : state_(std::make_unique<State>(options)) {
   Pipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
-  const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
   state_->streaming = detail::with_signals_blocked([&] {
-    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), backlog,
+    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), std::cref(state_->options),
                       std::make_unique<detail::ExitHold>());
   });
 }
@@ -119,7 +127,7 @@ Capture::~Capture() {
 }
 
 CaptureTotals Capture::snapshot(const std::filesystem::path& file) const {
-  return Pipeline(file, state_->buffers, state_->origin).finish(!state_->stopped.is_raised());
+  return Pipeline(file, state_->buffers, state_->origin).snapshot(!state_->stopped.is_raised());
 }
 
 CaptureTotals Capture::stop() {

@@ -80,6 +80,10 @@ void CaptureHub::open(std::size_t slot, CaptureBuffers& buffers) noexcept {
   slots_[slot].gate.fetch_or(kOpen, std::memory_order_release);
 }
 
+void CaptureHub::forget_visits() noexcept {
+  for (Slot& slot : slots_) slot.gate.fetch_and(kOpen, std::memory_order_relaxed);
+}
+
 void CaptureHub::close(std::size_t slot) noexcept {
   std::atomic<std::uint32_t>& gate = slots_[slot].gate;
   gate.fetch_and(~kOpen, std::memory_order_relaxed);

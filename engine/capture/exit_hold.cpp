@@ -4,13 +4,14 @@
 #include <chrono>
 #include <thread>
 
-#include "system.hpp"
+#include <ringside/detail/process_life.hpp>
 
 namespace ringside::detail {
 namespace {
 
 constinit std::atomic<int> holds{0};
 constinit std::atomic<bool> exiting{false};
+[[maybe_unused]] const bool holds_end_at_forks = around_forks(nullptr, nullptr, [] { holds.store(0, std::memory_order_relaxed); });
 
 // Windows has ended the other threads by this time.
 #if !defined(_WIN32)
@@ -23,7 +24,6 @@ constinit std::atomic<bool> exiting{false};
 }  // namespace
 
 ExitHold::ExitHold() noexcept {
-  [[maybe_unused]] static const bool once = in_forked_children([] { holds.store(0, std::memory_order_relaxed); });
   holds.fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -18,20 +18,54 @@ RecordEncoder::RecordEncoder(std::ostream& output, Clock& clock, Ticks origin)
 }
 
 void RecordEncoder::add(std::uint32_t stream, std::span<const LaneRecord> records) {
-  for (const LaneRecord& packed : records) {
-    const TraceRecord record(packed);
-    const std::uint64_t sender = std::uint64_t{record.thread} << 16 | raw(record.label);
-    if (std::exchange(recent_threads_[record.thread % kRemembered], sender) != sender) introduce_thread(record);
-    if (record.kind == EventKind::label) continue;
-    ++(record.kind == EventKind::gap || record.kind == EventKind::skip ? totals_.dropped : totals_.records);
-    const std::uint32_t site = record.kind == EventKind::mark ? use(NameKind::site, record.site) + 1 : 0;
-    writer_.add(stream, {packed.ticks, record.kind, record.thread, subject_of(record), site});
+  while (!records.empty()) {
+    add_any(stream, records.front());
+    records = records.subspan(1 + add_plain_scopes(stream, records.front(), records.subspan(1)));
   }
+}
+
+void RecordEncoder::add_any(std::uint32_t stream, const LaneRecord& packed) {
+  const TraceRecord record(packed);
+  const std::uint64_t sender = std::uint64_t{record.thread} << 16 | raw(record.label);
+  if (std::exchange(recent_threads_[record.thread % kRemembered], sender) != sender) introduce_thread(record);
+  if (record.kind == EventKind::label) return;
+  ++(record.kind == EventKind::gap || record.kind == EventKind::skip ? totals_.dropped : totals_.records);
+  const std::uint32_t site = record.kind == EventKind::mark ? use(NameKind::site, record.site) + 1 : 0;
+  writer_.add(stream, {packed.ticks, record.kind, record.thread, subject_of(record), site});
+}
+
+std::size_t RecordEncoder::add_plain_scopes(std::uint32_t stream, const LaneRecord& before, std::span<const LaneRecord> records) {
+  const TraceRecord sender(before);
+  const std::uint8_t* const kinds_written = kinds_written_.data();
+  const LaneRecord* next = records.data();
+  const LaneRecord* const end = next + records.size();
+  writer_.add_while(stream, [&](StoredEvent& event) {
+    if (next == end) return false;
+    const TraceRecord record(*next);
+    const bool is_named = (kinds_written[raw(record.name)] >> raw(NameKind::scope) & 1) != 0;
+    if (record.thread != sender.thread || record.label != sender.label ||
+        !(record.kind == EventKind::end || (record.kind == EventKind::begin && is_named))) {
+      return false;
+    }
+    event = {next++->ticks, record.kind, sender.thread, raw(record.name)};
+    return true;
+  });
+  totals_.records += static_cast<std::size_t>(next - records.data());
+  return static_cast<std::size_t>(next - records.data());
 }
 
 void RecordEncoder::add_loss(std::uint32_t stream, std::uint64_t count) {
   totals_.dropped += count;
+  (stream == 0 ? lost_in_ring_ : lost_in_lanes_) += count;
   writer_.add_loss(stream, count);
+}
+
+void RecordEncoder::explain_losses(const CaptureOptions& options) {
+  const auto explain = [&](std::uint64_t count, const std::string& cause) {
+    if (count != 0) writer_.add_text("caveat \"" + std::to_string(count) + " events were dropped " + cause + "\"\n");
+  };
+  explain(lost_in_ring_, "by threads that had no lane, since there were more than max_threads (" + std::to_string(options.max_threads) + "); raise that");
+  explain(lost_in_lanes_, "by threads that outran the file; raise events_per_thread, or leave the capture a core");
 }
 
 void RecordEncoder::add_moment() { writer_.add(0, {clock_.now(), EventKind::skip}); }
@@ -53,6 +87,7 @@ std::uint32_t RecordEncoder::use(NameKind kind, NameId name) {
   if ((written >> raw(kind) & 1) == 0) {
     written |= static_cast<std::uint8_t>(1U << raw(kind));
     writer_.name(kind, raw(name), text_of(name));
+    if (kind == NameKind::scope && !source_of(name).empty()) writer_.name(NameKind::source, raw(name), source_of(name));
   }
   return raw(name);
 }

@@ -21,12 +21,18 @@ class RecordEncoder final : public RecordSink {
   void add_loss(std::uint32_t stream, std::uint64_t count) override;
   /// An event that says nothing, so that the log lasts until now, and with it the waits of a program that hangs.
   void add_moment();
+  /// Says in the log which option would have kept what was lost.
+  void explain_losses(const CaptureOptions& options);
   void flush();
   CaptureTotals finish();
 
  private:
   static constexpr std::size_t kRemembered = 4096;
 
+  void add_any(std::uint32_t stream, const LaneRecord& packed);
+  /// Adds the first records for as long as they are of scopes and need no name written, and returns how many. This is
+  /// what lets one collector keep up with a thread that records without pause.
+  std::size_t add_plain_scopes(std::uint32_t stream, const LaneRecord& before, std::span<const LaneRecord> records);
   std::uint32_t use(NameKind kind, NameId name);
   void introduce_thread(const TraceRecord& record);
   std::uint32_t subject_of(const TraceRecord& record);
@@ -35,6 +41,8 @@ class RecordEncoder final : public RecordSink {
   Clock& clock_;
   Ticks origin_;
   CaptureTotals totals_;
+  std::uint64_t lost_in_ring_ = 0;
+  std::uint64_t lost_in_lanes_ = 0;
   std::vector<std::uint8_t> kinds_written_;  ///< For each name, a bit for each NameKind.
   // Threads and locks are without number, so only recent ones are remembered. Naming one again does no harm.
   std::vector<std::uint64_t> recent_threads_;

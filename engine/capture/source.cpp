@@ -1,5 +1,8 @@
 #include <ringside/source.hpp>
 
+#include <ringside/detail/process_life.hpp>
+
+#include "recorder_link.hpp"
 #include "switchboard.hpp"
 #include "system.hpp"
 
@@ -12,10 +15,24 @@ std::uint32_t enrol_this_thread() noexcept {
     ~Retirement() { this_thread_writers.retire(capture_hub); }
   };
   thread_local const Retirement retirement;
-  [[maybe_unused]] static const bool once =
-      in_forked_children([] { this_thread_writers.set_thread(this_thread_id()); });
   return this_thread_id();
 }
+
+// A child has none of the other threads, so it may inherit nothing that one of them was in the middle of.
+[[maybe_unused]] const bool is_safe_to_fork = around_forks(
+    [] {
+      static_cast<void>(machine_clock());
+      switchboard().lock();
+    },
+    [] { switchboard().unlock(); },
+    [] {
+      capture_hub.forget_visits();
+      this_thread_writers.set_thread(this_thread_id());
+      switchboard().unlock();
+    });
+
+// Making the switchboard sets the switches, which a program with no Capture would never do.
+[[maybe_unused]] const bool records_for_recorder = has_recorder() && (switchboard(), true);
 
 }  // namespace
 
@@ -34,7 +51,9 @@ Source::Source(std::string_view name) { detail::switchboard().add_source(switch_
 Source::~Source() { detail::switchboard().remove(switch_); }
 
 void set_thread_name(std::string_view name) noexcept {
-  detail::this_thread_writers.set_label(detail::capture_hub, detail::intern(name));
+  const detail::NameId label = detail::intern(name);
+  if (detail::has_recorder()) detail::tell_recorder(detail::TracePoint::of(detail::EventKind::label, label));
+  detail::this_thread_writers.set_label(detail::capture_hub, label);
 }
 
 }  // namespace ringside

@@ -5,6 +5,8 @@
 
 #include <ringside/detail/immortal.hpp>
 
+#include "recorder_link.hpp"
+
 namespace ringside::detail {
 namespace {
 
@@ -17,7 +19,9 @@ bool is_chosen(const std::vector<std::string>& choices, const std::string& name)
 }  // namespace
 
 Switchboard::Switchboard()
-    : entries_{{&default_scopes, {"scopes", "default"}}, {&fiber_events, {"scopes"}}, {&lock_events, {"locks"}}} {}
+    : entries_{{&default_scopes, {"scopes", "default"}}, {&fiber_events, {"scopes"}}, {&lock_events, {"locks"}}} {
+  for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
+}
 
 void Switchboard::add_source(Switch& wanted, std::string_view name) {
   const std::lock_guard lock(mutex_);
@@ -58,7 +62,8 @@ void Switchboard::stop(std::size_t slot) noexcept {
 }
 
 void Switchboard::update(Switch& wanted, const Entry& entry) const noexcept {
-  CaptureMask captures = 0;
+  // The recorder sees locks for itself.
+  CaptureMask captures = has_recorder() && &wanted != &lock_events ? kRecorder : 0;
   for (std::size_t slot = 0; slot < kMaxCaptures; ++slot) {
     const CaptureOptions* const options = running_[slot];
     if (options != nullptr && is_chosen(options->sources, entry.source) &&

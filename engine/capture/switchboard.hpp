@@ -26,6 +26,10 @@ class Switchboard {
   std::size_t start(CaptureBuffers& buffers, const CaptureOptions& options);
   void stop(std::size_t slot) noexcept;
 
+  /// For a fork.
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
  private:
   struct Entry {
     std::string source;

@@ -5,7 +5,6 @@
 #if defined(_WIN32)
 #include <windows.h>
 #else
-#include <pthread.h>
 #include <unistd.h>
 #endif
 
@@ -27,14 +26,6 @@ std::uint32_t this_process_id() noexcept {
   return GetCurrentProcessId();
 #else
   return static_cast<std::uint32_t>(getpid());
-#endif
-}
-
-bool in_forked_children([[maybe_unused]] void (*handler)()) noexcept {
-#if defined(_WIN32)
-  return false;
-#else
-  return pthread_atfork(nullptr, nullptr, handler) == 0;
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "recorder_link.hpp"
 #include "shared_record.hpp"
 
 namespace ringside::detail {
@@ -46,6 +47,10 @@ struct alignas(64) ThreadWriters::Writer {
 
 CaptureMask ThreadWriters::write_each(CaptureHub& hub, CaptureMask captures, TracePoint point,
                                       std::uint64_t newest_serial) noexcept {
+  if ((captures & kRecorder) != 0) {
+    tell_recorder(point);
+    return kRecorder | (captures == kRecorder ? 0 : write_each(hub, captures & ~kRecorder, point, newest_serial));
+  }
   if (const CaptureMask state = direct_.load(std::memory_order_relaxed); state >= kBusy) {
     // What begins inside a trace point also ends there, but what is dropped after retiring may close something.
     count_drop(hub, captures, state == kBusy ? EventKind::skip : EventKind::gap);
@@ -115,7 +120,7 @@ void ThreadWriters::leave_stopped(const CaptureHub& hub) noexcept {
 
 void ThreadWriters::set_label(CaptureHub& hub, NameId label) noexcept {
   sender_.set_label(label);
-  write_each(hub, kBusy - 1, TracePoint::of(EventKind::label), newest_serial_);
+  write_each(hub, kRecorder - 1, TracePoint::of(EventKind::label), newest_serial_);
 }
 
 void ThreadWriters::retire(CaptureHub& hub) noexcept {

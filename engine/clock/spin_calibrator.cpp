@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ringside/detail/immortal.hpp>
+#include <ringside/detail/process_life.hpp>
 #include <ringside/detail/processor.hpp>
 #include <ringside/detail/signals_blocked.hpp>
 #include <ringside/ticks.hpp>
@@ -123,6 +124,7 @@ SpinService::~SpinService() {
 }
 
 void SpinService::serve(const SpinCalibrator::Listener& listener) {
+  const detail::EngineThread this_thread;
   for (;;) {
     // Acquire: pairs with wake().
     const std::uint32_t seen = calibrator_.wake_ups_.load(std::memory_order_acquire);

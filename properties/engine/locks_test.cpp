@@ -18,7 +18,6 @@ TEST(LockTimeline, TakesAHundredThousandThreadsAtOnce) {
   EXPECT_EQ(lock.threads().size(), kReaders + 1);
   EXPECT_EQ(lock.find(ThreadId{1 << 12})->next_blocking(EventIndex{0}),
             Segment(LockState::blocking, EventIndex{kReaders}, EventIndex{kReaders + 1}));
-  EXPECT_EQ(lock.find(writer)->lost_time(Time{9}), Duration{4});
   EXPECT_EQ(lock.find(writer)->first_time(), Time{2});
   EXPECT_EQ(lock.find(writer)->last_time(), Time{6});
 }

@@ -6,7 +6,8 @@ ringside_replay_part(record
 
 ringside_preloaded_library(ringside-record
   preload/call_site.cpp preload/guard_hooks.cpp preload/identity.cpp preload/lock_hooks.cpp preload/process.cpp
-  preload/sleep_hooks.cpp preload/system_hooks.cpp preload/thread_hooks.cpp preload/thread_log.cpp preload/unwind.cpp
+  preload/sleep_hooks.cpp preload/system_hooks.cpp preload/thread_hooks.cpp preload/thread_log.cpp preload/trace_hooks.cpp
+  preload/unwind.cpp
   ../interpose/c11_threads.cpp)
 # Binding a function at its first call takes kilobytes of the caller's stack, which may be a small fiber's.
 target_link_options(ringside-record PRIVATE LINKER:-z,now,--wrap=_Unwind_Find_FDE)

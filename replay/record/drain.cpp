@@ -144,6 +144,7 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
       if (!is_first_name || renamed_by_others_.erase(named) == 0) writer_.name(NameKind::label, named, lane.text);
       break;
     }
+    case Definition::name: writer_.name(static_cast<NameKind>(record.ticks), subject, lane.text); break;
     case Definition::process: writer_.name(NameKind::process, lane.thread, std::to_string(subject)); break;
   }
   lane.text.clear();

@@ -33,6 +33,7 @@ enum class Definition : std::uint8_t {
   condition,  ///< Likewise.
   label,      ///< The subject is a thread. `ticks` is 1 for the name that it started with.
   process,    ///< The subject is this thread's process.
+  name,       ///< Of a trace point. `ticks` is its NameKind.
 };
 
 struct RecordFlags {

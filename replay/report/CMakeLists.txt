@@ -6,8 +6,10 @@ ringside_replay_part(report
   USES analysis check log support)
 
 file(GLOB page_files page/web/*)
+string(JOIN , page_scripts text.js table.js details.js tables.js overview.js timeline_data.js timeline_shares.js
+  timeline_paint.js timeline_view.js timeline_words.js timeline_input.js timeline.js schedule.js main.js)
 add_custom_command(OUTPUT page_source.cpp DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
   COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/page/web -DOUTPUT=page_source.cpp
-          -DSCRIPTS=text.js,tables.js,overview.js,timeline_data.js,timeline_shares.js,timeline_paint.js,timeline.js,schedule.js,main.js
+          -DSCRIPTS=${page_scripts}
           -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
 target_sources(ringside_report PRIVATE page_source.cpp)

@@ -55,19 +55,23 @@ std::string causes_of(const analysis::Analysis& analysis, const ScopeTotals& sco
   return fmt::format("{}{}{}", fmt::join(inside, ", "), inside.empty() || delays.empty() ? "" : "; ", fmt::join(delays, "; "));
 }
 
-std::string worst_instance_story(const analysis::Analysis& analysis) {
+const ScopeTotals* worst_scope(const analysis::Analysis& analysis) {
   const std::span<const ScopeTotals> scopes = analysis.scopes.scopes();
-  const auto median_of = [&](const ScopeTotals& scope) { return analysis.scope_lengths[raw(scope.id)].median; };
   const auto worst = std::ranges::max_element(scopes, {}, [&](const ScopeTotals& scope) {
     const Duration longest = scope.longest.empty() ? Duration{} : scope.longest.front().length;
-    return std::tuple(scope.count != 0, longest - median_of(scope), longest);
+    return std::tuple(scope.count != 0, longest - analysis.scope_lengths[raw(scope.id)].median, longest);
   });
-  if (worst == scopes.end() || worst->longest.empty()) return "";
+  return worst == scopes.end() || worst->longest.empty() ? nullptr : &*worst;
+}
+
+std::string worst_instance_story(const analysis::Analysis& analysis) {
+  const ScopeTotals* const worst = worst_scope(analysis);
+  if (worst == nullptr) return "";
   const ScopeInstance& instance = worst->longest.front();
   const std::string causes = causes_of(analysis, *worst, 0);
   return fmt::format("The slowest {} took {}{}, on thread {} at {}{}{}.", support::shown(analysis.log.scopes[worst->id]),
                      readable(instance.length),
-                     worst->count == 1 ? "" : " against a median of " + readable(median_of(*worst)),
+                     worst->count == 1 ? "" : " against a median of " + readable(analysis.scope_lengths[raw(worst->id)].median),
                      log::thread_title(analysis.log, instance.thread),
                      readable_moment(offset_of(analysis, instance.from), instance.length), causes.empty() ? "" : ": ", causes);
 }

@@ -16,7 +16,9 @@ std::string readable_moment(Duration offset, Duration length);
 
 /// Its greatest children, waits for locks and time off the CPU. `rank` is its place in the scope's `longest`.
 std::string causes_of(const analysis::Analysis& analysis, const ScopeTotals& scope, std::size_t rank);
-/// A sentence on the instance that is furthest above its scope's median. Empty when no scope has ended.
+/// The scope whose longest instance is furthest above its median. Null when none has ended.
+const ScopeTotals* worst_scope(const analysis::Analysis& analysis);
+/// A sentence on that instance, or none.
 std::string worst_instance_story(const analysis::Analysis& analysis);
 
 /// The calls of the tree, each followed by its children, greatest first. Each comes with its depth. Of more than

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <ranges>
 #include <string>
 #include <string_view>
 
+#include "log/family_names.hpp"
 #include "log/name_table.hpp"
 #include "support/json_writer.hpp"
 
@@ -12,8 +14,10 @@ namespace ringside::report {
 
 /// Cut short, since a name may be megabytes long. The middle goes, as a C++ name ends with its member, file and line.
 inline std::string abridged(std::string_view text, std::size_t longest = 200) {
-  if (text.size() <= longest) return std::string(text);
-  return std::string(text.substr(0, longest / 3)) + "…" + std::string(text.substr(text.size() - longest * 2 / 3));
+  // A lock's number is left out of the count, so that it is cut where its family is.
+  const std::size_t size = std::max(log::family_of(text).size(), text.size() - std::min<std::size_t>(text.size(), 12));
+  if (size <= longest) return std::string(text);
+  return std::string(text.substr(0, longest / 3)) + "…" + std::string(text.substr(size - longest * 2 / 3));
 }
 
 /// The names in a page's timeline, each stored once, and no more of them than keeps the page small. 0 is the empty one.

@@ -157,6 +157,7 @@ void write_scopes(const analysis::Analysis& analysis, JsonWriter& json) {
     const ScopeTotals& scope = scopes[place];
     json.member("name", abridged(log.scopes[scope.id]));
     json.member("source", log.scope_sources.contains(scope.id) ? abridged(log.scope_sources.at(scope.id)) : "");
+    json.member("isWorst", &scope == worst_scope(analysis));
     json.member("self", scope.self);
     json.member("lockWait", scope.lock_wait);
     write_spread(json, "lengths", analysis.scope_lengths[raw(scope.id)]);

@@ -12,26 +12,29 @@ namespace detail {
 enum class NameId : std::uint16_t { overflow, last = UINT16_MAX };
 
 /// Copies the text into a fixed table that all sources and captures share. It never blocks or allocates.
-NameId intern(std::string_view text) noexcept;
+NameId intern(std::string_view text, std::string_view source = {}) noexcept;
 std::string_view text_of(NameId name) noexcept;
+/// The file and line of a macro's name, and empty for another.
+std::string_view source_of(NameId name) noexcept;
 
 /// A trace point's constant name, interned when it is first recorded.
 class LazyName {
  public:
-  explicit consteval LazyName(const char* text) noexcept : text_(text) {}
+  explicit consteval LazyName(const char* text, const char* source = "") noexcept : text_(text), source_(source) {}
 
   [[nodiscard]] NameId id() noexcept {
     // Acquire: pairs with the store below, so that whoever uses the number sees the text that is in the table.
     NameId name = id_.load(std::memory_order_acquire);
     if (name == NameId::overflow) [[unlikely]] {
       // Release: pairs with the load above.
-      id_.store(name = intern(text_), std::memory_order_release);
+      id_.store(name = intern(text_, source_), std::memory_order_release);
     }
     return name;
   }
 
  private:
   const char* text_;
+  const char* source_;
   std::atomic<NameId> id_{};
 };
 

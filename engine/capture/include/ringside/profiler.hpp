@@ -25,16 +25,17 @@
 /// Puts this file and line on the hold that the thread has just taken.
 #define RINGSIDE_MARK(lockable)                                                                                    \
   do {                                                                                                             \
-    static constinit ::ringside::detail::LazyName ringside_site(__FILE_NAME__ ":" RINGSIDE_DETAIL_TEXT(__LINE__)); \
+    static constinit ::ringside::detail::LazyName ringside_site(RINGSIDE_DETAIL_LINE); \
     (lockable).mark(ringside_site);                                                                                \
   } while (false)
 #define RINGSIDE_THREAD_NAME(name) ::ringside::set_thread_name(name)
 
+#define RINGSIDE_DETAIL_LINE __FILE_NAME__ ":" RINGSIDE_DETAIL_TEXT(__LINE__)
 #define RINGSIDE_DETAIL_TEXT(number) RINGSIDE_DETAIL_QUOTE(number)
 #define RINGSIDE_DETAIL_QUOTE(number) #number
 #define RINGSIDE_DETAIL_JOIN(prefix, number) prefix##number
 #define RINGSIDE_DETAIL_SCOPE(number, name, ...)                                                    \
-  static constinit ::ringside::detail::LazyName RINGSIDE_DETAIL_JOIN(ringside_name_, number)(name); \
+  static constinit ::ringside::detail::LazyName RINGSIDE_DETAIL_JOIN(ringside_name_, number)(name, RINGSIDE_DETAIL_LINE); \
   const ::ringside::Scope RINGSIDE_DETAIL_JOIN(ringside_scope_,                                     \
                                                number)(__VA_ARGS__ RINGSIDE_DETAIL_JOIN(ringside_name_, number))
 

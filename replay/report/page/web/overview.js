@@ -1,27 +1,50 @@
-// The top of the page: the findings and the dearest locks, in words.
-import { button, counted, duration, element, number } from './text.js';
+// The top of the page: the findings and what costs most, in words.
+import { button, code, counted, duration, element, number } from './text.js';
 
-function code(text) {
-  return element('code', {}, text);
+function bold(ns) {
+  return element('b', {}, duration(ns));
 }
 
-function lockSentence(lock, blame) {
-  const words = [code(lock.name), ' kept threads waiting for ', element('b', {}, duration(lock.lost)), '. ',
-    lock.neverEnded ? `${counted(lock.neverEnded, 'wait')} never ended. ` : '',
-    lock.contended ? `${number(lock.contended)} of its ${number(lock.obtains)} acquisitions had to wait. ` : '',
-    lock.waits.count ? `The longest wait${lock.neverEnded ? ' that ended' : ''} took ${duration(lock.waits.longest)}. ` : ''];
-  const worst = blame.rows.find((row) => row.lock === lock.family);
-  if (worst) words.push('The most was lost at ', code(worst.waiter), ' behind ', code(worst.holder), '. ');
+function lockSentence(lock, endsEarly) {
+  const words = [code(lock.name), lock.locks > 1 ? ` (${counted(lock.locks, 'lock')})` : '', ' kept threads waiting for ', bold(lock.lost), '. ',
+    lock.openWaits ? `${counted(lock.openWaits, 'wait')} ${endsEarly ? 'had not ended by the end of the range' : 'never ended'}. ` : '',
+    lock.contended ? `${number(lock.contended)} of ${counted(lock.obtains, 'acquisition')} had to wait. ` : '',
+    lock.waits.count ? `The longest wait${lock.openWaits ? ' that ended' : ''} took ${duration(lock.waits.longest)}. ` : ''];
+  if (lock.waiter || lock.holder) {
+    words.push('The most was lost', ...(lock.waiter ? [' at ', code(lock.waiter)] : []), ...(lock.holder ? [' behind ', code(lock.holder)] : []), '. ');
+  }
   const offCpu = Math.round((100 * lock.holderOffCpu) / lock.lost);
   if (offCpu >= 10) words.push(`For ${offCpu}% of that time the holder was not running.`);
-  return element('li', {}, ...words);
+  return words;
 }
 
-export function overview(data, timeline) {
-  const parts = [];
-  if (data.dropped + data.gaps > 0) {
-    parts.push(element('p', { className: 'kind' }, `Not everything was recorded (${number(data.dropped)} dropped), and the figures cover what was.`));
-  }
+/** Each is a row of a table, and its sentence. */
+function costs(data) {
+  const most = (rows, cost, words) => rows.filter(cost).sort((a, b) => cost(b) - cost(a)).slice(0, 1).map((row) => [row, words(row)]);
+  const forCpu = (thread) => Math.max(thread.preempted, thread.runnable);
+  return [
+    ...data.locks.rows.filter((lock) => lock.lost > 0).slice(0, 3).map((lock) => [lock, lockSentence(lock, data.endsEarly)]),
+    ...most(data.conditions.rows, (row) => row.isFutex && row.asleep, (futex) => ['Threads slept for ', bold(futex.asleep), ' on the futex ',
+      code(futex.name), ...(futex.waker ? [', woken at ', code(futex.waker)] : []), '.']),
+    ...most(data.scopes.rows, (scope) => scope.self, (scope) => [code(scope.name), ' has the most time of its own: ', bold(scope.self),
+      ` in ${counted(scope.lengths.count, 'instance')}.`]),
+    ...most(data.scopes.rows, (scope) => scope.isWorst, () => [data.worstInstance]),
+    ...most(data.threads.rows, (thread) => thread.ran, (thread) => [code(thread.name), ' ran most: ', bold(thread.ran), '.']),
+    ...most(data.threads.rows, forCpu, (thread) => [code(thread.name), ' waited most for a CPU: ', bold(forCpu(thread)), '.']),
+    ...most(data.threads.rows, (thread) => thread.io, (thread) => [code(thread.name), ' waited most for I/O: ', bold(thread.io), '.']),
+  ];
+}
+
+function findingItem(finding, timeline) {
+  const show = 'time' in finding ? button('Show', () => timeline.showFinding(finding)) : '';
+  const kind = element('b', { className: 'kind' }, finding.kind.replaceAll('_', ' '));
+  if (!finding.steps) return element('li', {}, kind, `: ${finding.message}`, show);
+  return element('li', {}, kind, finding.kind === 'deadlock' ? ':' : ': these orders could deadlock:', show,
+    element('ol', {}, ...finding.steps.map((step) => element('li', {}, step.text))));
+}
+
+export function overview(data, timeline, choose) {
+  const parts = data.caveats.map((caveat) => element('p', { className: 'kind' }, caveat));
   if (data.failures.total > 0) {
     parts.push(element('h2', {}, 'Failed checks'), element('ul', { className: 'findings' }, ...data.failures.rows.map((failure) => element('li', {},
       element('b', { className: 'kind' }, failure.kind), `${failure.line ? ` at line ${failure.line}` : ''}: ${failure.message}`))));
@@ -29,15 +52,12 @@ export function overview(data, timeline) {
   const { rows, total } = data.findings;
   if (total > 0) {
     parts.push(element('h2', {}, total > rows.length ? `The first ${rows.length} of ${number(total)} findings` : 'Findings'),
-      element('ul', { className: 'findings' }, ...rows.map((finding) => element('li', {},
-        element('b', { className: 'kind' }, finding.kind.replaceAll('_', ' ')), `: ${finding.message}`,
-        'time' in finding ? button('Show', () => timeline.showPlace(finding.time, finding.thread)) : ''))));
+      element('ul', { className: 'findings' }, ...rows.map((finding) => findingItem(finding, timeline))));
   }
-  const dearest = data.locks.rows.filter((lock) => lock.lost > 0).slice(0, 3);
-  if (data.locks.total > 0) {
-    parts.push(element('h2', {}, 'What costs most'), dearest.length === 0
-      ? element('p', {}, data.isFiltered ? 'The chosen threads lost no time to the chosen locks.' : 'No thread had to wait for a lock.')
-      : element('ul', {}, ...dearest.map((lock) => lockSentence(lock, data.blame))));
+  const items = costs(data).map(([row, words]) => element('li', {}, ...words, button('Show', () => choose(row))));
+  if (data.locks.total > 0 && !data.locks.rows.some((lock) => lock.lost > 0)) {
+    items.push(element('li', {}, data.isFiltered ? 'The chosen threads lost no time to the chosen locks.' : 'No thread had to wait for a lock.'));
   }
+  if (items.length > 0) parts.push(element('h2', {}, 'What costs most'), element('ul', { id: 'costs' }, ...items));
   return parts;
 }

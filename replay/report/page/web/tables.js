@@ -1,84 +1,79 @@
-// Sortable tables, and the histograms of the lock that is chosen in one.
-import { button, counted, duration, element, number } from './text.js';
+// The page's tables: their columns, and where a row takes the timeline.
+import { histogram, longestInstances, stack, strip } from './details.js';
+import { Table } from './table.js';
+import { duration, element, familyOf, fitted, number } from './text.js';
 
-/** A column is [heading, value of a row, how to show a number]; without the last it is text. */
-function table(heading, { rows, total }, allColumns, choose) {
-  if (rows.length === 0) return [];
-  const columns = allColumns.filter(([, value]) => rows.some(value));
-  const classOf = (format) => (format ? '' : 'text');
-  const lines = new Map(rows.map((row) => [row, element('tr', {}, ...columns.map(([, value, format]) => {
-    const text = format ? (value(row) ? format(value(row)) : '') : value(row);
-    return element('td', { className: classOf(format), title: format ? '' : text }, text);
-  }))]));
-  const body = element('tbody', {}, ...lines.values());
-  const heads = columns.map(([title, value, format]) => {
-    const head = element('th', { className: classOf(format), scope: 'col' }, button(title, () => {
-      const descends = head.ariaSort ? head.ariaSort === 'ascending' : Boolean(format);
-      for (const other of heads) other.ariaSort = null;
-      head.ariaSort = descends ? 'descending' : 'ascending';
-      const compare = (a, b) => (format ? value(a) - value(b) : value(a).localeCompare(value(b), 'en', { numeric: true }));
-      body.append(...[...rows].sort((a, b) => (descends ? compare(b, a) : compare(a, b))).map((row) => lines.get(row)));
-    }));
-    return head;
-  });
-  if (choose) makeChoosable(lines, choose);
+const text = (title, key = title) => [title, (row) => row[key]];
+const time = (title, key = title) => [title, (row) => row[key], duration];
+const count = (key) => [key, (row) => row[key], number];
+const spread = (prefix, key) => ['median', 'p99', 'longest'].map((part) => [`${prefix}${part}`, (row) => row[key][part], duration]);
+const offCpu = [time('preempted'), time('I/O', 'io'), time('asleep')];
+const lockColumns = [text('lock', 'name'), ['locks', (row) => (row.locks > 1 ? row.locks : 0), number], time('lost'), count('obtains'),
+  count('contended'), ...spread('wait ', 'waits'), ...spread('hold ', 'holds'), time('holder off CPU', 'holderOffCpu')];
+
+const isOf = (name, ...kinds) => (item) => kinds.includes(item.kind) && (item.name === name || familyOf(item.name) === name);
+
+function lockTables(data, timeline, explain) {
+  const goTo = (name) => timeline.showLongest(isOf(name, 'waiting'), isOf(name, 'holding', 'blocking'));
+  const chooseLock = (lock) => {
+    const members = { rows: lock.members, total: lock.locks };
+    explain(lock.name, histogram('contended wait', lock.waits, 'waits'), histogram('hold', lock.holds), stack('Made at', lock.madeAt),
+      lock.members.length ? new Table('Its locks', members, [...lockColumns, text('held at', 'holder'), text('wanted at', 'waiter')],
+        (member) => goTo(member.name)).section : '');
+    goTo(lock.name);
+  };
+  const chooseBlame = (row) => {
+    const isWanted = (item) => isOf(row.lock, 'waiting')(item) && item.site === row.waiter;
+    explain(row.lock, stack('Held at', row.holderStack), stack('Wanted at', row.waiterStack));
+    timeline.showLongest((item) => isWanted(item) && item.holderSite === row.holder, isWanted);
+  };
+  const chooseCondition = (row) => {
+    explain(row.name, histogram('sleep', row.sleeps), stack('Slept at', row.sleeperStack), stack('Woken at', row.wakerStack));
+    timeline.showLongest(isOf(row.name, 'asleep'));
+  };
   return [
-    element('h2', {}, heading),
-    element('div', { className: 'table' }, element('table', { ariaLabel: heading }, element('thead', {}, element('tr', {}, ...heads)), body)),
-    element('p', { className: 'note' }, total > rows.length ? `The first ${number(rows.length)} of ${number(total)}.` : ''),
+    ['Locks', data.locks, lockColumns, chooseLock],
+    ['Who made whom wait', data.blame, [time('lost'), text('lock'), text('held at', 'holder'), text('wanted at', 'waiter')], chooseBlame],
+    ['Conditions, semaphores and futexes', data.conditions, [text('name'), time('asleep'), ['sleeps', (row) => row.sleeps.count, number],
+      ...spread('', 'sleeps'), count('notifies'), text('slept at', 'sleeper'), text('woken at', 'waker')], chooseCondition],
   ];
 }
 
-function makeChoosable(lines, choose) {
-  for (const [row, line] of lines) {
-    line.tabIndex = 0;
-    line.onclick = line.onfocus = () => {
-      for (const other of lines.values()) other.ariaCurrent = String(other === line);
-      choose(row);
-    };
-  }
-  lines.values().next().value.click();
-}
-
-function histogram(title, { histogram: counts, count }, className) {
-  const first = counts.findIndex(Boolean);
-  const most = Math.max(...counts);
-  const lowerEdge = (digits) => duration(digits === 0 ? 0 : 2 ** (digits - 1));
-  const bars = counts.slice(first).map((inside, place) => {
-    const digits = first + place;
-    const bar = element('div', { title: `${number(inside)} from ${lowerEdge(digits)} to ${duration(2 ** digits)}` });
-    bar.style.height = `${(100 * Math.log1p(inside)) / Math.log1p(most)}%`;
-    if (place % 3 === 0) bar.append(element('span', {}, lowerEdge(digits)));
-    return bar;
-  });
-  return count === 0 ? '' : element('figure', { className }, element('figcaption', {}, title), element('div', { className: 'bars' }, ...bars));
-}
-
-function spreadColumns(prefix, spreadOf) {
-  return ['median', 'p99', 'longest'].map((key) => [`${prefix}${key}`, (row) => spreadOf(row)[key], duration]);
-}
-
-export function tables(data) {
-  const histograms = element('div', { className: 'histograms' });
-  const name = (noun) => [noun, (row) => row.name];
-  const time = (title, key = title) => [title, (row) => row[key], duration];
-  const count = (key) => [key, (row) => row[key], number];
-  const showLock = (lock) => histograms.replaceChildren(
-    histogram(`${counted(lock.waits.count, 'contended wait')} for ${lock.name}`, lock.waits, 'waits'),
-    histogram(`${counted(lock.holds.count, 'hold')} of ${lock.name}`, lock.holds, 'holds'));
+function scopeTables(data, timeline, explain) {
+  const explainScope = (scope) => {
+    const show = (instance) => timeline.showInstance(scope.name, instance);
+    explain(scope.source ? `${scope.name}, at ${scope.source}` : scope.name, strip(scope, data, show),
+      longestInstances(scope, (thread) => timeline.titleOf(thread), show));
+  };
+  const chooseScope = (scope) => {
+    explainScope(scope);
+    if (scope.longest.length) timeline.showInstance(scope.name, scope.longest[0]);
+    else timeline.showLongest(isOf(scope.name, 'scope'));
+  };
+  const chooseCall = (call) => {
+    const scope = data.scopes.rows.find(({ name }) => name === call.name);
+    if (scope) explainScope(scope);
+    else explain(call.name);
+    timeline.showLongest((item) => isOf(call.name, 'scope')(item) && item.to - item.from === call.longest);
+  };
+  const hasNesting = data.calls.rows.some((call) => call.depth > 0);
   return [
-    ...table('Locks', data.locks, [name('lock'), time('lost'), count('obtains'), count('contended'),
-      ...spreadColumns('wait ', (row) => row.waits), ...spreadColumns('hold ', (row) => row.holds),
-      time('holder off CPU', 'holderOffCpu')], showLock),
-    histograms,
-    element('p', { className: 'note' }, data.locks.total ? 'Choose a row for its histograms. Both axes are logarithmic.' : ''),
-    ...table('Who made whom wait', data.blame, [time('lost'), ['lock', (row) => row.lock], ['held at', (row) => row.holder],
-      ['wanted at', (row) => row.waiter]]),
-    ...table('Scopes', data.scopes, [name('scope'), ['count', (row) => row.lengths.count, number],
-      ['total', (row) => row.lengths.total, duration], time('self'), ...spreadColumns('', (row) => row.lengths),
-      time('preempted'), time('asleep')]),
-    ...table('Conditions and semaphores', data.conditions, [name('condition'), time('asleep'),
-      ['sleeps', (row) => row.sleeps.count, number], ...spreadColumns('', (row) => row.sleeps), count('notifies')]),
-    ...table('Threads', data.threads, [name('thread'), time('ran'), count('runs'), time('preempted'), time('asleep')]),
+    ['Scopes', data.scopes, [text('scope', 'name'), ['count', (row) => row.lengths.count, number], ['total', (row) => row.lengths.total, duration],
+      time('self'), ...spread('', 'lengths'), time('lock wait', 'lockWait'), ...offCpu, text('source')], chooseScope],
+    ['Call tree', hasNesting ? data.calls : { rows: [] }, [text('scope', 'name'), count('count'), time('total'), time('self'), time('longest')], chooseCall],
   ];
+}
+
+export function tables(data, timeline) {
+  const explain = (name, ...figures) => timeline.details.replaceChildren(...(figures.some(Boolean) ? [element('h3', {}, fitted(name, 160)), ...figures] : []));
+  const chooseThread = ({ id }) => {
+    explain('');
+    const isIts = (item) => item.row.thread.id === id;
+    timeline.showLongest((item) => isIts(item) && item.kind === 'waiting', (item) => isIts(item) && item.kind === 'running', isIts);
+  };
+  return [
+    ...lockTables(data, timeline, explain),
+    ...scopeTables(data, timeline, explain),
+    ['Threads', data.threads, [text('thread', 'name'), time('ran'), count('runs'), time('runnable'), ...offCpu, time('unexplained')], chooseThread],
+  ].filter(([, { rows }]) => rows.length > 0).map((parts) => new Table(...parts));
 }

@@ -10,6 +10,21 @@ export function button(label, onclick) {
   return element('button', { type: 'button', onclick }, label);
 }
 
+export function code(text) {
+  return element('code', { title: text }, fitted(text, 90));
+}
+
+/** Cut in the middle, since a C++ name ends with its member, file and line. */
+export function fitted(text, most) {
+  const head = Math.floor((most - 1) / 3);
+  return text.length <= most ? text : `${text.slice(0, head)}…${text.slice(text.length - (most - 1 - head))}`;
+}
+
+/** `queue#2` is of the family `queue`. */
+export function familyOf(name) {
+  return name.replace(/#\d+$/, '');
+}
+
 export function number(value) {
   return value.toLocaleString('en-US');
 }

@@ -1,179 +1,195 @@
-// The timeline's controls: zooming, panning, hovering and jumping.
+// The timeline: which threads it shows, which span is chosen, and the ways to get to one.
 import { button, counted, duration, element, instant, number } from './text.js';
-import { layOut } from './timeline_data.js';
-import { axisHeight, labelWidth, Painter } from './timeline_paint.js';
+import { itemsOf, longestOf, unpackThreads } from './timeline_data.js';
+import { listenToKeys, listenToMouse } from './timeline_input.js';
+import { Painter } from './timeline_paint.js';
+import { rowHeight, View } from './timeline_view.js';
+import { describe, whatIsSummarised } from './timeline_words.js';
 
-function describe(item) {
-  const length = duration(item.to - item.from);
-  const at = (site) => (site ? ` at ${site}` : '');
-  const lines = {
-    summary: () => `${counted(item.count, 'short span')}, summarised, cover ${item.covered}% of these ${length}${item.waited ? `; waits cover ${item.waited}%` : ''}`,
-    waiting: () => `waited ${length} for ${item.name}${at(item.site)}${item.isOpen ? ', and never got it' : ''}\nheld by ${item.holder}${at(item.holderSite)}`,
-    holding: () => `held ${item.name} for ${length}${at(item.site)}`,
-    blocking: () => `held ${item.name}${at(item.site)}, and kept others waiting for ${length}`,
-    asleep: () => `slept ${length} on ${item.name}${at(item.site)}`,
-    running: () => `ran for ${length} on ${item.name}`,
-    off_cpu: () => `off the CPU for ${length}: ${item.name}`,
-    preempted: () => `off the CPU for ${length}: ${item.name}`,
-    fiber: () => `hosted fiber ${item.name} for ${length}`,
-    scope: () => `${item.name}, for ${length}`,
-  };
-  return `${item.row.thread.title}, from ${instant(item.from, (item.to - item.from) / 10)}\n${lines[item.kind]()}`;
-}
-
-function whatIsSummarised({ summarisedSpans: spans, summarisedWaits: waits, bucketWidth, threadsLeftOut }) {
-  const parts = [[spans, 'span'], [waits, 'contended wait']].filter(([part]) => part.count > 0)
-    .map(([part, noun]) => `${counted(part.count, noun)} of up to ${duration(part.longest)}`);
-  return [
-    parts.length ? `Summarised as grey bars of ${duration(bucketWidth)}: ${parts.join(' and ')}. ${waits.count ? 'The longest of both are' : 'Every contended wait, and the longest spans, are'} exact.` : 'Every span is exact.',
-    threadsLeftOut ? `The ${number(threadsLeftOut)} threads that blocked, waited and ran least are left out.` : '',
-    parts.length || threadsLeftOut ? 'For more detail, filter the report by time, thread or lock.' : '',
-  ].join(' ');
-}
+const help = 'Drag, or A and D, to pan. Ctrl and the wheel, or W and S, to zoom; 0 shows all. Click a span, or use the arrows, to choose it. '
+  + 'N and P go to the next and previous contention, Enter repeats that, and Escape goes back. A row of any table leads here. '
+  + 'Where spans are narrower than a pixel, a column’s height is their share of the time.';
 
 export class Timeline {
   constructor(data) {
-    Object.assign(this, layOut(data.timeline, data.offset), { start: data.offset, length: Math.max(data.length, 1), chosen: null, isDue: false });
-    [this.from, this.to] = [this.start, this.start + this.length];
-    this.canvas = element('canvas', { id: 'timeline', tabIndex: 0, role: 'img', ariaLabel: 'Timeline of threads' });
-    const filler = element('div', {}, this.canvas);
-    filler.style.height = `${this.height + axisHeight}px`;
-    this.scroller = element('div', { className: 'scroller', onscroll: () => this.redraw() }, filler);
+    Object.assign(this, { endsEarly: data.endsEarly, query: '', direction: 1, cameFrom: null });
+    this.threads = unpackThreads(data.timeline, data.offset);
+    this.rows = this.threads.flatMap((thread) => thread.rows);
+    this.view = new View(data.offset, Math.max(data.length, 1));
     this.tooltip = element('div', { className: 'tooltip', hidden: true });
     this.status = element('p', { id: 'chosen', ariaLive: 'polite' });
-    this.range = element('span', { id: 'range', className: 'note' });
-    const kinds = new Set(this.rows.flatMap((row) => (row.isHeading ? [] : [...row.spans.items, ...row.waits.items].map((item) => item.kind))));
-    this.keys = [['holding'], ['blocking'], ['waiting'], ['running'], ['preempted'], ['off_cpu', 'off the CPU'], ['asleep']]
+    this.details = element('div', { id: 'details' });
+    this.shown = element('span', { id: 'shown', className: 'note' });
+    this.searchBox = element('input', {
+      type: 'search', placeholder: 'Thread, lock or scope', ariaLabel: 'Search',
+      onkeydown: (event) => event.key === 'Enter' && this.showLongest((item) => this.matches(item.name), (item) => this.matches(item.row.thread.title)),
+    });
+    this.order = element('select', { ariaLabel: 'Order of threads', onchange: () => this.arrange() },
+      element('option', { value: 'cost' }, 'Dearest first'), element('option', { value: 'name' }, 'By name'));
+    const kinds = new Set(this.rows.flatMap((row) => itemsOf(row).map((item) => item.kind)));
+    this.keys = [['holding'], ['blocking'], ['waiting'], ['running'], ['preempted'], ['io', 'I/O'], ['off_cpu', 'off the CPU'], ['asleep']]
       .filter(([kind]) => kinds.has(kind)).map(([kind, label = kind]) => ({ kind, label, sample: element('canvas', {}) }));
+    this.arrange();
     const jump = (label, action) => Object.assign(button(label, action), { disabled: this.waits.length === 0 });
-    this.parts = this.rows.length === 0 ? [] : [
-      element('h2', {}, 'Timeline'),
-      element('div', { className: 'toolbar' }, jump('Previous contention', () => this.step(-1)), jump('Next contention', () => this.step(1)),
-        jump('Longest wait', () => this.choose(this.waits.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a)))),
-        button('Show all', () => this.show(0, this.length)),
-        ...this.keys.map(({ label, sample }) => element('span', { className: 'key' }, sample, label)), this.range),
-      this.scroller, this.tooltip, this.status,
-      element('p', { className: 'note' }, 'Drag, or A and D, to pan. Wheel, or W and S, to zoom; wheel over the names to scroll. N and P go to the next and previous contention, and 0 shows all. Where spans are narrower than a pixel, a column’s height is their share of the time.'),
-      element('p', { id: 'summarised', className: 'note' }, whatIsSummarised(data.timeline)),
-    ];
-    this.listen();
-    new ResizeObserver(() => this.restyle()).observe(this.scroller);
+    this.toolbar = element('div', { className: 'toolbar' }, this.searchBox, this.order,
+      jump('Previous contention', () => this.step(-1)), jump('Next contention', () => this.step(1)),
+      jump('Longest wait', () => this.goTo(longestOf(this.waits))), button('Show all', () => this.showAll()), this.shown, this.view.range);
+    this.frame = element('div', {}, this.toolbar, this.status, this.view.scroller,
+      element('div', { className: 'toolbar' }, ...this.keys.map(({ label, sample }) => element('span', { className: 'key' }, sample, label))));
+    this.section = element('section', { hidden: this.rows.length === 0 }, element('h2', {}, 'Timeline'), this.frame, this.tooltip, this.details,
+      element('p', { className: 'note' }, help), element('p', { id: 'summarised', className: 'note' }, whatIsSummarised(data.timeline)));
+    listenToMouse(this);
+    listenToKeys(this);
   }
 
-  get pixel() {
-    return (this.to - this.from) / Math.max(this.scroller.clientWidth - labelWidth, 1);
+  describe(item) {
+    return describe(item, this.endsEarly);
   }
 
-  timeAt(x) {
-    return this.from + (x - labelWidth) * this.pixel;
+  titleOf(id) {
+    return this.threads.find((thread) => thread.id === id)?.title ?? 'a thread that is left out';
+  }
+
+  matches(name) {
+    return name.toLowerCase().includes(this.query);
   }
 
   restyle() {
-    if (this.scroller.clientWidth === 0) return;
-    this.painter = new Painter(this.canvas, this.scroller.clientWidth, this.scroller.clientHeight);
     for (const { kind, label, sample } of this.keys) {
       new Painter(sample, 24, 16).item({ kind, name: label }, 0, 24, 0, 16);
       sample.style.width = '24px';
     }
-    this.redraw();
+    this.view.restyle();
   }
 
-  redraw() {
-    const pixel = this.pixel;
-    this.range.textContent = `${duration(this.to - this.from)} from ${instant(this.from, pixel)}`;
-    if (this.isDue || !this.painter) return;
-    this.isDue = true;
-    requestAnimationFrame(() => {
-      this.isDue = false;
-      const { from, to, pixel: size } = this;
-      this.painter.paint(this.rows, { from, to, pixel: size, xOf: (time) => labelWidth + (time - from) / size }, this.scroller.scrollTop, this.chosen);
-    });
+  /** Returns the height of the rows. */
+  setRows(rows, squeezed) {
+    const threads = new Set(rows.map((row) => row.thread)).size;
+    this.shown.textContent = `${threads < this.threads.length ? `${number(threads)} of ` : ''}${counted(this.threads.length, 'thread')}`;
+    this.waits = rows.flatMap((row) => row.waits?.items ?? []).sort((a, b) => a.from - b.from);
+    return this.view.setRows(rows, squeezed);
   }
 
-  show(from, width) {
-    const kept = Math.min(Math.max(width, 10), this.length);
-    this.from = Math.min(Math.max(from, this.start), this.start + this.length - kept);
-    this.to = this.from + kept;
-    this.tooltip.hidden = true;
-    this.redraw();
+  /** A thread whose name matches the search has all its rows, and another those with a span that matches. */
+  arrange() {
+    const byName = (a, b) => a.title.localeCompare(b.title, 'en', { numeric: true });
+    this.setRows((this.order.value === 'name' ? [...this.threads].sort(byName) : this.threads).flatMap((thread) => {
+      const rows = thread.rows.filter((row) => this.matches(thread.title) || row.names.some((name) => this.matches(name)));
+      return rows.length ? [thread.heading, ...rows] : [];
+    }));
   }
 
-  zoom(factor, centre = (this.from + this.to) / 2) {
-    const width = Math.max((this.to - this.from) * factor, 10);
-    this.show(centre - ((centre - this.from) * width) / (this.to - this.from), width);
+  search(query) {
+    this.query = query;
+    this.arrange();
   }
 
-  pan(pixels) {
-    this.show(this.from + pixels * this.pixel, this.to - this.from);
+  showEveryThread() {
+    this.searchBox.value = '';
+    this.searchBox.oninput();
   }
 
-  bringIn(row) {
-    if (row) this.scroller.scrollTop = row.top - this.scroller.clientHeight / 3;
-    this.scroller.scrollIntoView({ block: 'nearest' });
-    this.canvas.focus({ preventScroll: true });
+  showAll() {
+    this.showEveryThread();
+    this.view.show(0, this.view.length);
   }
 
-  choose(wait) {
-    this.chosen = wait;
-    this.status.textContent = describe(wait).replaceAll('\n', '; ');
-    this.show(wait.from - (wait.to - wait.from), 3 * (wait.to - wait.from));
-    this.bringIn(wait.row);
+  select(item) {
+    const place = this.waits.indexOf(item);
+    this.view.chosen = item;
+    this.status.textContent = item ? `${place < 0 ? '' : `${number(place + 1)} of ${number(this.waits.length)}: `}${this.describe(item).replace('\n', ': ')}` : '';
+    if (item) this.view.bringIn(item.row);
+    this.view.redraw();
+  }
+
+  /** A control of the timeline keeps the focus, so that Enter repeats it. */
+  enter() {
+    const isOutside = !this.section.contains(document.activeElement);
+    if (isOutside) {
+      this.cameFrom = document.activeElement;
+      this.view.canvas.focus({ preventScroll: true });
+    }
+    this.frame.scrollIntoView({ block: isOutside ? 'start' : 'nearest' });
+  }
+
+  leave() {
+    this.select(null);
+    this.cameFrom?.focus();
+  }
+
+  goTo(item) {
+    if (item && !this.view.rows.includes(item.row)) this.showEveryThread();
+    this.select(item);
+    if (item) this.view.show(item.from - (item.to - item.from), 3 * (item.to - item.from));
+    else this.status.textContent = 'The timeline has no span of that. It may be summarised, or on a thread that is left out.';
+    this.enter();
+  }
+
+  /** Goes to the longest span that passes the first test which any passes. */
+  showLongest(...tests) {
+    const items = this.rows.flatMap(itemsOf);
+    this.goTo(tests.reduce((found, test) => found ?? longestOf(items.filter(test)), undefined));
+  }
+
+  showInstance(name, { thread, from, length }) {
+    const rows = this.rows.filter((row) => row.thread.id === thread);
+    const exact = rows.flatMap(itemsOf).find((item) => item.kind === 'scope' && item.name === name && item.from === from && item.to === from + length);
+    const row = rows.find(({ label }) => label === 'scopes');
+    this.goTo(exact ?? (row && { kind: 'scope', name, from, to: from + length, row }));
+  }
+
+  showFinding(finding) {
+    const { view } = this;
+    const steps = finding.steps ?? [finding];
+    const threads = [...new Set(steps.map((step) => this.threads.find(({ id }) => id === step.thread)))].filter(Boolean);
+    const stuckRowOf = (thread) => {
+      const { time } = steps.find((step) => step.thread === thread.id);
+      return thread.rows.find((row) => row.waits.at(time, 0)) ?? thread.rows.findLast((row) => row.spans.at(time, 0)) ?? thread.rows[0];
+    };
+    if (!finding.steps) this.showEveryThread();
+    if (finding.steps && this.setRows(threads.flatMap((thread) => [thread.heading, ...thread.rows])) > view.room)
+      this.setRows(threads.map(stuckRowOf), Math.min(Math.max(Math.floor(view.room / threads.length), 8), rowHeight));
+    const times = steps.map((step) => step.time);
+    const [first, last] = [Math.min(...times), Math.max(...times)];
+    const margin = Math.max(last - first, view.length / 40);
+    view.chosen = { from: finding.time, to: finding.time };
+    view.show(first - margin, last - first + 2 * margin);
+    if (threads.length === 1) view.bringIn(view.rows.find((row) => row.thread === threads[0]));
+    this.status.textContent = `The finding is at ${instant(finding.time, 1)}${last > first ? `, and its steps span ${duration(last - first)}` : ''}.`;
+    this.enter();
   }
 
   step(direction) {
-    if (this.waits.length === 0) return;
-    const isInView = this.chosen?.kind === 'waiting' && this.chosen.to >= this.from && this.chosen.from <= this.to;
-    const ahead = this.waits.findIndex((wait) => wait.from >= this.from);
-    const place = isInView ? this.waits.indexOf(this.chosen) + direction : Math.max(ahead, 0) - (direction < 0 ? 1 : 0);
-    this.choose(this.waits.at(place % this.waits.length));
+    const { view, waits } = this;
+    if (waits.length === 0) return;
+    const current = view.hasChosenInSight ? waits.indexOf(view.chosen) : -1;
+    const ahead = Math.max(waits.findIndex((wait) => wait.from >= view.from), 0);
+    this.direction = direction;
+    this.goTo(waits.at((current >= 0 ? current + direction : ahead - (direction < 0 ? 1 : 0)) % waits.length));
   }
 
-  showPlace(timeFromStart, thread) {
-    const time = this.start + timeFromStart;
-    this.chosen = { from: time, to: time };
-    this.status.textContent = `The finding is at ${instant(time, 1)}.`;
-    this.show(time - this.length / 40, this.length / 20);
-    this.bringIn(this.rows.find((row) => row.thread.id === thread));
+  /** Keeps the zoom. */
+  moveTo(item) {
+    const { view } = this;
+    if (!item) return;
+    this.select(item);
+    if (!view.hasChosenInSight) view.show(item.from - (view.to - view.from) / 2, view.to - view.from);
+    this.enter();
   }
 
-  hover(event) {
-    const y = event.offsetY - axisHeight + this.scroller.scrollTop;
-    const row = event.offsetY > axisHeight && this.rows.find(({ top, height }) => y >= top && y < top + height);
-    const find = (track, slack) => track.at(this.timeAt(event.offsetX), slack * this.pixel);
-    const item = row && !row.isHeading && event.offsetX >= labelWidth && (find(row.waits, 1) ?? find(row.spans, 2) ?? find(row.buckets, 0));
-    const text = item ? describe(item) : row && event.offsetX < labelWidth && row.label;
-    Object.assign(this.tooltip, { hidden: !text, textContent: text || '' });
-    const below = event.clientY + 16 + this.tooltip.offsetHeight < innerHeight;
-    this.tooltip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - 560), 0)}px`;
-    this.tooltip.style.top = `${below ? event.clientY + 16 : event.clientY - 8 - this.tooltip.offsetHeight}px`;
+  selectAlong(direction) {
+    const { chosen } = this.view;
+    const items = [...itemsOf(chosen.row), ...chosen.row.buckets.items].sort((a, b) => a.from - b.from);
+    this.moveTo(items[items.includes(chosen) ? items.indexOf(chosen) + direction : items.findIndex((item) => item.from >= chosen.from)]);
   }
 
-  listen() {
-    const { canvas } = this;
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointerleave = () => { this.tooltip.hidden = true; };
-    canvas.onpointermove = (event) => {
-      if (!canvas.hasPointerCapture(event.pointerId)) return this.hover(event);
-      this.scroller.scrollTop -= event.movementY;
-      return this.pan(-event.movementX);
-    };
-    canvas.addEventListener('wheel', (event) => {
-      if (event.offsetX < labelWidth) return;
-      event.preventDefault();
-      const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX * scale);
-      else this.zoom(Math.exp((event.deltaY * scale) / 300), this.timeAt(event.offsetX));
-    }, { passive: false });
-    const actions = [
-      [['w', '+', '='], () => this.zoom(0.6)], [['s', '-'], () => this.zoom(1 / 0.6)],
-      [['a', 'arrowleft'], () => this.pan(-120)], [['d', 'arrowright'], () => this.pan(120)],
-      [['n'], () => this.step(1)], [['p'], () => this.step(-1)], [['0'], () => this.show(0, this.length)],
-    ];
-    addEventListener('keydown', (event) => {
-      const found = actions.find(([keys]) => keys.includes(event.key.toLowerCase()));
-      if (!found || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      found[1]();
-    });
+  selectAcross(direction) {
+    const { view } = this;
+    const rows = view.rows.filter((row) => !row.isHeading);
+    const row = rows[rows.includes(view.chosen?.row) ? rows.indexOf(view.chosen.row) + direction : 0];
+    const near = view.hasChosenInSight ? view.chosen : view;
+    const time = (Math.max(near.from, view.from) + Math.min(near.to, view.to)) / 2;
+    const distance = (item) => Math.max(item.from - time, time - item.to, 0);
+    if (row) this.moveTo([...itemsOf(row), ...row.buckets.items].reduce((a, b) => (distance(b) < distance(a) ? b : a)));
   }
 }

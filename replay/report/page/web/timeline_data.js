@@ -1,8 +1,5 @@
 // The timeline's rows, unpacked from the flat lists of numbers that page_timeline.cpp writes.
 
-export const rowHeight = 18;
-export const headingHeight = 22;
-
 /** Items in order of start. They may overlap, so `reach` holds the latest end so far, which can be searched. */
 class Track {
   constructor(items) {
@@ -48,30 +45,33 @@ function unpack(numbers, size, first, make) {
   return new Track(items);
 }
 
-/** Rows have a `top` and a `height`. A thread's heading is a row with no tracks. */
-export function layOut({ threads, kinds, strings, bucketWidth }, offset) {
-  const rows = [];
-  let top = 0;
-  const add = (row, height) => {
-    rows.push(Object.assign(row, { top, height }));
-    top += height;
-  };
-  for (const thread of threads) {
-    add({ label: thread.title, thread, isHeading: true }, headingHeight);
-    for (const { label, spans, waits, buckets } of thread.rows) {
+export function itemsOf(row) {
+  return row.waits.items.concat(row.spans.items);
+}
+
+export function longestOf(items) {
+  return items.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a), items[0]);
+}
+
+/** A thread's heading is a row with no tracks. */
+export function unpackThreads({ threads, kinds, strings, bucketWidth }, offset) {
+  return threads.map(({ id, title, rows }) => {
+    const thread = { id, title };
+    thread.heading = { label: title, thread, isHeading: true };
+    thread.rows = rows.map(({ label, spans, waits, buckets }) => {
       const row = { label, thread };
-      const span = (from, length, kind, name, site, holder = 0, holderSite = 0, isOpen = 0) => ({
+      const span = (from, length, kind, name, site, holder = 0, holderSite = 0, share = 0, handOffs = 0, isOpen = 0) => ({
         from, to: from + length, kind: kinds[kind], name: strings[name], site: strings[site],
-        holder: strings[holder], holderSite: strings[holderSite], isOpen, row,
+        holder: strings[holder], holderSite: strings[holderSite], share, handOffs, isOpen, row,
       });
       row.spans = unpack(spans, 5, offset, span);
-      row.waits = unpack(waits, 8, offset, span);
+      row.waits = unpack(waits, 10, offset, span);
       row.buckets = unpack(buckets, 4, 0, (place, count, covered, waited) => ({
         from: offset + place * bucketWidth, to: offset + (place + 1) * bucketWidth, kind: 'summary', count, covered, waited, row,
       }));
-      add(row, rowHeight);
-    }
-  }
-  const waits = rows.flatMap((row) => row.waits?.items ?? []).sort((a, b) => a.from - b.from);
-  return { rows, height: top, waits };
+      row.names = [...new Set([label, ...itemsOf(row).map((item) => item.name)])];
+      return row;
+    });
+    return thread;
+  });
 }

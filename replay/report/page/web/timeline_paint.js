@@ -1,5 +1,5 @@
 // Draws the timeline. Each kind of span has a shape or pattern of its own, so that none depends on its colour.
-import { instant } from './text.js';
+import { fitted, instant } from './text.js';
 import { Shares } from './timeline_shares.js';
 
 export const labelWidth = 210;
@@ -29,7 +29,7 @@ export class Painter {
     this.context.scale(devicePixelRatio, devicePixelRatio);
     this.context.textBaseline = 'middle';
     const style = getComputedStyle(document.documentElement);
-    const names = ['paper', 'panel', 'ink', 'faint', 'line', 'holding', 'blocking', 'waiting', 'running', 'asleep', 'fiber', 'scope-light'];
+    const names = ['paper', 'panel', 'ink', 'faint', 'line', 'holding', 'blocking', 'waiting', 'running', 'asleep', 'io', 'fiber', 'scope-light'];
     const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
     Object.assign(this, { width, height, colours });
     // A fill, and the part of the row's height that it takes.
@@ -39,6 +39,7 @@ export class Painter {
       waiting: [hatching(this.context, colours.waiting, colours.paper, 'M0 1.5H6M0 4.5H6'), 1],
       running: [colours.running, 0.6],
       preempted: [colours.blocking, 0.3],
+      io: [hatching(this.context, colours.io, colours.paper, 'M1.5 0V6'), 0.45],
       off_cpu: [colours.asleep, 0.1],
       asleep: [colours.asleep, 0.3],
       fiber: [colours.fiber, 1],
@@ -51,10 +52,9 @@ export class Painter {
   }
 
   text(words, colour, left, middle, room, weight = '') {
-    const fitting = Math.floor(room / 6.6);
     this.context.font = `${weight} 11px ui-monospace, monospace`;
     this.context.fillStyle = colour;
-    this.context.fillText(words.length > fitting ? `${words.slice(0, fitting - 1)}…` : words, left, middle, room);
+    this.context.fillText(fitted(words, Math.floor(room / 6.6)), left, middle, room);
   }
 
   item(item, left, width, top, height) {
@@ -76,10 +76,10 @@ export class Painter {
     const { colours } = this;
     if (row.isHeading) {
       this.box(colours.panel, 0, top + 2, this.width, row.height - 3);
-      this.text(row.label, colours.ink, 6, top + row.height / 2 + 1, this.width - 12, 'bold');
+      this.text(row.caption, colours.ink, 6, top + row.height / 2 + 1, this.width - 12, 'bold');
       return;
     }
-    this.text(row.label, colours.faint, 16, top + row.height / 2, labelWidth - 22);
+    this.text(row.caption, colours.faint, 16, top + row.height / 2, labelWidth - 22);
     const shares = new Shares(view, this.width - labelWidth);
     for (const track of [row.buckets, row.spans, row.waits]) {
       track.forEachBetween(view.from, view.to, (item) => {
@@ -115,7 +115,7 @@ export class Painter {
       const top = axisHeight + row.top - scroll;
       if (top + row.height > axisHeight && top < this.height) this.row(row, top, view);
     }
-    if (chosen && chosen.to >= view.from && chosen.from <= view.to) {
+    if (chosen) {
       const [left, width] = this.extent(chosen, view);
       Object.assign(context, { strokeStyle: colours.ink, lineWidth: 2 });
       if (chosen.row) context.strokeRect(left - 1, axisHeight + chosen.row.top - scroll, width + 2, chosen.row.height);

@@ -10,6 +10,12 @@
 
 namespace ringside::detail {
 
+inline char* put_varint(char* out, std::uint64_t value) noexcept {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
 /// Writes the binary log, a chunk at a time. Failures are left in the stream's state.
 class BinaryWriter {
  public:
@@ -25,6 +31,20 @@ class BinaryWriter {
   void set_clock(Ticks origin, Frequency frequency);
   /// `number` is the stream's, counted densely from 0.
   void add(std::uint32_t number, const StoredEvent& event);
+  /// Adds each event that `next(event)` gives, until it returns false or the stream's chunk is full. It costs less than
+  /// add(), and `next` may not call this writer.
+  template <typename Next>
+  void add_while(std::uint32_t number, Next next) {
+    if (number >= streams_.size() || streams_[number].size == 0) return;
+    Stream& stream = streams_[number];
+    char* out = stream.bytes.data() + stream.size;
+    const char* const full = stream.bytes.data() + kChunkBytes;
+    StoredEvent previous = stream.previous;
+    for (StoredEvent event; out < full && next(event);) out = put_event(out, event, previous);
+    stream.previous = previous;
+    stream.size = static_cast<std::size_t>(out - stream.bytes.data());
+    if (stream.size >= kChunkBytes) write_events(stream);
+  }
   void add_loss(std::uint32_t stream, std::uint64_t count);
   /// Whole lines of the text log.
   void add_text(std::string_view lines);
@@ -34,12 +54,28 @@ class BinaryWriter {
   void finish();
 
  private:
+  static constexpr std::size_t kChunkBytes = 32 << 10;
+  static constexpr std::size_t kLongestEvent = 1 + 10 + 3 * 5;
+
   struct Stream {
     std::vector<char> bytes;
     std::size_t size = 0;
     std::uint64_t chunks = 0;
     StoredEvent previous;
   };
+
+  [[gnu::always_inline]] static char* put_event(char* out, StoredEvent event, StoredEvent& previous) noexcept {
+    const std::uint64_t step = static_cast<std::uint64_t>(event.ticks) - static_cast<std::uint64_t>(previous.ticks);
+    const bool new_thread = event.thread != previous.thread;
+    const bool new_subject = event.subject != previous.subject;
+    previous = event;
+    *out++ = static_cast<char>(raw(event.kind) | (new_thread ? EventBits::kNewThread : 0) |
+                               (new_subject ? EventBits::kNewSubject : 0) | (event.detail != 0 ? EventBits::kHasDetail : 0));
+    out = put_varint(out, step << 1 ^ (0 - (step >> 63)));
+    if (new_thread) out = put_varint(out, event.thread);
+    if (new_subject) out = put_varint(out, event.subject);
+    return event.detail != 0 ? put_varint(out, event.detail) : out;
+  }
 
   void start_chunk(std::uint32_t number);
   void write_events(Stream& stream);

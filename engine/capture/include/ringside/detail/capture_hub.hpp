@@ -34,6 +34,8 @@ namespace ringside::detail {
 inline constexpr std::size_t kMaxCaptures = 8;
 /// A bit for each slot.
 using CaptureMask = std::uint32_t;
+/// One more, for `ringside record`, which has no slot.
+inline constexpr CaptureMask kRecorder = 1U << kMaxCaptures;
 
 class LaneCell {
  public:
@@ -101,6 +103,8 @@ class CaptureHub {
   /// The caller serialises these two.
   void open(std::size_t slot, CaptureBuffers& buffers) noexcept;
   void close(std::size_t slot) noexcept;
+  /// For a forked child, where the threads that were inside a gate will never leave it.
+  void forget_visits() noexcept;
 
   [[nodiscard]] const std::atomic<std::uint64_t>& generation() const noexcept { return generation_; }
   /// Zero for an empty slot. A later capture has a greater one.

@@ -77,7 +77,7 @@ class ThreadWriters {
 
  private:
   struct Writer;
-  static constexpr CaptureMask kBusy = 1U << kMaxCaptures;
+  static constexpr CaptureMask kBusy = kRecorder << 1;
   static constexpr CaptureMask kRetired = kBusy << 1;
   static constexpr std::uint64_t kAnyCapture = std::numeric_limits<std::uint64_t>::max();
 
