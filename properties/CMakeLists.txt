@@ -34,10 +34,11 @@ ringside_suite(ringside-engine-tests
   LIBRARIES ringside::engine ringside_locks ringside_sched)
 ringside_program(ringside-job-system SOURCES ${PROJECT_SOURCE_DIR}/docs/examples/job_system.cpp LIBRARIES ringside::engine)
 ringside_suite(ringside-profiler-tests
-  SOURCES engine/allocation_watch.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
+  SOURCES engine/allocation_watch.cpp engine/process_life_test.cpp engine/profiler_disabled_test.cpp engine/profiler_test.cpp
   LIBRARIES ringside_analysis ringside_formats)
 set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(ringside-profiler-tests ringside ringside-job-system)
+ringside_program(ringside-profiled-subject SOURCES engine/profiled_subject.cpp LIBRARIES ringside::engine)
+add_dependencies(ringside-profiler-tests ringside ringside-job-system ringside-profiled-subject)
 ringside_suite(ringside-replay-tests
   SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
@@ -53,7 +54,12 @@ function(ringside_subject name source)
   add_dependencies(ringside-record-tests ${name})
 endfunction()
 
-ringside_suite(ringside-record-tests SOURCES replay/record_test.cpp LIBRARIES ringside_check ringside_formats)
+ringside_suite(ringside-record-tests
+  SOURCES replay/record_server_test.cpp replay/record_test.cpp LIBRARIES ringside_check ringside_formats ringside_record)
+add_dependencies(ringside-record-tests ringside-profiled-subject)
+foreach(name blame fragile hang)
+  ringside_subject(ringside-${name}-subject replay/${name}_subject.cpp -O2)
+endforeach()
 ringside_subject(ringside-subject replay/record_subject.cpp -O2)
 ringside_subject(ringside-subject-unoptimised replay/record_subject.cpp -O0)
 ringside_subject(ringside-subject-static replay/record_subject.cpp -O0)

@@ -37,11 +37,11 @@ constinit std::atomic<bool> is_watched{false};
 
 std::uint64_t threads_of_process() {
   std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line) && !line.starts_with("PPid:");) continue;
-  for (std::string word; status >> word && word != "Threads:";) continue;
-  std::uint64_t count = 0;
-  status >> count;
-  return count;
+  constexpr std::string_view kKey = "Threads:";
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(kKey)) return std::stoull(line.substr(kKey.size()));
+  }
+  return 0;
 }
 
 void* exit_after_last_thread(void* /*unused*/) {

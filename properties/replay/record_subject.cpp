@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>
@@ -97,9 +98,13 @@ void lock_both(std::mutex& outer, std::mutex& inner, std::latch* meeting = nullp
 
 void lock_in_opposite_orders(bool are_new_locks) {
   std::optional<std::array<std::mutex, 2>> locks(std::in_place);
-  std::thread([&] { lock_both((*locks)[0], (*locks)[1]); }).join();
+  // A join would prove that the two orders cannot meet.
+  std::atomic<bool> is_done{false};
+  std::thread other([&] { lock_both((*locks)[0], (*locks)[1]), is_done = true; });
+  while (!is_done) std::this_thread::yield();
   if (are_new_locks) locks.emplace();
   lock_both((*locks)[1], (*locks)[0]);
+  other.join();
 }
 
 // Once both sleep in the kernel on their second locks, it asks for the recorder to be interrupted.

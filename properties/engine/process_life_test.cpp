@@ -1,0 +1,25 @@
+#include <gmock/gmock.h>
+
+#include "replay/workspace.hpp"
+
+namespace ringside {
+namespace {
+
+using ProfiledProcess = Workspace;
+
+TEST_F(ProfiledProcess, AForkedChildCanCaptureAndExitWhateverOtherThreadsWereDoing) {
+  EXPECT_EQ(run("ringside-profiled-subject fork").out, "0\n");
+}
+
+TEST_F(ProfiledProcess, EndsWithItsLastThreadAndNoSooner) {
+  const Outcome outcome = run("timeout -s KILL 20 ringside-profiled-subject leave && ringside replay --fail-on any left.ringside");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("^the last thread ran\n(.*\n)* +last +1 "));
+}
+
+TEST_F(ProfiledProcess, NamesMaxThreadsWhenThatIsWhyEventsAreDropped) {
+  EXPECT_THAT(run("ringside-profiled-subject crowd && ringside replay crowd.ringside").out, testing::HasSubstr("max_threads (0)"));
+}
+
+}  // namespace
+}  // namespace ringside

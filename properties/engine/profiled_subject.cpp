@@ -1,0 +1,82 @@
+// Programs that link the engine, and fork, end or are recorded in ways that a test inside one process cannot show.
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include <ringside/profiler.hpp>
+#include <ringside/spin_calibrator.hpp>
+
+#include "../replay/subject_modes.hpp"
+
+std::mutex assets;
+
+namespace {
+
+ringside::Category audio("audio");
+
+void fork_beside_captures() {
+  const std::jthread captures([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      const ringside::Capture capture({.events_per_thread = 2, .shared_events = 2});
+      RINGSIDE_SCOPE_IN(audio, "mix");
+    }
+  });
+  int status = 0;
+  for (int child = 0; child < 200 && status == 0; ++child) {
+    if (fork() == 0) {
+      alarm(20);
+      ringside::Capture({.events_per_thread = 2, .shared_events = 2}).stop();
+      std::exit(0);
+    }
+    wait(&status);
+  }
+  std::printf("%d\n", status);
+}
+
+void leave_main_first() {
+  static const ringside::Capture capture("left.ringside");
+  static const ringside::SpinService service;
+  std::thread([] {
+    usleep(100'000);
+    RINGSIDE_SCOPE("last");
+    std::puts("the last thread ran");
+  }).detach();
+  pthread_exit(nullptr);
+}
+
+void draw_frames() {
+  const ringside::Source script("script");
+  RINGSIDE_THREAD_NAME("the thread that renders");
+  for (int frame = 0; frame < 3; ++frame) {
+    RINGSIDE_SCOPE("frame");
+    const std::lock_guard lock(assets);
+    script.notify(ringside::Name("vsync"));
+    ringside::attach_fiber(ringside::Name("job"));
+    usleep(1000);
+    ringside::detach_fiber(ringside::Name("job"));
+  }
+}
+
+void draw_into_own_capture() {
+  const ringside::Capture capture("own.ringside");
+  draw_frames();
+}
+
+void outnumber_the_lanes() {
+  const ringside::Capture capture("crowd.ringside", {.max_threads = 0, .shared_events = 2});
+  for (int scope = 0; scope < 100'000; ++scope) {
+    RINGSIDE_SCOPE("job");
+  }
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  return run_mode(count, words, {{"fork", fork_beside_captures}, {"leave", leave_main_first}, {"frames", draw_frames},
+                                 {"captured", draw_into_own_capture}, {"crowd", outnumber_the_lanes}});
+}

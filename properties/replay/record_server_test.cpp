@@ -1,0 +1,121 @@
+// What a server asks of the recorder: the line to change, every kind of hang, runs of any length, and to be left alone.
+#include "record/thread_lives.hpp"
+#include "replay/record_workspace.hpp"
+
+namespace ringside {
+namespace {
+
+TEST_F(Record, BlamesTheCallersOfAWrapperAndRanksItsLocksAsOneFamily) {
+  ASSERT_EQ(record("ringside-blame-subject wrapped").status, 0);
+  EXPECT_THAT(summary(), AllOf(ContainsRegex("compact@blame_subject.cpp:[0-9]+ +look_up@blame_subject.cpp:"), ContainsRegex(" 20 +40 ")));
+  run("ringside convert run.ringside -o run.folded");
+  EXPECT_THAT(read("run.folded"), ContainsRegex("answer_query@[^;]*;look_up@[^;]*;[^;]*go_in@.*compact@.* [0-9]+\n"));
+}
+
+TEST_F(Record, AWokenThreadThatCannotRetakeItsMutexIsContending) {
+  record("ringside-blame-subject woken");
+  EXPECT_THAT(text(), ContainsRegex("resume [^\n]*\n[0-9]+ [0-9]+ wait queue_mutex"));
+}
+
+TEST_F(Record, SeesFutexesWithTheirWakersAndTheLocksOfC11) {
+  record("ringside-blame-subject futex");
+  EXPECT_THAT(summary(), ContainsRegex("gate .*await_the_gate@.*open_the_gate@"));
+  record("ringside-blame-subject c11");
+  EXPECT_EQ(obtains()["c11_mutex"], 2U);
+}
+
+TEST_F(Record, FindsEveryKindOfHangAndNoneInAServerThatIsIdleOrSlow) {
+  const std::map<std::string, std::string> hangs{
+      {"join", "holds outer .*to end"}, {"future", "waits for outer"}, {"static", "value_made_under_outer"},
+      {"retake", "inner"}, {"monitor", "changed"}, {"reread", "table"}, {"exited", "outer"}, {"cancelled", "outer"},
+      {"fork", "outer"}, {"idle", ""}, {"slow", ""}};
+  std::string all;
+  for (const auto& [mode, words] : hangs) all += fmt::format("ringside record -o {0}.ringside -- ringside-hang-subject {0} & ", mode);
+  run(all + "wait");
+  for (const auto& [mode, words] : hangs) {
+    const Outcome gate = run(fmt::format("ringside replay --fail-on deadlock {}.ringside", mode));
+    EXPECT_EQ(gate.status, words.empty() ? 0 : 1) << mode;
+    EXPECT_THAT(gate.err, ContainsRegex(words.empty() ? "^$" : "deadlock.*" + words)) << mode;
+  }
+  const Outcome shrunk = run("ringside shrink join.ringside --fail-on deadlock -o small.replay");
+  EXPECT_EQ(run(printed_command(shrunk.out)).status, 1);
+}
+
+TEST_F(Record, LeavesAFragileProgramAsItWasAndInventsNothing) {
+  for (const std::string mode : {"mlockall", "seccomp", "fiber", "longjmp", "eperm", "exec"}) {
+    const Outcome recorded = record("ringside-fragile-subject " + mode);
+    EXPECT_EQ(std::tuple(recorded.status, recorded.out), std::tuple(0, run("ringside-fragile-subject " + mode).out)) << mode;
+    EXPECT_THAT(text(), HasSubstr("obtain last_mutex")) << mode;
+    EXPECT_EQ(run("ringside replay --fail-on overlap,foreign_release,unmatched_release,lost_switch run.ringside").err, "") << mode;
+  }
+  record("ringside-fragile-subject file");
+  record("ringside-fragile-subject file");
+  EXPECT_EQ(obtains().size(), 2U);
+}
+
+TEST_F(Record, StartsLateStopsEarlyOrKeepsTheEnd) {
+  run("for part in from to last; do "
+      "ringside record -o $part.ringside --$part 600ms -- ringside-blame-subject phases & done; wait");
+  for (const auto& [part, has_start] : {std::pair{"from", false}, {"to", true}, {"last", false}}) {
+    const Outcome replayed = run(fmt::format("ringside replay --fail-on overlap,lost_switch,damaged,truncated {0}.ringside && "
+                                             "ringside convert {0}.ringside -o {0}.replay", part));
+    EXPECT_EQ(replayed.status, 0) << part << replayed.err;
+    const std::string log = read(part + std::string(".replay"));
+    EXPECT_EQ(log.find("obtain queue_mutex") != std::string::npos, has_start) << part;
+    EXPECT_EQ(log.find("obtain c11_mutex") != std::string::npos, !has_start) << part;
+  }
+}
+
+TEST_F(Record, SaysThatItHeldThreadsUpOrDropsWhenAskedTo) {
+  run("ringside record -o run.ringside -- sh -c 'kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & ringside-subject flood; wait'");
+  EXPECT_THAT(summary(), HasSubstr("The recorder held threads up"));
+  run("ringside record --drop -o run.ringside -- sh -c 'kill -STOP $PPID; ringside-subject flood; kill -CONT $PPID'");
+  EXPECT_THAT(summary(), AllOf(HasSubstr("Not everything was recorded"), Not(HasSubstr("overlap")), Not(HasSubstr("held threads up"))));
+}
+
+TEST_F(Record, AFileThatIsReadInMidRunHasItsNames) {
+  write("watch.sh", "ringside-subject; until ringside convert run.ringside -o now.replay && "
+                    "grep -q 'obtain counter_mutex at=count_once@' now.replay; do sleep 0.1; done");
+  EXPECT_EQ(record("timeout 60 sh watch.sh").status, 0);
+}
+
+TEST_F(Record, SaysWhenADescendantWasNotRecorded) {
+  const Outcome outcome = record("sh -c 'ringside-subject-static; true'");
+  if (outcome.err.find("without context switches") != std::string::npos) GTEST_SKIP() << outcome.err;
+  EXPECT_THAT(summary(), HasSubstr("a descendant was not recorded (ringside-subjec"));
+}
+
+TEST_F(Record, RefusesASecondRecorderOnOneFileAndKeepsItsPermissions) {
+  run("touch run.ringside; chmod 600 run.ringside");
+  const Outcome outcome = record("ringside record -o run.ringside -- echo ran");
+  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(2, ""));
+  EXPECT_THAT(outcome.err, HasSubstr("another recording is writing"));
+  EXPECT_EQ(run("stat -c %a run.ringside").out, "600\n");
+}
+
+TEST(ThreadLives, AnIdThatIsUsedAgainIsAnotherThread) {
+  using Witness = record::ThreadLives::Witness;
+  std::ostringstream output;
+  detail::BinaryWriter writer(output, detail::BinaryWriter::Order::stamped);
+  record::ThreadLives lives(writer);
+  lives.add_birth(7, Ticks{10}, Witness::itself);
+  lives.add_birth(7, Ticks{9}, Witness::creator);
+  lives.add_birth(7, Ticks{20}, Witness::itself, true);
+  EXPECT_EQ(lives.number_of(7, Ticks{25}), 7U);
+  lives.add_birth(7, Ticks{30}, Witness::itself);
+  EXPECT_EQ(lives.number_of(7, Ticks{25}), 7U);
+  EXPECT_NE(lives.number_of(7, Ticks{30}), 7U);
+}
+
+TEST_F(Record, AProfiledProgramsScopesAreInTheSameFileAsItsLocks) {
+  for (const std::string mode : {"frames", "captured"}) {
+    ASSERT_EQ(record("ringside-profiled-subject " + mode).status, 0);
+    EXPECT_EQ(obtains()["assets"], 3U);
+    EXPECT_THAT(text(), AllOf(HasSubstr("scope frame at=profiled_subject.cpp:"), HasSubstr("the thread that renders"),
+                              ContainsRegex("begin frame\n(.*\n)*.*obtain assets(.*\n)*.*notify vsync\n(.*\n)*.*attach job\n")));
+  }
+  EXPECT_THAT(run("ringside replay own.ringside").out, ContainsRegex("frame +3 .*profiled_subject.cpp:"));
+}
+
+}  // namespace
+}  // namespace ringside
