@@ -1,9 +1,9 @@
-ringside_engine_part(base SOURCES growing_array.cpp process_life.cpp)
+ringside_engine_part(base SOURCES growing_array.cpp process_life.cpp system_ids.cpp)
 ringside_engine_part(ring USES base)
 ringside_engine_part(clock SOURCES clock.cpp counter_choice.cpp pause_history.cpp spin_calibrator.cpp USES base)
 ringside_engine_part(capture
   SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
-          lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp system.cpp thread_writers.cpp
+          lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp thread_writers.cpp
   USES base clock ring)
 find_package(Threads REQUIRED)
 target_link_libraries(ringside_base PUBLIC Threads::Threads)

@@ -27,7 +27,7 @@ add_test(NAME fixtures COMMAND ringside replay ${PROJECT_SOURCE_DIR}/fixtures)
 
 ringside_suite(ringside-properties
   SOURCES engine/capture_properties.cpp engine/model_properties.cpp replay/laws.cpp
-  LIBRARIES ringside::generators ringside_formats)
+  LIBRARIES ringside::generators ringside_formats ringside_report)
 ringside_suite(ringside-engine-tests
   SOURCES engine/clock_test.cpp engine/locks_test.cpp engine/ring_test.cpp engine/sched_test.cpp
           engine/spin_test.cpp
@@ -40,7 +40,7 @@ set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UN
 ringside_program(ringside-profiled-subject SOURCES engine/profiled_subject.cpp LIBRARIES ringside::engine)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system ringside-profiled-subject)
 ringside_suite(ringside-replay-tests
-  SOURCES replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
+  SOURCES replay/answers_test.cpp replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_formats ringside_report)

@@ -24,10 +24,14 @@ set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
 
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
-    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/hunt_bench.cpp bench/main.cpp bench/profiler_bench.cpp
+    SOURCES bench/engine_bench.cpp bench/explorer_bench.cpp bench/hunt_bench.cpp bench/installed_bench.cpp
+            bench/main.cpp bench/profiler_bench.cpp
             bench/program.cpp bench/recorder_bench.cpp bench/replay_bench.cpp bench/scoreboard.cpp bench/streaming_bench.cpp
     LIBRARIES ringside_formats ringside_report benchmark::benchmark TBB::tbb nlohmann_json::nlohmann_json)
-  target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+  target_compile_definitions(ringside-bench PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+                                                    RINGSIDE_INSTALLED_PROJECT="${CMAKE_CURRENT_SOURCE_DIR}/bench/installed")
+  # Built here too, for the warnings and the linter.
+  ringside_program(ringside-scope-loop SOURCES bench/installed/scope_loop.cpp LIBRARIES ringside::engine)
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
   # Relacy jumps between stacks with longjmp, which the fortified one refuses.
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)

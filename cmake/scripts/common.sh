@@ -5,7 +5,7 @@ library_packages=(libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmo
   libprotozero-dev zlib1g-dev libzstd-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 # The real programs that the tests record.
-test_packages=(memcached pigz xz-utils)
+test_packages=(memcached pigz time xz-utils)
 
 # Everything here writes to standard error, so that `./dev run replay --json` prints JSON alone.
 need_packages() {

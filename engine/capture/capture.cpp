@@ -11,6 +11,7 @@
 #include <ringside/detail/capture_file.hpp>
 #include <ringside/detail/process_life.hpp>
 #include <ringside/detail/signals_blocked.hpp>
+#include <ringside/detail/system_ids.hpp>
 #include <ringside/ring.hpp>
 
 #include "collector.hpp"
@@ -18,7 +19,6 @@
 #include "record_encoder.hpp"
 #include "stop_flag.hpp"
 #include "switchboard.hpp"
-#include "system.hpp"
 
 namespace ringside {
 namespace {

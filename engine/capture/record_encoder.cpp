@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "system.hpp"
+#include <ringside/detail/system_ids.hpp>
 
 namespace ringside::detail {
 

@@ -1,10 +1,10 @@
 #include <ringside/source.hpp>
 
+#include <ringside/detail/system_ids.hpp>
 #include <ringside/detail/process_life.hpp>
 
 #include "recorder_link.hpp"
 #include "switchboard.hpp"
-#include "system.hpp"
 
 namespace ringside {
 namespace detail {

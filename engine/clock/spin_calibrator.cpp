@@ -1,12 +1,14 @@
 #include <ringside/spin_calibrator.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include <ringside/detail/immortal.hpp>
 #include <ringside/detail/process_life.hpp>
 #include <ringside/detail/processor.hpp>
 #include <ringside/detail/signals_blocked.hpp>
+#include <ringside/detail/system_ids.hpp>
 #include <ringside/ticks.hpp>
 
 namespace ringside {
@@ -110,14 +112,27 @@ void SpinCalibrator::wake() noexcept {
   wake_ups_.notify_all();
 }
 
-SpinCalibrator& spin_calibrator() { return detail::immortal<SpinCalibrator>(); }
+SpinCalibrator& spin_calibrator() {
+  // A forked child has no thread that would unlock them.
+  [[maybe_unused]] static const bool is_safe_to_fork = detail::around_forks(nullptr, nullptr, [] {
+    std::construct_at(&detail::immortal<SpinCalibrator>().pass_mutex_);
+    std::construct_at(&detail::immortal<SpinCalibrator>().history_mutex_);
+  });
+  return detail::immortal<SpinCalibrator>();
+}
 
 SpinService::SpinService(SpinCalibrator::Listener listener, SpinCalibrator& calibrator)
     : calibrator_(calibrator),
+      process_(detail::this_process_id()),
       thread_(
           detail::with_signals_blocked([&] { return std::thread(&SpinService::serve, this, std::move(listener)); })) {}
 
 SpinService::~SpinService() {
+  // In a forked child the thread is the parent's, so the handle is forgotten.
+  if (process_ != detail::this_process_id()) {
+    std::construct_at(&thread_);
+    return;
+  }
   stopping_.store(true, std::memory_order_relaxed);
   calibrator_.wake();
   thread_.join();

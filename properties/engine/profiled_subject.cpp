@@ -20,10 +20,12 @@ namespace {
 ringside::Category audio("audio");
 
 void fork_beside_captures() {
+  static const ringside::SpinService service;
   const std::jthread captures([](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       const ringside::Capture capture({.events_per_thread = 2, .shared_events = 2});
       RINGSIDE_SCOPE_IN(audio, "mix");
+      static_cast<void>(ringside::spin_calibrator().measurements());
     }
   });
   int status = 0;
@@ -31,6 +33,7 @@ void fork_beside_captures() {
     if (fork() == 0) {
       alarm(20);
       ringside::Capture({.events_per_thread = 2, .shared_events = 2}).stop();
+      static_cast<void>(ringside::spin_calibrator().measurements());
       std::exit(0);
     }
     wait(&status);

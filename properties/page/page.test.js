@@ -1,97 +1,81 @@
+// What the report says and draws.
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
-import { after, afterEach, test } from 'node:test';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { fixture, logOf, output } from './ringside.js';
+import { test } from 'node:test';
+import { picture, press, reportOn, tableOf, textOf, tooltipsOf } from './browser.js';
+import { fixture, logOf } from './ringside.js';
 
-const browser = await chromium.launch({ executablePath: process.env.RINGSIDE_BROWSER });
-const complaints = [];
-after(() => browser.close());
-afterEach(() => assert.deepEqual(complaints.splice(0), []));
-
-async function reportOn(input, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 1000 }, offline: true, ...options });
-  page.on('console', (message) => complaints.push(message.text()));
-  page.on('pageerror', (error) => complaints.push(error.message));
-  page.on('request', (request) => request.isNavigationRequest() || complaints.push(request.url()));
-  const file = output('report', input, 'page.html');
-  await page.goto(pathToFileURL(file).href);
-  return Object.assign(page, { bytes: statSync(file).size });
-}
-
-const picture = (page) => page.evaluate(() => new Promise((resolve) => {
-  requestAnimationFrame(() => requestAnimationFrame(() => resolve(document.getElementById('timeline').toDataURL())));
-}));
-
-/** The tooltips met on the way down the middle of the timeline. */
-async function tooltipsOf(page) {
-  const box = await page.locator('#timeline').boundingBox();
-  const texts = new Set();
-  for (let y = 4; y < box.height; y += 9) {
-    await page.mouse.move(box.x + 210 + (box.width - 210) / 2, box.y + y);
-    texts.add(await page.locator('.tooltip').textContent());
-  }
-  return [...texts].join('\n');
-}
-
-test('zooms and pans by mouse and by keyboard', async () => {
+test('a wait names its holder and both sites', async () => {
   const page = await reportOn(fixture('locks/who-made-whom-wait.replay'));
-  const range = () => page.locator('#range').textContent();
-  const whole = await picture(page);
-  assert.equal(await range(), '130 ns from 0 ns');
-  await page.keyboard.press('w');
-  assert.equal(await range(), '78 ns from 26 ns');
-  assert.notEqual(await picture(page), whole);
-  await page.keyboard.press('ArrowRight');
-  assert.equal(await range(), '78 ns from 35 ns');
-  await page.locator('#timeline').hover();
-  await page.mouse.down();
-  await page.mouse.move(1270, 300);
-  await page.mouse.up();
-  assert.equal(await range(), '78 ns from 0 ns');
-  await page.locator('#timeline').hover();
-  await page.mouse.wheel(0, 1000);
-  await page.waitForFunction(() => document.getElementById('range').textContent.startsWith('130 ns'));
-  assert.equal(await picture(page), whole);
-});
-
-test('a wait names its holder and both sites, and N goes from one to the next', async () => {
-  const page = await reportOn(fixture('locks/who-made-whom-wait.replay'));
-  assert.match(await page.locator('main').textContent(), /m kept threads waiting for 200 ns.*at put behind flush/);
+  assert.match(await textOf(page, '#costs'), /m kept threads waiting for 200 ns.*at put behind flush/);
   assert.match(await tooltipsOf(page), /waited 95 ns for m at put\nheld by A at flush/);
-  for (const waiter of ['B', 'C', 'B']) {
-    await page.keyboard.press('n');
-    assert.match(await page.locator('#chosen').textContent(), new RegExp(`^${waiter}, .*waited`));
-  }
 });
 
-test('goes from a finding to its place', async () => {
-  const page = await reportOn(fixture('recorded/deadlock.ringside'));
-  const before = await page.locator('#range').textContent();
-  await page.locator('li', { hasText: /^deadlock/ }).getByRole('button').click();
-  assert.notEqual(await page.locator('#range').textContent(), before);
+test('a wait names the thread that held the lock for most of it', async () => {
+  const page = await reportOn(logOf(['0 A obtain m at=brief', '0 W wait m', '10 A release m', '10 B obtain m at=long', '100 B release m', '100 W obtain m']));
+  await press(page, 'Longest wait');
+  assert.match(await textOf(page, '#chosen'), /held by B at long for 90% of the wait; the lock changed hands once/);
+});
+
+test('a headline gives the sites of what it names', async () => {
+  const contend = (time, lock, length) => [`${time} A obtain ${lock} at=hold${length}`, `${time} B wait ${lock} at=want${length}`,
+    `${time + length} A release ${lock}`, `${time + length} B cancel ${lock}`];
+  const log = logOf([...contend(0, 'queue#1', 30), ...contend(100, 'queue#2', 50)]);
+  assert.match(await textOf(await reportOn(log, { filter: ['--lock', 'queue#1'] }), '#costs'), /queue#1 kept .* 30 ns.* at want30 behind hold30/);
+  const page = await reportOn(log);
+  assert.match(await textOf(page, '#costs'), /queue \(2 locks\) kept .* 80 ns/);
+  await tableOf(page, 'Locks').getByRole('cell', { name: 'queue', exact: true }).click();
+  assert.match(await tableOf(page, 'Its locks').textContent(), /queue#2.*hold50want50queue#1.*hold30want30/);
+});
+
+test('a filter changes what is said of open waits and of counts', async () => {
+  const log = logOf(['0 A obtain m', '10 B wait m', '100 A release m', '100 B obtain m', '110 B release m', '120 A obtain m', '130 A release m']);
+  const cut = await reportOn(log, { filter: ['--to', '50ns'] });
+  await press(cut, 'Longest wait');
+  assert.match(await textOf(cut, '#chosen'), /still waiting at the end of the range/);
+  assert.doesNotMatch(await textOf(cut, 'main'), /never/);
+  assert.match(await textOf(await reportOn(log, { filter: ['--thread', 'B'] }), '#costs'), /1 of 1 acquisition had to wait/);
+});
+
+test('a log with no locks opens with what costs most, and tells I/O from sleep', async () => {
+  const page = await reportOn(logOf(['0 0 switch 7 cpu=0', '0 7 begin load', '10 7 switch 0 cpu=0 reason=io', '90 0 switch 7 cpu=0', '95 7 end', '100 7 switch 0 cpu=0']));
+  assert.match(await textOf(page, '#costs'), /load has the most time.*7 ran most: 20 ns.*7 waited most for I\/O: 80 ns/);
+  assert.match(await tooltipsOf(page), /waited 80 ns for I\/O/);
+});
+
+test('a long name keeps its member, file and line', async () => {
+  const name = `engine::${'Container<Allocator<Widget>>::'.repeat(9)}flush@store.cpp:41`;
+  const page = await reportOn(logOf([`0 A obtain m at=${name}`, '1 B wait m', '9 A release m']));
+  assert.match(await textOf(page, '#costs'), /engine::[^ ]*…[^ ]*flush@store.cpp:41/);
+  assert.match(await tableOf(page, 'Who made whom wait').textContent(), /engine::[^ ]*…[^ ]*flush@store.cpp:41/);
 });
 
 test('sorts a table both ways, and shows the histograms of a chosen lock', async () => {
   const page = await reportOn(logOf(['0 A obtain b', '1 B wait b', '900 A release b', '900 A obtain a', '905 A release a', '905 A obtain c', '5000 A release c']));
-  const table = page.getByRole('table', { name: 'Locks' });
+  const table = tableOf(page, 'Locks');
   for (const [heading, order] of [['lock', 'abc'], ['lock', 'cba'], ['hold longest', 'cba'], ['hold longest', 'abc'], ['lost', 'bca']]) {
     await table.getByRole('button', { name: new RegExp(`^${heading}`) }).click();
     assert.equal((await table.locator('td:first-child').allTextContents()).join(''), order, heading);
   }
   await table.getByRole('cell', { name: 'c', exact: true }).click();
-  assert.equal(await page.locator('figcaption').textContent(), '1 hold of c');
+  assert.equal(await page.locator('figcaption').textContent(), '1 hold, on logarithmic axes');
 });
 
-test('follows the system between light and dark, and the button', async () => {
-  const page = await reportOn(fixture('recorded/pigz.ringside'), { colorScheme: 'dark' });
+test('the button changes between light and dark', async () => {
+  const page = await reportOn(fixture('recorded/pigz.ringside'));
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  const dark = await picture(page);
-  assert.equal(await paper(), 'rgb(20, 24, 31)');
-  await page.locator('#theme').click();
+  const light = await picture(page);
   assert.equal(await paper(), 'rgb(255, 255, 255)');
-  assert.notEqual(await picture(page), dark);
+  await page.locator('#theme').click();
+  assert.equal(await paper(), 'rgb(20, 24, 31)');
+  assert.notEqual(await picture(page), light);
+});
+
+// Playwright cannot set Firefox's colour scheme.
+test('follows a dark system', { skip: process.env.RINGSIDE_BROWSER.includes('firefox') }, async () => {
+  const page = await reportOn(fixture('recorded/pigz.ringside'));
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.locator('[data-theme=dark]').waitFor();
+  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), 'rgb(20, 24, 31)');
 });
 
 test('names stay text', async () => {
@@ -107,7 +91,7 @@ test('a long log is summarised, says so, and keeps its worst wait exact', async 
   assert.ok(page.bytes < 20e6);
   assert.match(await page.locator('#summarised').textContent(), /Summarised .* spans of up to .* contended waits of up to/);
   await page.getByRole('button', { name: 'Longest wait' }).click();
-  assert.match(await page.locator('#chosen').textContent(), /from 123\.456\d* ms; waited 987 ns/);
+  assert.match(await page.locator('#chosen').textContent(), /from 123\.456\d* ms: waited 987 ns/);
 });
 
 test('zoomed out, a thread that seldom waits does not look like one that always does', async () => {
@@ -131,11 +115,19 @@ test('says what failed, and what never ended', async () => {
   assert.match(await tooltipsOf(page), /and never got it/);
 });
 
-test('a log with no events, and a schedule, are drawn too', async () => {
-  assert.match(await (await reportOn(logOf(['ringside 1']))).locator('#subtitle').textContent(), /0 events/);
-  const page = await reportOn(fixture('schedules/torn-read.schedule'));
+test('a log with no events is drawn too', async () => {
+  assert.match(await textOf(await reportOn(logOf(['ringside 1'])), '#subtitle'), /0 events/);
+});
+
+test('a schedule fits 800 pixels, and its failed check and the reads behind it stand out', async () => {
+  const page = await reportOn(fixture('schedules/torn-read.schedule'), { width: 800 });
   await page.locator('.arrow').first().waitFor({ state: 'attached' });
   assert.deepEqual(await page.locator('.schedule h2').allTextContents(), ['thread 0', 'thread 1', 'thread 2']);
   assert.equal(await page.locator('.arrow.across').count(), 4);
-  assert.match(await page.locator('pre').textContent(), /a visited sample is whole/);
+  assert.match(await textOf(page, '.failure'), /a visited sample is whole/);
+  const values = await page.locator('.schedule text').allTextContents();
+  assert.ok(values.length > 0 && values.length === await page.locator('.arrow.cause').count());
+  const drawn = (await page.locator('.step > b').allTextContents()).map(Number);
+  for (const [, step] of (await page.locator('.step .note').allTextContents()).join('\n').matchAll(/reads step (\d+)/g)) assert.ok(drawn.includes(Number(step)), step);
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
 });

@@ -15,7 +15,7 @@ export function logOf(lines) {
   return join(scratch, 'made.replay');
 }
 
-export function output(command, input, name) {
-  execFileSync(join(root, 'build/release/bin/ringside'), [command, input, '-o', join(scratch, name)]);
+export function output(command, input, name, ...options) {
+  execFileSync(join(root, 'build/release/bin/ringside'), [command, input, '-o', join(scratch, name), ...options]);
   return join(scratch, name);
 }

@@ -17,6 +17,7 @@
 #include "log/text/reader.hpp"
 #include "log/text/writer.hpp"
 #include "models/prediction.hpp"
+#include "report/text/summary.hpp"
 
 namespace ringside::generators {
 namespace {
@@ -173,6 +174,35 @@ TEST(Law, LocksAreIndependent) {
                   [](const Statement& result) { return result.subject[0] != "lock" || result.subject[1] != "l0"; });
     drop_figures(results, {"lost_ns"});  // It runs up to the whole log's last time.
     example.require_clean_replay(models::text_of(script) + expecting(results));
+  }));
+}
+
+TEST(Law, KeepingLessChangesNoFigure) {
+  EXPECT_TRUE(holds({.cases = 400}, [](Case& example) {
+    const std::string text = models::text_of(*any_scripts());
+    example.set_fixture(text);
+    const log::LogFile file = log::parse_text_log(text);
+    const auto summary_with = [&](analysis::Detail detail) {
+      std::ostringstream summary;
+      report::write_summary(check::replay(file, {}, {.detail = detail}), "log", 100, summary);
+      return summary.str();
+    };
+    RC_ASSERT(summary_with(analysis::Detail::families) == summary_with(analysis::Detail::history));
+  }));
+}
+
+TEST(Law, SpooledEventsComeBackAsTheyWere) {
+  EXPECT_TRUE(holds({.cases = 30}, [](Case& example) {
+    const std::string text = models::text_of(*any_scripts()) + "-9000000000000000000 A start\n9000000000000000000 A exit\n";
+    example.set_fixture(text);
+    const log::LogFile file = log::parse_text_log(text);
+    const log::EventStore& once = file.trace.events;
+    log::EventStore repeated;
+    while (repeated.size() < 3 * log::EventStore::kBlockEvents) repeated.push_back(once[repeated.size() % once.size()]);
+    const auto fields = [](const log::Event& event) {
+      return std::tuple(raw(event.time), raw(event.thread), event.line, raw(event.kind()), event.subject(), event.detail());
+    };
+    for (std::uint32_t index = 0; index < repeated.size(); ++index) RC_ASSERT(fields(repeated[index]) == fields(once[index % once.size()]));
   }));
 }
 

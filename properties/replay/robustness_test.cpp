@@ -130,6 +130,7 @@ TEST_F(Robustness, TheSamplesOfVersionOneOpenWhole) {
   };
   expect_text("every-statement.v1.replay", "every-statement.v1.replay");
   expect_text("every-statement.v1.ringside", "every-statement.v1.replay");
+  expect_text("stacks-and-threads.v1.ringside", "stacks-and-threads.v1.replay");
   expect_text("recorded.v1.ringside", "recorded.v1.replay");
   expect_text("captured.v1.ringside", "captured.v1.replay");
   EXPECT_EQ(run("ringside report -o page.html " + fixture("schedules/torn-read.schedule")).status, 0);

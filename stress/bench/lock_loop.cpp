@@ -1,4 +1,4 @@
-// ringside-lock-loop HOLDS: the program that the hunt's benchmarks run. Four threads each take one lock that many
+// ringside-lock-loop HOLDS: the program that the benchmarks hunt and record. Four threads each take one lock that many
 // times.
 #include <mutex>
 #include <string>

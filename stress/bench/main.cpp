@@ -6,6 +6,7 @@
 
 #include "bench/explorer_bench.hpp"
 #include "bench/hunt_bench.hpp"
+#include "bench/installed_bench.hpp"
 #include "bench/recorder_bench.hpp"
 #include "bench/replay_bench.hpp"
 #include "bench/scoreboard.hpp"
@@ -28,15 +29,17 @@ int run(std::vector<char*> arguments) {
   std::filesystem::create_directories(scratch);
 
   Scoreboard board;
-  if (benchmark::GetBenchmarkFilter().empty()) {
+  const auto is_chosen = [filter = benchmark::GetBenchmarkFilter()](std::string_view group) { return filter.empty() || filter == group; };
+  if (is_chosen("memory")) {
     board.add_figure("explorer_memory_10x", explorer_memory_growth(), 1.1);
     board.add_figure("bytes_per_event_3m", peak_bytes_per_event(3'000'000, scratch), 64);
-    board.add_figure("bytes_per_event_30m", peak_bytes_per_event(30'000'000, scratch), 64);
+    board.add_figure("bytes_per_event_30m", peak_bytes_per_event(30'000'000, scratch), 5);
   }
-  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "memcached")
-    measure_recorder(scratch, board);
-  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "hunt") measure_hunt(board);
-  if (benchmark::GetBenchmarkFilter().empty() || benchmark::GetBenchmarkFilter() == "searches") measure_searches(board);
+  if (is_chosen("installed")) measure_installed(scratch, board);
+  if (is_chosen("memcached")) measure_recorded_memcached(scratch, board);
+  if (is_chosen("recorded")) measure_recorded_commands(scratch, board);
+  if (is_chosen("hunt")) measure_hunt(board);
+  if (is_chosen("searches")) measure_searches(board);
   register_replay_benchmarks(scratch);
   register_streaming_benchmark(scratch);
   register_explorer_benchmarks();

@@ -58,10 +58,10 @@ void Scoreboard::compare(const std::string& key, const std::string& subject, con
 }
 
 void Scoreboard::add_dropped_percent(const std::string& key, const std::string& subject) {
-  if (rounds_.contains(subject)) figures_.push_back({key, rounds_[subject].most_dropped_percent, std::nullopt});
+  if (rounds_.contains(subject)) figures_.push_back({key, rounds_[subject].most_dropped_percent, 0});
 }
 
-void Scoreboard::add_figure(const std::string& key, double value, double target) {
+void Scoreboard::add_figure(const std::string& key, double value, std::optional<double> target) {
   figures_.push_back({key, value, target});
 }
 

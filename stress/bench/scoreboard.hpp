@@ -32,7 +32,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
                std::optional<double> target);
   /// Adds the most that any round of the benchmark dropped, unless a filter left it out.
   void add_dropped_percent(const std::string& key, const std::string& subject);
-  void add_figure(const std::string& key, double value, double target);
+  void add_figure(const std::string& key, double value, std::optional<double> target);
 
   void print(std::ostream& output) const;
   void write_ratios(const std::filesystem::path& path) const;

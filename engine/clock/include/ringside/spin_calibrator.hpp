@@ -41,6 +41,7 @@ class SpinCalibrator {
 
  private:
   friend class SpinService;
+  friend SpinCalibrator& spin_calibrator();
   enum class Stage : std::uint8_t { first, second, steady, ended };
 
   [[nodiscard]] bool is_due() noexcept;
@@ -78,6 +79,7 @@ class SpinService {
 
   SpinCalibrator& calibrator_;
   std::atomic<bool> stopping_{false};
+  std::uint32_t process_;
   std::thread thread_;
 };
 

@@ -1,4 +1,4 @@
-#include "system.hpp"
+#include <ringside/detail/system_ids.hpp>
 
 #include <atomic>
 

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(scope_loop CXX)
+find_package(ringside REQUIRED)
+add_executable(scope_loop scope_loop.cpp)
+target_link_libraries(scope_loop PRIVATE ringside::engine)
