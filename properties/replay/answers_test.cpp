@@ -10,7 +10,6 @@ namespace {
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-using testing::Not;
 
 class Answers : public Workspace {
  protected:
@@ -32,7 +31,7 @@ TEST_F(Answers, ManyCheapLocksOfOneFamilyOutrankOneDearerLock) {
                         lock * 100, lock * 100 + 3, lock);
   }
   write("run.replay", text);
-  EXPECT_THAT(run("ringside replay run.replay").out, ContainsRegex("\n  client +200 +600 ns[^\n]*\n  global +1 +20 ns"));
+  EXPECT_THAT(run("ringside replay run.replay").out, ContainsRegex("\n  client +200 +600 ns[^\n]*\n  global +20 ns"));
   EXPECT_THAT(run("ringside replay --lock 'client#*' run.replay").out, ContainsRegex("\n  client#1 +3 ns"));
 }
 
@@ -45,7 +44,7 @@ TEST_F(Answers, TheWorstScopeIsExplainedAndTheTreeKeepsCallersApart) {
   EXPECT_THAT(run("ringside replay run.replay").out,
               AllOf(ContainsRegex("frame .*game.cpp:12"), ContainsRegex("    ai [^\n]*\n      raycast +1 +7 ns"),
                     ContainsRegex("    physics [^\n]*\n      raycast +1 +3 ns"),
-                    ContainsRegex("frame[^\n]* 800 ns[^\n]*main[^\n]*100 ns.*ai.*690 ns.*assets.*loader")));
+                    HasSubstr("on thread main at 0.10 µs: 749 ns in ai; 690 ns waiting for assets, held by loader at load.")));
 }
 
 TEST_F(Answers, AWakeUpTellsWaitingForACpuFromSleep) {
@@ -57,7 +56,7 @@ TEST_F(Answers, AWakeUpTellsWaitingForACpuFromSleep) {
                          "a-8 [000] .... 1.000030: sched_waking: comm=a pid=7 prio=120 target_cpu=000\n"
                          "a-8 [000] .... 1.000035: sched_wakeup: comm=a pid=7 prio=120 target_cpu=000\n" +
                          switch_at(100, 8, "S", 7) + switch_at(110, 7, "S", 0));
-  run("ringside convert trace.txt -o trace.pftrace");
+  prepare("ringside convert trace.txt -o trace.pftrace");
   for (const char* const file : {"trace.txt", "trace.pftrace"})
     EXPECT_EQ(json_of(file)["sched"]["threads"][0]["runnable_ns"], 70'000) << file;
 }
@@ -100,11 +99,12 @@ TEST_F(Answers, CompareFailsOnAP99ThatGrewButNotOnNoise) {
 
 TEST_F(Answers, ReplayNeedsNoMoreMemoryForALongerLog) {
   const auto kilobytes = [&](int turns) {
-    const std::string turn = R"(print t, "A obtain m#" n; print t, "B wait m#" n; print t + 5, "A release m#" n; print t + 5, "B cancel m#" n)";
-    return std::stol(run(fmt::format("awk 'BEGIN {{ for (n = 1; n <= {}; ++n) {{ t = n * 10; {} }} }}' >long.replay && "
-                                     "ringside convert long.replay -o long.ringside && env time -f %M ringside replay -j 1 long.ringside", turns, turn)).err);
+    write("long.awk", R"(BEGIN { for (n = 1; n <= turns; ++n) { m = n == 1 ? "m" : "m#" n
+      print n, "A obtain", m; print n, "B wait", m; print n + 1, "A release", m; print n + 1, "B cancel", m } })");
+    prepare(fmt::format("awk -v turns={} -f long.awk >long.replay", turns));
+    return std::stol(run("env time -f %M ringside replay -j 1 long.replay").err);
   };
-  EXPECT_LT(kilobytes(400'000) - kilobytes(100'000), 30'000);
+  EXPECT_LT(kilobytes(250'000) - kilobytes(50'000), 20'000);
 }
 
 }  // namespace

@@ -17,10 +17,6 @@ std::mutex queue_mutex;
 mtx_t c11_mutex;
 std::atomic<int> gate;
 
-namespace {
-
-constexpr useconds_t kHold = 30'000;
-
 /// Nothing in these names says that they are wrappers.
 class Turnstile {
  public:
@@ -35,6 +31,10 @@ class Turnstile {
   pthread_mutex_t mutex_{};
   bool broken_ = false;
 };
+
+namespace {
+
+constexpr useconds_t kHold = 30'000;
 
 [[gnu::always_inline]] inline void look_up(Turnstile& turnstile) {
   turnstile.go_in();

@@ -182,12 +182,13 @@ TEST(Law, KeepingLessChangesNoFigure) {
     const std::string text = models::text_of(*any_scripts());
     example.set_fixture(text);
     const log::LogFile file = log::parse_text_log(text);
-    const auto summary_with = [&](analysis::Detail detail) {
+    const std::size_t top = *rc::gen::inRange<std::size_t>(1, 4);
+    const auto summary_with = [&](const analysis::Options& options) {
       std::ostringstream summary;
-      report::write_summary(check::replay(file, {}, {.detail = detail}), "log", 100, summary);
+      report::write_summary(check::replay(file, {}, options), "log", top, summary);
       return summary.str();
     };
-    RC_ASSERT(summary_with(analysis::Detail::families) == summary_with(analysis::Detail::history));
+    RC_ASSERT(summary_with({.detail = analysis::Detail::families, .rows = top}) == summary_with({}));
   }));
 }
 

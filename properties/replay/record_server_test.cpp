@@ -7,8 +7,8 @@ namespace {
 
 TEST_F(Record, BlamesTheCallersOfAWrapperAndRanksItsLocksAsOneFamily) {
   ASSERT_EQ(record("ringside-blame-subject wrapped").status, 0);
-  EXPECT_THAT(summary(), AllOf(ContainsRegex("compact@blame_subject.cpp:[0-9]+ +look_up@blame_subject.cpp:"), ContainsRegex(" 20 +40 ")));
-  run("ringside convert run.ringside -o run.folded");
+  EXPECT_THAT(summary(), AllOf(ContainsRegex("compact@blame_subject.cpp:[0-9]+ +look_up@blame_subject.cpp:"), ContainsRegex("\n  serve_connections@[^ ]* +20 "), Not(ContainsRegex("ms +[^ ]+ +go_(in|out)@"))));
+  prepare("ringside convert run.ringside -o run.folded");
   EXPECT_THAT(read("run.folded"), ContainsRegex("answer_query@[^;]*;look_up@[^;]*;[^;]*go_in@.*compact@.* [0-9]+\n"));
 }
 
@@ -26,12 +26,12 @@ TEST_F(Record, SeesFutexesWithTheirWakersAndTheLocksOfC11) {
 
 TEST_F(Record, FindsEveryKindOfHangAndNoneInAServerThatIsIdleOrSlow) {
   const std::map<std::string, std::string> hangs{
-      {"join", "holds outer .*to end"}, {"future", "waits for outer"}, {"static", "value_made_under_outer"},
+      {"join", "holds outer .*waits for thread"}, {"future", "waits for outer"}, {"static", "value_made_under_outer"},
       {"retake", "inner"}, {"monitor", "changed"}, {"reread", "table"}, {"exited", "outer"}, {"cancelled", "outer"},
       {"fork", "outer"}, {"idle", ""}, {"slow", ""}};
   std::string all;
   for (const auto& [mode, words] : hangs) all += fmt::format("ringside record -o {0}.ringside -- ringside-hang-subject {0} & ", mode);
-  run(all + "wait");
+  prepare(all + "wait");
   for (const auto& [mode, words] : hangs) {
     const Outcome gate = run(fmt::format("ringside replay --fail-on deadlock {}.ringside", mode));
     EXPECT_EQ(gate.status, words.empty() ? 0 : 1) << mode;
@@ -54,7 +54,7 @@ TEST_F(Record, LeavesAFragileProgramAsItWasAndInventsNothing) {
 }
 
 TEST_F(Record, StartsLateStopsEarlyOrKeepsTheEnd) {
-  run("for part in from to last; do "
+  prepare("for part in from to last; do "
       "ringside record -o $part.ringside --$part 600ms -- ringside-blame-subject phases & done; wait");
   for (const auto& [part, has_start] : {std::pair{"from", false}, {"to", true}, {"last", false}}) {
     const Outcome replayed = run(fmt::format("ringside replay --fail-on overlap,lost_switch,damaged,truncated {0}.ringside && "
@@ -67,9 +67,9 @@ TEST_F(Record, StartsLateStopsEarlyOrKeepsTheEnd) {
 }
 
 TEST_F(Record, SaysThatItHeldThreadsUpOrDropsWhenAskedTo) {
-  run("ringside record -o run.ringside -- sh -c 'kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & ringside-subject flood; wait'");
+  prepare("ringside record -o run.ringside -- sh -c 'kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & ringside-subject flood; wait'");
   EXPECT_THAT(summary(), HasSubstr("The recorder held threads up"));
-  run("ringside record --drop -o run.ringside -- sh -c 'kill -STOP $PPID; ringside-subject flood; kill -CONT $PPID'");
+  prepare("ringside record --drop -o run.ringside -- sh -c 'kill -STOP $PPID; ringside-subject flood; kill -CONT $PPID'");
   EXPECT_THAT(summary(), AllOf(HasSubstr("Not everything was recorded"), Not(HasSubstr("overlap")), Not(HasSubstr("held threads up"))));
 }
 
@@ -86,7 +86,7 @@ TEST_F(Record, SaysWhenADescendantWasNotRecorded) {
 }
 
 TEST_F(Record, RefusesASecondRecorderOnOneFileAndKeepsItsPermissions) {
-  run("touch run.ringside; chmod 600 run.ringside");
+  prepare("touch run.ringside; chmod 600 run.ringside");
   const Outcome outcome = record("ringside record -o run.ringside -- echo ran");
   EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(2, ""));
   EXPECT_THAT(outcome.err, HasSubstr("another recording is writing"));

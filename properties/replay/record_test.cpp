@@ -23,8 +23,8 @@ TEST_F(Record, SeesEveryFormOfWait) {
   std::map<std::string, std::uint32_t> counts = obtains();
   EXPECT_THAT((std::array{counts["table"], counts["nested"], counts["spin"], counts["counter_mutex"]}),
               testing::ElementsAre(1, 2, 1, 3));
-  EXPECT_THAT(text(), AllOf(HasSubstr(" boss\n"), HasSubstr(" helper\n"), HasSubstr("lock nested mutex\n"),
-                            HasSubstr("lock table shared non-recursive\n"), HasSubstr("wait_shared table"),
+  EXPECT_THAT(text(), AllOf(HasSubstr(" boss\n"), HasSubstr(" helper\n"), HasSubstr("lock nested mutex at="),
+                            HasSubstr("lock table shared non-recursive at="), HasSubstr("wait_shared table"),
                             HasSubstr("cancel nested"), HasSubstr("resume tickets"),
                             HasSubstr("await changed at=use_every_form@record_subject.cpp:"), HasSubstr(" exit\n")));
   ASSERT_EQ(record("ringside-subject cancel").status, 0);
@@ -35,7 +35,7 @@ TEST_F(Record, NamesTheUsersLineOptimisedOrNotAndTheModuleWhenStripped) {
   for (const char* const subject : {"ringside-subject", "ringside-subject-unoptimised"}) {
     record(subject);
     EXPECT_THAT(text(),
-                AllOf(HasSubstr("obtain counter_mutex at=count_once@record_subject.cpp:"), Not(HasSubstr("gthr"))))
+                AllOf(HasSubstr("obtain counter_mutex at=count_once@record_subject.cpp:"), Not(ContainsRegex("at=[^ \n]*gthr"))))
         << subject;
   }
   record("$(strip -g -o lean $(which ringside-subject) && echo ./lean)");

@@ -59,6 +59,8 @@ class Workspace : public testing::Test {
     return {WEXITSTATUS(status), read(".out"), read(".err")};
   }
 
+  void prepare(const std::string& command) const { EXPECT_EQ(run(command).status, 0) << command; }
+
   /// The indented command that a failure printed last.
   static std::string printed_command(const std::string& text) {
     const std::size_t start = text.rfind("\n  ") + 3;

@@ -27,7 +27,7 @@ struct Format {
 
 template <void (*kWrite)(const analysis::Analysis&, std::ostream&)>
 void write_analysed(const log::LogFile& file, std::ostream& output) {
-  kWrite(analysis::analyse(file.trace, {}, {analysis::Detail::families}), output);
+  kWrite(analysis::analyse(file.trace, {}, {.detail = analysis::Detail::families, .rows = 1}), output);
 }
 
 constexpr std::array kFormats{

@@ -120,7 +120,7 @@ class ReplayCommand {
                                     : options_.json ? analysis::Detail::each
                                                     : analysis::Detail::families;
     const check::Replay result =
-        check::replay(file, progress.callback(), {detail, options_.filter.selection_in(file.trace), suppressions_});
+        check::replay(file, progress.callback(), {detail, options_.filter.selection_in(file.trace), suppressions_, options_.json ? SIZE_MAX : options_.top});
     progress.wipe();
 
     const log::Finding* const fatal = fail_on_.first_in(result.analysis.findings);

@@ -60,6 +60,8 @@ class FamilyNames {
     const Entry entry = entries_[raw(id)];
     return entry.ordinal == 1 ? family_of(stems_[entry.stem]) : stems_[entry.stem];
   }
+  /// True only if no other name has its family.
+  [[nodiscard]] bool is_alone(Id id) const { return !has_numbered_stems_ && count_of(entries_[raw(id)].stem) == 1; }
   [[nodiscard]] std::uint32_t size() const noexcept { return entries_.size(); }
 
  private:

@@ -8,6 +8,17 @@ namespace ringside::record {
 using detail::NameKind;
 using symbols::NamedFrame;
 
+namespace {
+
+/// Of `a::Gate::open` it is `a::Gate::Gate`. Empty for a function with no class.
+std::string constructor_beside(std::string_view member) {
+  const std::size_t colons = member.rfind("::");
+  const std::string_view type = member.substr(0, colons);
+  return colons == std::string_view::npos ? "" : std::string(type).append("::").append(type.substr(type.rfind(':') + 1));
+}
+
+}  // namespace
+
 void SiteBook::add_site(std::uint32_t site, const std::vector<CodeAddress>& stack) {
   Site entry{.is_one_address = stack.size() == 1};
   for (const auto& [module, address] : stack) {
@@ -51,7 +62,9 @@ void SiteBook::enter(std::uint32_t number, Site site) {
 
 void SiteBook::name(std::uint32_t number, Site& site) {
   if (site.frames.empty()) return;
-  auto chosen = std::ranges::find_if(site.frames, [&](const NamedFrame* frame) { return is_own(*frame); });
+  auto chosen = std::ranges::find_if(site.frames, [&](const NamedFrame* frame) {
+    return is_own(*frame) && (frame != site.releaser || !releasers_.contains(frame->function));
+  });
   if (site.is_one_address && number < region_.is_direct.size())
     region_.is_direct[number] = chosen != site.frames.end() && !in_doubt_.contains((*chosen)->function);
   // With no debug information, a thread's lambda goes by the name of the library function that it was inlined into.
@@ -68,26 +81,35 @@ void SiteBook::join(const Hold& hold) {
     return std::ranges::find_if(release, [&](const NamedFrame* other) { return !frame->function.empty() && other->function == frame->function; });
   };
   const auto common = std::ranges::find_if(frames, [&](const NamedFrame* frame) { return is_own(*frame) && at_release(frame) != release.end(); });
-  const auto learn = [&](std::set<std::string>& functions, Frames::iterator end) {
-    for (auto frame = frames.begin(); frame < end; ++frame) {
-      if (is_own(**frame) && !(*frame)->function.empty()) has_learnt_ |= functions.insert((*frame)->function).second;
-    }
-  };
-  if (common == frames.end()) {
-    if (sites_[hold.obtain].is_one_address) learn(in_doubt_, frames.end());
-    const auto outer = std::ranges::find_if(release, [&](const NamedFrame* frame) { return is_own(*frame); });
-    if (sites_[hold.obtain].is_one_address && outer != release.end()) {
-      // With no symbols, the two innermost frames are taken to be in one function.
-      frames.insert(frames.end(), outer + ((*outer)->function.empty() ? 1 : 0), release.end());
-    }
-  } else {
+  const NamedFrame* releaser = nullptr;
+  if (common != frames.end()) {
     // If both come from one call, the function that it called has the whole hold, and ended in a jump to the unlock.
     const auto same = at_release(*common);
-    if (*same != *common) learn(wrappers_, common);
+    if (*same != *common) {
+      const auto caller = std::ranges::find_if(frames, [](const NamedFrame* frame) { return frame->owner != NamedFrame::Owner::library; });
+      if (const std::string constructor = caller < common ? constructor_beside((*caller)->function) : ""; !constructor.empty())
+        wrappers_.insert(constructor);
+      learn(wrappers_, {frames.begin(), common});
+      learn(releasers_, {release.begin(), same});
+    }
     frames.erase(common + 1, frames.end());
     frames.insert(frames.end(), same + 1, release.end());
+  } else if (sites_[hold.obtain].is_one_address) {
+    learn(in_doubt_, frames);
+    const auto outer = std::ranges::find_if(release, [&](const NamedFrame* frame) { return is_own(*frame); });
+    if (outer != release.end()) {
+      // With no symbols, the two innermost frames are taken to be in one function.
+      frames.insert(frames.end(), outer + ((*outer)->function.empty() ? 1 : 0), release.end());
+      releaser = *outer;
+    }
   }
-  enter(hold.site, {std::move(frames)});
+  enter(hold.site, {.frames = std::move(frames), .releaser = releaser});
+}
+
+void SiteBook::learn(std::set<std::string>& functions, std::span<const NamedFrame* const> frames) {
+  for (const NamedFrame* const frame : frames) {
+    if (is_own(*frame) && !frame->function.empty()) has_learnt_ |= functions.insert(frame->function).second;
+  }
 }
 
 bool SiteBook::is_own(const NamedFrame& frame) const {

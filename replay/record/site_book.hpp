@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -49,6 +50,7 @@ class SiteBook {
     Frames frames;
     bool is_one_address = false;
     const symbols::NamedFrame* named_for = nullptr;
+    const symbols::NamedFrame* releaser = nullptr;  ///< Is there for want of the obtain's callers, and may be a wrapper.
   };
   struct Hold {
     std::uint32_t site;
@@ -59,6 +61,7 @@ class SiteBook {
   void enter(std::uint32_t number, Site site);
   void name(std::uint32_t number, Site& site);
   void join(const Hold& hold);
+  void learn(std::set<std::string>& functions, std::span<const symbols::NamedFrame* const> frames);
   [[nodiscard]] bool is_own(const symbols::NamedFrame& frame) const;
 
   Region& region_;
@@ -67,6 +70,7 @@ class SiteBook {
   std::unordered_map<const symbols::NamedFrame*, std::uint32_t> frame_numbers_;
   std::set<std::string> wrappers_;
   std::set<std::string> in_doubt_;  ///< Wrappers, unless they only ended in a jump to the unlock.
+  std::set<std::string> releasers_;  ///< They have released what their caller took.
   bool has_learnt_ = false;
   std::vector<NewName> names_;
 };

@@ -96,7 +96,8 @@ std::string brief_name(std::string name) {
 }
 
 std::string brief_name_of_symbol(const std::string& symbol) {
-  return symbol.starts_with("_R") ? rust_path(symbol) : brief_name(without_rust_escapes(demangled(symbol.c_str())));
+  const std::string unversioned = symbol.substr(0, symbol.find('@'));
+  return symbol.starts_with("_R") ? rust_path(unversioned) : brief_name(without_rust_escapes(demangled(unversioned.c_str())));
 }
 
 bool is_standard_function(std::string_view name) {

@@ -175,47 +175,58 @@ class PerfettoExport {
   void write_switches() {
     constexpr std::size_t kBundleSize = 256;
     struct Pending {
-      std::vector<ContextSwitch> switches;
+      std::vector<log::Event> events;
       bool follows_loss = false;
     };
     std::map<CpuId, Pending> cpus;
     const auto flush = [&](CpuId cpu) {
       const Pending pending = std::exchange(cpus[cpu], {});
-      if (pending.follows_loss || !pending.switches.empty()) write_bundle(cpu, pending.follows_loss, pending.switches);
+      if (pending.follows_loss || !pending.events.empty()) write_bundle(cpu, pending.follows_loss, pending.events);
     };
-    analysis_.order.for_each({log::EventKind::lost_switches, log::EventKind::context_switch}, [&](const log::Event& event, EventIndex) {
-      if (event.kind() == log::EventKind::lost_switches) {
-        flush(event.cpu());
-        cpus[event.cpu()].follows_loss = true;
+    // A wake-up has no CPU in the log, and goes with the latest switch.
+    CpuId latest{};
+    using log::EventKind;
+    analysis_.order.for_each({EventKind::lost_switches, EventKind::context_switch, EventKind::wake}, [&](const log::Event& event, EventIndex) {
+      if (event.kind() != EventKind::wake) latest = event.cpu();
+      if (event.kind() == EventKind::lost_switches || cpus[latest].events.size() == kBundleSize) flush(latest);
+      if (event.kind() == EventKind::lost_switches) {
+        cpus[latest].follows_loss = true;
       } else {
-        if (cpus[event.cpu()].switches.size() == kBundleSize) flush(event.cpu());
-        cpus[event.cpu()].switches.push_back(event.context_switch());
+        cpus[latest].events.push_back(event);
       }
     });
     for (const auto& [cpu, pending] : cpus) flush(cpu);
   }
 
-  void write_bundle(CpuId cpu, bool follows_loss, std::span<const ContextSwitch> switches) {
+  void write_bundle(CpuId cpu, bool follows_loss, std::span<const log::Event> events) {
     packet([&](Builder<Packet>& content) {
       Builder<Bundle> bundle(content, Packet::ftrace_events);
       bundle.add_uint32(Bundle::cpu, raw(cpu));
       if (follows_loss) bundle.add_bool(Bundle::lost_events, true);
-      for (const ContextSwitch& change : switches) {
-        const NumberedThread& old_thread = threads_[raw(change.old_thread)];
-        const NumberedThread& new_thread = threads_[raw(change.new_thread)];
+      for (const log::Event& logged : events) {
         Builder<FtraceEvent> event(bundle, Bundle::event);
-        event.add_uint64(FtraceEvent::timestamp, stamp(change.time));
-        event.add_int32(FtraceEvent::pid, old_thread.id);
-        Builder<Switch> fields(event, FtraceEvent::sched_switch);
-        fields.add_string(Switch::prev_comm, old_thread.name);
-        fields.add_int32(Switch::prev_pid, old_thread.id);
-        fields.add_int32(Switch::prev_prio, kUsualPriority);
-        fields.add_int64(Switch::prev_state, kTaskStates[raw(class_of(change.reason))]);
-        fields.add_string(Switch::next_comm, new_thread.name);
-        fields.add_int32(Switch::next_pid, new_thread.id);
-        fields.add_int32(Switch::next_prio, kUsualPriority);
+        event.add_uint64(FtraceEvent::timestamp, stamp(logged.time));
+        event.add_int32(FtraceEvent::pid, threads_[raw(logged.thread)].id);
+        if (logged.kind() == log::EventKind::wake) {
+          Builder<WakeUp>(event, FtraceEvent::sched_waking).add_int32(WakeUp::pid, threads_[raw(logged.other_thread())].id);
+        } else {
+          write_switch(event, logged.context_switch());
+        }
       }
     });
+  }
+
+  void write_switch(Builder<FtraceEvent>& event, const ContextSwitch& change) const {
+    const NumberedThread& old_thread = threads_[raw(change.old_thread)];
+    const NumberedThread& new_thread = threads_[raw(change.new_thread)];
+    Builder<Switch> fields(event, FtraceEvent::sched_switch);
+    fields.add_string(Switch::prev_comm, old_thread.name);
+    fields.add_int32(Switch::prev_pid, old_thread.id);
+    fields.add_int32(Switch::prev_prio, kUsualPriority);
+    fields.add_int64(Switch::prev_state, kTaskStates[raw(class_of(change.reason))]);
+    fields.add_string(Switch::next_comm, new_thread.name);
+    fields.add_int32(Switch::next_pid, new_thread.id);
+    fields.add_int32(Switch::next_prio, kUsualPriority);
   }
 
   const analysis::Analysis& analysis_;

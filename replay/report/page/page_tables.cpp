@@ -15,9 +15,9 @@ using support::JsonWriter;
 constexpr std::size_t kRows = 300;
 
 template <typename Item, typename Write>
-void write_table(JsonWriter& json, std::string_view key, const std::vector<Item>& items, Write write) {
+void write_table(JsonWriter& json, std::string_view key, const std::vector<Item>& items, Write write, std::size_t left_out = 0) {
   json.key(key).object([&] {
-    json.member("total", items.size());
+    json.member("total", items.size() + left_out);
     json.objects("rows", std::span(items).first(std::min(items.size(), kRows)), write);
   });
 }
@@ -96,7 +96,7 @@ void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
       if (family.locks > 1 && log.locks.family(lock->id) == family.name)
         json.object([&] { write_cost(json, log, log.locks[lock->id], lock->cost); });
     });
-  });
+  }, analysis.family_count - analysis.families.size());
   write_table(json, "blame", ranked_blame(analysis), [&](const BlameRow& row) {
     json.member("lock", abridged(row.family->name));
     json.member("lost", row.lines.time);

@@ -196,7 +196,7 @@ void write_lock_summary(const analysis::Analysis& analysis, std::size_t top, std
   if (!is_contended) write_conditions(analysis, true, top, output);
   if (!dearest.empty()) {
     write_locks(analysis.log, dearest, output);
-    write_remainder(analysis.families.size(), top, output);
+    write_remainder(analysis.family_count, top, output);
     if (std::ranges::any_of(dearest, [](const LockFamily& family) { return family.locks > 1; }))
       output << "  Locks made in one place share a row; --lock 'NAME*' opens it.\n";
     write_blame(analysis, top, output);
