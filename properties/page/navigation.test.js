@@ -70,7 +70,7 @@ test('among 160 threads the dearest come first, and a search finds a thread, a l
   assert.match(await chosen(page), /^(main|worker159), /);
   for (const [query, shown, expected] of [['Worker77', 1, /worker77, /], ['job78', 1, /job78, for/], ['lock79', 2, /lock79/]]) {
     await page.keyboard.press('/');
-    await page.getByLabel('Search').fill(query);
+    await page.keyboard.type(query);
     assert.equal(await textOf(page, '#shown'), `${shown} of 161 threads`);
     await page.keyboard.press('Enter');
     assert.match(await chosen(page), expected);

@@ -69,7 +69,7 @@ std::vector<std::string> words_in(std::string_view name) {
 using Words = std::set<std::string_view>;
 
 const Words kPrimitives{"lock", "locker", "mutex", "mtx", "rwlock", "spinlock", "latch", "guard", "cond", "condvar", "cv",
-                        "condition", "semaphore", "sem", "futex", "monitor", "critical", "waiter", "parker", "rwmutex"};
+                        "condition", "semaphore", "sem", "futex", "monitor", "critical", "waiter", "parker", "rwmutex", "rw"};
 const Words kActs{"lock", "unlock", "trylock", "rdlock", "wrlock", "timedlock", "wait", "timedwait", "acquire", "release",
                   "enter", "leave", "exit", "signal", "broadcast", "notify", "post", "wake", "park", "unpark", "init", "new"};
 const Words kManners{"impl", "internal", "slow", "slowpath", "path", "loop", "contended", "timed", "for", "until", "shared",

@@ -79,6 +79,11 @@ export class Timeline {
     }));
   }
 
+  startSearch() {
+    this.searchBox.focus();
+    this.searchBox.select();
+  }
+
   search(query) {
     this.query = query;
     this.arrange();

@@ -51,7 +51,7 @@ export function listenToKeys(timeline) {
   const [zoomIn, zoomOut] = [() => view.zoom(0.6), () => view.zoom(1 / 0.6)];
   const anywhere = {
     w: zoomIn, '+': zoomIn, '=': zoomIn, s: zoomOut, '-': zoomOut, a: () => view.pan(-120), d: () => view.pan(120),
-    n: () => timeline.step(1), p: () => timeline.step(-1), 0: () => timeline.showAll(), '/': () => timeline.searchBox.focus(),
+    n: () => timeline.step(1), p: () => timeline.step(-1), 0: () => timeline.showAll(), '/': () => timeline.startSearch(),
   };
   const onCanvas = {
     ...anywhere, arrowleft: sideways(-1), arrowright: sideways(1), arrowup: () => timeline.selectAcross(-1), arrowdown: () => timeline.selectAcross(1),
