@@ -97,14 +97,17 @@ TEST_F(Answers, CompareFailsOnAP99ThatGrewButNotOnNoise) {
     EXPECT_EQ(run(std::string("ringside compare ") + arguments).status, status) << arguments;
 }
 
-TEST_F(Answers, ReplayNeedsNoMoreMemoryForALongerLog) {
-  const auto kilobytes = [&](int turns) {
-    write("long.awk", R"(BEGIN { for (n = 1; n <= turns; ++n) { m = n == 1 ? "m" : "m#" n
-      print n, "A obtain", m; print n, "B wait", m; print n + 1, "A release", m; print n + 1, "B cancel", m } })");
-    prepare(fmt::format("awk -v turns={} -f long.awk >long.replay", turns));
-    return std::stol(run("env time -f %M ringside replay -j 1 long.replay").err);
-  };
-  EXPECT_LT(kilobytes(250'000) - kilobytes(50'000), 20'000);
+TEST_F(Answers, ReplayForgetsTheLocksThatAreDoneWith) {
+  write("long.awk", R"(BEGIN { for (n = 1; n <= turns; ++n) { m = n == 1 ? "m" : stem n
+    print n, "A obtain", m; print n, "B wait", m; print n + 1, "A release", m; print n + 1, "B cancel", m } })");
+  // A lock of a family takes a few bytes, and another its name. The figures of either would take over a thousand.
+  for (const auto& [stem, most_bytes] : {std::pair{"m#", 100}, {"lock", 300}}) {
+    const auto peak_bytes = [&](int turns) {
+      prepare(fmt::format("awk -v turns={} -v 'stem={}' -f long.awk >long.replay", turns, stem));
+      return 1024 * std::stol(run("env time -f %M ringside replay -j 1 long.replay").err);
+    };
+    EXPECT_LT(peak_bytes(250'000) - peak_bytes(50'000), 200'000 * most_bytes) << stem;
+  }
 }
 
 }  // namespace

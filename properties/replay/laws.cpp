@@ -178,8 +178,8 @@ TEST(Law, LocksAreIndependent) {
 }
 
 TEST(Law, KeepingLessChangesNoFigure) {
-  EXPECT_TRUE(holds({.cases = 400}, [](Case& example) {
-    const std::string text = models::text_of(*any_scripts());
+  EXPECT_TRUE(holds({.cases = 1500}, [](Case& example) {
+    const std::string text = models::text_of(*rc::gen::oneOf(any_scripts(), any_lock_histories()));
     example.set_fixture(text);
     const log::LogFile file = log::parse_text_log(text);
     const std::size_t top = *rc::gen::inRange<std::size_t>(1, 4);

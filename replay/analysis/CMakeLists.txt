@@ -5,6 +5,6 @@ ringside_replay_part(analysis
           cycles/cycles.cpp cycles/deadlock.cpp cycles/graph.cpp cycles/last_moments.cpp cycles/lock_attempts.cpp
           cycles/lock_order.cpp cycles/order_witness.cpp cycles/step_events.cpp cycles/stuck_sleepers.cpp
           cycles/thread_order.cpp cycles/wait_graph.cpp
-          locks/blamer.cpp locks/families.cpp locks/lifetimes.cpp locks/lock_pass.cpp locks/meter.cpp
+          locks/blamer.cpp locks/families.cpp locks/lifetimes.cpp locks/lock_pass.cpp locks/meter.cpp locks/row_filter.cpp
   USES log support
   LIBRARIES TBB::tbb)

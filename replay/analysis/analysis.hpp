@@ -35,7 +35,7 @@ struct Options {
   Detail detail = Detail::history;
   Selection selection;
   Suppressions suppressions;
-  std::size_t rows = SIZE_MAX;  ///< Past this rank, a lone lock that lost no time may be left out of `families`.
+  std::size_t rows = SIZE_MAX;  ///< Of a table. A lock that would have none may be left out of `families`.
 };
 
 /// It refers to its log for names and events, so the log must outlive it.
@@ -58,7 +58,7 @@ struct Analysis : Options {
   Duration stalled{};  ///< For which the recorder held threads up.
 
   std::vector<LockFamily> families;     ///< Dearest first. When locks are selected by name, each is its own.
-  std::size_t family_count = 0;         ///< With those that are left out.
+  RowCounts left_out;                   ///< Of `families`.
   std::vector<LockResult> locks;        ///< In order of LockId, and by it when all are kept.
   std::vector<LockTimeline> timelines;  ///< By LockId, or empty.
   std::uint64_t reader_stints = 0;      ///< See LockMeter.

@@ -25,9 +25,9 @@ struct Format {
   void (*write)(const log::LogFile& file, std::ostream& output);
 };
 
-template <void (*kWrite)(const analysis::Analysis&, std::ostream&)>
+template <void (*kWrite)(const analysis::Analysis&, std::ostream&), std::size_t kRows = 1>
 void write_analysed(const log::LogFile& file, std::ostream& output) {
-  kWrite(analysis::analyse(file.trace, {}, {.detail = analysis::Detail::families, .rows = 1}), output);
+  kWrite(analysis::analyse(file.trace, {}, {.detail = analysis::Detail::families, .rows = kRows}), output);
 }
 
 constexpr std::array kFormats{
@@ -35,7 +35,7 @@ constexpr std::array kFormats{
     Format{".ringside", log::write_binary_log},
     Format{".pftrace", write_analysed<formats::write_perfetto>},
     Format{".json", write_analysed<formats::write_chrome_trace>},
-    Format{".folded", write_analysed<formats::write_folded_stacks>},
+    Format{".folded", write_analysed<formats::write_folded_stacks, SIZE_MAX>},
 };
 
 Format format_of(const std::filesystem::path& output) {

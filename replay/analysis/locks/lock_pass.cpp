@@ -1,11 +1,11 @@
 #include "analysis/locks/lock_pass.hpp"
 
 #include <algorithm>
-#include <queue>
 
 #include "analysis/locks/families.hpp"
 #include "analysis/locks/lifetimes.hpp"
 #include "analysis/locks/meter.hpp"
+#include "analysis/locks/row_filter.hpp"
 #include "analysis/parallel.hpp"
 
 namespace ringside::analysis {
@@ -92,7 +92,8 @@ void prune(std::vector<LockResult>& locks) {
 class alignas(64) Share {
  public:
   Share(Analysis& result, Survey& survey, LockFacts& facts, std::size_t number, Observer* observer)
-      : result_(result),
+      : row_filter(result.rows),
+        result_(result),
         survey_(survey),
         facts_(facts),
         metering_{result.detail == Detail::history ? LockTimeline::Keeps::history : LockTimeline::Keeps::figures,
@@ -118,10 +119,8 @@ class alignas(64) Share {
     LockResult finished = meter.finish(survey_.lifetimes.end_of(meter.timeline()));
     facts_.has_several_users[raw(id)] = finished.users.size() > 1 ? 1 : 0;
     reader_stints += meter.reader_stints;
-    if (finished.is_selected && is_outranked(finished, lock)) {
-      ++families_left_out;
-    } else if (finished.is_selected) {
-      const Selection& selection = result_.selection;
+    const Selection& selection = result_.selection;
+    if (finished.is_selected && !row_filter.leaves_out(finished, result_.log, selection)) {
       families.add(selection.names_locks() ? result_.log.locks[id] : result_.log.locks.family(id), finished, meter.waits,
                    meter.holds, lock.misses_a_hold, selection);
     }
@@ -143,24 +142,11 @@ class alignas(64) Share {
   std::vector<Finding> findings;
   std::vector<LockResult> locks;
   FamilyTally families;
-  std::size_t families_left_out = 0;
+  RowFilter row_filter;
   std::vector<bool> changes_no_hold;
   std::uint64_t reader_stints = 0;
 
  private:
-  /// Whether nobody will see its row. Locks end in no order, so few get past this.
-  bool is_outranked(const LockResult& lock, const LiveLock& live) {
-    const bool is_quiet = lock.cost.lost == Duration{} && !live.misses_a_hold;
-    if (result_.rows == SIZE_MAX || !is_quiet || !result_.log.locks.is_alone(lock.id)) return false;
-    const Rank rank{lock.cost.rank(), ~raw(lock.id)};
-    if (best_quiet_.size() == result_.rows) {
-      if (rank < best_quiet_.top()) return true;
-      best_quiet_.pop();
-    }
-    best_quiet_.push(rank);
-    return false;
-  }
-
   void append(LiveLock& lock, const Event& event, EventIndex index, std::uint32_t rank) {
     const LockTimeline& timeline = lock.meter.timeline();
     const LockThread* const sender = timeline.find(event.thread);
@@ -194,8 +180,6 @@ class alignas(64) Share {
   LockFacts& facts_;
   const Metering metering_;
   LiveLocks live_;
-  using Rank = std::pair<decltype(LockCost().rank()), std::uint32_t>;
-  std::priority_queue<Rank, std::vector<Rank>, std::greater<>> best_quiet_;
   std::size_t prune_at_ = 2 * Analysis::kDearestLocks;
   bool has_pruned_ = false;
 };
@@ -228,7 +212,7 @@ void gather(std::span<const std::unique_ptr<Share>> shares, Analysis& result, Lo
     findings.insert(findings.end(), share->findings.begin(), share->findings.end());
     std::ranges::move(share->locks, std::back_inserter(result.locks));
     if (share != shares.front()) shares.front()->families.add(share->families);
-    result.family_count += share->families_left_out;
+    result.left_out += share->row_filter.left_out;
     result.reader_stints += share->reader_stints;
     facts.changes_no_hold.resize(std::max(facts.changes_no_hold.size(), share->changes_no_hold.size()));
     for (std::size_t rank = 0; rank < share->changes_no_hold.size(); ++rank) {
@@ -236,7 +220,6 @@ void gather(std::span<const std::unique_ptr<Share>> shares, Analysis& result, Lo
     }
   }
   result.families = std::move(shares.front()->families).ranked();
-  result.family_count += result.families.size();
   if (result.detail == Detail::families) {
     prune(result.locks);
     std::ranges::sort(result.locks, {}, &LockResult::id);

@@ -85,4 +85,17 @@ struct LockFamily {
   std::map<ThreadId, Duration> lost;  ///< Has every selected thread that used one.
 };
 
+/// Rows of the tables of locks, of threads' losses and of blame.
+struct RowCounts {
+  void operator+=(const RowCounts& more) noexcept {
+    families += more.families;
+    losses += more.losses;
+    blames += more.blames;
+  }
+
+  std::size_t families = 0;
+  std::size_t losses = 0;
+  std::size_t blames = 0;
+};
+
 }  // namespace ringside::analysis

@@ -96,7 +96,7 @@ void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
       if (family.locks > 1 && log.locks.family(lock->id) == family.name)
         json.object([&] { write_cost(json, log, log.locks[lock->id], lock->cost); });
     });
-  }, analysis.family_count - analysis.families.size());
+  }, analysis.left_out.families);
   write_table(json, "blame", ranked_blame(analysis), [&](const BlameRow& row) {
     json.member("lock", abridged(row.family->name));
     json.member("lost", row.lines.time);
@@ -104,7 +104,7 @@ void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
     write_site(json, "waiter", log, row.lines.waiter);
     write_stack(json, "holderStack", log, row.worst_stacks.holder);
     write_stack(json, "waiterStack", log, row.worst_stacks.waiter);
-  });
+  }, analysis.left_out.blames);
 }
 
 void write_conditions(const analysis::Analysis& analysis, JsonWriter& json) {

@@ -111,7 +111,7 @@ void write_blame(const analysis::Analysis& analysis, std::size_t top, std::ostre
   }
   write_heading("Who made whom wait", output);
   table.write(output);
-  write_remainder(rows.size(), top, output);
+  write_remainder(rows.size() + analysis.left_out.blames, top, output);
   const analysis::Blame& worst = rows.front().worst_stacks;
   write_stacks(log, {{{"held at", worst.holder}, {"wanted at", worst.waiter}}}, output);
 }
@@ -152,7 +152,7 @@ struct Episode {
 };
 
 void write_episodes(const log::Log& log, std::string_view heading, std::string_view column,
-                    const std::vector<Episode>& episodes, std::size_t top, std::ostream& output) {
+                    const std::vector<Episode>& episodes, std::size_t left_out, std::size_t top, std::ostream& output) {
   if (episodes.empty()) return;
   Table table({{"thread", Align::left}, {"", Align::left}, {"lock", Align::left}, {std::string(column)}});
   for (const std::size_t index :
@@ -163,7 +163,7 @@ void write_episodes(const log::Log& log, std::string_view heading, std::string_v
   }
   write_heading(heading, output);
   table.write(output);
-  write_remainder(episodes.size(), top, output);
+  write_remainder(episodes.size() + left_out, top, output);
 }
 
 void write_threads_and_ends(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
@@ -183,9 +183,9 @@ void write_threads_and_ends(const analysis::Analysis& analysis, std::size_t top,
       }
     }
   }
-  write_episodes(log, "Threads, by time lost to a lock", "lost", losses, top, output);
+  write_episodes(log, "Threads, by time lost to a lock", "lost", losses, analysis.left_out.losses, top, output);
   write_episodes(log, log.window && log.window->ends_early ? "Still open at the end of the range" : "Still open at the end",
-                 "so far", open, top, output);
+                 "so far", open, 0, top, output);
 }
 
 }  // namespace
@@ -196,7 +196,7 @@ void write_lock_summary(const analysis::Analysis& analysis, std::size_t top, std
   if (!is_contended) write_conditions(analysis, true, top, output);
   if (!dearest.empty()) {
     write_locks(analysis.log, dearest, output);
-    write_remainder(analysis.family_count, top, output);
+    write_remainder(analysis.families.size() + analysis.left_out.families, top, output);
     if (std::ranges::any_of(dearest, [](const LockFamily& family) { return family.locks > 1; }))
       output << "  Locks made in one place share a row; --lock 'NAME*' opens it.\n";
     write_blame(analysis, top, output);
