@@ -54,10 +54,12 @@ void leave_main_first() {
 
 void draw_frames() {
   const ringside::Source script("script");
+  ringside::Lockable<std::shared_mutex> meshes("the meshes");
   RINGSIDE_THREAD_NAME("the thread that renders");
   for (int frame = 0; frame < 3; ++frame) {
     RINGSIDE_SCOPE("frame");
     const std::lock_guard lock(assets);
+    const std::shared_lock reading(meshes);
     script.notify(ringside::Name("vsync"));
     ringside::attach_fiber(ringside::Name("job"));
     usleep(1000);

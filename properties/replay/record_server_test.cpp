@@ -110,7 +110,7 @@ TEST(ThreadLives, AnIdThatIsUsedAgainIsAnotherThread) {
 TEST_F(Record, AProfiledProgramsScopesAreInTheSameFileAsItsLocks) {
   for (const std::string mode : {"frames", "captured"}) {
     ASSERT_EQ(record("ringside-profiled-subject " + mode).status, 0);
-    EXPECT_EQ(obtains()["assets"], 3U);
+    EXPECT_EQ(std::pair(obtains()["assets"], obtains()["the meshes"]), std::pair(3U, 3U));
     EXPECT_THAT(text(), AllOf(HasSubstr("scope frame at=profiled_subject.cpp:"), HasSubstr("the thread that renders"),
                               ContainsRegex("begin frame\n(.*\n)*.*obtain assets(.*\n)*.*notify vsync\n(.*\n)*.*attach job\n")));
   }

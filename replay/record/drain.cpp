@@ -136,6 +136,10 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
       break;
     case Definition::lock: define_object(NameKind::lock, record, lane.text); break;
     case Definition::condition: define_object(NameKind::condition, record, lane.text); break;
+    case Definition::named_lock:
+      writer_.name(NameKind::lock, subject, lane.text, static_cast<std::uint8_t>(record.what >> 8));
+      writer_.name(NameKind::origin, subject, std::to_string(record.what >> 32));
+      break;
     case Definition::label: {
       // Lanes are read in turn, so the name that a thread started with may come after the one that its creator gave it.
       const bool is_first_name = record.ticks != Ticks{};

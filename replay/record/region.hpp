@@ -31,6 +31,7 @@ enum class Definition : std::uint8_t {
   site,       ///< It takes the frames that came before it, innermost first.
   lock,       ///< A global has a path and an address, as a frame does. It has a site, and its traits as flags.
   condition,  ///< Likewise.
+  named_lock,  ///< As a lock, but the text is the name that the program gave it.
   label,      ///< The subject is a thread. `ticks` is 1 for the name that it started with.
   process,    ///< The subject is this thread's process.
   name,       ///< Of a trace point. `ticks` is its NameKind.

@@ -24,7 +24,7 @@ Object::Object(pthread_rwlock_t* rwlock) noexcept : address(rwlock), traits(kPla
 Object::Object(const pthread_spinlock_t* spin_lock) noexcept
     : address(const_cast<int*>(spin_lock)), traits(kPlainLock) {}
 
-std::uint32_t Object::add(ThreadLog& log, Caller caller) const noexcept {
+std::uint32_t Object::add(ThreadLog& log, Caller caller, std::string_view name) const noexcept {
   const std::uint32_t number = region->objects.fetch_add(1, std::memory_order_relaxed) + 1;
   if (tag != nullptr) {
     std::uint64_t found = tag->load();
@@ -38,6 +38,11 @@ std::uint32_t Object::add(ThreadLog& log, Caller caller) const noexcept {
     if (std::uint32_t earlier = 0; !entry->compare_exchange_strong(earlier, number)) return earlier;
   }
   const std::uint32_t site = stack_of(caller, log);
+  if (!name.empty()) {
+    log.write_text(name);
+    log.define(record::Definition::named_lock, number, 0, site, traits);
+    return number;
+  }
   const link_map* no_module = nullptr;
   const std::uint64_t offset = log.write_path_of(address, no_module);
   log.define((traits & LockTraits::kDeclared) != 0 ? record::Definition::lock : record::Definition::condition, number,

@@ -35,7 +35,8 @@ struct Object {
     const std::uint32_t known = known_number(log);
     return known != 0 ? known : add(log, caller);
   }
-  std::uint32_t add(ThreadLog& log, Caller caller) const noexcept;
+  /// Only a lock can be given a name.
+  std::uint32_t add(ThreadLog& log, Caller caller, std::string_view name = {}) const noexcept;
   void forget() const noexcept;
 
   /// A processor may read its counter early, so an obtain is stamped later than the last release that is noted here.

@@ -1,4 +1,4 @@
-// The trace points of a program that links the engine, whose engine/capture/recorder_link.cpp calls this.
+// The trace points of a program that links the engine, whose engine/capture/recorder_link.cpp calls these.
 #include <bit>
 #include <string_view>
 
@@ -42,4 +42,12 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
   }
   const NameKind named = kind == EventKind::begin ? NameKind::scope : names_a_fiber(kind) ? NameKind::fiber : NameKind::condition;
   log->write(kind, number_of(named, {name, name_size}, {source, source_size}, *log));
+}
+
+// The size tells which lock of the C library a standard lock is, if it is just one.
+RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name, std::size_t name_size) noexcept {
+  const ThreadLog::Turn log;
+  if (!log) return;
+  if (size == sizeof(pthread_mutex_t)) Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
+  if (size == sizeof(pthread_rwlock_t)) Object(static_cast<pthread_rwlock_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
 }

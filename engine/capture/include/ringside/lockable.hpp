@@ -3,9 +3,11 @@
 #include <chrono>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
 #include <string_view>
+#include <type_traits>
 
 #include <ringside/detail/lock_tracer.hpp>
 
@@ -22,6 +24,9 @@ concept TimedMutex = requires(Mutex& mutex) { mutex.try_lock_for(std::chrono::se
 
 template <typename Mutex, typename... Known>
 inline constexpr bool kIsOneOf = (std::same_as<Mutex, Known> || ...);
+
+template <typename Mutex>
+inline constexpr bool kIsStandard = kIsOneOf<Mutex, std::mutex, std::timed_mutex, std::recursive_mutex, std::recursive_timed_mutex, std::shared_mutex, std::shared_timed_mutex>;
 
 /// A lock of unknown type may be recursive, so its owner's wait is never called a deadlock.
 template <typename Mutex>
@@ -49,9 +54,11 @@ inline namespace RINGSIDE_DETAIL_VARIANT {
 template <typename Mutex>
 class Lockable {
  public:
-  constexpr Lockable() : Lockable("lock") {}
+  constexpr Lockable() : tracer_("lock", detail::kTraitsOf<Mutex>) {}
   /// Locks that share a name are told apart as `name`, `name#2` and so on.
-  explicit constexpr Lockable(std::string_view name) : tracer_(name, detail::kTraitsOf<Mutex>) {}
+  explicit constexpr Lockable(std::string_view name) : tracer_(name, detail::kTraitsOf<Mutex>) {
+    if (detail::kIsStandard<Mutex> && !std::is_constant_evaluated()) detail::RINGSIDE_DETAIL_TRACER::introduce(std::addressof(mutex_), sizeof mutex_, name);
+  }
 
   void lock() {
     tracer_.acquire(detail::kExclusive, [&] { return mutex_.try_lock(); }, [&] { return mutex_.lock(), true; });

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -14,9 +15,16 @@
 
 namespace ringside::detail {
 
+/// `ringside record` sees the standard locks for itself, and needs only their names.
+void name_for_recorder(void* standard_lock, std::size_t size, std::string_view name) noexcept;
+
 class LockTracer {
  public:
   constexpr LockTracer(std::string_view name, std::uint8_t traits) noexcept : identity_(name, traits) {}
+
+  static void introduce(void* standard_lock, std::size_t size, std::string_view name) noexcept {
+    name_for_recorder(standard_lock, size, name);
+  }
 
   /// Tries first, so that a free lock costs one reading of the clock and not two.
   template <typename Try, typename Block>
@@ -85,6 +93,8 @@ class LockTracer {
 class NoLockTracer {
  public:
   constexpr NoLockTracer(std::string_view /*name*/, std::uint8_t /*traits*/) noexcept {}
+
+  static void introduce(void* /*standard_lock*/, std::size_t /*size*/, std::string_view /*name*/) noexcept {}
 
   template <typename Try, typename Block>
   bool acquire(LockMode /*mode*/, Try /*try_once*/, Block block) {
