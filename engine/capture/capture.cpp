@@ -47,13 +47,14 @@ struct Pipeline {
     const detail::EngineThread this_thread;
     const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
     for (Wall::time_point next_flush; !stopped.is_raised() && !detail::ExitHold::is_exiting();) {
-      const bool is_behind = collector.collect() > backlog;
+      const std::uint64_t collected = collector.collect();
       if (Wall::now() >= next_flush) {
         encoder.flush();
         next_flush = Wall::now() + std::chrono::milliseconds(100);
       }
       file.note_failure();
-      if (!is_behind) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      // A processor that has idled for a millisecond can take several to come back, which a busy lane does not have.
+      if (collected <= backlog) std::this_thread::sleep_for(std::chrono::microseconds(collected > backlog / 16 ? 20 : 1000));
     }
     collector.finish();
     encoder.explain_losses(options);

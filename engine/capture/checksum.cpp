@@ -1,4 +1,4 @@
-// The engine may link no library, and a capture's thread checksums all that it writes, so this takes 8 bytes a step.
+// The engine may link no library, and a capture's thread checksums all that it writes, so this takes 16 bytes a step.
 #include <array>
 
 #include <ringside/detail/binary_format.hpp>
@@ -6,7 +6,7 @@
 namespace ringside::detail {
 namespace {
 
-constexpr std::size_t kStride = 8;
+constexpr std::size_t kStride = 16;
 using Tables = std::array<std::array<std::uint32_t, 256>, kStride>;
 
 /// kTables[n][b] is the remainder of byte b with n zero bytes after it.
@@ -29,8 +29,9 @@ std::uint32_t checksum(std::string_view bytes) noexcept {
   std::uint32_t remainder = ~std::uint32_t{0};
   for (; bytes.size() >= kStride; bytes.remove_prefix(kStride)) {
     std::uint32_t next = 0;
-#pragma GCC unroll 8
-    for (std::size_t place = 0; place < kStride; ++place) {
+    // From the end, so that only the last four look-ups wait for the step before.
+#pragma GCC unroll 16
+    for (std::size_t place = kStride; place-- != 0;) {
       const std::uint32_t carried = place < 4 ? remainder >> (8 * place) : 0;
       next ^= kTables[kStride - 1 - place][static_cast<std::uint8_t>(bytes[place] ^ carried)];
     }

@@ -36,18 +36,24 @@ void RecordEncoder::add_any(std::uint32_t stream, const LaneRecord& packed) {
 
 std::size_t RecordEncoder::add_plain_scopes(std::uint32_t stream, const LaneRecord& before, std::span<const LaneRecord> records) {
   const TraceRecord sender(before);
+  Sender own;
+  own.set_thread(sender.thread);
+  own.set_label(sender.label);
+  const LaneRecord ending = own.record({}, TracePoint::of(EventKind::end));
   const std::uint8_t* const kinds_written = kinds_written_.data();
   const LaneRecord* next = records.data();
   const LaneRecord* const end = next + records.size();
-  writer_.add_while(stream, [&](StoredEvent& event) {
-    if (next == end) return false;
-    const TraceRecord record(*next);
-    const bool is_named = (kinds_written[raw(record.name)] >> raw(NameKind::scope) & 1) != 0;
-    if (record.thread != sender.thread || record.label != sender.label ||
-        !(record.kind == EventKind::end || (record.kind == EventKind::begin && is_named))) {
-      return false;
+  writer_.add_while(stream, sender.thread, [&](StoredEvent& event) {
+    if (next == end || next->who != ending.who) return false;
+    // An end has no use for a subject, and saves a byte by leaving it as it was.
+    if (next->what == ending.what) {
+      event = {next++->ticks, EventKind::end, sender.thread, event.subject};
+      return true;
     }
-    event = {next++->ticks, record.kind, sender.thread, raw(record.name)};
+    const NameId name = TraceRecord(*next).name;
+    const bool is_named = (kinds_written[raw(name)] >> raw(NameKind::scope) & 1) != 0;
+    if (!is_named || next->what != own.record({}, TracePoint::of(EventKind::begin, name)).what) return false;
+    event = {next++->ticks, EventKind::begin, sender.thread, raw(name)};
     return true;
   });
   totals_.records += static_cast<std::size_t>(next - records.data());

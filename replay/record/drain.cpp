@@ -15,6 +15,13 @@ using detail::LaneRecord;
 using detail::NameKind;
 using detail::StoredEvent;
 
+namespace {
+
+bool is_take(EventKind kind) noexcept { return kind == EventKind::take || kind == EventKind::take_shared; }
+std::uint8_t flags_of(const LaneRecord& record) noexcept { return static_cast<std::uint8_t>(record.what >> 8); }
+
+}  // namespace
+
 Drain::Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream)
     : region_(region), writer_(writer), lives_(lives), first_stream_(first_stream), batch_(512), namer_(region) {}
 
@@ -35,7 +42,10 @@ void Drain::collect() {
       // Release: pairs with ThreadLog::wait_for_room().
       control.drained.store(lane.reader.position(), std::memory_order_release);
       if (batch.lost != 0) writer_.add_loss(first_stream_ + number, batch.lost);
-      for (const LaneRecord& record : batch.records) add(number, record);
+      for (std::span<const LaneRecord> rest = batch.records; !rest.empty();) {
+        add(number, rest.front());
+        rest = rest.subspan(1 + add_lock_events(number, rest.subspan(1)));
+      }
     }
     if (lane.untimed_sleep && static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
       note_long_sleep(number);
@@ -47,21 +57,35 @@ void Drain::collect() {
   write_names(namer_.exchange());
 }
 
+StoredEvent Drain::LaneState::event_of(const LaneRecord& record) noexcept {
+  const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
+  const StoredEvent event{record.ticks, static_cast<EventKind>(record.what & 0xFF), thread,
+                          static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1};
+  if (is_take(event.kind) || is_obtain(event.kind))
+    holds[event.subject % holds.size()] = {event.subject, flags_of(record) == RecordFlags::kWholeStack ? 0 : site};
+  return event;
+}
+
 void Drain::add(std::uint32_t number, const LaneRecord& record) {
   LaneState& lane = lanes_[number];
   if ((record.what & 0xFF) >= raw(Definition::text)) return define(record, lane);
-  const std::uint8_t flags = static_cast<std::uint8_t>(record.what >> 8);
-  const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
-  StoredEvent event{record.ticks, static_cast<EventKind>(record.what & 0xFF), lane.thread,
-                    static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1};
-  if (event.kind == EventKind::take || event.kind == EventKind::take_shared || is_obtain(event.kind)) {
-    lane.holds[event.subject % lane.holds.size()] = {event.subject, flags == RecordFlags::kWholeStack ? 0 : site};
-  } else if (!is_lock_event(event.kind) &&
-             !prepare_rare_event(number, flags, static_cast<std::uint32_t>(record.who >> 32), event)) {
-    return;
-  }
+  StoredEvent event = lane.event_of(record);
+  if (!prepare_rare_event(number, flags_of(record), static_cast<std::uint32_t>(record.who >> 32), event)) return;
   lane.is_alive = event.kind != EventKind::exit;
   writer_.add(first_stream_ + number, event);
+}
+
+std::size_t Drain::add_lock_events(std::uint32_t number, std::span<const LaneRecord> records) {
+  LaneState& lane = lanes_[number];
+  const LaneRecord* next = records.data();
+  const LaneRecord* const end = next + (lane.is_alive ? records.size() : 0);
+  writer_.add_while(first_stream_ + number, lane.thread, [&](StoredEvent& event) {
+    if (next == end) return false;
+    if (const EventKind kind{static_cast<std::uint8_t>(next->what)}; !is_take(kind) && !is_lock_event(kind)) return false;
+    event = lane.event_of(*next++);
+    return true;
+  });
+  return static_cast<std::size_t>(next - records.data());
 }
 
 bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, StoredEvent& event) {
@@ -137,7 +161,7 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
     case Definition::lock: define_object(NameKind::lock, record, lane.text); break;
     case Definition::condition: define_object(NameKind::condition, record, lane.text); break;
     case Definition::named_lock:
-      writer_.name(NameKind::lock, subject, lane.text, static_cast<std::uint8_t>(record.what >> 8));
+      writer_.name(NameKind::lock, subject, lane.text, flags_of(record));
       writer_.name(NameKind::origin, subject, std::to_string(record.what >> 32));
       break;
     case Definition::label: {
@@ -156,7 +180,7 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
 
 void Drain::define_object(NameKind kind, const LaneRecord& record, const std::string& path) {
   const std::uint32_t number = static_cast<std::uint32_t>(record.who);
-  const std::uint8_t traits = static_cast<std::uint8_t>(record.what >> 8);
+  const std::uint8_t traits = flags_of(record);
   const std::string site = std::to_string(record.what >> 32);
   if (path.empty()) return writer_.name(kind, number, site, traits | detail::LockTraits::kNamedForSite);
   const CodeAddress place{&modules_.try_emplace(path, path).first->second, static_cast<std::uint64_t>(record.ticks)};

@@ -33,6 +33,9 @@ class Drain {
 
  private:
   struct LaneState {
+    /// It also notes the site of a hold.
+    [[gnu::always_inline]] inline detail::StoredEvent event_of(const detail::LaneRecord& record) noexcept;
+
     detail::LaneReader reader;
     std::string text;
     std::vector<CodeAddress> frames;
@@ -46,6 +49,8 @@ class Drain {
   };
 
   void add(std::uint32_t lane, const detail::LaneRecord& record);
+  /// Adds those at the front, which are nearly all records, in a tight loop. Returns how many.
+  std::size_t add_lock_events(std::uint32_t number, std::span<const detail::LaneRecord> records);
   /// False to leave it out.
   bool prepare_rare_event(std::uint32_t lane, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
   std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);

@@ -104,7 +104,8 @@ class Recording {
         next_flush = now + flush_period;
       }
       file_.note_failure();
-      region_.sleep(wake_ups, 5ms);
+      // Each waking costs as much as thousands of events. A lane asks for one when it fills, and the kernel's buffers do not.
+      region_.sleep(wake_ups, switches_ || now - start < 200ms ? 5ms : 25ms);
     }
   }
 

@@ -113,7 +113,7 @@ class Merger {
     } else if (names_a_fiber(kind)) {
       put(Event::on_fiber(time, thread, kind, names_.id_of<FiberId>(NameKind::fiber, stored.subject)));
     } else if (names_only_its_thread(kind)) {
-      put(Event::of_thread(time, thread, kind, stored.subject));
+      put(Event::of_thread(time, thread, kind, kind == EventKind::end ? 0 : stored.subject));
     } else if (names_a_condition(kind)) {
       put(Event::on_condition(time, thread, kind, names_.id_of<ConditionId>(NameKind::condition, stored.subject),
                               site));

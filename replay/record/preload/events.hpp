@@ -41,7 +41,8 @@ template <typename Lock>
   const Ticks stamp = log.write(kind, number);
   lock.note_release(number, stamp);
   ProcessState::Queue& queue = this_process().lock_queue(number);
-  if (queue.waiters.load(std::memory_order_relaxed) == 0 && !has_unseen_waiter(address)) return {number};
+  const bool has_waiter = this_process().lock_waiters.load(std::memory_order_relaxed) != 0 && queue.waiters.load(std::memory_order_relaxed) != 0;
+  if (!has_waiter && !has_unseen_waiter(address)) return {number};
   queue.stirred.store(stamp, std::memory_order_relaxed);
   return {number, log.lock_with_stack != number};
 }

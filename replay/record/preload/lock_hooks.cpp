@@ -57,10 +57,10 @@ template <typename Lock, typename... Limit>
   }
   if (number == 0) return block(lock, limit...);
   const bool is_blocked = left_with != 0 && block_on(left_with, caller);
-  std::atomic<std::uint32_t>& waiters = this_process().lock_queue(number).waiters;
-  waiters.fetch_add(1, std::memory_order_relaxed);
+  const std::array counts{&this_process().lock_waiters, &this_process().lock_queue(number).waiters};
+  for (std::atomic<std::uint32_t>* const count : counts) count->fetch_add(1, std::memory_order_relaxed);
   const int result = block(lock, limit...);
-  waiters.fetch_sub(1, std::memory_order_relaxed);
+  for (std::atomic<std::uint32_t>* const count : counts) count->fetch_sub(1, std::memory_order_relaxed);
   if (is_blocked) unblock();
   if (const ThreadLog::Turn log; log) {
     const bool obtains = has_lock(result);

@@ -30,6 +30,8 @@ struct ProcessState {
   std::atomic<std::uint32_t> epoch;  ///< Differs between any two processes of a recording; zero until it is needed.
   alignas(64) std::array<Object, 1 << 20> objects;
   std::array<std::array<Queue, 4096>, 2> queues;
+  /// Of all locks. While it is zero, a release is spared the cache miss on its queue.
+  alignas(64) std::atomic<std::uint32_t> lock_waiters;
 };
 
 /// What is known of code, which holds in a forked child too. call_site.cpp says what it means.

@@ -10,10 +10,13 @@
 
 namespace ringside::detail {
 
+/// It may spoil the byte after the value. The choice between one byte and two takes no branch, which would be mispredicted.
 inline char* put_varint(char* out, std::uint64_t value) noexcept {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
+  for (; value >= 0x4000; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  const std::uint64_t has_second = (value + 0x3F80) >> 14;
+  out[0] = static_cast<char>(value | has_second << 7);
+  out[1] = static_cast<char>(value >> 7);
+  return out + 1 + has_second;
 }
 
 /// Writes the binary log, a chunk at a time. Failures are left in the stream's state.
@@ -31,16 +34,19 @@ class BinaryWriter {
   void set_clock(Ticks origin, Frequency frequency);
   /// `number` is the stream's, counted densely from 0.
   void add(std::uint32_t number, const StoredEvent& event);
-  /// Adds each event that `next(event)` gives, until it returns false or the stream's chunk is full. It costs less than
+  /// Adds each event of `thread` that `next(event)` makes of the one before, until it returns false or the chunk is full. It costs less than
   /// add(), and `next` may not call this writer.
   template <typename Next>
-  void add_while(std::uint32_t number, Next next) {
-    if (number >= streams_.size() || streams_[number].size == 0) return;
+  void add_while(std::uint32_t number, std::uint32_t thread, Next next) {
+    if (number >= streams_.size() || streams_[number].size == 0 || streams_[number].previous.thread != thread) return;
     Stream& stream = streams_[number];
     char* out = stream.bytes.data() + stream.size;
     const char* const full = stream.bytes.data() + kChunkBytes;
     StoredEvent previous = stream.previous;
-    for (StoredEvent event; out < full && next(event);) out = put_event(out, event, previous);
+    for (StoredEvent event = previous; out < full && next(event);) {
+      event.thread = previous.thread;
+      out = put_event(out, event, previous);
+    }
     stream.previous = previous;
     stream.size = static_cast<std::size_t>(out - stream.bytes.data());
     if (stream.size >= kChunkBytes) write_events(stream);

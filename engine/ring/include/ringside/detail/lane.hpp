@@ -92,6 +92,7 @@ class LaneReader {
     next_ = std::min<std::uint64_t>(end, first + buffer.size());
     for (std::uint64_t position = first; position != next_; ++position) {
       const LaneSlot& slot = lane_.slots[position & (lane_.capacity - 1)];
+      __builtin_prefetch(&lane_.slots[std::min(position + kPrefetchedSlots, end - 1) & (lane_.capacity - 1)]);
       // Acquire: pairs with push(), and keeps the second look at the head after the copy.
       const Ticks ticks = slot.ticks.load(std::memory_order_acquire);
       const std::uint64_t what = slot.what.load(std::memory_order_acquire);
@@ -103,6 +104,8 @@ class LaneReader {
   }
 
  private:
+  static constexpr std::uint64_t kPrefetchedSlots = 64;
+
   [[nodiscard]] std::uint64_t oldest_whole() const noexcept {
     const std::uint64_t head = lane_.head->load(std::memory_order_relaxed);
     return head < lane_.capacity ? 0 : head - lane_.capacity + 1;
