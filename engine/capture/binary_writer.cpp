@@ -46,7 +46,8 @@ void BinaryWriter::set_clock(Ticks origin, Frequency frequency) {
 void BinaryWriter::add(std::uint32_t number, const StoredEvent& event) {
   if (number >= streams_.size() || streams_[number].size == 0) start_chunk(number);
   Stream& stream = streams_[number];
-  stream.size = static_cast<std::size_t>(put_event(stream.bytes.data() + stream.size, event, stream.previous) - stream.bytes.data());
+  stream.size = static_cast<std::size_t>(put_event(stream.bytes.data() + stream.size, event, stream.previous) -
+                                         stream.bytes.data());
   if (stream.size >= kChunkBytes) write_events(stream);
 }
 

@@ -54,7 +54,8 @@ struct Pipeline {
       }
       file.note_failure();
       // A processor that has idled for a millisecond can take several to come back, which a busy lane does not have.
-      if (collected <= backlog) std::this_thread::sleep_for(std::chrono::microseconds(collected > backlog / 16 ? 20 : 1000));
+      if (collected <= backlog)
+        std::this_thread::sleep_for(std::chrono::microseconds(collected > backlog / 16 ? 20 : 1000));
     }
     collector.finish();
     encoder.explain_losses(options);
@@ -112,8 +113,8 @@ Capture::Capture(const std::filesystem::path& file, const CaptureOptions& option
     : state_(std::make_unique<State>(options)) {
   Pipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
   state_->streaming = detail::with_signals_blocked([&] {
-    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped), std::cref(state_->options),
-                      std::make_unique<detail::ExitHold>());
+    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped),
+                      std::cref(state_->options), std::make_unique<detail::ExitHold>());
   });
 }
 

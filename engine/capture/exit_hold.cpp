@@ -11,7 +11,8 @@ namespace {
 
 constinit std::atomic<int> holds{0};
 constinit std::atomic<bool> exiting{false};
-[[maybe_unused]] const bool holds_end_at_forks = around_forks(nullptr, nullptr, [] { holds.store(0, std::memory_order_relaxed); });
+[[maybe_unused]] const bool holds_end_at_forks =
+    around_forks(nullptr, nullptr, [] { holds.store(0, std::memory_order_relaxed); });
 
 // Windows has ended the other threads by this time.
 #if !defined(_WIN32)
@@ -23,9 +24,7 @@ constinit std::atomic<bool> exiting{false};
 
 }  // namespace
 
-ExitHold::ExitHold() noexcept {
-  holds.fetch_add(1, std::memory_order_relaxed);
-}
+ExitHold::ExitHold() noexcept { holds.fetch_add(1, std::memory_order_relaxed); }
 
 ExitHold::~ExitHold() { holds.fetch_sub(1, std::memory_order_relaxed); }
 

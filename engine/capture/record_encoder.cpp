@@ -34,7 +34,8 @@ void RecordEncoder::add_any(std::uint32_t stream, const LaneRecord& packed) {
   writer_.add(stream, {packed.ticks, record.kind, record.thread, subject_of(record), site});
 }
 
-std::size_t RecordEncoder::add_plain_scopes(std::uint32_t stream, const LaneRecord& before, std::span<const LaneRecord> records) {
+std::size_t RecordEncoder::add_plain_scopes(std::uint32_t stream, const LaneRecord& before,
+                                            std::span<const LaneRecord> records) {
   const TraceRecord sender(before);
   Sender own;
   own.set_thread(sender.thread);
@@ -70,7 +71,8 @@ void RecordEncoder::explain_losses(const CaptureOptions& options) {
   const auto explain = [&](std::uint64_t count, const std::string& cause) {
     if (count != 0) writer_.add_text("caveat \"" + std::to_string(count) + " events were dropped " + cause + "\"\n");
   };
-  explain(lost_in_ring_, "by threads that had no lane, since there were more than max_threads (" + std::to_string(options.max_threads) + "); raise that");
+  explain(lost_in_ring_, "by threads that had no lane, since there were more than max_threads (" +
+                             std::to_string(options.max_threads) + "); raise that");
   explain(lost_in_lanes_, "by threads that outran the file; raise events_per_thread, or leave the capture a core");
 }
 

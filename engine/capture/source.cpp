@@ -1,7 +1,7 @@
 #include <ringside/source.hpp>
 
-#include <ringside/detail/system_ids.hpp>
 #include <ringside/detail/process_life.hpp>
+#include <ringside/detail/system_ids.hpp>
 
 #include "recorder_link.hpp"
 #include "switchboard.hpp"

@@ -122,10 +122,9 @@ SpinCalibrator& spin_calibrator() {
 }
 
 SpinService::SpinService(SpinCalibrator::Listener listener, SpinCalibrator& calibrator)
-    : calibrator_(calibrator),
-      process_(detail::this_process_id()),
-      thread_(
-          detail::with_signals_blocked([&] { return std::thread(&SpinService::serve, this, std::move(listener)); })) {}
+    : calibrator_(calibrator), process_(detail::this_process_id()), thread_(detail::with_signals_blocked([&] {
+        return std::thread(&SpinService::serve, this, std::move(listener));
+      })) {}
 
 SpinService::~SpinService() {
   // In a forked child the thread is the parent's, so the handle is forgotten.

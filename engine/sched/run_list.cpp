@@ -19,7 +19,8 @@ void RunList::push_back(const Run& run) {
 Run RunList::operator[](std::size_t index) const {
   const std::size_t page = std::min(index / kPageRuns, pages_.size());
   const Entry& entry = entries_of(page)[index - page * kPageRuns];
-  return {entry.from, entry.is_closed ? std::optional(entry.to) : std::nullopt, entry.cpu, entry.reason, entry.successor};
+  return {entry.from, entry.is_closed ? std::optional(entry.to) : std::nullopt, entry.cpu, entry.reason,
+          entry.successor};
 }
 
 std::size_t RunList::first_after(Time time) const {

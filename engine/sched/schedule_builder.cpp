@@ -36,7 +36,8 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
 
 void ScheduleBuilder::enter(const ContextSwitch& change, EventIndex event, Cpu& cpu) {
   ThreadRecord& record = record_of(change.new_thread);
-  if (const auto wake_up = wake_ups_.extract(change.new_thread)) record.runnable += elapsed(wake_up.mapped(), change.time);
+  if (const auto wake_up = wake_ups_.extract(change.new_thread))
+    record.runnable += elapsed(wake_up.mapped(), change.time);
   std::vector<Stint>& stints = record.stints;
   if (stints.size() >= record.settle_at) settle_those_over(record);
   cpu.occupant_stint = record.settled + stints.size();

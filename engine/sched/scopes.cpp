@@ -31,11 +31,13 @@ std::optional<EndedScope> ScopeTracker::end(Time time, ThreadId thread, const Sc
   if (host != nullptr) host->add_off_cpu(ended.from, time, totals.off_cpu);
   if (ended.call != ScopeCall::kNone) {
     ScopeCall& call = calls_[ended.call];
-    call = {call.id, call.parent, call.count + 1, call.total + length, call.self + self, std::max(call.longest, length)};
+    call = {
+        call.id, call.parent, call.count + 1, call.total + length, call.self + self, std::max(call.longest, length)};
   }
   if (totals.longest.size() < kLongestKept || length > totals.longest.back().length) {
     const std::span<const ScopeInstance::Child> children = std::span(stack.children).subspan(ended.first_child);
-    ScopeInstance instance{thread, ended.from, length, self, lost - ended.lost_before, {children.begin(), children.end()}};
+    ScopeInstance instance{
+        thread, ended.from, length, self, lost - ended.lost_before, {children.begin(), children.end()}};
     if (host != nullptr) host->add_off_cpu(ended.from, time, instance.off_cpu);
     if (totals.longest.size() == kLongestKept) totals.longest.pop_back();
     totals.longest.insert(std::ranges::upper_bound(totals.longest, length, std::greater{}, &ScopeInstance::length),

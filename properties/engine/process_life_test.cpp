@@ -12,13 +12,15 @@ TEST_F(ProfiledProcess, AForkedChildCanCaptureAndExitWhateverOtherThreadsWereDoi
 }
 
 TEST_F(ProfiledProcess, EndsWithItsLastThreadAndNoSooner) {
-  const Outcome outcome = run("timeout -s KILL 20 ringside-profiled-subject leave && ringside replay --fail-on any left.ringside");
+  const Outcome outcome =
+      run("timeout -s KILL 20 ringside-profiled-subject leave && ringside replay --fail-on any left.ringside");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, testing::ContainsRegex("^the last thread ran\n(.*\n)* +last +1 "));
 }
 
 TEST_F(ProfiledProcess, NamesMaxThreadsWhenThatIsWhyEventsAreDropped) {
-  EXPECT_THAT(run("ringside-profiled-subject crowd && ringside replay crowd.ringside").out, testing::HasSubstr("max_threads (0)"));
+  EXPECT_THAT(run("ringside-profiled-subject crowd && ringside replay crowd.ringside").out,
+              testing::HasSubstr("max_threads (0)"));
 }
 
 }  // namespace

@@ -82,6 +82,10 @@ void outnumber_the_lanes() {
 }  // namespace
 
 int main(int count, char** words) {
-  return run_mode(count, words, {{"fork", fork_beside_captures}, {"leave", leave_main_first}, {"frames", draw_frames},
-                                 {"captured", draw_into_own_capture}, {"crowd", outnumber_the_lanes}});
+  return run_mode(count, words,
+                  {{"fork", fork_beside_captures},
+                   {"leave", leave_main_first},
+                   {"frames", draw_frames},
+                   {"captured", draw_into_own_capture},
+                   {"crowd", outnumber_the_lanes}});
 }

@@ -65,7 +65,8 @@ TEST_F(Profiler, AManualClockGivesExactScopeFigures) {
   }
   EXPECT_THAT(
       run("ringside replay --json run.ringside").out,
-      HasSubstr(R"("count":200,"open":0,"total_ns":20100,"self_ns":20100,"lock_wait_ns":0,"median_ns":100,"p99_ns":198,"max_ns":200)"));
+      HasSubstr(
+          R"("count":200,"open":0,"total_ns":20100,"self_ns":20100,"lock_wait_ns":0,"median_ns":100,"p99_ns":198,"max_ns":200)"));
 }
 
 TEST_F(Profiler, ABlockingCallLogsItsWaitAndATryDoesNot) {

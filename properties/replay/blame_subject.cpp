@@ -99,12 +99,17 @@ void run_in_two_phases() {
   queue_mutex.unlock();
   static_cast<void>(mtx_init(&c11_mutex, mtx_plain));
   sleep(1);
-  for (int turn = 0; turn < 100; ++turn) usleep(static_cast<useconds_t>(5000 + mtx_lock(&c11_mutex) + mtx_unlock(&c11_mutex)));
+  for (int turn = 0; turn < 100; ++turn)
+    usleep(static_cast<useconds_t>(5000 + mtx_lock(&c11_mutex) + mtx_unlock(&c11_mutex)));
 }
 
 }  // namespace
 
 int main(int count, char** words) {
-  return run_mode(count, words, {{"wrapped", serve_connections}, {"woken", keep_a_woken_thread_out}, {"futex", open_the_gate},
-                                 {"c11", use_c11}, {"phases", run_in_two_phases}});
+  return run_mode(count, words,
+                  {{"wrapped", serve_connections},
+                   {"woken", keep_a_woken_thread_out},
+                   {"futex", open_the_gate},
+                   {"c11", use_c11},
+                   {"phases", run_in_two_phases}});
 }

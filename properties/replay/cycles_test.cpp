@@ -36,7 +36,7 @@ class LockOrders : public testing::Test {
  private:
   void add(int thread, EventKind kind, int lock) {
     log_.add_numbered(log::Event::on_lock(Time{log_.events.size()}, log_.threads.intern(std::to_string(thread + 1)),
-                                              kind, log_.locks.intern(std::to_string(lock))));
+                                          kind, log_.locks.intern(std::to_string(lock))));
   }
 
   log::Log log_;

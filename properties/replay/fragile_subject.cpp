@@ -40,7 +40,8 @@ void lock_all_memory() {
 void forbid_opening_files() {
   std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog filter{rules.size(), rules.data()};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   std::printf("%d\n", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
@@ -80,7 +81,8 @@ void unlock_what_another_holds() {
   for (const bool is_robust : {true, false}) {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
-    is_robust ? pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST) : pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    is_robust ? pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST)
+              : pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
     pthread_mutex_t mutex;
     pthread_mutex_init(&mutex, &attributes);
     pthread_mutex_lock(&mutex);
@@ -94,7 +96,8 @@ void unlock_what_another_holds() {
 void lock_in_a_file() {
   const int file = open("mutex", O_RDWR | O_CREAT, 0600);
   std::printf("%d\n", ftruncate(file, 4096));
-  void* const memory = mmap(reinterpret_cast<void*>(0x1000'0000'0000), 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* const memory =
+      mmap(reinterpret_cast<void*>(0x1000'0000'0000), 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   const bool is_first_run = static_cast<char*>(memory)[4095]++ == 0;
   std::unique_lock outer(last_mutex, std::defer_lock);
   if (!is_first_run) outer.lock();
@@ -110,7 +113,13 @@ void sleep_and_lock() { usleep(2000), take_last(); }
 }  // namespace
 
 int main(int count, char** words) {
-  return run_mode(count, words, {{"mlockall", lock_all_memory}, {"seccomp", forbid_opening_files}, {"fiber", lock_on_a_small_stack},
-                                 {"longjmp", jump_out_of_handlers}, {"eperm", unlock_what_another_holds}, {"file", lock_in_a_file},
-                                 {"exec", execute_from_another_thread}, {"plain", sleep_and_lock}});
+  return run_mode(count, words,
+                  {{"mlockall", lock_all_memory},
+                   {"seccomp", forbid_opening_files},
+                   {"fiber", lock_on_a_small_stack},
+                   {"longjmp", jump_out_of_handlers},
+                   {"eperm", unlock_what_another_holds},
+                   {"file", lock_in_a_file},
+                   {"exec", execute_from_another_thread},
+                   {"plain", sleep_and_lock}});
 }

@@ -25,7 +25,9 @@ template <typename Condition>
 void spin_until(Condition holds) {
   while (!holds()) usleep(1000);
 }
-void await_beginning() { spin_until([] { return has_begun.load(); }); }
+void await_beginning() {
+  spin_until([] { return has_begun.load(); });
+}
 void take_outer() { const std::lock_guard lock(outer); }
 
 void join_under_a_lock() {
@@ -129,8 +131,15 @@ void wait_for_a_slow_holder() {
 int main(int count, char** words) {
   alarm(kSeconds);
   return run_mode(count, words,
-                  {{"join", join_under_a_lock}, {"future", get_a_future_under_a_lock}, {"static", use_a_static_under_a_lock},
-                   {"retake", keep_a_conditions_mutex}, {"monitor", nest_monitors}, {"reread", read_again_behind_a_writer},
-                   {"exited", wait_for_a_holder_that_exited}, {"cancelled", wait_for_a_holder_that_was_cancelled},
-                   {"fork", inherit_a_held_lock}, {"idle", serve_nobody}, {"slow", wait_for_a_slow_holder}});
+                  {{"join", join_under_a_lock},
+                   {"future", get_a_future_under_a_lock},
+                   {"static", use_a_static_under_a_lock},
+                   {"retake", keep_a_conditions_mutex},
+                   {"monitor", nest_monitors},
+                   {"reread", read_again_behind_a_writer},
+                   {"exited", wait_for_a_holder_that_exited},
+                   {"cancelled", wait_for_a_holder_that_was_cancelled},
+                   {"fork", inherit_a_held_lock},
+                   {"idle", serve_nobody},
+                   {"slow", wait_for_a_slow_holder}});
 }

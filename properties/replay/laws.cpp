@@ -194,16 +194,19 @@ TEST(Law, KeepingLessChangesNoFigure) {
 
 TEST(Law, SpooledEventsComeBackAsTheyWere) {
   EXPECT_TRUE(holds({.cases = 30}, [](Case& example) {
-    const std::string text = models::text_of(*any_scripts()) + "-9000000000000000000 A start\n9000000000000000000 A exit\n";
+    const std::string text =
+        models::text_of(*any_scripts()) + "-9000000000000000000 A start\n9000000000000000000 A exit\n";
     example.set_fixture(text);
     const log::LogFile file = log::parse_text_log(text);
     const log::EventStore& once = file.trace.events;
     log::EventStore repeated;
     while (repeated.size() < 3 * log::EventStore::kBlockEvents) repeated.push_back(once[repeated.size() % once.size()]);
     const auto fields = [](const log::Event& event) {
-      return std::tuple(raw(event.time), raw(event.thread), event.line, raw(event.kind()), event.subject(), event.detail());
+      return std::tuple(raw(event.time), raw(event.thread), event.line, raw(event.kind()), event.subject(),
+                        event.detail());
     };
-    for (std::uint32_t index = 0; index < repeated.size(); ++index) RC_ASSERT(fields(repeated[index]) == fields(once[index % once.size()]));
+    for (std::uint32_t index = 0; index < repeated.size(); ++index)
+      RC_ASSERT(fields(repeated[index]) == fields(once[index % once.size()]));
   }));
 }
 

@@ -7,7 +7,9 @@ namespace {
 
 TEST_F(Record, BlamesTheCallersOfAWrapperAndRanksItsLocksAsOneFamily) {
   ASSERT_EQ(record("ringside-blame-subject wrapped").status, 0);
-  EXPECT_THAT(summary(), AllOf(ContainsRegex("compact@blame_subject.cpp:[0-9]+ +look_up@blame_subject.cpp:"), ContainsRegex("\n  serve_connections@[^ ]* +20 "), Not(ContainsRegex("ms +[^ ]+ +go_(in|out)@"))));
+  EXPECT_THAT(summary(),
+              AllOf(ContainsRegex("compact@blame_subject.cpp:[0-9]+ +look_up@blame_subject.cpp:"),
+                    ContainsRegex("\n  serve_connections@[^ ]* +20 "), Not(ContainsRegex("ms +[^ ]+ +go_(in|out)@"))));
   prepare("ringside convert run.ringside -o run.folded");
   EXPECT_THAT(read("run.folded"), ContainsRegex("answer_query@[^;]*;look_up@[^;]*;[^;]*go_in@.*compact@.* [0-9]+\n"));
 }
@@ -25,12 +27,20 @@ TEST_F(Record, SeesFutexesWithTheirWakersAndTheLocksOfC11) {
 }
 
 TEST_F(Record, FindsEveryKindOfHangAndNoneInAServerThatIsIdleOrSlow) {
-  const std::map<std::string, std::string> hangs{
-      {"join", "holds outer .*waits for thread"}, {"future", "waits for outer"}, {"static", "value_made_under_outer"},
-      {"retake", "inner"}, {"monitor", "changed"}, {"reread", "table"}, {"exited", "outer"}, {"cancelled", "outer"},
-      {"fork", "outer"}, {"idle", ""}, {"slow", ""}};
+  const std::map<std::string, std::string> hangs{{"join", "holds outer .*waits for thread"},
+                                                 {"future", "waits for outer"},
+                                                 {"static", "value_made_under_outer"},
+                                                 {"retake", "inner"},
+                                                 {"monitor", "changed"},
+                                                 {"reread", "table"},
+                                                 {"exited", "outer"},
+                                                 {"cancelled", "outer"},
+                                                 {"fork", "outer"},
+                                                 {"idle", ""},
+                                                 {"slow", ""}};
   std::string all;
-  for (const auto& [mode, words] : hangs) all += fmt::format("ringside record -o {0}.ringside -- ringside-hang-subject {0} & ", mode);
+  for (const auto& [mode, words] : hangs)
+    all += fmt::format("ringside record -o {0}.ringside -- ringside-hang-subject {0} & ", mode);
   prepare(all + "wait");
   for (const auto& [mode, words] : hangs) {
     const Outcome gate = run(fmt::format("ringside replay --fail-on deadlock {}.ringside", mode));
@@ -44,9 +54,12 @@ TEST_F(Record, FindsEveryKindOfHangAndNoneInAServerThatIsIdleOrSlow) {
 TEST_F(Record, LeavesAFragileProgramAsItWasAndInventsNothing) {
   for (const std::string mode : {"mlockall", "seccomp", "fiber", "longjmp", "eperm", "exec"}) {
     const Outcome recorded = record("ringside-fragile-subject " + mode);
-    EXPECT_EQ(std::tuple(recorded.status, recorded.out), std::tuple(0, run("ringside-fragile-subject " + mode).out)) << mode;
+    EXPECT_EQ(std::tuple(recorded.status, recorded.out), std::tuple(0, run("ringside-fragile-subject " + mode).out))
+        << mode;
     EXPECT_THAT(text(), HasSubstr("obtain last_mutex")) << mode;
-    EXPECT_EQ(run("ringside replay --fail-on overlap,foreign_release,unmatched_release,lost_switch run.ringside").err, "") << mode;
+    EXPECT_EQ(run("ringside replay --fail-on overlap,foreign_release,unmatched_release,lost_switch run.ringside").err,
+              "")
+        << mode;
   }
   record("ringside-fragile-subject file");
   record("ringside-fragile-subject file");
@@ -54,11 +67,14 @@ TEST_F(Record, LeavesAFragileProgramAsItWasAndInventsNothing) {
 }
 
 TEST_F(Record, StartsLateStopsEarlyOrKeepsTheEnd) {
-  prepare("for part in from to last; do "
+  prepare(
+      "for part in from to last; do "
       "ringside record -o $part.ringside --$part 600ms -- ringside-blame-subject phases & done; wait");
   for (const auto& [part, has_start] : {std::pair{"from", false}, {"to", true}, {"last", false}}) {
-    const Outcome replayed = run(fmt::format("ringside replay --fail-on overlap,lost_switch,damaged,truncated {0}.ringside && "
-                                             "ringside convert {0}.ringside -o {0}.replay", part));
+    const Outcome replayed =
+        run(fmt::format("ringside replay --fail-on overlap,lost_switch,damaged,truncated {0}.ringside && "
+                        "ringside convert {0}.ringside -o {0}.replay",
+                        part));
     EXPECT_EQ(replayed.status, 0) << part << replayed.err;
     const std::string log = read(part + std::string(".replay"));
     EXPECT_EQ(log.find("obtain queue_mutex") != std::string::npos, has_start) << part;
@@ -67,15 +83,20 @@ TEST_F(Record, StartsLateStopsEarlyOrKeepsTheEnd) {
 }
 
 TEST_F(Record, SaysThatItHeldThreadsUpOrDropsWhenAskedTo) {
-  prepare("ringside record -o run.ringside -- sh -c 'kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & ringside-subject flood; wait'");
+  prepare(
+      "ringside record -o run.ringside -- sh -c 'kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & ringside-subject "
+      "flood; wait'");
   EXPECT_THAT(summary(), HasSubstr("The recorder held threads up"));
-  prepare("ringside record --drop -o run.ringside -- sh -c 'kill -STOP $PPID; ringside-subject flood; kill -CONT $PPID'");
-  EXPECT_THAT(summary(), AllOf(HasSubstr("Not everything was recorded"), Not(HasSubstr("overlap")), Not(HasSubstr("held threads up"))));
+  prepare(
+      "ringside record --drop -o run.ringside -- sh -c 'kill -STOP $PPID; ringside-subject flood; kill -CONT $PPID'");
+  EXPECT_THAT(summary(), AllOf(HasSubstr("Not everything was recorded"), Not(HasSubstr("overlap")),
+                               Not(HasSubstr("held threads up"))));
 }
 
 TEST_F(Record, AFileThatIsReadInMidRunHasItsNames) {
-  write("watch.sh", "ringside-subject; until ringside convert run.ringside -o now.replay && "
-                    "grep -q 'obtain counter_mutex at=count_once@' now.replay; do sleep 0.1; done");
+  write("watch.sh",
+        "ringside-subject; until ringside convert run.ringside -o now.replay && "
+        "grep -q 'obtain counter_mutex at=count_once@' now.replay; do sleep 0.1; done");
   EXPECT_EQ(record("timeout 60 sh watch.sh").status, 0);
 }
 
@@ -111,8 +132,10 @@ TEST_F(Record, AProfiledProgramsScopesAreInTheSameFileAsItsLocks) {
   for (const std::string mode : {"frames", "captured"}) {
     ASSERT_EQ(record("ringside-profiled-subject " + mode).status, 0);
     EXPECT_EQ(std::pair(obtains()["assets"], obtains()["the meshes"]), std::pair(3U, 3U));
-    EXPECT_THAT(text(), AllOf(HasSubstr("scope frame at=profiled_subject.cpp:"), HasSubstr("the thread that renders"),
-                              ContainsRegex("begin frame\n(.*\n)*.*obtain assets(.*\n)*.*notify vsync\n(.*\n)*.*attach job\n")));
+    EXPECT_THAT(
+        text(),
+        AllOf(HasSubstr("scope frame at=profiled_subject.cpp:"), HasSubstr("the thread that renders"),
+              ContainsRegex("begin frame\n(.*\n)*.*obtain assets(.*\n)*.*notify vsync\n(.*\n)*.*attach job\n")));
   }
   EXPECT_THAT(run("ringside replay own.ringside").out, ContainsRegex("frame +3 .*profiled_subject.cpp:"));
 }

@@ -34,8 +34,8 @@ TEST_F(Record, SeesEveryFormOfWait) {
 TEST_F(Record, NamesTheUsersLineOptimisedOrNotAndTheModuleWhenStripped) {
   for (const char* const subject : {"ringside-subject", "ringside-subject-unoptimised"}) {
     record(subject);
-    EXPECT_THAT(text(),
-                AllOf(HasSubstr("obtain counter_mutex at=count_once@record_subject.cpp:"), Not(ContainsRegex("at=[^ \n]*gthr"))))
+    EXPECT_THAT(text(), AllOf(HasSubstr("obtain counter_mutex at=count_once@record_subject.cpp:"),
+                              Not(ContainsRegex("at=[^ \n]*gthr"))))
         << subject;
   }
   record("$(strip -g -o lean $(which ringside-subject) && echo ./lean)");

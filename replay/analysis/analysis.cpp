@@ -22,10 +22,12 @@ void replay_switches(Analysis& result) {
   ScheduleBuilder builder(std::make_shared<log::Spool>());
   result.order.for_each({EventKind::context_switch, EventKind::lost_switches, EventKind::wake},
                         [&](const Event& event, EventIndex index) {
-    if (event.kind() == EventKind::context_switch) builder.add_switch(event.context_switch(), index);
-    if (event.kind() == EventKind::lost_switches) builder.add_lost_marker(event.time, event.cpu(), index);
-    if (event.kind() == EventKind::wake) builder.add_wake_up(event.time, event.other_thread());
-  });
+                          if (event.kind() == EventKind::context_switch)
+                            builder.add_switch(event.context_switch(), index);
+                          if (event.kind() == EventKind::lost_switches)
+                            builder.add_lost_marker(event.time, event.cpu(), index);
+                          if (event.kind() == EventKind::wake) builder.add_wake_up(event.time, event.other_thread());
+                        });
   result.schedule = std::move(builder).finish();
   for (const LostSwitch& loss : result.schedule.losses()) {
     const Event event = result.log.event(loss.event);
@@ -109,12 +111,14 @@ Analysis analyse(const log::Log& log, const support::Progress& progress, Options
   const LockFacts facts = log.locks.size() != 0 ? measure_locks(result, progress, observer) : LockFacts{};
   find_cycles(result, facts);
   measure_sleeps(result);
-  if (order.has(EventKind::end) || log.scopes.size() != 0 || log.fibers.size() != 0) measure_scopes(result, facts.losses);
+  if (order.has(EventKind::end) || log.scopes.size() != 0 || log.fibers.size() != 0)
+    measure_scopes(result, facts.losses);
   count_drops(result);
 
   sort_findings(result.findings);
   if (!result.suppressions.empty())
-    result.suppressed += std::erase_if(result.findings, [&](const Finding& finding) { return is_suppressed(finding, result); });
+    result.suppressed +=
+        std::erase_if(result.findings, [&](const Finding& finding) { return is_suppressed(finding, result); });
   if (!result.selection.is_everything())
     std::erase_if(result.findings, [&](const Finding& finding) { return !is_selected(finding, result); });
   return result;

@@ -61,13 +61,19 @@ std::string use_of(const log::Log& log, EventIndex index, std::optional<SiteId> 
 std::string obstacle_of(const CycleStep& step, const log::Log& log, bool is_stuck) {
   const Event wait = log.event(step.wait);
   const std::string place = place_note(log, step.wait, step.wait_site);
-  const auto sleeps = [&] { return fmt::format("sleeps on {} {}", support::shown(log.conditions[wait.condition()]), place); };
-  const auto waits = [&] { return fmt::format("{} for {}", is_stuck ? "waits" : "waited", use_of(log, step.wait, step.wait_site)); };
+  const auto sleeps = [&] {
+    return fmt::format("sleeps on {} {}", support::shown(log.conditions[wait.condition()]), place);
+  };
+  const auto waits = [&] {
+    return fmt::format("{} for {}", is_stuck ? "waits" : "waited", use_of(log, step.wait, step.wait_site));
+  };
   switch (step.obstacle) {
     case Obstacle::holder: break;
     case Obstacle::writer: return waits() + " behind a writer";
-    case Obstacle::retaking: return sleeps() + ", which it cannot leave without " + support::shown(log.locks[step.wanted]);
-    case Obstacle::thread: return fmt::format("waits for thread {} {}", log::thread_title(log, wait.other_thread()), place);
+    case Obstacle::retaking:
+      return sleeps() + ", which it cannot leave without " + support::shown(log.locks[step.wanted]);
+    case Obstacle::thread:
+      return fmt::format("waits for thread {} {}", log::thread_title(log, wait.other_thread()), place);
     case Obstacle::no_waker: return sleeps() + ", where no thread that could wake it can run";
     case Obstacle::exited: return "has exited";
     case Obstacle::left_behind: return waits() + ", which was held when its process was forked";
@@ -90,8 +96,9 @@ std::string cycle_message(const log::Finding& finding, const Analysis& analysis)
 }  // namespace
 
 std::string message_of(const CycleStep& step, const log::Log& log, bool is_stuck) {
-  const std::string holds =
-      step.held == kNoLock ? "" : fmt::format("{} {} and ", is_stuck ? "holds" : "held", use_of(log, step.hold, step.hold_site));
+  const std::string holds = step.held == kNoLock ? ""
+                                                 : fmt::format("{} {} and ", is_stuck ? "holds" : "held",
+                                                               use_of(log, step.hold, step.hold_site));
   return fmt::format("{} {}{}", log::thread_title(log, step.thread), holds, obstacle_of(step, log, is_stuck));
 }
 
@@ -124,9 +131,10 @@ std::string message_of(const log::Finding& finding, const Analysis& analysis) {
     }
     case FindingKind::lock_order_incomplete:
       if (finding.other_event != log::kNoEvent) {
-        return fmt::format("{} and {} were taken in opposite orders, but after a gap, which may hide what makes that safe",
-                           support::shown(log.locks[log.event(finding.event).lock()]),
-                           support::shown(log.locks[log.event(finding.other_event).lock()]));
+        return fmt::format(
+            "{} and {} were taken in opposite orders, but after a gap, which may hide what makes that safe",
+            support::shown(log.locks[log.event(finding.event).lock()]),
+            support::shown(log.locks[log.event(finding.other_event).lock()]));
       }
       return fmt::format("the orders around {} are too tangled to search in full, so a possible deadlock may be missed",
                          support::shown(log.locks[log.event(finding.event).lock()]));

@@ -57,9 +57,8 @@ class LossClock {
 
 void add_wait(std::vector<InstanceWait>& waits, LockId lock, const MainHolder& holder, Duration time) {
   constexpr std::size_t kMostWaits = 100;
-  const auto same = std::ranges::find_if(waits, [&](const InstanceWait& wait) {
-    return wait.lock == lock && wait.holder == holder.thread;
-  });
+  const auto same = std::ranges::find_if(
+      waits, [&](const InstanceWait& wait) { return wait.lock == lock && wait.holder == holder.thread; });
   if (same != waits.end()) {
     same->time += time;
     return;
@@ -92,17 +91,19 @@ void find_holders(Analysis& result) {
       instances[place].reach = std::max(instances[place].reach, instances[place - 1].reach);
   }
   listen_to_locks(result, {.wait = [&](const ContendedWait& wait) {
-    const std::vector<Wanted>& instances = wanted[wait.stint.thread];
-    std::optional<MainHolder> holder;
-    for (auto instance = std::ranges::upper_bound(instances, wait.stint.from, {}, &Wanted::reach);
-         instance != instances.end() && instance->from < wait.stint.to; ++instance) {
-      const Duration inside = elapsed(std::max(instance->from, wait.stint.from), std::min(instance->to, wait.stint.to));
-      if (inside == Duration{}) continue;
-      if (!holder) holder = wait.main_holder();
-      add_wait(*instance->waits, wait.stint.lock, *holder, inside);
-    }
-  }});
-  for (auto& [instance, waits] : result.instance_waits) std::ranges::stable_sort(waits, std::greater{}, &InstanceWait::time);
+                    const std::vector<Wanted>& instances = wanted[wait.stint.thread];
+                    std::optional<MainHolder> holder;
+                    for (auto instance = std::ranges::upper_bound(instances, wait.stint.from, {}, &Wanted::reach);
+                         instance != instances.end() && instance->from < wait.stint.to; ++instance) {
+                      const Duration inside =
+                          elapsed(std::max(instance->from, wait.stint.from), std::min(instance->to, wait.stint.to));
+                      if (inside == Duration{}) continue;
+                      if (!holder) holder = wait.main_holder();
+                      add_wait(*instance->waits, wait.stint.lock, *holder, inside);
+                    }
+                  }});
+  for (auto& [instance, waits] : result.instance_waits)
+    std::ranges::stable_sort(waits, std::greater{}, &InstanceWait::time);
 }
 
 }  // namespace

@@ -33,7 +33,8 @@ class ConditionTally {
     if (event.kind() == EventKind::exit) end(sleep, event.time, false);
     if (event.kind() == EventKind::await) sleep = event;
     if (event.kind() == EventKind::gap) sleep.reset();
-    if (event.kind() == EventKind::resume && sleep && sleep->condition() == event.condition()) end(sleep, event.time, true);
+    if (event.kind() == EventKind::resume && sleep && sleep->condition() == event.condition())
+      end(sleep, event.time, true);
     if (event.kind() != EventKind::notify) return;
     ConditionFamily& family = families_[raw(family_of_[raw(event.condition())])];
     ++family.notifies;
@@ -43,8 +44,10 @@ class ConditionTally {
 
   void finish() && {
     for (std::optional<Event>& sleep : sleeps_) end(sleep, result_.last_time, false);
-    for (std::size_t place = 0; place < lengths_.size(); ++place) result_.conditions[place].sleeps = lengths_[place].spread();
-    for (std::size_t place = 0; place < families_.size(); ++place) families_[place].sleeps = family_lengths_[place].spread();
+    for (std::size_t place = 0; place < lengths_.size(); ++place)
+      result_.conditions[place].sleeps = lengths_[place].spread();
+    for (std::size_t place = 0; place < families_.size(); ++place)
+      families_[place].sleeps = family_lengths_[place].spread();
     std::ranges::stable_sort(families_, std::greater{},
                              [](const ConditionFamily& family) { return std::pair(family.asleep(), family.notifies); });
     result_.condition_families = std::move(families_);
@@ -90,8 +93,8 @@ void find_unexplained_sleep(Analysis& result) {
       schedule->add_off_cpu(from, to, explained[raw(thread)]);
   };
   const log::Kinds starts{EventKind::wait, EventKind::wait_shared, EventKind::await, EventKind::block};
-  const log::Kinds ends{EventKind::obtain, EventKind::obtain_shared, EventKind::cancel, EventKind::resume,
-                        EventKind::unblock, EventKind::gap, EventKind::stall};
+  const log::Kinds ends{EventKind::obtain,  EventKind::obtain_shared, EventKind::cancel, EventKind::resume,
+                        EventKind::unblock, EventKind::gap,           EventKind::stall};
   result.order.for_each(starts | ends, [&](const Event& event, EventIndex) {
     std::optional<Time>& since = waiting_since[raw(event.thread)];
     if (starts.has(event.kind())) {

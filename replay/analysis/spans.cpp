@@ -20,7 +20,14 @@ SpanKind span_kind_of(SwitchReason reason) noexcept {
 }  // namespace
 
 Span span_of(const Stint& stint) noexcept {
-  return {span_kind_of(stint.state), stint.thread, stint.from, stint.to, raw(stint.lock), 0, stint.site, stint.began_in,
+  return {span_kind_of(stint.state),
+          stint.thread,
+          stint.from,
+          stint.to,
+          raw(stint.lock),
+          0,
+          stint.site,
+          stint.began_in,
           stint.ended_in};
 }
 
@@ -41,7 +48,8 @@ void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, co
       visit(stack.back());
     }
   };
-  const log::Kinds kinds{EventKind::begin, EventKind::end, EventKind::await, EventKind::resume, EventKind::gap, EventKind::exit};
+  const log::Kinds kinds{EventKind::begin,  EventKind::end, EventKind::await,
+                         EventKind::resume, EventKind::gap, EventKind::exit};
   analysis.order.for_each(kinds, [&](const log::Event& event, EventIndex) {
     if (!analysis.selection.has(event.thread)) return;
     auto& [scopes, sleep] = threads[raw(event.thread)];

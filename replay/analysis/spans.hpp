@@ -11,9 +11,20 @@
 
 namespace ringside::analysis {
 
-enum class SpanKind : std::uint8_t { holding, blocking, waiting, scope, asleep, fiber, running, off_cpu, preempted, io };
-inline constexpr std::array<std::string_view, 10> kSpanKinds{"holding", "blocking", "waiting", "scope",    "asleep",
-                                                            "fiber",   "running",  "off_cpu", "preempted", "io"};
+enum class SpanKind : std::uint8_t {
+  holding,
+  blocking,
+  waiting,
+  scope,
+  asleep,
+  fiber,
+  running,
+  off_cpu,
+  preempted,
+  io
+};
+inline constexpr std::array<std::string_view, 10> kSpanKinds{"holding", "blocking", "waiting", "scope",     "asleep",
+                                                             "fiber",   "running",  "off_cpu", "preempted", "io"};
 
 constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind >= SpanKind::off_cpu; }
 
@@ -33,7 +44,8 @@ using SpanVisitor = std::function<void(const Span&)>;
 
 Span span_of(const Stint& stint) noexcept;
 
-/// Each gives only the selected threads' spans. This gives scopes and sleeps, in the order in which they end. `begin`, if set, is called as each starts.
+/// Each gives only the selected threads' spans. This gives scopes and sleeps, in the order in which they end. `begin`,
+/// if set, is called as each starts.
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);

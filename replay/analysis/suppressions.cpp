@@ -18,7 +18,8 @@ Suppressions::Suppressions(const std::filesystem::path& file) {
   lines.for_each([&](std::span<char> line) {
     const log::Fields fields = splitter.split(line, lines.line());
     if (fields.empty()) return;
-    const std::optional<log::FindingKind> kind = log::find_keyword<log::FindingKind>(fields[0].text, log::kFindingNames);
+    const std::optional<log::FindingKind> kind =
+        log::find_keyword<log::FindingKind>(fields[0].text, log::kFindingNames);
     if (!kind || fields.size() != 2) {
       throw log::InputError(lines.line(),
                             fmt::format("a line is KIND PATTERN, such as `lock_order cache_*`; start a title with #. "

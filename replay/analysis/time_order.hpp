@@ -29,8 +29,9 @@ class TimeOrder {
   template <typename Visitor>
   void for_each(log::Kinds kinds, Visitor visit, std::string_view stage = {},
                 const support::Progress& progress = {}) const {
-    walk(kinds, [&](const log::Event& event, EventIndex index, std::uint32_t /*place*/) { visit(event, index); }, stage,
-         progress);
+    walk(
+        kinds, [&](const log::Event& event, EventIndex index, std::uint32_t /*place*/) { visit(event, index); }, stage,
+        progress);
   }
 
  private:
@@ -41,7 +42,8 @@ class TimeOrder {
   };
 
   template <typename Visitor>
-  void walk(log::Kinds kinds, Visitor visit, std::string_view stage = {}, const support::Progress& progress = {}) const {
+  void walk(log::Kinds kinds, Visitor visit, std::string_view stage = {},
+            const support::Progress& progress = {}) const {
     std::span<const Insertion> inserted = inserted_;
     std::span<const std::uint32_t> omitted = omitted_;
     const auto insert_up_to = [&](std::uint32_t place) {

@@ -61,8 +61,11 @@ NamedFigures<4> figures_of(const Schedule& schedule) {
 }
 
 NamedFigures<5> figures_of(const ScopeTotals& scope) {
-  return {
-      {counted("count", scope.count), counted("open", scope.open), {"total_ns", scope.total}, {"self_ns", scope.self}, json_only({"lock_wait_ns", scope.lock_wait})}};
+  return {{counted("count", scope.count),
+           counted("open", scope.open),
+           {"total_ns", scope.total},
+           {"self_ns", scope.self},
+           json_only({"lock_wait_ns", scope.lock_wait})}};
 }
 
 NamedFigures<2> figures_of(const Fiber& fiber) {

@@ -8,13 +8,15 @@
 namespace ringside::cli {
 namespace {
 
-ExitStatus judge(const report::RunFigures& before, report::RunFigures& after, report::Gate gate, const CompareOptions& options) {
+ExitStatus judge(const report::RunFigures& before, report::RunFigures& after, report::Gate gate,
+                 const CompareOptions& options) {
   const Input later{options.after};
   if (options.scopes.empty() && !options.filter.locks.empty()) after.scopes = before.scopes;
   bool has_compared = !after.locks.empty();
   for (const auto& [name, was] : before.scopes) {
     const bool is_there = after.scopes.contains(name) && after.scopes.at(name).count != 0;
-    if (!is_there && was.count != 0) later.complain(0, "it has no finished scope " + support::shown(name) + " to compare");
+    if (!is_there && was.count != 0)
+      later.complain(0, "it has no finished scope " + support::shown(name) + " to compare");
     has_compared |= is_there && was.count != 0;
   }
   if (!has_compared) {
@@ -22,7 +24,8 @@ ExitStatus judge(const report::RunFigures& before, report::RunFigures& after, re
     return ExitStatus::bad_input;
   }
   const std::vector<std::string> found = report::regressions(before, after, gate);
-  for (const std::string& regression : found) later.complain(0, fmt::format("failing over {}%: {}", gate.percent, regression));
+  for (const std::string& regression : found)
+    later.complain(0, fmt::format("failing over {}%: {}", gate.percent, regression));
   return found.empty() ? ExitStatus::fine : ExitStatus::check_failed;
 }
 
@@ -35,9 +38,10 @@ ExitStatus run_compare(const CompareOptions& options) {
     const ExitStatus status = input.guard([&] {
       support::ProgressLine progress;
       const log::LogFile file = options.filter.load(input, progress.callback());
-      report::RunFigures& run = runs.emplace_back(
-          analysis::analyse(file.trace, progress.callback(), {analysis::Detail::families, options.filter.selection_in(file.trace)}),
-          options.scopes);
+      report::RunFigures& run =
+          runs.emplace_back(analysis::analyse(file.trace, progress.callback(),
+                                              {analysis::Detail::families, options.filter.selection_in(file.trace)}),
+                            options.scopes);
       if (options.scopes.empty()) return;
       if (run.scopes.empty()) throw log::InputError(0, "no scope has a name that --scope gives; * stands for any text");
       if (options.filter.locks.empty()) run.locks.clear();

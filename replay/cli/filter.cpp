@@ -40,11 +40,14 @@ log::LogFile Filter::load(const Input& input, const support::Progress& progress)
     file.script.expectations.clear();  // They are about the whole trace.
     if (file.trace.window) return file;
     log::RangeCutter cutter(range);
-    analysis::TimeOrder(file.trace).for_each(log::Kinds::all(), [&](const log::Event& event, EventIndex) { cutter.add(event); });
+    analysis::TimeOrder(file.trace).for_each(log::Kinds::all(), [&](const log::Event& event, EventIndex) {
+      cutter.add(event);
+    });
     std::move(cutter).finish(file.trace);
     return file;
   } catch (const log::EmptyRange& empty) {
-    throw log::InputError(0, fmt::format("the range of time is empty; the log lasts {}", report::readable(empty.log_length)));
+    throw log::InputError(
+        0, fmt::format("the range of time is empty; the log lasts {}", report::readable(empty.log_length)));
   }
 }
 

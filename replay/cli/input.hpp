@@ -40,7 +40,8 @@ struct Input {
   [[nodiscard]] bool is_standard_input() const { return path == "-"; }
   [[nodiscard]] std::string name() const { return is_standard_input() ? "<stdin>" : path; }
 
-  [[nodiscard]] log::LogFile load(const support::Progress& progress = {}, const std::optional<log::Range>& range = std::nullopt) const {
+  [[nodiscard]] log::LogFile load(const support::Progress& progress = {},
+                                  const std::optional<log::Range>& range = std::nullopt) const {
     return is_standard_input() ? formats::load(std::cin, progress, range) : formats::load(path, progress, range);
   }
 

@@ -55,7 +55,8 @@ void add_replay(CLI::App& app, ReplayOptions& options, ExitStatus& status) {
   CLI::Option* const json = command.add_flag("--json", options.json, "Print one JSON object for each file");
   command.add_flag("--detail", options.detail, "Add segments, marks, runs and waits")->needs(json);
   add_fail_on(command, options.fail_on, "Exit with 1 on these kinds of finding");
-  command.add_option("--suppress", options.suppressions, "Leave out the findings that this file lists")->type_name("FILE");
+  command.add_option("--suppress", options.suppressions, "Leave out the findings that this file lists")
+      ->type_name("FILE");
   command.add_flag("--update", options.update, "Rewrite each log's expectations from its replay");
   add_top(command, options.top);
   add_filter(command, options.filter);
@@ -76,8 +77,9 @@ void add_convert(CLI::App& app, ConvertOptions& options, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("convert", "Write a log or trace in another format");
   command.add_option("FILE", options.path, "The log or trace, or - for standard input")->required()->type_name("");
   command
-      .add_option("-o,--output", options.output,
-                  "Ending in .replay (text), .ringside (binary), .pftrace (Perfetto), .json (Chrome) or .folded (stacks)")
+      .add_option(
+          "-o,--output", options.output,
+          "Ending in .replay (text), .ringside (binary), .pftrace (Perfetto), .json (Chrome) or .folded (stacks)")
       ->required()
       ->type_name("OUT");
   command.footer("Example: ringside convert run.ringside -o run.replay");
@@ -91,11 +93,17 @@ void add_compare(CLI::App& app, CompareOptions& options, ExitStatus& status) {
   command.add_flag("--json", options.json, "Print one JSON object");
   add_top(command, options.top);
   add_filter(command, options.filter);
-  command.add_option("--scope", options.scopes, "Only this scope; * stands for any text")->type_name("NAME")->allow_extra_args(false);
-  command.add_option("--fail-over", options.fail_over, "Exit with 1 when a scope's median or p99, or a lock's lost time, grows by more")
+  command.add_option("--scope", options.scopes, "Only this scope; * stands for any text")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command
+      .add_option("--fail-over", options.fail_over,
+                  "Exit with 1 when a scope's median or p99, or a lock's lost time, grows by more")
       ->type_name("PERCENT")
       ->check(CLI::NonNegativeNumber.description(""));
-  command.add_option("--noise", options.noise, "A smaller change never fails")->type_name("TIME")->capture_default_str();
+  command.add_option("--noise", options.noise, "A smaller change never fails")
+      ->type_name("TIME")
+      ->capture_default_str();
   command.footer("Example: ringside compare --fail-over 20 before.ringside after.ringside");
   command.callback([&] { status = run_compare(options); });
 }
@@ -114,9 +122,12 @@ void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
   command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
   command.add_option("-o,--output", options.output, "The binary log to write")->type_name("OUT")->capture_default_str();
   command.add_flag("!--no-switches", options.switches, "Leave out context switches");
-  const auto add_time = [&](const std::string& name, std::optional<std::chrono::nanoseconds>& time, const std::string& description) {
-    command.add_option_function<std::string>(
-            name, [&time](const std::string& text) { time = std::chrono::nanoseconds(raw(duration_in(text))); }, description)
+  const auto add_time = [&](const std::string& name, std::optional<std::chrono::nanoseconds>& time,
+                            const std::string& description) {
+    command
+        .add_option_function<std::string>(
+            name, [&time](const std::string& text) { time = std::chrono::nanoseconds(raw(duration_in(text))); },
+            description)
         ->type_name("TIME");
   };
   add_time("--from", options.from, "Start recording this long after the command starts, such as 30s");

@@ -71,7 +71,8 @@ class ReplayCommand {
 
   ExitStatus run() {
     if (!options_.suppressions.empty()) {
-      worst_ = Input{options_.suppressions}.guard([&] { suppressions_ = analysis::Suppressions(options_.suppressions); });
+      worst_ =
+          Input{options_.suppressions}.guard([&] { suppressions_ = analysis::Suppressions(options_.suppressions); });
       if (worst_ != ExitStatus::fine) return worst_;
     }
     for (const Input& input : inputs_) run(input);
@@ -119,8 +120,9 @@ class ReplayCommand {
     const analysis::Detail detail = options_.detail ? analysis::Detail::history
                                     : options_.json ? analysis::Detail::each
                                                     : analysis::Detail::families;
-    const check::Replay result =
-        check::replay(file, progress.callback(), {detail, options_.filter.selection_in(file.trace), suppressions_, options_.json ? SIZE_MAX : options_.top});
+    const check::Replay result = check::replay(
+        file, progress.callback(),
+        {detail, options_.filter.selection_in(file.trace), suppressions_, options_.json ? SIZE_MAX : options_.top});
     progress.wipe();
 
     const log::Finding* const fatal = fail_on_.first_in(result.analysis.findings);
@@ -139,7 +141,8 @@ class ReplayCommand {
       input.complain(fatal->line, fmt::format("failing on {}: {}", log::name_of(fatal->kind),
                                               analysis::message_of(*fatal, result.analysis)));
     }
-    if (passed && fail_on_.contains(log::FindingKind::lock_order) && result.analysis.gaps != 0 && file.trace.locks.size() != 0) {
+    if (passed && fail_on_.contains(log::FindingKind::lock_order) && result.analysis.gaps != 0 &&
+        file.trace.locks.size() != 0) {
       input.complain(0, fmt::format("passing, but a lock order inside its {} would not be seen",
                                     support::counted(result.analysis.gaps, "gap")));
     }

@@ -22,8 +22,9 @@ ExitStatus run_report(const ReportOptions& options) {
     }
     support::ProgressLine progress;
     const log::LogFile file = options.filter.load(input, progress.callback());
-    const check::Replay replay =
-        check::replay(file, progress.callback(), {analysis::Detail::families, options.filter.selection_in(file.trace), {}, analysis::Analysis::kDearestLocks});
+    const check::Replay replay = check::replay(
+        file, progress.callback(),
+        {analysis::Detail::families, options.filter.selection_in(file.trace), {}, analysis::Analysis::kDearestLocks});
     support::write_file(options.output, [&](std::ostream& output) {
       report::write_page(replay, title + options.filter.options(), output);
     });

@@ -34,7 +34,8 @@ void shrink_file(const ShrinkOptions& options, const Input& input) {
   input.refuse_to_replace_with(options.output);
   support::ProgressLine progress;
   const log::LogFile file = input.load(progress.callback());
-  const check::Replay replay = check::replay(file, progress.callback(), {.detail = analysis::Detail::families, .rows = 1});
+  const check::Replay replay =
+      check::replay(file, progress.callback(), {.detail = analysis::Detail::families, .rows = 1});
   const log::Finding* const finding = fail_on.first_in(replay.analysis.findings);
   if (file.script.refusal)
     throw log::InputError(file.script.refusal->line, "nothing to shrink: the log expects a refusal");

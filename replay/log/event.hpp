@@ -32,10 +32,10 @@ static_assert(raw(EventKind::wait) == raw(LockVerb::wait) &&
               raw(EventKind::cancel) == raw(LockVerb::cancel));
 
 inline constexpr std::array<std::string_view, 27> kEventVerbs{
-    "wait", "wait_shared", "obtain", "obtain_shared", "release", "release_shared", "cancel",
-    "mark", "switch",      "lost",   "begin",         "end",     "attach",         "detach",
-    "gap",  "skip",        "start",  "exit",          "await",   "resume",         "notify",
-    "create", "join", "block", "unblock", "wake", "stall"};
+    "wait",   "wait_shared", "obtain", "obtain_shared", "release", "release_shared", "cancel",
+    "mark",   "switch",      "lost",   "begin",         "end",     "attach",         "detach",
+    "gap",    "skip",        "start",  "exit",          "await",   "resume",         "notify",
+    "create", "join",        "block",  "unblock",       "wake",    "stall"};
 static_assert(kEventVerbs.size() == detail::kLoggedKindCount);
 
 /// A set of kinds, by which a pass over a log skips the stretches that have none of them.

@@ -46,8 +46,9 @@ void EventStore::pack_tail() {
   for (const Event& event : tail_) {
     char* const start = std::exchange(out, out + 2);
     unsigned header = raw(event.kind());
-    header |= put_field(out, static_cast<std::uint64_t>(event.time) - static_cast<std::uint64_t>(before.time), kTimeWidths)
-              << 5;
+    header |=
+        put_field(out, static_cast<std::uint64_t>(event.time) - static_cast<std::uint64_t>(before.time), kTimeWidths)
+        << 5;
     header |= put_field(out, raw(event.thread) ^ raw(before.thread), kFieldWidths) << 8;
     header |= put_field(out, event.subject() ^ before.subject(), kFieldWidths) << 10;
     header |= put_field(out, packed_detail(event), kFieldWidths) << 12;

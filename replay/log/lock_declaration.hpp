@@ -17,10 +17,9 @@ struct LockDeclaration {
                            (traits & Traits::kNonRecursive) != 0, (traits & Traits::kPrefersWriters) != 0};
   }
   [[nodiscard]] std::uint8_t traits() const noexcept {
-    return static_cast<std::uint8_t>(Traits::kDeclared | (shared ? Traits::kShared : 0) |
-                                     (late_release ? Traits::kLateRelease : 0) |
-                                     (non_recursive ? Traits::kNonRecursive : 0) |
-                                     (prefers_writers ? Traits::kPrefersWriters : 0));
+    return static_cast<std::uint8_t>(
+        Traits::kDeclared | (shared ? Traits::kShared : 0) | (late_release ? Traits::kLateRelease : 0) |
+        (non_recursive ? Traits::kNonRecursive : 0) | (prefers_writers ? Traits::kPrefersWriters : 0));
   }
 
   bool shared = false;

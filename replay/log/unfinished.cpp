@@ -44,7 +44,8 @@ bool Unfinished::mark(const Event& event) {
 
 bool Unfinished::close(EventKind kind, const Event& about) {
   const auto found = std::find_if(openings_.rbegin(), openings_.rend(), [&](const Event& opening) {
-    return opening.kind() == kind && (kind == EventKind::begin || kind == EventKind::block || opening.subject() == about.subject());
+    return opening.kind() == kind &&
+           (kind == EventKind::begin || kind == EventKind::block || opening.subject() == about.subject());
   });
   if (found == openings_.rend()) return false;
   openings_.erase(std::next(found).base());

@@ -31,7 +31,8 @@ void Drain::collect() {
   while (lanes_.size() < std::min(region_.lanes_used.load(), Region::kLanes)) {
     lanes_.push_back({detail::LaneReader(region_.lane(static_cast<std::uint32_t>(lanes_.size())))});
   }
-  for (std::uint32_t process = 0; (process = region_.loaded_into[loads_read_ % region_.loaded_into.size()].exchange(0)) != 0; ++loads_read_)
+  for (std::uint32_t process = 0;
+       (process = region_.loaded_into[loads_read_ % region_.loaded_into.size()].exchange(0)) != 0; ++loads_read_)
     ++loads_[process];
   const Ticks now = machine_clock().now();
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
@@ -47,7 +48,8 @@ void Drain::collect() {
         rest = rest.subspan(1 + add_lock_events(number, rest.subspan(1)));
       }
     }
-    if (lane.untimed_sleep && static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
+    if (lane.untimed_sleep &&
+        static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
       note_long_sleep(number);
     // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
     const int word = __atomic_load_n(&control.owner.__data.__lock, __ATOMIC_ACQUIRE);
@@ -81,7 +83,8 @@ std::size_t Drain::add_lock_events(std::uint32_t number, std::span<const LaneRec
   const LaneRecord* const end = next + (lane.is_alive ? records.size() : 0);
   writer_.add_while(first_stream_ + number, lane.thread, [&](StoredEvent& event) {
     if (next == end) return false;
-    if (const EventKind kind{static_cast<std::uint8_t>(next->what)}; !is_take(kind) && !is_lock_event(kind)) return false;
+    if (const EventKind kind{static_cast<std::uint8_t>(next->what)}; !is_take(kind) && !is_lock_event(kind))
+      return false;
     event = lane.event_of(*next++);
     return true;
   });
@@ -104,7 +107,8 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
       [[fallthrough]];
     case EventKind::resume: lane.untimed_sleep.reset(); break;
     case EventKind::await:
-      lane.untimed_sleep = flags == RecordFlags::kUntimed && !lane.is_blocked ? std::optional(event.ticks) : std::nullopt;
+      lane.untimed_sleep =
+          flags == RecordFlags::kUntimed && !lane.is_blocked ? std::optional(event.ticks) : std::nullopt;
       break;
     case EventKind::mark: {
       const auto [lock, site] = lane.holds[event.subject % lane.holds.size()];
@@ -151,12 +155,14 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
       return;
     }
     case Definition::frame:
-      lane.frames.push_back({lane.text.empty() && !lane.frames.empty() ? lane.frames.back().module
-                                                                       : &modules_.try_emplace(lane.text, lane.text).first->second,
+      lane.frames.push_back({lane.text.empty() && !lane.frames.empty()
+                                 ? lane.frames.back().module
+                                 : &modules_.try_emplace(lane.text, lane.text).first->second,
                              static_cast<std::uint64_t>(record.ticks)});
       break;
     case Definition::site:
-      namer_.ask([subject, frames = std::exchange(lane.frames, {})](SiteBook& book) { book.add_site(subject, frames); });
+      namer_.ask(
+          [subject, frames = std::exchange(lane.frames, {})](SiteBook& book) { book.add_site(subject, frames); });
       break;
     case Definition::lock: define_object(NameKind::lock, record, lane.text); break;
     case Definition::condition: define_object(NameKind::condition, record, lane.text); break;
@@ -205,7 +211,8 @@ void Drain::finish(Ticks now, std::uint32_t ended) {
     if (lanes_[number].id == ended) end_thread(number, now);
   }
   const std::uint32_t count = static_cast<std::uint32_t>(std::min<std::uint64_t>(dropped, UINT32_MAX));
-  if (count != 0 || ended == 0) writer_.add(first_stream_ + static_cast<std::uint32_t>(lanes_.size()), {now, EventKind::skip, 0, count});
+  if (count != 0 || ended == 0)
+    writer_.add(first_stream_ + static_cast<std::uint32_t>(lanes_.size()), {now, EventKind::skip, 0, count});
   writer_.flush();
   write_names(namer_.finish());
 }

@@ -29,7 +29,9 @@ class Drain {
   void finish(Ticks now, std::uint32_t ended);
 
   /// How many programs of this process loaded the recorder.
-  [[nodiscard]] std::uint32_t loads_into(std::uint32_t process) const { return loads_.contains(process) ? loads_.at(process) : 0; }
+  [[nodiscard]] std::uint32_t loads_into(std::uint32_t process) const {
+    return loads_.contains(process) ? loads_.at(process) : 0;
+  }
 
  private:
   struct LaneState {

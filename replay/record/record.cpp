@@ -90,7 +90,8 @@ class Recording {
   void follow_child() {
     using Wall = std::chrono::steady_clock;
     const Wall::time_point start = Wall::now();
-    const std::chrono::nanoseconds flush_period = std::min<std::chrono::nanoseconds>(500ms, options_.last.value_or(1h) / 8);
+    const std::chrono::nanoseconds flush_period =
+        std::min<std::chrono::nanoseconds>(500ms, options_.last.value_or(1h) / 8);
     for (Wall::time_point next_flush; file_.stream() && !child_.status();) {
       const std::uint32_t wake_ups = region_->wake_ups;
       collect();
@@ -104,7 +105,8 @@ class Recording {
         next_flush = now + flush_period;
       }
       file_.note_failure();
-      // Each waking costs as much as thousands of events. A lane asks for one when it fills, and the kernel's buffers do not.
+      // Each waking costs as much as thousands of events. A lane asks for one when it fills, and the kernel's buffers
+      // do not.
       region_.sleep(wake_ups, switches_ || now - start < 200ms ? 5ms : 25ms);
     }
   }
@@ -139,22 +141,27 @@ class Recording {
     std::vector<std::string> caveats;
     const std::set<std::string> unrecorded = unrecorded_programs();
     if (drain_.loads_into(static_cast<std::uint32_t>(child_.id())) == 0) {
-      caveats.push_back(fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
-                                    launch::why_nothing_preloads(options_.command.front())
-                                        .value_or("it did not load the recorder, which needs a 64-bit program on glibc 2.35 "
-                                                  "or later and 550 MB of address space")));
+      caveats.push_back(
+          fmt::format("no lock of {} was recorded: {}", support::shown(options_.command.front()),
+                      launch::why_nothing_preloads(options_.command.front())
+                          .value_or("it did not load the recorder, which needs a 64-bit program on glibc 2.35 "
+                                    "or later and 550 MB of address space")));
     } else if (!unrecorded.empty()) {
-      caveats.push_back(fmt::format("a descendant was not recorded ({}{}): it is static or setuid, or its environment was cleared",
-                                    fmt::join(unrecorded.begin(), std::ranges::next(unrecorded.begin(), kMostNames, unrecorded.end()), ", "),
-                                    std::ssize(unrecorded) > kMostNames ? " and more" : ""));
+      caveats.push_back(fmt::format(
+          "a descendant was not recorded ({}{}): it is static or setuid, or its environment was cleared",
+          fmt::join(unrecorded.begin(), std::ranges::next(unrecorded.begin(), kMostNames, unrecorded.end()), ", "),
+          std::ssize(unrecorded) > kMostNames ? " and more" : ""));
     }
     if (region_->is_paused) caveats.emplace_back("nothing was recorded, since the command ended before --from");
     if (const std::uint64_t dropped = region_->dropped) {
-      caveats.push_back(fmt::format("{} could not be recorded, in signal handlers or past the limits", support::counted(dropped, "call")));
+      caveats.push_back(fmt::format("{} could not be recorded, in signal handlers or past the limits",
+                                    support::counted(dropped, "call")));
     }
     if (const std::uint64_t others = child_.status() ? region_.other_processes() : 0) {
-      caveats.push_back(fmt::format("the recording ends with the command, though {} of its descendants still ran; keep a server in "
-                                    "the foreground", others));
+      caveats.push_back(
+          fmt::format("the recording ends with the command, though {} of its descendants still ran; keep a server in "
+                      "the foreground",
+                      others));
     }
     return caveats;
   }
@@ -175,7 +182,8 @@ class Recording {
 }  // namespace
 
 int record(const Options& options) {
-  if (options.to && options.to <= options.from.value_or(0s)) throw std::invalid_argument("--to must be later than --from");
+  if (options.to && options.to <= options.from.value_or(0s))
+    throw std::invalid_argument("--to must be later than --from");
   return Recording(options).run();
 }
 

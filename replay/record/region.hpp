@@ -7,8 +7,9 @@
 // Pressure. Nothing is overwritten: a writer that finds its lane half full wakes the recorder, and one that finds it
 // full waits, unless the recorder has closed the region or died. With `drops` it leaves a gap instead.
 //
-// Records. `what` is the kind, flags in bits 8 to 15 and, above bit 32, the site; `who` is the subject and, above bit 32, the thread. Sites,
-// locks and conditions are numbered across all processes, and a definition says what a number stands for.
+// Records. `what` is the kind, flags in bits 8 to 15 and, above bit 32, the site; `who` is the subject and, above bit
+// 32, the thread. Sites, locks and conditions are numbered across all processes, and a definition says what a number
+// stands for.
 #pragma once
 
 #include <pthread.h>
@@ -26,15 +27,15 @@ inline constexpr const char* kRegionVariable = "RINGSIDE_RECORD_REGION";
 
 /// Records that are not events. Each takes the text that came before it in its lane.
 enum class Definition : std::uint8_t {
-  text = 64,  ///< 16 more bytes, in `ticks` and `who`.
-  frame,      ///< `ticks` is an address in the file whose path is the text, or else in that of the frame before.
-  site,       ///< It takes the frames that came before it, innermost first.
-  lock,       ///< A global has a path and an address, as a frame does. It has a site, and its traits as flags.
-  condition,  ///< Likewise.
+  text = 64,   ///< 16 more bytes, in `ticks` and `who`.
+  frame,       ///< `ticks` is an address in the file whose path is the text, or else in that of the frame before.
+  site,        ///< It takes the frames that came before it, innermost first.
+  lock,        ///< A global has a path and an address, as a frame does. It has a site, and its traits as flags.
+  condition,   ///< Likewise.
   named_lock,  ///< As a lock, but the text is the name that the program gave it.
-  label,      ///< The subject is a thread. `ticks` is 1 for the name that it started with.
-  process,    ///< The subject is this thread's process.
-  name,       ///< Of a trace point. `ticks` is its NameKind.
+  label,       ///< The subject is a thread. `ticks` is 1 for the name that it started with.
+  process,     ///< The subject is this thread's process.
+  name,        ///< Of a trace point. `ticks` is its NameKind.
 };
 
 struct RecordFlags {
@@ -67,7 +68,8 @@ struct Region {
   std::uint64_t version;
   bool uses_counter;  ///< Otherwise ticks are the monotonic clock's nanoseconds.
   double ticks_a_ns;
-  std::uint32_t salt;  ///< Differs between recordings, since a lock in a mapped file keeps what the last one left in it.
+  std::uint32_t
+      salt;  ///< Differs between recordings, since a lock in a mapped file keeps what the last one left in it.
   bool drops;
   std::atomic<bool> is_paused;
   std::atomic<bool> is_closed;

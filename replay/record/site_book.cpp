@@ -14,7 +14,8 @@ namespace {
 std::string constructor_beside(std::string_view member) {
   const std::size_t colons = member.rfind("::");
   const std::string_view type = member.substr(0, colons);
-  return colons == std::string_view::npos ? "" : std::string(type).append("::").append(type.substr(type.rfind(':') + 1));
+  return colons == std::string_view::npos ? ""
+                                          : std::string(type).append("::").append(type.substr(type.rfind(':') + 1));
 }
 
 }  // namespace
@@ -78,16 +79,21 @@ void SiteBook::join(const Hold& hold) {
   Frames frames = sites_[hold.obtain].frames;
   const Frames& release = sites_[hold.release].frames;
   const auto at_release = [&](const NamedFrame* frame) {
-    return std::ranges::find_if(release, [&](const NamedFrame* other) { return !frame->function.empty() && other->function == frame->function; });
+    return std::ranges::find_if(release, [&](const NamedFrame* other) {
+      return !frame->function.empty() && other->function == frame->function;
+    });
   };
-  const auto common = std::ranges::find_if(frames, [&](const NamedFrame* frame) { return is_own(*frame) && at_release(frame) != release.end(); });
+  const auto common = std::ranges::find_if(
+      frames, [&](const NamedFrame* frame) { return is_own(*frame) && at_release(frame) != release.end(); });
   const NamedFrame* releaser = nullptr;
   if (common != frames.end()) {
     // If both come from one call, the function that it called has the whole hold, and ended in a jump to the unlock.
     const auto same = at_release(*common);
     if (*same != *common) {
-      const auto caller = std::ranges::find_if(frames, [](const NamedFrame* frame) { return frame->owner != NamedFrame::Owner::library; });
-      if (const std::string constructor = caller < common ? constructor_beside((*caller)->function) : ""; !constructor.empty())
+      const auto caller = std::ranges::find_if(
+          frames, [](const NamedFrame* frame) { return frame->owner != NamedFrame::Owner::library; });
+      if (const std::string constructor = caller < common ? constructor_beside((*caller)->function) : "";
+          !constructor.empty())
         wrappers_.insert(constructor);
       learn(wrappers_, {frames.begin(), common});
       learn(releasers_, {release.begin(), same});

@@ -50,7 +50,8 @@ class SiteBook {
     Frames frames;
     bool is_one_address = false;
     const symbols::NamedFrame* named_for = nullptr;
-    const symbols::NamedFrame* releaser = nullptr;  ///< Is there for want of the obtain's callers, and may be a wrapper.
+    const symbols::NamedFrame* releaser =
+        nullptr;  ///< Is there for want of the obtain's callers, and may be a wrapper.
   };
   struct Hold {
     std::uint32_t site;
@@ -69,7 +70,7 @@ class SiteBook {
   std::vector<Hold> unjoined_;
   std::unordered_map<const symbols::NamedFrame*, std::uint32_t> frame_numbers_;
   std::set<std::string> wrappers_;
-  std::set<std::string> in_doubt_;  ///< Wrappers, unless they only ended in a jump to the unlock.
+  std::set<std::string> in_doubt_;   ///< Wrappers, unless they only ended in a jump to the unlock.
   std::set<std::string> releasers_;  ///< They have released what their caller took.
   bool has_learnt_ = false;
   std::vector<NewName> names_;

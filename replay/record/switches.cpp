@@ -17,7 +17,8 @@
 namespace ringside::record {
 namespace {
 
-// With its control page, as much as an ordinary user may lock for each CPU. Other recordings take from the same allowance.
+// With its control page, as much as an ordinary user may lock for each CPU. Other recordings take from the same
+// allowance.
 constexpr std::size_t kMostBufferBytes = 512 << 10;
 
 /// What ends every record, as `sample_type` asks.
@@ -66,23 +67,27 @@ class SwitchRecorder::Cpu {
   ~Cpu() { munmap(mapping_, page_bytes() + buffer_bytes_); }
 
   /// Births and programs come first, for all CPUs, since a thread may be born on one and run on another.
-  void survey(const ClockBridge& to_ticks, ThreadLives& lives, std::map<std::uint32_t, std::vector<std::string>>& programs) {
+  void survey(const ClockBridge& to_ticks, ThreadLives& lives,
+              std::map<std::uint32_t, std::vector<std::string>>& programs) {
     // Acquire: the kernel publishes records by the head.
     head_ = __atomic_load_n(&control().data_head, __ATOMIC_ACQUIRE);
     for_each_record([&](const perf_event_header& header, std::uint64_t body, const Trailer& trailer) {
       if (header.type == PERF_RECORD_FORK)
-        lives.add_birth(read<std::array<std::uint32_t, 4>>(body)[2], to_ticks(trailer.monotonic_ns), ThreadLives::Witness::kernel);
+        lives.add_birth(read<std::array<std::uint32_t, 4>>(body)[2], to_ticks(trailer.monotonic_ns),
+                        ThreadLives::Witness::kernel);
       if (header.type != PERF_RECORD_COMM || (header.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) return;
       const std::array<char, 16> name = read<std::array<char, 16>>(body + 8);
       programs[trailer.process].emplace_back(name.data(), strnlen(name.data(), name.size()));
     });
   }
 
-  void collect(detail::BinaryWriter* writer, std::uint32_t stream, const ClockBridge& to_ticks, const ThreadLives& lives) {
+  void collect(detail::BinaryWriter* writer, std::uint32_t stream, const ClockBridge& to_ticks,
+               const ThreadLives& lives) {
     if (writer != nullptr) {
       for_each_record([&](const perf_event_header& header, std::uint64_t /*body*/, const Trailer& trailer) {
         latest_ = std::max(latest_, to_ticks(trailer.monotonic_ns));
-        write(header, trailer.thread == ~std::uint32_t{0} ? occupant_ : lives.number_of(trailer.thread, latest_), *writer, stream);
+        write(header, trailer.thread == ~std::uint32_t{0} ? occupant_ : lives.number_of(trailer.thread, latest_),
+              *writer, stream);
       });
     }
     // Release: the kernel reuses what is behind the tail.
@@ -111,13 +116,15 @@ class SwitchRecorder::Cpu {
   [[nodiscard]] Part read(std::uint64_t position) const {
     std::array<std::uint64_t, sizeof(Part) / 8> words{};
     for (std::uint64_t& word : words) {
-      std::memcpy(&word, static_cast<const char*>(mapping_) + page_bytes() + (position & (buffer_bytes_ - 1)), sizeof word);
+      std::memcpy(&word, static_cast<const char*>(mapping_) + page_bytes() + (position & (buffer_bytes_ - 1)),
+                  sizeof word);
       position += sizeof word;
     }
     return std::bit_cast<Part>(words);
   }
 
-  void write(const perf_event_header& header, std::uint32_t thread, detail::BinaryWriter& writer, std::uint32_t stream) {
+  void write(const perf_event_header& header, std::uint32_t thread, detail::BinaryWriter& writer,
+             std::uint32_t stream) {
     const auto change = [&](std::uint32_t from, std::uint32_t to, SwitchReason reason) {
       writer.add(stream, {latest_, detail::EventKind::context_switch, from, occupant_ = to,
                           detail::switch_detail(raw(reason), static_cast<std::uint16_t>(number_))});
@@ -127,13 +134,15 @@ class SwitchRecorder::Cpu {
       return writer.add(stream, {latest_, detail::EventKind::lost_switches, 0, 0, number_});
     }
     const bool is_switch = header.type == PERF_RECORD_SWITCH;
-    if (is_switch && (header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0) return change(0, thread, SwitchReason::preempted);
+    if (is_switch && (header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0)
+      return change(0, thread, SwitchReason::preempted);
     // A thread that calls exec takes over the id of its process, as it runs.
     if (occupant_ != 0 && occupant_ != thread) change(occupant_, thread, SwitchReason::exited);
     // A thread's last switch comes after its events are torn down, so its exit stands in for that.
     if (header.type == PERF_RECORD_EXIT) return change(thread, 0, SwitchReason::exited);
     if (is_switch && thread != 0)
-      change(thread, 0, (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? SwitchReason::preempted : SwitchReason::sleep);
+      change(thread, 0,
+             (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? SwitchReason::preempted : SwitchReason::sleep);
   }
 
   std::uint32_t number_;
@@ -152,7 +161,8 @@ SwitchRecorder::SwitchRecorder(pid_t child) {
         const int descriptor = open_event(child, cpu);
         if (descriptor < 0 && errno == ENODEV) continue;  // The CPU is offline.
         if (descriptor < 0)
-          throw std::system_error(errno, std::generic_category(), "they need kernel.perf_event_paranoid at 2 or less; perf_event_open");
+          throw std::system_error(errno, std::generic_category(),
+                                  "they need kernel.perf_event_paranoid at 2 or less; perf_event_open");
         cpus_.push_back(std::make_unique<Cpu>(descriptor, cpu, bytes));
       }
       return;
@@ -171,7 +181,8 @@ std::uint32_t SwitchRecorder::stream_count() const noexcept { return static_cast
 void SwitchRecorder::collect(detail::BinaryWriter* writer, ThreadLives& lives) {
   const ClockBridge to_ticks;
   for (const std::unique_ptr<Cpu>& cpu : cpus_) cpu->survey(to_ticks, lives, programs_);
-  for (std::uint32_t stream = 0; stream < cpus_.size(); ++stream) cpus_[stream]->collect(writer, stream, to_ticks, lives);
+  for (std::uint32_t stream = 0; stream < cpus_.size(); ++stream)
+    cpus_[stream]->collect(writer, stream, to_ticks, lives);
 }
 
 }  // namespace ringside::record

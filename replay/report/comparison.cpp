@@ -46,7 +46,8 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
     const auto& [was, is] = rows[place].second;
     table.add_row({support::shown(rows[place].first), both(was.time, is.time), change(was.time, is.time),
                    both(was.count, is.count), both(was.contended, is.contended), both(was.median, is.median),
-                   change(was.median, is.median), both(was.p99, is.p99), change(was.p99, is.p99), both(was.longest, is.longest)});
+                   change(was.median, is.median), both(was.p99, is.p99), change(was.p99, is.p99),
+                   both(was.longest, is.longest)});
   }
   write_heading(heading, output);
   table.write(output);
@@ -60,8 +61,11 @@ RunFigures::RunFigures(const analysis::Analysis& analysis, std::span<const std::
   for (const analysis::LockFamily& family : analysis.families) {
     const analysis::LockCost& cost = family.cost;
     Row& row = locks[lasting_name(family.name)];
-    row = {row.time + cost.lost, row.count + cost.obtains, row.contended + cost.contended_obtains,
-           std::max(row.median, cost.waits.median), std::max(row.p99, cost.waits.p99),
+    row = {row.time + cost.lost,
+           row.count + cost.obtains,
+           row.contended + cost.contended_obtains,
+           std::max(row.median, cost.waits.median),
+           std::max(row.p99, cost.waits.p99),
            std::max(row.longest, cost.waits.longest)};
   }
   for (const ScopeTotals& scope : analysis.scopes.scopes()) {
@@ -100,11 +104,29 @@ void write_comparison(const RunFigures& before, const RunFigures& after, std::si
     output << fmt::format("Findings of {}: {}\n", kind, both(counts.first, counts.second));
   }
   write_rows("Locks, by change in time lost",
-             Table({{"lock", kLeft}, {"lost"}, {"change"}, {"obtains"}, {"contended"}, {"median wait"}, {"change"}, {"p99"}, {"change"}, {"longest"}}), before.locks,
-             after.locks, top, output);
+             Table({{"lock", kLeft},
+                    {"lost"},
+                    {"change"},
+                    {"obtains"},
+                    {"contended"},
+                    {"median wait"},
+                    {"change"},
+                    {"p99"},
+                    {"change"},
+                    {"longest"}}),
+             before.locks, after.locks, top, output);
   write_rows("Scopes, by change in total time",
-             Table({{"scope", kLeft}, {"total"}, {"change"}, {"count"}, {""}, {"median"}, {"change"}, {"p99"}, {"change"}, {"longest"}}), before.scopes,
-             after.scopes, top, output);
+             Table({{"scope", kLeft},
+                    {"total"},
+                    {"change"},
+                    {"count"},
+                    {""},
+                    {"median"},
+                    {"change"},
+                    {"p99"},
+                    {"change"},
+                    {"longest"}}),
+             before.scopes, after.scopes, top, output);
 }
 
 void write_json_comparison(const RunFigures& before, const RunFigures& after, std::ostream& output) {

@@ -28,7 +28,8 @@ std::vector<BlameRow> ranked_blame(const log::Log& log, const analysis::LockCost
 std::vector<BlameRow> ranked_blame(const analysis::Analysis& analysis) {
   std::vector<BlameRow> rows;
   for (const analysis::LockFamily& family : analysis.families) {
-    for (const BlameRow& row : ranked_blame(analysis.log, family.cost)) rows.push_back({&family, row.lines, row.worst_stacks});
+    for (const BlameRow& row : ranked_blame(analysis.log, family.cost))
+      rows.push_back({&family, row.lines, row.worst_stacks});
   }
   sort_by_time(rows);
   return rows;

@@ -26,7 +26,8 @@ std::string rust_path(std::string_view symbol) {
     if (symbol[0] == 'C' && !path.empty()) break;
     if (is_digit(symbol[0])) {
       std::size_t length = 0;
-      symbol.remove_prefix(symbol[0] == '0' ? 1 : std::from_chars(symbol.begin(), symbol.end(), length).ptr - symbol.begin());
+      symbol.remove_prefix(
+          symbol[0] == '0' ? 1 : std::from_chars(symbol.begin(), symbol.end(), length).ptr - symbol.begin());
       if (symbol.starts_with('_')) symbol.remove_prefix(1);
       if (length != 0) path += (path.empty() ? "" : "::") + std::string(symbol.substr(0, length));
       symbol.remove_prefix(std::min(length, symbol.size()));
@@ -47,19 +48,25 @@ std::string without_rust_escapes(std::string name) {
   // `<Type as Trait>::method` becomes `Type::method`.
   if (name.starts_with("_$LT$") && name.find("$u20$as$u20$") < name.find("::"))
     name = name.substr(5, name.find("$u20$as$u20$") - 5) + name.substr(name.find("::"));
-  for (const auto& [from, to] : {std::pair{"$LT$", "<"}, {"$GT$", ">"}, {"..", "::"}, {"_$u7b$$u7b$", "{"}, {"$u7d$$u7d$", "}"}})
+  for (const auto& [from, to] :
+       {std::pair{"$LT$", "<"}, {"$GT$", ">"}, {"..", "::"}, {"_$u7b$$u7b$", "{"}, {"$u7d$$u7d$", "}"}})
     replace_all(name, from, to);
   return name;
 }
 
 /// In lower case: `try_RWLock2` is try, rw and lock.
 std::vector<std::string> words_in(std::string_view name) {
-  const auto is_upper = [&](std::size_t place) { return place < name.size() && name[place] >= 'A' && name[place] <= 'Z'; };
-  const auto is_lower = [&](std::size_t place) { return place < name.size() && name[place] >= 'a' && name[place] <= 'z'; };
+  const auto is_upper = [&](std::size_t place) {
+    return place < name.size() && name[place] >= 'A' && name[place] <= 'Z';
+  };
+  const auto is_lower = [&](std::size_t place) {
+    return place < name.size() && name[place] >= 'a' && name[place] <= 'z';
+  };
   std::vector<std::string> words;
   for (std::size_t place = 0; place < name.size(); ++place) {
     if (!is_upper(place) && !is_lower(place)) continue;
-    const bool continues = is_lower(place) ? is_lower(place - 1) || is_upper(place - 1) : is_upper(place - 1) && !is_lower(place + 1);
+    const bool continues =
+        is_lower(place) ? is_lower(place - 1) || is_upper(place - 1) : is_upper(place - 1) && !is_lower(place + 1);
     if (!continues) words.emplace_back();
     words.back() += static_cast<char>(std::tolower(name[place]));
   }
@@ -68,12 +75,15 @@ std::vector<std::string> words_in(std::string_view name) {
 
 using Words = std::set<std::string_view>;
 
-const Words kPrimitives{"lock", "locker", "mutex", "mtx", "rwlock", "spinlock", "latch", "guard", "cond", "condvar", "cv",
-                        "condition", "semaphore", "sem", "futex", "monitor", "critical", "waiter", "parker", "rwmutex", "rw"};
-const Words kActs{"lock", "unlock", "trylock", "rdlock", "wrlock", "timedlock", "wait", "timedwait", "acquire", "release",
-                  "enter", "leave", "exit", "signal", "broadcast", "notify", "post", "wake", "park", "unpark", "init", "new"};
-const Words kManners{"impl", "internal", "slow", "slowpath", "path", "loop", "contended", "timed", "for", "until", "shared",
-                     "read", "write", "rd", "wr", "try", "all", "one", "var", "variable", "section", "base", "low", "and", "t"};
+const Words kPrimitives{"lock",  "locker",  "mutex",    "mtx",    "rwlock",    "spinlock",  "latch",
+                        "guard", "cond",    "condvar",  "cv",     "condition", "semaphore", "sem",
+                        "futex", "monitor", "critical", "waiter", "parker",    "rwmutex",   "rw"};
+const Words kActs{"lock",    "unlock",  "trylock", "rdlock", "wrlock", "timedlock", "wait",      "timedwait",
+                  "acquire", "release", "enter",   "leave",  "exit",   "signal",    "broadcast", "notify",
+                  "post",    "wake",    "park",    "unpark", "init",   "new"};
+const Words kManners{"impl",  "internal", "slow",    "slowpath", "path", "loop", "contended", "timed", "for",
+                     "until", "shared",   "read",    "write",    "rd",   "wr",   "try",       "all",   "one",
+                     "var",   "variable", "section", "base",     "low",  "and",  "t"};
 /// A name such as `update_under_lock` does work of its own.
 const Words kOfWork{"with", "under", "in", "hold", "holding", "holds", "while", "without", "after", "before", "then"};
 
@@ -97,12 +107,14 @@ std::string brief_name(std::string name) {
 
 std::string brief_name_of_symbol(const std::string& symbol) {
   const std::string unversioned = symbol.substr(0, symbol.find('@'));
-  return symbol.starts_with("_R") ? rust_path(unversioned) : brief_name(without_rust_escapes(demangled(unversioned.c_str())));
+  return symbol.starts_with("_R") ? rust_path(unversioned)
+                                  : brief_name(without_rust_escapes(demangled(unversioned.c_str())));
 }
 
 bool is_standard_function(std::string_view name) {
-  return std::ranges::any_of(std::array{"std::", "__gnu_cxx::", "__gthread_", "core::", "alloc::", "ringside::detail::"},
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"std::", "__gnu_cxx::", "__gthread_", "core::", "alloc::", "ringside::detail::"},
+      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 bool is_named_like_a_wrapper(std::string_view name) {
@@ -123,7 +135,8 @@ bool is_named_like_a_wrapper(std::string_view name) {
   const std::string& last = words.back();
   if (last.ends_with("lock") && kActs.contains(last)) return true;
   // A constructor, where the debug information gives no class.
-  if (kPrimitives.contains(last) && scope.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0) return true;
+  if (kPrimitives.contains(last) && scope.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0)
+    return true;
   return kActs.contains(last) && has_any(kPrimitives);
 }
 

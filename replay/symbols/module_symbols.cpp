@@ -13,11 +13,14 @@ constexpr Dwfl_Callbacks kCallbacks{.find_elf = dwfl_build_id_find_elf,
                                     .find_debuginfo = dwfl_standard_find_debuginfo,
                                     .section_address = dwfl_offline_section_address};
 
-bool is_users(const SourceLine& line) { return !is_system_header(line.path) && !is_ringside_header(line.path) && !line.path.starts_with("/rustc/"); }
+bool is_users(const SourceLine& line) {
+  return !is_system_header(line.path) && !is_ringside_header(line.path) && !line.path.starts_with("/rustc/");
+}
 
 bool is_system_library(std::string_view name) {
-  return std::ranges::any_of(std::array{"libc.so", "libstdc++.so", "libc++", "libgcc_s.so", "ld-linux", "libasan.so", "libtsan.so"},
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"libc.so", "libstdc++.so", "libc++", "libgcc_s.so", "ld-linux", "libasan.so", "libtsan.so"},
+      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -48,7 +51,8 @@ const std::vector<NamedFrame>& ModuleSymbols::frames_at(std::uint64_t address) {
   // Their debug information, if it is installed, is large, and no answer needs it.
   const std::vector<SourceLine> lines = is_system_library(name_) ? std::vector<SourceLine>() : lines_at(address);
   for (const SourceLine& line : lines)
-    add(site_name(line), line.symbol.empty() ? brief_name(line.function) : brief_name_of_symbol(line.symbol), is_users(line));
+    add(site_name(line), line.symbol.empty() ? brief_name(line.function) : brief_name_of_symbol(line.symbol),
+        is_users(line));
   if (!lines.empty()) return frames;
   const Symbol* const symbol = symbol_at(address);
   const std::string function = symbol == nullptr ? "" : brief_name_of_symbol(symbol->name);
@@ -58,7 +62,8 @@ const std::vector<NamedFrame>& ModuleSymbols::frames_at(std::uint64_t address) {
 
 std::string ModuleSymbols::site_at(std::uint64_t address) {
   const std::vector<SourceLine> lines = lines_at(address);
-  return lines.empty() ? frames_at(address).front().text : site_name(*std::find_if(lines.begin(), lines.end() - 1, is_users));
+  return lines.empty() ? frames_at(address).front().text
+                       : site_name(*std::find_if(lines.begin(), lines.end() - 1, is_users));
 }
 
 std::optional<std::string> ModuleSymbols::variable_at(std::uint64_t address) {
@@ -78,13 +83,15 @@ const ModuleSymbols::Symbol* ModuleSymbols::symbol_at(std::uint64_t address) {
       GElf_Sym symbol;
       GElf_Addr start = 0;
       const char* const name = dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
-      if (name != nullptr && symbol.st_size != 0 && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+      if (name != nullptr && symbol.st_size != 0 && symbol.st_shndx != SHN_UNDEF &&
+          GELF_ST_TYPE(symbol.st_info) != STT_TLS)
         symbols_->push_back({start, symbol.st_size, name});
     }
     std::ranges::stable_sort(*symbols_, {}, &Symbol::address);
   }
   const auto later = std::ranges::upper_bound(*symbols_, address, {}, &Symbol::address);
-  return later != symbols_->begin() && address - std::prev(later)->address < std::prev(later)->size ? &*std::prev(later) : nullptr;
+  return later != symbols_->begin() && address - std::prev(later)->address < std::prev(later)->size ? &*std::prev(later)
+                                                                                                    : nullptr;
 }
 
 }  // namespace ringside::symbols

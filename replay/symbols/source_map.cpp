@@ -77,7 +77,8 @@ const SourceMap::Place& SourceMap::place_of(Dwarf_Addr pc) {
   // From the units themselves, since clang writes no table from addresses to units.
   const auto [indexed, is_new_module] = units_by_module_.try_emplace(module);
   auto& [units, bias] = indexed->second;
-  for (Dwarf_Die* unit = nullptr; is_new_module && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) units.add(*unit);
+  for (Dwarf_Die* unit = nullptr; is_new_module && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;)
+    units.add(*unit);
   const std::optional<Dwarf_Die> unit = units.find(pc - bias);
   if (!unit) return place;
   place = {{}, *unit, pc - bias};

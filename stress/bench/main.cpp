@@ -29,7 +29,9 @@ int run(std::vector<char*> arguments) {
   std::filesystem::create_directories(scratch);
 
   Scoreboard board;
-  const auto is_chosen = [filter = benchmark::GetBenchmarkFilter()](std::string_view group) { return filter.empty() || filter == group; };
+  const auto is_chosen = [filter = benchmark::GetBenchmarkFilter()](std::string_view group) {
+    return filter.empty() || filter == group;
+  };
   if (is_chosen("memory")) {
     board.add_figure("explorer_memory_10x", explorer_memory_growth(), 1.1);
     board.add_figure("bytes_per_event_3m", peak_bytes_per_event(3'000'000, scratch), 64);

@@ -19,7 +19,8 @@ std::vector<std::string> in_folder(const fs::path& folder, const std::string& co
   return {"sh", "-c", fmt::format("cd {} && exec {}", support::shell_word(folder.string()), command)};
 }
 
-/// `seconds(prefix)` is the CPU time of a program and of the recorder in `prefix`, if any, until the recording is written.
+/// `seconds(prefix)` is the CPU time of a program and of the recorder in `prefix`, if any, until the recording is
+/// written.
 void compare_recorded(const std::string& key, std::optional<double> target_without_switches, Scoreboard& board,
                       const std::function<double(const std::string& prefix)>& seconds) {
   const std::string record = support::shell_word(built_program("ringside")) + " record -o run.ringside";
@@ -43,7 +44,8 @@ void measure_recorded_commands(const fs::path& scratch, Scoreboard& board) {
       return Program(in_folder(scratch, fmt::format("{} {} 2>/dev/null", prefix, command))).wait().cpu_seconds;
     });
   };
-  compare("db_bench_cpu", "db_bench --db=db --benchmarks=fillrandom,readrandom --threads=4 --num=50000 --compression_type=none");
+  compare("db_bench_cpu",
+          "db_bench --db=db --benchmarks=fillrandom,readrandom --threads=4 --num=50000 --compression_type=none");
   compare("lock_loop_cpu", support::shell_word(built_program("ringside-lock-loop")) + " 2000000");
 }
 

@@ -14,7 +14,8 @@ using log::FindingKind;
 void find_cycles(Analysis& analysis, const LockFacts& facts) {
   analysis.cycles = find_deadlocks(analysis);
   const std::size_t deadlocks = analysis.cycles.size();
-  if (analysis.order.has(EventKind::wait) || analysis.order.has(EventKind::wait_shared)) find_lock_orders(analysis, facts);
+  if (analysis.order.has(EventKind::wait) || analysis.order.has(EventKind::wait_shared))
+    find_lock_orders(analysis, facts);
   if (analysis.cycles.empty()) return;
   locate_step_events(analysis, deadlocks);
   for (std::uint32_t number = 0; number < analysis.cycles.size(); ++number) {

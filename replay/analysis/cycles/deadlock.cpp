@@ -54,8 +54,8 @@ std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& m
       return Cycle{{.thread = user.id, .wanted = lock.id, .obstacle = Obstacle::left_behind}};
     }
     const LockUser& waiter = *waiters[user.owns ? 0 : 1];
-    const bool is_kept_out = user.holding_since && waiter.waiting_since && waiter.id != user.id &&
-                             (user.owns || waiter.wants_exclusively);
+    const bool is_kept_out =
+        user.holding_since && waiter.waiting_since && waiter.id != user.id && (user.owns || waiter.wants_exclusively);
     if (is_kept_out && thread.exit && (moments.is_gone(user.id) || *waiter.waiting_since > thread.exit->event.time)) {
       return Cycle{{.thread = user.id, .held = lock.id, .wait = thread.exit->index, .obstacle = Obstacle::exited},
                    {.thread = waiter.id, .wanted = lock.id}};
@@ -67,7 +67,8 @@ std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& m
 }  // namespace
 
 std::vector<Cycle> find_deadlocks(Analysis& analysis) {
-  if (!analysis.order.has(log::EventKind::block) && std::ranges::none_of(analysis.locks, &LockResult::is_open)) return {};
+  if (!analysis.order.has(log::EventKind::block) && std::ranges::none_of(analysis.locks, &LockResult::is_open))
+    return {};
   const LastMoments moments(analysis);
   const WaitGraph waits(analysis, moments);
   std::vector<Cycle> cycles = cycles_in(waits);
@@ -77,7 +78,8 @@ std::vector<Cycle> find_deadlocks(Analysis& analysis) {
   }
   for (const LockResult* const lock : waits.open_locks()) {
     // The next thread takes over a robust mutex, and one that is used as a semaphore needs no owner to release it.
-    if (lock->had_foreign_release || analysis.log.declaration_of(lock->id).value_or(log::LockDeclaration{}).late_release)
+    if (lock->had_foreign_release ||
+        analysis.log.declaration_of(lock->id).value_or(log::LockDeclaration{}).late_release)
       continue;
     const std::optional<Cycle> chain = abandonment_of(*lock, moments);
     if (chain && !in_a_cycle.contains(chain->front().thread)) cycles.push_back(*chain);

@@ -34,10 +34,11 @@ void observe(const Event& event, EventIndex index, LastMoments::Thread& thread) 
 }  // namespace
 
 LastMoments::LastMoments(const Analysis& analysis) : threads(analysis.log.threads.size()) {
-  const log::Kinds kinds{EventKind::wait,   EventKind::wait_shared, EventKind::obtain, EventKind::release, EventKind::await,
-                         EventKind::resume, EventKind::block,       EventKind::unblock, EventKind::start,  EventKind::exit,
-                         EventKind::gap};
-  analysis.order.for_each(kinds, [&](const Event& event, EventIndex index) { observe(event, index, threads[raw(event.thread)]); });
+  const log::Kinds kinds{EventKind::wait,  EventKind::wait_shared, EventKind::obtain, EventKind::release,
+                         EventKind::await, EventKind::resume,      EventKind::block,  EventKind::unblock,
+                         EventKind::start, EventKind::exit,        EventKind::gap};
+  analysis.order.for_each(
+      kinds, [&](const Event& event, EventIndex index) { observe(event, index, threads[raw(event.thread)]); });
 
   std::map<std::optional<std::uint32_t>, std::uint32_t> processes;
   for (std::uint32_t number = 0; number < threads.size(); ++number) {

@@ -100,7 +100,8 @@ class Collector {
 
   void add_unsited_wait(Thread& thread, const Event& next) {
     const auto [wait, index] = *std::exchange(thread.unsited_wait, std::nullopt);
-    const std::optional<SiteId> site = wait.site() || !next.names_a_lock() || next.lock() != wait.lock() ? wait.site() : next.site();
+    const std::optional<SiteId> site =
+        wait.site() || !next.names_a_lock() || next.lock() != wait.lock() ? wait.site() : next.site();
     const auto is_covered = [&](auto subject, auto& known) {
       const auto [entry, is_new] = known.try_emplace(subject);
       if (is_new) entry->second = analysis_.suppressions.covers(log::FindingKind::lock_order, analysis_.log, subject);
@@ -147,6 +148,8 @@ class Collector {
 
 }  // namespace
 
-LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts) { return Collector(analysis, facts).collect(); }
+LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts) {
+  return Collector(analysis, facts).collect();
+}
 
 }  // namespace ringside::analysis

@@ -19,7 +19,8 @@ class ThreadOrder {
   /// Takes `create` and `join` events in replay order.
   void observe(const log::Event& event);
   [[nodiscard]] Era era_of(ThreadId thread) const noexcept { return threads_[raw(thread)].present; }
-  /// Whether one is over before the other begins, in every schedule. It takes the steps that it needs from `steps_left`.
+  /// Whether one is over before the other begins, in every schedule. It takes the steps that it needs from
+  /// `steps_left`.
   [[nodiscard]] bool are_apart(Era one, Era other, std::int64_t& steps_left) const;
 
  private:

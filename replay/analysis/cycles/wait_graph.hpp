@@ -16,10 +16,14 @@ class WaitGraph {
  public:
   WaitGraph(const Analysis& analysis, const LastMoments& moments);
 
-  [[nodiscard]] std::uint32_t size() const noexcept { return thread_count_ + kRoles * static_cast<std::uint32_t>(locks_.size()); }
+  [[nodiscard]] std::uint32_t size() const noexcept {
+    return thread_count_ + kRoles * static_cast<std::uint32_t>(locks_.size());
+  }
   [[nodiscard]] bool is_thread(std::uint32_t node) const noexcept { return node < thread_count_; }
   /// Whether a thread that points to this node waits in a call to lock.
-  [[nodiscard]] bool is_lock_wait(std::uint32_t node) const noexcept { return !is_thread(node) && role_of(node) != retake; }
+  [[nodiscard]] bool is_lock_wait(std::uint32_t node) const noexcept {
+    return !is_thread(node) && role_of(node) != retake;
+  }
   [[nodiscard]] std::span<const Adjacency::Pair> edges() const noexcept { return edges_; }
   [[nodiscard]] std::span<const LockResult* const> open_locks() const noexcept { return locks_; }
 
@@ -30,8 +34,12 @@ class WaitGraph {
   enum Role : std::uint8_t { owner, readers, writers, retake };
   static constexpr std::uint32_t kRoles = 4;
 
-  [[nodiscard]] Role role_of(std::uint32_t node) const noexcept { return static_cast<Role>((node - thread_count_) % kRoles); }
-  [[nodiscard]] LockId lock_of(std::uint32_t node) const noexcept { return locks_[(node - thread_count_) / kRoles]->id; }
+  [[nodiscard]] Role role_of(std::uint32_t node) const noexcept {
+    return static_cast<Role>((node - thread_count_) % kRoles);
+  }
+  [[nodiscard]] LockId lock_of(std::uint32_t node) const noexcept {
+    return locks_[(node - thread_count_) / kRoles]->id;
+  }
   void add_lock(const LockResult& lock, log::LockDeclaration declaration);
 
   const LastMoments& moments_;

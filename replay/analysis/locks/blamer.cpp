@@ -18,7 +18,8 @@ Blamer::Ticket Blamer::begin_block(Time time, Claim* claim) { return push(Step::
 
 void Blamer::end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open) {
   if (Entry* const entry = find(ticket)) entry->ended_before = next_ticket();
-  queue_.push_back({.from = time, .thread = thread, .ended_before = ticket, .step = is_open ? Step::end_open_wait : Step::end_wait});
+  queue_.push_back(
+      {.from = time, .thread = thread, .ended_before = ticket, .step = is_open ? Step::end_open_wait : Step::end_wait});
 }
 
 void Blamer::end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim) {
@@ -97,7 +98,8 @@ void Blamer::hold(const Entry& entry) {
 
 void Blamer::add_waiter(const Entry& entry) {
   const Site group = groups_.size() < kMostWaitingSites || groups_.contains(entry.site) ? entry.site : std::nullopt;
-  waiters_[entry.thread] = {now_, entry.site, group, tenures_forgotten_ + std::max<std::size_t>(tenures_.size(), 1) - 1};
+  waiters_[entry.thread] = {now_, entry.site, group,
+                            tenures_forgotten_ + std::max<std::size_t>(tenures_.size(), 1) - 1};
   count(entry, group, +1);
 }
 

@@ -79,7 +79,9 @@ class Blamer {
     Site site;
   };
 
-  [[nodiscard]] Ticket next_ticket() const noexcept { return Ticket{static_cast<std::uint32_t>(swept_ + queue_.size() + 1)}; }
+  [[nodiscard]] Ticket next_ticket() const noexcept {
+    return Ticket{static_cast<std::uint32_t>(swept_ + queue_.size() + 1)};
+  }
   Entry* find(Ticket ticket) noexcept { return raw(ticket) > swept_ ? &queue_[raw(ticket) - swept_ - 1] : nullptr; }
   Ticket push(Step step, Time time, Claim* claim);
   void assign(Ticket ticket, Claim& claim);

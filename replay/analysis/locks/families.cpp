@@ -46,7 +46,8 @@ FamilyTally::Sum& FamilyTally::add(std::string_view name, const LockFamily& part
   for (Duration LockCost::* const time :
        {&LockCost::lost, &LockCost::waited, &LockCost::held, &LockCost::holder_preempted, &LockCost::holder_asleep})
     family.cost.*time += cost.*time;
-  for (std::uint64_t LockCost::* const count : {&LockCost::obtains, &LockCost::contended_obtains, &LockCost::open_waits})
+  for (std::uint64_t LockCost::* const count :
+       {&LockCost::obtains, &LockCost::contended_obtains, &LockCost::open_waits})
     family.cost.*count += cost.*count;
   return sum;
 }

@@ -12,8 +12,8 @@ namespace ringside::analysis {
 /// Sums finished locks by family. The result does not depend on the order in which they come.
 class FamilyTally {
  public:
-  void add(std::string_view name, const LockResult& lock, const Lengths& waits, const Lengths& holds, bool misses_a_hold,
-           const Selection& selection);
+  void add(std::string_view name, const LockResult& lock, const Lengths& waits, const Lengths& holds,
+           bool misses_a_hold, const Selection& selection);
   void add(const FamilyTally& other);
   /// Dearest first.
   [[nodiscard]] std::vector<LockFamily> ranked() &&;
@@ -27,7 +27,8 @@ class FamilyTally {
     std::map<std::pair<std::optional<SiteId>, std::optional<SiteId>>, Duration> blame;
   };
 
-  Sum& add(std::string_view name, const LockFamily& part, const LockCost& cost, const Lengths& waits, const Lengths& holds);
+  Sum& add(std::string_view name, const LockFamily& part, const LockCost& cost, const Lengths& waits,
+           const Lengths& holds);
 
   log::NameTable<Place> names_;
   std::vector<Sum> sums_;

@@ -15,7 +15,8 @@ struct Stint {
   Time from{};
   Time to{};
   std::optional<SiteId> site;
-  /// Hand-offs are numbered from 1 on each lock. A blocking hold ends in one, and a hold that follows a wait began in one.
+  /// Hand-offs are numbered from 1 on each lock. A blocking hold ends in one, and a hold that follows a wait began in
+  /// one.
   std::uint32_t began_in = 0;
   std::uint32_t ended_in = 0;
 };

@@ -27,7 +27,8 @@ struct LiveLock {
 struct Survey {
   explicit Survey(const Analysis& analysis)
       : lifetimes(analysis.order), event_counts(analysis.log.locks.size()), slots(event_counts.size()) {
-    analysis.order.for_each(log::Kinds::of_locks(), [&](const Event& event, EventIndex) { ++event_counts[raw(event.lock())]; });
+    analysis.order.for_each(log::Kinds::of_locks(),
+                            [&](const Event& event, EventIndex) { ++event_counts[raw(event.lock())]; });
   }
 
   Lifetimes lifetimes;
@@ -121,8 +122,8 @@ class alignas(64) Share {
     reader_stints += meter.reader_stints;
     const Selection& selection = result_.selection;
     if (finished.is_selected && !row_filter.leaves_out(finished, result_.log, selection)) {
-      families.add(selection.names_locks() ? result_.log.locks[id] : result_.log.locks.family(id), finished, meter.waits,
-                   meter.holds, lock.misses_a_hold, selection);
+      families.add(selection.names_locks() ? result_.log.locks[id] : result_.log.locks.family(id), finished,
+                   meter.waits, meter.holds, lock.misses_a_hold, selection);
     }
     const bool keeps_all = result_.detail != Detail::families;
     if (keeps_all || finished.is_open || !has_pruned_ || is_dearer(finished, locks[Analysis::kDearestLocks - 1])) {
@@ -171,8 +172,8 @@ class alignas(64) Share {
     if (is_excused) return;
     const bool has_other = outcome.anomaly != LockAnomaly::unmatched_release;
     lock.misses_a_hold |= !has_other && result_.selection.has(event.thread);
-    findings.push_back(
-        {finding_kind_of(outcome.anomaly), event.line, index, has_other ? lock.meter.other_hold(outcome) : log::kNoEvent});
+    findings.push_back({finding_kind_of(outcome.anomaly), event.line, index,
+                        has_other ? lock.meter.other_hold(outcome) : log::kNoEvent});
   }
 
   Analysis& result_;
@@ -265,8 +266,8 @@ LockFacts measure_locks(Analysis& result, const support::Progress& progress, Obs
 void listen_to_locks(const Analysis& analysis, const LockListener& listener) {
   if (analysis.log.locks.size() == 0) return;
   const bool has_few_readers = analysis.reader_stints <= 1'000'000 + std::uint64_t{4} * analysis.log.events.size();
-  const Metering metering{has_few_readers ? LockTimeline::Keeps::states : LockTimeline::Keeps::figures, analysis.schedule,
-                          analysis.selection, listener.wait || listener.waiters, &listener};
+  const Metering metering{has_few_readers ? LockTimeline::Keeps::states : LockTimeline::Keeps::figures,
+                          analysis.schedule, analysis.selection, listener.wait || listener.waiters, &listener};
   Survey survey(analysis);
   LiveLocks live(survey, metering, nullptr);
   analysis.order.for_each(log::Kinds::of_locks(), [&](const Event& event, EventIndex index) {

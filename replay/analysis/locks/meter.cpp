@@ -14,7 +14,8 @@ LockOutcome LockMeter::add(const log::Event& event, EventIndex index) {
   const LockOutcome outcome = timeline_.append(event.time, event.thread, event.lock_verb());
   had_foreign_release_ |= outcome.anomaly == LockAnomaly::foreign_release;
   const std::uint32_t sender = place_of(event.thread);
-  if (sender == users_.size()) users_.push_back({.claim = {event.thread}, .is_selected = metering_.selection.has(event.thread)});
+  if (sender == users_.size())
+    users_.push_back({.claim = {event.thread}, .is_selected = metering_.selection.has(event.thread)});
   User& user = users_[sender];
   const bool was_holding = is_hold(user.state);
   for (const std::uint32_t place : timeline_.changed()) update(place, index);
@@ -23,9 +24,9 @@ LockOutcome LockMeter::add(const log::Event& event, EventIndex index) {
     follow_readers(sender);
   }
   if (event.is_wait() || event.is_obtain()) {
-    user.marks = user.state == LockState::none         ? User::Marks::next_claim
+    user.marks = user.state == LockState::none        ? User::Marks::next_claim
                  : was_holding && is_hold(user.state) ? User::Marks::nothing
-                                                       : User::Marks::claim;
+                                                      : User::Marks::claim;
   }
   if (blamer_) blamer_->catch_up();
   return outcome;
@@ -102,7 +103,8 @@ void LockMeter::begin_claim(User& user, bool follows_on) {
 }
 
 void LockMeter::end_block(User& user, Time time) {
-  if (user.block != Ticket::none) blamer_->end_block(std::exchange(user.block, Ticket::none), time, timeline_.event_count());
+  if (user.block != Ticket::none)
+    blamer_->end_block(std::exchange(user.block, Ticket::none), time, timeline_.event_count());
 }
 
 void LockMeter::follow_readers(std::uint32_t sender) {
@@ -133,7 +135,8 @@ void LockMeter::follow_readers(std::uint32_t sender) {
 
 void LockMeter::stop_readers_blocking(Time time, std::uint32_t event) {
   if (readers_stint_ != Ticket::none) {
-    const auto first = std::ranges::find_if(readers_, [&](std::uint32_t place) { return !late_readers_.contains(place); });
+    const auto first =
+        std::ranges::find_if(readers_, [&](std::uint32_t place) { return !late_readers_.contains(place); });
     blamer_->end_block(std::exchange(readers_stint_, Ticket::none), time, event, &users_[*first].claim);
   }
   for (const std::uint32_t place : std::exchange(late_readers_, {})) {
@@ -149,8 +152,8 @@ void LockMeter::note_stint(User& user, LockState state, Time time) {
   }
   if (state == LockState::none) return;
   tell(user, 3);
-  user.untold.push_back({id_, user.claim.thread, state, time, time, user.claim.site,
-                         user.state == LockState::waiting ? hand_offs_ : 0});
+  user.untold.push_back(
+      {id_, user.claim.thread, state, time, time, user.claim.site, user.state == LockState::waiting ? hand_offs_ : 0});
 }
 
 void LockMeter::tell(User& user, std::size_t kept) {
@@ -163,7 +166,8 @@ LockResult LockMeter::finish(Time end) {
   LockResult result{.id = id_, .end = end, .figures = timeline_.figures(), .had_foreign_release = had_foreign_release_};
   LockCost& cost = result.cost;
   cost.contended_obtains = contended_obtains_;
-  for (const Occupancy& hold : {result.figures.hold, result.figures.shared_hold}) cost.held += hold.closed + hold.open(end);
+  for (const Occupancy& hold : {result.figures.hold, result.figures.shared_hold})
+    cost.held += hold.closed + hold.open(end);
   if (readers_block_ && metering_.blames) stop_readers_blocking(end, timeline_.event_count() + 1);
   for (std::size_t place = 0; place < users_.size(); ++place) {
     const LockThread& thread = timeline_.threads()[place];

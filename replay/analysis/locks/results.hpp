@@ -32,9 +32,9 @@ struct LockCost {
   std::uint64_t obtains = 0;
   std::uint64_t contended_obtains = 0;
   std::uint64_t open_waits = 0;
-  Spread waits;              ///< The finished stretches in the waiting state.
-  Spread holds;              ///< Finished ones, shared too.
-  std::vector<Blame> blame;  ///< In order of their sites.
+  Spread waits;                 ///< The finished stretches in the waiting state.
+  Spread holds;                 ///< Finished ones, shared too.
+  std::vector<Blame> blame;     ///< In order of their sites.
   Duration holder_preempted{};  ///< The part of `lost` during which the holder was preempted.
   Duration holder_asleep{};     ///< The part during which it was off its CPU for any other reason.
 };
@@ -68,7 +68,8 @@ struct LockResult {
 
 /// Selected locks come first.
 inline bool is_dearer(const LockResult& left, const LockResult& right) noexcept {
-  return std::tuple(right.is_selected, right.cost.rank(), left.id) < std::tuple(left.is_selected, left.cost.rank(), right.id);
+  return std::tuple(right.is_selected, right.cost.rank(), left.id) <
+         std::tuple(left.is_selected, left.cost.rank(), right.id);
 }
 
 /// The selected locks that share a name, but for its `#2`.

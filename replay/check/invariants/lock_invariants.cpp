@@ -67,7 +67,8 @@ class LockAudit final : public analysis::LockWatcher {
   }
 
   void finish() override {
-    if (const std::optional<std::string> fault = has_failed_ ? std::nullopt : final_fault()) auditor_.fail(id_, 0, *fault);
+    if (const std::optional<std::string> fault = has_failed_ ? std::nullopt : final_fault())
+      auditor_.fail(id_, 0, *fault);
   }
 
  private:
@@ -111,13 +112,16 @@ class LockAudit final : public analysis::LockWatcher {
       if (thread.waits() != accounts_[place].waits || thread.wait_time() != accounts_[place].wait_time) {
         return "a thread's wait totals disagree with its events";
       }
-      if (lock_->state_now(thread) != required_state(thread.id(), accounts_[place], thread.state() == LockState::waiting) && !lock_->has_history())
+      if (lock_->state_now(thread) !=
+              required_state(thread.id(), accounts_[place], thread.state() == LockState::waiting) &&
+          !lock_->has_history())
         return "a thread's last state disagrees with who holds and wants the lock";
       for (const Segment& segment : thread.segments()) {
         lengths[raw(segment.state())] += raw(segment.to().value_or(EventIndex{events_})) - raw(segment.from());
       }
     }
-    if (lock_->has_history() && (lengths[raw(LockState::holding)] != holding_ || lengths[raw(LockState::blocking)] != blocking_)) {
+    if (lock_->has_history() &&
+        (lengths[raw(LockState::holding)] != holding_ || lengths[raw(LockState::blocking)] != blocking_)) {
       return "the holding and blocking segments disagree with who held and wanted the lock";
     }
     const LockFigures figures = lock_->figures();
@@ -241,7 +245,8 @@ std::unique_ptr<analysis::LockWatcher> LockAuditor::watch(LockId lock, const Loc
 
 [[gnu::noinline]] void LockAuditor::fail(LockId lock, log::LineNumber line, std::string_view message) {
   const std::lock_guard hold(mutex_);
-  failures_[lock] = {Failure::Kind::invariant, line, fmt::format("lock {}: {}", support::shown(log_.locks[lock]), message)};
+  failures_[lock] = {Failure::Kind::invariant, line,
+                     fmt::format("lock {}: {}", support::shown(log_.locks[lock]), message)};
 }
 
 void LockAuditor::report(std::vector<Failure>& failures) const {

@@ -2,8 +2,8 @@
 //
 // It keeps its own ledger of who holds and wants what. At each event it compares the owner, and the sender's state. An
 // event can also change the state of other threads. Where there is a history, a census covers those: summed over all
-// events, the number of threads that must be holding, or blocking, has to equal the total length of the segments in that
-// state.
+// events, the number of threads that must be holding, or blocking, has to equal the total length of the segments in
+// that state.
 #pragma once
 
 #include <map>

@@ -80,7 +80,8 @@ const char* fault_in(const ThreadSchedule& thread, const RunMatcher& matcher) {
 const char* fault_in(const ScopeTotals& scope) {
   Duration off_cpu{};
   for (const auto& [reason, part] : scope.off_cpu) off_cpu += part.time;
-  return std::max({scope.self, off_cpu, scope.lock_wait}) > scope.total ? "a part of its time exceeds its total" : nullptr;
+  return std::max({scope.self, off_cpu, scope.lock_wait}) > scope.total ? "a part of its time exceeds its total"
+                                                                        : nullptr;
 }
 
 const char* fault_in(const Fiber& fiber) {
@@ -94,8 +95,8 @@ void report(const char* fault, std::string_view kind, std::string_view name, std
 
 }  // namespace
 
-void check_schedule_invariants(const log::Log& log, const analysis::TimeOrder& order, std::span<const ThreadSchedule> threads,
-                               std::vector<Failure>& failures) {
+void check_schedule_invariants(const log::Log& log, const analysis::TimeOrder& order,
+                               std::span<const ThreadSchedule> threads, std::vector<Failure>& failures) {
   RunMatcher matcher(log.threads.size(), threads);
   order.for_each({log::EventKind::context_switch},
                  [&](const log::Event& event, EventIndex) { matcher.observe(event.context_switch()); });

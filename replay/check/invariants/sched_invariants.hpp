@@ -15,8 +15,8 @@ namespace ringside::check {
 
 /// Every run is bounded by two switches of the log; runs are disjoint on their thread and on their CPU; and the
 /// totals are the sums of the runs and waits.
-void check_schedule_invariants(const log::Log& log, const analysis::TimeOrder& order, std::span<const ThreadSchedule> threads,
-                               std::vector<Failure>& failures);
+void check_schedule_invariants(const log::Log& log, const analysis::TimeOrder& order,
+                               std::span<const ThreadSchedule> threads, std::vector<Failure>& failures);
 
 /// No part of a scope's or fiber's time exceeds the whole.
 void check_scope_invariants(const log::Log& log, std::span<const ScopeTotals> scopes, std::span<const Fiber> fibers,

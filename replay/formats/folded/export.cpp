@@ -20,7 +20,8 @@ std::string folded_stack(const log::Log& log, std::optional<SiteId> site) {
   if (!site) return "?";
   const std::vector<std::string_view> frames = log.frames_of(*site);
   std::string stack;
-  for (const std::string_view frame : std::views::reverse(frames)) stack += (stack.empty() ? "" : ";") + folded_frame(frame);
+  for (const std::string_view frame : std::views::reverse(frames))
+    stack += (stack.empty() ? "" : ";") + folded_frame(frame);
   return stack;
 }
 

@@ -110,7 +110,8 @@ class OptickReader {
     if (thread == kIdleThread) return thread;
     if (!name.empty() && (is_profiled || !log_.thread_labels.contains(thread))) log_.thread_labels[thread] = name;
     // On Linux the kernel's tracer gives each thread's own id as its process.
-    if (process != UINT32_MAX && (is_profiled || !log_.thread_processes.contains(thread))) log_.thread_processes[thread] = process;
+    if (process != UINT32_MAX && (is_profiled || !log_.thread_processes.contains(thread)))
+      log_.thread_processes[thread] = process;
     return thread;
   }
 

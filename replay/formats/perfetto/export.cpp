@@ -46,10 +46,9 @@ class PerfettoExport {
       begin(span, track_of(span), analysis::subject_name(log_, span));
       end(span, track_of(span));
     });
-    analysis::listen_to_locks(
-        analysis_, {.stint = [&](const analysis::Stint& stint) { write_stint(stint); },
-                    .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
-                    .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
+    analysis::listen_to_locks(analysis_, {.stint = [&](const analysis::Stint& stint) { write_stint(stint); },
+                                          .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
+                                          .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
   }
 
  private:
@@ -186,15 +185,17 @@ class PerfettoExport {
     // A wake-up has no CPU in the log, and goes with the latest switch.
     CpuId latest{};
     using log::EventKind;
-    analysis_.order.for_each({EventKind::lost_switches, EventKind::context_switch, EventKind::wake}, [&](const log::Event& event, EventIndex) {
-      if (event.kind() != EventKind::wake) latest = event.cpu();
-      if (event.kind() == EventKind::lost_switches || cpus[latest].events.size() == kBundleSize) flush(latest);
-      if (event.kind() == EventKind::lost_switches) {
-        cpus[latest].follows_loss = true;
-      } else {
-        cpus[latest].events.push_back(event);
-      }
-    });
+    analysis_.order.for_each(
+        {EventKind::lost_switches, EventKind::context_switch, EventKind::wake},
+        [&](const log::Event& event, EventIndex) {
+          if (event.kind() != EventKind::wake) latest = event.cpu();
+          if (event.kind() == EventKind::lost_switches || cpus[latest].events.size() == kBundleSize) flush(latest);
+          if (event.kind() == EventKind::lost_switches) {
+            cpus[latest].follows_loss = true;
+          } else {
+            cpus[latest].events.push_back(event);
+          }
+        });
     for (const auto& [cpu, pending] : cpus) flush(cpu);
   }
 
@@ -208,7 +209,8 @@ class PerfettoExport {
         event.add_uint64(FtraceEvent::timestamp, stamp(logged.time));
         event.add_int32(FtraceEvent::pid, threads_[raw(logged.thread)].id);
         if (logged.kind() == log::EventKind::wake) {
-          Builder<WakeUp>(event, FtraceEvent::sched_waking).add_int32(WakeUp::pid, threads_[raw(logged.other_thread())].id);
+          Builder<WakeUp>(event, FtraceEvent::sched_waking)
+              .add_int32(WakeUp::pid, threads_[raw(logged.other_thread())].id);
         } else {
           write_switch(event, logged.context_switch());
         }

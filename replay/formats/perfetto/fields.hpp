@@ -33,9 +33,23 @@ enum class TrackEvent : std::uint32_t {
 };
 enum class Annotation : std::uint32_t { text = 6, name = 10 };
 enum class Bundle : std::uint32_t { cpu = 1, event = 2, lost_events = 3, compact_sched = 4 };
-enum class FtraceEvent : std::uint32_t { timestamp = 1, pid = 2, sched_switch = 4, sched_wakeup = 17, sched_waking = 20 };
+enum class FtraceEvent : std::uint32_t {
+  timestamp = 1,
+  pid = 2,
+  sched_switch = 4,
+  sched_wakeup = 17,
+  sched_waking = 20
+};
 enum class WakeUp : std::uint32_t { pid = 2 };
-enum class Switch : std::uint32_t { prev_comm = 1, prev_pid = 2, prev_prio = 3, prev_state = 4, next_comm = 5, next_pid = 6, next_prio = 7 };
+enum class Switch : std::uint32_t {
+  prev_comm = 1,
+  prev_pid = 2,
+  prev_prio = 3,
+  prev_state = 4,
+  next_comm = 5,
+  next_pid = 6,
+  next_prio = 7
+};
 enum class Compact : std::uint32_t {
   timestamp = 1,
   prev_state = 2,

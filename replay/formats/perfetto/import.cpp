@@ -95,8 +95,7 @@ class PerfettoReader {
           {change.time, change.cpu, old_thread, change.new_thread, linux_reason(change.state, is_recent_kernel_)}));
     }
     for (const auto& [cpu, has_lost] : has_lost_) {
-      if (has_lost)
-        log_.add_numbered(Event::of_lost_switches(switches_.empty() ? Time{} : switches_.back().time, cpu));
+      if (has_lost) log_.add_numbered(Event::of_lost_switches(switches_.empty() ? Time{} : switches_.back().time, cpu));
     }
     return std::move(log_);
   }
@@ -133,7 +132,8 @@ class PerfettoReader {
   }
 
   void add_wake_up(std::uint64_t time, std::uint64_t id) {
-    wake_ups_.push_back(Event::on_thread(static_cast<Time>(time), kIdleThread, log::EventKind::wake, thread_of(id, {})));
+    wake_ups_.push_back(
+        Event::on_thread(static_cast<Time>(time), kIdleThread, log::EventKind::wake, thread_of(id, {})));
   }
 
   void read_bundle(Bytes bytes) {

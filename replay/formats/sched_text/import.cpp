@@ -86,7 +86,8 @@ std::optional<Stamp> stamp_before_event(Text columns, LineNumber line) {
   const std::optional<Time> time = time_in(word, line);
   if (!time) return std::nullopt;
   const std::optional<Text> cpu = cpu_in(columns);
-  if (!cpu) throw InputError(line, "the switch has no CPU column; with perf, record with --sample-cpu and add cpu to -F");
+  if (!cpu)
+    throw InputError(line, "the switch has no CPU column; with perf, record with --sample-cpu and add cpu to -F");
   return Stamp{*time, CpuId{log::require_integer<std::uint16_t>(*cpu, "the CPU", line)}};
 }
 
@@ -180,7 +181,8 @@ struct PerfSwitchReader {
     const ThreadId thread = id < 0 ? occupant : log.threads.intern(std::to_string(id));
     if (thread == kIdleThread) return;
     if (id > 0) log.thread_labels[thread] = trimmed(columns);
-    ContextSwitch change{stamp->time, stamp->cpu, thread, kIdleThread, id < 0 ? SwitchReason::exited : SwitchReason::sleep};
+    ContextSwitch change{stamp->time, stamp->cpu, thread, kIdleThread,
+                         id < 0 ? SwitchReason::exited : SwitchReason::sleep};
     if (!leaves) std::swap(change.old_thread, change.new_thread);
     if (!leaves || record.find("preempt") != kAbsent) change.reason = SwitchReason::preempted;
     occupant = change.new_thread;

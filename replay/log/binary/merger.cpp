@@ -23,7 +23,8 @@ class Merger {
       : chunks_(chunks), names_(names), sink_(sink) {}
 
   void read(const Spool& file) {
-    for (const auto& [number, stream] : chunks_.streams) streams_.push_back({StreamDecoder(file, stream), ++stretches_});
+    for (const auto& [number, stream] : chunks_.streams)
+      streams_.push_back({StreamDecoder(file, stream), ++stretches_});
     if (!merge()) return;
     for (Stream& stream : streams_) {
       put_uncounted(stream, latest_);

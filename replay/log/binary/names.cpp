@@ -18,7 +18,8 @@ BinaryNames::BinaryNames(const BinaryChunks& chunks, Log& log) : chunks_(chunks)
   enter_all(NameKind::thread, NameKind::thread);
   enter_all(NameKind::source, NameKind::scope);
   chunks.names.numbers_of(NameKind::condition).for_each([&](std::uint32_t number) {
-    if ((stored_name(NameKind::condition, number).second & LockTraits::kFutex) != 0) look_up(NameKind::condition, number);
+    if ((stored_name(NameKind::condition, number).second & LockTraits::kFutex) != 0)
+      look_up(NameKind::condition, number);
   });
   enter_all(NameKind::stack, NameKind::site);
   enter_all(NameKind::lock, NameKind::lock);

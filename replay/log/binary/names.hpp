@@ -33,7 +33,8 @@ class BinaryNames {
   std::uint32_t look_up(detail::NameKind kind, std::uint32_t number);
   [[nodiscard]] std::pair<std::string, std::uint8_t> stored_name(detail::NameKind kind, std::uint32_t number) const;
   std::uint32_t enter(detail::NameKind kind, std::uint32_t number);
-  LockId enter_lock(std::uint32_t number, std::string_view name, std::uint8_t traits, std::optional<std::uint32_t> site);
+  LockId enter_lock(std::uint32_t number, std::string_view name, std::uint8_t traits,
+                    std::optional<std::uint32_t> site);
   SiteId enter_site(std::uint32_t number, std::string_view name);
   void describe_thread(ThreadId thread, std::uint32_t number);
 

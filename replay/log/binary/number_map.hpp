@@ -6,7 +6,8 @@
 
 namespace ringside::log {
 
-/// From a binary log's numbers to numbers of our own. A recorder's are dense, and then take little over four bytes each.
+/// From a binary log's numbers to numbers of our own. A recorder's are dense, and then take little over four bytes
+/// each.
 class NumberMap {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};

@@ -53,7 +53,8 @@ class BinaryReader {
           continue;
         }
         latest = event.time;
-        for (; !to_place.empty() && to_place.front().time < latest; to_place = to_place.subspan(1)) put(to_place.front());
+        for (; !to_place.empty() && to_place.front().time < latest; to_place = to_place.subspan(1))
+          put(to_place.front());
         put(event);
       }
       if (count_ > kMaxLines) throw PastLimit(0, kMaxLines, "events");

@@ -8,9 +8,24 @@
 
 namespace ringside::log {
 
-enum class Keyword : std::uint8_t { ringside, lock, thread, process, ring, ticks, pause, calibrate, expect, stack, futex, scope, caveat };
+enum class Keyword : std::uint8_t {
+  ringside,
+  lock,
+  thread,
+  process,
+  ring,
+  ticks,
+  pause,
+  calibrate,
+  expect,
+  stack,
+  futex,
+  scope,
+  caveat
+};
 inline constexpr std::array<std::string_view, 13> kKeywords{"ringside", "lock",  "thread",    "process", "ring",
-                                                           "ticks",    "pause", "calibrate", "expect", "stack", "futex", "scope", "caveat"};
+                                                            "ticks",    "pause", "calibrate", "expect",  "stack",
+                                                            "futex",    "scope", "caveat"};
 
 /// Adds the text log's statements to a log, a line at a time. Throws InputError.
 class TextParser {

@@ -50,7 +50,8 @@ void TextParser::read_header() const {
 }
 
 void TextParser::read_declaration() {
-  constexpr std::string_view kForm = "lock NAME mutex|shared [late-release] [non-recursive] [prefers-writers] [at=SITE]";
+  constexpr std::string_view kForm =
+      "lock NAME mutex|shared [late-release] [non-recursive] [prefers-writers] [at=SITE]";
   require_fields(3, 7, kForm);
   std::optional<SiteId> origin;
   LockDeclaration declaration{.shared = is_keyword(fields_[2].text, "shared")};

@@ -28,7 +28,8 @@ std::string operands_of(const Log& log, const Event& event) {
       return fmt::format(" {} cpu={} reason={}", as_field(log.threads[change.new_thread]), raw(change.cpu),
                          name_of(change.reason));
     }
-    case EventKind::lost_switches: return fmt::format(" cpu={}{}", raw(event.cpu()), event.is_explained() ? " explained" : "");
+    case EventKind::lost_switches:
+      return fmt::format(" cpu={}{}", raw(event.cpu()), event.is_explained() ? " explained" : "");
     case EventKind::stall: return fmt::format(" us={}", event.subject());
     case EventKind::begin: return ' ' + as_field(log.scopes[event.scope()]);
     case EventKind::attach:

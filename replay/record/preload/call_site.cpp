@@ -1,6 +1,7 @@
-// CodeState::known maps a hash of some return addresses to their site, and a hash of whole slots to a place in `stacks`.
-// There a stack is one word, its site above its count, and then its slots. `recent` says which stacks were met at a
-// return address and stack pointer: each entry is a tag above such a place. All three only grow, and take no lock.
+// CodeState::known maps a hash of some return addresses to their site, and a hash of whole slots to a place in
+// `stacks`. There a stack is one word, its site above its count, and then its slots. `recent` says which stacks were
+// met at a return address and stack pointer: each entry is a tag above such a place. All three only grow, and take no
+// lock.
 #include "record/preload/call_site.hpp"
 
 #include <sys/mman.h>
@@ -17,7 +18,9 @@ namespace {
 constexpr std::size_t kCallersOfAWrapper = 7;
 constexpr int kPlaceBits = 22;
 
-std::uint64_t mix(std::uint64_t hash, std::uint64_t word) noexcept { return (std::rotl(hash, 29) ^ word) * 0x9E37'79B9'7F4A'7C15; }
+std::uint64_t mix(std::uint64_t hash, std::uint64_t word) noexcept {
+  return (std::rotl(hash, 29) ^ word) * 0x9E37'79B9'7F4A'7C15;
+}
 std::uint64_t hash_of(const char* address) noexcept { return mix(0, reinterpret_cast<std::uintptr_t>(address)); }
 
 /// Zero when the table is full. Two threads may both make a value, and either will do.
@@ -43,7 +46,8 @@ template <typename Make>
   const link_map* module = &none;
   log.define(record::Definition::frame, 0, log.write_path_of(caller.return_address - 1, module));
   for (const Slot slot : slots)
-    log.define(record::Definition::frame, 0, log.write_path_of(std::bit_cast<const char*>(address_in(slot) - 1), module));
+    log.define(record::Definition::frame, 0,
+               log.write_path_of(std::bit_cast<const char*>(address_in(slot) - 1), module));
   const std::uint32_t site = region->sites.fetch_add(1, std::memory_order_relaxed) + 1;
   log.define(record::Definition::site, site);
   return site;
@@ -85,7 +89,8 @@ bool is_present(std::uint64_t place, const char* stack_pointer) noexcept {
 /// Zero when it is not remembered and `may_unwind` says no, or when there is no room.
 template <typename MayUnwind>
 std::uint32_t stack_site(Caller caller, std::size_t most, ThreadLog& log, MayUnwind may_unwind) noexcept {
-  const std::uint64_t hash = mix(hash_of(caller.return_address) + most, reinterpret_cast<std::uintptr_t>(caller.stack_pointer));
+  const std::uint64_t hash =
+      mix(hash_of(caller.return_address) + most, reinterpret_cast<std::uintptr_t>(caller.stack_pointer));
   const std::uint64_t tag = hash << kPlaceBits;
   auto& ways = code->recent[hash >> 51];
   std::size_t way = 0;
@@ -136,7 +141,9 @@ RINGSIDE_HOOK int dlclose(void* handle) noexcept {
   using namespace ringside::preload;
   const auto unloads = [] {
     unsigned long long count = 0;
-    dl_iterate_phdr([](dl_phdr_info* info, std::size_t, void* out) { return *static_cast<unsigned long long*>(out) = info->dlpi_subs, 1; }, &count);
+    dl_iterate_phdr([](dl_phdr_info* info, std::size_t,
+                       void* out) { return *static_cast<unsigned long long*>(out) = info->dlpi_subs, 1; },
+                    &count);
     return count;
   };
   const unsigned long long before = unloads();

@@ -15,10 +15,13 @@ inline Ticks after_last_release(const Object& lock, std::uint32_t number) noexce
 inline bool refuses_unlock(const pthread_mutex_t* mutex, const ThreadLog& log) noexcept {
   using interpose::MutexBits;
   if ((mutex->__data.__kind & (MutexBits::kRobust | MutexBits::kInheritsPriority)) != 0) [[unlikely]]
-    return static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK) != log.thread();
+    return static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK) !=
+           log.thread();
   return interpose::checks_owner(mutex) && static_cast<std::uint32_t>(mutex->__data.__owner) != log.thread();
 }
-inline bool refuses_unlock(const volatile void* /*lock_of_another_kind*/, const ThreadLog& /*log*/) noexcept { return false; }
+inline bool refuses_unlock(const volatile void* /*lock_of_another_kind*/, const ThreadLog& /*log*/) noexcept {
+  return false;
+}
 
 /// A woken thread retakes a condition's mutex unseen, and then only the mutex knows of it.
 inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept {
@@ -41,7 +44,8 @@ template <typename Lock>
   const Ticks stamp = log.write(kind, number);
   lock.note_release(number, stamp);
   ProcessState::Queue& queue = this_process().lock_queue(number);
-  const bool has_waiter = this_process().lock_waiters.load(std::memory_order_relaxed) != 0 && queue.waiters.load(std::memory_order_relaxed) != 0;
+  const bool has_waiter = this_process().lock_waiters.load(std::memory_order_relaxed) != 0 &&
+                          queue.waiters.load(std::memory_order_relaxed) != 0;
   if (!has_waiter && !has_unseen_waiter(address)) return {number};
   queue.stirred.store(stamp, std::memory_order_relaxed);
   return {number, log.lock_with_stack != number};

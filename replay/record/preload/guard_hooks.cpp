@@ -48,7 +48,9 @@ constinit Runtime runtime;
 // A lookup that fails leaves an error for dlerror(), so there is none unless a library is sure to have these.
 [[gnu::constructor]] void find_runtime() noexcept {
   dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(__cxa_get_globals), &found) != 0 || found.dlfo_link_map->l_name[0] == '\0') return;
+  if (_dl_find_object(reinterpret_cast<void*>(__cxa_get_globals), &found) != 0 ||
+      found.dlfo_link_map->l_name[0] == '\0')
+    return;
   const Runtime next{reinterpret_cast<int (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_acquire")),
                      reinterpret_cast<void (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_release")),
                      reinterpret_cast<void (*)(Guard*)>(dlsym(RTLD_NEXT, "__cxa_guard_abort"))};

@@ -26,7 +26,8 @@ struct Object {
   explicit Object(pthread_rwlock_t* rwlock) noexcept;
   explicit Object(const pthread_spinlock_t* spin_lock) noexcept;
   /// A condition variable, a semaphore or, with that trait, a futex.
-  explicit Object(const void* condition, std::uint8_t own_traits = 0) noexcept : address(condition), traits(own_traits) {}
+  explicit Object(const void* condition, std::uint8_t own_traits = 0) noexcept
+      : address(condition), traits(own_traits) {}
 
   /// Zero when it has not been seen.
   [[nodiscard]] std::uint32_t known_number(const ThreadLog& log) const noexcept;
@@ -51,7 +52,7 @@ struct Object {
   }
 
   const void* address;
-  std::uint8_t traits = 0;  ///< A lock is declared, and a condition is not.
+  std::uint8_t traits = 0;                    ///< A lock is declared, and a condition is not.
   std::atomic<std::uint64_t>* tag = nullptr;  ///< The spare word.
   std::atomic<Ticks>* own_release = nullptr;  ///< A mutex has a second.
 

@@ -19,7 +19,9 @@ bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD;
 std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
   return ringside::interpose::is_process_shared(mutex) ? 0 : static_cast<std::uint32_t>(mutex->__data.__owner);
 }
-std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept { return lock->__data.__shared != 0 ? 0 : first_process; }
+std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept {
+  return lock->__data.__shared != 0 ? 0 : first_process;
+}
 std::uint32_t holder_before_fork(const pthread_spinlock_t* /*may_be_shared*/) noexcept { return 0; }
 
 /// The site is found first, so that its cost is in no hold.
@@ -44,7 +46,8 @@ int try_acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), Lock* lock
 }
 
 template <typename Lock, typename... Limit>
-[[gnu::noinline]] int wait_for(Caller caller, LockMode mode, int (*block)(Lock*, Limit...), Lock* lock, Limit... limit) noexcept {
+[[gnu::noinline]] int wait_for(Caller caller, LockMode mode, int (*block)(Lock*, Limit...), Lock* lock,
+                               Limit... limit) noexcept {
   const Object object(lock);
   std::uint32_t number = 0;
   std::uint32_t left_with = 0;
@@ -64,7 +67,8 @@ template <typename Lock, typename... Limit>
   if (is_blocked) unblock();
   if (const ThreadLog::Turn log; log) {
     const bool obtains = has_lock(result);
-    log->write(obtains ? mode.obtain : EventKind::cancel, number, 0, obtains ? after_last_release(object, number) : ringside::Ticks{});
+    log->write(obtains ? mode.obtain : EventKind::cancel, number, 0,
+               obtains ? after_last_release(object, number) : ringside::Ticks{});
     log->lock_with_stack = number;
   }
   return result;
@@ -73,8 +77,8 @@ template <typename Lock, typename... Limit>
 /// Tries the lock first, so that a free one costs one record. It does not where a try could change the result: a timed
 /// call must still refuse an invalid time, and a try leaves a robust mutex locked when that cannot be recovered.
 template <typename Lock, typename... Limit>
-[[gnu::always_inline]] inline int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), int (*block)(Lock*, Limit...),
-                                          Lock* lock, Limit... limit) noexcept {
+[[gnu::always_inline]] inline int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*),
+                                          int (*block)(Lock*, Limit...), Lock* lock, Limit... limit) noexcept {
   bool is_recorded = true;
   if (sizeof...(Limit) == 0 && !is_robust(lock)) {
     const ThreadLog::Turn log;

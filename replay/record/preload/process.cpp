@@ -41,7 +41,8 @@ ProcessState* attach() noexcept {
   if (shared == MAP_FAILED || static_cast<record::Region*>(shared)->version != record::Region::kVersion) return nullptr;
   void* const own = map_table(sizeof(ProcessState));
   void* const of_code = map_table(sizeof(CodeState));
-  if (own == MAP_FAILED || of_code == MAP_FAILED || madvise(own, sizeof(ProcessState), MADV_WIPEONFORK) != 0) return nullptr;
+  if (own == MAP_FAILED || of_code == MAP_FAILED || madvise(own, sizeof(ProcessState), MADV_WIPEONFORK) != 0)
+    return nullptr;
   if (readlink("/proc/self/exe", program_path.data(), program_path.size() - 1) < 0) program_path[0] = '?';
   madvise(shared, sizeof(record::Region), MADV_DONTDUMP);
   region = static_cast<record::Region*>(shared);
@@ -53,7 +54,9 @@ ProcessState* attach() noexcept {
 }
 
 bool is_recorders(std::uintptr_t address) noexcept {
-  const auto is_in = [&](const auto* memory) { return address - reinterpret_cast<std::uintptr_t>(memory) < sizeof *memory; };
+  const auto is_in = [&](const auto* memory) {
+    return address - reinterpret_cast<std::uintptr_t>(memory) < sizeof *memory;
+  };
   return is_in(region) || is_in(code) || is_in(&this_process());
 }
 

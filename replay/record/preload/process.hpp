@@ -47,7 +47,6 @@ struct CodeState {
   std::atomic<std::uint64_t> stack_words;
 };
 
-
 /// Null until attach() has succeeded.
 extern constinit record::Region* region;
 extern constinit CodeState* code;

@@ -1,4 +1,5 @@
-// Condition variables, semaphores and futexes. A thread can be cancelled in their waits, which then unwinds through these hooks.
+// Condition variables, semaphores and futexes. A thread can be cancelled in their waits, which then unwinds through
+// these hooks.
 #include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,8 +41,8 @@ void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
   if (release.lacks_stack) log->write_at({}, EventKind::mark, release.number, sleep.site);
   if (sleep.condition == 0) return;
   // One stamp for the release and the sleep says that this is the condition's mutex.
-  sleep.began = log->write_at(release.number != 0 ? Ticks{} : ThreadLog::now(), EventKind::await, sleep.condition, sleep.site,
-                              sleep.deadline == nullptr && !sleep.is_shared ? RecordFlags::kUntimed : 0);
+  sleep.began = log->write_at(release.number != 0 ? Ticks{} : ThreadLog::now(), EventKind::await, sleep.condition,
+                              sleep.site, sleep.deadline == nullptr && !sleep.is_shared ? RecordFlags::kUntimed : 0);
   this_process().condition_queue(sleep.condition).waiters.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -60,7 +61,8 @@ Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
   const double late_ns = (static_cast<double>(time.tv_sec) - static_cast<double>(sleep.deadline->tv_sec)) * 1e9 +
                          static_cast<double>(time.tv_nsec - sleep.deadline->tv_nsec);
   const double length = static_cast<double>(ringside::raw(now) - ringside::raw(sleep.began));
-  return Ticks{ringside::raw(now) - static_cast<std::int64_t>(std::min(std::max(late_ns * region->ticks_a_ns, 0.0), length))};
+  return Ticks{ringside::raw(now) -
+               static_cast<std::int64_t>(std::min(std::max(late_ns * region->ticks_a_ns, 0.0), length))};
 }
 
 // The C library retakes the mutex unseen. The sleeper is taken to have waited for it since it was woken, if it was
@@ -74,8 +76,8 @@ void wake_up(void* argument) noexcept {
   const ThreadLog::Turn log;
   if (!log) return;
   const Ticks contended = this_process().lock_queue(sleep.lock).stirred.load(std::memory_order_relaxed);
-  const bool was_kept_out =
-      sleep.lock != 0 && static_cast<double>(ringside::raw(contended) - ringside::raw(woken)) > kWakingNs * region->ticks_a_ns;
+  const bool was_kept_out = sleep.lock != 0 && static_cast<double>(ringside::raw(contended) - ringside::raw(woken)) >
+                                                   kWakingNs * region->ticks_a_ns;
   if (sleep.condition != 0) log->write_at(was_kept_out ? woken : now, EventKind::resume, sleep.condition);
   if (sleep.lock == 0) return;
   const Ticks obtained = std::max(now, after_last_release(Object(sleep.mutex), sleep.lock));
@@ -110,7 +112,8 @@ void notify(Caller caller, const Object& condition, bool wakes_all = false) noex
   ProcessState::Queue& queue = this_process().condition_queue(number);
   const std::uint32_t sleepers = queue.waiters.load(std::memory_order_relaxed);
   const std::uint32_t woken = queue.woken.load(std::memory_order_relaxed);
-  const Ticks stamp = log->write(EventKind::notify, number, sleepers != 0 ? stack_of(caller, *log) : site_of(caller, *log));
+  const Ticks stamp =
+      log->write(EventKind::notify, number, sleepers != 0 ? stack_of(caller, *log) : site_of(caller, *log));
   if (woken >= sleepers) return;
   queue.woken.store(wakes_all ? sleepers : woken + 1, std::memory_order_relaxed);
   queue.stirred.store(stamp, std::memory_order_relaxed);
@@ -132,7 +135,8 @@ using Words = std::array<long, 6>;
 }  // namespace
 
 // With its arguments spelled out, so that any other call is a jump, and one such as vfork still returns to its caller.
-RINGSIDE_HOOK long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept __asm__("syscall");
+RINGSIDE_HOOK long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept
+    __asm__("syscall");
 long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept {
   if (number == SYS_futex) return futex(RINGSIDE_CALLER, {a, b, c, d, e, f});
   return RINGSIDE_REAL(syscall)(number, a, b, c, d, e, f);
@@ -183,11 +187,13 @@ RINGSIDE_HOOK int sem_close(sem_t* semaphore) noexcept {
 }
 
 RINGSIDE_HOOK int sem_wait(sem_t* semaphore) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_shared(semaphore)}, [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_shared(semaphore)},
+                  [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
 }
 
 RINGSIDE_HOOK int sem_timedwait(sem_t* semaphore, const timespec* limit) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, {.deadline = limit}, [&] { return RINGSIDE_REAL(sem_timedwait)(semaphore, limit); });
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.deadline = limit},
+                  [&] { return RINGSIDE_REAL(sem_timedwait)(semaphore, limit); });
 }
 
 RINGSIDE_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* limit) {

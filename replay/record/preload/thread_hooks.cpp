@@ -16,15 +16,15 @@ namespace {
 
 using namespace ringside::preload;
 
-/// Zero when it has ended. glibc has no call for another thread's id, but the id of its CPU clock holds it, inverted and
-/// shifted by 3.
+/// Zero when it has ended. glibc has no call for another thread's id, but the id of its CPU clock holds it, inverted
+/// and shifted by 3.
 std::uint32_t id_of(pthread_t handle) noexcept {
   clockid_t clock = 0;
   return pthread_getcpuclockid(handle, &clock) == 0 ? static_cast<std::uint32_t>(~clock >> 3) : 0;
 }
 
-/// What a new thread is to run. Its creator needs its id, and a detached thread's handle is valid only while that lives.
-/// So whichever comes first puts the id here, or says that it is reading it, and the other frees this.
+/// What a new thread is to run. Its creator needs its id, and a detached thread's handle is valid only while that
+/// lives. So whichever comes first puts the id here, or says that it is reading it, and the other frees this.
 struct Start {
   static constexpr std::uint32_t kBeingRead = ~std::uint32_t{0};
 
@@ -140,11 +140,14 @@ RINGSIDE_HOOK int pthread_tryjoin_np(pthread_t handle, void** returned) noexcept
 }
 
 RINGSIDE_HOOK int pthread_timedjoin_np(pthread_t handle, void** returned, const timespec* limit) {
-  return join(handle, [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_timedjoin_np)(handle, returned, limit); });
+  return join(handle,
+              [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_timedjoin_np)(handle, returned, limit); });
 }
 
 RINGSIDE_HOOK int pthread_clockjoin_np(pthread_t handle, void** returned, clockid_t clock, const timespec* limit) {
-  return join(handle, [&](std::uint32_t /*id*/) { return RINGSIDE_REAL(pthread_clockjoin_np)(handle, returned, clock, limit); });
+  return join(handle, [&](std::uint32_t /*id*/) {
+    return RINGSIDE_REAL(pthread_clockjoin_np)(handle, returned, clock, limit);
+  });
 }
 
 RINGSIDE_HOOK int pthread_setname_np(pthread_t handle, const char* name) noexcept {

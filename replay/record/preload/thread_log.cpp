@@ -41,7 +41,8 @@ ThreadLog* ThreadLog::take_turn_slowly() noexcept {
 void ThreadLog::introduce(ProcessState& state) noexcept {
   const interpose::Unobserved unobserved;
   std::uint32_t unset = 0;
-  state.epoch.compare_exchange_strong(unset, (region->objects.fetch_add(1, std::memory_order_relaxed) + 1) ^ region->salt);
+  state.epoch.compare_exchange_strong(unset,
+                                      (region->objects.fetch_add(1, std::memory_order_relaxed) + 1) ^ region->salt);
   epoch_ = state.epoch.load();
   thread_ = static_cast<std::uint32_t>(gettid());
   const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
@@ -80,7 +81,8 @@ bool ThreadLog::resume_after_drops() noexcept {
 }
 
 void ThreadLog::write_afterword() noexcept {
-  if (const double stalled_us = static_cast<double>(std::exchange(stalled_, 0)) / region->ticks_a_ns / 1000; stalled_us != 0)
+  if (const double stalled_us = static_cast<double>(std::exchange(stalled_, 0)) / region->ticks_a_ns / 1000;
+      stalled_us != 0)
     write(EventKind::stall, static_cast<std::uint32_t>(std::min(stalled_us, 4e9)));
   if (status_after_turn_ == Status::dropping) write(EventKind::gap);
   has_afterword_ = false;
@@ -138,7 +140,8 @@ void ThreadLog::write_text(std::string_view text) noexcept {
 // Unlike dladdr, _dl_find_object takes no lock.
 std::uint64_t ThreadLog::write_path_of(const void* address, const link_map*& last) noexcept {
   dl_find_object found;
-  const link_map* const module = _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+  const link_map* const module =
+      _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
   if (std::exchange(last, module) != module) {
     for (const char* const part : module != nullptr ? path_of(*module) : std::array{"?", "", ""}) write_text(part);
   }

@@ -52,7 +52,8 @@ class ThreadLog {
     return write_at(std::max(not_before, now()), kind, subject, site);
   }
   /// For what is known to have happened earlier. With no stamp, it has that of the thread's last event.
-  Ticks write_at(Ticks stamp, EventKind kind, std::uint32_t subject, std::uint32_t site = 0, std::uint8_t flags = 0) noexcept {
+  Ticks write_at(Ticks stamp, EventKind kind, std::uint32_t subject, std::uint32_t site = 0,
+                 std::uint8_t flags = 0) noexcept {
     latest_ = std::max(latest_, stamp);
     push(latest_, raw(kind), subject, site, flags);
     return latest_;
@@ -113,7 +114,8 @@ class ThreadLog {
 
   void push(Ticks ticks, std::uint8_t kind, std::uint32_t subject, std::uint32_t site, std::uint8_t flags) noexcept {
     if (has_room())
-      lane_.push({ticks, kind | std::uint64_t{flags} << 8 | std::uint64_t{site} << 32, std::uint64_t{thread_} << 32 | subject});
+      lane_.push({ticks, kind | std::uint64_t{flags} << 8 | std::uint64_t{site} << 32,
+                  std::uint64_t{thread_} << 32 | subject});
   }
 
   bool has_room() noexcept { return lane_.position() < look_at_ || wait_for_room(1); }

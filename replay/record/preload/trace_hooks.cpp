@@ -14,7 +14,8 @@ using ringside::record::Definition;
 
 // The engine keeps a name at one address for good, which therefore stands for it. The top bits tell its uses apart.
 std::uint32_t number_of(NameKind kind, std::string_view name, std::string_view source, ThreadLog& log) noexcept {
-  const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(name.data()) | std::uintptr_t{ringside::raw(kind)} << 56 | std::uintptr_t{name.empty()} << 55;
+  const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(name.data()) | std::uintptr_t{ringside::raw(kind)} << 56 |
+                             std::uintptr_t{name.empty()} << 55;
   std::atomic<std::uint32_t>* const entry = table_entry(std::bit_cast<const void*>(key), true);
   if (entry == nullptr) return 0;
   if (const std::uint32_t known = entry->load(std::memory_order_relaxed)) return known;
@@ -40,14 +41,19 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
     log->write_text({name, name_size});
     return log->define(Definition::label, log->thread());
   }
-  const NameKind named = kind == EventKind::begin ? NameKind::scope : names_a_fiber(kind) ? NameKind::fiber : NameKind::condition;
+  const NameKind named = kind == EventKind::begin ? NameKind::scope
+                         : names_a_fiber(kind)    ? NameKind::fiber
+                                                  : NameKind::condition;
   log->write(kind, number_of(named, {name, name_size}, {source, source_size}, *log));
 }
 
 // The size tells which lock of the C library a standard lock is, if it is just one.
-RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name, std::size_t name_size) noexcept {
+RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name,
+                                             std::size_t name_size) noexcept {
   const ThreadLog::Turn log;
   if (!log) return;
-  if (size == sizeof(pthread_mutex_t)) Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
-  if (size == sizeof(pthread_rwlock_t)) Object(static_cast<pthread_rwlock_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
+  if (size == sizeof(pthread_mutex_t))
+    Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
+  if (size == sizeof(pthread_rwlock_t))
+    Object(static_cast<pthread_rwlock_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
 }

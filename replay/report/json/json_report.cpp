@@ -58,7 +58,8 @@ class JsonReport {
     json_.member("name", log_.locks[lock.id]);
     write_figures(check::figures_of(lock));
     write_cost(lock.cost);
-    json_.objects("blame", analysis::blame_by_line(log_, lock.cost.blame), [&](const analysis::Blame& blame) { write_blame(blame); });
+    json_.objects("blame", analysis::blame_by_line(log_, lock.cost.blame),
+                  [&](const analysis::Blame& blame) { write_blame(blame); });
     json_.array("threads", lock.users, [&](const analysis::LockUser& user) {
       if (analysis_.selection.has(user.id)) json_.object([&] { write_lock_thread(lock, user); });
     });
@@ -70,7 +71,8 @@ class JsonReport {
     json_.member("lost_ns", family.cost.lost);
     json_.member("obtains", family.cost.obtains);
     write_cost(family.cost);
-    write_stack("made_at", log_.origins.contains(family.first) ? std::optional(log_.origins.at(family.first)) : std::nullopt);
+    write_stack("made_at",
+                log_.origins.contains(family.first) ? std::optional(log_.origins.at(family.first)) : std::nullopt);
     json_.objects("blame", ranked_blame(log_, family.cost), [&](const BlameRow& row) {
       write_blame(row.lines);
       write_stack("holder_stack", row.worst_stacks.holder);
@@ -219,7 +221,8 @@ class JsonReport {
       json_.member("ns", child.total.time);
     });
     const auto waits = analysis_.instance_waits.find({scope.id, rank});
-    json_.objects("lock_waits", waits == analysis_.instance_waits.end() ? std::vector<analysis::InstanceWait>() : waits->second,
+    json_.objects("lock_waits",
+                  waits == analysis_.instance_waits.end() ? std::vector<analysis::InstanceWait>() : waits->second,
                   [&](const analysis::InstanceWait& wait) {
                     write_lock_name("lock", wait.lock);
                     json_.member("holder", log_.threads[wait.holder]);

@@ -34,7 +34,8 @@ void write_page(const check::Replay& replay, std::string_view file, std::ostream
   write_around(file, output, [&](support::JsonWriter& json) {
     json.member("events", replay.analysis.log.events.size());
     json.member("length", elapsed(replay.analysis.first_time, replay.analysis.last_time));
-    json.array("caveats", caveats_of(replay.analysis), [&](const std::string& caveat) { json.value(abridged(caveat, 2000)); });
+    json.array("caveats", caveats_of(replay.analysis),
+               [&](const std::string& caveat) { json.value(abridged(caveat, 2000)); });
     json.member("endsEarly", replay.analysis.log.window.value_or(log::Window{}).ends_early);
     json.member("verdict", verdict_of(replay));
     json.member("offset", replay.analysis.log.window.value_or(log::Window{}).offset);

@@ -15,7 +15,8 @@ using support::JsonWriter;
 constexpr std::size_t kRows = 300;
 
 template <typename Item, typename Write>
-void write_table(JsonWriter& json, std::string_view key, const std::vector<Item>& items, Write write, std::size_t left_out = 0) {
+void write_table(JsonWriter& json, std::string_view key, const std::vector<Item>& items, Write write,
+                 std::size_t left_out = 0) {
   json.key(key).object([&] {
     json.member("total", items.size() + left_out);
     json.objects("rows", std::span(items).first(std::min(items.size(), kRows)), write);
@@ -64,7 +65,8 @@ void write_findings(const check::Replay& replay, JsonWriter& json) {
     json.objects("steps", analysis.cycles[*finding.cycle], [&](const analysis::CycleStep& step) {
       json.member("thread", step.thread);
       json.member("time", offset_of(analysis, analysis.log.event(step.wait).time));
-      json.member("text", abridged(analysis::message_of(step, analysis.log, finding.kind == log::FindingKind::deadlock), 600));
+      json.member("text",
+                  abridged(analysis::message_of(step, analysis.log, finding.kind == log::FindingKind::deadlock), 600));
     });
   });
 }
@@ -86,25 +88,34 @@ void write_cost(JsonWriter& json, const log::Log& log, std::string_view name, co
 void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
   const log::Log& log = analysis.log;
   std::vector<const analysis::LockResult*> dearest = analysis.selected_locks();
-  std::ranges::sort(dearest, [](const analysis::LockResult* left, const analysis::LockResult* right) { return is_dearer(*left, *right); });
+  std::ranges::sort(dearest, [](const analysis::LockResult* left, const analysis::LockResult* right) {
+    return is_dearer(*left, *right);
+  });
   dearest.resize(std::min(dearest.size(), kRows));
-  write_table(json, "locks", analysis.families, [&](const analysis::LockFamily& family) {
-    write_cost(json, log, family.locks == 1 ? log.locks[family.first] : family.name, family.cost);
-    json.member("locks", family.locks);
-    write_stack(json, "madeAt", log, log.origins.contains(family.first) ? std::optional(log.origins.at(family.first)) : std::nullopt);
-    json.array("members", dearest, [&](const analysis::LockResult* lock) {
-      if (family.locks > 1 && log.locks.family(lock->id) == family.name)
-        json.object([&] { write_cost(json, log, log.locks[lock->id], lock->cost); });
-    });
-  }, analysis.left_out.families);
-  write_table(json, "blame", ranked_blame(analysis), [&](const BlameRow& row) {
-    json.member("lock", abridged(row.family->name));
-    json.member("lost", row.lines.time);
-    write_site(json, "holder", log, row.lines.holder);
-    write_site(json, "waiter", log, row.lines.waiter);
-    write_stack(json, "holderStack", log, row.worst_stacks.holder);
-    write_stack(json, "waiterStack", log, row.worst_stacks.waiter);
-  }, analysis.left_out.blames);
+  write_table(
+      json, "locks", analysis.families,
+      [&](const analysis::LockFamily& family) {
+        write_cost(json, log, family.locks == 1 ? log.locks[family.first] : family.name, family.cost);
+        json.member("locks", family.locks);
+        write_stack(json, "madeAt", log,
+                    log.origins.contains(family.first) ? std::optional(log.origins.at(family.first)) : std::nullopt);
+        json.array("members", dearest, [&](const analysis::LockResult* lock) {
+          if (family.locks > 1 && log.locks.family(lock->id) == family.name)
+            json.object([&] { write_cost(json, log, log.locks[lock->id], lock->cost); });
+        });
+      },
+      analysis.left_out.families);
+  write_table(
+      json, "blame", ranked_blame(analysis),
+      [&](const BlameRow& row) {
+        json.member("lock", abridged(row.family->name));
+        json.member("lost", row.lines.time);
+        write_site(json, "holder", log, row.lines.holder);
+        write_site(json, "waiter", log, row.lines.waiter);
+        write_stack(json, "holderStack", log, row.worst_stacks.holder);
+        write_stack(json, "waiterStack", log, row.worst_stacks.waiter);
+      },
+      analysis.left_out.blames);
 }
 
 void write_conditions(const analysis::Analysis& analysis, JsonWriter& json) {
@@ -133,7 +144,7 @@ void write_off_cpu(const OffCpu& off_cpu, JsonWriter& json) {
 
 /// For each of these scopes and each slice of the log, the longest instance that began there.
 std::map<ScopeId, std::map<std::uint64_t, analysis::Span>> strips_of(const analysis::Analysis& analysis,
-                                                                    std::span<const std::size_t> places) {
+                                                                     std::span<const std::size_t> places) {
   constexpr std::uint64_t kSlices = 160;
   std::map<ScopeId, std::map<std::uint64_t, analysis::Span>> strips;
   for (const std::size_t place : places) strips[analysis.scopes.scopes()[place].id];
@@ -141,7 +152,8 @@ std::map<ScopeId, std::map<std::uint64_t, analysis::Span>> strips_of(const analy
   analysis::for_each_nested_span(analysis, [&](const analysis::Span& span) {
     const auto strip = span.kind == analysis::SpanKind::scope ? strips.find(ScopeId{span.subject}) : strips.end();
     if (strip == strips.end()) return;
-    analysis::Span& longest = strip->second.try_emplace(raw(elapsed(analysis.first_time, span.from)) / width, span).first->second;
+    analysis::Span& longest =
+        strip->second.try_emplace(raw(elapsed(analysis.first_time, span.from)) / width, span).first->second;
     if (elapsed(span.from, span.to) > elapsed(longest.from, longest.to)) longest = span;
   });
   return strips;
@@ -150,7 +162,8 @@ std::map<ScopeId, std::map<std::uint64_t, analysis::Span>> strips_of(const analy
 void write_scopes(const analysis::Analysis& analysis, JsonWriter& json) {
   const log::Log& log = analysis.log;
   const std::span<const ScopeTotals> scopes = analysis.scopes.scopes();
-  const std::vector<std::size_t> places = ranked(scopes.size(), SIZE_MAX, [&](std::size_t place) { return scopes[place].total; });
+  const std::vector<std::size_t> places =
+      ranked(scopes.size(), SIZE_MAX, [&](std::size_t place) { return scopes[place].total; });
   const auto strips = strips_of(analysis, std::span(places).first(std::min(places.size(), kRows)));
   json.member("worstInstance", abridged(worst_instance_story(analysis), 2000));
   write_table(json, "scopes", places, [&](std::size_t place) {
@@ -199,7 +212,9 @@ void write_threads(const analysis::Analysis& analysis, JsonWriter& json) {
     json.member("ran", ran(place));
     json.member("runs", thread.run_total().count);
     json.member("runnable", thread.runnable());
-    json.member("unexplained", analysis.unexplained_sleep.contains(thread.id()) ? analysis.unexplained_sleep.at(thread.id()) : Duration{});
+    json.member("unexplained", analysis.unexplained_sleep.contains(thread.id())
+                                   ? analysis.unexplained_sleep.at(thread.id())
+                                   : Duration{});
     write_off_cpu(thread.wait_totals(), json);
   });
 }

@@ -112,7 +112,8 @@ class Timeline {
     if (lock_rows_.empty()) lock_rows_.resize(analysis_.log.locks.size(), kUnknownRow);
     std::uint8_t& row = lock_rows_[raw(lock)];
     if (row != kUnknownRow) return row;
-    const std::string name(analysis_.selection.names_locks() ? analysis_.log.locks[lock] : analysis_.log.locks.family(lock));
+    const std::string name(analysis_.selection.names_locks() ? analysis_.log.locks[lock]
+                                                             : analysis_.log.locks.family(lock));
     for (row = 0; row < kLocksWithARow && analysis_.families[row].name != name;) ++row;
     return row;
   }
@@ -145,7 +146,8 @@ class Timeline {
          std::span(analysis_.findings).first(std::min(analysis_.findings.size(), kThreads / 3))) {
       if (finding.event != log::kNoEvent) threads_[raw(analysis_.log.event(finding.event).thread)].has_finding = true;
       if (!finding.cycle) continue;
-      for (const analysis::CycleStep& step : analysis_.cycles[*finding.cycle]) threads_[raw(step.thread)].has_finding = true;
+      for (const analysis::CycleStep& step : analysis_.cycles[*finding.cycle])
+        threads_[raw(step.thread)].has_finding = true;
     }
     // One holder may keep all the others waiting, so it counts double.
     const auto interest = [&](std::size_t place) {
@@ -172,7 +174,8 @@ class Timeline {
     if (thread.rows.empty()) return;
     Row& row = thread.rows[key_of(span)];
     if ((wait != nullptr ? waits_ : spans_).admits(elapsed(span.from, span.to))) {
-      return wait != nullptr ? row.waits.push_back({span, wait->main_holder(), wait->is_open}) : row.spans.push_back(span);
+      return wait != nullptr ? row.waits.push_back({span, wait->main_holder(), wait->is_open})
+                             : row.spans.push_back(span);
     }
     row.buckets.resize(bucket_count_);
     const std::uint64_t end = offset_of(span.to);

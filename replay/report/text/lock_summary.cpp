@@ -38,9 +38,9 @@ void write_locks(const log::Log& log, std::span<const LockFamily> families, std:
   for (const LockFamily& family : families) {
     const analysis::LockCost& cost = family.cost;
     table.add_row({support::shown(family.name), family.locks == 1 ? "" : readable(family.locks), readable(cost.lost),
-                   readable(cost.waited), readable(family.hold), unless_zero(family.shared_hold), readable(cost.obtains),
-                   unless_zero(cost.contended_obtains), readable(family.lost.size()), readable(family.max_waiters),
-                   note_on(family, log)});
+                   readable(cost.waited), readable(family.hold), unless_zero(family.shared_hold),
+                   readable(cost.obtains), unless_zero(cost.contended_obtains), readable(family.lost.size()),
+                   readable(family.max_waiters), note_on(family, log)});
   }
   write_heading("Locks, by time lost to contention", output);
   table.write(output);
@@ -124,14 +124,21 @@ void write_conditions(const analysis::Analysis& analysis, bool of_futexes, std::
       families.push_back(&family);
   }
   if (families.empty()) return;
-  Table table({{of_futexes ? "futex" : "condition", Align::left}, {of_futexes ? "futexes" : "conditions"}, {"asleep"},
-               {"sleeps"}, {"median"}, {"longest"}, {"still asleep"}, {"notifies"}, {"asleep at", Align::left},
+  Table table({{of_futexes ? "futex" : "condition", Align::left},
+               {of_futexes ? "futexes" : "conditions"},
+               {"asleep"},
+               {"sleeps"},
+               {"median"},
+               {"longest"},
+               {"still asleep"},
+               {"notifies"},
+               {"asleep at", Align::left},
                {"woken from", Align::left}});
   for (const analysis::ConditionFamily* const family : std::span(families).first(std::min(top, families.size()))) {
     table.add_row({support::shown(family->name), family->conditions == 1 ? "" : readable(family->conditions),
                    readable(family->asleep()), readable(family->sleeps.count), unless_zero(family->sleeps.median),
-                   unless_zero(family->sleeps.longest), unless_zero(family->unfinished.count), readable(family->notifies),
-                   site_cell(log, main_site(log, family->sleep_sites), ""),
+                   unless_zero(family->sleeps.longest), unless_zero(family->unfinished.count),
+                   readable(family->notifies), site_cell(log, main_site(log, family->sleep_sites), ""),
                    site_cell(log, main_site(log, family->waker_sites), "")});
   }
   write_heading(of_futexes ? "Futexes, by time asleep: the program's own locks and queues, whose holders are not seen"
@@ -140,8 +147,10 @@ void write_conditions(const analysis::Analysis& analysis, bool of_futexes, std::
   table.write(output);
   write_remainder(families.size(), top, output);
   if (!of_futexes) return;
-  write_stacks(log, {{{"asleep at", main_site(log, families.front()->sleep_sites)},
-                      {"woken from", main_site(log, families.front()->waker_sites)}}}, output);
+  write_stacks(log,
+               {{{"asleep at", main_site(log, families.front()->sleep_sites)},
+                 {"woken from", main_site(log, families.front()->waker_sites)}}},
+               output);
 }
 
 struct Episode {
@@ -184,14 +193,16 @@ void write_threads_and_ends(const analysis::Analysis& analysis, std::size_t top,
     }
   }
   write_episodes(log, "Threads, by time lost to a lock", "lost", losses, analysis.left_out.losses, top, output);
-  write_episodes(log, log.window && log.window->ends_early ? "Still open at the end of the range" : "Still open at the end",
+  write_episodes(log,
+                 log.window && log.window->ends_early ? "Still open at the end of the range" : "Still open at the end",
                  "so far", open, 0, top, output);
 }
 
 }  // namespace
 
 void write_lock_summary(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
-  const std::span<const LockFamily> dearest = std::span(analysis.families).first(std::min(top, analysis.families.size()));
+  const std::span<const LockFamily> dearest =
+      std::span(analysis.families).first(std::min(top, analysis.families.size()));
   const bool is_contended = !dearest.empty() && dearest.front().cost.lost != Duration{};
   if (!is_contended) write_conditions(analysis, true, top, output);
   if (!dearest.empty()) {

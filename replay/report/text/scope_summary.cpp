@@ -20,8 +20,17 @@ std::string off_cpu_of(const ScopeTotals& scope) {
 
 void write_totals(const analysis::Analysis& analysis, std::span<const std::size_t> places, std::ostream& output) {
   const log::Log& log = analysis.log;
-  Table table({{"scope", Table::Align::left}, {"count"}, {"unfinished"}, {"total"}, {"self"}, {"median"}, {"p99"},
-               {"longest"}, {"lost to locks"}, {"off the CPU", Table::Align::left}, {"source", Table::Align::left}});
+  Table table({{"scope", Table::Align::left},
+               {"count"},
+               {"unfinished"},
+               {"total"},
+               {"self"},
+               {"median"},
+               {"p99"},
+               {"longest"},
+               {"lost to locks"},
+               {"off the CPU", Table::Align::left},
+               {"source", Table::Align::left}});
   for (const std::size_t place : places) {
     const ScopeTotals& scope = analysis.scopes.scopes()[place];
     const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
@@ -35,14 +44,16 @@ void write_totals(const analysis::Analysis& analysis, std::span<const std::size_
 }
 
 void write_longest(const analysis::Analysis& analysis, std::span<const std::size_t> places, std::ostream& output) {
-  Table table({{"scope", Table::Align::left}, {"took"}, {"thread", Table::Align::left}, {"at"}, {"why", Table::Align::left}});
+  Table table(
+      {{"scope", Table::Align::left}, {"took"}, {"thread", Table::Align::left}, {"at"}, {"why", Table::Align::left}});
   for (const std::size_t place : places) {
     const ScopeTotals& scope = analysis.scopes.scopes()[place];
     if (scope.longest.empty()) continue;
     const ScopeInstance& instance = scope.longest.front();
     table.add_row({support::shown(analysis.log.scopes[scope.id]), readable(instance.length),
                    log::thread_title(analysis.log, instance.thread),
-                   readable_moment(offset_of(analysis, instance.from), instance.length), causes_of(analysis, scope, 0)});
+                   readable_moment(offset_of(analysis, instance.from), instance.length),
+                   causes_of(analysis, scope, 0)});
   }
   write_heading("The longest instance of each", output);
   table.write(output);
@@ -55,7 +66,8 @@ void write_call_tree(const analysis::Analysis& analysis, std::size_t rows, std::
   Table table({{"scope", Table::Align::left}, {"count"}, {"total"}, {"self"}, {"longest"}});
   for (const auto& [place, depth] : calls_in_order(calls, rows)) {
     const ScopeCall& call = calls[place];
-    table.add_row({std::string(std::size_t{2} * std::min(depth, kDeepestIndent), ' ') + support::shown(analysis.log.scopes[call.id]),
+    table.add_row({std::string(std::size_t{2} * std::min(depth, kDeepestIndent), ' ') +
+                       support::shown(analysis.log.scopes[call.id]),
                    readable(call.count), readable(call.total), readable(call.self), readable(call.longest)});
   }
   write_heading("The call tree", output);
@@ -70,7 +82,8 @@ void write_scope_summary(const analysis::Analysis& analysis, std::size_t top, st
   if (scopes.empty()) return;
   const std::string story = worst_instance_story(analysis);
   if (!story.empty()) output << '\n' << story << '\n';
-  const std::vector<std::size_t> places = ranked(scopes.size(), top, [&](std::size_t place) { return scopes[place].total; });
+  const std::vector<std::size_t> places =
+      ranked(scopes.size(), top, [&](std::size_t place) { return scopes[place].total; });
   write_totals(analysis, places, output);
   write_remainder(scopes.size(), top, output);
   if (!story.empty()) write_longest(analysis, places, output);

@@ -103,12 +103,14 @@ std::vector<std::string> caveats_of(const analysis::Analysis& analysis) {
     for (const auto& [reason, part] : analysis.schedule.find(thread)->wait_totals()) off_cpu += part.time;
   }
   if (percent(unexplained, off_cpu) >= 1) {
-    caveats.push_back(fmt::format("{} of sleep, {:.0f}% of the time off a CPU, is unexplained: I/O, timers, or locks that are not recorded.",
-                                  readable(unexplained), percent(unexplained, off_cpu)));
+    caveats.push_back(fmt::format(
+        "{} of sleep, {:.0f}% of the time off a CPU, is unexplained: I/O, timers, or locks that are not recorded.",
+        readable(unexplained), percent(unexplained, off_cpu)));
   }
   if (analysis.standstills != 0) {
-    caveats.push_back(fmt::format("In {}, every thread ended asleep with no time limit: idle, or hung in a way that the log cannot prove.",
-                                  counted(analysis.standstills, "process", "es")));
+    caveats.push_back(fmt::format(
+        "In {}, every thread ended asleep with no time limit: idle, or hung in a way that the log cannot prove.",
+        counted(analysis.standstills, "process", "es")));
   }
   return caveats;
 }

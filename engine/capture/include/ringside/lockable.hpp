@@ -26,7 +26,8 @@ template <typename Mutex, typename... Known>
 inline constexpr bool kIsOneOf = (std::same_as<Mutex, Known> || ...);
 
 template <typename Mutex>
-inline constexpr bool kIsStandard = kIsOneOf<Mutex, std::mutex, std::timed_mutex, std::recursive_mutex, std::recursive_timed_mutex, std::shared_mutex, std::shared_timed_mutex>;
+inline constexpr bool kIsStandard = kIsOneOf<Mutex, std::mutex, std::timed_mutex, std::recursive_mutex,
+                                             std::recursive_timed_mutex, std::shared_mutex, std::shared_timed_mutex>;
 
 /// A lock of unknown type may be recursive, so its owner's wait is never called a deadlock.
 template <typename Mutex>
@@ -57,7 +58,8 @@ class Lockable {
   constexpr Lockable() : tracer_("lock", detail::kTraitsOf<Mutex>) {}
   /// Locks that share a name are told apart as `name`, `name#2` and so on.
   explicit constexpr Lockable(std::string_view name) : tracer_(name, detail::kTraitsOf<Mutex>) {
-    if (detail::kIsStandard<Mutex> && !std::is_constant_evaluated()) detail::RINGSIDE_DETAIL_TRACER::introduce(std::addressof(mutex_), sizeof mutex_, name);
+    if (detail::kIsStandard<Mutex> && !std::is_constant_evaluated())
+      detail::RINGSIDE_DETAIL_TRACER::introduce(std::addressof(mutex_), sizeof mutex_, name);
   }
 
   void lock() {

@@ -23,10 +23,10 @@
 /// A scope named for the enclosing function, with its class and parameters.
 #define RINGSIDE_FUNCTION() RINGSIDE_SCOPE(__PRETTY_FUNCTION__)
 /// Puts this file and line on the hold that the thread has just taken.
-#define RINGSIDE_MARK(lockable)                                                                                    \
-  do {                                                                                                             \
+#define RINGSIDE_MARK(lockable)                                                        \
+  do {                                                                                 \
     static constinit ::ringside::detail::LazyName ringside_site(RINGSIDE_DETAIL_LINE); \
-    (lockable).mark(ringside_site);                                                                                \
+    (lockable).mark(ringside_site);                                                    \
   } while (false)
 #define RINGSIDE_THREAD_NAME(name) ::ringside::set_thread_name(name)
 
@@ -34,9 +34,10 @@
 #define RINGSIDE_DETAIL_TEXT(number) RINGSIDE_DETAIL_QUOTE(number)
 #define RINGSIDE_DETAIL_QUOTE(number) #number
 #define RINGSIDE_DETAIL_JOIN(prefix, number) prefix##number
-#define RINGSIDE_DETAIL_SCOPE(number, name, ...)                                                    \
-  static constinit ::ringside::detail::LazyName RINGSIDE_DETAIL_JOIN(ringside_name_, number)(name, RINGSIDE_DETAIL_LINE); \
-  const ::ringside::Scope RINGSIDE_DETAIL_JOIN(ringside_scope_,                                     \
+#define RINGSIDE_DETAIL_SCOPE(number, name, ...)                                                                    \
+  static constinit ::ringside::detail::LazyName RINGSIDE_DETAIL_JOIN(ringside_name_, number)(name,                  \
+                                                                                             RINGSIDE_DETAIL_LINE); \
+  const ::ringside::Scope RINGSIDE_DETAIL_JOIN(ringside_scope_,                                                     \
                                                number)(__VA_ARGS__ RINGSIDE_DETAIL_JOIN(ringside_name_, number))
 
 #endif

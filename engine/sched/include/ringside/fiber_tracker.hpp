@@ -20,7 +20,7 @@ struct Fiber {
   FiberId id{};
   std::optional<FiberInterval> last;
   std::uint64_t attaches = 0;
-  Duration attached{};                   ///< Over closed intervals.
+  Duration attached{};  ///< Over closed intervals.
   /// The part of `attached` during which the host ran. A host that no switch mentions counts as always running.
   Duration running{};
 };

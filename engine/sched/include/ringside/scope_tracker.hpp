@@ -32,9 +32,9 @@ struct ScopeTotals {
   std::uint64_t count = 0;
   std::uint64_t open = 0;  ///< Instances begun and not ended, which are in no other figure.
   Duration total{};
-  Duration self{};       ///< The total without the scopes nested inside.
-  Duration lock_wait{};  ///< Nested scopes included.
-  OffCpu off_cpu;        ///< Likewise.
+  Duration self{};                     ///< The total without the scopes nested inside.
+  Duration lock_wait{};                ///< Nested scopes included.
+  OffCpu off_cpu;                      ///< Likewise.
   std::vector<ScopeInstance> longest;  ///< Longest first, and of equals the one that ended first.
 };
 

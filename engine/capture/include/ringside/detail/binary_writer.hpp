@@ -10,7 +10,8 @@
 
 namespace ringside::detail {
 
-/// It may spoil the byte after the value. The choice between one byte and two takes no branch, which would be mispredicted.
+/// It may spoil the byte after the value. The choice between one byte and two takes no branch, which would be
+/// mispredicted.
 inline char* put_varint(char* out, std::uint64_t value) noexcept {
   for (; value >= 0x4000; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   const std::uint64_t has_second = (value + 0x3F80) >> 14;
@@ -34,8 +35,8 @@ class BinaryWriter {
   void set_clock(Ticks origin, Frequency frequency);
   /// `number` is the stream's, counted densely from 0.
   void add(std::uint32_t number, const StoredEvent& event);
-  /// Adds each event of `thread` that `next(event)` makes of the one before, until it returns false or the chunk is full. It costs less than
-  /// add(), and `next` may not call this writer.
+  /// Adds each event of `thread` that `next(event)` makes of the one before, until it returns false or the chunk is
+  /// full. It costs less than add(), and `next` may not call this writer.
   template <typename Next>
   void add_while(std::uint32_t number, std::uint32_t thread, Next next) {
     if (number >= streams_.size() || streams_[number].size == 0 || streams_[number].previous.thread != thread) return;
@@ -75,8 +76,9 @@ class BinaryWriter {
     const bool new_thread = event.thread != previous.thread;
     const bool new_subject = event.subject != previous.subject;
     previous = event;
-    *out++ = static_cast<char>(raw(event.kind) | (new_thread ? EventBits::kNewThread : 0) |
-                               (new_subject ? EventBits::kNewSubject : 0) | (event.detail != 0 ? EventBits::kHasDetail : 0));
+    *out++ =
+        static_cast<char>(raw(event.kind) | (new_thread ? EventBits::kNewThread : 0) |
+                          (new_subject ? EventBits::kNewSubject : 0) | (event.detail != 0 ? EventBits::kHasDetail : 0));
     out = put_varint(out, step << 1 ^ (0 - (step >> 63)));
     if (new_thread) out = put_varint(out, event.thread);
     if (new_subject) out = put_varint(out, event.subject);
