@@ -50,11 +50,11 @@ class Drain {
     std::array<std::pair<std::uint32_t, std::uint32_t>, 32> holds{};
   };
 
-  void add(std::uint32_t lane, const detail::LaneRecord& record);
+  void add(std::uint32_t number, const detail::LaneRecord& record);
   /// Adds those at the front, which are nearly all records, in a tight loop. Returns how many.
   std::size_t add_lock_events(std::uint32_t number, std::span<const detail::LaneRecord> records);
   /// False to leave it out.
-  bool prepare_rare_event(std::uint32_t lane, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
+  bool prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
   std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);
   void note_long_sleep(std::uint32_t lane);
   void end_thread(std::uint32_t lane, Ticks time);

@@ -33,7 +33,7 @@ void SiteBook::add_hold(std::uint32_t site, std::uint32_t obtain, std::uint32_t 
   unjoined_.push_back({site, obtain, release});
 }
 
-void SiteBook::add_variable(NewName bare, CodeAddress place) {
+void SiteBook::add_variable(const NewName& bare, CodeAddress place) {
   if (const std::optional<std::string> name = place.module->variable_at(place.address))
     names_.push_back({bare.kind, bare.number, *name, bare.traits});
 }

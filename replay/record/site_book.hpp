@@ -40,7 +40,7 @@ class SiteBook {
   /// `site` is to be that of a hold's obtain, with the outer frames of its release. The two may be added later.
   void add_hold(std::uint32_t site, std::uint32_t obtain, std::uint32_t release);
   /// A lock or condition that is a global.
-  void add_variable(NewName bare, CodeAddress place);
+  void add_variable(const NewName& bare, CodeAddress place);
   /// What has been named or renamed since the last call.
   std::vector<NewName> take_names();
 

@@ -18,7 +18,7 @@ class ThreadLives {
   explicit ThreadLives(detail::BinaryWriter& writer) noexcept : writer_(writer) {}
 
   /// After an exec a thread tells of its start again.
-  void add_birth(std::uint32_t id, Ticks time, Witness witness, bool may_repeat = false);
+  void add_birth(std::uint32_t id, Ticks time, Witness told_by, bool may_repeat = false);
   [[nodiscard]] std::uint32_t number_of(std::uint32_t id, Ticks time) const;
 
  private:

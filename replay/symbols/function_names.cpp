@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <set>
+#include <initializer_list>
 #include <vector>
 
 #include "symbols/source_map.hpp"
@@ -73,19 +73,22 @@ std::vector<std::string> words_in(std::string_view name) {
   return words;
 }
 
-using Words = std::set<std::string_view>;
+using Words = std::initializer_list<std::string_view>;
 
-const Words kPrimitives{"lock",  "locker",  "mutex",    "mtx",    "rwlock",    "spinlock",  "latch",
-                        "guard", "cond",    "condvar",  "cv",     "condition", "semaphore", "sem",
-                        "futex", "monitor", "critical", "waiter", "parker",    "rwmutex",   "rw"};
-const Words kActs{"lock",    "unlock",  "trylock", "rdlock", "wrlock", "timedlock", "wait",      "timedwait",
-                  "acquire", "release", "enter",   "leave",  "exit",   "signal",    "broadcast", "notify",
-                  "post",    "wake",    "park",    "unpark", "init",   "new"};
-const Words kManners{"impl",  "internal", "slow",    "slowpath", "path", "loop", "contended", "timed", "for",
-                     "until", "shared",   "read",    "write",    "rd",   "wr",   "try",       "all",   "one",
-                     "var",   "variable", "section", "base",     "low",  "and",  "t"};
+bool is_among(Words words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
+
+constexpr Words kPrimitives{"lock",  "locker",  "mutex",    "mtx",    "rwlock",    "spinlock",  "latch",
+                            "guard", "cond",    "condvar",  "cv",     "condition", "semaphore", "sem",
+                            "futex", "monitor", "critical", "waiter", "parker",    "rwmutex",   "rw"};
+constexpr Words kActs{"lock",    "unlock",  "trylock", "rdlock", "wrlock", "timedlock", "wait",      "timedwait",
+                      "acquire", "release", "enter",   "leave",  "exit",   "signal",    "broadcast", "notify",
+                      "post",    "wake",    "park",    "unpark", "init",   "new"};
+constexpr Words kManners{"impl",  "internal", "slow",    "slowpath", "path", "loop", "contended", "timed", "for",
+                         "until", "shared",   "read",    "write",    "rd",   "wr",   "try",       "all",   "one",
+                         "var",   "variable", "section", "base",     "low",  "and",  "t"};
 /// A name such as `update_under_lock` does work of its own.
-const Words kOfWork{"with", "under", "in", "hold", "holding", "holds", "while", "without", "after", "before", "then"};
+constexpr Words kOfWork{"with",  "under",   "in",    "hold",   "holding", "holds",
+                        "while", "without", "after", "before", "then"};
 
 }  // namespace
 
@@ -122,22 +125,22 @@ bool is_named_like_a_wrapper(std::string_view name) {
   const std::string_view scope = colons == std::string_view::npos ? "" : name.substr(0, colons);
   const auto core_of = [](std::string_view part) {
     std::vector<std::string> words = words_in(part.substr(part.rfind(':') + 1));
-    while (!words.empty() && kManners.contains(words.back())) words.pop_back();
+    while (!words.empty() && is_among(kManners, words.back())) words.pop_back();
     return words;
   };
   const std::vector<std::string> of_class = core_of(scope);
-  if (!of_class.empty() && kPrimitives.contains(of_class.back())) return true;
+  if (!of_class.empty() && is_among(kPrimitives, of_class.back())) return true;
   const std::vector<std::string> words = core_of(name);
-  const auto has_any = [&](const Words& some) {
-    return std::ranges::any_of(words, [&](const std::string& word) { return some.contains(word); });
+  const auto has_any = [&](Words some) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return is_among(some, word); });
   };
   if (words.empty() || has_any(kOfWork)) return false;
   const std::string& last = words.back();
-  if (last.ends_with("lock") && kActs.contains(last)) return true;
+  if (last.ends_with("lock") && is_among(kActs, last)) return true;
   // A constructor, where the debug information gives no class.
-  if (kPrimitives.contains(last) && scope.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0)
+  if (is_among(kPrimitives, last) && scope.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0)
     return true;
-  return kActs.contains(last) && has_any(kPrimitives);
+  return is_among(kActs, last) && has_any(kPrimitives);
 }
 
 }  // namespace ringside::symbols

@@ -49,7 +49,8 @@ struct Needs {
     }
     for (std::size_t head = 0; head < free.size(); ++head) {
       for (const std::uint32_t node : needed_by[free[head]]) {
-        if (unmet[node] != 0 && --unmet[node] == 0) free.push_back(node);
+        if (unmet[node] == 1) free.push_back(node);
+        if (unmet[node] != 0) --unmet[node];
       }
     }
     return {unmet.begin(), unmet.end()};

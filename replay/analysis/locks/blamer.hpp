@@ -23,7 +23,7 @@ class Blamer {
  public:
   using Site = std::optional<SiteId>;
   /// A stint's place in the queue, from 1.
-  enum class Ticket : std::uint32_t { none };
+  enum class Ticket : std::uint32_t { none, last = UINT32_MAX };
   /// Waiters at further sites count as having none. A convoy would otherwise blame each of its sites on every other.
   static constexpr std::size_t kMostWaitingSites = 128;
 

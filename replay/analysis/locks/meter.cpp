@@ -156,7 +156,7 @@ void LockMeter::note_stint(User& user, LockState state, Time time) {
       {id_, user.claim.thread, state, time, time, user.claim.site, user.state == LockState::waiting ? hand_offs_ : 0});
 }
 
-void LockMeter::tell(User& user, std::size_t kept) {
+void LockMeter::tell(User& user, std::size_t kept) const {
   for (; user.untold.size() > kept; user.untold.erase(user.untold.begin())) {
     if (user.is_selected && metering_.listener->stint) metering_.listener->stint(user.untold.front());
   }

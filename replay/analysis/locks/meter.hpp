@@ -75,7 +75,7 @@ class LockMeter {
   void follow_readers(std::uint32_t sender);
   void stop_readers_blocking(Time time, std::uint32_t event);
   void note_stint(User& user, LockState state, Time time);
-  void tell(User& user, std::size_t kept);
+  void tell(User& user, std::size_t kept) const;
 
   LockId id_;
   const Metering& metering_;
