@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <initializer_list>
 #include <vector>
 
 #include "symbols/source_map.hpp"
@@ -73,22 +72,22 @@ std::vector<std::string> words_in(std::string_view name) {
   return words;
 }
 
-using Words = std::initializer_list<std::string_view>;
+/// With a space on each side of each.
+using Words = std::string_view;
 
-bool is_among(Words words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
+bool is_among(Words words, const std::string& word) { return words.find(' ' + word + ' ') != Words::npos; }
 
-constexpr Words kPrimitives{"lock",  "locker",  "mutex",    "mtx",    "rwlock",    "spinlock",  "latch",
-                            "guard", "cond",    "condvar",  "cv",     "condition", "semaphore", "sem",
-                            "futex", "monitor", "critical", "waiter", "parker",    "rwmutex",   "rw"};
-constexpr Words kActs{"lock",    "unlock",  "trylock", "rdlock", "wrlock", "timedlock", "wait",      "timedwait",
-                      "acquire", "release", "enter",   "leave",  "exit",   "signal",    "broadcast", "notify",
-                      "post",    "wake",    "park",    "unpark", "init",   "new"};
-constexpr Words kManners{"impl",  "internal", "slow",    "slowpath", "path", "loop", "contended", "timed", "for",
-                         "until", "shared",   "read",    "write",    "rd",   "wr",   "try",       "all",   "one",
-                         "var",   "variable", "section", "base",     "low",  "and",  "t"};
+constexpr Words kPrimitives =
+    " lock locker mutex mtx rwlock spinlock latch guard cond condvar cv condition semaphore sem futex monitor critical "
+    "waiter parker rwmutex rw ";
+constexpr Words kActs =
+    " lock unlock trylock rdlock wrlock timedlock wait timedwait acquire release enter leave exit signal broadcast "
+    "notify post wake park unpark init new ";
+constexpr Words kManners =
+    " impl internal slow slowpath path loop contended timed for until shared read write rd wr try all one var variable "
+    "section base low and t ";
 /// A name such as `update_under_lock` does work of its own.
-constexpr Words kOfWork{"with",  "under",   "in",    "hold",   "holding", "holds",
-                        "while", "without", "after", "before", "then"};
+constexpr Words kOfWork = " with under in hold holding holds while without after before then ";
 
 }  // namespace
 
