@@ -77,6 +77,21 @@ TEST(SchedText, ALostEventsLineDropsTheOpenRunOfItsCpu) {
   }
 }
 
+TEST(SchedText, ReadsPerfsOwnSwitchesWhereAThreadExitsUnseen) {
+  const auto record = [](int thread, int microsecond, const char* what) {
+    return fmt::format("my game {} [002] 0.00000{}: PERF_RECORD_{}\n", thread, microsecond, what);
+  };
+  const std::string whole = record(5, 1, "SWITCH IN") + switch_line(2, 3, 5, 99) + record(5, 3, "SWITCH OUT preempt") +
+                            record(6, 4, "SWITCH IN") + record(5, 6, "SWITCH IN");
+  const log::Log log = imported(whole + record(5, 7, "SWITCH OUT"));
+  const analysis::Analysis replay = analysis::analyse(log);
+  EXPECT_EQ(replay.schedule.run_total(), (TimeAndCount{Duration{3000}, 2}));
+  EXPECT_EQ(replay.findings.size(), 0U);
+  const log::Log lossy = imported(whole + record(5, 7, "LOST lost 2") + record(5, 8, "SWITCH OUT"));
+  EXPECT_EQ(analysis::analyse(lossy).schedule.run_total(), (TimeAndCount{Duration{2000}, 1}));
+  EXPECT_NE(analysis::analyse(lossy).findings.size(), 0U);
+}
+
 TEST(SchedText, ASwitchCutAnywhereInItsFieldsIsAFinding) {
   const std::string whole = switch_line(0, 2, 5, 1234);
   for (std::size_t length = whole.find("sched_switch") + 8; length < whole.find("next_prio"); ++length) {

@@ -44,6 +44,12 @@ TEST_F(ShrinkCommand, OneOverlapInThirtyThousandEventsComesDownToItsTwoObtains) 
   EXPECT_EQ(run(printed_command(outcome.out)).status, 1);
 }
 
+TEST_F(ShrinkCommand, PrintsNoEscapeCodeOfItsOutputsName) {
+  write("run.replay", kOverlap);
+  const Outcome outcome = run("ringside shrink run.replay --fail-on overlap -o 'a\033[31m.replay'");
+  EXPECT_EQ(std::pair(outcome.status, outcome.out.find('\033')), std::pair(0, std::string::npos));
+}
+
 TEST_F(ShrinkCommand, KeepsTheEventsThatAFindingDependsOn) {
   write("a.replay", "ring 2\n0 A claim\n0 A publish x\n0 A publish y\nticks 1 2 3\n" + turns(1, 20));
   EXPECT_EQ(run("ringside shrink a.replay --fail-on any -o b.replay").status, 0);

@@ -185,14 +185,25 @@ struct PerfSwitchReader {
                          id < 0 ? SwitchReason::exited : SwitchReason::sleep};
     if (!leaves) std::swap(change.old_thread, change.new_thread);
     if (!leaves || record.find("preempt") != kAbsent) change.reason = SwitchReason::preempted;
+    // When only some processes are traced, their threads leave unseen as they exit.
+    if (!leaves && occupant != kIdleThread) add(log::Event::of_lost_switches(stamp->time, stamp->cpu, true), line);
     occupant = change.new_thread;
-    log::Event event = log::Event::of_switch(change);
+    add(log::Event::of_switch(change), line);
+    follows_some_processes |= record.find("_CPU_WIDE") == kAbsent;
+  }
+
+  void lose(Stamp stamp, LineNumber line) {
+    if (occupants.erase(stamp.cpu) != 0) add(log::Event::of_lost_switches(stamp.time, stamp.cpu, false), line);
+  }
+
+  void add(log::Event event, LineNumber line) {
     event.line = line;
     log.events.push_back(event);
   }
 
   log::Log log;
   std::map<CpuId, ThreadId> occupants;
+  bool follows_some_processes = false;
 };
 
 class SchedTextReader {
@@ -203,8 +214,10 @@ class SchedTextReader {
     }
     if (trimmed(text).starts_with("# ")) return;
     if (const std::size_t name = text.substr(0, kLongestColumns).find(" PERF_RECORD_LOST "); name != kAbsent) {
-      if (const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line))
+      if (const std::optional<Stamp> stamp = stamp_before_event(text.substr(0, name), line)) {
+        perf_switches_.lose(*stamp, line);
         return read_loss(stamp->cpu, line);
+      }
     }
     // A task may be called anything, this included. No other event starts so, which also finds a line cut inside the
     // name.
@@ -218,15 +231,15 @@ class SchedTextReader {
     }
     if (text.find("==>") != kAbsent && text.find("sched_switch") != kAbsent) refuse_if_pasted(text, line);
     if (text.find("sched_wak") != kAbsent) read_wake_up(text, line);
-    if (const std::size_t name = text.find(" PERF_RECORD_SWITCH"); name < kLongestColumns && !saw_a_switch_)
+    if (const std::size_t name = text.find(" PERF_RECORD_SWITCH"); name < kLongestColumns)
       perf_switches_.read(text.substr(0, name), text.substr(name), line);
   }
 
   [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_ || !perf_switches_.log.events.empty(); }
 
   log::Log finish() && {
-    // They say less than sched_switch does of the same switches.
-    if (!saw_a_switch_) return std::move(perf_switches_.log);
+    // sched_switch says more, but in a trace of some processes it misses each switch in from another.
+    if (!saw_a_switch_ || perf_switches_.follows_some_processes) return std::move(perf_switches_.log);
     while (!waiting_markers_.empty()) place_marker(waiting_markers_.begin()->first, latest_);
     return std::move(log_);
   }
