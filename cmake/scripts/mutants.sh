@@ -86,12 +86,12 @@ run_layer() {
       if grep -q 'properties/.*static assertion failed' "$2"; then outcome=failed; else outcome=unbuilt; fi
       return
     fi
-    limit=$((4 * ${control_seconds[$program]:-300} + 30)) start=$SECONDS
+    limit=$((4 * ${control_seconds[$1/$program]:-300} + 30)) start=$SECONDS
     if ! (cd "$build" && run_program "$limit" "$program" "$1") >"$2" 2>&1 </dev/null; then
       if ((SECONDS - start >= limit)); then outcome=hung; else outcome=failed; fi
       return
     fi
-    : "${control_seconds[$program]:=$((SECONDS - start))}"
+    : "${control_seconds[$1/$program]:=$((SECONDS - start))}"
   done
   outcome=passed
 }

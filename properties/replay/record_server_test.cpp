@@ -16,7 +16,10 @@ TEST_F(Record, BlamesTheCallersOfAWrapperAndRanksItsLocksAsOneFamily) {
 
 TEST_F(Record, AWokenThreadThatCannotRetakeItsMutexIsContending) {
   record("ringside-blame-subject woken");
-  EXPECT_THAT(text(), ContainsRegex("resume [^\n]*\n[0-9]+ [0-9]+ wait queue_mutex"));
+  const log::LogFile file = formats::load(path("run.ringside"));
+  // The subject sleeps for this long under the lock, once it has seen the woken thread blocked on it.
+  constexpr Duration kHeld{30'000'000};
+  EXPECT_GE(raw(check::replay(file).analysis.families.at(0).cost.waits.longest), raw(kHeld));
 }
 
 TEST_F(Record, SeesFutexesWithTheirWakersAndTheLocksOfC11) {
