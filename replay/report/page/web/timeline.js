@@ -22,7 +22,9 @@ export class Timeline {
     this.shown = element('span', { id: 'shown', className: 'note' });
     this.searchBox = element('input', {
       type: 'search', placeholder: 'Thread, lock or scope', ariaLabel: 'Search',
-      onkeydown: (event) => event.key === 'Enter' && this.showLongest((item) => this.matches(item.name), (item) => this.matches(item.row.thread.title)),
+      onkeydown: (event) => {
+        if (event.key === 'Enter') this.showLongest((item) => this.matches(item.name), (item) => this.matches(item.row.thread.title));
+      },
     });
     this.order = element('select', { ariaLabel: 'Order of threads', onchange: () => this.arrange() },
       element('option', { value: 'cost' }, 'Dearest first'), element('option', { value: 'name' }, 'By name'));
