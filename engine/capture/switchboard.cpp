@@ -57,8 +57,10 @@ std::size_t Switchboard::start(CaptureBuffers& buffers, const CaptureOptions& op
 void Switchboard::stop(std::size_t slot) noexcept {
   const std::lock_guard lock(mutex_);
   running_[slot] = nullptr;
-  for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
+  // The switches go last. A thread could otherwise leave out a release and still record its exit, as if it kept the
+  // lock.
   capture_hub.close(slot);
+  for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
 }
 
 void Switchboard::update(Switch& wanted, const Entry& entry) const noexcept {
