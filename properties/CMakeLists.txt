@@ -40,7 +40,7 @@ set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UN
 ringside_program(ringside-profiled-subject SOURCES engine/profiled_subject.cpp LIBRARIES ringside::engine)
 add_dependencies(ringside-profiler-tests ringside ringside-job-system ringside-profiled-subject)
 ringside_suite(ringside-replay-tests
-  SOURCES replay/answers_test.cpp replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
+  SOURCES replay/answers_test.cpp replay/gate_test.cpp replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_formats ringside_report)

@@ -21,7 +21,7 @@ enter_folder() {
   ln -s "$root/build/release/bin/ringside-word-count" server
   printf '#!/bin/sh\nexec build/release/bin/ringside-hunted-plain mutex wrong\n' >tests && chmod +x tests
   cp fixtures/recorded/deadlock.ringside hung.ringside
-  cp fixtures/recorded/pigz.ringside run.ringside
+  for name in run before after; do cp fixtures/recorded/pigz.ringside $name.ringside; done
   cp fixtures/foreign/ftrace.txt trace.txt
   # The verbs that take minutes have CI steps of their own, so here they need only exist.
   cat >dev <<'SCRIPT'

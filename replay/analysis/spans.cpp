@@ -110,6 +110,15 @@ void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
   listen_to_locks(analysis, {visit_stint, wait});
 }
 
+std::vector<Duration> longest_begun_by_scope(const Analysis& analysis) {
+  std::vector<Duration> longest(analysis.log.scopes.size());
+  for_each_nested_span(analysis, [&](const Span& span) {
+    if (span.kind == SpanKind::scope)
+      longest[span.subject] = std::max(longest[span.subject], elapsed(span.from, span.to));
+  });
+  return longest;
+}
+
 std::string subject_name(const log::Log& log, const Span& span) {
   switch (span.kind) {
     case SpanKind::scope: return log.scopes[ScopeId{span.subject}];

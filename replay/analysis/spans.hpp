@@ -53,6 +53,9 @@ void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);
 void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
                    const std::function<void(const ContendedWait&)>& wait = {});
 
+/// By ScopeId: the longest instance, where one that never ended lasts to its thread's next gap or the end of the log.
+std::vector<Duration> longest_begun_by_scope(const Analysis& analysis);
+
 std::string subject_name(const log::Log& log, const Span& span);
 
 }  // namespace ringside::analysis

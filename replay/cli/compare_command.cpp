@@ -1,38 +1,56 @@
 #include "cli/compare_command.hpp"
 
+#include <charconv>
+#include <cmath>
+
 #include "analysis/analysis.hpp"
 #include "cli/input.hpp"
-#include "report/comparison.hpp"
+#include "report/gate.hpp"
 #include "support/progress_line.hpp"
 
 namespace ringside::cli {
 namespace {
 
-ExitStatus judge(const report::RunFigures& before, report::RunFigures& after, report::Gate gate,
-                 const CompareOptions& options) {
-  const Input later{options.after};
-  if (options.scopes.empty() && !options.filter.locks.empty()) after.scopes = before.scopes;
-  bool has_compared = !after.locks.empty();
+/// Names the scopes that the later run lacks. False when that leaves nothing of what the earlier run was about.
+bool can_be_compared(const report::RunFigures& before, const report::RunFigures& after, const Input& later) {
+  bool had_scopes = false;
+  bool shares_a_scope = false;
   for (const auto& [name, was] : before.scopes) {
+    if (was.count == 0) continue;
     const bool is_there = after.scopes.contains(name) && after.scopes.at(name).count != 0;
-    if (!is_there && was.count != 0)
-      later.complain(0, "it has no finished scope " + support::shown(name) + " to compare");
-    has_compared |= is_there && was.count != 0;
+    if (!is_there) later.complain(0, "it has no finished scope " + support::shown(name) + " to compare");
+    had_scopes = true;
+    shares_a_scope |= is_there;
   }
-  if (!has_compared) {
-    later.complain(0, "--fail-over has nothing to compare: no lock, and no scope that both runs finished");
-    return ExitStatus::bad_input;
-  }
+  return had_scopes ? shares_a_scope : !after.locks.empty();
+}
+
+ExitStatus judge(const report::RunFigures& before, const report::RunFigures& after, report::Gate gate,
+                 const Input& later) {
+  const bool is_comparable = can_be_compared(before, after, later);
   const std::vector<std::string> found = report::regressions(before, after, gate);
   for (const std::string& regression : found)
     later.complain(0, fmt::format("failing over {}%: {}", gate.percent, regression));
-  return found.empty() ? ExitStatus::fine : ExitStatus::check_failed;
+  if (!found.empty()) return ExitStatus::check_failed;
+  if (is_comparable) return ExitStatus::fine;
+  later.complain(0, "--fail-over has nothing to compare; to judge the locks alone, add --lock '*'");
+  return ExitStatus::bad_input;
+}
+
+double percent_in(std::string_view text) {
+  const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+  double percent = -1;
+  const char* const end = std::from_chars(number.begin(), number.end(), percent).ptr;
+  if (end != number.end() || !std::isfinite(percent) || percent < 0)
+    throw std::invalid_argument("--fail-over takes a percentage, such as 20, and not " + support::excerpt(text));
+  return percent;
 }
 
 }  // namespace
 
 ExitStatus run_compare(const CompareOptions& options) {
-  const Duration noise = duration_in(options.noise);
+  const report::Gate gate{percent_in(options.fail_over.value_or("0")),
+                          options.noise ? std::optional(duration_in(*options.noise)) : std::nullopt};
   std::vector<report::RunFigures> runs;
   for (const Input& input : {Input{options.before}, Input{options.after}}) {
     const ExitStatus status = input.guard([&] {
@@ -48,12 +66,14 @@ ExitStatus run_compare(const CompareOptions& options) {
     });
     if (status != ExitStatus::fine) return status;
   }
+  report::join_moved_locks(runs[0], runs[1]);
   if (options.json) {
     report::write_json_comparison(runs[0], runs[1], std::cout);
   } else {
     report::write_comparison(runs[0], runs[1], options.top, std::cout);
   }
-  return options.fail_over ? judge(runs[0], runs[1], {*options.fail_over, noise}, options) : ExitStatus::fine;
+  if (options.scopes.empty() && !options.filter.locks.empty()) runs[0].scopes.clear();
+  return options.fail_over ? judge(runs[0], runs[1], gate, Input{options.after}) : ExitStatus::fine;
 }
 
 }  // namespace ringside::cli

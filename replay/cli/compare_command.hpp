@@ -14,8 +14,8 @@ struct CompareOptions {
   std::string after;
   Filter filter;
   std::vector<std::string> scopes;
-  std::optional<double> fail_over;
-  std::string noise = "10us";
+  std::optional<std::string> fail_over;
+  std::optional<std::string> noise;
   bool json = false;
   std::size_t top = 10;
 };

@@ -99,11 +99,9 @@ void add_compare(CLI::App& app, CompareOptions& options, ExitStatus& status) {
   command
       .add_option("--fail-over", options.fail_over,
                   "Exit with 1 when a scope's median or p99, or a lock's lost time, grows by more")
-      ->type_name("PERCENT")
-      ->check(CLI::NonNegativeNumber.description(""));
-  command.add_option("--noise", options.noise, "A smaller change never fails")
-      ->type_name("TIME")
-      ->capture_default_str();
+      ->type_name("PERCENT");
+  command.add_option("--noise", options.noise, "A smaller change never fails; at most 10us by default")
+      ->type_name("TIME");
   command.footer("Example: ringside compare --fail-over 20 before.ringside after.ringside");
   command.callback([&] { status = run_compare(options); });
 }

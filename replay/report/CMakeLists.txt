@@ -1,5 +1,5 @@
 ringside_replay_part(report
-  SOURCES comparison.cpp lock_ranking.cpp scope_story.cpp
+  SOURCES comparison.cpp gate.cpp lock_ranking.cpp scope_story.cpp short_names.cpp
           json/json_report.cpp
           page/page.cpp page/page_tables.cpp page/page_timeline.cpp
           text/lock_summary.cpp text/sched_summary.cpp text/scope_summary.cpp text/summary.cpp text/table.cpp

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/spans.hpp"
 #include "report/ranking.hpp"
 #include "support/json_writer.hpp"
 
@@ -29,11 +30,6 @@ std::string both(Quantity before, Quantity after) {
   return before == Quantity{} && after == Quantity{} ? "" : readable(before) + " -> " + readable(after);
 }
 
-std::string change(Duration before, Duration after) {
-  if (before == after) return "";
-  return before == Duration{} ? "new" : fmt::format("{:+.0f}%", percent(after, before) - 100);
-}
-
 void write_rows(std::string_view heading, Table table, const std::map<std::string, RunFigures::Row>& before,
                 const std::map<std::string, RunFigures::Row>& after, std::size_t top, std::ostream& output) {
   const auto rows = paired(before, after);
@@ -56,45 +52,47 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
 
 }  // namespace
 
+void RunFigures::Row::add_lock(const Row& other) noexcept {
+  time += other.time;
+  count += other.count;
+  contended += other.contended;
+  median = std::max(median, other.median);
+  p99 = std::max(p99, other.p99);
+  longest = std::max(longest, other.longest);
+}
+
 RunFigures::RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns)
     : length(elapsed(analysis.first_time, analysis.last_time)) {
   for (const analysis::LockFamily& family : analysis.families) {
     const analysis::LockCost& cost = family.cost;
-    Row& row = locks[lasting_name(family.name)];
-    row = {row.time + cost.lost,
-           row.count + cost.obtains,
-           row.contended + cost.contended_obtains,
-           std::max(row.median, cost.waits.median),
-           std::max(row.p99, cost.waits.p99),
-           std::max(row.longest, cost.waits.longest)};
+    locks[lasting_name(family.name)].add_lock(
+        {cost.lost, cost.obtains, cost.contended_obtains, cost.waits.median, cost.waits.p99, cost.waits.longest});
   }
+  const std::vector<Duration> longest_begun = analysis::longest_begun_by_scope(analysis);
   for (const ScopeTotals& scope : analysis.scopes.scopes()) {
     const std::string& name = analysis.log.scopes[scope.id];
     const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
     const auto matches = [&](const std::string& pattern) { return analysis::matches(pattern, name); };
     if (scope_patterns.empty() || std::ranges::any_of(scope_patterns, matches))
-      scopes[name] = {scope.total, scope.count, 0, lengths.median, lengths.p99, lengths.longest};
+      scopes[name] = {
+          scope.total, scope.count, 0, lengths.median, lengths.p99, lengths.longest, longest_begun[raw(scope.id)]};
   }
   for (const log::Finding& finding : analysis.findings) ++findings[log::name_of(finding.kind)];
 }
 
-std::vector<std::string> regressions(const RunFigures& before, const RunFigures& after, Gate gate) {
-  std::vector<std::string> found;
-  const auto check = [&](std::string_view figure, const std::string& name, Duration was, Duration is, Duration noise) {
-    if (is - was <= noise || static_cast<double>(is) <= static_cast<double>(was) * (1 + gate.percent / 100)) return;
-    found.push_back(fmt::format("the {} {} went from {} to {} ({})", figure, support::shown(name), readable(was),
-                                readable(is), change(was, is)));
+void join_moved_locks(RunFigures& before, RunFigures& after) {
+  const auto joined = [](const RunFigures& run, const RunFigures& other) {
+    std::map<std::string, RunFigures::Row> locks;
+    for (const auto& [name, row] : run.locks)
+      locks[other.locks.contains(name) ? name : name.substr(0, name.rfind("+0x"))].add_lock(row);
+    return locks;
   };
-  for (const auto& [name, rows] : paired(before.scopes, after.scopes)) {
-    if (rows.first.count == 0) continue;
-    check("median of", name, rows.first.median, rows.second.median, gate.noise);
-    check("p99 of", name, rows.first.p99, rows.second.p99, gate.noise);
-  }
-  // A total, and one preemption of a holder adds milliseconds to it.
-  const Duration lock_noise = std::max(gate.noise, Duration{raw(before.length) / 100});
-  for (const auto& [name, rows] : paired(before.locks, after.locks))
-    check("time lost to", name, rows.first.time, rows.second.time, lock_noise);
-  return found;
+  std::tie(before.locks, after.locks) = std::pair(joined(before, after), joined(after, before));
+}
+
+std::string change(Duration before, Duration after) {
+  if (before == after) return "";
+  return before == Duration{} ? "new" : fmt::format("{:+.0f}%", percent(after, before) - 100);
 }
 
 void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output) {

@@ -17,6 +17,8 @@ struct RunFigures {
   RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns);
 
   struct Row {
+    void add_lock(const Row& other) noexcept;
+
     Duration time{};  ///< Lost to a lock, or spent in a scope.
     std::uint64_t count = 0;
     std::uint64_t contended = 0;
@@ -24,6 +26,7 @@ struct RunFigures {
     Duration median{};
     Duration p99{};
     Duration longest{};
+    Duration longest_begun{};  ///< Of a scope, with the instances that never ended.
   };
 
   Duration length{};
@@ -33,14 +36,11 @@ struct RunFigures {
   std::map<std::string_view, std::uint64_t> findings;
 };
 
-/// How much worse the later run may be.
-struct Gate {
-  double percent = 0;
-  Duration noise{};  ///< A smaller change is never a failure.
-};
+/// Sums the locks that only one run has under their names without `+0x1a`, which a rebuild changes.
+void join_moved_locks(RunFigures& before, RunFigures& after);
 
-/// A sentence for each scope whose median or p99, and each lock whose lost time, grew by more than the gate allows.
-std::vector<std::string> regressions(const RunFigures& before, const RunFigures& after, Gate gate);
+/// Such as "+20%".
+std::string change(Duration before, Duration after);
 
 void write_comparison(const RunFigures& before, const RunFigures& after, std::size_t top, std::ostream& output);
 void write_json_comparison(const RunFigures& before, const RunFigures& after, std::ostream& output);
