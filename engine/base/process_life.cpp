@@ -2,6 +2,7 @@
 
 #if !defined(_WIN32)
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
@@ -9,8 +10,6 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
-#include <string>
 #include <thread>
 
 #include <ringside/detail/signals_blocked.hpp>
@@ -35,13 +34,12 @@ constinit std::atomic<std::uint64_t> threads_ended{0};
 constinit std::atomic<bool> has_main_left{false};
 constinit std::atomic<bool> is_watched{false};
 
-std::uint64_t threads_of_process() {
-  std::ifstream status("/proc/self/status");
-  constexpr std::string_view kKey = "Threads:";
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(kKey)) return std::stoull(line.substr(kKey.size()));
-  }
-  return 0;
+constinit sigset_t blocked_by_main{};
+
+// The folder has a link for each thread and two more. Counting them needs no descriptor, which may have run out.
+std::uint64_t threads_of_process() noexcept {
+  struct stat folder{};
+  return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
 }
 
 void* exit_after_last_thread(void* /*unused*/) {
@@ -50,8 +48,11 @@ void* exit_after_last_thread(void* /*unused*/) {
     // In this order, so that only a thread which lived through the count is taken for the engine's.
     const std::uint64_t started = threads_started;
     const std::uint64_t threads = threads_of_process();
-    if (threads + threads_ended == started + kMainAndThis && threads >= kMainAndThis) std::exit(0);
+    if (threads + threads_ended == started + kMainAndThis && threads >= kMainAndThis) break;
   }
+  // What runs at exit is the program's own, and a signal must be able to end it.
+  pthread_sigmask(SIG_SETMASK, &blocked_by_main, nullptr);
+  std::exit(0);
 }
 
 void watch_if_needed() noexcept {
@@ -69,6 +70,7 @@ struct MainThreadKey {
 
 MainThreadKey::MainThreadKey() noexcept {
   pthread_key_create(&key, [](void* /*unused*/) {
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked_by_main);
     has_main_left = true;
     watch_if_needed();
   });
@@ -83,6 +85,7 @@ MainThreadKey::MainThreadKey() noexcept {
 }  // namespace
 
 EngineThread::EngineThread() noexcept {
+  pthread_setname_np(pthread_self(), "ringside");
   ++threads_started;
   watch_if_needed();
 }

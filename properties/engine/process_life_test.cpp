@@ -18,6 +18,11 @@ TEST_F(ProfiledProcess, EndsWithItsLastThreadAndNoSooner) {
   EXPECT_THAT(outcome.out, testing::ContainsRegex("^the last thread ran\n(.*\n)* +last +1 "));
 }
 
+TEST_F(ProfiledProcess, EndsWithNoDescriptorToSpareAndTakesSignalsMeanwhile) {
+  EXPECT_EQ(run("timeout -s KILL 20 ringside-profiled-subject signal; echo $?").out,
+            std::to_string(128 + SIGTERM) + '\n');
+}
+
 TEST_F(ProfiledProcess, NamesMaxThreadsWhenThatIsWhyEventsAreDropped) {
   EXPECT_THAT(run("ringside-profiled-subject crowd && ringside replay crowd.ringside").out,
               testing::HasSubstr("max_threads (0)"));

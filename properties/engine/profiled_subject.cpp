@@ -1,8 +1,10 @@
 // Programs that link the engine, and fork, end or are recorded in ways that a test inside one process cannot show.
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -52,6 +54,37 @@ void leave_main_first() {
   pthread_exit(nullptr);
 }
 
+void take_a_signal_while_exiting() {
+  static const ringside::SpinService service;
+  const rlimit no_descriptors{};
+  setrlimit(RLIMIT_NOFILE, &no_descriptors);
+  std::atexit([] { std::raise(SIGTERM); });
+  pthread_exit(nullptr);
+}
+
+void name_things_and_work_later() {
+  RINGSIDE_THREAD_NAME("named early");
+  ringside::Lockable<std::mutex> jobs("made early");
+  sleep(1);
+  for (int turn = 0; turn < 50; ++turn) {
+    const std::lock_guard lock(jobs);
+    usleep(5000);
+  }
+}
+
+void fork_in_a_scope() {
+  RINGSIDE_SCOPE("outer");
+  if (fork() != 0) wait(nullptr);
+  RINGSIDE_SCOPE("inner");
+}
+
+void use_one_name_twice() {
+  {
+    RINGSIDE_SCOPE("update");
+  }
+  RINGSIDE_SCOPE("update");
+}
+
 void draw_frames() {
   const ringside::Source script("script");
   ringside::Lockable<std::shared_mutex> meshes("the meshes");
@@ -85,6 +118,10 @@ int main(int count, char** words) {
   return run_mode(count, words,
                   {{"fork", fork_beside_captures},
                    {"leave", leave_main_first},
+                   {"signal", take_a_signal_while_exiting},
+                   {"early", name_things_and_work_later},
+                   {"forked", fork_in_a_scope},
+                   {"twice", use_one_name_twice},
                    {"frames", draw_frames},
                    {"captured", draw_into_own_capture},
                    {"crowd", outnumber_the_lanes}});

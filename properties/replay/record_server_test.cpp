@@ -143,5 +143,21 @@ TEST_F(Record, AProfiledProgramsScopesAreInTheSameFileAsItsLocks) {
   EXPECT_THAT(run("ringside replay own.ringside").out, ContainsRegex("frame +3 .*profiled_subject.cpp:"));
 }
 
+TEST_F(Record, KeepsTheNamesThatWereGivenBeforeItStarted) {
+  prepare("ringside record -o run.ringside --from 600ms -- ringside-profiled-subject early");
+  EXPECT_THAT(text(), AllOf(HasSubstr("named early"), HasSubstr("obtain \"made early\"")));
+}
+
+TEST_F(Record, AForkedChildLeavesItsParentsScopesWithNoFinding) {
+  record("ringside-profiled-subject forked");
+  EXPECT_THAT(summary(),
+              AllOf(ContainsRegex("\n  outer +1 "), ContainsRegex("\n  inner +2 "), Not(HasSubstr("unmatched_end"))));
+}
+
+TEST_F(Record, AScopeListsEachPlaceThatUsesItsName) {
+  record("ringside-profiled-subject twice");
+  EXPECT_THAT(summary(), ContainsRegex("update +2 .*profiled_subject.cpp:[0-9]+, profiled_subject.cpp:"));
+}
+
 }  // namespace
 }  // namespace ringside

@@ -9,6 +9,19 @@ namespace ringside::log {
 using detail::LockTraits;
 using detail::NameKind;
 
+namespace {
+
+/// Trace points of one name are one scope, which lists the first few of their places.
+void add_source(std::string& sources, std::string_view source) {
+  constexpr std::size_t kMostBytes = 80;
+  constexpr std::string_view kMore = " and more";
+  if (sources.ends_with(kMore) || (sources + ',').find(fmt::format("{},", source)) != std::string::npos) return;
+  sources +=
+      sources.size() > kMostBytes ? std::string(kMore) : fmt::format("{}{}", sources.empty() ? "" : ", ", source);
+}
+
+}  // namespace
+
 BinaryNames::BinaryNames(const BinaryChunks& chunks, Log& log) : chunks_(chunks), log_(log) {
   if (!chunks.is_ordered && !chunks.streams.empty()) return;
   // A converted log keeps its order of names, and those that no event uses.
@@ -57,7 +70,7 @@ std::uint32_t BinaryNames::enter(NameKind kind, std::uint32_t number) {
     case NameKind::scope: {
       const ScopeId scope = log_.scopes.intern(text);
       if (const std::optional<StoredNames::Name> source = chunks_.names.find(NameKind::source, number))
-        log_.scope_sources.try_emplace(scope, source->text);
+        add_source(log_.scope_sources[scope], source->text);
       return raw(scope);
     }
     case NameKind::fiber: return raw(log_.fibers.intern(text));

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 #include "record/region.hpp"
 
@@ -45,6 +46,9 @@ struct CodeState {
   std::array<std::array<std::atomic<std::uint64_t>, 8>, 1 << 13> recent;
   std::array<std::uint64_t, 1 << 22> stacks;
   std::atomic<std::uint64_t> stack_words;
+  /// Of locks that were made while nothing was recorded. See Object::keep_name().
+  std::array<std::string_view, 1 << 16> kept_names;
+  std::atomic<std::uint32_t> kept_name_count;
 };
 
 /// Null until attach() has succeeded.

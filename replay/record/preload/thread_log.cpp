@@ -46,11 +46,12 @@ void ThreadLog::introduce(ProcessState& state) noexcept {
   epoch_ = state.epoch.load();
   thread_ = static_cast<std::uint32_t>(gettid());
   const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
+  open_scopes = 0;
   is_in_forked_child_ = own_process != first_process;
   write_at(now(), EventKind::start, 0, 0, thread_ == first_process ? record::RecordFlags::kAfterExec : 0);
   std::array<char, 17> name{};
   RINGSIDE_REAL(prctl)(PR_GET_NAME, name.data());
-  write_text(name.data());
+  write_text(name_.empty() ? name.data() : name_);
   define(Definition::label, thread_, 1);
   define(Definition::process, own_process);
   if (std::exchange(has_missed_events_, false)) write(EventKind::gap);

@@ -76,6 +76,11 @@ class ThreadLog {
   /// For a jump out of a signal handler, which may leave a turn that will never end.
   static void abandon_turn() noexcept;
 
+  /// For when the calling thread is recorded only later. The text must last.
+  static void keep_name(std::string_view name) noexcept { current.name_ = name; }
+
+  /// Those that began in this process.
+  std::uint64_t open_scopes = 0;
   /// The lock whose hold has a whole stack already.
   std::uint32_t lock_with_stack = 0;
   /// What it may still spend on unwinding for locks that are free. See call_site.cpp.
@@ -129,6 +134,7 @@ class ThreadLog {
   std::uint64_t look_at_ = 0;  ///< The position at which to look how far the recorder has come.
   detail::Lane own_lane_;
   record::LaneControl* control_ = nullptr;
+  std::string_view name_;
   Ticks latest_{};
   std::uint32_t thread_ = 0;
   std::uint32_t epoch_ = 0;

@@ -29,14 +29,30 @@ std::uint32_t number_of(NameKind kind, std::string_view name, std::string_view s
   return number;
 }
 
+void end_scope(ThreadLog& log) noexcept {
+  // A forked child also leaves the scopes that its parent began.
+  if (log.open_scopes != 0 || !log.is_in_forked_child()) log.write(EventKind::end);
+  log.open_scopes -= log.open_scopes != 0 ? 1 : 0;
+}
+
+void name_lock(const Object& lock, Caller caller, std::string_view name) noexcept {
+  if (const ThreadLog::Turn log; log) {
+    lock.add(*log, caller, name);
+  } else if (attach() != nullptr) {
+    lock.keep_name(name);
+  }
+}
+
 }  // namespace
 
 RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const char* name, std::size_t name_size,
                                                const char* source, std::size_t source_size) noexcept {
   const EventKind kind{kind_number};
+  if (kind == EventKind::label) ThreadLog::keep_name({name, name_size});
   const ThreadLog::Turn log;
   if (!log) return;
-  if (kind == EventKind::end) return static_cast<void>(log->write(kind));
+  if (kind == EventKind::begin) ++log->open_scopes;
+  if (kind == EventKind::end) return end_scope(*log);
   if (kind == EventKind::label) {
     log->write_text({name, name_size});
     return log->define(Definition::label, log->thread());
@@ -50,10 +66,8 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
 // The size tells which lock of the C library a standard lock is, if it is just one.
 RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name,
                                              std::size_t name_size) noexcept {
-  const ThreadLog::Turn log;
-  if (!log) return;
   if (size == sizeof(pthread_mutex_t))
-    Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
+    name_lock(Object(static_cast<pthread_mutex_t*>(lock)), RINGSIDE_CALLER, {name, name_size});
   if (size == sizeof(pthread_rwlock_t))
-    Object(static_cast<pthread_rwlock_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
+    name_lock(Object(static_cast<pthread_rwlock_t*>(lock)), RINGSIDE_CALLER, {name, name_size});
 }
