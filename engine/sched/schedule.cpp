@@ -5,8 +5,13 @@
 
 namespace ringside {
 
-ThreadSchedule::ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable)
-    : id_(id), runs_(std::move(runs)), follows_wait_(std::move(follows_wait)), runnable_(runnable) {
+ThreadSchedule::ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable,
+                               std::optional<Wait> first_wait)
+    : id_(id),
+      runs_(std::move(runs)),
+      follows_wait_(std::move(follows_wait)),
+      first_wait_(first_wait),
+      runnable_(runnable) {
   OffCpu lasting;
   for (std::size_t index = 0; index < runs_.size(); ++index) {
     if (index % kStride == 0) subtotals_.push_back({run_total_.time, lasting});
@@ -19,6 +24,7 @@ ThreadSchedule::ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bo
 }
 
 std::optional<Wait> ThreadSchedule::wait_before(std::size_t index) const {
+  if (index == 0) return first_wait_;
   if (!follows_wait_[index]) return std::nullopt;
   const Run before = runs_[index - 1];
   return Wait{before.to.value_or(before.from), runs_[index].from, before.reason};

@@ -38,6 +38,8 @@ void ScheduleBuilder::enter(const ContextSwitch& change, EventIndex event, Cpu& 
   ThreadRecord& record = record_of(change.new_thread);
   if (const auto wake_up = wake_ups_.extract(change.new_thread))
     record.runnable += elapsed(wake_up.mapped(), change.time);
+  if (const auto wait = open_waits_.extract(change.new_thread))
+    record.first_wait = {wait.mapped().from, change.time, wait.mapped().reason};
   std::vector<Stint>& stints = record.stints;
   if (stints.size() >= record.settle_at) settle_those_over(record);
   cpu.occupant_stint = record.settled + stints.size();
@@ -63,7 +65,9 @@ Schedule ScheduleBuilder::finish() && {
       if (follows_wait[index] && lost_between(record, record.runs[index - 1], record.runs[index]))
         follows_wait[index] = false;
     }
-    schedule_.threads_.emplace_back(record.id, std::move(record.runs), std::move(follows_wait), record.runnable);
+    if (record.first_wait && !leads_to_first_run(record, *record.first_wait)) record.first_wait.reset();
+    schedule_.threads_.emplace_back(record.id, std::move(record.runs), std::move(follows_wait), record.runnable,
+                                    record.first_wait);
   }
   std::ranges::stable_sort(schedule_.losses_, {}, &LostSwitch::event);
   return std::move(schedule_);
@@ -110,6 +114,12 @@ bool ScheduleBuilder::lost_between(const ThreadRecord& record, const Run& before
     return gap != gaps.end() && gap->from < to;
   };
   return meets(gaps_) || meets(cpus_.at(before.cpu).broken_links) || meets(cpus_.at(after.cpu).broken_links);
+}
+
+bool ScheduleBuilder::leads_to_first_run(const ThreadRecord& record, const Wait& wait) const {
+  if (record.runs.size() == 0) return false;
+  const Run first = record.runs[0];
+  return first.from == wait.to && !lost_between(record, {wait.from, wait.from, first.cpu}, first);
 }
 
 // A stint is over when it has ended or been lost, and a later one has begun.

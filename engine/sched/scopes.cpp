@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 
 namespace ringside {
 
@@ -31,11 +32,13 @@ std::optional<EndedScope> ScopeTracker::end(Time time, ThreadId thread, const Sc
   if (host != nullptr) host->add_off_cpu(ended.from, time, totals.off_cpu);
   if (ended.call != ScopeCall::kNone) {
     ScopeCall& call = calls_[ended.call];
-    call = {
-        call.id, call.parent, call.count + 1, call.total + length, call.self + self, std::max(call.longest, length)};
+    if (++call.count == 1 || length > call.longest)
+      std::tie(call.longest, call.longest_on, call.longest_from) = std::tuple(length, thread, ended.from);
+    call.total += length;
+    call.self += self;
   }
+  const std::span<const ScopeInstance::Child> children = greatest_children(stack, ended);
   if (totals.longest.size() < kLongestKept || length > totals.longest.back().length) {
-    const std::span<const ScopeInstance::Child> children = std::span(stack.children).subspan(ended.first_child);
     ScopeInstance instance{
         thread, ended.from, length, self, lost - ended.lost_before, {children.begin(), children.end()}};
     if (host != nullptr) host->add_off_cpu(ended.from, time, instance.off_cpu);
@@ -66,7 +69,20 @@ void ScopeTracker::add_child(Stack& stack, ScopeId scope, Duration length) {
     child->total += {length, 1};
   } else if (known.size() < kMostChildren) {
     stack.children.push_back({scope, {length, 1}});
+  } else {
+    stack.further_children[{stack.open.size() - 1, scope}] += {length, 1};
   }
+}
+
+std::span<const ScopeInstance::Child> ScopeTracker::greatest_children(Stack& stack, const OpenScope& ended) {
+  for (auto child = stack.further_children.lower_bound({stack.open.size(), ScopeId{}});
+       child != stack.further_children.end(); child = stack.further_children.erase(child))
+    stack.children.push_back({child->first.second, child->second});
+  const std::span<ScopeInstance::Child> children = std::span(stack.children).subspan(ended.first_child);
+  if (children.size() <= kMostChildren) return children;
+  std::ranges::stable_sort(children, std::greater{},
+                           [](const ScopeInstance::Child& child) { return child.total.time; });
+  return children.first(kMostChildren);
 }
 
 }  // namespace ringside

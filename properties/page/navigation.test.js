@@ -63,12 +63,20 @@ test('a row of any table leads to its moment, with its stacks or its instances',
   assert.match(await chosen(page), /frame, for 10 ns/);
 });
 
+test('a call leads to its own instance, and a search keeps its callers', async () => {
+  const page = await reportOn(logOf(['0 A begin ai', '0 A begin ray', '10 A end', '30 A end', '30 A begin physics', '31 A begin ray', '41 A end', '50 A end', '50 A begin draw', '51 A end']));
+  await tableOf(page, 'Call tree').getByRole('cell', { name: 'ray', exact: true }).last().click();
+  assert.match(await chosen(page), /from 31 ns: ray/);
+  await page.getByRole('searchbox').fill('ray');
+  assert.deepEqual(await tableOf(page, 'Call tree').locator('tr:not([hidden]) td:first-child').allTextContents(), ['ai', 'ray', 'physics', 'ray']);
+});
+
 test('among 160 threads the dearest come first, and a search finds a thread, a lock or a scope', async () => {
   const page = await reportOn(crowd());
   await page.locator('#timeline').focus();
   await page.keyboard.press('ArrowDown');
   assert.match(await chosen(page), /^(main|worker159), /);
-  for (const [query, shown, expected] of [['Worker77', 1, /worker77, /], ['job78', 1, /job78, for/], ['lock79', 2, /lock79/]]) {
+  for (const [query, shown, expected] of [['Worker77', 1, /worker77, /], ['worker1', 71, /worker1, /], ['job7', 11, /job7, for/], ['lock79', 2, /lock79/]]) {
     await page.keyboard.press('/');
     await page.keyboard.type(query);
     assert.equal(await textOf(page, '#shown'), `${shown} of 161 threads`);

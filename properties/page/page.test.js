@@ -16,6 +16,19 @@ test('a wait names the thread that held the lock for most of it', async () => {
   assert.match(await textOf(page, '#chosen'), /held by B at long for 90% of the wait; the lock changed hands once/);
 });
 
+test('the time for which a lock was free is no holder’s', async () => {
+  const page = await reportOn(logOf(['0 A obtain m at=long', '0 W wait m', '20 A release m', '20 B obtain m at=brief', '25 B release m', '100 W obtain m']));
+  await press(page, 'Longest wait');
+  assert.match(await textOf(page, '#chosen'), /held by A at long for 20% of the wait; .*; for 75% it was free/);
+});
+
+test('a template keeps its member, and a scope that never ended is named', async () => {
+  const name = `void World<T>::update(const ${'Long'.repeat(9)}&) [with T = ${'Type'.repeat(9)}]`;
+  const page = await reportOn(logOf([`0 A begin "${name}"`, '10 A end', '10 A begin stuck', '900 B obtain m']));
+  assert.match(await tableOf(page, 'Scopes').textContent(), /void World<T>::update\(…\) \[…\]/);
+  assert.match(await textOf(page, '#costs'), /stuck had not ended after 890 ns/);
+});
+
 test('a headline gives the sites of what it names', async () => {
   const contend = (time, lock, length) => [`${time} A obtain ${lock} at=hold${length}`, `${time} B wait ${lock} at=want${length}`,
     `${time + length} A release ${lock}`, `${time + length} B cancel ${lock}`];

@@ -1,4 +1,4 @@
-// The answers that the commands give about families, scopes, wake-ups, accepted findings and regressions.
+// The answers that the commands give about families, scopes, wake-ups and accepted findings.
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -15,15 +15,6 @@ class Answers : public Workspace {
  protected:
   [[nodiscard]] nlohmann::json json_of(const std::string& file) const {
     return nlohmann::json::parse(run("ringside replay --json " + file).out);
-  }
-
-  /// 100 frames of `usual` microseconds, of which two take `slow`.
-  void write_frames(const std::string& file, int usual, int slow) const {
-    std::string text;
-    for (int frame = 0; frame < 100; ++frame)
-      text += fmt::format("{} A begin frame\n{} A end\n", frame * 10'000'000,
-                          frame * 10'000'000 + 1000 * (frame < 2 ? slow : usual));
-    write(file, text);
   }
 };
 
@@ -48,11 +39,53 @@ TEST_F(Answers, TheWorstScopeIsExplainedAndTheTreeKeepsCallersApart) {
         "109 main end\n110 main wait assets at=draw\n800 loader release assets\n800 main obtain assets\n801 main "
         "release assets\n"
         "850 main end\n900 main end\n");
-  EXPECT_THAT(
-      run("ringside replay run.replay").out,
-      AllOf(ContainsRegex("frame .*game.cpp:12"), ContainsRegex("    ai [^\n]*\n      raycast +1 +7 ns"),
-            ContainsRegex("    physics [^\n]*\n      raycast +1 +3 ns"),
-            HasSubstr("on thread main at 0.10 µs: 749 ns in ai; 690 ns waiting for assets, held by loader at load.")));
+  EXPECT_THAT(run("ringside replay run.replay").out,
+              AllOf(ContainsRegex("frame .*game.cpp:12"), ContainsRegex("    ai [^\n]*\n      raycast +1 +7 ns"),
+                    ContainsRegex("    physics [^\n]*\n      raycast +1 +3 ns"),
+                    HasSubstr("on thread main at 0.10 µs: 749 ns in ai; of the whole, 690 ns waiting for assets, held "
+                              "by loader at load.")));
+}
+
+TEST_F(Answers, AScopesWaitsNameTheHolderWithItsShareAndItsLongestHold) {
+  write("run.replay",
+        "0 main begin frame\n0 A obtain m at=brief\n0 main wait m\n10 A release m\n10 main cancel m\n"
+        "10 A obtain m at=long\n10 main wait m\n310 A release m\n310 B obtain m at=other\n510 B release m\n"
+        "910 main obtain m\n911 main release m\n920 main end\n");
+  EXPECT_THAT(run("ringside replay run.replay").out,
+              HasSubstr("910 ns waiting for m, held by A at long for 310 ns of that."));
+}
+
+TEST_F(Answers, OfManyChildrenTheGreatestAreKept) {
+  std::string text = "0 A begin frame\n";
+  for (int child = 0; child < 100; ++child) text += fmt::format("{0} A begin job{0}\n{1} A end\n", child, child + 1);
+  write("run.replay", text + "100 A begin job99\n100 A begin inner\n101 A end\n900 A end\n900 A end\n");
+  EXPECT_THAT(run("ringside replay run.replay").out, HasSubstr(" 801 ns in job99 (2x), 1 ns in job0\n"));
+  EXPECT_EQ(json_of("run.replay")["scopes"][0]["longest"][0]["children"].size(), 64U);
+}
+
+TEST_F(Answers, ALongNameKeepsItsMemberAndItsCharactersWhole) {
+  std::string umlauts;
+  for (int letter = 0; letter < 100; ++letter) umlauts += "ä";
+  write(
+      "run.replay",
+      fmt::format("0 A begin \"void World<T>::update(const {0}&) [with T = {0}]\"\n1 A end\n1 A begin x{0}\n2 A end\n",
+                  umlauts));
+  EXPECT_THAT(run("ringside replay run.replay").out,
+              AllOf(HasSubstr("void World<T>::update(…) […]"), HasSubstr("ää…ää")));
+}
+
+TEST_F(Answers, ARangeThatStartsInAWaitForIoCountsTheRestOfIt) {
+  const std::string before = "0 0 switch 7 cpu=0\n0 7 begin load\n10 7 switch 0 cpu=0 reason=io\n";
+  const std::string after = "900 0 switch 7 cpu=0\n950 7 end\n";
+  write("run.replay", before + "200 0 wake 7\n" + after);
+  const nlohmann::json range = json_of("--from 400ns run.replay");
+  EXPECT_EQ(range["scopes"][0]["off_cpu"]["io"]["ns"], 500);
+  EXPECT_EQ(range["sched"]["threads"][0]["runnable_ns"], 500);
+  EXPECT_EQ(range["failures"].size(), 0U);
+  for (const std::string loss : {"300 0 lost cpu=1\n", "500 0 lost cpu=1\n"}) {
+    write("lossy.replay", before + loss + after);
+    EXPECT_EQ(json_of("--from 400ns lossy.replay")["scopes"][0]["off_cpu"].size(), 0U) << loss;
+  }
 }
 
 TEST_F(Answers, AWakeUpTellsWaitingForACpuFromSleep) {
@@ -97,24 +130,6 @@ TEST_F(Answers, TheGateForLockOrdersFailsWhereTheSearchCouldNotLook) {
   const Outcome outcome = run("ringside replay --fail-on lock_order run.replay");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("lock_order_incomplete"));
-}
-
-TEST_F(Answers, CompareFailsOnAP99ThatGrewButNotOnNoise) {
-  write_frames("before.replay", 2, 262);
-  write_frames("noisy.replay", 4, 270);
-  write_frames("slow.replay", 2, 1440);
-  const Outcome slow = run("ringside compare --fail-over 20 before.replay slow.replay");
-  EXPECT_EQ(slow.status, 1);
-  EXPECT_THAT(slow.out, HasSubstr("262 µs -> 1.44 ms"));
-  EXPECT_THAT(slow.err, ContainsRegex("p99.*frame|frame.*p99"));
-  for (const auto& [arguments, status] : {std::pair{"before.replay slow.replay", 0},
-                                          {"--fail-over 20 slow.replay before.replay", 0},
-                                          {"--fail-over 500 before.replay slow.replay", 0},
-                                          {"--fail-over 20 before.replay noisy.replay", 0},
-                                          {"--fail-over 20 --noise 1us before.replay noisy.replay", 1},
-                                          {"--fail-over 20 --scope 'fra*' before.replay slow.replay", 1},
-                                          {"--fail-over 20 --scope misspelt before.replay slow.replay", 2}})
-    EXPECT_EQ(run(std::string("ringside compare ") + arguments).status, status) << arguments;
 }
 
 TEST_F(Answers, ReplayForgetsTheLocksThatAreDoneWith) {

@@ -59,11 +59,11 @@ void add_wait(std::vector<InstanceWait>& waits, LockId lock, const MainHolder& h
   constexpr std::size_t kMostWaits = 100;
   const auto same = std::ranges::find_if(
       waits, [&](const InstanceWait& wait) { return wait.lock == lock && wait.holder == holder.thread; });
-  if (same != waits.end()) {
-    same->time += time;
-    return;
-  }
-  waits.push_back({lock, holder.thread, holder.site, time});
+  InstanceWait& wait = same != waits.end() ? *same : waits.emplace_back(InstanceWait{lock, holder.thread, holder.site});
+  const Duration held = std::min(holder.time, time);
+  wait.time += time;
+  wait.held += held;
+  if (held > wait.longest_held) std::tie(wait.holder_site, wait.longest_held) = std::pair(holder.site, held);
   if (waits.size() > kMostWaits) waits.erase(std::ranges::min_element(waits, {}, &InstanceWait::time));
 }
 

@@ -32,6 +32,12 @@ struct Window {
   bool ends_early = false;  ///< The log goes on after `to`.
 };
 
+/// Why a thread is off its CPU.
+struct Absence {
+  SwitchReason reason{};
+  bool is_woken = false;
+};
+
 struct Log {
   Log() { threads.intern("0"); }  // Makes it kIdleThread.
 
@@ -96,6 +102,7 @@ struct Log {
   EventStore events;  ///< In file order.
   bool has_lines = true;
   std::optional<Window> window;
+  std::map<ThreadId, Absence> off_cpu_at_start;  ///< Of the window.
 
   std::vector<Finding> read_findings;
   std::vector<std::string> notes;

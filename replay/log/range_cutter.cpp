@@ -8,8 +8,7 @@ void RangeCutter::add(const Event& event) {
   if (!first_time_) first_time_ = event.time;
   length_ = elapsed(*first_time_, event.time);
   if (length_ < range_.from) {
-    if (event.kind() == EventKind::lost_switches) entries_.erase(event.cpu());
-    if (event.kind() == EventKind::context_switch) entries_.insert_or_assign(event.cpu(), event);
+    follow_scheduler(event);
     gaps_.admit(event, [](const Event& /*closing*/) {});
     return;
   }
@@ -22,11 +21,27 @@ void RangeCutter::finish(Log& log) && {
   const Duration end = std::min(length_, range_.to);
   if (range_.from > end) throw EmptyRange(length_);
   log.window = {time_at(range_.from), time_at(end), range_.from, end < length_};
+  log.off_cpu_at_start = std::move(off_cpu_);
   log.events = std::move(kept_);
 }
 
 Time RangeCutter::time_at(Duration offset) const noexcept {
   return static_cast<Time>(static_cast<std::uint64_t>(first_time_.value_or(Time{})) + raw(offset));
+}
+
+void RangeCutter::follow_scheduler(const Event& event) {
+  if (event.kind() == EventKind::lost_switches) {
+    entries_.erase(event.cpu());
+    off_cpu_.clear();
+  } else if (event.kind() == EventKind::context_switch) {
+    const ContextSwitch change = event.context_switch();
+    entries_.insert_or_assign(change.cpu, event);
+    if (change.old_thread != kIdleThread && change.reason != SwitchReason::exited)
+      off_cpu_[change.old_thread] = {change.reason};
+    off_cpu_.erase(change.new_thread);
+  } else if (event.kind() == EventKind::wake && off_cpu_.contains(event.other_thread())) {
+    off_cpu_[event.other_thread()].is_woken = true;
+  }
 }
 
 void RangeCutter::open() {

@@ -39,6 +39,7 @@ class RangeCutter {
 
  private:
   [[nodiscard]] Time time_at(Duration offset) const noexcept;
+  void follow_scheduler(const Event& event);
   void open();
 
   Range range_;
@@ -46,6 +47,7 @@ class RangeCutter {
   Duration length_{};
   GapCloser gaps_;
   std::map<CpuId, Event> entries_;  ///< Each CPU's last switch before the range.
+  std::map<ThreadId, Absence> off_cpu_;
   bool is_open_ = false;
   EventStore kept_;
 };

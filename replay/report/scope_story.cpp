@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "report/ranking.hpp"
+#include "report/short_names.hpp"
 
 namespace ringside::report {
 namespace {
@@ -19,13 +20,53 @@ void add_children(const log::Log& log, const ScopeInstance& instance, std::vecto
   for (const std::size_t place :
        ranked(children.size(), kMostCauses, [&](std::size_t child) { return children[child].total.time; })) {
     const auto& [id, total] = children[place];
-    causes.push_back(fmt::format("{} in {}{}", readable(total.time), support::shown(log.scopes[id]),
+    causes.push_back(fmt::format("{} in {}{}", readable(total.time), scope_title(log, id),
                                  total.count == 1 ? "" : fmt::format(" ({}x)", readable(total.count))));
   }
   if (percent(instance.self, instance.length) >= 10) causes.push_back(readable(instance.self) + " in itself");
 }
 
+void add_lock_waits(const log::Log& log, std::span<const analysis::InstanceWait> waits,
+                    std::vector<std::string>& causes) {
+  struct Loss {
+    Duration time;
+    const analysis::InstanceWait* main;
+  };
+  std::vector<Loss> losses;
+  for (const analysis::InstanceWait& wait : waits) {
+    const auto known = std::ranges::find(losses, wait.lock, [](const Loss& loss) { return loss.main->lock; });
+    Loss& loss = known != losses.end() ? *known : losses.emplace_back(Loss{{}, &wait});
+    loss = {loss.time + wait.time, wait.held > loss.main->held ? &wait : loss.main};
+  }
+  for (const std::size_t place :
+       ranked(losses.size(), kMostCauses, [&](std::size_t loss) { return losses[loss].time; })) {
+    const auto& [time, main] = losses[place];
+    causes.push_back(
+        fmt::format("{} waiting for {}, held by {}{}{}", readable(time), support::shown(log.locks[main->lock]),
+                    log::thread_title(log, main->holder),
+                    main->holder_site ? " at " + support::printable(log.site_name(*main->holder_site)) : "",
+                    percent(main->held, time) < 90 ? " for " + readable(main->held) + " of that" : ""));
+  }
+}
+
+std::string off_cpu_of(const ScopeInstance& instance) {
+  Duration total{};
+  std::vector<std::string> parts;
+  for (const auto& [reason, part] : instance.off_cpu) {
+    total += part.time;
+    parts.push_back(
+        fmt::format("{}{}", name_of(reason), instance.off_cpu.size() == 1 ? "" : " " + readable(part.time)));
+  }
+  return fmt::format("{} off the CPU ({}){}", readable(total), fmt::join(parts, ", "),
+                     instance.lock_wait == Duration{} ? "" : ", lock waits included");
+}
+
 }  // namespace
+
+std::string scope_title(const log::Log& log, ScopeId scope) {
+  constexpr std::size_t kWidest = 60;
+  return support::shown(shortened(log.scopes[scope], kWidest));
+}
 
 Duration offset_of(const analysis::Analysis& analysis, Time time) {
   return analysis.log.window.value_or(log::Window{}).offset + elapsed(analysis.first_time, time);
@@ -46,18 +87,10 @@ std::string causes_of(const analysis::Analysis& analysis, const ScopeTotals& sco
   std::vector<std::string> inside;
   add_children(log, instance, inside);
   std::vector<std::string> delays;
-  if (const auto found = analysis.instance_waits.find({scope.id, rank}); found != analysis.instance_waits.end()) {
-    for (const analysis::InstanceWait& wait :
-         std::span(found->second).first(std::min(found->second.size(), kMostCauses))) {
-      delays.push_back(
-          fmt::format("{} waiting for {}, held by {}{}", readable(wait.time), support::shown(log.locks[wait.lock]),
-                      log::thread_title(log, wait.holder),
-                      wait.holder_site ? " at " + support::printable(log.site_name(*wait.holder_site)) : ""));
-    }
-  }
-  for (const auto& [reason, part] : instance.off_cpu)
-    delays.push_back(fmt::format("{} off the CPU ({})", readable(part.time), name_of(reason)));
-  return fmt::format("{}{}{}", fmt::join(inside, ", "), inside.empty() || delays.empty() ? "" : "; ",
+  if (const auto found = analysis.instance_waits.find({scope.id, rank}); found != analysis.instance_waits.end())
+    add_lock_waits(log, found->second, delays);
+  if (!instance.off_cpu.empty()) delays.push_back(off_cpu_of(instance));
+  return fmt::format("{}{}{}", fmt::join(inside, ", "), inside.empty() || delays.empty() ? "" : "; of the whole, ",
                      fmt::join(delays, "; "));
 }
 
@@ -76,7 +109,7 @@ std::string worst_instance_story(const analysis::Analysis& analysis) {
   const ScopeInstance& instance = worst->longest.front();
   const std::string causes = causes_of(analysis, *worst, 0);
   return fmt::format(
-      "The slowest {} took {}{}, on thread {} at {}{}{}.", support::shown(analysis.log.scopes[worst->id]),
+      "The slowest {} took {}{}, on thread {} at {}{}{}.", scope_title(analysis.log, worst->id),
       readable(instance.length),
       worst->count == 1 ? "" : " against a median of " + readable(analysis.scope_lengths[raw(worst->id)].median),
       log::thread_title(analysis.log, instance.thread),

@@ -9,6 +9,8 @@
 
 namespace ringside::report {
 
+/// Its name, short enough for a sentence or a column.
+std::string scope_title(const log::Log& log, ScopeId scope);
 /// From the first event of the whole log, as --from and --to count.
 Duration offset_of(const analysis::Analysis& analysis, Time time);
 /// With enough digits to find something of that length.

@@ -93,7 +93,8 @@ void Blamer::hold(const Entry& entry) {
   holder_schedule_ = schedule_.find(entry.thread);
   if (listener_ == nullptr) return;
   if (tenures_.size() == tenures_.capacity()) forget_old_tenures();
-  tenures_.push_back({now_, entry.thread, entry.site});
+  if (!tenures_.empty()) tenures_.back().to = std::min(tenures_.back().to, now_);
+  tenures_.push_back({now_, entry.to, entry.thread, entry.site});
 }
 
 void Blamer::add_waiter(const Entry& entry) {
@@ -145,13 +146,13 @@ MainHolder Blamer::main_holder_for(const Waiter& waiter) const {
   std::optional<ThreadId> last;
   for (std::size_t place = waiter.first_tenure - tenures_forgotten_; place < tenures_.size(); ++place) {
     const Tenure& tenure = tenures_[place];
-    const Duration time =
-        elapsed(std::max(tenure.from, waiter.from), place + 1 < tenures_.size() ? tenures_[place + 1].from : now_);
+    const Duration time = elapsed(std::max(tenure.from, waiter.from), std::min(tenure.to, now_));
     if (time == Duration{}) continue;
+    main.held += time;
     if (std::exchange(last, tenure.thread).value_or(tenure.thread) != tenure.thread) ++main.hand_offs;
     Share& share = shares[tenure.thread];
     share = {share.total + time, std::max(share.longest, time), time > share.longest ? tenure.site : share.site};
-    if (share.total > main.time) main = {tenure.thread, share.site, share.total, main.hand_offs};
+    if (share.total > main.time) main = {tenure.thread, share.site, share.total, main.hand_offs, main.held};
   }
   return main;
 }

@@ -75,6 +75,7 @@ class Blamer {
   };
   struct Tenure {
     Time from;
+    Time to;
     ThreadId thread;
     Site site;
   };

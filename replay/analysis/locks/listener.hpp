@@ -27,6 +27,7 @@ struct MainHolder {
   std::optional<SiteId> site;  ///< Of its longest hold.
   Duration time{};
   std::uint32_t hand_offs = 0;  ///< How often the lock went to another thread meanwhile.
+  Duration held{};              ///< By anybody. For the rest of the wait the lock was free.
 };
 
 struct ContendedWait {

@@ -67,7 +67,9 @@ const char* fault_in(const ThreadSchedule& thread, const RunMatcher& matcher) {
   for (std::size_t index = 0; index < thread.run_count(); ++index) {
     const Run run = thread.run(index);
     if (previous && (!previous->to || *previous->to > run.from)) return "two of its runs overlap";
-    if (previous && thread.wait_before(index)) wait_totals[previous->reason] += {elapsed(*previous->to, run.from), 1};
+    if (const std::optional<Wait> wait = thread.wait_before(index))
+      wait_totals[previous ? previous->reason : wait->reason] +=
+          {elapsed(previous ? *previous->to : wait->from, run.from), 1};
     if (run.to) run_total += {elapsed(run.from, *run.to), 1};
     previous = run;
   }

@@ -228,6 +228,7 @@ class JsonReport {
                     json_.member("holder", log_.threads[wait.holder]);
                     write_site("holder_site", wait.holder_site);
                     json_.member("ns", wait.time);
+                    json_.member("held_ns", wait.held);
                   });
     write_off_cpu(instance.off_cpu, instance.length);
   }

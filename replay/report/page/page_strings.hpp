@@ -8,16 +8,16 @@
 
 #include "log/family_names.hpp"
 #include "log/name_table.hpp"
+#include "report/short_names.hpp"
 #include "support/json_writer.hpp"
 
 namespace ringside::report {
 
-/// Cut short, since a name may be megabytes long. The middle goes, as a C++ name ends with its member, file and line.
+/// Cut short, since a name may be megabytes long.
 inline std::string abridged(std::string_view text, std::size_t longest = 200) {
   // A lock's number is left out of the count, so that it is cut where its family is.
   const std::size_t size = std::max(log::family_of(text).size(), text.size() - std::min<std::size_t>(text.size(), 12));
-  if (size <= longest) return std::string(text);
-  return std::string(text.substr(0, longest / 3)) + "…" + std::string(text.substr(size - longest * 2 / 3));
+  return shortened(text.substr(0, size), longest).append(text.substr(size));
 }
 
 /// The names in a page's timeline, each stored once, and no more of them than keeps the page small. 0 is the empty one.

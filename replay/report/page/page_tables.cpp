@@ -165,12 +165,15 @@ void write_scopes(const analysis::Analysis& analysis, JsonWriter& json) {
   const std::vector<std::size_t> places =
       ranked(scopes.size(), SIZE_MAX, [&](std::size_t place) { return scopes[place].total; });
   const auto strips = strips_of(analysis, std::span(places).first(std::min(places.size(), kRows)));
+  const std::vector<Duration> longest_begun = analysis::longest_begun_by_scope(analysis);
   json.member("worstInstance", abridged(worst_instance_story(analysis), 2000));
   write_table(json, "scopes", places, [&](std::size_t place) {
     const ScopeTotals& scope = scopes[place];
     json.member("name", abridged(log.scopes[scope.id]));
     json.member("source", log.scope_sources.contains(scope.id) ? abridged(log.scope_sources.at(scope.id)) : "");
     json.member("isWorst", &scope == worst_scope(analysis));
+    json.member("unfinished", scope.open);
+    json.member("longestBegun", longest_begun[raw(scope.id)]);
     json.member("self", scope.self);
     json.member("lockWait", scope.lock_wait);
     write_spread(json, "lengths", analysis.scope_lengths[raw(scope.id)]);
@@ -197,7 +200,9 @@ void write_scopes(const analysis::Analysis& analysis, JsonWriter& json) {
       json.member("count", call.count);
       json.member("total", call.total);
       json.member("self", call.self);
-      json.member("longest", call.longest);
+      json.member("length", call.longest);
+      json.member("thread", call.longest_on);
+      json.member("from", offset_of(analysis, call.longest_from));
     });
   });
 }

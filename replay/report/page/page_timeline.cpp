@@ -217,7 +217,9 @@ class Timeline {
       write_span(wait.span, last, json);
       json.value(strings_.number_of(log::thread_title(analysis_.log, wait.holder.thread)));
       write_site(wait.holder.site, json);
-      json.value(std::lround(percent(wait.holder.time, elapsed(wait.span.from, wait.span.to))));
+      const Duration length = elapsed(wait.span.from, wait.span.to);
+      for (const Duration part : {wait.holder.time, length - wait.holder.held})
+        json.value(std::lround(percent(part, length)));
       json.value(wait.holder.hand_offs);
       json.value(wait.is_open ? 1 : 0);
     });

@@ -34,9 +34,9 @@ void write_totals(const analysis::Analysis& analysis, std::span<const std::size_
   for (const std::size_t place : places) {
     const ScopeTotals& scope = analysis.scopes.scopes()[place];
     const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
-    table.add_row({support::shown(log.scopes[scope.id]), readable(scope.count), unless_zero(scope.open),
-                   readable(scope.total), readable(scope.self), readable(lengths.median), readable(lengths.p99),
-                   readable(lengths.longest), unless_zero(scope.lock_wait), off_cpu_of(scope),
+    table.add_row({scope_title(log, scope.id), readable(scope.count), unless_zero(scope.open), readable(scope.total),
+                   readable(scope.self), readable(lengths.median), readable(lengths.p99), readable(lengths.longest),
+                   unless_zero(scope.lock_wait), off_cpu_of(scope),
                    log.scope_sources.contains(scope.id) ? support::printable(log.scope_sources.at(scope.id)) : ""});
   }
   write_heading("Scopes, by total time", output);
@@ -50,7 +50,7 @@ void write_longest(const analysis::Analysis& analysis, std::span<const std::size
     const ScopeTotals& scope = analysis.scopes.scopes()[place];
     if (scope.longest.empty()) continue;
     const ScopeInstance& instance = scope.longest.front();
-    table.add_row({support::shown(analysis.log.scopes[scope.id]), readable(instance.length),
+    table.add_row({scope_title(analysis.log, scope.id), readable(instance.length),
                    log::thread_title(analysis.log, instance.thread),
                    readable_moment(offset_of(analysis, instance.from), instance.length),
                    causes_of(analysis, scope, 0)});
@@ -66,9 +66,9 @@ void write_call_tree(const analysis::Analysis& analysis, std::size_t rows, std::
   Table table({{"scope", Table::Align::left}, {"count"}, {"total"}, {"self"}, {"longest"}});
   for (const auto& [place, depth] : calls_in_order(calls, rows)) {
     const ScopeCall& call = calls[place];
-    table.add_row({std::string(std::size_t{2} * std::min(depth, kDeepestIndent), ' ') +
-                       support::shown(analysis.log.scopes[call.id]),
-                   readable(call.count), readable(call.total), readable(call.self), readable(call.longest)});
+    table.add_row(
+        {std::string(std::size_t{2} * std::min(depth, kDeepestIndent), ' ') + scope_title(analysis.log, call.id),
+         readable(call.count), readable(call.total), readable(call.self), readable(call.longest)});
   }
   write_heading("The call tree", output);
   table.write(output);

@@ -38,8 +38,10 @@ using OffCpu = std::map<SwitchReason, TimeAndCount>;
 
 class ThreadSchedule {
  public:
-  /// The runs are disjoint. `follows_wait` says of each whether a wait joins it to the one before.
-  ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable = {});
+  /// The runs are disjoint. `follows_wait` says of each whether a wait joins it to the one before. The first
+  /// follows `first_wait`, if any.
+  ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable = {},
+                 std::optional<Wait> first_wait = {});
 
   [[nodiscard]] ThreadId id() const noexcept { return id_; }
   [[nodiscard]] std::size_t run_count() const noexcept { return runs_.size(); }
@@ -77,6 +79,7 @@ class ThreadSchedule {
   ThreadId id_;
   detail::RunList runs_;
   std::vector<bool> follows_wait_;
+  std::optional<Wait> first_wait_;
   std::vector<Subtotal> subtotals_;  ///< At every kStride runs.
   TimeAndCount run_total_;
   OffCpu wait_totals_;

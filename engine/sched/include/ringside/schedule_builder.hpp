@@ -39,6 +39,8 @@ class ScheduleBuilder {
   void add_lost_marker(Time time, CpuId cpu, EventIndex event);
   /// Of several before a thread's next run, the first counts. One that comes while it runs does not.
   void add_wake_up(Time time, ThreadId thread) { wake_ups_.try_emplace(thread, time); }
+  /// For a trace that is cut from a longer one: the thread is off its CPU already. It comes before any switch.
+  void add_open_wait(Time time, ThreadId thread, SwitchReason reason) { open_waits_[thread] = {time, time, reason}; }
 
   [[nodiscard]] Schedule finish() &&;
 
@@ -58,6 +60,7 @@ class ScheduleBuilder {
     std::vector<bool> follows_run;  ///< For each run, whether the stint before it was kept.
     bool was_last_kept = false;
     Duration runnable{};
+    std::optional<Wait> first_wait;
     std::vector<Time> unexplained_exits;
   };
 
@@ -80,12 +83,14 @@ class ScheduleBuilder {
   Stint* occupant_stint(const Cpu& cpu);
   void order_gaps();
   [[nodiscard]] bool lost_between(const ThreadRecord& record, const Run& before, const Run& after) const;
+  [[nodiscard]] bool leads_to_first_run(const ThreadRecord& record, const Wait& wait) const;
   void enter(const ContextSwitch& change, EventIndex event, Cpu& cpu);
   void settle_those_over(ThreadRecord& record);
   void settle(ThreadRecord& record, std::size_t count);
 
   std::shared_ptr<detail::Overflow> overflow_;
   std::unordered_map<ThreadId, Time> wake_ups_;
+  std::unordered_map<ThreadId, Wait> open_waits_;
   Schedule schedule_;
   std::vector<ThreadRecord> records_;
   std::unordered_map<CpuId, Cpu> cpus_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -22,7 +23,7 @@ struct ScopeInstance {
   Duration length{};
   Duration self{};
   Duration lock_wait{};
-  std::vector<Child> children;  ///< Those directly inside it, of the first kMostChildren names.
+  std::vector<Child> children;  ///< Those directly inside it; of many, the kMostChildren greatest.
   OffCpu off_cpu;
 };
 
@@ -48,6 +49,8 @@ struct ScopeCall {
   Duration total{};
   Duration self{};
   Duration longest{};
+  ThreadId longest_on{};
+  Time longest_from{};
 };
 
 struct EndedScope {
@@ -86,9 +89,12 @@ class ScopeTracker {
   struct Stack {
     std::vector<OpenScope> open;
     std::vector<ScopeInstance::Child> children;
+    /// Those past a scope's first kMostChildren, by its depth. Searching a list for them would take quadratic time.
+    std::map<std::pair<std::size_t, ScopeId>, TimeAndCount> further_children;
   };
 
   std::uint32_t call_of(const Stack& stack, ScopeId scope);
+  static std::span<const ScopeInstance::Child> greatest_children(Stack& stack, const OpenScope& ended);
   static void add_child(Stack& stack, ScopeId scope, Duration length);
 
   std::vector<ScopeTotals> scopes_;

@@ -29,6 +29,8 @@ function costs(data) {
     ...most(data.scopes.rows, (scope) => scope.self, (scope) => [code(scope.name), ' has the most time of its own: ', bold(scope.self),
       ` in ${counted(scope.lengths.count, 'instance')}.`]),
     ...most(data.scopes.rows, (scope) => scope.isWorst, () => [data.worstInstance]),
+    ...most(data.scopes.rows, (scope) => scope.longestBegun > scope.lengths.longest && scope.longestBegun, (scope) => [code(scope.name),
+      ' had not ended after ', bold(scope.longestBegun), '.']),
     ...most(data.threads.rows, (thread) => thread.ran, (thread) => [code(thread.name), ' ran most: ', bold(thread.ran), '.']),
     ...most(data.threads.rows, forCpu, (thread) => [code(thread.name), ' waited most for a CPU: ', bold(forCpu(thread)), '.']),
     ...most(data.threads.rows, (thread) => thread.io, (thread) => [code(thread.name), ' waited most for I/O: ', bold(thread.io), '.']),

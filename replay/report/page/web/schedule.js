@@ -88,7 +88,8 @@ export function schedule({ steps: written, explanation }) {
   return [
     ...(explanation ? [element('h2', {}, 'What went wrong'), element('pre', {}, explanation)] : []),
     element('h2', {}, 'The execution'),
-    element('p', { className: 'note' }, 'An arrow runs from a store to a load that read it: solid between threads, dashed within one. The bold ones, with their values, are the last that the failing thread read from others.'),
+    element('p', { className: 'note' }, 'An arrow runs from a store to a load that read it: solid between threads, dashed within one.',
+      failing.length ? ' The bold ones, with their values, are the last that the failing thread read from others.' : ''),
     grid,
   ];
 }

@@ -62,9 +62,13 @@ export class Table {
     this.stopAt(this.shownLines[0]);
   }
 
-  /** `query` is in lower case. */
+  /** `query` is in lower case. In a tree, the callers of a match stay too. */
   search(query) {
-    for (const [row, line] of this.lines) line.hidden = !this.columns.some(([, value, format]) => !format && value(row).toLowerCase().includes(query));
+    let shownDepth = 0;
+    for (const [row, line] of [...this.lines].reverse()) {
+      line.hidden = !(row.depth < shownDepth || this.columns.some(([, value, format]) => !format && value(row).toLowerCase().includes(query)));
+      if (!line.hidden) shownDepth = row.depth;
+    }
     this.section.hidden = this.shownLines.length === 0;
     this.stopAt(this.shownLines[0]);
   }

@@ -47,20 +47,21 @@ function scopeTables(data, timeline, explain) {
   };
   const chooseScope = (scope) => {
     explainScope(scope);
-    if (scope.longest.length) timeline.showInstance(scope.name, scope.longest[0]);
+    if (scope.longest[0]?.length === scope.longestBegun) timeline.showInstance(scope.name, scope.longest[0]);
     else timeline.showLongest(isOf(scope.name, 'scope'));
   };
   const chooseCall = (call) => {
     const scope = data.scopes.rows.find(({ name }) => name === call.name);
     if (scope) explainScope(scope);
     else explain(call.name);
-    timeline.showLongest((item) => isOf(call.name, 'scope')(item) && item.to - item.from === call.longest);
+    if (call.count) timeline.showInstance(call.name, call);
+    else timeline.showLongest(isOf(call.name, 'scope'));
   };
   const hasNesting = data.calls.rows.some((call) => call.depth > 0);
   return [
-    ['Scopes', data.scopes, [text('scope', 'name'), ['count', (row) => row.lengths.count, number], ['total', (row) => row.lengths.total, duration],
-      time('self'), ...spread('', 'lengths'), time('lock wait', 'lockWait'), ...offCpu, text('source')], chooseScope],
-    ['Call tree', hasNesting ? data.calls : { rows: [] }, [text('scope', 'name'), count('count'), time('total'), time('self'), time('longest')], chooseCall],
+    ['Scopes', data.scopes, [text('scope', 'name'), ['count', (row) => row.lengths.count, number], count('unfinished'),
+      ['total', (row) => row.lengths.total, duration], time('self'), ...spread('', 'lengths'), time('lock wait', 'lockWait'), ...offCpu, text('source')], chooseScope],
+    ['Call tree', hasNesting ? data.calls : { rows: [] }, [text('scope', 'name'), count('count'), time('total'), time('self'), time('longest', 'length')], chooseCall],
   ];
 }
 

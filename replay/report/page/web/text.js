@@ -14,8 +14,20 @@ export function code(text) {
   return element('code', { title: text }, fitted(text, 90));
 }
 
-/** Cut in the middle, since a C++ name ends with its member, file and line. */
-export function fitted(text, most) {
+function withoutContents(name, [open, close]) {
+  let [kept, copied, start, depth] = ['', 0, 0, 0];
+  for (let place = 0; place < name.length; ++place) {
+    if (name[place] === open && depth++ === 0) start = place + 1;
+    if (name[place] !== close || depth === 0 || --depth !== 0 || place - start <= 3) continue;
+    kept += `${name.slice(copied, start)}…`;
+    copied = place;
+  }
+  return kept + name.slice(copied);
+}
+
+/** A C++ name keeps its member, file and line: what is in brackets goes first, and then the middle. */
+export function fitted(name, most) {
+  const text = ['[]', '()', '<>'].reduce((rest, brackets) => (rest.length > most ? withoutContents(rest, brackets) : rest), name);
   const head = Math.floor((most - 1) / 3);
   return text.length <= most ? text : `${text.slice(0, head)}…${text.slice(text.length - (most - 1 - head))}`;
 }

@@ -23,7 +23,7 @@ export class Timeline {
     this.searchBox = element('input', {
       type: 'search', placeholder: 'Thread, lock or scope', ariaLabel: 'Search',
       onkeydown: (event) => {
-        if (event.key === 'Enter') this.showLongest((item) => this.matches(item.name), (item) => this.matches(item.row.thread.title));
+        if (event.key === 'Enter') this.showMatch();
       },
     });
     this.order = element('select', { ariaLabel: 'Order of threads', onchange: () => this.arrange() },
@@ -136,6 +136,13 @@ export class Timeline {
   showLongest(...tests) {
     const items = this.rows.flatMap(itemsOf);
     this.goTo(tests.reduce((found, test) => found ?? longestOf(items.filter(test)), undefined));
+  }
+
+  /** A whole name comes before a part of one, so that `w1` does not lead to `w109`. */
+  showMatch() {
+    const isWhole = (name) => name.toLowerCase() === this.query;
+    this.showLongest((item) => isWhole(item.name), ({ row: { thread } }) => [thread.title, ...thread.title.split(' ')].some(isWhole),
+      (item) => this.matches(item.name), (item) => this.matches(item.row.thread.title));
   }
 
   showInstance(name, { thread, from, length }) {

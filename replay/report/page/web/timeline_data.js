@@ -60,12 +60,12 @@ export function unpackThreads({ threads, kinds, strings, bucketWidth }, offset) 
     thread.heading = { label: title, thread, isHeading: true };
     thread.rows = rows.map(({ label, spans, waits, buckets }) => {
       const row = { label, thread };
-      const span = (from, length, kind, name, site, holder = 0, holderSite = 0, share = 0, handOffs = 0, isOpen = 0) => ({
+      const span = (from, length, kind, name, site, holder = 0, holderSite = 0, share = 0, freeShare = 0, handOffs = 0, isOpen = 0) => ({
         from, to: from + length, kind: kinds[kind], name: strings[name], site: strings[site],
-        holder: strings[holder], holderSite: strings[holderSite], share, handOffs, isOpen, row,
+        holder: strings[holder], holderSite: strings[holderSite], share, freeShare, handOffs, isOpen, row,
       });
       row.spans = unpack(spans, 5, offset, span);
-      row.waits = unpack(waits, 10, offset, span);
+      row.waits = unpack(waits, 11, offset, span);
       row.buckets = unpack(buckets, 4, 0, (place, count, covered, waited) => ({
         from: offset + place * bucketWidth, to: offset + (place + 1) * bucketWidth, kind: 'summary', count, covered, waited, row,
       }));

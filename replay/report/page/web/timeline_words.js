@@ -7,7 +7,8 @@ function waitText(wait, length, endsEarly) {
   const ending = endsEarly ? ', and was still waiting at the end of the range' : ', and never got it';
   const share = wait.share < 100 ? ` for ${wait.share || 'under 1'}% of the wait` : '';
   const handOffs = wait.handOffs ? `; the lock changed hands ${wait.handOffs === 1 ? 'once' : `${number(wait.handOffs)} times`}` : '';
-  return `waited ${length} for ${wait.name}${at(wait.site)}${wait.isOpen ? ending : ''}\nheld by ${wait.holder}${at(wait.holderSite)}${share}${handOffs}`;
+  const free = wait.freeShare >= 10 ? `; for ${wait.freeShare}% it was free` : '';
+  return `waited ${length} for ${wait.name}${at(wait.site)}${wait.isOpen ? ending : ''}\nheld by ${wait.holder}${at(wait.holderSite)}${share}${handOffs}${free}`;
 }
 
 export function describe(item, endsEarly) {
