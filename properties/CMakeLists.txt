@@ -55,7 +55,7 @@ function(ringside_subject name source)
 endfunction()
 
 ringside_suite(ringside-record-tests
-  SOURCES replay/record_server_test.cpp replay/record_test.cpp LIBRARIES ringside_check ringside_formats ringside_record)
+  SOURCES replay/record_hang_test.cpp replay/record_server_test.cpp replay/record_test.cpp LIBRARIES ringside_check ringside_formats ringside_record)
 add_dependencies(ringside-record-tests ringside-profiled-subject)
 foreach(name blame fragile hang)
   ringside_subject(ringside-${name}-subject replay/${name}_subject.cpp -O2)

@@ -19,6 +19,14 @@ void append_word(std::string& bytes, std::uint32_t value) {
 
 std::string payload_of(ChunkType type) { return {static_cast<char>(type)}; }
 
+// Flushed, so that a crash loses no whole chunk and a forked child has nothing to write again.
+void write_chunk(std::ostream& output, std::string_view payload) {
+  std::string header(kChunkMarker);
+  append_word(header, static_cast<std::uint32_t>(payload.size()));
+  append_word(header, checksum(payload));
+  output << header << payload << std::flush;
+}
+
 }  // namespace
 
 BinaryWriter::BinaryWriter(std::ostream& output, Order order) : output_(output), order_(order) {
@@ -40,7 +48,7 @@ void BinaryWriter::set_clock(Ticks origin, Frequency frequency) {
   std::string payload = payload_of(ChunkType::clock);
   append_varint(payload, static_cast<std::uint64_t>(origin));
   append_varint(payload, static_cast<std::uint64_t>(frequency));
-  write_chunk(payload);
+  write_chunk(output_, payload);
 }
 
 void BinaryWriter::add(std::uint32_t number, const StoredEvent& event) {
@@ -60,7 +68,7 @@ void BinaryWriter::add_loss(std::uint32_t stream, std::uint64_t count) {
 }
 
 void BinaryWriter::add_text(std::string_view lines) {
-  if (!lines.empty()) write_chunk(payload_of(ChunkType::text).append(lines));
+  if (!lines.empty()) write_chunk(output_, payload_of(ChunkType::text).append(lines));
 }
 
 bool BinaryWriter::has_unwritten_events() const noexcept {
@@ -72,11 +80,33 @@ void BinaryWriter::flush() {
   for (Stream& stream : streams_) write_events(stream);
 }
 
+void BinaryWriter::checkpoint(Ticks now, std::span<const std::uint32_t> whole_streams) {
+  flush();
+  std::string payload = payload_of(ChunkType::checkpoint);
+  append_varint(payload, static_cast<std::uint64_t>(now));
+  for (const std::uint32_t stream : whole_streams) {
+    append_varint(payload, stream);
+    append_varint(payload, stream < streams_.size() ? streams_[stream].chunks : 0);
+  }
+  write_chunk(output_, payload);
+}
+
+void BinaryWriter::write_stamped(std::ostream& output, std::uint64_t stream, std::uint64_t place,
+                                 std::span<const StoredEvent> events) {
+  std::string payload = payload_of(ChunkType::stamped_events);
+  append_varint(payload, stream);
+  append_varint(payload, place);
+  StoredEvent previous;
+  std::array<char, kLongestEvent + 1> bytes{};
+  for (const StoredEvent& event : events) payload.append(bytes.data(), put_event(bytes.data(), event, previous));
+  write_chunk(output, payload);
+}
+
 void BinaryWriter::finish() {
   flush();
   std::string payload = payload_of(ChunkType::end);
   for (const Stream& stream : streams_) append_varint(payload, stream.chunks);
-  write_chunk(payload);
+  write_chunk(output_, payload);
 }
 
 // Each chunk starts afresh, so that it can be read when the one before it is damaged.
@@ -94,21 +124,13 @@ void BinaryWriter::start_chunk(std::uint32_t number) {
 void BinaryWriter::write_events(Stream& stream) {
   if (stream.size == 0) return;
   write_names();
-  write_chunk({stream.bytes.data(), stream.size});
+  write_chunk(output_, {stream.bytes.data(), stream.size});
   stream.size = 0;
 }
 
 void BinaryWriter::write_names() {
-  if (!names_.empty()) write_chunk(names_);
+  if (!names_.empty()) write_chunk(output_, names_);
   names_.clear();
-}
-
-// Flushed, so that a crash loses no whole chunk and a forked child has nothing to write again.
-void BinaryWriter::write_chunk(std::string_view payload) {
-  std::string header(kChunkMarker);
-  append_word(header, static_cast<std::uint32_t>(payload.size()));
-  append_word(header, checksum(payload));
-  output_ << header << payload << std::flush;
 }
 
 }  // namespace ringside::detail

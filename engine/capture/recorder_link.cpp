@@ -30,9 +30,7 @@ void tell_recorder(TracePoint point) noexcept {
 }
 
 void name_for_recorder(void* standard_lock, std::size_t size, std::string_view name) noexcept {
-  if (ringside_record_lock_name == nullptr) return;
-  const std::string_view lasting = text_of(intern(name));
-  ringside_record_lock_name(standard_lock, size, lasting.data(), lasting.size());
+  if (ringside_record_lock_name != nullptr) ringside_record_lock_name(standard_lock, size, name.data(), name.size());
 }
 
 }  // namespace ringside::detail

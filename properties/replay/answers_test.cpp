@@ -83,7 +83,7 @@ TEST_F(Answers, ARangeThatStartsInAWaitForIoCountsTheRestOfIt) {
   EXPECT_EQ(range["sched"]["threads"][0]["runnable_ns"], 500);
   EXPECT_EQ(range["failures"].size(), 0U);
   for (const std::string loss : {"300 0 lost cpu=1\n", "500 0 lost cpu=1\n"}) {
-    write("lossy.replay", before + loss + after);
+    write("lossy.replay", fmt::format("{}{}{}", before, loss, after));
     EXPECT_EQ(json_of("--from 400ns lossy.replay")["scopes"][0]["off_cpu"].size(), 0U) << loss;
   }
 }

@@ -57,6 +57,22 @@ TEST_F(BinaryLog, CutAnywhereItGivesItsWholeChunksAndOneFinding) {
   EXPECT_GE(most_events, 5 * kTurns);
 }
 
+TEST_F(BinaryLog, AStreamThatACheckpointCallsWholeHasNoGapUntilMoreEventsFollow) {
+  std::ostringstream file;
+  BinaryWriter writer(file, BinaryWriter::Order::stamped);
+  for (const std::uint32_t stream : {0U, 1U}) writer.add(stream, {Ticks{1}, EventKind::take, stream + 1, stream});
+  writer.checkpoint(Ticks{50}, std::array{0U, 2U});
+  const auto gaps_and_end = [&] {
+    const log::LogFile read = log::read_binary_log(file.str());
+    const analysis::Analysis analysis = analysis::analyse(read.trace);
+    return std::pair(analysis.gaps, analysis.last_time);
+  };
+  EXPECT_EQ(gaps_and_end(), std::pair(std::uint64_t{1}, Time{50}));
+  writer.add(1, {Ticks{60}, EventKind::release, 2, 1});
+  writer.flush();
+  EXPECT_EQ(gaps_and_end(), std::pair(std::uint64_t{2}, Time{60}));
+}
+
 TEST_F(BinaryLog, DamagedAnywhereItLosesOneChunkAndGivesOneFinding) {
   const std::string file = capture_in_small_chunks();
   for (std::size_t place = 16; place < file.size(); ++place) {

@@ -46,6 +46,9 @@ void forbid_opening_files() {
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   std::printf("%d\n", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
   std::thread(take_last).join();
+  // A build for coverage opens files at exit.
+  std::fflush(stdout);
+  _exit(0);
 }
 
 void lock_on_a_small_stack() {

@@ -1,5 +1,6 @@
-// Programs that hang, each in another way, and two that only look so. An alarm ends them.
+// Programs that hang, each in another way, and some that only look so. An alarm ends them.
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,6 +53,28 @@ void use_a_static_under_a_lock() {
   const std::jthread initialiser(value_made_under_outer);
   await_beginning();
   value_made_under_outer();
+}
+
+void call_once_under_a_lock() {
+  std::once_flag once;
+  const auto initialise = [&] { std::call_once(once, [] { has_begun = true, take_outer(); }); };
+  const std::lock_guard lock(outer);
+  const std::jthread initialiser(initialise);
+  await_beginning();
+  initialise();
+}
+
+void meet_under_a_lock() {
+  pthread_barrier_t meeting;
+  pthread_barrier_init(&meeting, nullptr, 2);
+  const std::lock_guard lock(outer);
+  const std::jthread other([&] { take_outer(), pthread_barrier_wait(&meeting); });
+  pthread_barrier_wait(&meeting);
+}
+
+void join_beside_a_busy_thread() {
+  std::thread([] { spin_until([] { return inner.lock(), inner.unlock(), false; }); }).detach();
+  join_under_a_lock();
 }
 
 void sleep_holding_outer() {
@@ -120,6 +143,31 @@ void serve_nobody() {
   const std::jthread other(sleep_for_work);
 }
 
+/// One worker at a time waits for a job, and the jobs so far were posted by workers.
+void lead_and_follow() {
+  static sem_t jobs;
+  static std::atomic<int> done{0};
+  sem_init(&jobs, 0, 1);
+  const auto work = [] {
+    for (;;) {
+      outer.lock(), sem_wait(&jobs), outer.unlock();
+      usleep(10'000);
+      if (++done < 6) sem_post(&jobs);
+    }
+  };
+  const std::jthread one(work);
+  const std::jthread other(work);
+  pause();
+}
+
+void fork_under_a_lock() {
+  std::unique_lock lock(outer);
+  if (fork() != 0) return static_cast<void>(wait(nullptr));
+  const std::jthread waiter(take_outer);
+  sleep(1);
+  lock.unlock();
+}
+
 void wait_for_a_slow_holder() {
   const std::jthread holder(hold_outer_for_ever);
   await_beginning();
@@ -134,8 +182,14 @@ int main(int count, char** words) {
                   {{"join", join_under_a_lock},
                    {"future", get_a_future_under_a_lock},
                    {"static", use_a_static_under_a_lock},
+                   {"once", call_once_under_a_lock},
+                   {"barrier", meet_under_a_lock},
+                   {"busy", join_beside_a_busy_thread},
+                   {"followers", lead_and_follow},
+                   {"forked", fork_under_a_lock},
                    {"retake", keep_a_conditions_mutex},
                    {"monitor", nest_monitors},
+                   {"unending", [] { alarm(0), nest_monitors(); }},
                    {"reread", read_again_behind_a_writer},
                    {"exited", wait_for_a_holder_that_exited},
                    {"cancelled", wait_for_a_holder_that_was_cancelled},

@@ -141,9 +141,10 @@ class ReplayCommand {
       input.complain(fatal->line, fmt::format("failing on {}: {}", log::name_of(fatal->kind),
                                               analysis::message_of(*fatal, result.analysis)));
     }
-    if (passed && fail_on_.contains(log::FindingKind::lock_order) && result.analysis.gaps != 0 &&
-        file.trace.locks.size() != 0) {
-      input.complain(0, fmt::format("passing, but a lock order inside its {} would not be seen",
+    const bool seeks_cycles =
+        fail_on_.contains(log::FindingKind::lock_order) || fail_on_.contains(log::FindingKind::deadlock);
+    if (passed && seeks_cycles && result.analysis.gaps != 0 && file.trace.locks.size() != 0) {
+      input.complain(0, fmt::format("passing, but a deadlock or a lock order inside its {} would not be seen",
                                     support::counted(result.analysis.gaps, "gap")));
     }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <optional>
 #include <ranges>
 #include <vector>
@@ -27,16 +29,15 @@ class GapCloser {
       closing->line = event.line;
       close(*closing);
     }
-    thread.unfinished.clear();
+    thread.unfinished.observe(event);
     thread.has_had_gap = true;
     return true;
   }
 
-  /// What all threads have begun and not ended.
-  [[nodiscard]] std::vector<Event> openings() const {
+  /// See Unfinished::carried().
+  [[nodiscard]] std::vector<Event> carried() const {
     std::vector<Event> all;
-    for (const Thread& thread : threads_)
-      all.insert(all.end(), thread.unfinished.openings().begin(), thread.unfinished.openings().end());
+    for (const Thread& thread : threads_) std::ranges::copy(thread.unfinished.carried(), std::back_inserter(all));
     return all;
   }
 

@@ -46,7 +46,7 @@ void RangeCutter::follow_scheduler(const Event& event) {
 
 void RangeCutter::open() {
   is_open_ = true;
-  std::vector<Event> openings = gaps_.openings();
+  std::vector<Event> openings = gaps_.carried();
   for (auto [cpu, entry] : entries_) {
     entry.thread = kIdleThread;
     if (entry.context_switch().new_thread != kIdleThread) openings.push_back(entry);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "log/event.hpp"
@@ -16,13 +18,22 @@ class Unfinished {
 
   /// The events that began them, oldest first, with the sites that marks gave them.
   [[nodiscard]] const std::vector<Event>& openings() const noexcept { return openings_; }
-  void clear() noexcept { openings_.clear(); }
+  /// Events, in no order, that bring a log which starts here to the same state: the openings, and what a search for
+  /// deadlocks needs beside them. None for a thread that has exited and holds no lock.
+  [[nodiscard]] std::vector<Event> carried() const;
+  /// It has exited, and has nothing to carry.
+  [[nodiscard]] bool is_over() const noexcept;
 
  private:
   bool mark(const Event& event);
-  bool close(EventKind kind, const Event& about);
+  void obtain(EventKind wait, Event event);
+  bool release(const Event& event);
+  std::optional<Event> close(EventKind kind, const Event& about);
 
   std::vector<Event> openings_;
+  std::optional<Event> origin_;                       ///< Its start, or its last gap.
+  std::optional<Event> exit_;                         ///< If that is its last act.
+  std::optional<std::pair<Event, Event>> last_hold_;  ///< The obtain and the release.
 };
 
 }  // namespace ringside::log

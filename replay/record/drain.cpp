@@ -200,6 +200,14 @@ void Drain::write_names(const std::vector<NewName>& names) {
   for (const NewName& name : names) writer_.name(name.kind, name.number, name.text, name.traits);
 }
 
+std::vector<std::uint32_t> Drain::whole_streams() const {
+  std::vector<std::uint32_t> streams;
+  for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
+    if (lanes_[number].reader.written() == lanes_[number].reader.position()) streams.push_back(first_stream_ + number);
+  }
+  return streams;
+}
+
 void Drain::finish(Ticks now, std::uint32_t ended) {
   collect();
   std::uint64_t dropped = region_.dropped;

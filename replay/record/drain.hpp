@@ -24,6 +24,8 @@ class Drain {
   Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream);
 
   void collect();
+  /// The streams of the lanes that have got nothing since they were read.
+  [[nodiscard]] std::vector<std::uint32_t> whole_streams() const;
   /// After the region is closed. It marks what is missing, and waits for the last names.
   /// The log lasts until `now`, and with it the waits of a hung program. `ended` is a process that has, or zero.
   void finish(Ticks now, std::uint32_t ended);

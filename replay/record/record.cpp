@@ -12,8 +12,8 @@
 #include "launch/preloading.hpp"
 #include "log/text/fields.hpp"
 #include "record/child.hpp"
+#include "record/chunk_window.hpp"
 #include "record/drain.hpp"
-#include "record/last_chunks.hpp"
 #include "record/shared_region.hpp"
 #include "record/switches.hpp"
 #include "support/wording.hpp"
@@ -46,12 +46,12 @@ class Recording {
       : options_(options),
         child_(options.command, environment_for(region_)),
         file_(options.output),
-        last_chunks_(file_.stream(), options.last.value_or(0s)),
-        writer_(options.last ? through_last_chunks_ : file_.stream(), detail::BinaryWriter::Order::stamped),
+        window_(file_.stream()),
+        writer_(options.last || options.from ? through_window_ : file_.stream(), detail::BinaryWriter::Order::stamped),
         switches_(options.switches ? try_recording_switches(child_.id()) : nullptr),
         drain_(*region_, writer_, lives_, switches_ ? switches_->stream_count() : 0) {
     region_->drops = options.drops;
-    region_->is_paused = options.from.has_value();
+    if (has_started_ && !options.last) window_.open();
     write_clock();
     file_.throw_if_failed();
   }
@@ -83,8 +83,18 @@ class Recording {
   void write_clock() { writer_.set_clock(origin_, machine_clock().frequency()); }
 
   void collect() {
-    if (switches_) switches_->collect(region_->is_paused ? nullptr : &writer_, lives_);
+    if (switches_) switches_->collect(writer_, lives_);
     drain_.collect();
+  }
+
+  void end_round(Ticks read_at, bool starts) {
+    write_clock();
+    writer_.flush();
+    window_.end_round(read_at);
+    if (has_started_) return window_.keep_last(options_.last.value_or(0s));
+    window_.drop_all();
+    has_started_ = starts;
+    if (starts && !options_.last) window_.open();
   }
 
   void follow_child() {
@@ -92,18 +102,22 @@ class Recording {
     const Wall::time_point start = Wall::now();
     const std::chrono::nanoseconds flush_period =
         std::min<std::chrono::nanoseconds>(500ms, options_.last.value_or(1h) / 8);
-    for (Wall::time_point next_flush; file_.stream() && !child_.status();) {
+    for (Wall::time_point next_flush, last_event; file_.stream() && !child_.status();) {
       const std::uint32_t wake_ups = region_->wake_ups;
+      const Ticks read_at = machine_clock().now();
       collect();
       const Wall::time_point now = Wall::now();
-      if (options_.to && now - start >= *options_.to) return;
-      if (options_.from && now - start >= *options_.from) region_->is_paused = false;
-      if (now >= next_flush && writer_.has_unwritten_events()) {
-        write_clock();
-        writer_.flush();
-        last_chunks_.drop_old();
+      const bool starts = !has_started_ && now - start >= *options_.from;
+      if (starts || (now >= next_flush && writer_.has_unwritten_events())) {
+        end_round(read_at, starts);
+        last_event = now;
+      }
+      // Once more after the last event, so that a reader of the live file sees that a hang has lasted.
+      if (now >= next_flush && now - last_event < 2 * flush_period) {
+        if (window_.is_open()) writer_.checkpoint(read_at, drain_.whole_streams());
         next_flush = now + flush_period;
       }
+      if (options_.to && now - start >= *options_.to) return;
       file_.note_failure();
       // Each waking costs as much as thousands of events. A lane asks for one when it fills, and the kernel's buffers
       // do not.
@@ -114,9 +128,10 @@ class Recording {
   void finish() {
     std::vector<std::string> caveats;
     if (file_.stream()) {
-      if (switches_) switches_->collect(region_->is_paused ? nullptr : &writer_, lives_);
+      if (switches_) switches_->collect(writer_, lives_);
       write_clock();
       drain_.finish(machine_clock().now(), child_.status() ? static_cast<std::uint32_t>(child_.id()) : 0);
+      if (has_started_) window_.open();
       caveats = what_is_missing();
       for (const std::string& caveat : caveats) writer_.add_text("caveat " + log::as_field(caveat) + '\n');
       writer_.finish();
@@ -152,7 +167,7 @@ class Recording {
           fmt::join(unrecorded.begin(), std::ranges::next(unrecorded.begin(), kMostNames, unrecorded.end()), ", "),
           std::ssize(unrecorded) > kMostNames ? " and more" : ""));
     }
-    if (region_->is_paused) caveats.emplace_back("nothing was recorded, since the command ended before --from");
+    if (!has_started_) caveats.emplace_back("nothing was recorded, since the command ended before --from");
     if (const std::uint64_t dropped = region_->dropped) {
       caveats.push_back(fmt::format("{} could not be recorded, in signal handlers or past the limits",
                                     support::counted(dropped, "call")));
@@ -170,12 +185,13 @@ class Recording {
   SharedRegion region_;
   Child child_;
   detail::CaptureFile file_;
-  LastChunks last_chunks_;
-  std::ostream through_last_chunks_{&last_chunks_};
+  ChunkWindow window_;
+  std::ostream through_window_{&window_};
   detail::BinaryWriter writer_;
   ThreadLives lives_{writer_};
   std::unique_ptr<SwitchRecorder> switches_;
   Drain drain_;
+  bool has_started_ = !options_.from;
   Ticks origin_ = machine_clock().now();
 };
 

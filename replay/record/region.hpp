@@ -71,7 +71,6 @@ struct Region {
   std::uint32_t
       salt;  ///< Differs between recordings, since a lock in a mapped file keeps what the last one left in it.
   bool drops;
-  std::atomic<bool> is_paused;
   std::atomic<bool> is_closed;
   pthread_mutex_t recorder;
   alignas(64) std::atomic<std::uint32_t> wake_ups;  ///< A futex.

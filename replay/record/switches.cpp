@@ -81,15 +81,13 @@ class SwitchRecorder::Cpu {
     });
   }
 
-  void collect(detail::BinaryWriter* writer, std::uint32_t stream, const ClockBridge& to_ticks,
+  void collect(detail::BinaryWriter& writer, std::uint32_t stream, const ClockBridge& to_ticks,
                const ThreadLives& lives) {
-    if (writer != nullptr) {
-      for_each_record([&](const perf_event_header& header, std::uint64_t /*body*/, const Trailer& trailer) {
-        latest_ = std::max(latest_, to_ticks(trailer.monotonic_ns));
-        write(header, trailer.thread == ~std::uint32_t{0} ? occupant_ : lives.number_of(trailer.thread, latest_),
-              *writer, stream);
-      });
-    }
+    for_each_record([&](const perf_event_header& header, std::uint64_t /*body*/, const Trailer& trailer) {
+      latest_ = std::max(latest_, to_ticks(trailer.monotonic_ns));
+      write(header, trailer.thread == ~std::uint32_t{0} ? occupant_ : lives.number_of(trailer.thread, latest_), writer,
+            stream);
+    });
     // Release: the kernel reuses what is behind the tail.
     __atomic_store_n(&control().data_tail, head_, __ATOMIC_RELEASE);
   }
@@ -178,7 +176,7 @@ SwitchRecorder::~SwitchRecorder() = default;
 
 std::uint32_t SwitchRecorder::stream_count() const noexcept { return static_cast<std::uint32_t>(cpus_.size()); }
 
-void SwitchRecorder::collect(detail::BinaryWriter* writer, ThreadLives& lives) {
+void SwitchRecorder::collect(detail::BinaryWriter& writer, ThreadLives& lives) {
   const ClockBridge to_ticks;
   for (const std::unique_ptr<Cpu>& cpu : cpus_) cpu->survey(to_ticks, lives, programs_);
   for (std::uint32_t stream = 0; stream < cpus_.size(); ++stream)

@@ -27,8 +27,7 @@ class SwitchRecorder {
 
   /// It writes the log's first streams, one for each CPU.
   [[nodiscard]] std::uint32_t stream_count() const noexcept;
-  /// With no writer, the switches are thrown away.
-  void collect(detail::BinaryWriter* writer, ThreadLives& lives);
+  void collect(detail::BinaryWriter& writer, ThreadLives& lives);
   /// For each process, the names of the programs that it ran.
   [[nodiscard]] const std::map<std::uint32_t, std::vector<std::string>>& programs() const noexcept { return programs_; }
 

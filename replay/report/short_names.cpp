@@ -12,7 +12,8 @@ std::string without_contents(std::string_view name, char open, char close) {
   std::size_t depth = 0;
   for (std::size_t place = 0; place < name.size(); ++place) {
     if (name[place] == open && depth++ == 0) start = place + 1;
-    if (name[place] != close || depth == 0 || --depth != 0 || place - start <= kEllipsis.size()) continue;
+    if (name[place] != close || depth == 0) continue;
+    if (--depth != 0 || place - start <= kEllipsis.size()) continue;
     kept.append(name, copied, start - copied).append(kEllipsis);
     copied = place;
   }

@@ -55,11 +55,12 @@ LastMoments::LastMoments(const Analysis& analysis) : threads(analysis.log.thread
     if (thread.sleeps_for_good()) conditions[thread.sleep->event.condition()];
   }
   if (conditions.empty()) return;
-  analysis.order.for_each({EventKind::notify}, [&](const Event& event, EventIndex) {
+  analysis.order.for_each({EventKind::notify, EventKind::await}, [&](const Event& event, EventIndex) {
     const auto condition = conditions.find(event.condition());
     if (condition == conditions.end()) return;
-    condition->second.notifiers.insert(event.thread);
-    condition->second.last_notify = event.time;
+    const bool notifies = event.kind() == EventKind::notify;
+    (notifies ? condition->second.notifiers : condition->second.sleepers).insert(event.thread);
+    if (notifies) condition->second.last_notify = event.time;
   });
 }
 

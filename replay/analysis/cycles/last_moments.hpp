@@ -31,6 +31,7 @@ struct LastMoments {
   };
   struct Condition {
     std::set<ThreadId> notifiers;
+    std::set<ThreadId> sleepers;  ///< At any time.
     Time last_notify{INT64_MIN};
   };
 

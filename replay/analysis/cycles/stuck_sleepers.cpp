@@ -16,8 +16,7 @@ struct Needs {
     std::map<log::ConditionId, std::uint32_t> wakers;
     for (const auto& [id, condition] : moments.conditions) {
       for (const ThreadId notifier : condition.notifiers) {
-        const std::optional<LastMoments::Noted>& sleep = moments.threads[raw(notifier)].sleep;
-        if (moments.is_gone(notifier) || (sleep && sleep->event.condition() == id)) continue;
+        if (moments.is_gone(notifier) || condition.sleepers.contains(notifier)) continue;
         if (wakers.try_emplace(id, nodes).second) ++nodes;
         edges.emplace_back(wakers[id], raw(notifier));
       }

@@ -44,8 +44,18 @@ ChunkType read_chunk(ByteCursor payload, std::uint64_t end_offset, BinaryChunks&
         if (const auto found = chunks.streams.find(number); found != chunks.streams.end()) found->second.count = count;
       }
       break;
+    case ChunkType::checkpoint: break;
   }
   return type;
+}
+
+void read_checkpoint(ByteCursor payload, BinaryChunks& chunks) {
+  chunks.lasts_until = static_cast<Ticks>(payload.varint());
+  while (!payload.empty()) {
+    const auto stream = chunks.streams.find(payload.varint());
+    const std::uint64_t count = payload.varint();
+    if (stream != chunks.streams.end()) stream->second.count = count;
+  }
 }
 
 class ChunkFinder {
@@ -113,6 +123,7 @@ BinaryChunks split_into_chunks(const Spool& file, Log& log) {
 
   BinaryChunks chunks;
   bool has_ended = false;
+  std::string checkpoint;
   std::uint64_t whole_until = header_bytes;
   for (std::uint64_t offset = header_bytes; offset < file.size();) {
     const std::optional<std::string_view> payload = finder.payload_at(offset);
@@ -127,8 +138,12 @@ BinaryChunks split_into_chunks(const Spool& file, Log& log) {
     if (has_ended)
       throw InputError(0, fmt::format("another log follows at byte {}; keep each in its own file", offset));
     whole_until = offset += detail::kChunkHeaderBytes + payload->size();
-    has_ended = read_chunk(ByteCursor(*payload), offset, chunks) == ChunkType::end;
+    const ChunkType type = read_chunk(ByteCursor(*payload), offset, chunks);
+    has_ended = type == ChunkType::end;
+    if (type == ChunkType::checkpoint) checkpoint = payload->substr(1);
+    if (type == ChunkType::stamped_events || has_ended) checkpoint.clear();
   }
+  if (!checkpoint.empty()) read_checkpoint(ByteCursor(checkpoint), chunks);
   if (!has_ended) {
     log.add_read_finding(FindingKind::truncated, fmt::format("the log was not finished: it ends at byte {}, and its "
                                                              "last whole chunk at byte {}",

@@ -48,7 +48,7 @@ struct BinaryChunks {
   };
   struct Stream {
     std::map<std::uint64_t, Extent> chunks;  ///< By their place in the stream.
-    std::optional<std::uint64_t> count;      ///< How many were written, if the file's end says.
+    std::optional<std::uint64_t> count;      ///< How many were written, if the file's end or last checkpoint says.
   };
 
   StoredNames names;
@@ -57,6 +57,7 @@ struct BinaryChunks {
   Ticks origin{};
   Frequency frequency{1'000'000'000};
   std::string text;
+  std::optional<Ticks> lasts_until;  ///< For an unfinished log whose last events are followed by a checkpoint.
 };
 
 /// Skips what is damaged or cut, with a finding in the log. Throws InputError and OutOfBytes.

@@ -30,6 +30,8 @@ class Merger {
       put_uncounted(stream, latest_);
       for (const CpuId cpu : stream.lost_cpus) put(Event::of_lost_switches(latest_, cpu, true));
     }
+    if (chunks_.lasts_until)
+      put(Event::of_thread(std::max(latest_, Time{raw(*chunks_.lasts_until)}), kIdleThread, EventKind::skip));
     sink_(batch_);
   }
 

@@ -9,6 +9,18 @@
 
 namespace ringside::log {
 
+/// Turns an event into the next of its chunk.
+[[gnu::always_inline]] inline void read_event(ByteCursor& bytes, detail::StoredEvent& event) {
+  using detail::EventBits;
+  const std::uint8_t bits = bytes.fixed<std::uint8_t>();
+  const std::uint64_t step = bytes.varint();
+  event.kind = static_cast<EventKind>(bits & EventBits::kKind);
+  event.ticks = static_cast<Ticks>(static_cast<std::uint64_t>(event.ticks) + (step >> 1 ^ (0 - (step & 1))));
+  if ((bits & EventBits::kNewThread) != 0) event.thread = static_cast<std::uint32_t>(bytes.varint());
+  if ((bits & EventBits::kNewSubject) != 0) event.subject = static_cast<std::uint32_t>(bytes.varint());
+  event.detail = (bits & EventBits::kHasDetail) != 0 ? static_cast<std::uint32_t>(bytes.varint()) : 0;
+}
+
 /// One stream's events, with a loss wherever a chunk is missing.
 class StreamDecoder {
  public:
@@ -19,7 +31,6 @@ class StreamDecoder {
 
   /// False at the end. A loss has the time of the event before it.
   bool advance() {
-    using detail::EventBits;
     while (bytes_.empty() && unread_.bytes == 0) {
       const bool is_last = chunk_ == stream_->chunks.end();
       const std::uint64_t place = is_last ? stream_->count.value_or(~std::uint64_t{0}) : chunk_->first;
@@ -30,13 +41,7 @@ class StreamDecoder {
       ++expected_place_;
     }
     if (bytes_.rest().size() < kLongestEvent && unread_.bytes != 0) refill();
-    const std::uint8_t bits = bytes_.fixed<std::uint8_t>();
-    const std::uint64_t step = bytes_.varint();
-    stored_.kind = static_cast<EventKind>(bits & EventBits::kKind);
-    stored_.ticks = static_cast<Ticks>(static_cast<std::uint64_t>(stored_.ticks) + (step >> 1 ^ (0 - (step & 1))));
-    if ((bits & EventBits::kNewThread) != 0) stored_.thread = static_cast<std::uint32_t>(bytes_.varint());
-    if ((bits & EventBits::kNewSubject) != 0) stored_.subject = static_cast<std::uint32_t>(bytes_.varint());
-    stored_.detail = (bits & EventBits::kHasDetail) != 0 ? static_cast<std::uint32_t>(bytes_.varint()) : 0;
+    read_event(bytes_, stored_);
     if (stored_.kind == EventKind::loss) return lose(stored_.subject);
     event = stored_;
     return true;

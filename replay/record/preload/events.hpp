@@ -30,17 +30,26 @@ inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept {
 }
 inline bool has_unseen_waiter(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 
+/// The thread that forked held it then, and so holds it still, though this process never saw it taken.
+inline bool is_held_since_fork(const pthread_mutex_t* mutex) noexcept {
+  const std::uint32_t owner = static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED));
+  return owner != 0 && owner == this_process().forked_by && !interpose::is_process_shared(mutex);
+}
+inline bool is_held_since_fork(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
+
 struct Release {
   std::uint32_t number = 0;  ///< Zero when none was written.
   bool lacks_stack = false;  ///< It kept another thread waiting, and its hold has no whole stack.
 };
 
-/// Before the unlock. A lock that this process was never seen to take, as across a fork, is left out.
+/// Before the unlock. A lock that this process was never seen to use, as across a fork, is left out.
 template <typename Lock>
 [[gnu::always_inline]] inline Release write_release(ThreadLog& log, EventKind kind, Lock* address) noexcept {
   const Object lock(address);
   const std::uint32_t number = refuses_unlock(address, log) ? 0 : lock.known_number(log);
   if (number == 0) return {};
+  if (log.is_in_forked_child() && is_held_since_fork(address)) [[unlikely]]
+    log.write_at({}, EventKind::obtain, number);
   const Ticks stamp = log.write(kind, number);
   lock.note_release(number, stamp);
   ProcessState::Queue& queue = this_process().lock_queue(number);

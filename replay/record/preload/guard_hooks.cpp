@@ -1,8 +1,9 @@
-// The guards of function-local statics. A thread that finds another initialising one is blocked on that thread.
+// The guards of function-local statics, and pthread_once. A thread that finds another initialising is blocked on it.
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
+#include <utility>
 
 #include "interpose/unobserved.hpp"
 #include "record/preload/events.hpp"
@@ -62,7 +63,56 @@ std::atomic<std::uint32_t>* initialiser_of(const Guard* guard) noexcept {
   return attach() == nullptr ? nullptr : table_entry(guard + 1, true);
 }
 
+/// Every promise has a once, which is too many for the table of objects. So they share slots, each with the hash of an
+/// address above a thread, and a collision only loses a `block`.
+struct Once {
+  explicit Once(const pthread_once_t* control) noexcept
+      : hash(reinterpret_cast<std::uintptr_t>(control) * 0x9E37'79B9'7F4A'7C15 >> 32),
+        slot(this_process().initialisers[hash % this_process().initialisers.size()]) {}
+
+  [[nodiscard]] std::uint32_t initialiser() const noexcept {
+    const std::uint64_t found = slot.load(std::memory_order_relaxed);
+    return found >> 32 == hash ? static_cast<std::uint32_t>(found) : 0;
+  }
+
+  std::uint64_t hash;
+  std::atomic<std::uint64_t>& slot;
+};
+
+struct OnceCall {
+  const pthread_once_t* control;
+  void (*routine)();
+  bool is_blocked;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local OnceCall once_call{};
+
+void run_once() {
+  const OnceCall call = once_call;
+  const Once once(call.control);
+  // It was waiting for another thread, whose routine threw or was cancelled.
+  if (call.is_blocked) unblock();
+  once.slot.store(once.hash << 32 | ThreadLog::calling_thread(), std::memory_order_relaxed);
+  call.routine();
+}
+
 }  // namespace
+
+RINGSIDE_HOOK int pthread_once(pthread_once_t* control, void (*routine)()) {
+  // glibc's bits.
+  constexpr int kRunning = 1;
+  constexpr int kHasRun = 2;
+  const int state = __atomic_load_n(control, __ATOMIC_RELAXED);
+  if ((state & kHasRun) != 0 || process.load(std::memory_order_acquire) == nullptr)
+    return RINGSIDE_REAL(pthread_once)(control, routine);
+  const std::uint32_t initialiser = (state & kRunning) != 0 ? Once(control).initialiser() : 0;
+  const bool is_blocked = initialiser != 0 && block_on(initialiser, RINGSIDE_CALLER);
+  // A signal handler may come between this and run_once(), and must leave the call as it found it.
+  const OnceCall interrupted = std::exchange(once_call, {control, routine, is_blocked});
+  const int result = RINGSIDE_REAL(pthread_once)(control, run_once);
+  once_call = interrupted;
+  if (is_blocked) unblock();
+  return result;
+}
 
 RINGSIDE_HOOK int __cxa_guard_acquire(Guard* guard) {
   std::atomic<std::uint32_t>* const initialiser = initialiser_of(guard);

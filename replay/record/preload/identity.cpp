@@ -28,11 +28,10 @@ std::uint32_t Object::add(ThreadLog& log, Caller caller, std::string_view name) 
   const std::uint32_t number = region->objects.fetch_add(1, std::memory_order_relaxed) + 1;
   if (tag != nullptr) {
     std::uint64_t found = tag->load();
-    if ((found ^ seal(log.epoch())) >> 32 == 0 && found != 0) return static_cast<std::uint32_t>(found);
-    if (const std::uint64_t kept = found ^ name_seal(); kept < code->kept_names.size()) name = code->kept_names[kept];
+    if ((found ^ seal(log)) >> 32 == 0 && found != 0) return static_cast<std::uint32_t>(found);
     // A stamp from before the machine last started may lie in the future.
     if (own_release != nullptr && found != 0) own_release->store({}, std::memory_order_relaxed);
-    if (!tag->compare_exchange_strong(found, seal(log.epoch()) | number)) return static_cast<std::uint32_t>(found);
+    if (!tag->compare_exchange_strong(found, seal(log) | number)) return static_cast<std::uint32_t>(found);
   } else {
     std::atomic<std::uint32_t>* const entry = table_entry(address, true);
     if (entry == nullptr) return region->dropped.fetch_add(1, std::memory_order_relaxed), 0;
@@ -49,19 +48,6 @@ std::uint32_t Object::add(ThreadLog& log, Caller caller, std::string_view name) 
   log.define((traits & LockTraits::kDeclared) != 0 ? record::Definition::lock : record::Definition::condition, number,
              offset, site, traits);
   return number;
-}
-
-void Object::keep_name(std::string_view name) const noexcept {
-  std::atomic<std::uint32_t>* const entry = tag != nullptr && !name.empty() ? table_entry(name.data(), true) : nullptr;
-  if (entry == nullptr) return;
-  std::uint32_t kept = *entry;
-  if (kept == 0) {
-    kept = ++code->kept_name_count;
-    if (kept >= code->kept_names.size()) return;
-    code->kept_names[kept] = name;
-    *entry = kept;
-  }
-  *tag = name_seal() | kept;
 }
 
 void Object::forget() const noexcept {

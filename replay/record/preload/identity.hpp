@@ -38,8 +38,6 @@ struct Object {
   }
   /// Only a lock can be given a name.
   std::uint32_t add(ThreadLog& log, Caller caller, std::string_view name = {}) const noexcept;
-  /// For a new lock that cannot be added yet. The text must last.
-  void keep_name(std::string_view name) const noexcept;
   void forget() const noexcept;
 
   /// A processor may read its counter early, so an obtain is stamped later than the last release that is noted here.
@@ -63,11 +61,9 @@ struct Object {
 
   // A lock's number is stored with a hash of its address, process and recording. So a copy of the lock's bytes, or the
   // same lock in a forked child or a later run, does not match and gets a new number.
-  [[nodiscard]] std::uint64_t seal(std::uint32_t epoch) const noexcept {
-    return (reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15 >> 32 ^ epoch) << 32;
+  [[nodiscard]] std::uint64_t seal(const ThreadLog& log) const noexcept {
+    return (reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15 >> 32 ^ log.epoch()) << 32;
   }
-  /// Seals the number of a kept name. No process has the bare salt as its epoch.
-  [[nodiscard]] std::uint64_t name_seal() const noexcept { return seal(region->salt); }
 };
 
 inline Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(kPlainLock) {
@@ -82,7 +78,7 @@ inline Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(
 
 inline std::uint32_t Object::known_number(const ThreadLog& log) const noexcept {
   if (tag != nullptr) {
-    const std::uint64_t unsealed = tag->load(std::memory_order_relaxed) ^ seal(log.epoch());
+    const std::uint64_t unsealed = tag->load(std::memory_order_relaxed) ^ seal(log);
     return unsealed >> 32 == 0 ? static_cast<std::uint32_t>(unsealed) : 0;
   }
   const std::atomic<std::uint32_t>* const entry = table_entry(address, false);

@@ -1,4 +1,6 @@
 // Mutexes, rwlocks and spin locks.
+#include <unistd.h>
+
 #include "record/preload/events.hpp"
 #include "record/preload/real.hpp"
 
@@ -15,8 +17,9 @@ bool is_robust(const volatile void* /*lock_of_another_kind*/) noexcept { return 
 
 bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
 
-/// For a lock that is first met held in a forked child: a thread of the parent, if it can be that one's. Else zero.
+/// For a lock that is first met held in a forked child: the thread that may have had it at the fork. Else zero.
 std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
+  if (is_held_since_fork(mutex) && gettid() != getpid()) return static_cast<std::uint32_t>(getpid());
   return ringside::interpose::is_process_shared(mutex) ? 0 : static_cast<std::uint32_t>(mutex->__data.__owner);
 }
 std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept {

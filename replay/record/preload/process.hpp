@@ -5,7 +5,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <string_view>
 
 #include "record/region.hpp"
 
@@ -28,7 +27,10 @@ struct ProcessState {
   Queue& lock_queue(std::uint32_t number) noexcept { return queues[0][number % queues[0].size()]; }
   Queue& condition_queue(std::uint32_t number) noexcept { return queues[1][number % queues[1].size()]; }
 
-  std::atomic<std::uint32_t> epoch;  ///< Differs between any two processes of a recording; zero until it is needed.
+  std::atomic<std::uint32_t> epoch;      ///< Differs between any two processes of a recording; zero until it is needed.
+  std::atomic<std::uint32_t> forked_by;  ///< The id that the first thread had in the parent, or zero.
+  /// Who runs the routine of a pthread_once. See guard_hooks.cpp.
+  alignas(64) std::array<std::atomic<std::uint64_t>, 1024> initialisers;
   alignas(64) std::array<Object, 1 << 20> objects;
   std::array<std::array<Queue, 4096>, 2> queues;
   /// Of all locks. While it is zero, a release is spared the cache miss on its queue.
@@ -46,9 +48,6 @@ struct CodeState {
   std::array<std::array<std::atomic<std::uint64_t>, 8>, 1 << 13> recent;
   std::array<std::uint64_t, 1 << 22> stacks;
   std::atomic<std::uint64_t> stack_words;
-  /// Of locks that were made while nothing was recorded. See Object::keep_name().
-  std::array<std::string_view, 1 << 16> kept_names;
-  std::atomic<std::uint32_t> kept_name_count;
 };
 
 /// Null until attach() has succeeded.

@@ -11,6 +11,7 @@ namespace ringside::preload {
 inline constexpr std::array kRealNames{
     "__libc_start_main", "__longjmp_chk", "_longjmp", "longjmp", "siglongjmp", "mlockall", "syscall",
     "pthread_clockjoin_np", "pthread_join", "pthread_timedjoin_np", "pthread_tryjoin_np",
+    "pthread_barrier_init", "pthread_barrier_wait", "pthread_once",
     "dlclose", "prctl", "pthread_cond_broadcast", "pthread_cond_clockwait", "pthread_cond_destroy",
     "pthread_cond_init", "pthread_cond_signal", "pthread_cond_timedwait", "pthread_cond_wait", "pthread_create",
     "pthread_mutex_clocklock", "pthread_mutex_init", "pthread_mutex_lock", "pthread_mutex_timedlock",

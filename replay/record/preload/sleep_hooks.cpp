@@ -1,5 +1,5 @@
-// Condition variables, semaphores and futexes. A thread can be cancelled in their waits, which then unwinds through
-// these hooks.
+// Condition variables, semaphores, barriers and futexes. A thread can be cancelled in their waits, which then unwinds
+// through these hooks.
 #include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -96,12 +96,14 @@ int sleep_on(Caller caller, const void* condition, Sleep sleep, Wait wait) {
   return sleep.result;
 }
 
-// glibc keeps a condition's attributes in the low bits of `__wrefs`, and a semaphore's after its 64-bit count.
+// glibc keeps a condition's attributes in the low bits of `__wrefs`, a semaphore's after its 64-bit count, and a
+// barrier's after its three counts.
 Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline = nullptr) noexcept {
   const unsigned bits = __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED);
   return {mutex, deadline, (bits & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME, (bits & 1) != 0};
 }
 bool is_shared(const sem_t* semaphore) noexcept { return reinterpret_cast<const int*>(semaphore)[2] != 0; }
+bool is_shared(const pthread_barrier_t* barrier) noexcept { return reinterpret_cast<const int*>(barrier)[3] != 0; }
 
 void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
   const ThreadLog::Turn log;
@@ -175,6 +177,16 @@ RINGSIDE_HOOK int pthread_cond_signal(pthread_cond_t* condition) noexcept {
 RINGSIDE_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
   notify(RINGSIDE_CALLER, Object(condition), true);
   return RINGSIDE_REAL(pthread_cond_broadcast)(condition);
+}
+
+RINGSIDE_HOOK int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t* attributes,
+                                       unsigned count) noexcept {
+  return made(RINGSIDE_REAL(pthread_barrier_init)(barrier, attributes, count), barrier, RINGSIDE_CALLER);
+}
+
+RINGSIDE_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
+  return sleep_on(RINGSIDE_CALLER, barrier, {.is_shared = is_shared(barrier)},
+                  [&] { return RINGSIDE_REAL(pthread_barrier_wait)(barrier); });
 }
 
 RINGSIDE_HOOK int sem_init(sem_t* semaphore, int shares, unsigned value) noexcept {

@@ -115,6 +115,8 @@ RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
   Start* const start = static_cast<Start*>(std::malloc(sizeof(Start)));
   if (start == nullptr) return EAGAIN;
   new (start) Start{entry, argument};
+  // In a forked child, the new thread may need to know who forked.
+  write_start();
   const ringside::Ticks before = attach() != nullptr ? ThreadLog::now() : ringside::Ticks{};
   const int result = RINGSIDE_REAL(pthread_create)(handle, attributes, run_thread, start);
   if (result != 0) return std::free(start), result;

@@ -22,10 +22,6 @@ constinit thread_local ThreadLog ThreadLog::current;
 ThreadLog* ThreadLog::take_turn_slowly() noexcept {
   ProcessState* const state = attach();
   if (state == nullptr || region->is_closed.load(std::memory_order_relaxed)) return nullptr;
-  if (region->is_paused.load(std::memory_order_relaxed)) {
-    has_missed_events_ = true;
-    return nullptr;
-  }
   const bool has_lane = epoch_ != 0 && epoch_ == state->epoch.load(std::memory_order_relaxed);
   if (has_lane && status_ == Status::dropping) return resume_after_drops() ? this : nullptr;
   if (status_ != Status::busy && status_ != Status::laneless) {
@@ -44,17 +40,17 @@ void ThreadLog::introduce(ProcessState& state) noexcept {
   state.epoch.compare_exchange_strong(unset,
                                       (region->objects.fetch_add(1, std::memory_order_relaxed) + 1) ^ region->salt);
   epoch_ = state.epoch.load();
-  thread_ = static_cast<std::uint32_t>(gettid());
+  if (const std::uint32_t in_parent = std::exchange(thread_, static_cast<std::uint32_t>(gettid())))
+    state.forked_by = in_parent;
   const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
   open_scopes = 0;
   is_in_forked_child_ = own_process != first_process;
   write_at(now(), EventKind::start, 0, 0, thread_ == first_process ? record::RecordFlags::kAfterExec : 0);
   std::array<char, 17> name{};
   RINGSIDE_REAL(prctl)(PR_GET_NAME, name.data());
-  write_text(name_.empty() ? name.data() : name_);
+  write_text(name.data());
   define(Definition::label, thread_, 1);
   define(Definition::process, own_process);
-  if (std::exchange(has_missed_events_, false)) write(EventKind::gap);
 }
 
 bool ThreadLog::take_lane() noexcept {

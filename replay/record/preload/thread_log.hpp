@@ -76,8 +76,8 @@ class ThreadLog {
   /// For a jump out of a signal handler, which may leave a turn that will never end.
   static void abandon_turn() noexcept;
 
-  /// For when the calling thread is recorded only later. The text must last.
-  static void keep_name(std::string_view name) noexcept { current.name_ = name; }
+  /// With no turn. Zero before the calling thread's first.
+  static std::uint32_t calling_thread() noexcept { return current.thread_; }
 
   /// Those that began in this process.
   std::uint64_t open_scopes = 0;
@@ -134,7 +134,6 @@ class ThreadLog {
   std::uint64_t look_at_ = 0;  ///< The position at which to look how far the recorder has come.
   detail::Lane own_lane_;
   record::LaneControl* control_ = nullptr;
-  std::string_view name_;
   Ticks latest_{};
   std::uint32_t thread_ = 0;
   std::uint32_t epoch_ = 0;
@@ -142,7 +141,6 @@ class ThreadLog {
   Status status_after_turn_ = Status::ready;
   std::int64_t stalled_ = 0;  ///< In ticks.
   bool has_afterword_ = false;
-  bool has_missed_events_ = false;
   bool is_in_forked_child_ = false;
 };
 

@@ -35,20 +35,11 @@ void end_scope(ThreadLog& log) noexcept {
   log.open_scopes -= log.open_scopes != 0 ? 1 : 0;
 }
 
-void name_lock(const Object& lock, Caller caller, std::string_view name) noexcept {
-  if (const ThreadLog::Turn log; log) {
-    lock.add(*log, caller, name);
-  } else if (attach() != nullptr) {
-    lock.keep_name(name);
-  }
-}
-
 }  // namespace
 
 RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const char* name, std::size_t name_size,
                                                const char* source, std::size_t source_size) noexcept {
   const EventKind kind{kind_number};
-  if (kind == EventKind::label) ThreadLog::keep_name({name, name_size});
   const ThreadLog::Turn log;
   if (!log) return;
   if (kind == EventKind::begin) ++log->open_scopes;
@@ -66,8 +57,10 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
 // The size tells which lock of the C library a standard lock is, if it is just one.
 RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name,
                                              std::size_t name_size) noexcept {
+  const ThreadLog::Turn log;
+  if (!log) return;
   if (size == sizeof(pthread_mutex_t))
-    name_lock(Object(static_cast<pthread_mutex_t*>(lock)), RINGSIDE_CALLER, {name, name_size});
+    Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
   if (size == sizeof(pthread_rwlock_t))
-    name_lock(Object(static_cast<pthread_rwlock_t*>(lock)), RINGSIDE_CALLER, {name, name_size});
+    Object(static_cast<pthread_rwlock_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});
 }

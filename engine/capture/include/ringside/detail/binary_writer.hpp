@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,7 +59,13 @@ class BinaryWriter {
 
   [[nodiscard]] bool has_unwritten_events() const noexcept;
   void flush();
+  /// Flushes, and says that these streams lack nothing up to `now`, for a reader that finds no more than this.
+  void checkpoint(Ticks now, std::span<const std::uint32_t> whole_streams);
   void finish();
+
+  /// For a chunk of stamped events that stands in for another.
+  static void write_stamped(std::ostream& output, std::uint64_t stream, std::uint64_t place,
+                            std::span<const StoredEvent> events);
 
  private:
   static constexpr std::size_t kChunkBytes = 32 << 10;
@@ -88,7 +95,6 @@ class BinaryWriter {
   void start_chunk(std::uint32_t number);
   void write_events(Stream& stream);
   void write_names();
-  void write_chunk(std::string_view payload);
 
   std::ostream& output_;
   Order order_;

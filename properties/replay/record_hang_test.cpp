@@ -1,0 +1,75 @@
+// Every kind of hang, however the recording is cut.
+#include "replay/record_workspace.hpp"
+
+namespace ringside {
+namespace {
+
+/// For each mode of the subject, what its deadlock says. Empty when it has none.
+const std::map<std::string, std::string> kHangs{{"join", "holds outer .*waits for thread"},
+                                                {"busy", "holds outer .*waits for thread"},
+                                                {"future", "waits for outer"},
+                                                {"static", "value_made_under_outer"},
+                                                {"once", "waits for thread"},
+                                                {"barrier", "meet_under_a_lock"},
+                                                {"retake", "inner"},
+                                                {"monitor", "changed"},
+                                                {"reread", "table"},
+                                                {"exited", "outer"},
+                                                {"cancelled", "outer"},
+                                                {"fork", "outer"},
+                                                {"idle", ""},
+                                                {"followers", ""},
+                                                {"forked", ""},
+                                                {"slow", ""}};
+
+class RecordedHang : public Record {
+ protected:
+  void record_all(std::string_view options) const {
+    std::string all;
+    for (const auto& [mode, words] : kHangs)
+      all += fmt::format("ringside record {1} -o {0}.ringside -- ringside-hang-subject {0} & ", mode, options);
+    prepare(all + "wait");
+  }
+
+  void expect_each_deadlock(std::string_view options = "") const {
+    for (const auto& [mode, words] : kHangs) {
+      const Outcome gate = run(
+          fmt::format("ringside replay {} --fail-on deadlock,overlap,unmatched_release {}.ringside", options, mode));
+      EXPECT_EQ(gate.status, words.empty() ? 0 : 1) << mode << options;
+      EXPECT_THAT(gate.err, ContainsRegex(words.empty() ? "^$" : "deadlock.*" + words)) << mode << options;
+    }
+  }
+};
+
+TEST_F(RecordedHang, IsFoundInTheWholeAndInALaterRangeAndNotInAServerThatIsIdleOrSlow) {
+  record_all("");
+  expect_each_deadlock();
+  expect_each_deadlock("--from 500ms");
+  const Outcome shrunk = run("ringside shrink join.ringside --fail-on deadlock -o small.replay");
+  EXPECT_EQ(run(printed_command(shrunk.out)).status, 1);
+}
+
+TEST_F(RecordedHang, IsFoundThoughItBeganBeforeTheRecording) {
+  record_all("--from 700ms");
+  expect_each_deadlock();
+}
+
+TEST_F(RecordedHang, IsFoundThoughItBeganBeforeTheEndThatIsKept) {
+  record_all("--last 600ms");
+  expect_each_deadlock();
+}
+
+TEST_F(RecordedHang, IsNotSeenInALockThatAForkedChildWillRelease) {
+  prepare("ringside record --to 700ms -o run.ringside -- ringside-hang-subject forked");
+  EXPECT_EQ(run("ringside replay --fail-on any run.ringside").status, 0);
+}
+
+TEST_F(RecordedHang, IsFoundWhileTheFileIsStillWritten) {
+  prepare(
+      "ringside record -o run.ringside -- timeout 60 ringside-hang-subject unending & "
+      "timeout 50 sh -c 'until ringside replay run.ringside | grep -q deadlock.*changed; do sleep 0.1; done'; "
+      "found=$?; kill $!; wait; exit $found");
+}
+
+}  // namespace
+}  // namespace ringside
