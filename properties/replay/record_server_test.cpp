@@ -1,4 +1,6 @@
 // What a server asks of the recorder: the line to change, runs of any length, and to be left alone.
+#include "log/binary/binary_log.hpp"
+#include "record/chunk_window.hpp"
 #include "record/thread_lives.hpp"
 #include "replay/record_workspace.hpp"
 
@@ -90,6 +92,30 @@ TEST_F(Record, RefusesASecondRecorderOnOneFileAndKeepsItsPermissions) {
   EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(2, ""));
   EXPECT_THAT(outcome.err, HasSubstr("another recording is writing"));
   EXPECT_EQ(run("stat -c %a run.ringside").out, "600\n");
+}
+
+TEST(ChunkWindow, WhatIsOpenAtTheCutBeginsThere) {
+  using enum detail::EventKind;
+  std::ostringstream file;
+  record::ChunkWindow window(file);
+  std::ostream through_window(&window);
+  detail::BinaryWriter writer(through_window, detail::BinaryWriter::Order::stamped);
+  const auto add = [&](std::int64_t time, std::uint32_t thread, detail::EventKind kind) {
+    writer.add(thread, {Ticks{time}, kind, thread, kind == start ? 0U : 7U});
+  };
+  add(1, 2, start), add(2, 2, take), add(4, 2, release);
+  add(1, 1, start), add(3, 1, wait), add(5, 1, obtain);
+  writer.flush();
+  window.end_round(Ticks{1000});
+  window.drop_all();
+  window.open();
+  add(1100, 1, release);
+  writer.finish();
+  const log::LogFile read = log::read_binary_log(file.str());
+  const analysis::Analysis analysis = analysis::analyse(read.trace);
+  EXPECT_THAT(analysis.findings, testing::IsEmpty());
+  EXPECT_EQ(analysis.gaps, 0U);
+  EXPECT_NEAR(static_cast<double>(analysis.families.at(0).cost.holds.longest), 100, 5);
 }
 
 TEST(ThreadLives, AnIdThatIsUsedAgainIsAnotherThread) {

@@ -7,7 +7,7 @@
 namespace ringside::record {
 
 void ChunkWindow::end_round(Ticks read_at) {
-  if (!is_open_) rounds_.push_back({std::chrono::steady_clock::now(), read_at, std::exchange(newest_, {})});
+  rounds_.push_back({std::chrono::steady_clock::now(), read_at, std::exchange(newest_, {})});
 }
 
 void ChunkWindow::keep_last(std::chrono::nanoseconds kept) {

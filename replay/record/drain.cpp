@@ -73,6 +73,7 @@ void Drain::add(std::uint32_t number, const LaneRecord& record) {
   if ((record.what & 0xFF) >= raw(Definition::text)) return define(record, lane);
   StoredEvent event = lane.event_of(record);
   if (!prepare_rare_event(number, flags_of(record), static_cast<std::uint32_t>(record.who >> 32), event)) return;
+  lane.follows_cut &= !is_take(event.kind) && !is_lock_event(event.kind);
   lane.is_alive = event.kind != EventKind::exit;
   writer_.add(first_stream_ + number, event);
 }
@@ -88,6 +89,7 @@ std::size_t Drain::add_lock_events(std::uint32_t number, std::span<const LaneRec
     event = lane.event_of(*next++);
     return true;
   });
+  lane.follows_cut &= next == records.data();
   return static_cast<std::size_t>(next - records.data());
 }
 
@@ -112,7 +114,7 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
       break;
     case EventKind::mark: {
       const auto [lock, site] = lane.holds[event.subject % lane.holds.size()];
-      if (lock != event.subject || site == 0 || event.detail == 0) return false;
+      if (lock != event.subject || site == 0 || event.detail == 0 || lane.follows_cut) return false;
       event.detail = site_of_hold(site, event.detail - 1) + 1;
       break;
     }
@@ -198,6 +200,10 @@ void Drain::define_object(NameKind kind, const LaneRecord& record, const std::st
 
 void Drain::write_names(const std::vector<NewName>& names) {
   for (const NewName& name : names) writer_.name(name.kind, name.number, name.text, name.traits);
+}
+
+void Drain::allow_cut() noexcept {
+  for (LaneState& lane : lanes_) lane.follows_cut = true;
 }
 
 std::vector<std::uint32_t> Drain::whole_streams() const {

@@ -24,6 +24,8 @@ class Drain {
   Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream);
 
   void collect();
+  /// What it has added so far may be left out of the file. The mark of a hold that ended there would be an orphan.
+  void allow_cut() noexcept;
   /// The streams of the lanes that have got nothing since they were read.
   [[nodiscard]] std::vector<std::uint32_t> whole_streams() const;
   /// After the region is closed. It marks what is missing, and waits for the last names.
@@ -47,6 +49,7 @@ class Drain {
     std::uint32_t thread = 0;  ///< The log's.
     bool is_alive = false;     ///< False when its exit is in the log.
     bool is_blocked = false;
+    bool follows_cut = false;            ///< With no lock event since.
     std::optional<Ticks> untimed_sleep;  ///< Its last event, if it is one that the log does not yet call so.
     /// Locks that it took lately, each with the site, if that lacks a whole stack.
     std::array<std::pair<std::uint32_t, std::uint32_t>, 32> holds{};

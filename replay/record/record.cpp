@@ -90,8 +90,10 @@ class Recording {
   void end_round(Ticks read_at, bool starts) {
     write_clock();
     writer_.flush();
+    if (window_.is_open()) return;
+    drain_.allow_cut();
     window_.end_round(read_at);
-    if (has_started_) return window_.keep_last(options_.last.value_or(0s));
+    if (has_started_) return window_.keep_last(*options_.last);
     window_.drop_all();
     has_started_ = starts;
     if (starts && !options_.last) window_.open();
