@@ -6,11 +6,13 @@
 #include <unistd.h>
 #endif
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
+#include <mutex>
 #include <thread>
+#include <utility>
 
 #include <ringside/detail/signals_blocked.hpp>
 
@@ -29,12 +31,14 @@ bool around_forks([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*in_
 
 namespace {
 
-constinit std::atomic<std::uint64_t> threads_started{0};
-constinit std::atomic<std::uint64_t> threads_ended{0};
-constinit std::atomic<bool> has_main_left{false};
-constinit std::atomic<bool> is_watched{false};
-
-constinit sigset_t blocked_by_main{};
+struct Census {
+  std::mutex mutex;
+  std::uint64_t engine_threads = 0;
+  bool has_main_left = false;
+  bool is_watched = false;
+  sigset_t blocked_by_main{};
+};
+constinit Census census;
 
 // The folder has a link for each thread and two more. Counting them needs no descriptor, which may have run out.
 std::uint64_t threads_of_process() noexcept {
@@ -42,21 +46,21 @@ std::uint64_t threads_of_process() noexcept {
   return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
 }
 
+bool is_only_the_engine_left() noexcept {
+  constexpr std::uint64_t kMainAndWatcher = 2;
+  const std::lock_guard lock(census.mutex);
+  return threads_of_process() == census.engine_threads + kMainAndWatcher;
+}
+
 void* exit_after_last_thread(void* /*unused*/) {
-  constexpr std::uint64_t kMainAndThis = 2;
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    // In this order, so that only a thread which lived through the count is taken for the engine's.
-    const std::uint64_t started = threads_started;
-    const std::uint64_t threads = threads_of_process();
-    if (threads + threads_ended == started + kMainAndThis && threads >= kMainAndThis) break;
-  }
+  while (!is_only_the_engine_left()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   // What runs at exit is the program's own, and a signal must be able to end it.
-  pthread_sigmask(SIG_SETMASK, &blocked_by_main, nullptr);
+  pthread_sigmask(SIG_SETMASK, &census.blocked_by_main, nullptr);
   std::exit(0);
 }
 
-void watch_if_needed() noexcept {
-  if (!has_main_left || threads_started == threads_ended || is_watched.exchange(true)) return;
+void watch_if_needed(const std::lock_guard<std::mutex>& /*of the census*/) noexcept {
+  if (!census.has_main_left || census.engine_threads == 0 || std::exchange(census.is_watched, true)) return;
   pthread_t watcher{};
   with_signals_blocked([&] { return pthread_create(&watcher, nullptr, exit_after_last_thread, nullptr); });
 }
@@ -70,14 +74,14 @@ struct MainThreadKey {
 
 MainThreadKey::MainThreadKey() noexcept {
   pthread_key_create(&key, [](void* /*unused*/) {
-    pthread_sigmask(SIG_BLOCK, nullptr, &blocked_by_main);
-    has_main_left = true;
-    watch_if_needed();
+    const std::lock_guard lock(census.mutex);
+    pthread_sigmask(SIG_BLOCK, nullptr, &census.blocked_by_main);
+    census.has_main_left = true;
+    watch_if_needed(lock);
   });
   if (gettid() == getpid()) pthread_setspecific(key, this);
   around_forks(nullptr, nullptr, [] {
-    threads_ended = threads_started.load();
-    has_main_left = is_watched = false;
+    std::construct_at(&census);
     pthread_setspecific(main_thread.key, &main_thread);
   });
 }
@@ -86,11 +90,15 @@ MainThreadKey::MainThreadKey() noexcept {
 
 EngineThread::EngineThread() noexcept {
   pthread_setname_np(pthread_self(), "ringside");
-  ++threads_started;
-  watch_if_needed();
+  const std::lock_guard lock(census.mutex);
+  ++census.engine_threads;
+  watch_if_needed(lock);
 }
 
-EngineThread::~EngineThread() { ++threads_ended; }
+EngineThread::~EngineThread() {
+  const std::lock_guard lock(census.mutex);
+  --census.engine_threads;
+}
 
 #else
 

@@ -10,7 +10,7 @@ void RunList::push_back(const Run& run) {
   if (overflow_ && tail_.size() == kPageRuns) {
     const std::uint64_t offset =
         overflow_->append({reinterpret_cast<const char*>(tail_.data()), kPageRuns * sizeof(Entry)});
-    pages_.push_back({tail_.front().from, offset, ++pages_made});
+    pages_.push_back({tail_.front().from, offset, pages_made.fetch_add(1, std::memory_order_relaxed) + 1});
     tail_.clear();
   }
   tail_.push_back({run.from, run.to.value_or(run.from), run.successor, run.cpu, run.reason, run.to.has_value()});

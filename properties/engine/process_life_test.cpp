@@ -8,7 +8,8 @@ namespace {
 using ProfiledProcess = Workspace;
 
 TEST_F(ProfiledProcess, AForkedChildCanCaptureAndExitWhateverOtherThreadsWereDoing) {
-  EXPECT_EQ(run("ringside-profiled-subject fork").out, "0\n");
+  // To LeakSanitizer, a child has leaked all that only the parent's other threads pointed to.
+  EXPECT_EQ(run("ASAN_OPTIONS=detect_leaks=0 ringside-profiled-subject fork").out, "0\n");
 }
 
 TEST_F(ProfiledProcess, EndsWithItsLastThreadAndNoSooner) {

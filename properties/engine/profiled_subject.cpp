@@ -74,7 +74,9 @@ void name_things_and_work_later() {
 
 void fork_in_a_scope() {
   RINGSIDE_SCOPE("outer");
+  ringside::attach_fiber(ringside::Name("job"));
   if (fork() != 0) wait(nullptr);
+  ringside::detach_fiber(ringside::Name("job"));
   RINGSIDE_SCOPE("inner");
 }
 

@@ -139,7 +139,9 @@ TEST_F(Answers, ReplayForgetsTheLocksThatAreDoneWith) {
   for (const auto& [stem, most_bytes] : {std::pair{"m#", 100}, {"lock", 300}}) {
     const auto peak_bytes = [&](int turns) {
       prepare(fmt::format("awk -v turns={} -v 'stem={}' -f long.awk >long.replay", turns, stem));
-      return 1024 * std::stol(run("env time -f %M ringside replay -j 1 long.replay").err);
+      // AddressSanitizer would keep what is freed.
+      return 1024 *
+             std::stol(run("env ASAN_OPTIONS=quarantine_size_mb=0 time -f %M ringside replay -j 1 long.replay").err);
     };
     EXPECT_LT(peak_bytes(250'000) - peak_bytes(50'000), 200'000 * most_bytes) << stem;
   }

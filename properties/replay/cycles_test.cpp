@@ -116,6 +116,29 @@ TEST_F(Picking, ARangeWithNoEventKeepsWhatIsOpenThroughIt) {
   EXPECT_THAT(run("ringside replay --json b.replay --from 20ns").out, HasSubstr("\"run_ns\":70"));
 }
 
+TEST_F(Picking, ANotifierThatSleptAtTheSamePlaceDoesNotMakeAnIdlePoolADeadlock) {
+  const auto status = [&](std::string_view site, std::string_view more) {
+    write("b.replay",
+          fmt::format("0 main start\n1 B await c at={}\n2 B resume c\n3 B notify c\n{}"
+                      "10 A obtain m\n11 A await c at=take\n11 A block 0\n12 B wait m\n900000000 main obtain x\n",
+                      site, more));
+    return run("ringside replay --fail-on deadlock b.replay").status;
+  };
+  EXPECT_EQ(status("take", ""), 0);
+  EXPECT_EQ(status("start_up", ""), 1);
+  EXPECT_EQ(status("start_up", "4 C await c at=take\n5 C resume c\n6 C notify c\n"), 0);
+}
+
+TEST_F(Picking, ARangeKeepsWhatIsLeftOfManyHoldsWithTheirMarks) {
+  std::string text;
+  for (int stripe = 0; stripe < 100; ++stripe) text += fmt::format("0 A obtain s{}\n", stripe);
+  text += "1 A mark s7 at=flush\n";
+  for (int stripe = 0; stripe < 100; ++stripe) text += stripe == 7 ? "" : fmt::format("2 A release s{}\n", stripe);
+  write("b.replay", text + "10 B wait s6\n10 B wait s7\n20 B cancel s6\n20 B cancel s7\n");
+  EXPECT_THAT(run("ringside replay b.replay --from 5ns").out,
+              testing::AllOf(testing::ContainsRegex("10 ns +s7 +flush"), Not(testing::ContainsRegex("holds +s[^7]"))));
+}
+
 TEST_F(Picking, ComparesLocksAcrossAnEdit) {
   write("b.replay",
         "0 1 obtain f@a.cpp:9#2\n0 2 wait f@a.cpp:9#2\n17 1 release f@a.cpp:9#2\n17 2 obtain f@a.cpp:9#2\n");

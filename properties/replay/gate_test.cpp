@@ -64,6 +64,13 @@ TEST_F(Gate, FailsARunThatHungThoughItsFinishedScopesAreAsFast) {
   EXPECT_EQ(judge().status, 1);
 }
 
+TEST_F(Gate, AnIdleWorkerOfALongerRunIsNoHang) {
+  const std::string idling = "0 A begin get_job\n10 A end\n20 A begin get_job\n";
+  write("before.replay", idling + "1000000 B obtain m\n");
+  write("after.replay", idling + "9000000 B obtain m\n");
+  EXPECT_EQ(judge().status, 0);
+}
+
 TEST_F(Gate, DoesNotPassOnItsLocksARunThatHasNoneOfTheScopes) {
   write("before.replay", "0 A begin frame\n1 A obtain m\n2 A release m\n3 A end\n");
   write("after.replay", "0 A begin tick\n1 A obtain m\n2 A release m\n900000 A end\n");

@@ -162,7 +162,10 @@ void lead_and_follow() {
 
 void fork_under_a_lock() {
   std::unique_lock lock(outer);
-  if (fork() != 0) return static_cast<void>(wait(nullptr));
+  for (int generation = 0; generation < 2; ++generation) {
+    inner.lock(), inner.unlock();
+    if (fork() != 0) return static_cast<void>(wait(nullptr));
+  }
   const std::jthread waiter(take_outer);
   sleep(1);
   lock.unlock();

@@ -152,7 +152,7 @@ TEST_F(Record, KeepsTheNamesThatWereGivenBeforeItStarted) {
 TEST_F(Record, AForkedChildLeavesItsParentsScopesWithNoFinding) {
   record("ringside-profiled-subject forked");
   EXPECT_THAT(summary(),
-              AllOf(ContainsRegex("\n  outer +1 "), ContainsRegex("\n  inner +2 "), Not(HasSubstr("unmatched_end"))));
+              AllOf(ContainsRegex("\n  outer +1 "), ContainsRegex("\n  inner +2 "), Not(HasSubstr("unmatched_"))));
 }
 
 TEST_F(Record, AScopeListsEachPlaceThatUsesItsName) {

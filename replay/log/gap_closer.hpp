@@ -23,7 +23,8 @@ class GapCloser {
     // A `start` begins a new thread under the same name.
     if (event.kind() == EventKind::start) thread.has_had_gap = false;
     if (event.kind() != EventKind::gap) return thread.unfinished.observe(event) || !thread.has_had_gap;
-    for (const Event& opening : std::views::reverse(thread.unfinished.openings())) {
+    const std::vector<Event> openings = thread.unfinished.openings();
+    for (const Event& opening : std::views::reverse(openings)) {
       std::optional<Event> closing = closing_of(opening, event);
       if (!closing) continue;
       closing->line = event.line;

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "log/event.hpp"
+#include "log/openings.hpp"
 
 namespace ringside::log {
 
@@ -17,20 +17,19 @@ class Unfinished {
   bool observe(const Event& event);
 
   /// The events that began them, oldest first, with the sites that marks gave them.
-  [[nodiscard]] const std::vector<Event>& openings() const noexcept { return openings_; }
+  [[nodiscard]] std::vector<Event> openings() const { return openings_.all(); }
   /// Events, in no order, that bring a log which starts here to the same state: the openings, and what a search for
   /// deadlocks needs beside them. None for a thread that has exited and holds no lock.
   [[nodiscard]] std::vector<Event> carried() const;
   /// It has exited, and has nothing to carry.
-  [[nodiscard]] bool is_over() const noexcept;
+  [[nodiscard]] bool is_over() const;
 
  private:
   bool mark(const Event& event);
   void obtain(EventKind wait, Event event);
   bool release(const Event& event);
-  std::optional<Event> close(EventKind kind, const Event& about);
 
-  std::vector<Event> openings_;
+  Openings openings_;
   std::optional<Event> origin_;                       ///< Its start, or its last gap.
   std::optional<Event> exit_;                         ///< If that is its last act.
   std::optional<std::pair<Event, Event>> last_hold_;  ///< The obtain and the release.

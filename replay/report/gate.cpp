@@ -27,8 +27,9 @@ std::vector<std::string> regressions(const RunFigures& before, const RunFigures&
     const Duration median_noise = gate.noise.value_or(std::min(noise, Duration{raw(hundredth) / was.count}));
     check("median of", name, was.median, is.median, median_noise);
     check("p99 of", name, was.p99, is.p99, noise);
-    if (is.longest_begun > is.longest)
-      check("longest instance, which never ended, of", name, was.longest_begun, is.longest_begun, noise);
+    // One that the earlier run left open too, such as an idle worker's, lasts as long as the run does.
+    if (is.longest_begun > is.longest && was.longest_begun == was.longest)
+      check("longest instance, which never ended, of", name, was.longest, is.longest_begun, noise);
   }
   for (const auto& [name, is] : after.locks) {
     const Duration was = before.locks.contains(name) ? before.locks.at(name).time : Duration{};

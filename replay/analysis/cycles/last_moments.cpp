@@ -52,15 +52,20 @@ LastMoments::LastMoments(const Analysis& analysis) : threads(analysis.log.thread
       process_ends[thread.process] =
           std::max(process_ends[thread.process], thread.exit ? thread.exit->event.time : analysis.last_time);
     }
-    if (thread.sleeps_for_good()) conditions[thread.sleep->event.condition()];
+    if (thread.sleeps_for_good())
+      conditions[thread.sleep->event.condition()].sleep_sites.insert(thread.sleep->event.site());
   }
   if (conditions.empty()) return;
   analysis.order.for_each({EventKind::notify, EventKind::await}, [&](const Event& event, EventIndex) {
     const auto condition = conditions.find(event.condition());
     if (condition == conditions.end()) return;
-    const bool notifies = event.kind() == EventKind::notify;
-    (notifies ? condition->second.notifiers : condition->second.sleepers).insert(event.thread);
-    if (notifies) condition->second.last_notify = event.time;
+    Condition& known = condition->second;
+    if (event.kind() == EventKind::notify) {
+      known.notifiers.insert(event.thread);
+      known.last_notify = event.time;
+    } else if (known.sleep_sites.contains(event.site())) {
+      known.peers.insert(event.thread);
+    }
   });
 }
 

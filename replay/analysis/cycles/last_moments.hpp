@@ -31,7 +31,8 @@ struct LastMoments {
   };
   struct Condition {
     std::set<ThreadId> notifiers;
-    std::set<ThreadId> sleepers;  ///< At any time.
+    std::set<std::optional<SiteId>> sleep_sites;  ///< Of its sleepers at the end.
+    std::set<ThreadId> peers;                     ///< Those that have slept at one of them.
     Time last_notify{INT64_MIN};
   };
 

@@ -1,6 +1,7 @@
 #include "analysis/cycles/stuck_sleepers.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 namespace ringside::analysis {
@@ -15,11 +16,15 @@ struct Needs {
         is_sleeper(moments.threads.size()) {
     std::map<log::ConditionId, std::uint32_t> wakers;
     for (const auto& [id, condition] : moments.conditions) {
-      for (const ThreadId notifier : condition.notifiers) {
-        if (moments.is_gone(notifier) || condition.sleepers.contains(notifier)) continue;
-        if (wakers.try_emplace(id, nodes).second) ++nodes;
-        edges.emplace_back(wakers[id], raw(notifier));
-      }
+      const auto can_wake = [&](ThreadId notifier) {
+        const std::optional<LastMoments::Noted>& sleep = moments.threads[raw(notifier)].sleep;
+        return !moments.is_gone(notifier) && !(sleep && sleep->event.condition() == id);
+      };
+      std::vector<ThreadId> notifiers;
+      std::ranges::copy_if(condition.notifiers, std::back_inserter(notifiers), can_wake);
+      if (std::ranges::includes(condition.peers, notifiers)) continue;
+      for (const ThreadId notifier : notifiers) edges.emplace_back(nodes, raw(notifier));
+      wakers[id] = nodes++;
     }
     for (std::uint32_t number = 0; number < moments.threads.size(); ++number) {
       const LastMoments::Thread& thread = moments.threads[number];

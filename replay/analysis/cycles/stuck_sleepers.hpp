@@ -1,8 +1,8 @@
 // Deadlocks through a sleep, as on a future or in a nested monitor.
 //
 // Nothing says which thread was to wake a sleeper. Its *wakers* are taken to be the living threads that have notified
-// its condition before or, when there are none, all of its process. One that has slept on it too is no waker, since the
-// workers of a pool post jobs for each other. A sleeper is stuck when it has no time limit and no waker can run. That
+// its condition before. They are all of its process when there are none, or when each has slept where it now does, as
+// the workers of a pool that post jobs for each other. It is stuck when it has no time limit and no waker can run. That
 // alone is also how an idle server looks, so a finding needs a thread that waits for a lock behind it.
 #pragma once
 

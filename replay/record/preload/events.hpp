@@ -33,7 +33,8 @@ inline bool has_unseen_waiter(const volatile void* /*lock_of_another_kind*/) noe
 /// The thread that forked held it then, and so holds it still, though this process never saw it taken.
 inline bool is_held_since_fork(const pthread_mutex_t* mutex) noexcept {
   const std::uint32_t owner = static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED));
-  return owner != 0 && owner == this_process().forked_by && !interpose::is_process_shared(mutex);
+  const auto is_owner = [&](std::uint32_t id) { return id == owner; };
+  return owner != 0 && std::ranges::any_of(this_process().forked_by, is_owner) && !interpose::is_process_shared(mutex);
 }
 inline bool is_held_since_fork(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 

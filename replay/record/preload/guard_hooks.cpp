@@ -93,6 +93,8 @@ void run_once() {
   if (call.is_blocked) unblock();
   once.slot.store(once.hash << 32 | ThreadLog::calling_thread(), std::memory_order_relaxed);
   call.routine();
+  // To ThreadSanitizer's pthread_once, glibc's bit for running means done.
+  once.slot.store(0, std::memory_order_relaxed);
 }
 
 }  // namespace

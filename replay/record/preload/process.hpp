@@ -12,6 +12,8 @@ namespace ringside::preload {
 
 /// What a forked child must not inherit. The kernel zeroes it there, however the fork was made.
 struct ProcessState {
+  static constexpr std::size_t kGenerations = 4;
+
   struct Object {
     std::atomic<const void*> address;
     std::atomic<std::uint32_t> number;
@@ -27,8 +29,9 @@ struct ProcessState {
   Queue& lock_queue(std::uint32_t number) noexcept { return queues[0][number % queues[0].size()]; }
   Queue& condition_queue(std::uint32_t number) noexcept { return queues[1][number % queues[1].size()]; }
 
-  std::atomic<std::uint32_t> epoch;      ///< Differs between any two processes of a recording; zero until it is needed.
-  std::atomic<std::uint32_t> forked_by;  ///< The id that the first thread had in the parent, or zero.
+  std::atomic<std::uint32_t> epoch;  ///< Differs between any two processes of a recording; zero until it is needed.
+  /// The ids that the first thread had in the parent and further back, or zeros.
+  std::array<std::atomic<std::uint32_t>, kGenerations> forked_by;
   /// Who runs the routine of a pthread_once. See guard_hooks.cpp.
   alignas(64) std::array<std::atomic<std::uint64_t>, 1024> initialisers;
   alignas(64) std::array<Object, 1 << 20> objects;

@@ -40,10 +40,13 @@ void ThreadLog::introduce(ProcessState& state) noexcept {
   state.epoch.compare_exchange_strong(unset,
                                       (region->objects.fetch_add(1, std::memory_order_relaxed) + 1) ^ region->salt);
   epoch_ = state.epoch.load();
-  if (const std::uint32_t in_parent = std::exchange(thread_, static_cast<std::uint32_t>(gettid())))
-    state.forked_by = in_parent;
+  if (const std::uint32_t in_parent = std::exchange(thread_, static_cast<std::uint32_t>(gettid()))) {
+    std::shift_right(earlier_ids_.begin(), earlier_ids_.end(), 1);
+    earlier_ids_[0] = in_parent;
+    std::ranges::copy(earlier_ids_, state.forked_by.begin());
+  }
   const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
-  open_scopes = 0;
+  open_scopes = attached_fibers = 0;
   is_in_forked_child_ = own_process != first_process;
   write_at(now(), EventKind::start, 0, 0, thread_ == first_process ? record::RecordFlags::kAfterExec : 0);
   std::array<char, 17> name{};

@@ -81,6 +81,7 @@ class ThreadLog {
 
   /// Those that began in this process.
   std::uint64_t open_scopes = 0;
+  std::uint64_t attached_fibers = 0;
   /// The lock whose hold has a whole stack already.
   std::uint32_t lock_with_stack = 0;
   /// What it may still spend on unwinding for locks that are free. See call_site.cpp.
@@ -136,6 +137,7 @@ class ThreadLog {
   record::LaneControl* control_ = nullptr;
   Ticks latest_{};
   std::uint32_t thread_ = 0;
+  std::array<std::uint32_t, ProcessState::kGenerations> earlier_ids_{};
   std::uint32_t epoch_ = 0;
   Status status_ = Status::ready;
   Status status_after_turn_ = Status::ready;

@@ -29,10 +29,14 @@ std::uint32_t number_of(NameKind kind, std::string_view name, std::string_view s
   return number;
 }
 
-void end_scope(ThreadLog& log) noexcept {
-  // A forked child also leaves the scopes that its parent began.
-  if (log.open_scopes != 0 || !log.is_in_forked_child()) log.write(EventKind::end);
-  log.open_scopes -= log.open_scopes != 0 ? 1 : 0;
+/// False for the end of a scope or fiber that a forked child's parent began.
+bool count_open(EventKind kind, ThreadLog& log) noexcept {
+  std::uint64_t& open = names_a_fiber(kind) ? log.attached_fibers : log.open_scopes;
+  if (kind == EventKind::begin || kind == EventKind::attach) ++open;
+  if (kind != EventKind::end && kind != EventKind::detach) return true;
+  if (open == 0) return !log.is_in_forked_child();
+  --open;
+  return true;
 }
 
 }  // namespace
@@ -41,9 +45,8 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
                                                const char* source, std::size_t source_size) noexcept {
   const EventKind kind{kind_number};
   const ThreadLog::Turn log;
-  if (!log) return;
-  if (kind == EventKind::begin) ++log->open_scopes;
-  if (kind == EventKind::end) return end_scope(*log);
+  if (!log || !count_open(kind, *log)) return;
+  if (kind == EventKind::end) return static_cast<void>(log->write(kind));
   if (kind == EventKind::label) {
     log->write_text({name, name_size});
     return log->define(Definition::label, log->thread());
