@@ -8,8 +8,10 @@ namespace {
 using ProfiledProcess = Workspace;
 
 TEST_F(ProfiledProcess, AForkedChildCanCaptureAndExitWhateverOtherThreadsWereDoing) {
-  // To LeakSanitizer, a child has leaked all that only the parent's other threads pointed to.
-  EXPECT_EQ(run("ASAN_OPTIONS=detect_leaks=0 ringside-profiled-subject fork").out, "0\n");
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer's own allocator stays locked in a child that is forked beside other threads";
+#endif
+  EXPECT_EQ(run("ringside-profiled-subject fork").out, "0\n");
 }
 
 TEST_F(ProfiledProcess, EndsWithItsLastThreadAndNoSooner) {
