@@ -5,34 +5,34 @@ namespace ringside {
 namespace {
 
 /// For each mode of the subject, what its deadlock says. Empty when it has none.
-const std::map<std::string, std::string> kHangs{{"join", "holds outer .*waits for thread"},
-                                                {"busy", "holds outer .*waits for thread"},
-                                                {"future", "waits for outer"},
-                                                {"static", "value_made_under_outer"},
-                                                {"once", "waits for thread"},
-                                                {"barrier", "meet_under_a_lock"},
-                                                {"retake", "inner"},
-                                                {"monitor", "changed"},
-                                                {"reread", "table"},
-                                                {"exited", "outer"},
-                                                {"cancelled", "outer"},
-                                                {"fork", "outer"},
-                                                {"idle", ""},
-                                                {"followers", ""},
-                                                {"forked", ""},
-                                                {"slow", ""}};
+const std::map<std::string, std::string> hangs{{"join", "holds outer .*waits for thread"},
+                                               {"busy", "holds outer .*waits for thread"},
+                                               {"future", "waits for outer"},
+                                               {"static", "value_made_under_outer"},
+                                               {"once", "waits for thread"},
+                                               {"barrier", "meet_under_a_lock"},
+                                               {"retake", "inner"},
+                                               {"monitor", "changed"},
+                                               {"reread", "table"},
+                                               {"exited", "outer"},
+                                               {"cancelled", "outer"},
+                                               {"fork", "outer"},
+                                               {"idle", ""},
+                                               {"followers", ""},
+                                               {"forked", ""},
+                                               {"slow", ""}};
 
 class RecordedHang : public Record {
  protected:
   void record_all(std::string_view options) const {
     std::string all;
-    for (const auto& [mode, words] : kHangs)
+    for (const auto& [mode, words] : hangs)
       all += fmt::format("ringside record {1} -o {0}.ringside -- ringside-hang-subject {0} & ", mode, options);
     prepare(all + "wait");
   }
 
   void expect_each_deadlock(std::string_view options = "") const {
-    for (const auto& [mode, words] : kHangs) {
+    for (const auto& [mode, words] : hangs) {
       const Outcome gate = run(
           fmt::format("ringside replay {} --fail-on deadlock,overlap,unmatched_release {}.ringside", options, mode));
       EXPECT_EQ(gate.status, words.empty() ? 0 : 1) << mode << options;

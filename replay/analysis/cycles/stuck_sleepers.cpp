@@ -18,7 +18,7 @@ struct Needs {
     for (const auto& [id, condition] : moments.conditions) {
       const auto can_wake = [&](ThreadId notifier) {
         const std::optional<LastMoments::Noted>& sleep = moments.threads[raw(notifier)].sleep;
-        return !moments.is_gone(notifier) && !(sleep && sleep->event.condition() == id);
+        return !moments.is_gone(notifier) && (!sleep || sleep->event.condition() != id);
       };
       std::vector<ThreadId> notifiers;
       std::ranges::copy_if(condition.notifiers, std::back_inserter(notifiers), can_wake);
