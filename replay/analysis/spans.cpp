@@ -1,5 +1,7 @@
 #include "analysis/spans.hpp"
 
+#include <algorithm>
+
 #include "analysis/locks/lock_pass.hpp"
 
 namespace ringside::analysis {
@@ -112,6 +114,9 @@ void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
 
 std::vector<Duration> longest_begun_by_scope(const Analysis& analysis) {
   std::vector<Duration> longest(analysis.log.scopes.size());
+  std::ranges::transform(analysis.scope_lengths, longest.begin(), &Spread::longest);
+  if (std::ranges::all_of(analysis.scopes.scopes(), [](const ScopeTotals& scope) { return scope.open == 0; }))
+    return longest;
   for_each_nested_span(analysis, [&](const Span& span) {
     if (span.kind == SpanKind::scope)
       longest[span.subject] = std::max(longest[span.subject], elapsed(span.from, span.to));

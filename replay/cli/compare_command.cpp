@@ -1,10 +1,10 @@
 #include "cli/compare_command.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "analysis/analysis.hpp"
 #include "cli/input.hpp"
+#include "log/text/fields.hpp"
 #include "report/gate.hpp"
 #include "support/progress_line.hpp"
 
@@ -39,9 +39,8 @@ ExitStatus judge(const report::RunFigures& before, const report::RunFigures& aft
 
 double percent_in(std::string_view text) {
   const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-  double percent = -1;
-  const char* const end = std::from_chars(number.begin(), number.end(), percent).ptr;
-  if (end != number.end() || !std::isfinite(percent) || percent < 0)
+  const double percent = log::to_number<double>(number).value_or(-1);
+  if (!std::isfinite(percent) || percent < 0)
     throw std::invalid_argument("--fail-over takes a percentage, such as 20, and not " + support::excerpt(text));
   return percent;
 }

@@ -53,7 +53,7 @@ void Drain::collect() {
       note_long_sleep(number);
     // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
     const int word = __atomic_load_n(&control.owner.__data.__lock, __ATOMIC_ACQUIRE);
-    if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.reader.written() == lane.reader.position())
+    if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.is_all_read())
       end_thread(number, machine_clock().now());
   }
   write_names(namer_.exchange());
@@ -209,7 +209,7 @@ void Drain::allow_cut() noexcept {
 std::vector<std::uint32_t> Drain::whole_streams() const {
   std::vector<std::uint32_t> streams;
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-    if (lanes_[number].reader.written() == lanes_[number].reader.position()) streams.push_back(first_stream_ + number);
+    if (lanes_[number].is_all_read()) streams.push_back(first_stream_ + number);
   }
   return streams;
 }
@@ -220,8 +220,7 @@ void Drain::finish(Ticks now, std::uint32_t ended) {
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
     dropped += region_.controls[number].dropped;
     // A process that outlives the recording may have written a release since its lane was read.
-    if (lanes_[number].reader.written() != lanes_[number].reader.position())
-      writer_.add_loss(first_stream_ + number, 0);
+    if (!lanes_[number].is_all_read()) writer_.add_loss(first_stream_ + number, 0);
     if (lanes_[number].id == ended) end_thread(number, now);
   }
   const std::uint32_t count = static_cast<std::uint32_t>(std::min<std::uint64_t>(dropped, UINT32_MAX));

@@ -41,6 +41,7 @@ class Drain {
   struct LaneState {
     /// It also notes the site of a hold.
     [[gnu::always_inline]] inline detail::StoredEvent event_of(const detail::LaneRecord& record) noexcept;
+    [[nodiscard]] bool is_all_read() const noexcept { return reader.written() == reader.position(); }
 
     detail::LaneReader reader;
     std::string text;

@@ -5,6 +5,7 @@
 
 #include <ringside/detail/binary_writer.hpp>
 
+#include "log/binary/binary_log.hpp"
 #include "log/binary/stream_decoder.hpp"
 
 namespace ringside::record {
@@ -16,13 +17,9 @@ log::Event as_event(const detail::StoredEvent& stored) noexcept {
   const detail::EventKind kind = stored.kind == take          ? obtain
                                  : stored.kind == take_shared ? obtain_shared
                                                               : stored.kind;
+  const std::uint32_t site = stored.detail == 0 ? log::Event::kNoSite : stored.detail - 1;
   return {Time{raw(stored.ticks)}, ThreadId{stored.thread}, kind, stored.subject,
-          stored.detail == 0 ? log::Event::kNoSite : stored.detail - 1};
-}
-
-detail::StoredEvent as_stored(const log::Event& event) noexcept {
-  const bool has_site = may_have_site(event.kind()) && event.site();
-  return {Ticks{raw(event.time)}, event.kind(), raw(event.thread), event.subject(), has_site ? event.detail() + 1 : 0};
+          may_have_site(kind) ? site : stored.detail};
 }
 
 }  // namespace
@@ -59,7 +56,7 @@ void DroppedChunks::write_what_is_open(Ticks start, std::ostream& file) const {
   for (auto [event, number] : open) {
     if (std::exchange(last, event.time) != event.time) ++tick;
     event.time = std::max(event.time, Time{tick});
-    chunks[number].push_back(as_stored(event));
+    chunks[number].push_back(log::as_stored(event));
   }
   for (const auto& [number, events] : chunks)
     detail::BinaryWriter::write_stamped(file, number, streams_.at(number).last_place, events);

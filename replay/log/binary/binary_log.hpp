@@ -18,4 +18,7 @@ LogFile read_binary_log(const Spool& bytes, const support::Progress& progress = 
 LogFile read_binary_log(std::string_view bytes);
 void write_binary_log(const LogFile& file, std::ostream& output);
 
+/// With its time as ticks, and its ids as the file's numbers.
+detail::StoredEvent as_stored(const Event& event);
+
 }  // namespace ringside::log

@@ -18,13 +18,13 @@ void write_names(const NameTable<Id>& names, NameKind kind, BinaryWriter& writer
   for (std::uint32_t number = 0; number < names.size(); ++number) writer.name(kind, number, names[Id{number}]);
 }
 
-StoredEvent stored(const Event& event) {
+}  // namespace
+
+StoredEvent as_stored(const Event& event) {
   const std::uint32_t site = event.site() ? raw(*event.site()) + 1 : 0;
   return {Ticks{raw(event.time)}, event.kind(), raw(event.thread), event.subject(),
           may_have_site(event.kind()) ? site : event.detail()};
 }
-
-}  // namespace
 
 void write_binary_log(const LogFile& file, std::ostream& output) {
   const Log& log = file.trace;
@@ -53,7 +53,7 @@ void write_binary_log(const LogFile& file, std::ostream& output) {
   for (const auto& [thread, process] : log.thread_processes) {
     writer.name(NameKind::process, raw(thread), std::to_string(process));
   }
-  for (const Event& event : log.events) writer.add(0, stored(event));
+  for (const Event& event : log.events) writer.add(0, as_stored(event));
   std::ostringstream statements;
   write_fixture_script(file, statements);
   writer.add_text(statements.view());
