@@ -33,9 +33,11 @@ std::size_t lanes_for(std::size_t threads) {
   return threads;
 }
 
+}  // namespace
+
 /// Collects a capture's records, encodes them, and writes them to a file.
-struct Pipeline {
-  Pipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin)
+struct CapturePipeline {
+  CapturePipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin)
       : file(path), encoder(file.stream(), *buffers.clock, origin), collector(buffers, encoder) {
     file.note_failure();
   }
@@ -79,8 +81,6 @@ struct Pipeline {
   detail::Collector collector;
 };
 
-}  // namespace
-
 struct Capture::State {
   explicit State(const CaptureOptions& chosen)
       : options(chosen),
@@ -102,7 +102,7 @@ struct Capture::State {
   const Ticks origin;
   std::optional<std::size_t> slot;
   detail::StopFlag stopped;
-  std::optional<Pipeline> pipeline;
+  std::optional<CapturePipeline> pipeline;
   std::future<CaptureTotals> streaming;
   CaptureTotals streamed;
 };
@@ -111,9 +111,9 @@ Capture::Capture(const CaptureOptions& options) : state_(std::make_unique<State>
 
 Capture::Capture(const std::filesystem::path& file, const CaptureOptions& options)
     : state_(std::make_unique<State>(options)) {
-  Pipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
+  CapturePipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
   state_->streaming = detail::with_signals_blocked([&] {
-    return std::async(std::launch::async, &Pipeline::stream_until, &pipeline, std::cref(state_->stopped),
+    return std::async(std::launch::async, &CapturePipeline::stream_until, &pipeline, std::cref(state_->stopped),
                       std::cref(state_->options), std::make_unique<detail::ExitHold>());
   });
 }
@@ -129,7 +129,7 @@ Capture::~Capture() {
 }
 
 CaptureTotals Capture::snapshot(const std::filesystem::path& file) const {
-  return Pipeline(file, state_->buffers, state_->origin).snapshot(!state_->stopped.is_raised());
+  return CapturePipeline(file, state_->buffers, state_->origin).snapshot(!state_->stopped.is_raised());
 }
 
 CaptureTotals Capture::stop() {

@@ -6,6 +6,7 @@
 #include "collector.hpp"
 #include "scenarios/scenarios.hpp"
 #include "stop_flag.hpp"
+#include "switchboard.hpp"
 
 namespace ringside::scenarios {
 namespace {
@@ -51,20 +52,14 @@ class StillClock final : public Clock {
   Frequency frequency() noexcept override { return Frequency{1}; }
 };
 
-/// A capture in slot 0, and what its collector found.
-class Session final : public RecordSink {
- public:
-  Session(CaptureHub& hub, std::size_t lanes)
-      : hub_(hub), buffers_(std::make_unique<CaptureBuffers>(lanes, 8, 8, std::make_shared<StillClock>())) {
-    hub.open(0, *buffers_);
-  }
+std::unique_ptr<CaptureBuffers> small_buffers(std::size_t lanes) {
+  return std::make_unique<CaptureBuffers>(lanes, 8, 8, std::make_shared<StillClock>());
+}
 
-  void snapshot() { Collector(*buffers_, *this, 8).finish(); }
-  void stop() {
-    hub_.close(0);
-    snapshot();
-    buffers_.reset();
-  }
+/// What a collector found.
+class EventCounts : public RecordSink {
+ public:
+  void collect(CaptureBuffers& buffers) { Collector(buffers, *this, 8).finish(); }
 
   void add(std::uint32_t stream, std::span<const LaneRecord> records) override {
     for (const LaneRecord& record : records) {
@@ -79,11 +74,26 @@ class Session final : public RecordSink {
   [[nodiscard]] bool has_gap(std::uint32_t thread) const { return has_loss_[stream_of_[thread]]; }
 
  private:
-  CaptureHub& hub_;
-  std::unique_ptr<CaptureBuffers> buffers_;
   std::array<std::array<std::uint8_t, 32>, 2> counts_{};
   std::array<std::uint32_t, 2> stream_of_{};
   std::array<bool, 3> has_loss_{};
+};
+
+/// A capture in slot 0.
+class Session final : public EventCounts {
+ public:
+  Session(CaptureHub& hub, std::size_t lanes) : hub_(hub), buffers_(small_buffers(lanes)) { hub.open(0, *buffers_); }
+
+  void snapshot() { collect(*buffers_); }
+  void stop() {
+    hub_.close(0);
+    snapshot();
+    buffers_.reset();
+  }
+
+ private:
+  CaptureHub& hub_;
+  std::unique_ptr<CaptureBuffers> buffers_;
 };
 
 template <std::uint32_t kId>
@@ -130,6 +140,33 @@ void restart_against_a_scope() {
   second->stop();
   require(second->count(0, EventKind::begin) == second->count(0, EventKind::end), "a scope ends where it began");
   require(second->count(0, EventKind::notify) == 1, "a reused slot inherits no writer");
+}
+
+void restart_against_a_lock() {
+  Switchboard board;
+  const CaptureOptions options;
+  const std::array buffers{small_buffers(1), small_buffers(1)};
+  board.start(*buffers[0], options);
+  in_parallel(
+      [] {
+        ThreadWriters thread(enrol<0>);
+        for (const EventKind kind : {EventKind::obtain, EventKind::release}) {
+          if (lock_events.captures() != 0) write(capture_hub, thread, kind);
+        }
+        thread.retire(capture_hub);
+      },
+      [&] {
+        board.stop(0);
+        board.start(*buffers[1], options);
+      });
+  board.stop(0);
+  for (const std::unique_ptr<CaptureBuffers>& capture : buffers) {
+    EventCounts found;
+    found.collect(*capture);
+    require(
+        found.count(0, EventKind::exit) == 0 || found.count(0, EventKind::obtain) <= found.count(0, EventKind::release),
+        "a thread that released its lock does not seem to have exited with it");
+  }
 }
 
 void exit_against_a_new_thread() {
@@ -203,6 +240,10 @@ void add_capture_checks(Checks& checks) {
   checks.push_back({"capture-stop", "A thread joins, writes and exits as its capture stops", stop_against_a_writer<1>});
   checks.push_back({"capture-stop-shared", "The same, with no lane free", stop_against_a_writer<0>});
   checks.push_back({"capture-restart", "A scope, as its capture's slot is reused", restart_against_a_scope});
+  checks.push_back({"capture-switches",
+                    "A hold of a lock, as one capture stops and the next starts",
+                    restart_against_a_lock,
+                    {.fresh_globals = true}});
   checks.push_back({"capture-exit", "A thread exits as another looks for a lane", exit_against_a_new_thread});
   checks.push_back({"capture-snapshot", "A snapshot as a lock changes hands", snapshot_against_a_hand_off});
   checks.push_back({"capture-new-lane", "A snapshot as a thread makes its lane", snapshot_against_a_new_lane});

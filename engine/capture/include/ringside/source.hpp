@@ -14,8 +14,10 @@ namespace detail {
 /// The captures that want some trace points. Loading it is all that one costs while there are none.
 class Switch {
  public:
-  [[nodiscard]] CaptureMask captures() const noexcept { return captures_.load(std::memory_order_relaxed); }
-  void set(CaptureMask captures) noexcept { captures_.store(captures, std::memory_order_relaxed); }
+  // Acquire: pairs with set(), so that a thread which finds the switch off also sees that the capture has stopped.
+  [[nodiscard]] CaptureMask captures() const noexcept { return captures_.load(std::memory_order_acquire); }
+  // Release: pairs with captures().
+  void set(CaptureMask captures) noexcept { captures_.store(captures, std::memory_order_release); }
 
  private:
   std::atomic<CaptureMask> captures_{0};
