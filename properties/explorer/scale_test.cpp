@@ -128,7 +128,11 @@ TEST(Readers, EachIsBeforeOrAfterTheWriterAndNothingElseDiffers) {
   const auto body = [](bool is_exclusive) {
     std::shared_mutex mutex;
     int value = 0;
-    in_parallel([&] { on_threads(6, [&] { std::shared_lock{mutex}, require(value < 2, "it is small"); }); },
+    const auto read = [&] {
+      const std::shared_lock lock(mutex);
+      require(value < 2, "it is small");
+    };
+    in_parallel([&] { on_threads(6, read); },
                 [&] {
                   is_exclusive ? mutex.lock() : mutex.lock_shared();
                   value = 1;
@@ -143,8 +147,12 @@ TEST(Readers, AWaitingWriterKeepsNoReaderOut) {
   EXPECT_TRUE(passes([] {
     std::shared_mutex mutex;
     std::promise<void> has_read;
-    in_parallel([&] { std::shared_lock{mutex}, has_read.set_value(); },
-                [&] { std::shared_lock{mutex}, has_read.get_future().wait(); },
+    const auto while_reading = [&](const auto& work) {
+      const std::shared_lock lock(mutex);
+      work();
+    };
+    in_parallel([&] { while_reading([&] { has_read.set_value(); }); },
+                [&] { while_reading([&] { has_read.get_future().wait(); }); },
                 [&] { const std::scoped_lock lock(mutex); });
   }));
 }
@@ -154,7 +162,7 @@ TEST(Readers, ALockThatCanGiveUpStillExcludes) {
   EXPECT_TRUE(passes([&] {
     std::shared_mutex mutex;
     int value = 0;
-    const std::jthread reader([&] { std::shared_lock{mutex}, require(value < 2, "it is small"); });
+    const std::jthread reader([&] { static_cast<void>(std::shared_lock{mutex}), require(value < 2, "it is small"); });
     std::this_thread::yield();
     const std::unique_lock lock(mutex, std::try_to_lock);
     if (lock) value = 1;
@@ -169,8 +177,8 @@ void hand_over(Wait wait) {
   std::condition_variable changed;
   int stage = 0;
   std::thread setter([&] {
-    std::scoped_lock{mutex}, stage = 1;
-    std::scoped_lock{mutex}, stage = 2;
+    static_cast<void>(std::scoped_lock{mutex}), stage = 1;
+    static_cast<void>(std::scoped_lock{mutex}), stage = 2;
     changed.notify_one();
   });
   {

@@ -39,10 +39,10 @@ void two_workers_run_two_tasks() {
   };
   const auto submit_and_stop = [&] {
     for (int task = 0; task < 2; ++task) {
-      std::scoped_lock{mutex}, ++waiting;
+      static_cast<void>(std::scoped_lock{mutex}), ++waiting;
       changed.notify_one();
     }
-    std::scoped_lock{mutex}, is_stopping = true;
+    static_cast<void>(std::scoped_lock{mutex}), is_stopping = true;
     changed.notify_all();
   };
   in_parallel(work, work, submit_and_stop);

@@ -57,8 +57,8 @@ RINGSIDE_NOTHROW __asm__("__tsan_memset");
 #define no_sanitize_thread no_stack_protector
 
 /* Assembler macros that add a call of the explorer to each instruction that is atomic or a fence. The call follows an
- * exchange, which may come after a lock prefix, and then a no-op holds the distance back to it. The braces keep the
- * exchange from being taken for the macro again. */
+ * exchange, which may come after a lock prefix, and then a no-op holds the distance back to it. An exchange's
+ * macro is removed while it emits the instruction of its own name, and then defined again. */
 __asm__(
     ".ifndef .Lringside_macros\n"
     ".set .Lringside_macros, 1\n"
@@ -71,11 +71,16 @@ __asm__(
     ".byte 0xf0\n"
     "\\instruction\n"
     ".endm\n"
-    ".irp name, xchg, xchgb, xchgw, xchgl, xchgq\n"
+    ".macro ringside_watch name\n"
     ".macro \\name operands:vararg\n"
-    "9417: {disp32} \\name \\operands\n"
+    ".purgem \\name\n"
+    "9417: \\name \\operands\n"
     "call ringside_instruction\n"
     "9418: .byte 0x0f, 0x1f, 0x40, 9418b - 9417b\n"
+    "ringside_watch \\name\n"
     ".endm\n"
+    ".endm\n"
+    ".irp exchange, xchg, xchgb, xchgw, xchgl, xchgq\n"
+    "ringside_watch \\exchange\n"
     ".endr\n"
     ".endif\n");
