@@ -55,7 +55,8 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
   add_if(campaign.reads_cycle_counter, "The cycle counter (rdtsc) was read, and answered from the simulated clock.");
   add_if(campaign.has_outside_peer, "The program talked to a peer outside the hunt, which was not scheduled.");
   add_if(!can_fix_addresses(),
-         "This system would not turn address randomisation off, so addresses differ between runs.");
+         "This system would not turn address randomisation off, so the addresses of code and of global variables "
+         "differ between hunts and reruns.");
   return spots;
 }
 

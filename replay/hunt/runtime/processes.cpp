@@ -6,6 +6,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "hunt/runtime/addresses.hpp"
 #include "hunt/runtime/census.hpp"
 #include "hunt/runtime/debugger.hpp"
 #include "hunt/runtime/hooks/hook.hpp"
@@ -107,6 +108,7 @@ void finish_fork() {
   hunts_variables = {find_entry(environment, kRegionVariable), find_entry(environment, kPreloadVariable)};
   region = hunts_variables[0] == nullptr ? nullptr : attach(hunts_variables[0]);
   if (region == nullptr) return;
+  fix_addresses();
   find_thread_id_offset();
   install_handlers();
   set_up_thread_ends();

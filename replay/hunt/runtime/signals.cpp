@@ -51,7 +51,7 @@ void set_handler(int signal, Handler handler, unsigned long flags) noexcept {
 }
 
 // AddressSanitizer handles SIGSEGV itself, and installs that behind the hooks' back.
-bool owns_segv() noexcept { return __asan_init == nullptr; }
+bool owns_segv() noexcept { return !has_address_sanitizer(); }
 
 void note_crash_and_die(int signal, siginfo_t* /*details*/, void* /*context*/) {
   blame_own_program();
@@ -111,6 +111,8 @@ void on_watchdog_signal(int signal, siginfo_t* details, void* context) {
 }
 
 }  // namespace
+
+bool has_address_sanitizer() noexcept { return __asan_init != nullptr; }
 
 void install_handlers() noexcept {
   for (const int signal : kCrashSignals) {

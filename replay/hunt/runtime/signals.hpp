@@ -19,6 +19,7 @@ inline constexpr SignalBits kParkedMask = ~bit_of(33);
 
 using Handler = void (*)(int, siginfo_t*, void*);
 
+bool has_address_sanitizer() noexcept;
 /// For a new process.
 void install_handlers() noexcept;
 /// glibc replaces the handler at the first pthread_cancel.

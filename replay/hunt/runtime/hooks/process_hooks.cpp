@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "hunt/runtime/addresses.hpp"
 #include "hunt/runtime/debugger.hpp"
 #include "hunt/runtime/descriptors.hpp"
 #include "hunt/runtime/hooks/hook.hpp"
@@ -237,5 +238,10 @@ RINGSIDE_HOOK int __libc_start_main(Main main, int count, char** arguments, void
   programs_main = main;
   // Registered before the program's own, so it runs after the destructors of its static variables.
   std::atexit([] { begin_exit(0, RINGSIDE_CALLER); });
-  return RINGSIDE_REAL(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);
+  const auto start = [=] {
+    return RINGSIDE_REAL(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);
+  };
+  if (fixed_stack_top() == 0) return start();
+  own_thread->stack_top = fixed_stack_top();
+  run_on_stack(fixed_stack_top(), start);
 }
