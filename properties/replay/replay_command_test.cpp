@@ -49,7 +49,7 @@ TEST_F(ReplayCommand, AFolderGivesALineAFixtureAndACount) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.out,
             "FAIL  all/deep/wrong.replay: 1 check failed\nok    all/good.replay: invariants hold, 1 expectation met\n"
-            "1 passed, 1 failed, 1 skipped\n");
+            "1 passed, 1 failed, 1 skipped (not logs or traces)\n");
   EXPECT_EQ(outcome.err, "all/deep/wrong.replay:2: expectation failed: ticks 1: expected us=7, actual us=1000000\n");
 
   EXPECT_EQ(run("ringside replay --update all && ringside replay all").status, 0);

@@ -77,8 +77,10 @@ class ReplayCommand {
     }
     for (const Input& input : inputs_) run(input);
     if (!is_batch_) return worst_;
-    (options_.json ? std::cerr : std::cout) << fmt::format("{} passed, {} failed{}\n", passed_, failed_,
-                                                           skipped_ == 0 ? "" : fmt::format(", {} skipped", skipped_));
+    const std::string skipped = skipped_ == 0 ? "" : fmt::format(", {} skipped (not logs or traces)", skipped_);
+    const bool is_all_well = passed_ != 0 && failed_ == 0;
+    (options_.json ? std::cerr : std::cout)
+        << fmt::format("{} passed, {} failed{}{}\n", passed_, failed_, skipped, is_all_well ? ". All is well." : "");
     if (passed_ + failed_ != 0) return worst_;
     std::cerr << support::place(options_.paths.front(), 0) << ": no log or trace is in the folder\n";
     return ExitStatus::bad_input;
