@@ -1,5 +1,7 @@
 # How the project's own targets are made.
 
+include(${CMAKE_CURRENT_LIST_DIR}/precompiled_headers.cmake)
+
 function(ringside_set_warnings target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -19,8 +21,7 @@ function(ringside_engine_part name)
     set(scope PUBLIC)
     list(TRANSFORM arg_SOURCES PREPEND ${name}/)
     add_library(${target} STATIC ${arg_SOURCES})
-    # Not as one unit, since a check replaces some of these files with instrumented copies.
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # Without this, position-independent code may not inline a function into its neighbour.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
     ringside_set_warnings(${target})
@@ -53,6 +54,7 @@ function(ringside_replay_part name)
   target_include_directories(ringside_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
   target_link_libraries(ringside_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
   ringside_set_warnings(ringside_${name})
+  ringside_use_precompiled(ringside_${name} ringside_headers)
 endfunction()
 
 # A program in bin/: ringside_program(name SOURCES ... LIBRARIES ...).
@@ -63,4 +65,16 @@ function(ringside_program name)
   target_compile_definitions(${name} PRIVATE RINGSIDE_VERSION="${PROJECT_VERSION}")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   ringside_set_warnings(${name})
+endfunction()
+
+# clang-tidy looks for its settings above the file that it reads, which for a unit is in the build folder.
+function(ringside_lint_units_with settings target)
+  configure_file(${settings} CMakeFiles/${target}.dir/.clang-tidy COPYONLY)
+endfunction()
+
+# For code that is explored or hunted, whose threads would share the counters, and for code that is no part of Ringside.
+function(ringside_leave_out_of_coverage target)
+  if(CMAKE_CXX_FLAGS MATCHES -fprofile-arcs)
+    target_compile_options(${target} PRIVATE -fno-profile-arcs -fno-test-coverage)
+  endif()
 endfunction()

@@ -5,6 +5,16 @@ ringside_engine_part(capture
   SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
           lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp thread_writers.cpp
   USES base clock ring)
+# The explorer's scenarios replace these with instrumented copies, so they cannot share a unit with the other files.
+set(ringside_explored_sources
+  capture/capture_hub.cpp capture/collector.cpp capture/lock_identity.cpp capture/name.cpp capture/recorder_link.cpp
+  capture/switchboard.cpp capture/thread_writers.cpp clock/spin_calibrator.cpp CACHE INTERNAL "")
+foreach(part capture clock)
+  get_target_property(sources ringside_${part} SOURCES)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP plain)
+  set_target_properties(ringside_${part} PROPERTIES UNITY_BUILD_MODE GROUP)
+endforeach()
+set_source_files_properties(${ringside_explored_sources} PROPERTIES UNITY_GROUP explored)
 find_package(Threads REQUIRED)
 target_link_libraries(ringside_base PUBLIC Threads::Threads)
 # A plugin links its own copy of the engine, and uses the program's only if that exports it.

@@ -1,33 +1,47 @@
+# Tests gain little from optimising, and build faster without it.
+ringside_precompile(ringside_test_headers HEADERS gmock/gmock.h nlohmann/json.hpp rapidcheck.h OPTIONS -O0 LIBRARIES GTest::gmock)
+
 add_library(ringside_models STATIC
   models/capture_model.cpp models/clock_model.cpp models/cycle_model.cpp models/lock_model.cpp models/prediction.cpp models/ring_model.cpp models/sched_model.cpp
   models/random_litmus.cpp models/rc11_axioms.cpp models/rc11_model.cpp models/script.cpp)
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
 ringside_set_warnings(ringside_models)
+ringside_use_precompiled(ringside_models ringside_headers)
 
-add_library(ringside_generators STATIC generators/generators.cpp generators/property.cpp generators/worlds.cpp)
+set(generator_sources generators/generators.cpp generators/property.cpp generators/worlds.cpp)
+add_library(ringside_generators STATIC EXCLUDE_FROM_ALL ${generator_sources})
 add_library(ringside::generators ALIAS ringside_generators)
 target_link_libraries(ringside_generators PUBLIC ringside_models ringside_check rapidcheck GTest::gtest)
 ringside_set_warnings(ringside_generators)
 
-# A GoogleTest program. Tests gain little from optimising, and build twice as fast without it.
+include(ctest/tests.cmake)
+
+# A GoogleTest program.
 function(ringside_suite name)
   ringside_program(${name} ${ARGN} GTest::gmock GTest::gtest_main)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/properties)
   target_compile_options(${name} PRIVATE -O0)
   target_compile_definitions(${name} PRIVATE RINGSIDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
                                              RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-  add_dependencies(ringside-tests ${name})
+  ringside_use_precompiled(${name} ringside_test_headers)
+  ringside_add_googletests(${name})
 endfunction()
 
 add_custom_target(ringside-tests)
-add_dependencies(ringside-tests ringside)
-add_test(NAME fixtures COMMAND ringside replay ${PROJECT_SOURCE_DIR}/fixtures)
+ringside_program(ringside-as-in-docker SOURCES ctest/as_in_docker.cpp)
+add_custom_target(ringside-fixtures DEPENDS ringside)
+add_dependencies(ringside-tests ringside-as-in-docker ringside-fixtures)
+file(GLOB logs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ../fixtures/*/*)
+list(FILTER logs EXCLUDE REGEX "^fixtures/(fuzz|schedules)/")
+foreach(log IN LISTS logs)
+  ringside_add_test(${log} ringside replay ${PROJECT_SOURCE_DIR}/${log})
+endforeach()
 
+# With the generators in the same unit, RapidCheck's templates are instantiated once.
 ringside_suite(ringside-properties
-  SOURCES engine/capture_properties.cpp engine/model_properties.cpp replay/laws.cpp
-  LIBRARIES ringside::generators ringside_formats ringside_report)
+  SOURCES ${generator_sources} engine/capture_properties.cpp engine/model_properties.cpp replay/laws.cpp
+  LIBRARIES ringside_models ringside_formats ringside_report rapidcheck)
 ringside_suite(ringside-engine-tests
   SOURCES engine/clock_test.cpp engine/locks_test.cpp engine/ring_test.cpp engine/sched_test.cpp
           engine/spin_test.cpp
@@ -51,6 +65,7 @@ function(ringside_subject name source)
   ringside_program(${name} SOURCES ${source} LIBRARIES Threads::Threads)
   target_compile_options(${name} PRIVATE -g -fno-sanitize=all ${ARGN})
   target_link_options(${name} PRIVATE -fno-sanitize=all)
+  ringside_leave_out_of_coverage(${name})
   add_dependencies(ringside-record-tests ${name})
 endfunction()
 
@@ -76,8 +91,7 @@ endforeach()
 ringside_program(ringside-memcached-load SOURCES replay/memcached_load.cpp LIBRARIES fmt::fmt Threads::Threads)
 add_dependencies(ringside-record-tests ringside ringside-memcached-load)
 
-# Coverage counters would be shared state of the subjects, and the hunt is not in the engine.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CXX_FLAGS MATCHES --coverage)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_subdirectory(hunt)
 endif()
 
@@ -88,21 +102,26 @@ if(RINGSIDE_BUILD_EXPLORER)
     ringside_add_check(${name} ${arg_SOURCES})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/properties)
     target_link_libraries(${name} PRIVATE ringside::engine ${arg_LIBRARIES})
+    ringside_leave_out_of_coverage(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     ringside_set_warnings(${name})
   endfunction()
 
-  set(capture ${PROJECT_SOURCE_DIR}/engine/capture)
+  # No body runs this code, so it need not be instrumented.
+  add_library(ringside_litmus_file STATIC scenarios/litmus_file.cpp)
+  target_link_libraries(ringside_litmus_file PRIVATE ringside::explore ringside_models nlohmann_json::nlohmann_json)
+  target_compile_options(ringside_litmus_file PRIVATE -O0)
+  ringside_set_warnings(ringside_litmus_file)
+  ringside_use_precompiled(ringside_litmus_file ringside_test_headers)
+  list(TRANSFORM ringside_explored_sources PREPEND ${PROJECT_SOURCE_DIR}/engine/ OUTPUT_VARIABLE engine_sources)
   ringside_own_check(ringside-explore
-    SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/litmus_file.cpp scenarios/lock_free_checks.cpp
+    SOURCES scenarios/blocking_checks.cpp scenarios/litmus.cpp scenarios/lock_free_checks.cpp
             scenarios/main.cpp scenarios/moodycamel_check.cpp scenarios/mutual_exclusion_checks.cpp
             scenarios/ring_checks.cpp scenarios/capture_checks.cpp scenarios/name_checks.cpp scenarios/scale_checks.cpp
-            scenarios/spin_checks.cpp
-            ${capture}/capture_hub.cpp ${capture}/collector.cpp ${capture}/lock_identity.cpp ${capture}/name.cpp
-            ${capture}/recorder_link.cpp ${capture}/thread_writers.cpp ${PROJECT_SOURCE_DIR}/engine/clock/spin_calibrator.cpp
-    LIBRARIES nlohmann_json::nlohmann_json)
-  target_include_directories(ringside-explore PRIVATE ${capture})
-  add_test(NAME scenarios COMMAND ringside-explore WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+            scenarios/spin_checks.cpp ${engine_sources}
+    LIBRARIES ringside_litmus_file)
+  target_include_directories(ringside-explore PRIVATE ${PROJECT_SOURCE_DIR}/engine/capture)
+  ringside_add_scenarios(ringside-explore)
 
   find_package(TBB REQUIRED)
   add_library(ringside_uninstrumented STATIC explorer/uninstrumented.cpp)
@@ -117,20 +136,19 @@ if(RINGSIDE_BUILD_EXPLORER)
   # Only optimised loops come round with no trace of the last round, which the search needs to find them idle.
   set_source_files_properties(explorer/optimised_test.cpp explorer/scale_test.cpp scenarios/litmus.cpp
     PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
-  add_test(NAME ringside-explorer-tests COMMAND ringside-explorer-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-  set_tests_properties(ringside-explorer-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
+  ringside_add_googletests(ringside-explorer-tests)
+  ringside_keep_failures_apart(ringside-explorer-tests)
 
   ringside_own_check(ringside-linearize-tests
     SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp
     LIBRARIES GTest::gmock GTest::gtest_main)
   target_compile_options(ringside-linearize-tests PRIVATE -O1)
   target_compile_definitions(ringside-linearize-tests PRIVATE RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  add_test(NAME ringside-linearize-tests COMMAND ringside-linearize-tests WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-  set_tests_properties(ringside-linearize-tests PROPERTIES ENVIRONMENT RINGSIDE_FAILURES=planted-failures)
+  ringside_add_googletests(ringside-linearize-tests)
+  ringside_keep_failures_apart(ringside-linearize-tests)
 
   ringside_suite(ringside-explorer-part-tests SOURCES explorer/parts_test.cpp linearize/order_search_test.cpp
     LIBRARIES ringside_linearize)
   ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
   add_dependencies(ringside-explore-command-tests ringside ringside-explore ringside-explorer-tests)
-  add_dependencies(ringside-tests ringside-explorer-tests ringside-linearize-tests)
 endif()

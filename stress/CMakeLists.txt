@@ -9,18 +9,22 @@ ringside_program(ringside-stress
   SOURCES harness/capture_stress.cpp harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp
           harness/ring_stress.cpp
   LIBRARIES ringside_together ringside_formats ringside_models ringside_report ringside_shrink CLI11::CLI11)
+ringside_use_precompiled(ringside-stress ringside_headers)
 ringside_program(ringside-planted-race SOURCES harness/planted_race.cpp LIBRARIES ringside_together)
 if(RINGSIDE_SANITIZER STREQUAL thread)
   target_compile_options(ringside_together PRIVATE -fno-sanitize=thread)
   target_compile_definitions(ringside_together PRIVATE RINGSIDE_UNDER_TSAN)
-  add_test(NAME planted-race COMMAND ringside-planted-race)
+  ringside_add_test(planted-race ringside-planted-race)
   set_tests_properties(planted-race PROPERTIES PASS_REGULAR_EXPRESSION "data race.*planted_race.cpp")
 endif()
 
 ringside_suite(ringside-stress-tests SOURCES harness/stress_command_test.cpp LIBRARIES ringside_log)
 add_dependencies(ringside-stress-tests ringside ringside-stress)
-add_test(NAME stress COMMAND ringside-stress --seconds 2 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
-set_tests_properties(stress PROPERTIES RUN_SERIAL ON)
+foreach(target ring locks captures)
+  ringside_add_test(stress/${target} ringside-stress ${target} --seconds 1)
+  # With other tests on the cores, its threads may never meet.
+  set_tests_properties(stress/${target} PROPERTIES RUN_SERIAL ON)
+endforeach()
 
 if(RINGSIDE_BUILD_EXPLORER)
   ringside_program(ringside-bench
@@ -42,10 +46,11 @@ endif()
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)
 target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_hunt ringside_report)
 ringside_set_warnings(ringside_fuzz_targets)
+ringside_use_precompiled(ringside_fuzz_targets ringside_headers)
 ringside_program(ringside-fuzz-replay SOURCES fuzz/replay_main.cpp LIBRARIES ringside_fuzz_targets)
 add_dependencies(ringside-tests ringside-fuzz-replay)
 file(GLOB_RECURSE fuzz_faults CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fixtures/fuzz/*.base64)
-add_test(NAME fuzz-faults COMMAND ringside-fuzz-replay ${fuzz_faults})
+ringside_add_test(fuzz-replay/faults ringside-fuzz-replay ${fuzz_faults})
 # Compiled everywhere, and linked only where there is a libFuzzer.
 add_library(ringside_fuzz_main OBJECT fuzz/libfuzzer_main.cpp)
 target_link_libraries(ringside_fuzz_main PUBLIC ringside_fuzz_targets)

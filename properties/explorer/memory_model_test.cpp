@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "models/effort.hpp"
 #include "models/random_litmus.hpp"
 #include "models/rc11_model.hpp"
 #include "scenarios/litmus.hpp"
@@ -23,7 +24,7 @@ models::RandomLitmus seeded_programs() {
   return models::RandomLitmus(std::stoull(seed));
 }
 
-int with_effort(int usual) { return usual * std::stoi(support::setting("RINGSIDE_EFFORT", "1")); }
+using models::with_effort;
 
 /// Saves the program, and returns the command that runs it.
 std::string saved(const LitmusProgram& program) {

@@ -11,6 +11,7 @@
 #include "check/expectations.hpp"
 #include "log/text/fields.hpp"
 #include "log/text/reader.hpp"
+#include "models/effort.hpp"
 #include "models/prediction.hpp"
 #include "support/environment.hpp"
 #include "support/output_file.hpp"
@@ -55,8 +56,7 @@ std::filesystem::path fixture_path() { return support::failure_path(test_name() 
 testing::AssertionResult holds(const PropertyOptions& options, const std::function<void(Case&)>& law) {
   rc::detail::TestParams params;
   params.seed = log::require_integer<std::uint64_t>(support::setting("RINGSIDE_SEED", "1"), "RINGSIDE_SEED", 0);
-  params.maxSuccess = options.cases * log::require_integer<std::uint16_t>(support::setting("RINGSIDE_EFFORT", "1"),
-                                                                          "RINGSIDE_EFFORT", 0);
+  params.maxSuccess = models::with_effort(options.cases);
   params.maxSize = options.max_size;
   // RapidCheck announces a random seed of its own, which nothing here uses, unless it is given one.
   setenv("RC_PARAMS", fmt::format("seed={}", params.seed).c_str(), 0);

@@ -1,5 +1,5 @@
 ringside_suite(ringside-hunt-tests SOURCES hunt_test.cpp LIBRARIES ringside_support nlohmann_json::nlohmann_json)
-add_dependencies(ringside-hunt-tests ringside ringside-subject ringside-subject-static)
+add_dependencies(ringside-hunt-tests ringside ringside-as-in-docker ringside-subject ringside-subject-static)
 
 # The subjects stand for users' programs: a debug build with no sanitizer, and an optimised one with ThreadSanitizer.
 ringside_program(ringside-hunted-plain SOURCES system_subjects.cpp thread_subjects.cpp LIBRARIES Threads::Threads)
@@ -11,5 +11,6 @@ target_compile_options(ringside-hunted-tsan PRIVATE -O1 -g -fno-sanitize=all -fs
 target_link_options(ringside-hunted-tsan PRIVATE -fno-sanitize=all -fsanitize=thread $<$<CXX_COMPILER_ID:Clang>:-shared-libsan>)
 foreach(subject ringside-hunted-plain ringside-hunted-tsan)
   target_include_directories(${subject} PRIVATE ..)
+  ringside_leave_out_of_coverage(${subject})
   add_dependencies(ringside-hunt-tests ${subject})
 endforeach()

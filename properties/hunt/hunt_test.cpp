@@ -47,7 +47,7 @@ std::ostream& operator<<(std::ostream& stream, const Twin& twin) { return stream
 
 class Twins : public Hunt, public testing::WithParamInterface<Twin> {};
 
-TEST_P(Twins, TheRightOnePassesAndTheWrongOneIsFoundAndFailsAlikeInEachRerun) {
+TEST_P(Twins, TheWrongOneAloneFailsAndRerunsAlike) {
   const std::string right = std::string("ringside-hunted-") + GetParam().command;
   expect_pass(right);
   const nlohmann::json failure = failure_of(right + " wrong");
@@ -68,7 +68,12 @@ INSTANTIATE_TEST_SUITE_P(
         {"plain event-loop", "deadlock"}, {"plain socket", "signal"},        {"plain signal", "deadlock"},
         {"plain processes", "signal"},    {"tsan publish", "signal"},        {"tsan fences", "data_race"},
         {"tsan sequence", "data_race"},   {"tsan buffering", "signal"},      {"tsan fenced-buffering", "signal"},
-        {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}));
+        {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}),
+    [](const testing::TestParamInfo<Twin>& twin) {
+      std::string name = twin.param.command;
+      std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
+      return name;
+    });
 
 TEST_F(Hunt, CorrectProgramsPass) {
   for (const char* const scenario : {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors",
@@ -149,6 +154,18 @@ TEST_F(Hunt, ClocksChanceAndAddressesRepeatAndAFailureInEveryRunIsToldApart) {
   EXPECT_THAT(first.out, HasSubstr(" 1800000000\n"));
   for (int again = 0; again < 5; ++again) EXPECT_EQ(rerun("ringside-hunted-plain varies").out, first.out);
   EXPECT_EQ(failure_of("ringside-hunted-plain mutex wrong")["flaky"], true);
+}
+
+TEST_F(Hunt, AFailureAndItsAddressesComeInEachOfAHundredRerunsInDocker) {
+  for (const char* const scenario : {"mutex wrong", "varies"}) {
+    const Outcome outcome =
+        run(fmt::format("ringside-as-in-docker sh -c 'ringside hunt -o found -- ringside-hunted-plain {0} >told; for "
+                        "again in $(seq 100); "
+                        "do ringside rerun found -- ringside-hunted-plain {0} >printed 2>&1; echo $? $(cksum "
+                        "<printed); done' | uniq -c",
+                        scenario));
+    EXPECT_THAT(outcome.out, testing::MatchesRegex(" *100 1 [0-9 ]*\n")) << outcome.err << read("told");
+  }
 }
 
 TEST_F(Hunt, TheResultDoesNotDependOnTheNumberOfJobs) {

@@ -9,6 +9,7 @@
 
 #include <gtest/gtest.h>
 
+#include "models/effort.hpp"
 #include "support/environment.hpp"
 
 namespace ringside::linearize {
@@ -84,7 +85,7 @@ bool has_witness(const History& history, Machine& machine) {
 
 TEST(OrderSearch, AgreesWithBruteForce) {
   const std::uint64_t seed = std::stoull(support::setting("RINGSIDE_SEED", "1"));
-  const int cases = 6000 * std::stoi(support::setting("RINGSIDE_EFFORT", "1"));
+  const int cases = models::with_effort(6000);
   std::cout << "seed " << seed << '\n';
   std::mt19937_64 random(seed);
   int refuted = 0;

@@ -27,7 +27,8 @@ class RecordedHang : public Record {
   void record_all(std::string_view options) const {
     std::string all;
     for (const auto& [mode, words] : hangs)
-      all += fmt::format("ringside record {1} -o {0}.ringside -- ringside-hang-subject {0} & ", mode, options);
+      all += fmt::format("timeout -s KILL 60 ringside record {1} -o {0}.ringside -- ringside-hang-subject {0} & ", mode,
+                         options);
     prepare(all + "wait");
   }
 
@@ -66,7 +67,7 @@ TEST_F(RecordedHang, IsNotSeenInALockThatAForkedChildWillRelease) {
 
 TEST_F(RecordedHang, IsFoundWhileTheFileIsStillWritten) {
   prepare(
-      "ringside record -o run.ringside -- timeout 60 ringside-hang-subject unending & "
+      "timeout -k 5 70 ringside record -o run.ringside -- timeout 60 ringside-hang-subject unending & "
       "timeout 50 sh -c 'until ringside replay run.ringside | grep -q deadlock.*changed; do sleep 0.1; done'; "
       "found=$?; kill $!; wait; exit $found");
 }

@@ -27,12 +27,12 @@ add_library(ringside_explore_hooks STATIC
   hooks/once_hooks.cpp hooks/plain_access.cpp hooks/system_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
   ../interpose/c11_threads.cpp
   hooks/imports.cpp)
-target_compile_options(ringside_explore_hooks PRIVATE -fno-function-sections -fno-lto)
+target_compile_options(ringside_explore_hooks PRIVATE -mcx16 -fno-function-sections -fno-lto)
 target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
 ringside_set_warnings(ringside_explore_hooks)
 
 # Optimised in every build type: unoptimised, a hook would call templates that the check has instrumented copies of.
 foreach(name explore explore_hooks)
   add_library(ringside::${name} ALIAS ringside_${name})
-  target_compile_options(ringside_${name} PRIVATE -O2 -mcx16 -U_FORTIFY_SOURCE)
+  target_compile_options(ringside_${name} PRIVATE -O2 -U_FORTIFY_SOURCE)
 endforeach()

@@ -12,7 +12,7 @@ function(ringside_preloaded_library name)
   # initfirst: it finds the real functions before any constructor of the program runs.
   target_link_options(${name} PRIVATE -fno-sanitize=all -static-libgcc
                                       LINKER:--as-needed,--no-undefined,--exclude-libs=ALL,-z,initfirst)
-  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ringside)
   ringside_set_warnings(${name})
 endfunction()

@@ -7,4 +7,4 @@ ringside_replay_part(linearize
 target_include_directories(ringside_linearize PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 add_library(ringside::linearize ALIAS ringside_linearize)
 # Always optimised, for the same reason as the explorer.
-target_compile_options(ringside_linearize PRIVATE -O2 -mcx16 -U_FORTIFY_SOURCE)
+target_compile_options(ringside_linearize PRIVATE -O2 -U_FORTIFY_SOURCE)

@@ -11,3 +11,4 @@ ringside_preloaded_library(ringside-record
   ../interpose/c11_threads.cpp)
 # Binding a function at its first call takes kilobytes of the caller's stack, which may be a small fiber's.
 target_link_options(ringside-record PRIVATE LINKER:-z,now,--wrap=_Unwind_Find_FDE)
+ringside_lint_units_with(preload/.clang-tidy ringside-record)

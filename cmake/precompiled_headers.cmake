@@ -1,0 +1,31 @@
+# Parsing the standard library and fmt is a third of a cold build, so the presets do it once.
+option(RINGSIDE_PRECOMPILE "Precompile the headers of the libraries that Ringside uses" OFF)
+
+set(ringside_common_headers
+  algorithm array atomic bit charconv chrono condition_variable cstring deque filesystem fstream functional iostream map
+  memory mutex numeric optional ranges set span sstream string string_view thread unordered_map unordered_set variant
+  vector fmt/format.h fmt/ranges.h CACHE INTERNAL "")
+
+# ringside_precompile(NAME [HEADERS ...] [OPTIONS ...] [LIBRARIES ...]): the common headers and these.
+function(ringside_precompile name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;OPTIONS;LIBRARIES")
+  if(NOT RINGSIDE_PRECOMPILE)
+    return()
+  endif()
+  set(headers ${ringside_common_headers} ${arg_HEADERS})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE ${headers})
+  target_compile_options(${name} PRIVATE ${arg_OPTIONS})
+  target_link_libraries(${name} PRIVATE fmt::fmt ${arg_LIBRARIES})
+  ringside_set_warnings(${name})
+endfunction()
+
+# The target must be compiled with the same options as the headers were.
+function(ringside_use_precompiled target name)
+  if(RINGSIDE_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM ${name})
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
+  endif()
+endfunction()
