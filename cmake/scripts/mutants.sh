@@ -1,197 +1,117 @@
 #!/usr/bin/env bash
-# Plants each fault of fixtures/mutants in a scratch copy, and requires that a layer of tests catches it.
-# It checks that every patch applies, which is all that --check does. Then it runs a --sample, those named, or all.
-# --linearize gives the concurrent faults of the ring and the lane to the generated scenarios alone.
-#
-# Each layer has a scratch copy and build of its own. So layers run side by side, and none rebuilds for another's patch.
+# Plants each fault of properties/mutants in a scratch copy, and requires that the test which it names fails.
+#   (nothing) | NAME...     all mutants, or those named
+#   --changed [COMMIT]      those whose own file or whose source file differs from COMMIT
+#   --check                 only that each one's text is found
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
-
-# The cheapest first.
-layers=(fixtures record-tests replay-tests stress properties linearize-tests explorer-tests hunt-tests hunted-stress explorer)
-sample=(locks-wait-broken-at-hand-off sched-gap-ignored ring-no-recheck order-payload-stores-relaxed)
-concurrent=(ring-{claim-ignores-busy,commit-before-payload,lapped-writer-wins,no-recheck,store-for-compare-exchange}
-  ring-{abandon-commits,uncounted-drop,uncounted-lost-race,visit-ignores-busy} lane-{no-recheck,slot-in-use-is-read}
-  order-{abandon,claim,commit,first-look,one-payload-load,payload-stores,lane-head,lane-payload}-relaxed)
+cd "$root"
 scratch=$root/build/mutants
-results=$scratch/results
-# The seconds that each program took without a patch, by name.
-declare -A control_seconds
 
-header() { sed -n "/^$/q; s/^$2: //p" "$1"; }
-files_of() { sed -n 's|^+++ b/\([^[:space:]]*\).*|\1|p' "$@"; }
-name_of() { basename "$1" .patch; }
+field() { sed -n "s/^$2: //p" "$1"; }
 
-# apply PATCH FOLDER OPTION...
-apply() { patch --directory="$2" --strip=1 --fuzz=0 --force --no-backup-if-mismatch "${@:3}" <"$1"; }
+# Prints the source file with the mutant's replacements made. Each `-` text must occur in it exactly once.
+mutated_source() {
+  local text line old
+  text=$(<"$(field "$1" File)")
+  while IFS= read -r line; do
+    case $line in
+      '- '*) old=${line:2} ;;
+      '+'*)
+        [[ $text == *"$old"* && ${text#*"$old"} != *"$old"* ]] ||
+          { echo "$1: this is not in $(field "$1" File) exactly once: $old" >&2 && return 1; }
+        text=${text/"$old"/"${line:2}"}
+        ;;
+    esac
+  done < <(tr -d '\r' <"$1")
+  [[ -n ${old:-} && -n $(field "$1" Test) ]] || { echo "$1: it needs a \`Test:\` line and a replacement" >&2 && return 1; }
+  printf '%s\n' "$text"
+}
 
-# Compares by content and keeps the times of what did not change, so that only the patched file is rebuilt.
+# Without a commit: what is not yet on the upstream branch, or else the last commit.
+changed_mutants() {
+  local base=${1:-$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)} changed mutant
+  [[ -n ${1:-} || (-n $base && $base != $(git rev-parse HEAD)) ]] || base=HEAD~
+  changed=$(git diff --name-only "$base" -- && git ls-files --others --exclude-standard)
+  for mutant in "${all[@]}"; do
+    ! grep -qxF -e "$mutant" -e "$(field "$mutant" File)" <<<"$changed" || echo "$mutant"
+  done
+}
+
+# Compares by content and keeps the times of what did not change, so that only the mutated file is compiled again.
 restore_sources() {
-  rsync --recursive --links --checksum --delete \
-    "$root"/{CMakeLists.txt,cmake,docs,engine,fixtures,replay,properties,stress} "$scratch/$1/source"
+  rsync --recursive --links --checksum --delete CMakeLists.txt cmake docs engine fixtures replay properties stress "$scratch/source"
 }
 
-programs_of() {
-  case $1 in
-    fixtures) echo ringside ;;
-    properties) echo ringside-engine-tests ringside-profiler-tests ringside-properties ;;
-    explorer) echo ringside-explore ;;
-    hunted-stress) echo ringside-stress ;;
-    *) echo "ringside-$1" ;;
-  esac
-}
-
-# hunt_and_rerun COMMAND...: fails only when the hunt finds a failure, and each of 20 reruns shows it.
-hunt_and_rerun() {
-  local ringside=$root/build/release/bin/ringside again
-  "$ringside" hunt --runs 300 -o found.schedule -- "$@"
-  (($? == 1)) || return 0
-  for again in {1..20}; do
-    "$ringside" rerun found.schedule -- "$@" >/dev/null 2>rerun.log
-    (($? == 1)) && ! grep -q 'no longer fits' rerun.log || { echo "rerun $again differs" && return 0; }
-  done
-  return 1
-}
-export -f hunt_and_rerun
-export root
-
-# run_program SECONDS PROGRAM LAYER, in a build folder. It stops at the first failure.
-run_program() {
-  local limited=(timeout --kill-after=5 "$1") program=$PWD/bin/$2
-  case $2 in
-    ringside) "${limited[@]}" "$program" replay "$root/fixtures" ;;
-    ringside-stress)
-      if [[ $3 == stress ]]; then
-        "${limited[@]}" "$program" --seconds 6
-      else
-        "${limited[@]}" bash -c 'hunt_and_rerun "$0" --hunted' "$program"
-      fi
-      ;;
-    ringside-explore)
-      "${limited[@]}" bash -eo pipefail -c 'names=$("$0" list | grep -Eo "^(ring|lane|capture)-[^ ]*")
-        for name in $names; do "$0" run "$name"; done' "$program"
-      ;;
-    *) "${limited[@]}" "$program" --gtest_fail_fast ;;
-  esac
-}
-
-# run_layer LAYER LOG: sets `outcome` to passed, failed, hung or unbuilt.
-# A program's first run is its control. A later run has hung when it takes several times as long.
-run_layer() {
-  local build=$scratch/$1/build program limit start
-  for program in $(programs_of "$1"); do
-    if ! CCACHE_BASEDIR=$scratch/$1 ninja -C "$build" -j "$(nproc)" "$program" >"$2" 2>&1; then
-      # A static_assert in a test is a test.
-      if grep -q 'properties/.*static assertion failed' "$2"; then outcome=failed; else outcome=unbuilt; fi
-      return
-    fi
-    limit=$((4 * ${control_seconds[$1/$program]:-300} + 30)) start=$SECONDS
-    if ! (cd "$build" && run_program "$limit" "$program" "$1") >"$2" 2>&1 </dev/null; then
-      if ((SECONDS - start >= limit)); then outcome=hung; else outcome=failed; fi
-      return
-    fi
-    : "${control_seconds[$1/$program]:=$((SECONDS - start))}"
-  done
-  outcome=passed
-}
-
-# Builds a layer with no patch, and requires that it passes.
-run_control() {
-  local folder=$scratch/$1 start=$SECONDS patched flags=(-DCMAKE_CXX_FLAGS=-Og)
-  [[ $1 != hunted-stress ]] || flags=("-DCMAKE_CXX_FLAGS=-Og -g1 -fsanitize=thread" -DRINGSIDE_SANITIZER=thread)
-  [[ $1 != hunted-stress ]] || build release ringside
-  mkdir -p "$folder/source"
-  restore_sources "$1"
+configure_scratch() {
+  local alone
+  mkdir -p "$scratch/source" "$scratch/logs"
+  restore_sources
   # What is compiled alone is linked after the units, and imports.cpp must still be the last of the hooks.
-  patched=$({ files_of "${all_patches[@]}" && echo replay/explore/hooks/imports.cpp; } | sort -u | sed "s|^|$folder/source/|" | paste -sd ';')
-  # -Og, since most patches recompile one file and then spend their time in the tests.
-  cmake -S "$folder/source" -B "$folder/build" -G Ninja "${flags[@]}" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-    -DCMAKE_PROJECT_INCLUDE="$root/cmake/compile_alone.cmake" -DRINGSIDE_COMPILE_ALONE="$patched" >/dev/null
-  run_layer "$1" "$folder/control.log"
-  [[ $outcome == passed ]] || { tail -n 40 "$folder/control.log" && echo "mutants: $1 fails with no patch: $outcome" && exit 1; }
-  echo "mutants: $1 passes with no patch ($((SECONDS - start)) s)"
+  alone=$({ sed -n 's/^File: //p' "${all[@]}" && echo replay/explore/hooks/imports.cpp; } | sort -u |
+    sed "s|^|$scratch/source/|" | paste -sd ';')
+  cmake -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DRINGSIDE_PRECOMPILE=ON -DCMAKE_UNITY_BUILD=ON \
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_PROJECT_INCLUDE="$root/cmake/compile_alone.cmake" \
+    -DRINGSIDE_COMPILE_ALONE="$alone" >/dev/null
 }
 
-# try_patch LAYER PATCH: unless the layer passes, prints the verdict and keeps its kind in $results.
-try_patch() {
-  local layer=$1 patch=$2 name expected kind verdict start=$SECONDS
-  name=$(name_of "$patch") expected=$(header "$patch" Layer)
-  apply "$patch" "$scratch/$layer/source" >/dev/null
-  run_layer "$layer" "$results/$name.log"
-  restore_sources "$layer"
-  case $outcome/$(header "$patch" Hangs) in
-    passed/*) return ;;
-    failed/*) kind=caught verdict="caught by $layer" ;;
-    hung/yes) kind=hung verdict="times out in $layer, as it says" ;;
-    hung/*) kind=failed verdict="TIMES OUT in $layer, and does not say \`Hangs: yes\`" ;;
-    unbuilt/*) kind=failed verdict="DOES NOT COMPILE" && cat "$results/$name.log" ;;
+# A test's name starts with its target, less the project's name.
+build_test() { ninja -C "$scratch/build" -j "$(nproc)" "ringside-${1%%/*}"; }
+
+# Sets `outcome`. A test has failed only if it does so twice in a row, and by itself: not by its time limit.
+run_test() {
+  local output pattern
+  pattern=^$(sed 's/[^[:alnum:]_/-]/\\&/g' <<<"$1")\$
+  outcome=passed
+  output=$(ctest --test-dir "$scratch/build" --tests-regex "$pattern" --no-tests=error --repeat until-pass:2 \
+    --output-on-failure 2>&1 </dev/null) || outcome=failed
+  case $output in
+    *'No tests were found'* | *'***Not Run'* | *'***Skipped'*) outcome='did not run' ;;
+    *'***Timeout'*) outcome='timed out' ;;
+    *'***Failed'* | *'***Exception'*) [[ $outcome == failed ]] || outcome='failed only once in two runs' ;;
   esac
-  [[ $layer == "$expected" || -n $only_layer ]] || verdict+="; its own layer, $expected, missed it"
-  echo "$kind" >"$results/$name.verdict"
-  printf '  %-48s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict"
+  echo "$output"
 }
 
-# try_patches LAYER own|others: the patches with no verdict yet that name this layer, or those that name another.
-try_patches() {
-  local layer=$1 patch whose chosen=()
-  for patch in "${patches[@]}"; do
-    if [[ $(header "$patch" Layer) == "$layer" ]]; then whose=own; else whose=others; fi
-    [[ $whose != "$2" || -f $results/$(name_of "$patch").verdict ]] || chosen+=("$patch")
-  done
-  ((${#chosen[@]})) || return 0
-  run_control "$layer"
-  for patch in "${chosen[@]}"; do try_patch "$layer" "$patch"; done
-}
+# try TEST: builds and runs it, and sets `outcome`.
+try() { if build_test "$1"; then run_test "$1"; else outcome='does not compile'; fi; }
 
-check_patch() {
-  local output
-  [[ " ${layers[*]} " == *" $(header "$1" Layer) "* ]] ||
-    { echo "mutants: $1 needs a line \`Layer: NAME\`, with one of: ${layers[*]}" && exit 1; }
-  output=$(apply "$1" "$root" --dry-run 2>&1) || { echo "$output" && echo "mutants: $1 does not apply" && exit 1; }
-}
+all=(properties/mutants/*.mutant)
+for mutant in "${all[@]}"; do mutated_source "$mutant" >/dev/null; done
+echo "mutants: all ${#all[@]} fit the sources"
+chosen=()
+case ${1:-} in
+  --check) exit 0 ;;
+  --changed) names=$(changed_mutants "${2:-}") && mapfile -t chosen < <(printf %s "$names") ;;
+  '') chosen=("${all[@]}") ;;
+  *) for name; do chosen+=("properties/mutants/$(basename "$name" .mutant).mutant"); done ;;
+esac
+((${#chosen[@]})) || { echo "mutants: no file that has one was changed" && exit 0; }
+for mutant in "${chosen[@]}"; do [[ -f $mutant ]] || { echo "mutants: there is no $mutant" >&2 && exit 2; }; done
 
-need_packages "${build_packages[@]}" "${test_packages[@]}" patch rsync
+need_packages "${build_packages[@]}" "${test_packages[@]}" rsync
 use_ccache
-all_patches=("$root"/fixtures/mutants/*.patch)
-only_checks=0 only_layer=
-[[ ${1:-} != --linearize ]] || { only_layer=linearize-tests && set -- "${concurrent[@]}"; }
-[[ ${1:-} != --check ]] || { only_checks=1 && shift; }
-[[ ${1:-} != --sample ]] || set -- "${sample[@]}"
-(($#)) || set -- "${all_patches[@]}"
-patches=()
-for patch; do
-  [[ $patch == */* ]] || patch=$root/fixtures/mutants/${patch%.patch}.patch
-  [[ -f $patch ]] || { echo "mutants: there is no $patch" >&2 && exit 2; }
-  patches+=("$patch")
+configure_scratch
+for test in $(sed -n 's/^Test: //p' "${chosen[@]}" | sort -u); do
+  try "$test" >"$scratch/logs/control.log" 2>&1
+  [[ $outcome == passed ]] || { tail -n 40 "$scratch/logs/control.log" && echo "mutants: with no fault, $test $outcome" && exit 1; }
 done
-for patch in "${all_patches[@]}" "${patches[@]}"; do check_patch "$patch"; done
-echo "mutants: all ${#all_patches[@]} patches apply"
-((!only_checks)) || exit 0
-[[ -z $only_layer ]] || layers=("$only_layer")
-# Patches of one file follow each other, so that what depends on it is restored once.
-mapfile -t patches < <(for patch in "${patches[@]}"; do echo "$(files_of "$patch" | paste -sd ,) $patch"; done | sort -u | cut -d ' ' -f 2-)
-rm -rf "$results"
-mkdir -p "$results"
+echo "mutants: their tests pass with no fault planted"
 
-# A layer for each core, the dearest first. The stress run needs the cores to itself, or its threads may never meet.
-broken=0 running=0
-for layer in $(printf '%s\n' "${layers[@]}" | grep -vx stress | tac); do
-  if ((running == $(nproc))); then wait -n || broken=1; else running=$((running + 1)); fi
-  try_patches "$layer" own &
+# Mutants of one file follow each other, so that what depends on it is restored once.
+mapfile -t chosen < <(grep -H '^File: ' "${chosen[@]}" | sort -t : -k 3 -s | cut -d : -f 1)
+missed=0
+for mutant in "${chosen[@]}"; do
+  name=$(basename "$mutant" .mutant) file=$(field "$mutant" File) start=$SECONDS verdict=caught
+  mutated_source "$mutant" >"$scratch/source/$file"
+  for test in $(field "$mutant" Test); do
+    try "$test" >"$scratch/logs/$name.log" 2>&1
+    [[ $outcome == failed ]] || { verdict="NOT CAUGHT: $test $outcome; see build/mutants/logs/$name.log" && break; }
+  done
+  cp "$file" "$scratch/source/$file"
+  [[ $verdict == caught ]] || missed=$((missed + 1))
+  printf '  %-48s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict"
 done
-for (( ; running > 0; running--)); do wait -n || broken=1; done
-((!broken)) || exit 1
-[[ -n $only_layer ]] || try_patches stress own
-for layer in "${layers[@]}"; do try_patches "$layer" others; done
-
-declare -A count=([caught]=0 [hung]=0 [failed]=0)
-for patch in "${patches[@]}"; do
-  verdict=$results/$(name_of "$patch").verdict
-  [[ -f $verdict ]] || { echo failed >"$verdict" && printf '  %-48s         SURVIVED\n' "$(name_of "$patch")"; }
-  ((++count[$(<"$verdict")]))
-done
-echo "mutants: ${count[caught]} caught and ${count[hung]} timed out as declared; each one's output is in ${results#"$root"/}"
-echo "$((count[caught] + count[hung])) passed, ${count[failed]} failed"
-((count[failed] == 0))
+echo "$((${#chosen[@]} - missed)) passed, $missed failed"
+((missed == 0))
