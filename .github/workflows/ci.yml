@@ -20,7 +20,7 @@ jobs:
       matrix:
         command:
           - run replay fixtures
-          - test
+          - test --all --bare
           - build
           - explore
           - stress tsan
@@ -31,9 +31,14 @@ jobs:
           - package
           - fuzz fixtures/fuzz/*/*.base64
           - lint
-          - mutants --sample
+          - mutants --changed
     steps:
+      # With git installed the checkout has its history, from which `mutants --changed` finds the changed files.
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends git ca-certificates
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+      - run: git config --global --add safe.directory "$PWD"
       - run: ./dev ${{ matrix.command }}
       - if: failure()
         uses: actions/upload-artifact@v4

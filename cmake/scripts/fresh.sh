@@ -35,7 +35,7 @@ share_ccache() {
   install_in source ccache
   mkdir -p "$CCACHE_DIR"
   shared_folders+=("$(realpath "$CCACHE_DIR")")
-  environment+=(CMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  environment+=(CMAKE_CXX_COMPILER_LAUNCHER=/usr/bin/ccache)
   local name
   for name in "${!CCACHE_@}" "${!LANG@}" "${!LC_@}"; do environment+=("$name=${!name}"); done
 }
@@ -51,7 +51,7 @@ checkout=$(printf %q "$root")
 (cd "$root" && tar --create --exclude=./build --exclude=./.git .) | inside source "mkdir -p $checkout; tar -x -C $checkout"
 # Only for root: anyone else would be left with files in the cache that they cannot replace.
 [[ -z ${CCACHE_DIR:-} || $EUID != 0 ]] || share_ccache
-inside source "cd $checkout; $(awk '/^```sh$/ { on = 1; next } on && /^```$/ { exit } on' "$root/README.md")"
+inside source "cd $checkout; $(readme_commands)"
 echo "fresh: the README's commands work in a minimal $suite"
 
 install_in source dpkg-dev file "${compilers[@]/clang++/clang}"

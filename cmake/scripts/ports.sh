@@ -26,7 +26,7 @@ port_aarch64() {
   [[ -d build/aarch64-root ]] || unpack_arm_libraries "$root/build/aarch64-root"
   build aarch64 ringside ringside-engine-tests ringside-properties
   ctest --test-dir build/aarch64 --output-on-failure --no-tests=error --parallel "$(nproc)" \
-    --tests-regex '^(fixtures|ringside-engine-tests|ringside-properties)$'
+    --tests-regex '^(fixtures|engine-tests|properties)/'
 }
 
 port_mingw() {

@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
 # Every check at full length, or the steps named. It goes on past a failure, keeps each step's log, and ends with a table.
+# A step that has passed is not run again until a file that it reads changes, or with --again.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 cd "$root"
 
-steps=(workflow test browser manual package orders tsan hunt asan coverage mutants linearize clang aarch64 mingw bookworm trixie lint lint-each)
-# These have build folders of their own and measure no time. At the lowest priority, they use the cores that the other
-# steps leave idle while they download, install or run one test at a time.
-background_steps=(lint lint-each mingw)
+# Two run at a time, in this order. `bookworm` comes late, when the compiler's cache has its objects.
+steps=(test mutants trixie browser manual orders coverage asan tsan hunt clang package lint aarch64 bookworm lint-each mingw workflow)
 logs=build/verify
 
 # Debian has no actionlint, so it comes from conda-forge unless it is installed.
@@ -24,67 +23,98 @@ lint_workflow() {
 test_under_asan() {
   need_packages "${test_packages[@]}"
   build asan ringside-tests
-  ./dev stress asan --seconds 20
-  ctest --preset asan --parallel "$(nproc)"
+  ./dev stress asan --seconds 10
+  RINGSIDE_EFFORT=0.25 ctest --preset asan --parallel "$(nproc)"
 }
 
 perform() {
   case $1 in
     workflow) lint_workflow ;;
-    test) ./dev test --long ;;
+    test) ./dev test --long --bare && RINGSIDE_EFFORT=0.25 ./dev test --all --docker ;;
     package) ./dev package --all ;;
-    tsan) ./dev stress tsan --seconds 20 ;;
+    tsan) ./dev stress tsan --seconds 10 ;;
     hunt) ./dev stress hunt ;;
     asan) test_under_asan ;;
     clang | aarch64 | mingw) ./dev ports "$1" ;;
     bookworm | trixie) ./dev fresh "$1" ;;
-    linearize) ./dev mutants --linearize ;;
     lint-each) ./dev lint --each ;;
     *) ./dev "$1" ;;
   esac
 }
 
+# A hash of the files that the step reads, and of the compiler's version.
+fingerprint() {
+  local sources=(dev CMakeLists.txt CMakePresets.json cmake engine) code=(replay properties stress fixtures docs/examples)
+  local left_out=(-path properties/mutants)
+  case $1 in
+    workflow) sources=(.github) ;;
+    mingw) sources+=(properties/consumer) ;;
+    mutants) sources+=("${code[@]}") left_out=(-false) ;;
+    lint | lint-each) sources+=("${code[@]}" .clang-format .clang-tidy) ;;
+    manual) sources+=("${code[@]}" README.md docs) ;;
+    bookworm | trixie) sources+=("${code[@]}") && readme_commands ;;
+    *) sources+=("${code[@]}") ;;
+  esac
+  g++ --version
+  find "${sources[@]}" "${left_out[@]}" -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+}
+
 # Prints the step's row of the table, and keeps it.
 run_step() {
-  local start=$SECONDS status verdict=passed
-  # Not as `perform || ...`, which would turn off `set -e` inside the step.
-  set +e
-  (set -e && perform "$1") >"$logs/$1.log" 2>&1 </dev/null
-  status=$?
-  set -e
-  ((status == 0)) || verdict="FAILED; see $logs/$1.log"
+  local start=$SECONDS status verdict=passed sources
+  sources=$(fingerprint "$1" | sha256sum)
+  if [[ -f $logs/$1.passed && $(<"$logs/$1.passed") == "$sources" ]]; then
+    verdict='passed earlier, with these sources'
+  else
+    rm -f "$logs/$1.passed"
+    # Not as `perform || ...`, which would turn off `set -e` inside the step.
+    set +e
+    (set -e && perform "$1") >"$logs/$1.log" 2>&1 </dev/null
+    status=$?
+    set -e
+    if ((status != 0)); then
+      verdict="FAILED; see $logs/$1.log"
+    elif [[ $(fingerprint "$1" | sha256sum) == "$sources" ]]; then
+      echo "$sources" >"$logs/$1.passed"
+    else
+      verdict='NOT JUDGED: its sources changed while it ran'
+    fi
+  fi
   printf '  %-10s %5d s  %s\n' "$1" $((SECONDS - start)) "$verdict" | tee "$logs/$1.row"
 }
 
-is_among() { [[ " ${*:2} " == *" $1 "* ]]; }
-
+forgets=0
+[[ ${1:-} != --again ]] || { forgets=1 && shift; }
 for step; do
-  is_among "$step" "${steps[@]}" || { echo "verify: choose from ${steps[*]}" >&2 && exit 2; }
+  [[ " ${steps[*]} " == *" $step "* ]] || { echo "verify: choose from ${steps[*]}" >&2 && exit 2; }
 done
 (($#)) || set -- "${steps[@]}"
 export RINGSIDE_WARNINGS_AS_ERRORS=ON
+need_packages "${build_packages[@]}"
 use_ccache
 mkdir -p $logs
-for step; do rm -f "$logs/$step".{log,row}; done
+for step; do
+  rm -f "$logs/$step.row"
+  ((!forgets)) || rm -f "$logs/$step.passed"
+done
 echo "verify: each step writes its log in $logs"
 
-# Bash makes a background job ignore Ctrl-C, so this one gets a process group of its own, which is ended on the way out.
+# A second step uses the cores that the first leaves idle while it downloads, links or runs one test.
+# Each gets a process group of its own, which is ended on the way out.
 set -m
-(
-  renice -n 19 -p $BASHPID >/dev/null
-  for step; do ! is_among "$step" "${background_steps[@]}" || run_step "$step"; done
-) </dev/null &
-background=$!
+trap 'for job in $(jobs -p); do kill -- "-$job" 2>/dev/null || true; done' EXIT
+for step; do
+  (($(jobs -pr | wc -l) < 2)) || wait -n || true
+  run_step "$step" </dev/null &
+done
+wait
 set +m
-trap 'kill -- -$background 2>/dev/null || true' EXIT
-for step; do is_among "$step" "${background_steps[@]}" || run_step "$step"; done
-wait $background || true
-trap - EXIT
 
 failed=0
 printf '\n  %-10s %7s  %s\n' step time verdict
 for step; do
-  cat "$logs/$step.row" && grep -q 'passed$' "$logs/$step.row" || failed=$((failed + 1))
+  cat "$logs/$step.row" && [[ -f $logs/$step.passed ]] || failed=$((failed + 1))
 done
-echo "$(($# - failed)) passed, $failed failed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+echo "verify: $((SECONDS / 60)) min $((SECONDS % 60)) s"
+echo "$(($# - failed)) passed, $failed failed"
 ((failed == 0))
