@@ -34,10 +34,10 @@ function(ringside_engine_part name)
   target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${name}/include>)
 endfunction()
 
-# The current folder of replay/: ringside_replay_part(check SOURCES ... [USES log ...] [LIBRARIES ...]).
+# The current folder of replay/: ringside_replay_part(check SOURCES ... [USES log ...] [LIBRARIES ...] [SPEED COLD|OPTIMISED]).
 # These share an include root, so the direction is enforced here: a folder includes only what it names in USES.
 function(ringside_replay_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" SPEED "SOURCES;USES;LIBRARIES")
   file(GLOB_RECURSE files *.cpp *.hpp)
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
@@ -54,7 +54,7 @@ function(ringside_replay_part name)
   target_include_directories(ringside_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
   target_link_libraries(ringside_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
   ringside_set_warnings(ringside_${name})
-  ringside_use_precompiled(ringside_${name} ringside_headers)
+  ringside_use_common_headers(ringside_${name} ${arg_SPEED})
 endfunction()
 
 # A program in bin/: ringside_program(name SOURCES ... LIBRARIES ...).

@@ -7,7 +7,7 @@ add_library(ringside_models STATIC
 target_include_directories(ringside_models PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(ringside_models PRIVATE fmt::fmt)
 ringside_set_warnings(ringside_models)
-ringside_use_precompiled(ringside_models ringside_headers)
+ringside_use_common_headers(ringside_models COLD)
 
 set(generator_sources generators/generators.cpp generators/property.cpp generators/worlds.cpp)
 add_library(ringside_generators STATIC EXCLUDE_FROM_ALL ${generator_sources})
@@ -109,7 +109,7 @@ if(RINGSIDE_BUILD_EXPLORER)
 
   # No body runs this code, so it need not be instrumented.
   add_library(ringside_litmus_file STATIC scenarios/litmus_file.cpp)
-  target_link_libraries(ringside_litmus_file PRIVATE ringside::explore ringside_models nlohmann_json::nlohmann_json)
+  target_link_libraries(ringside_litmus_file PRIVATE ringside::explore ringside_models nlohmann_json::nlohmann_json GTest::gmock)
   target_compile_options(ringside_litmus_file PRIVATE -O0)
   ringside_set_warnings(ringside_litmus_file)
   ringside_use_precompiled(ringside_litmus_file ringside_test_headers)

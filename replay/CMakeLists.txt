@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-ringside_precompile(ringside_headers)
 
 # A folder may use only those before it.
 foreach(part support symbols log interpose)
@@ -9,10 +8,6 @@ endforeach()
 if(RINGSIDE_BUILD_TOOLS)
   foreach(part analysis formats check shrink report launch record hunt cli)
     add_subdirectory(${part})
-  endforeach()
-  # Little of a command's time goes in these, and they compile a quarter faster this way.
-  foreach(part shrink report launch hunt cli)
-    target_compile_options(ringside_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
   endforeach()
 endif()
 if(RINGSIDE_BUILD_EXPLORER)

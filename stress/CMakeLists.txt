@@ -9,7 +9,7 @@ ringside_program(ringside-stress
   SOURCES harness/capture_stress.cpp harness/lock_stress.cpp harness/lock_workload.cpp harness/main.cpp
           harness/ring_stress.cpp
   LIBRARIES ringside_together ringside_formats ringside_models ringside_report ringside_shrink CLI11::CLI11)
-ringside_use_precompiled(ringside-stress ringside_headers)
+ringside_use_common_headers(ringside-stress COLD)
 ringside_program(ringside-planted-race SOURCES harness/planted_race.cpp LIBRARIES ringside_together)
 if(RINGSIDE_SANITIZER STREQUAL thread)
   target_compile_options(ringside_together PRIVATE -fno-sanitize=thread)
@@ -46,7 +46,7 @@ endif()
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)
 target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_hunt ringside_report)
 ringside_set_warnings(ringside_fuzz_targets)
-ringside_use_precompiled(ringside_fuzz_targets ringside_headers)
+ringside_use_common_headers(ringside_fuzz_targets COLD)
 ringside_program(ringside-fuzz-replay SOURCES fuzz/replay_main.cpp LIBRARIES ringside_fuzz_targets)
 add_dependencies(ringside-tests ringside-fuzz-replay)
 file(GLOB_RECURSE fuzz_faults CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fixtures/fuzz/*.base64)

@@ -13,7 +13,8 @@ ringside_replay_part(explore
           search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
           search/random.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
   USES interpose log support symbols
-  LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>)
+  LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>
+  SPEED OPTIMISED)
 target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # Linked whole, since nothing in the check itself refers to a hook that only a shared library calls.
@@ -30,9 +31,10 @@ add_library(ringside_explore_hooks STATIC
 target_compile_options(ringside_explore_hooks PRIVATE -mcx16 -fno-function-sections -fno-lto)
 target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
 ringside_set_warnings(ringside_explore_hooks)
+# Unoptimised, a hook would call templates that the check has instrumented copies of.
+target_compile_options(ringside_explore_hooks PRIVATE -O2)
 
-# Optimised in every build type: unoptimised, a hook would call templates that the check has instrumented copies of.
 foreach(name explore explore_hooks)
   add_library(ringside::${name} ALIAS ringside_${name})
-  target_compile_options(ringside_${name} PRIVATE -O2 -U_FORTIFY_SOURCE)
+  target_compile_options(ringside_${name} PRIVATE -U_FORTIFY_SOURCE)
 endforeach()

@@ -2,7 +2,8 @@ find_package(Threads REQUIRED)
 ringside_replay_part(hunt
   SOURCES campaign.cpp gdb.cpp hunt.cpp naming.cpp planner.cpp rerun.cpp runner.cpp saved_run.cpp shrinker.cpp story.cpp
   USES interpose launch log support symbols
-  LIBRARIES Threads::Threads)
+  LIBRARIES Threads::Threads
+  SPEED COLD)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()

@@ -1,1 +1,1 @@
-ringside_replay_part(launch SOURCES diagnosis.cpp preloading.cpp shared_memory.cpp USES support)
+ringside_replay_part(launch SOURCES diagnosis.cpp preloading.cpp shared_memory.cpp USES support SPEED COLD)

@@ -3,8 +3,9 @@ ringside_replay_part(linearize
           predictions.cpp random_scenarios.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp
           sequential_orders.cpp small_scenarios.cpp trials.cpp
   USES explore log support
-  LIBRARIES ringside::rapidcheck)
+  LIBRARIES ringside::rapidcheck
+  SPEED OPTIMISED)
 target_include_directories(ringside_linearize PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 add_library(ringside::linearize ALIAS ringside_linearize)
 # Always optimised, for the same reason as the explorer.
-target_compile_options(ringside_linearize PRIVATE -O2 -U_FORTIFY_SOURCE)
+target_compile_options(ringside_linearize PRIVATE -U_FORTIFY_SOURCE)

@@ -3,7 +3,8 @@ ringside_replay_part(report
           json/json_report.cpp
           page/page.cpp page/page_tables.cpp page/page_timeline.cpp
           text/lock_summary.cpp text/sched_summary.cpp text/scope_summary.cpp text/summary.cpp text/table.cpp
-  USES analysis check log support)
+  USES analysis check log support
+  SPEED COLD)
 
 file(GLOB page_files page/web/*)
 string(JOIN , page_scripts text.js table.js details.js tables.js overview.js timeline_data.js timeline_shares.js
