@@ -108,7 +108,8 @@ class InterleavingSearch {
     if (offers_newest) leave_for_later(graph_.size(), step, cost);
     if (!execution_.is_running() || !begins_access(thread.next_kind) || cost > left_) return;
     const int newest = graph_.newest_rank(thread.location);
-    const int oldest = thread.loop.is_repeating() ? newest : execution_.rules().oldest_visible_to(thread);
+    // A loop that may be a spin would never end on stale values. One that is known to end may read them.
+    const int oldest = execution_.loops().needs_probe(thread) ? newest : execution_.rules().oldest_visible_to(thread);
     for (int rank = oldest; rank <= newest; ++rank) {
       step.link = graph_.write_at(thread.location, rank);
       const Value seen = graph_.value_at(thread.location, rank);
