@@ -82,9 +82,12 @@ bool can_close(const std::vector<LockAttempt>& path, const std::set<LockAttempt>
   });
 }
 
-std::size_t count_lock_orders(const std::set<LockAttempt>& attempts) {
+/// There is one finding for each group of locks that are taken in a circle. A lock that one thread has to itself joins
+/// no two groups.
+std::size_t count_lock_orders(const std::set<LockAttempt>& attempts, const std::map<int, std::set<int>>& users) {
   Edges before;
   for (const LockAttempt& attempt : attempts) {
+    if (users.at(attempt.wanted).size() == 1) continue;
     for (const auto& [held, exclusively] : attempt.holds) before.emplace(held, attempt.wanted);
   }
   const Edges closure = closure_of(before);
@@ -100,8 +103,10 @@ std::size_t count_lock_orders(const std::set<LockAttempt>& attempts) {
 void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction) {
   Standings locks;
   std::set<LockAttempt> attempts;
+  std::map<int, std::set<int>> users;
   for (const PlacedStep& step : steps) {
     if (!prediction.standings.contains(step.place)) continue;
+    users[step.subject].insert(step.thread);
     locks[step.subject] = prediction.standings[step.place];
     if (!is_wait(step.verb) || locks[step.subject][step.thread].owns) continue;
     LockAttempt attempt{step.thread, step.subject, step.verb == Verb::wait_shared};
@@ -111,7 +116,7 @@ void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction
     attempts.insert(attempt);
   }
   prediction.cycles.insert(prediction.cycles.end(), count_deadlocks(locks), "deadlock");
-  prediction.cycles.insert(prediction.cycles.end(), count_lock_orders(attempts), "lock_order");
+  prediction.cycles.insert(prediction.cycles.end(), count_lock_orders(attempts, users), "lock_order");
 }
 
 }  // namespace ringside::models

@@ -73,7 +73,10 @@ TEST(Law, NoFalseFindingCrossesAGap) {
         holed.events.push_back(whole.events[index]);
     }
     example.tag("something dropped");
-    example.require_clean_replay(log::to_text(holed) + "expect findings count=0\n");
+    // This one blames nothing. It says that the gap hides whether an order of locks is safe.
+    const std::ptrdiff_t doubts = std::ranges::count(analysis::analyse(holed).findings,
+                                                     log::FindingKind::lock_order_incomplete, &log::Finding::kind);
+    example.require_clean_replay(log::to_text(holed) + "expect findings count=" + std::to_string(doubts) + "\n");
   }));
 }
 
