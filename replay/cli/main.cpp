@@ -149,6 +149,8 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
   add_number("--runs", options.runs, "Stop after this many runs; with no limit given, 10,000 or 60 s", 1, 1e15);
   add_number("--seconds", options.seconds, "Stop after this long", 0.001, 1e9);
   add_number("--seed", options.seed, "Another seed tries other schedules", 0, 2e19)->capture_default_str();
+  add_number("--start", options.start, "The calendar at the start of each run, in seconds since 1970; by default now",
+             0, 3.9e9);
   add_number("-j,--jobs", options.jobs, "Runs at a time; the result does not depend on it", 1, 256)
       ->capture_default_str();
   command

@@ -5,26 +5,21 @@ ringside_replay_part(hunt
   LIBRARIES Threads::Threads
   SPEED COLD)
 
+# The names of the system calls, from the kernel's own header.
+find_file(RINGSIDE_SYSTEM_CALLS asm/unistd_64.h)
+if(RINGSIDE_SYSTEM_CALLS)
+  file(STRINGS ${RINGSIDE_SYSTEM_CALLS} calls REGEX "^#define __NR_")
+  list(TRANSFORM calls REPLACE "^#define __NR_([a-z0-9_]+) ([0-9]+)" "{\\2, \"\\1\"},")
+endif()
+string(JOIN "\n" calls ${calls})
+file(CONFIGURE OUTPUT system_call_names.inc CONTENT "${calls}\n")
+target_include_directories(ringside_hunt PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
 
-set(sources
-  addresses.cpp census.cpp coverage.cpp debugger.cpp descriptors.cpp following.cpp notes.cpp parking.cpp processes.cpp processors.cpp
-  scheduler.cpp server.cpp signals.cpp stall.cpp steering.cpp timers.cpp verdict.cpp waits.cpp watchdog.cpp
-  hooks/chance_hooks.cpp hooks/heap_hooks.cpp hooks/lock_hooks.cpp hooks/poll_hooks.cpp
-  hooks/process_hooks.cpp hooks/signal_hooks.cpp hooks/system_call_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
-  hooks/transfer_hooks.cpp hooks/tsan_hooks.cpp hooks/wait_hooks.cpp
-  memory/arena.cpp memory/atomics.cpp memory/observer.cpp memory/races.cpp memory/shadow.cpp)
-list(TRANSFORM sources PREPEND runtime/)
-ringside_preloaded_library(ringside-hunt ${sources} ../interpose/c11_threads.cpp)
-# A hook finds its caller by its own frame, which must be there and must outlast the calls that it makes.
-target_compile_options(ringside-hunt PRIVATE -fno-omit-frame-pointer -fno-optimize-sibling-calls -mcx16 -U_FORTIFY_SOURCE)
-# Bound at once, or each run would look the same functions up again.
-target_link_options(ringside-hunt PRIVATE LINKER:-z,now)
-# A run is ended by SIGKILL, so its counters would never be written.
-ringside_leave_out_of_coverage(ringside-hunt)
-ringside_lint_units_with(runtime/.clang-tidy ringside-hunt)
+add_subdirectory(runtime)
 
 # Empty libraries with the names of ThreadSanitizer's. Once they are preloaded, the loader does not look for the real one.
 set(hunt_libraries ringside-hunt)

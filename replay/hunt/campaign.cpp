@@ -113,7 +113,7 @@ class Coordinator {
   }
 
   static Finished run_once(Runner& runner, Schedule setting, const Plan& plan) {
-    setting.conditions.chance = scramble(plan.seed);
+    vary_by_seed(setting.conditions, scramble(plan.seed));
     RunResult result = search_to_the_end(runner, setting, plan);
     // A timeout may have fired only because the clock was put forward while a thread was busy.
     const bool may_be_false =
@@ -182,12 +182,23 @@ Schedule setting_of(const HuntOptions& options) {
   // With one CPU, many programs would start no thread at all.
   const std::uint32_t cpus = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
   const std::chrono::duration<double, std::milli> max_delay(options.max_delay_ms);
-  return {{.max_steps = options.max_steps,
+  // Just after the real time, so that no file or certificate that exists already is from the future.
+  const std::chrono::seconds start =
+      options.start ? std::chrono::seconds(*options.start)
+                    : std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch());
+  return {{.start = start,
+           .max_steps = options.max_steps,
            .hurry_after = kHurryAfter,
            .max_delay = std::chrono::duration_cast<SimulatedTime>(max_delay),
            .cpus = cpus,
            .allows_races = options.allows_races},
           static_cast<std::uint32_t>(options.max_silence_seconds * 1000)};
+}
+
+void vary_by_seed(Conditions& conditions, std::uint64_t seed) {
+  conditions.chance = seed;
+  conditions.start =
+      std::chrono::floor<std::chrono::seconds>(conditions.start) + CalendarTime(scramble(seed) % 1'000'000'000);
 }
 
 Campaign run_campaign(const HuntOptions& options, const support::Progress& progress) {

@@ -29,5 +29,7 @@ Campaign run_campaign(const HuntOptions& options, const support::Progress& progr
 
 /// What a hunt with these options starts from.
 Schedule setting_of(const HuntOptions& options);
+/// Gives a run its own random numbers, and its own point in the second to start at.
+void vary_by_seed(Conditions& conditions, std::uint64_t seed);
 
 }  // namespace ringside::hunt

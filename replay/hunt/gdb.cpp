@@ -25,11 +25,11 @@ bool is_traced(pid_t process) {
 }
 
 pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints) {
-  // The runtime uses these two signals itself, and stops with SIGTRAP at a real SIGSEGV.
+  // The runtime uses the first two signals itself, and stops with SIGTRAP at a real one.
   CommandLine words{"gdb",   "--quiet",
                     "-iex",  "set print symbol-loading off",
                     "--pid", std::to_string(process),
-                    "-ex",   "handle SIGSEGV SIG32 nostop noprint pass",
+                    "-ex",   "handle SIGSEGV SIGSYS SIG32 nostop noprint pass",
                     "-ex",   "set print thread-events off",
                     "-ex",   "set breakpoint pending on"};
   for (const std::string& location : breakpoints) words.insert(words.end(), {"-ex", "break " + location});

@@ -154,7 +154,7 @@ class Examination {
     Planner planner(~options_.seed, false);
     for (std::uint32_t run = 0; run < kRunsForFlakiness; ++run) {
       const Plan plan = planner.next_plan();
-      setting.conditions.chance = plan.seed;
+      vary_by_seed(setting.conditions, plan.seed);
       const RunResult result = runner_.search(setting, plan);
       if (result.passed()) return true;
       planner.learn(plan, result);

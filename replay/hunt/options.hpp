@@ -21,6 +21,7 @@ struct HuntOptions {
   std::optional<std::uint64_t> runs;
   std::optional<double> seconds;
   std::uint64_t seed = 1;
+  std::optional<std::uint32_t> start;  ///< Of the calendar, in seconds since 1970.
   std::uint32_t jobs = 1;
   Shard shard;
   bool allows_races = false;

@@ -12,7 +12,7 @@
 namespace ringside::hunt {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kVersion = raw(FormatVersion::latest);
 constexpr std::size_t kMostTurnsDrawn = 2000;
 constexpr std::array<std::string_view, 5> kEndingNames{"preempted", "yields", "blocks", "ends", "last"};
 constexpr std::array<std::string_view, 2> kRacesNames{"fail", "allowed"};
@@ -47,6 +47,8 @@ class Reader {
       if (!keywords_.contains(std::string(keyword)))
         refuse(fmt::format("there is no `{}` line, so this is not a whole schedule", keyword));
     }
+    if (saved_.schedule.conditions.version != FormatVersion::first && !keywords_.contains("start-ns"))
+      refuse("there is no `start-ns` line, so this is not a whole schedule");
     std::ranges::sort(saved_.schedule.choices);
     std::ranges::sort(saved_.schedule.racing);
     return std::move(saved_);
@@ -81,15 +83,17 @@ class Reader {
     items.push_back(item);
   }
 
-  void read_header() const {
+  void read_header() {
     if (log::looks_like_schedule(fields_[0].text))
       refuse("this is a schedule of the explorer: run its own check with RINGSIDE_REPLAY=FILE");
     if (!is(log::kHuntHeader, 1))
       refuse(
           fmt::format("the schedule of a hunt starts with `{} {}`; start a title with #", log::kHuntHeader, kVersion));
-    if (log::to_number<int>(fields_[1].text) != kVersion)
-      refuse(fmt::format("the schedule is of version {}, and this Ringside reads version {}",
+    const int version = log::to_number<int>(fields_[1].text).value_or(0);
+    if (version < 1 || version > kVersion)
+      refuse(fmt::format("the schedule is of version {}, and this Ringside reads versions up to {}",
                          support::excerpt(fields_[1].text), kVersion));
+    saved_.schedule.conditions.version = static_cast<FormatVersion>(version);
   }
 
   void read_turn(std::string_view comment) {
@@ -105,6 +109,8 @@ class Reader {
     Conditions& conditions = saved_.schedule.conditions;
     if (is("chance", 1)) {
       conditions.chance = number<std::uint64_t>(1);
+    } else if (is("start-ns", 1)) {
+      conditions.start = CalendarTime{number<std::int64_t>(1, 0, kLatestStart.count())};
     } else if (is("cpus", 1)) {
       conditions.cpus = number<std::uint32_t>(1, 1, kMaxCpus);
     } else if (is("max-steps", 1)) {
@@ -168,13 +174,14 @@ SavedRun read_saved_run(std::istream& input) { return Reader().read(input); }
 void write_saved_run(const SavedRun& saved, std::ostream& output) {
   const Schedule& schedule = saved.schedule;
   const Conditions& conditions = schedule.conditions;
-  output << log::kHuntHeader << ' ' << kVersion << '\n';
+  output << log::kHuntHeader << ' ' << int{raw(conditions.version)} << '\n';
   log::write_comment(saved.explanation, output);
   output << fmt::format("verdict {}\nprogram {}\nchance {}\ncpus {}\n", kVerdictNames[raw(saved.verdict)],
                         raw(saved.failed_program), conditions.chance, conditions.cpus)
          << fmt::format("max-steps {}\nhurry-after {}\nmax-delay-ns {}\nmax-silence-ms {}\nraces {}\n",
                         conditions.max_steps, conditions.hurry_after, conditions.max_delay.count(),
                         schedule.max_silence_ms, kRacesNames[conditions.allows_races ? 1 : 0]);
+  if (conditions.version != FormatVersion::first) output << fmt::format("start-ns {}\n", conditions.start.count());
   if (saved.race_address != 0) output << fmt::format("race-address {}\n", saved.race_address);
   for (const RacingCode code : schedule.racing) output << fmt::format("racing {}\n", raw(code));
   for (const Choice& choice : schedule.choices)

@@ -23,6 +23,20 @@ std::string signal_name(int signal) {
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
+std::string name_of_call(int number) {
+  static const std::map<int, std::string_view> names{
+#include "system_call_names.inc"
+  };
+  return names.contains(number) ? std::string(names.at(number)) : fmt::format("number {}", number);
+}
+
+/// A step on a file stands for many calls.
+std::string phrase_of(const Note& note) {
+  const bool is_on_a_file = note.operation == Operation::look_up || note.operation == Operation::change_file;
+  return std::string(traits_of(note.operation).phrase) +
+         (is_on_a_file && note.system_call ? fmt::format(" ({})", name_of_call(*note.system_call)) : "");
+}
+
 std::string at(const Naming::Line& line) { return line.place.empty() ? "" : " at " + line.place; }
 
 std::string_view blocked_phrase(Operation operation) {
@@ -101,7 +115,7 @@ class Teller {
   }
 
   std::string doing(const Note& note) {
-    const std::string_view phrase = traits_of(note.operation).phrase;
+    const std::string phrase = phrase_of(note);
     const std::string object = names_.variable(note.object);
     if (!note.is_blocked) return fmt::format("is about to {}{}", phrase, object);
     if (note.operation == Operation::join && note.awaited) return "waits to join " + names_.thread(*note.awaited);
@@ -118,8 +132,7 @@ class Teller {
     if (turns_[turn].ending == Ending::yields) return "yields" + place;
     if (turns_[turn].ending == Ending::blocks) return doing(*note) + place;
     if (note->operation == Operation::proceed) return "is stopped after its call" + place;
-    return fmt::format("is stopped before it can {}{}{}", traits_of(note->operation).phrase,
-                       names_.variable(note->object), place);
+    return fmt::format("is stopped before it can {}{}{}", phrase_of(*note), names_.variable(note->object), place);
   }
 
   /// The lines that it came by, apart from the one that it stopped at.
@@ -233,10 +246,10 @@ class Teller {
       if (signal != 0) tell_callers(*culprit);
     }
     if (outcome.delay > SimulatedTime{}) {
-      say(
-          fmt::format("This needs a thread to be delayed by {:.3g} ms, past a sleep or a timeout. --max-delay 0 leaves "
-                      "such runs out.",
-                      std::chrono::duration<double, std::milli>(outcome.delay).count()));
+      say(fmt::format(
+          "This needs a thread to be delayed by {:.3g} ms, past a sleep, a timeout or a timer. --max-delay 0 leaves "
+          "such runs out.",
+          std::chrono::duration<double, std::milli>(outcome.delay).count()));
     }
   }
 
@@ -283,8 +296,10 @@ std::string why_uncontrolled(const RunResult& result) {
     return fmt::format(
         "{} {}", names.thread(result.taken.turns.empty() ? ThreadNumber{} : result.taken.turns.back().thread), reason);
   const Naming::Line line = names.line_of(*culprit);
-  return fmt::format("{}{} {}", names.thread(culprit->thread),
-                     line.place.empty() ? "" : fmt::format(", at {},", line.place), reason);
+  const bool is_about_a_call = reason == kUnsupportedCallReason || reason == kBlockedCallReason;
+  return fmt::format("{}{} {}{}", names.thread(culprit->thread),
+                     line.place.empty() ? "" : fmt::format(", at {},", line.place), reason,
+                     is_about_a_call && culprit->system_call ? ": " + name_of_call(*culprit->system_call) : "");
 }
 
 }  // namespace ringside::hunt

@@ -24,6 +24,11 @@ Module::Module(const void* inside) noexcept {
   std::strncat(path.data(), name, path.size() - 1 - std::strlen(path.data()));
 }
 
+std::string_view library_name_of(const void* inside) noexcept {
+  dl_find_object found;
+  return _dl_find_object(const_cast<void*>(inside), &found) == 0 ? found.dlfo_link_map->l_name : "";
+}
+
 std::uintptr_t load_address_of(const void* inside) noexcept {
   dl_find_object found;
   return _dl_find_object(const_cast<void*>(inside), &found) == 0 ? found.dlfo_link_map->l_addr : ~std::uintptr_t{0};

@@ -3,6 +3,7 @@
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <string_view>
 
 namespace ringside::interpose {
 
@@ -16,6 +17,8 @@ struct Module {
   std::uintptr_t offset = 0;  ///< The address, as the file numbers it.
 };
 
+/// As the loader has it, which is empty for the program itself.
+std::string_view library_name_of(const void* inside) noexcept;
 /// Tells modules apart, and costs less than a Module. All ones for the heap and the stack.
 std::uintptr_t load_address_of(const void* inside) noexcept;
 

@@ -8,6 +8,8 @@
 
 #include <ringside/clock.hpp>
 
+#include "interpose/glibc.hpp"
+
 namespace ringside::record {
 
 using detail::EventKind;
@@ -52,7 +54,7 @@ void Drain::collect() {
         static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
       note_long_sleep(number);
     // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
-    const int word = __atomic_load_n(&control.owner.__data.__lock, __ATOMIC_ACQUIRE);
+    const int word = interpose::futex_word_of(&control.owner);
     if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.is_all_read())
       end_thread(number, machine_clock().now());
   }

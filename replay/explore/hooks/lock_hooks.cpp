@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "explore/hooks/hook.hpp"
-#include "interpose/mutex.hpp"
+#include "interpose/glibc.hpp"
 #include "symbols/process_symbols.hpp"
 
 using namespace ringside::explorer;
@@ -144,7 +144,7 @@ int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patienc
         "a thread locks a shared_mutex that it holds; that is undefined, and hangs wherever writers go first",
         "takes a shared lock on", address_of(rwlock));
   }
-  const bool prefers_writers = rwlock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+  const bool prefers_writers = ringside::interpose::prefers_writers(rwlock);
   ReaderWords& words = execution.reader_words();
   if (prefers_writers || patience.error != 0 ? !words.count_readers()
                                              : action == Action::lock_shared && !words.admit(thread.number)) {

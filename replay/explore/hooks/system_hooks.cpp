@@ -96,7 +96,7 @@ extern "C" {
 long syscall(long number, ...) noexcept {
   va_list rest;
   va_start(rest, number);
-  const SystemCall call(number, rest);
+  const SystemCall call = SystemCall::from_list(number, rest);
   va_end(rest);
   Thread* const thread = body_thread();
   return thread == nullptr ? call.pass_to(RINGSIDE_REAL(syscall))

@@ -37,6 +37,7 @@ struct Note {
   Place object;
   std::array<std::uint64_t, 2> values{};  ///< Of a stale load: what it read, and the latest. Of a culprit: its signal.
   std::array<char, 16> thread_name{};
+  std::optional<std::uint16_t> system_call;  ///< The number of the one that the thread is in.
   std::uint32_t depth = 0;
   std::array<Place, kMaxFrames> frames;  ///< Innermost first.
 };

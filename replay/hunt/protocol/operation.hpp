@@ -15,6 +15,7 @@ enum class Operation : std::uint8_t {
   lock, lock_shared, try_lock, unlock, wait, notify, sem_wait, sem_post, barrier, once, futex_wait, futex_wake,
   receive, send, poll, close, fork, wait_child, signal, wait_signal, exit,
   load, store, update, read, write, free,
+  look_up, change_file,
 };
 // clang-format on
 
@@ -27,7 +28,7 @@ struct OperationTraits {
   Access access = Access::none;
 };
 
-inline constexpr std::array<OperationTraits, 37> kOperations{{
+inline constexpr std::array<OperationTraits, 39> kOperations{{
     {"start", "start"},
     {"finish", "end"},
     {"spawn", "start a thread"},
@@ -66,8 +67,10 @@ inline constexpr std::array<OperationTraits, 37> kOperations{{
     {"read", "read", Access::reads},
     {"write", "write", Access::writes},
     {"free", "free"},
+    {"look_up", "look at a file", Access::reads},
+    {"change_file", "change a file", Access::writes},
 }};
-static_assert(kOperations[raw(Operation::free)].name == "free");
+static_assert(kOperations[raw(Operation::change_file)].name == "change_file");
 
 constexpr const OperationTraits& traits_of(Operation operation) noexcept { return kOperations[raw(operation)]; }
 

@@ -23,7 +23,7 @@ struct Hold {
   Site site{};
   /// If set, threads wait here too, until one is at each site with the same object. Then this one goes first.
   Site after{};
-  std::uint32_t arrival = 0;  ///< Only the thread that is this one to arrive, from 1; or all.
+  std::uint32_t arrival = 0;  ///< Pause only the Nth thread that reaches the site. 0 pauses every thread.
 };
 
 struct Plan {
@@ -37,16 +37,20 @@ struct Plan {
   /// Which held thread is let go first. Among like threads, the odd one is often the first or the last to be created.
   enum class Release : std::uint8_t { by_priority, oldest_first, newest_first };
 
+  static constexpr std::size_t kHolds = 3;
+
   std::uint64_t seed = 0;
   Style style{};
   Release release{};
-  std::array<Hold, 3> holds{};
+  std::array<Hold, kHolds> holds{};
   // Each of these is "one in so many", and 0 is never.
   std::uint32_t drop_odds = 0;   ///< That a step drops its thread's priority, in the style `threads`.
   std::uint32_t hold_odds = 0;   ///< That a site is held, besides those above.
   std::uint32_t stale_odds = 0;  ///< That a load reads an older store.
   std::uint32_t delay_odds = 0;  ///< That a short sleep ends while others could run.
 };
+
+inline constexpr std::uint64_t kGoldenRatio = 0x9E37'79B9'7F4A'7C15;
 
 /// A bijection that spreads each bit over all others (the finaliser of SplitMix64).
 constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {
@@ -56,12 +60,12 @@ constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {
 }
 
 constexpr std::uint64_t scramble(std::uint64_t first, std::uint64_t second) noexcept {
-  return scramble(scramble(first + 0x9E37'79B9'7F4A'7C15) + second);
+  return scramble(scramble(first + kGoldenRatio) + second);
 }
 
 /// The same numbers on every platform, which the standard's distributions do not promise.
 struct Dice {
-  std::uint64_t roll() noexcept { return scramble(state += 0x9E37'79B9'7F4A'7C15); }
+  std::uint64_t roll() noexcept { return scramble(state += kGoldenRatio); }
   std::uint32_t below(std::uint64_t bound) noexcept { return static_cast<std::uint32_t>(roll() % bound); }
   bool one_in(std::uint32_t odds) noexcept { return odds != 0 && below(odds) == 0; }
 

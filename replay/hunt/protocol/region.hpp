@@ -76,6 +76,10 @@ enum class Verdict : std::uint8_t {
   uncontrolled,  ///< Outcome::reason says why.
 };
 
+// The controller adds the name of the call to these two reasons.
+inline constexpr std::string_view kUnsupportedCallReason = "makes a system call that the hunt does not support";
+inline constexpr std::string_view kBlockedCallReason = "is blocked in a system call that the hunt cannot schedule";
+
 struct Race {
   std::uintptr_t address = 0;
   ThreadNumber earlier_thread{};
@@ -124,7 +128,7 @@ struct Findings {
 
 /// Starts as zeros, and only the pages that are used take memory.
 struct Region {
-  static constexpr std::uint64_t kVersion = 1;
+  static constexpr std::uint64_t kVersion = 2;
 
   std::uint64_t version;
   int channel;  ///< The server's end of a socket to the controller.
@@ -132,15 +136,13 @@ struct Region {
   int server;
   std::atomic<int> debugged_process;  ///< Set when it has begun to wait.
   std::atomic<bool> has_debugger;
-  std::array<std::uint64_t, 3>
-      standard_files;  ///< Tells the standard input and outputs of the server from other files.
   Orders orders;
   List<RacingCode, kMaxRacing> racing;  ///< Sorted.
   List<Choice, kMaxChoices> choices;    ///< Sorted.
   Findings findings;
   List<Turn, kMaxTurns> turns;
-  /// The scheduler's own state, which all processes of a run share.
-  alignas(64) std::array<std::byte, 2 << 20> scheduler;
+  /// The runtime's own state, which all processes of a run share.
+  alignas(64) std::array<std::byte, 8 << 20> runtime;
 };
 
 }  // namespace ringside::hunt

@@ -34,7 +34,8 @@ struct Turn {
   friend bool operator==(const Turn&, const Turn&) = default;
 };
 
-/// A step that did not go the usual way: a load that read an older store, or a notify that passed over older waiters.
+/// A step that did not go the usual way: a load that read an older store, a notify that passed over older waiters, or
+/// any other step that was delayed until a timer had fired.
 struct Choice {
   ThreadNumber thread{};
   std::uint32_t step = 0;
@@ -45,8 +46,19 @@ struct Choice {
 /// An instruction that was seen to race, as an offset in its module. With races allowed, each is a step.
 enum class RacingCode : std::uint32_t {};
 
+/// Of the schedule file. A later one has more steps, so a run takes only those of its schedule's version.
+enum class FormatVersion : std::uint8_t { first = 1, second = 2, latest = second };
+
+/// Since 1970.
+using CalendarTime = std::chrono::nanoseconds;
+/// In 2096. It leaves a run room before the calendar overflows.
+inline constexpr CalendarTime kLatestStart = std::chrono::seconds(4'000'000'000);
+
 /// What a run's steps depend on, besides its turns and choices.
 struct Conditions {
+  FormatVersion version = FormatVersion::latest;
+  /// What the calendar shows when the run begins. Version 1 did not store it.
+  CalendarTime start = std::chrono::seconds(1'800'000'000);
   std::uint64_t chance = 0;       ///< Seeds the program's own random numbers.
   std::uint64_t max_steps = 0;    ///< A run that is longer hangs.
   std::uint64_t hurry_after = 0;  ///< After this many busy steps, the clock jumps to the next timer.
@@ -54,5 +66,10 @@ struct Conditions {
   std::uint32_t cpus = 0;         ///< As the program is told.
   bool allows_races = false;
 };
+
+/// No real thread runs at the very instant at which it is woken.
+constexpr SimulatedTime wake_up_time(const Conditions& conditions) noexcept {
+  return SimulatedTime{conditions.version == FormatVersion::first ? 0 : 2000};
+}
 
 }  // namespace ringside::hunt

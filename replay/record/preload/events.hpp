@@ -13,26 +13,19 @@ inline Ticks after_last_release(const Object& lock, std::uint32_t number) noexce
 
 /// Whether the C library is about to refuse to unlock it.
 inline bool refuses_unlock(const pthread_mutex_t* mutex, const ThreadLog& log) noexcept {
-  using interpose::MutexBits;
-  if ((mutex->__data.__kind & (MutexBits::kRobust | MutexBits::kInheritsPriority)) != 0) [[unlikely]]
-    return static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK) !=
-           log.thread();
-  return interpose::checks_owner(mutex) && static_cast<std::uint32_t>(mutex->__data.__owner) != log.thread();
+  return interpose::refuses_unlock_by(mutex, log.thread());
 }
 inline bool refuses_unlock(const volatile void* /*lock_of_another_kind*/, const ThreadLog& /*log*/) noexcept {
   return false;
 }
 
 /// A woken thread retakes a condition's mutex unseen, and then only the mutex knows of it.
-inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept {
-  const int word = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
-  return word == 2 || (word & FUTEX_WAITERS) != 0;
-}
+inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept { return interpose::has_sleepers(mutex); }
 inline bool has_unseen_waiter(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 
 /// The thread that forked held it then, and so holds it still, though this process never saw it taken.
 inline bool is_held_since_fork(const pthread_mutex_t* mutex) noexcept {
-  const std::uint32_t owner = static_cast<std::uint32_t>(__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED));
+  const std::uint32_t owner = interpose::owner_of(mutex);
   const auto is_owner = [&](std::uint32_t id) { return id == owner; };
   return owner != 0 && std::ranges::any_of(this_process().forked_by, is_owner) && !interpose::is_process_shared(mutex);
 }

@@ -100,13 +100,10 @@ void run_once() {
 }  // namespace
 
 RINGSIDE_HOOK int pthread_once(pthread_once_t* control, void (*routine)()) {
-  // glibc's bits.
-  constexpr int kRunning = 1;
-  constexpr int kHasRun = 2;
   const int state = __atomic_load_n(control, __ATOMIC_RELAXED);
-  if ((state & kHasRun) != 0 || process.load(std::memory_order_acquire) == nullptr)
+  if ((state & ringside::interpose::kOnceDone) != 0 || process.load(std::memory_order_acquire) == nullptr)
     return RINGSIDE_REAL(pthread_once)(control, routine);
-  const std::uint32_t initialiser = (state & kRunning) != 0 ? Once(control).initialiser() : 0;
+  const std::uint32_t initialiser = (state & ringside::interpose::kOnceRunning) != 0 ? Once(control).initialiser() : 0;
   const bool is_blocked = initialiser != 0 && block_on(initialiser, RINGSIDE_CALLER);
   // A signal handler may come between this and run_once(), and must leave the call as it found it.
   const OnceCall interrupted = std::exchange(once_call, {control, routine, is_blocked});

@@ -17,8 +17,9 @@ std::atomic<std::uint32_t>* table_entry(const void* address, bool may_add) noexc
 }
 
 Object::Object(pthread_rwlock_t* rwlock) noexcept : address(rwlock), traits(kPlainLock | LockTraits::kShared) {
-  if (rwlock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP) traits |= LockTraits::kPrefersWriters;
-  if (rwlock->__data.__shared == 0) tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&rwlock->__data.__pad2);
+  if (interpose::prefers_writers(rwlock)) traits |= LockTraits::kPrefersWriters;
+  if (!interpose::is_process_shared(rwlock))
+    tag = reinterpret_cast<std::atomic<std::uint64_t>*>(interpose::spare_word_of(rwlock));
 }
 
 Object::Object(const pthread_spinlock_t* spin_lock) noexcept

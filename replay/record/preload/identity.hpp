@@ -10,7 +10,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "interpose/mutex.hpp"
+#include "interpose/glibc.hpp"
 #include "record/preload/call_site.hpp"
 
 namespace ringside::preload {
@@ -70,10 +70,10 @@ inline Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(
   if (interpose::is_recursive(mutex)) traits = LockTraits::kDeclared;
   // Taking over from an owner that died is no overlap.
   if (interpose::is_robust(mutex)) traits |= LockTraits::kLateRelease;
-  // Only a robust mutex uses `__list`, and another process would misread what is kept there.
+  // Another process would misread what is kept in the spare words.
   if (interpose::is_process_shared(mutex)) return;
-  tag = reinterpret_cast<std::atomic<std::uint64_t>*>(&mutex->__data.__list.__prev);
-  own_release = reinterpret_cast<std::atomic<Ticks>*>(&mutex->__data.__list.__next);
+  tag = reinterpret_cast<std::atomic<std::uint64_t>*>(interpose::spare_word_of(mutex, false));
+  own_release = reinterpret_cast<std::atomic<Ticks>*>(interpose::spare_word_of(mutex, true));
 }
 
 inline std::uint32_t Object::known_number(const ThreadLog& log) const noexcept {

@@ -20,10 +20,10 @@ bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD;
 /// For a lock that is first met held in a forked child: the thread that may have had it at the fork. Else zero.
 std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
   if (is_held_since_fork(mutex) && gettid() != getpid()) return static_cast<std::uint32_t>(getpid());
-  return ringside::interpose::is_process_shared(mutex) ? 0 : static_cast<std::uint32_t>(mutex->__data.__owner);
+  return ringside::interpose::is_process_shared(mutex) ? 0 : ringside::interpose::owner_of(mutex);
 }
 std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept {
-  return lock->__data.__shared != 0 ? 0 : first_process;
+  return ringside::interpose::is_process_shared(lock) ? 0 : first_process;
 }
 std::uint32_t holder_before_fork(const pthread_spinlock_t* /*may_be_shared*/) noexcept { return 0; }
 
@@ -176,7 +176,8 @@ RINGSIDE_HOOK int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
 
 // One function ends both kinds of hold. If the lock has a writer, that must be the caller.
 RINGSIDE_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
-  return release(RINGSIDE_CALLER, lock->__data.__cur_writer != 0 ? EventKind::release : EventKind::release_shared,
+  return release(RINGSIDE_CALLER,
+                 *ringside::interpose::owner_field_of(lock) != 0 ? EventKind::release : EventKind::release_shared,
                  RINGSIDE_REAL(pthread_rwlock_unlock), lock);
 }
 

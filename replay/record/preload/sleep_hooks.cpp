@@ -7,8 +7,12 @@
 #include <bit>
 #include <cerrno>
 
+#include "interpose/system_call.hpp"
 #include "record/preload/events.hpp"
 #include "record/preload/real.hpp"
+
+using ringside::interpose::FutexCall;
+using ringside::interpose::is_process_shared;
 
 namespace {
 
@@ -96,14 +100,9 @@ int sleep_on(Caller caller, const void* condition, Sleep sleep, Wait wait) {
   return sleep.result;
 }
 
-// glibc keeps a condition's attributes in the low bits of `__wrefs`, a semaphore's after its 64-bit count, and a
-// barrier's after its three counts.
 Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline = nullptr) noexcept {
-  const unsigned bits = __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED);
-  return {mutex, deadline, (bits & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME, (bits & 1) != 0};
+  return {mutex, deadline, ringside::interpose::clock_of(condition), is_process_shared(condition)};
 }
-bool is_shared(const sem_t* semaphore) noexcept { return reinterpret_cast<const int*>(semaphore)[2] != 0; }
-bool is_shared(const pthread_barrier_t* barrier) noexcept { return reinterpret_cast<const int*>(barrier)[3] != 0; }
 
 void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
   const ThreadLog::Turn log;
@@ -121,15 +120,13 @@ void notify(Caller caller, const Object& condition, bool wakes_all = false) noex
   queue.stirred.store(stamp, std::memory_order_relaxed);
 }
 
-using Words = std::array<long, 6>;
-
-[[gnu::noinline]] long futex(Caller caller, const Words& words) noexcept {
-  const Object word(std::bit_cast<const void*>(words[0]), ringside::detail::LockTraits::kFutex);
-  const long command = words[1] & FUTEX_CMD_MASK & 0xFFFF;
-  Sleep sleep{.deadline = std::bit_cast<const timespec*>(words[3])};
-  if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) notify(caller, word);
-  if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) begin(sleep, caller, word);
-  const long result = RINGSIDE_REAL(syscall)(SYS_futex, words[0], words[1], words[2], words[3], words[4], words[5]);
+[[gnu::noinline]] long futex(Caller caller, const ringside::interpose::SystemCall& request) noexcept {
+  const FutexCall call(request);
+  const Object word(call.word, ringside::detail::LockTraits::kFutex);
+  Sleep sleep{.deadline = call.timeout};
+  if (call.kind == FutexCall::Kind::wake) notify(caller, word);
+  if (call.kind == FutexCall::Kind::wait) begin(sleep, caller, word);
+  const long result = request.pass_to(RINGSIDE_REAL(syscall));
   wake_up(&sleep);
   return result;
 }
@@ -140,7 +137,7 @@ using Words = std::array<long, 6>;
 RINGSIDE_HOOK long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept
     __asm__("syscall");
 long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept {
-  if (number == SYS_futex) return futex(RINGSIDE_CALLER, {a, b, c, d, e, f});
+  if (number == SYS_futex) return futex(RINGSIDE_CALLER, {number, {a, b, c, d, e, f}});
   return RINGSIDE_REAL(syscall)(number, a, b, c, d, e, f);
 }
 
@@ -185,7 +182,7 @@ RINGSIDE_HOOK int pthread_barrier_init(pthread_barrier_t* barrier, const pthread
 }
 
 RINGSIDE_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
-  return sleep_on(RINGSIDE_CALLER, barrier, {.is_shared = is_shared(barrier)},
+  return sleep_on(RINGSIDE_CALLER, barrier, {.is_shared = is_process_shared(barrier)},
                   [&] { return RINGSIDE_REAL(pthread_barrier_wait)(barrier); });
 }
 
@@ -199,7 +196,7 @@ RINGSIDE_HOOK int sem_close(sem_t* semaphore) noexcept {
 }
 
 RINGSIDE_HOOK int sem_wait(sem_t* semaphore) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_shared(semaphore)},
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_process_shared(semaphore)},
                   [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
 }
 

@@ -7,7 +7,8 @@
 #include <span>
 #include <utility>
 
-#include "hunt/runtime/verdict.hpp"
+#include "hunt/runtime/scheduler/scheduler.hpp"
+#include "interpose/kernel.hpp"
 
 namespace ringside::hunt::arena {
 namespace {
@@ -25,10 +26,10 @@ std::size_t size_class(std::size_t bytes) noexcept { return std::bit_width(std::
 }  // namespace
 
 void* reserve(std::size_t bytes) noexcept {
-  const long address =
-      system_call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (address < 0) give_up("needs more address space for the race detector than the system gives");
-  system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
+  const long address = interpose::system_call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
+                                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (address < 0) scheduler->host.give_up("needs more address space for the race detector than the system gives");
+  interpose::system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
   return pointer_to(static_cast<std::uintptr_t>(address));
 }
 

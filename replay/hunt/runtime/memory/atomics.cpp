@@ -1,7 +1,6 @@
 #include "hunt/runtime/memory/atomics.hpp"
 
 #include "hunt/runtime/memory/shadow.hpp"
-#include "hunt/runtime/notes.hpp"
 
 namespace ringside::hunt {
 namespace {
@@ -27,7 +26,7 @@ std::uint32_t readable_stores(Location& location, const Observer& observer) noex
   std::uint32_t count = 1;
   for (; count < Location::kHistory; ++count) {
     const Store& newer = location.at(count - 1);
-    if (newer.is_known_to(observer.known) || now() - newer.time > kLongestStaleness) break;
+    if (newer.is_known_to(observer.known) || scheduler->now() - newer.time > kLongestStaleness) break;
   }
   return count;
 }
@@ -43,7 +42,7 @@ Store& add_store(Location& location, Observer& observer, Value value, Order orde
   Store& store = location.latest();
   store.value = value;
   store.number = ++stores_made;
-  store.time = now();
+  store.time = scheduler->now();
   store.is_public = false;
   store.witness_count = 0;
   store.add_witness(observer.now());
@@ -62,27 +61,23 @@ void check(const AtomicAccess& access, Touch touch) noexcept {
 
 }  // namespace
 
-void atomic_step(const AtomicAccess& access, Operation operation) {
-  Observer& observer = *access.self.observer;
-  const bool is_spinning = observer.rereads >= observer.rereads_in_a_spin;
-  if (is_spinning) {
-    // A loop that checks a flag and does other work looks the same, so it is let run for longer each time.
-    observer.rereads_in_a_spin = std::min(observer.rereads_in_a_spin * 2, kMostRereads);
-    observer.rereads = 0;
-  }
-  step(access.self, operation, pointer_to(access.address), access.caller, is_spinning);
+bool is_spinning(Observer& observer) noexcept {
+  if (observer.rereads < observer.rereads_in_a_spin) return false;
+  // A loop that checks a flag and does other work looks the same, so it is let run for longer each time.
+  observer.rereads_in_a_spin = std::min(observer.rereads_in_a_spin * 2, kMostRereads);
+  observer.rereads = 0;
+  return true;
 }
 
 Value model_load(const AtomicAccess& access, Value in_memory, Order order, bool may_be_stale) {
   Observer& observer = *access.self.observer;
   Location& location = location_of(access, in_memory);
   const std::uint32_t ways = may_be_stale && order != Order::seq_cst ? readable_stores(location, observer) : 1;
-  const std::optional<Plan>& plan = region->orders.plan;
-  Store& store = location.at(choose(access.self, ways, plan ? plan->stale_odds : 0));
-  if (&store != &location.latest() && region->orders.tracing.is_on)
-    take_note(Note::Kind::stale_load).values = {static_cast<std::uint64_t>(store.value),
-                                                static_cast<std::uint64_t>(in_memory)};
-  if (&store != &location.latest()) outcome().order += scramble(store.number, access.self.steps);
+  Store& store = location.at(scheduler->choose(access.self, Strategy::Question::which_store, ways));
+  if (&store != &location.latest() && scheduler->region.orders.tracing.is_on)
+    scheduler->host.take_note(Note::Kind::stale_load).values = {static_cast<std::uint64_t>(store.value),
+                                                                static_cast<std::uint64_t>(in_memory)};
+  if (&store != &location.latest()) scheduler->outcome.order += scramble(store.number, access.self.steps);
   if (read_from(store, observer, order)) {
     observer.rereads = 0;
     observer.rereads_in_a_spin = Observer{}.rereads_in_a_spin;

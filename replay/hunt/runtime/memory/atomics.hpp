@@ -8,7 +8,6 @@
 
 #include "hunt/runtime/memory/location.hpp"
 #include "hunt/runtime/memory/observer.hpp"
-#include "hunt/runtime/scheduler.hpp"
 
 namespace ringside::hunt {
 
@@ -16,7 +15,7 @@ namespace ringside::hunt {
 enum class Order : std::uint8_t { relaxed, consume, acquire, release, acq_rel, seq_cst };
 
 struct AtomicAccess {
-  Thread& self;
+  ObservedThread& self;
   std::uintptr_t address;
   std::uint8_t size;
   Caller caller;
@@ -28,8 +27,8 @@ void model_store(const AtomicAccess& access, Value in_memory, Value value, Order
 void model_update(const AtomicAccess& access, Value in_memory, Value value, Order order) noexcept;
 void model_fence(Observer& observer, Order order) noexcept;
 
-/// The step before an atomic operation, which gives way if the thread is spinning.
-void atomic_step(const AtomicAccess& access, Operation operation);
+/// Whether the thread has only reread the same values for a while, so that its next step should give way.
+bool is_spinning(Observer& observer) noexcept;
 void see_all_stores(Observer& observer) noexcept;
 
 }  // namespace ringside::hunt

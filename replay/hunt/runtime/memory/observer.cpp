@@ -18,7 +18,7 @@ struct SlotUse {
 };
 
 constinit List<SlotUse, kMaxThreads> slots{};
-constinit VectorClock all_output;
+constinit std::array<VectorClock, 256> channels{};
 
 // A thread that takes over a slot goes on from its last time, so whoever knows the new thread knows all of the old.
 // That is exact when the creator knows the old one's end. Otherwise it can hide a race, but never make one up.
@@ -49,11 +49,11 @@ Observer* new_observer(Observer* parent) noexcept {
 
 bool is_observing() noexcept { return slots.size != 0; }
 
-void start_observing() noexcept {
+void start_observing(const ObservedThread& self) noexcept {
   if (is_observing()) return;
-  outcome().is_instrumented = true;
-  for_each_thread([](Thread& thread) {
-    if (thread.process == own_process) thread.observer = new_observer(nullptr);
+  scheduler->outcome.is_instrumented = true;
+  scheduler->roster.for_each<ObservedThread>([&](ObservedThread& thread) {
+    if (thread.address_space == self.address_space) thread.observer = new_observer(nullptr);
   });
 }
 
@@ -66,42 +66,30 @@ void release_to(Observer& observer, const volatile void* object) noexcept {
   observer.rereads = 0;
 }
 
-void observe_library_store(Thread& self, const volatile void* address, std::uint8_t value) noexcept {
+void observe_library_store(ObservedThread& self, const volatile void* address, std::uint8_t value) noexcept {
   if (self.observer == nullptr) return;
   Location& location = location_at(address_of(address), 1);
   location.restart(value);
   self.observer->release_to(location.latest().released);
 }
 
-void observe_spawn(Thread& parent, Thread& child) noexcept {
+void observe_spawn(ObservedThread& parent, ObservedThread& child) noexcept {
   if (parent.observer != nullptr) child.observer = new_observer(parent.observer);
 }
 
-// Its stack and its thread-local variables may have been another thread's.
-void observe_start(Thread& self) noexcept {
-  if (self.observer == nullptr) return;
-  pthread_attr_t attributes;
-  void* stack = nullptr;
-  std::size_t size = 0;
-  pthread_getattr_np(self.handle, &attributes);
-  pthread_attr_getstack(&attributes, &stack, &size);
-  pthread_attr_destroy(&attributes);
-  forget_memory(address_of(stack), size);
-}
-
-void observe_end(Thread& self) noexcept {
+void observe_end(ObservedThread& self, const volatile void* handle) noexcept {
   Observer* const observer = std::exchange(self.observer, nullptr);
   if (observer == nullptr) return;
   if (observer->unfinished_once != nullptr) release_to(*observer, observer->unfinished_once);
   slots.items[raw(observer->slot)] = {false, observer->now().time};
-  release_to(*observer, pointer_to(self.handle));
+  release_to(*observer, handle);
   for (VectorClock* const clock : {&observer->known, &observer->at_release_fence, &observer->for_acquire_fence})
     clock->dispose();
   arena::free(observer, sizeof *observer);
 }
 
 // The parent's other threads are not in this process, so nothing that they did can race here.
-void observe_fork(Thread& child) noexcept {
+void observe_fork(ObservedThread& child) noexcept {
   if (child.observer == nullptr) return;
   for (std::uint32_t slot = 0; slot < slots.size; ++slot) {
     if (static_cast<ClockSlot>(slot) != child.observer->slot)
@@ -110,22 +98,22 @@ void observe_fork(Thread& child) noexcept {
   }
 }
 
-void observe_system_call(Thread& self) noexcept {
+void observe_system_call(ObservedThread& self) noexcept {
   if (self.observer != nullptr) see_all_stores(*self.observer);
 }
 
-void observe_barrier_on_all_threads() noexcept {
-  for_each_thread([](Thread& thread) {
-    if (thread.process == own_process) observe_system_call(thread);
+void observe_barrier_on_all_threads(const ObservedThread& self) noexcept {
+  scheduler->roster.for_each<ObservedThread>([&](ObservedThread& thread) {
+    if (thread.address_space == self.address_space) observe_system_call(thread);
   });
 }
 
-void observe_output(Thread& self) noexcept {
-  if (self.observer != nullptr) self.observer->release_to(all_output);
+void observe_output(ObservedThread& self, Channel channel) noexcept {
+  if (self.observer != nullptr) self.observer->release_to(channels[raw(channel)]);
 }
 
-void observe_input(Thread& self) noexcept {
-  if (self.observer != nullptr) self.observer->known.join(all_output);
+void observe_input(ObservedThread& self, Channel channel) noexcept {
+  if (self.observer != nullptr) self.observer->known.join(channels[raw(channel)]);
 }
 
 }  // namespace ringside::hunt

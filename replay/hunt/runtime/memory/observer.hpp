@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hunt/runtime/memory/vector_clock.hpp"
-#include "hunt/runtime/state.hpp"
+#include "hunt/runtime/scheduler/scheduler.hpp"
 
 namespace ringside::hunt {
 
@@ -29,32 +29,39 @@ struct Observer {
   const volatile void* unfinished_once = nullptr;  ///< A flag whose routine it runs, or has left by an exception.
 };
 
-/// Starts to observe every thread of this process.
-void start_observing() noexcept;
+struct ObservedThread : Thread {
+  Observer* observer;  ///< Null in a program that is not instrumented.
+};
+
+/// Starts to observe every thread that shares this one's memory.
+void start_observing(const ObservedThread& self) noexcept;
 bool is_observing() noexcept;
 
 void acquire_from(Observer& observer, const volatile void* object) noexcept;
 void release_to(Observer& observer, const volatile void* object) noexcept;
 
-inline void observe_acquire(Thread& thread, const volatile void* object) noexcept {
+inline void observe_acquire(ObservedThread& thread, const volatile void* object) noexcept {
   if (thread.observer != nullptr) acquire_from(*thread.observer, object);
 }
-inline void observe_release(Thread& thread, const volatile void* object) noexcept {
+inline void observe_release(ObservedThread& thread, const volatile void* object) noexcept {
   if (thread.observer != nullptr) release_to(*thread.observer, object);
 }
 /// A release store of one byte by a library, which compiled code reads with an atomic load.
-void observe_library_store(Thread& self, const volatile void* address, std::uint8_t value) noexcept;
+void observe_library_store(ObservedThread& self, const volatile void* address, std::uint8_t value) noexcept;
 
-void observe_spawn(Thread& parent, Thread& child) noexcept;
-void observe_start(Thread& self) noexcept;
-void observe_end(Thread& self) noexcept;
-void observe_fork(Thread& child) noexcept;
+void observe_spawn(ObservedThread& parent, ObservedThread& child) noexcept;
+/// Releases to `handle`, from which a join acquires.
+void observe_end(ObservedThread& self, const volatile void* handle) noexcept;
+void observe_fork(ObservedThread& child) noexcept;
 
 /// The kernel has full barriers.
-void observe_system_call(Thread& self) noexcept;
-void observe_barrier_on_all_threads() noexcept;
-/// Every input is taken to follow all earlier output, since which descriptors are joined is not known.
-void observe_output(Thread& self) noexcept;
-void observe_input(Thread& self) noexcept;
+void observe_system_call(ObservedThread& self) noexcept;
+void observe_barrier_on_all_threads(const ObservedThread& self) noexcept;
+
+/// Input from a channel follows all earlier output to it. Each file is one. Which other descriptors are joined is not
+/// known, so they share one with signals.
+enum class Channel : std::uint8_t { shared = 0 };
+void observe_output(ObservedThread& self, Channel channel) noexcept;
+void observe_input(ObservedThread& self, Channel channel) noexcept;
 
 }  // namespace ringside::hunt

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "hunt/runtime/notes.hpp"
-#include "hunt/runtime/verdict.hpp"
 #include "interpose/module.hpp"
 
 namespace ringside::hunt {
@@ -24,7 +22,7 @@ RacingCode name_of(std::uintptr_t code) noexcept {
 CodeFacts& facts_of(std::uintptr_t code) noexcept {
   CodeFacts& facts = recent_code[code % recent_code.size()];
   if (facts.code != code) {
-    const bool is_listed = std::ranges::binary_search(region->racing.all(), name_of(code));
+    const bool is_listed = std::ranges::binary_search(scheduler->region.racing.all(), name_of(code));
     facts = {code, is_listed, is_listed};
   }
   return facts;
@@ -42,40 +40,42 @@ Operation operation_of(Touch touch) noexcept {
 
 void remember(std::uintptr_t code) noexcept {
   if (std::exchange(facts_of(code).is_reported, true)) return;
-  if (std::ranges::count(region->findings.racing.all(), name_of(code)) == 0)
-    region->findings.racing.push(name_of(code));
+  if (std::ranges::count(scheduler->region.findings.racing.all(), name_of(code)) == 0)
+    scheduler->region.findings.racing.push(name_of(code));
 }
 
 }  // namespace
 
 void report_race(std::uintptr_t address, const PastAccess& earlier, const PastAccess& later) noexcept {
-  if (conditions().allows_races) {
+  if (scheduler->conditions().allows_races) {
     remember(earlier.code);
     remember(later.code);
     return;
   }
-  outcome().race = {address, static_cast<ThreadNumber>(earlier.thread), place_of(earlier.code - 1),
-                    operation_of(earlier.touch)};
-  Note& note = take_note(Note::Kind::culprit);
+  scheduler->outcome.race = {address, static_cast<ThreadNumber>(earlier.thread),
+                             scheduler->host.place_of(earlier.code - 1), operation_of(earlier.touch)};
+  Note& note = scheduler->host.take_note(Note::Kind::culprit);
   note.operation = operation_of(later.touch);
-  note.object = place_of(address);
-  end_run(Verdict::data_race);
+  note.object = scheduler->host.place_of(address);
+  scheduler->host.end_run(Verdict::data_race);
 }
 
 void note_watched_access(std::uintptr_t code) noexcept {
   // Only each thread's latest at each instruction can be the earlier side of the race.
-  const Place place = place_of(code - 1);
-  Note& taken = take_note(Note::Kind::earlier_access);
+  const Place place = scheduler->host.place_of(code - 1);
+  Note& taken = scheduler->host.take_note(Note::Kind::earlier_access);
   taken.object = place;
-  const std::span<Note> notes = region->findings.notes.all();
+  const std::span<Note> notes = scheduler->region.findings.notes.all();
   const auto same = std::ranges::find_if(notes, [&](const Note& note) {
     return note.kind == taken.kind && note.thread == taken.thread && note.object == place;
   });
   if (&*same == &taken) return;
   *same = taken;
-  --region->findings.notes.size;
+  --scheduler->region.findings.notes.size;
 }
 
-bool is_known_to_race(std::uintptr_t code) noexcept { return region->racing.size != 0 && facts_of(code).is_listed; }
+bool is_known_to_race(std::uintptr_t code) noexcept {
+  return scheduler->region.racing.size != 0 && facts_of(code).is_listed;
+}
 
 }  // namespace ringside::hunt

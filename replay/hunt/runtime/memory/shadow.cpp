@@ -4,6 +4,7 @@
 
 #include "hunt/runtime/memory/observer.hpp"
 #include "hunt/runtime/memory/races.hpp"
+#include "interpose/kernel.hpp"
 
 namespace ringside::hunt {
 namespace {
@@ -94,7 +95,8 @@ void forget_granules(std::uintptr_t address, std::size_t size) noexcept {
 
 }  // namespace
 
-void check_access(Thread& self, std::uintptr_t address, std::size_t size, Touch touch, std::uintptr_t code) noexcept {
+void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size, Touch touch,
+                  std::uintptr_t code) noexcept {
   const Observer& observer = *self.observer;
   const Moment now = observer.now();
   for_each_granule(address, size, [&](Granule& granule, std::uint8_t bytes, std::uintptr_t first_byte) {
@@ -110,7 +112,7 @@ void check_access(Thread& self, std::uintptr_t address, std::size_t size, Touch 
       if (is_ordered && covers(touch, earlier.touch)) earlier.bytes &= static_cast<std::uint8_t>(~bytes);
     }
     place_for(granule) = access;
-    if (region->orders.tracing.watched_address / kGranule == first_byte / kGranule) note_watched_access(code);
+    if (scheduler->region.orders.tracing.watched_address / kGranule == first_byte / kGranule) note_watched_access(code);
   });
 }
 
@@ -123,7 +125,8 @@ void forget_memory(std::uintptr_t address, std::size_t size) noexcept {
     const std::uintptr_t last = stop / kBlock * kBlock;
     if (chunk_of(address) != nullptr && first + 16 * kBlock <= last) {
       forget_granules(address, first - address);
-      system_call(SYS_madvise, &granule_of(first), (last - first) / kGranule * sizeof(Granule), MADV_DONTNEED);
+      interpose::system_call(SYS_madvise, &granule_of(first), (last - first) / kGranule * sizeof(Granule),
+                             MADV_DONTNEED);
       forget_granules(last, stop - last);
     } else if (chunk_of(address) != nullptr) {
       forget_granules(address, stop - address);

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "hunt/runtime/memory/location.hpp"
-#include "hunt/runtime/scheduler.hpp"
+#include "hunt/runtime/memory/observer.hpp"
 
 namespace ringside::hunt {
 
 enum class Touch : std::uint8_t { read, write, atomic_read, atomic_write, free };
 
 /// Ends the run at a race, unless races are allowed. `code` is the return address of the instrumentation's call.
-void check_access(Thread& self, std::uintptr_t address, std::size_t size, Touch touch, std::uintptr_t code) noexcept;
+void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size, Touch touch,
+                  std::uintptr_t code) noexcept;
 /// The memory starts a new life.
 void forget_memory(std::uintptr_t address, std::size_t size) noexcept;
 /// Races on this memory are meant, as an annotation says.

@@ -1,0 +1,99 @@
+// What the race detector has to know of the C library's work: memory that starts a new life, is freed, or is copied.
+#include <malloc.h>
+
+#include <cstring>
+
+#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/entry/plain_access.hpp"
+#include "interpose/module.hpp"
+#include "interpose/own_code.hpp"
+
+using namespace ringside::hunt;
+
+namespace {
+
+/// All of the block, since a free marks more than was asked for.
+void* allocated(void* block) noexcept {
+  if (current != nullptr && current->observer != nullptr && block != nullptr)
+    forget_memory(address_of(block), malloc_usable_size(block));
+  return block;
+}
+
+void before_free(void* block, Caller caller) noexcept {
+  // A longer block may go back to the system, and come back by a way that no hook sees.
+  constexpr std::size_t kLongestMarked = 4096;
+  Task* const self = observed();
+  if (self == nullptr || block == nullptr) return;
+  set_inside(*self, true);
+  const std::size_t size = malloc_usable_size(block);
+  // A library that is not instrumented orders its frees by means that are not seen, such as a count of references.
+  const bool is_instrumented = ringside::interpose::load_address_of(pointer_to(caller.return_address())) ==
+                               ringside::interpose::load_address_of(pointer_to(self->observer->latest_code));
+  if (is_instrumented)
+    check_access(*self, address_of(block), std::min(size, kLongestMarked), Touch::free, caller.return_address());
+  if (!is_instrumented || size > kLongestMarked) forget_memory(address_of(block), size);
+  leave(*self);
+}
+
+void before_copy(void* to, const void* from, std::size_t size, Caller caller) {
+  Task* const self = observed();
+  // The compiler makes such calls for the runtime's own copies too.
+  if (self == nullptr || ringside::interpose::is_own_code(caller.return_address())) return;
+  // This call may come from a library, which says nothing of what is instrumented.
+  const std::uintptr_t latest_code = self->observer->latest_code;
+  if (from != nullptr) access_plainly(from, size, Touch::read, caller);
+  access_plainly(to, size, Touch::write, caller);
+  self->observer->latest_code = latest_code;
+}
+
+}  // namespace
+
+// clang-format off
+RINGSIDE_HOOK void* malloc(std::size_t size) noexcept { return allocated(RINGSIDE_REAL(malloc)(size)); }
+RINGSIDE_HOOK void* calloc(std::size_t count, std::size_t size) noexcept {
+  return allocated(RINGSIDE_REAL(calloc)(count, size));
+}
+RINGSIDE_HOOK void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return allocated(RINGSIDE_REAL(aligned_alloc)(alignment, size));
+}
+RINGSIDE_HOOK void* memalign(std::size_t alignment, std::size_t size) noexcept {
+  return allocated(RINGSIDE_REAL(memalign)(alignment, size));
+}
+RINGSIDE_HOOK int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+  const int error = RINGSIDE_REAL(posix_memalign)(block, alignment, size);
+  if (error == 0) allocated(*block);
+  return error;
+}
+RINGSIDE_HOOK void* realloc(void* block, std::size_t size) noexcept {
+  before_free(block, RINGSIDE_CALLER);
+  return allocated(RINGSIDE_REAL(realloc)(block, size));
+}
+RINGSIDE_HOOK void free(void* block) noexcept {
+  before_free(block, RINGSIDE_CALLER);
+  RINGSIDE_REAL(free)(block);
+}
+// A ThreadSanitizer build names this with no version, and glibc's oldest refuses a null buffer.
+RINGSIDE_HOOK char* realpath(const char* path, char* buffer) noexcept {
+  return buffer == nullptr ? canonicalize_file_name(path) : RINGSIDE_REAL(realpath)(path, buffer);
+}
+// clang-format on
+
+// clang calls __tsan_NAME for its own copies.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define RINGSIDE_COPY_HOOKS(prefix)                                                            \
+  RINGSIDE_HOOK void* prefix##memcpy(void* to, const void* from, std::size_t size) noexcept {  \
+    before_copy(to, from, size, RINGSIDE_CALLER);                                              \
+    return RINGSIDE_REAL(memmove)(to, from, size);                                             \
+  }                                                                                            \
+  RINGSIDE_HOOK void* prefix##memmove(void* to, const void* from, std::size_t size) noexcept { \
+    before_copy(to, from, size, RINGSIDE_CALLER);                                              \
+    return RINGSIDE_REAL(memmove)(to, from, size);                                             \
+  }                                                                                            \
+  RINGSIDE_HOOK void* prefix##memset(void* to, int byte, std::size_t size) noexcept {          \
+    before_copy(to, nullptr, size, RINGSIDE_CALLER);                                           \
+    return RINGSIDE_REAL(memset)(to, byte, size);                                              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+RINGSIDE_COPY_HOOKS()
+RINGSIDE_COPY_HOOKS(__tsan_)

@@ -1,0 +1,119 @@
+// A trap costs several times as much as a system call. So the commonest calls go straight to their rows of the table.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/linux/table.hpp"
+
+using namespace ringside::hunt;
+
+namespace {
+
+long take_short_cut(const SystemCall& request, Caller caller) {
+  set_inside(*current, true);
+  const long result = carry_out(request, caller, nullptr);
+  leave(*current);
+  return ringside::interpose::with_errno(result);
+}
+
+/// For a cancellation point. pthread_cancel then sends a signal, which ends the call as any other would.
+long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
+  int type = 0;
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);  // NOLINT(bugprone-bad-signal-to-kill-thread)
+  const long result = take_short_cut(request, caller);
+  pthread_setcanceltype(type, nullptr);
+  return result;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define RINGSIDE_SHORT_CUT_BY(take, Result, name, parameters, arguments, ...) \
+  RINGSIDE_HOOK Result name parameters {                                      \
+    if (scheduled() == nullptr) return RINGSIDE_REAL(name) arguments;         \
+    return static_cast<Result>(take(call_of(__VA_ARGS__), RINGSIDE_CALLER));  \
+  }
+#define RINGSIDE_SHORT_CUT(...) RINGSIDE_SHORT_CUT_BY(take_short_cut, __VA_ARGS__)
+#define RINGSIDE_CANCELLABLE(...) RINGSIDE_SHORT_CUT_BY(take_cancellable_short_cut, __VA_ARGS__)
+
+// The mode is in a register, whether or not the caller has given one.
+#define RINGSIDE_OPEN(name, hook, parameters, arguments, directory)                                              \
+  RINGSIDE_HOOK int hook parameters __asm__(#name);                                                              \
+  int hook parameters {                                                                                          \
+    if (scheduled() == nullptr) return RINGSIDE_REAL(name) arguments;                                            \
+    const SystemCall request = call_of(SYS_openat, directory, path, flags, __OPEN_NEEDS_MODE(flags) ? mode : 0); \
+    return static_cast<int>(take_cancellable_short_cut(request, RINGSIDE_CALLER));                               \
+  }
+
+// clang-format off
+#define RINGSIDE_FILE_SHORT_CUTS(bits)                                                                                   \
+  RINGSIDE_OPEN(open##bits, open_hook##bits, (const char* path, int flags, mode_t mode), (path, flags, mode), AT_FDCWD)  \
+  RINGSIDE_OPEN(openat##bits, openat_hook##bits, (int folder, const char* path, int flags, mode_t mode),                 \
+                (folder, path, flags, mode), folder)                                                                     \
+  RINGSIDE_CANCELLABLE(ssize_t, pread##bits, (int file, void* bytes, size_t size, off_t at), (file, bytes, size, at),    \
+                       SYS_pread64, file, bytes, size, at)                                                               \
+  RINGSIDE_CANCELLABLE(ssize_t, pwrite##bits, (int file, const void* bytes, size_t size, off_t at),                      \
+                       (file, bytes, size, at), SYS_pwrite64, file, bytes, size, at)                                     \
+  RINGSIDE_SHORT_CUT(off_t, lseek##bits, (int file, off_t by, int from) noexcept, (file, by, from), SYS_lseek, file, by, from) \
+  RINGSIDE_SHORT_CUT(int, fstat##bits, (int file, struct stat##bits* status) noexcept, (file, status), SYS_fstat, file, status) \
+  RINGSIDE_SHORT_CUT(int, stat##bits, (const char* path, struct stat##bits* status) noexcept, (path, status),            \
+                     SYS_newfstatat, AT_FDCWD, path, status, 0)                                                          \
+  RINGSIDE_SHORT_CUT(int, lstat##bits, (const char* path, struct stat##bits* status) noexcept, (path, status),           \
+                     SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW)                                        \
+  RINGSIDE_SHORT_CUT(int, fstatat##bits, (int folder, const char* path, struct stat##bits* status, int flags) noexcept,  \
+                     (folder, path, status, flags), SYS_newfstatat, folder, path, status, flags)
+// NOLINTEND(bugprone-macro-parentheses)
+
+RINGSIDE_FILE_SHORT_CUTS()
+RINGSIDE_FILE_SHORT_CUTS(64)
+
+RINGSIDE_CANCELLABLE(ssize_t, read, (int file, void* bytes, size_t size), (file, bytes, size), SYS_read, file, bytes, size)
+RINGSIDE_CANCELLABLE(ssize_t, write, (int file, const void* bytes, size_t size), (file, bytes, size), SYS_write, file, bytes, size)
+RINGSIDE_CANCELLABLE(ssize_t, readv, (int file, const iovec* parts, int count), (file, parts, count), SYS_readv, file, parts, count)
+RINGSIDE_CANCELLABLE(ssize_t, writev, (int file, const iovec* parts, int count), (file, parts, count), SYS_writev, file, parts, count)
+RINGSIDE_CANCELLABLE(int, close, (int file), (file), SYS_close, file)
+
+RINGSIDE_CANCELLABLE(ssize_t, recv, (int file, void* bytes, size_t size, int flags), (file, bytes, size, flags),
+                     SYS_recvfrom, file, bytes, size, flags)
+RINGSIDE_CANCELLABLE(ssize_t, send, (int file, const void* bytes, size_t size, int flags), (file, bytes, size, flags),
+                     SYS_sendto, file, bytes, size, flags)
+RINGSIDE_CANCELLABLE(ssize_t, recvfrom, (int file, void* bytes, size_t size, int flags, sockaddr* from, socklen_t* length),
+                     (file, bytes, size, flags, from, length), SYS_recvfrom, file, bytes, size, flags, from, length)
+RINGSIDE_CANCELLABLE(ssize_t, sendto, (int file, const void* bytes, size_t size, int flags, const sockaddr* to, socklen_t length),
+                     (file, bytes, size, flags, to, length), SYS_sendto, file, bytes, size, flags, to, length)
+RINGSIDE_CANCELLABLE(ssize_t, recvmsg, (int file, msghdr* message, int flags), (file, message, flags), SYS_recvmsg, file, message, flags)
+RINGSIDE_CANCELLABLE(ssize_t, sendmsg, (int file, const msghdr* message, int flags), (file, message, flags),
+                     SYS_sendmsg, file, message, flags)
+
+RINGSIDE_CANCELLABLE(int, poll, (pollfd* entries, nfds_t count, int limit), (entries, count, limit), SYS_poll, entries, count, limit)
+RINGSIDE_CANCELLABLE(int, epoll_wait, (int set, epoll_event* events, int most, int limit), (set, events, most, limit),
+                     SYS_epoll_wait, set, events, most, limit)
+RINGSIDE_SHORT_CUT(int, epoll_ctl, (int set, int change, int file, epoll_event* event) noexcept, (set, change, file, event),
+                   SYS_epoll_ctl, set, change, file, event)
+
+RINGSIDE_SHORT_CUT(int, clock_gettime, (clockid_t clock, timespec* time) noexcept, (clock, time), SYS_clock_gettime, clock, time)
+RINGSIDE_SHORT_CUT(int, gettimeofday, (timeval* time, void* zone) noexcept, (time, zone), SYS_gettimeofday, time, zone)
+RINGSIDE_SHORT_CUT(time_t, time, (time_t* copy) noexcept, (copy), SYS_time, copy)
+RINGSIDE_SHORT_CUT(int, sched_yield, () noexcept, (), SYS_sched_yield)
+// clang-format on
+
+RINGSIDE_HOOK clock_t clock() noexcept {
+  if (scheduled() == nullptr) return RINGSIDE_REAL(clock)();
+  timespec time{};
+  take_short_cut(call_of(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &time), RINGSIDE_CALLER);
+  return length_of(time) / std::chrono::microseconds(1);
+}
+
+RINGSIDE_HOOK long syscall(long number, ...) noexcept {
+  va_list rest;
+  va_start(rest, number);
+  const SystemCall call = SystemCall::from_list(number, rest);
+  va_end(rest);
+  return number == SYS_futex && scheduled() != nullptr ? take_short_cut(call, RINGSIDE_CALLER)
+                                                       : call.pass_to(RINGSIDE_REAL(syscall));
+}

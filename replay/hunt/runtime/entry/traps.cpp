@@ -1,0 +1,52 @@
+#include "hunt/runtime/entry/traps.hpp"
+
+#include "hunt/runtime/entry/stall.hpp"
+#include "hunt/runtime/linux/signals.hpp"
+#include "hunt/runtime/linux/table.hpp"
+#include "interpose/vdso.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+void answer_system_call(ucontext_t& context) {
+  set_inside(*current, true);
+  interpose::return_if_in_vdso(context);
+  const TrapFrame frame(context);
+  context.uc_mcontext.gregs[REG_RAX] = carry_out(interpose::call_in(context), frame.caller(), &context);
+  leave_trap(*current);
+}
+
+/// Carries out the instruction if it is rdtsc or rdtscp.
+bool answers_cycle_counter(const siginfo_t& details, ucontext_t& context) noexcept {
+  if (details.si_code != SI_KERNEL) return false;
+  greg_t* const registers = context.uc_mcontext.gregs;
+  const unsigned char* const bytes = pointer_to<const unsigned char>(registers[REG_RIP]);
+  const bool is_plain = bytes[0] == 0x0F && bytes[1] == 0x31;
+  const bool is_rdtscp = bytes[0] == 0x0F && bytes[1] == 0x01 && bytes[2] == 0xF9;
+  if (!is_plain && !is_rdtscp) return false;
+  if (Task* const self = scheduled()) {
+    set_inside(*self, true);
+    scheduler->outcome.reads_cycle_counter = true;
+    scheduler->outcome.effort += kSwitchEffort;
+    scheduler->read_clock(*self, TrapFrame(context).caller());
+    leave_trap(*self);
+  }
+  const std::uint64_t cycles = static_cast<std::uint64_t>(scheduler->now().count()) + (std::uint64_t{1} << 40);
+  registers[REG_RAX] = static_cast<std::uint32_t>(cycles);
+  registers[REG_RDX] = static_cast<greg_t>(cycles >> 32);
+  if (!is_plain) registers[REG_RCX] = 0;
+  registers[REG_RIP] += is_plain ? 2 : 3;
+  return true;
+}
+
+}  // namespace
+
+void on_signal(int signal, siginfo_t* details, void* context) {
+  ucontext_t& frame = *static_cast<ucontext_t*>(context);
+  if (signal == SIGSYS && details->si_code == interpose::kUserDispatchCode) return answer_system_call(frame);
+  if (signal == SIGSYS && details->si_code == SI_TKILL && details->si_pid == scheduler->region.server)
+    return examine_stall(frame);
+  if (signal != SIGSEGV || !answers_cycle_counter(*details, frame)) deliver_signal(signal, *details, frame);
+}
+
+}  // namespace ringside::hunt

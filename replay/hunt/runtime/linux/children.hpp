@@ -1,0 +1,14 @@
+// Processes that have ended, and the rows that wait for them.
+#pragma once
+
+#include "hunt/runtime/linux/call.hpp"
+
+namespace ringside::hunt {
+
+void share_children(SharedSpace& space) noexcept;
+/// Its threads have been removed.
+void end_process(ProcessSlot slot) noexcept;
+
+long wait_for_child(Call& call);
+
+}  // namespace ringside::hunt

@@ -1,0 +1,48 @@
+// The simulated clocks. Each is an origin plus a progress: the run's simulated time, or the CPU time of a thread or a
+// process, which is the simulated time that passed while it had the baton.
+#pragma once
+
+#include <sys/time.h>
+
+#include <ctime>
+
+#include "hunt/runtime/linux/call.hpp"
+
+namespace ringside::hunt {
+
+/// No real thread has used none by the time it can look.
+inline constexpr std::chrono::microseconds kCpuTimeAtStart{50};
+
+/// Names a CPU clock by its thread or process, so that it means the same to any caller.
+clockid_t fixed_clock(clockid_t clock) noexcept;
+SimulatedTime progress_of(clockid_t clock) noexcept;
+inline CalendarTime calendar_time() noexcept { return scheduler->conditions().start + scheduler->now(); }
+
+/// kNever when it does not fit.
+SimulatedTime length_of(const timespec& length) noexcept;
+/// In terms of the clock's progress. Null is for ever.
+SimulatedTime deadline_at(clockid_t clock, const timespec* time) noexcept;
+SimulatedTime deadline_in(const timespec* length, clockid_t clock = CLOCK_MONOTONIC) noexcept;
+SimulatedTime time_until(SimulatedTime deadline) noexcept;
+/// A wait of decades is a way to write "for ever". To jump there would hide a deadlock.
+SimulatedTime unless_endless(SimulatedTime deadline) noexcept;
+
+inline bool has_valid_nanoseconds(const timespec* time) noexcept {
+  return time == nullptr || (time->tv_nsec >= 0 && time->tv_nsec < 1'000'000'000);
+}
+/// The error that the kernel has for this argument, or 0. Null is none.
+long check_time(const timespec* time) noexcept;
+
+inline timeval to_timeval(SimulatedTime time) noexcept {
+  return {time.count() / 1'000'000'000, time.count() / 1000 % 1'000'000};
+}
+inline timespec to_timespec(timeval time) noexcept { return {time.tv_sec, time.tv_usec * 1000}; }
+using interpose::to_timespec;
+
+// Rows.
+long read_clock(Call& call);
+long set_clock(Call& call);
+long read_usage(Call& call);
+long sleep_thread(Call& call);
+
+}  // namespace ringside::hunt

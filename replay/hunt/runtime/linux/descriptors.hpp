@@ -1,0 +1,89 @@
+// What a descriptor is. The kernel says, and the answer is kept until any descriptor is closed.
+#pragma once
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "hunt/runtime/linux/call.hpp"
+
+namespace ringside::hunt {
+
+/// The same for every name and descriptor of one file.
+enum class FileIdentity : std::uint64_t {};
+
+inline FileIdentity identity_of(dev_t device, ino_t inode) noexcept { return FileIdentity{scramble(device, inode)}; }
+
+struct Descriptor {
+  enum class Kind : std::uint8_t {
+    closed,
+    file,          ///< It never makes a thread wait for another.
+    process_file,  ///< In /proc.
+    random_device,
+    hunts_output,  ///< The controller reads it all the time.
+    local_socket,
+    internet_socket,
+    pseudo_terminal,
+    other_device,
+    pipe,
+    events,  ///< An eventfd, a timer and the like.
+  };
+
+  [[nodiscard]] bool is_socket() const noexcept { return kind == Kind::local_socket || kind == Kind::internet_socket; }
+  [[nodiscard]] bool can_block() const noexcept { return kind > Kind::hunts_output; }
+
+  Kind kind{};
+  FileIdentity identity{};
+};
+
+Descriptor describe(int descriptor) noexcept;
+void forget_descriptors() noexcept;
+
+/// An error on the descriptor counts too, since a call would not block then.
+inline bool is_ready(int descriptor, short events) noexcept {
+  pollfd entry{descriptor, events, 0};
+  return system_call(SYS_poll, &entry, 1, 0) != 0;
+}
+
+/// -1 when the descriptor has no such option.
+int option_of(int socket, int level, int name) noexcept;
+
+/// While one lives, calls on the descriptor do not block. No other thread is running to see that.
+class NonBlocking {
+ public:
+  explicit NonBlocking(int descriptor) noexcept;
+  NonBlocking(const NonBlocking&) = delete;
+  NonBlocking& operator=(const NonBlocking&) = delete;
+  ~NonBlocking();
+
+ private:
+  int descriptor_;
+  long flags_;
+};
+
+bool is_blocking(int descriptor) noexcept;
+
+/// The open file that a call waits on. As in the kernel, the wait goes on if another thread closes the descriptor.
+class AwaitedFile {
+ public:
+  explicit AwaitedFile(int descriptor) noexcept : descriptor_(descriptor) {}
+  AwaitedFile(const AwaitedFile&) = delete;
+  AwaitedFile& operator=(const AwaitedFile&) = delete;
+  ~AwaitedFile();
+
+  /// By which the file can be reached now.
+  [[nodiscard]] int descriptor() const noexcept { return waiter_.awaited_descriptor.value_or(descriptor_); }
+  long wait(Call& call, const Wait& wait, OnSignal on_signal);
+
+ private:
+  Task& waiter_ = *current;
+  int descriptor_;
+  bool is_copy_ = false;
+};
+
+// Rows.
+long close_descriptors(Call& call);
+long control_descriptor(Call& call);
+long control_device(Call& call);
+long lock_whole_file(Call& call);
+
+}  // namespace ringside::hunt

@@ -1,0 +1,25 @@
+#include "hunt/runtime/linux/randomness.hpp"
+
+#include <cstring>
+
+#include "hunt/runtime/linux/first_format.hpp"
+
+namespace ringside::hunt {
+
+void fill_randomly(std::span<std::byte> bytes) noexcept {
+  const std::uint64_t stream = scramble(scheduler->conditions().chance, raw(current->number));
+  for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
+    const std::uint64_t word = scramble(stream, current->random_words++);
+    std::memcpy(&bytes[done], &word, std::min(sizeof word, bytes.size() - done));
+  }
+}
+
+long get_random(Call& call) {
+  const long count = call.pass();
+  // In format 1, what the C library drew for itself was no part of the stream.
+  if (count > 0 && (!is_first_format() || was_hooked_in_first_format()))
+    fill_randomly({call.pointer<std::byte>(0), static_cast<std::size_t>(count)});
+  return count;
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,163 @@
+#include "hunt/runtime/linux/signals.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "hunt/runtime/linux/debugger.hpp"
+#include "hunt/runtime/linux/host.hpp"
+#include "hunt/runtime/linux/notes.hpp"
+#include "hunt/runtime/linux/timers.hpp"
+#include "hunt/runtime/linux/verdict.hpp"
+
+asm(".text\n nop\n.globl __restore_rt\n.hidden __restore_rt\n.type __restore_rt, @function\n"
+    "__restore_rt:\n movq $15, %rax\n syscall\n.size __restore_rt, 9\n nop");
+
+namespace ringside::hunt {
+namespace {
+
+using interpose::change_signal_mask;
+using interpose::SignalAction;
+
+constexpr SignalBits kFaults = kOwnSignals | bit_of(SIGBUS) | bit_of(SIGFPE) | bit_of(SIGILL) | bit_of(SIGTRAP);
+/// The report tells where these struck.
+constexpr SignalBits kCrashes = (kFaults & ~bit_of(SIGTRAP)) | bit_of(SIGABRT);
+
+constinit SignalActions own_actions{};
+constinit interpose::SignalHandler stand_in = nullptr;
+
+long set_real_action(int signal, const SignalAction& action) noexcept {
+  return system_call(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SignalBits));
+}
+
+long install(Task& self, int signal, SignalAction action) noexcept {
+  action.mask &= ~(bit_of(SIGKILL) | bit_of(SIGSTOP));
+  const bool is_own = (bit_of(signal) & kOwnSignals) != 0;
+  SignalAction real = action;
+  if (is_own || (action.is_default() ? (bit_of(signal) & kCrashes) != 0 : !action.is_ignored())) {
+    const unsigned long flags = SA_SIGINFO | SA_RESTART | SignalAction::kHasRestorer | (is_own ? SA_NODEFER : 0);
+    real = {stand_in, (action.flags | flags) & ~SA_RESETHAND, return_from_signal,
+            is_own ? 0 : action.mask & ~kOwnSignals};
+  }
+  const long result = set_real_action(signal, real);
+  if (result == 0) (*self.actions)[signal] = action;
+  return result;
+}
+
+void defer(Task& self, int signal, const siginfo_t& details, ucontext_t& context) noexcept {
+  change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
+  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), self.id, signal, &details);
+  self.deferred_signals |= bit_of(signal);
+  interpose::mask_in(context) |= bit_of(signal);
+  note_deferred_signal();
+}
+
+void die_of(Task* self, int signal, ucontext_t& context) noexcept {
+  // Blocked until this handler returns, so that a debugger or a core file shows the program's own frame.
+  change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
+  if (self != nullptr) {
+    set_inside(*self, true);
+    blame_own_program();
+    if (scheduler->region.orders.tracing.is_on)
+      take_note_of(*self, Note::Kind::culprit).values[0] = static_cast<std::uint64_t>(signal);
+    if ((bit_of(signal) & kOwnSignals) != 0) alert_debugger();  // It is told to pass over these.
+  }
+  set_real_action(signal, {});
+  interpose::mask_in(context) &= ~bit_of(signal);
+  system_call(SYS_tkill, system_call(SYS_gettid), signal);
+}
+
+void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context) {
+  const SignalAction action = (*self.actions)[signal];
+  const bool was_inside = is_inside(self);
+  set_inside(self, true);
+  note_signal_taken(details);
+  observe_input(self, Channel::shared);
+  if ((action.flags & SA_RESETHAND) != 0) install(self, signal, {nullptr, action.flags, action.restorer, action.mask});
+  const SignalBits hidden_before = self.hidden_mask;
+  self.hidden_mask |= (action.mask | ((action.flags & SA_NODEFER) != 0 ? 0 : bit_of(signal))) & kOwnSignals;
+  if ((bit_of(signal) & kOwnSignals) != 0) change_signal_mask(SIG_BLOCK, action.mask & ~kOwnSignals);
+  const std::optional<std::uint16_t> announced = std::exchange(self.announced_call, std::nullopt);
+  const std::optional<std::uint16_t> interrupted = std::exchange(self.system_call_number, std::nullopt);
+  leave(self);
+  action.handler(signal, &details, &context);
+  Task& returning = *current;  // The handler may have forked.
+  set_inside(returning, true);
+  returning.announced_call = announced;
+  returning.system_call_number = interrupted;
+  SignalBits& mask = interpose::mask_in(context);
+  mask = hide_own_signals(returning, mask | hidden_before);
+  if (!was_inside) leave_trap(returning);
+}
+
+}  // namespace
+
+void install_handlers(Task& self, interpose::SignalHandler handler) noexcept {
+  stand_in = handler;
+  self.actions = &own_actions;
+  for (SignalBits left = kCrashes; left != 0; left &= left - 1) {
+    const int signal = std::countr_zero(left) + 1;
+    SignalAction inherited;
+    system_call(SYS_rt_sigaction, signal, nullptr, &inherited, sizeof(SignalBits));
+    install(self, signal, inherited);
+  }
+  self.hidden_mask |= change_signal_mask(SIG_UNBLOCK, kOwnSignals) & kOwnSignals;
+}
+
+void deliver_signal(int signal, siginfo_t& details, ucontext_t& context) {
+  Task* const self = task_with_id(static_cast<int>(system_call(SYS_gettid)));
+  if (self == nullptr) return die_of(nullptr, signal, context);
+  const bool is_fault = (bit_of(signal) & kFaults) != 0 && details.si_code > 0;
+  const bool is_masked = (self->hidden_mask & bit_of(signal)) != 0;
+  const SignalAction& action = (*self->actions)[signal];
+  if (is_fault) {
+    if (action.is_default() || action.is_ignored() || is_masked) return die_of(self, signal, context);
+  } else if (is_masked) {
+    self->held_signals |= bit_of(signal);
+    return;
+  } else if (action.is_ignored()) {
+    return;
+  } else if (is_inside(*self) || self != current) {
+    return defer(*self, signal, details, context);
+  } else if (action.is_default()) {
+    return die_of(self, signal, context);
+  }
+  run_handler(*self, signal, details, context);
+}
+
+long swap_action(Task& self, int signal, const SignalAction* wanted, SignalAction& before) noexcept {
+  if (const long error = system_call(SYS_rt_sigaction, signal, nullptr, &before, sizeof(SignalBits))) return error;
+  if (before.handler == stand_in) before = (*self.actions)[signal];
+  if (wanted == nullptr) return 0;
+  if (wanted->is_ignored()) self.held_signals &= ~bit_of(signal);
+  // A timer's signal that was ignored is gone, and the timer would wait for ever to see it taken.
+  if (before.is_ignored() || wanted->is_ignored()) restart_timers_of(signal);
+  return install(self, signal, *wanted);
+}
+
+SignalBits hide_own_signals(Task& self, SignalBits mask) noexcept {
+  self.hidden_mask = mask & kOwnSignals;
+  for (const int signal : {SIGSEGV, SIGSYS}) {
+    if ((self.held_signals & ~mask & bit_of(signal)) == 0) continue;
+    self.held_signals &= ~bit_of(signal);
+    system_call(SYS_tkill, self.id, signal);
+  }
+  return mask & ~kOwnSignals;
+}
+
+void run_deferred_handlers_now(Task& self) {
+  self.awaited_descriptor.reset();
+  leave(self);
+  if (current != &self) give_up("returns from a signal handler in a child process that the handler made");
+  set_inside(self, true);
+}
+
+bool do_deferred_handlers_restart(const Task& self) noexcept {
+  // The kernel delivers the lowest signal first, and that one decides.
+  return ((*self.actions)[std::countr_zero(self.deferred_signals.load()) + 1].flags & SA_RESTART) != 0;
+}
+
+void trap_cycle_counter(bool is_on) noexcept {
+  system_call(SYS_prctl, PR_SET_TSC, is_on ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
+}
+
+}  // namespace ringside::hunt

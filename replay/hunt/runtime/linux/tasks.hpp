@@ -1,0 +1,142 @@
+// The threads and processes of a run, as Linux has them.
+//
+// A thread is *inside* while it runs the runtime's code. Then the kernel does not trap its system calls, the hooks pass
+// its calls straight on, and its signal handlers are deferred. Every thread but the one with the baton is inside.
+#pragma once
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include <atomic>
+#include <optional>
+
+#include "hunt/runtime/linux/shared_space.hpp"
+#include "hunt/runtime/memory/observer.hpp"
+#include "interpose/kernel.hpp"
+
+namespace ringside::hunt {
+
+using interpose::bit_of;
+using interpose::SignalBits;
+using interpose::system_call;
+
+/// As the program has set them.
+using SignalActions = std::array<interpose::SignalAction, interpose::kLastSignal + 1>;
+using CpuBits = std::uint64_t;
+enum class TaskSlot : std::uint32_t {};
+enum class ProcessSlot : std::uint32_t {};
+
+/// What a parked thread is asked to do.
+enum class Command : std::uint32_t {  // NOLINT(performance-enum-size): a futex word
+  none,
+  run,
+  probe,       ///< Say whether its wait is over.
+  fire_timer,  ///< Fire the timer descriptor that is due, if its process has it.
+  describe,    ///< Note its call stack.
+  take_over,   ///< Take the baton from a thread that has died or stopped with it.
+};
+
+/// How far a thread has come in execve.
+enum class ExecStage : std::uint32_t { none, loading, arrived };  // NOLINT(performance-enum-size): a futex word
+
+struct Process {
+  int id;
+  bool is_used;
+  bool is_stopped;
+  std::uint32_t threads;
+  SimulatedTime cpu_time_of_ended_threads;
+  SimulatedTime cpu_time_of_children;  ///< Those that it has waited for.
+};
+
+struct Task : ObservedThread {
+  std::atomic<Command> command;
+  std::atomic<char> dispatch_selector;  ///< The kernel reads this at each system call. Zero is inside.
+  bool is_used;
+  ProcessSlot process;
+  int id;
+  pthread_t handle;
+  int* cleared_at_exit;  ///< The futex word of CLONE_CHILD_CLEARTID.
+
+  // The watchdog reads these.
+  std::atomic<ExecStage> exec_stage;
+  std::optional<TaskSlot> vfork_child;  ///< That child runs in this task's place, until it calls execve or exits.
+  bool is_exiting;
+  bool is_signalling;  ///< If this stops its own process, it finds out afterwards that it has lost the baton.
+
+  SignalActions* actions;
+  std::atomic<SignalBits> deferred_signals;  ///< They came while it was inside, and are pending again and blocked.
+  SignalBits hidden_mask;                    ///< The runtime's own signals that the program believes to be blocked.
+  SignalBits held_signals;                   ///< Those of them that it believes to be pending.
+
+  std::optional<std::uint16_t> system_call_number;  ///< Of the one that it is in.
+  std::optional<std::uint16_t> announced_call;      ///< A hook has taken the step for this call, and glibc makes it.
+  std::optional<std::uint32_t> retries_at_step;     ///< A call failed there that is usually tried with another name.
+  std::uint32_t counted_at_step;
+  std::uint32_t calls_without_a_step;
+  std::uint32_t failed_tries;  ///< In a row, to take a lock or to poll without waiting.
+
+  // What it waits for.
+  std::optional<int> awaited_descriptor;
+  int awaited_lock_holder;  ///< A process that has a lock on a file.
+  pthread_t awaited_thread;
+  const void* awaited_write_lock;
+
+  std::uintptr_t kind_of_next_thread;
+  pthread_t newest_thread;
+  CpuBits barred_cpus;  ///< By its affinity, as the program sees that.
+  bool has_own_policy;
+  std::uint64_t random_words;  ///< How many it has been given.
+};
+
+/// The thread of this process that has the baton, or had it last. Null unless the process is hunted.
+extern constinit Task* current;
+
+inline bool is_inside(const Task& task) noexcept {
+  return task.dispatch_selector.load(std::memory_order_relaxed) == SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
+inline void set_inside(Task& self, bool is_inside) noexcept {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  self.dispatch_selector.store(is_inside ? SYSCALL_DISPATCH_FILTER_ALLOW : SYSCALL_DISPATCH_FILTER_BLOCK,
+                               std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+/// The running thread, if the program's own code is what calls.
+inline Task* scheduled() noexcept { return current != nullptr && !is_inside(*current) ? current : nullptr; }
+
+template <typename Test>
+Task* find_task(Test test) {
+  return scheduler->roster.find<Task>(test);
+}
+
+template <typename Visitor>
+void for_each_task(Visitor visit) {
+  scheduler->roster.for_each<Task>(visit);
+}
+
+void share_tasks(SharedSpace& space) noexcept;
+
+Task& task_at(TaskSlot slot) noexcept;
+TaskSlot slot_of(const Task& task) noexcept;
+Process& process_at(ProcessSlot slot) noexcept;
+inline Process& process_of(const Task& task) noexcept { return process_at(task.process); }
+/// Also finds one that is not admitted yet, and may be called without the baton.
+Task* task_with_id(int id) noexcept;
+/// The one that is in execve in this process.
+Task* task_that_loads(int process_id) noexcept;
+const Process* process_with_id(int id) noexcept;
+
+/// It has no number, and cannot be chosen, until it is admitted.
+Task& reserve_task(ProcessSlot process) noexcept;
+/// Returns its first thread.
+Task& reserve_process() noexcept;
+AddressSpace new_address_space() noexcept;
+void admit(Task& task) noexcept;
+void remove_task(Task& task) noexcept;
+/// Makes the calling thread this task, and has the kernel trap its system calls.
+void become(Task& task) noexcept;
+
+SimulatedTime cpu_time_of(const Process& process) noexcept;
+
+}  // namespace ringside::hunt

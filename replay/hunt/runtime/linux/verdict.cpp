@@ -1,0 +1,42 @@
+#include "hunt/runtime/linux/verdict.hpp"
+
+#include "hunt/runtime/linux/baton.hpp"
+#include "hunt/runtime/linux/debugger.hpp"
+#include "hunt/runtime/linux/notes.hpp"
+#include "hunt/runtime/linux/outside.hpp"
+
+namespace ringside::hunt {
+
+void set_reason(std::string_view reason) noexcept {
+  std::array<char, 512>& text = scheduler->outcome.reason;
+  *std::copy_n(reason.begin(), std::min(reason.size(), text.size() - 1), text.begin()) = '\0';
+}
+
+void end_run(Verdict verdict) noexcept {
+  interpose::change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
+  set_inside(*current, true);
+  if (const OutsideWait wait = verdict == Verdict::deadlock ? find_outside_wait() : OutsideWait{};
+      wait.task != nullptr) {
+    ask(*wait.task, Command::describe);
+    scheduler->region.findings.notes.all().back().kind = Note::Kind::culprit;
+    set_reason(wait.reason);
+    verdict = Verdict::uncontrolled;
+  }
+  if ((verdict == Verdict::deadlock || verdict == Verdict::hang) && scheduler->region.orders.tracing.is_on)
+    for_each_task([](Task& task) { ask(task, Command::describe); });
+  scheduler->outcome.verdict = verdict;
+  blame_own_program();
+  stop_in_debugger();
+  baton->is_run_over = true;
+  alert_server();
+  for (;;) system_call(SYS_pause);
+}
+
+void give_up(std::string_view reason) noexcept {
+  set_inside(*current, true);
+  take_note_of(*current, Note::Kind::culprit);
+  set_reason(reason);
+  end_run(Verdict::uncontrolled);
+}
+
+}  // namespace ringside::hunt

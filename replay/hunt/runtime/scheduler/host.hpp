@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+
+#include "hunt/runtime/scheduler/thread.hpp"
+
+namespace ringside::hunt {
+
+/// What the scheduler needs of the system that the threads run on.
+class Host {
+ public:
+  /// Lets `next` run. Returns when `running` is chosen again.
+  virtual void switch_threads(Thread& running, Thread& next) noexcept = 0;
+  /// Fires the timers that are due, and returns when the next one is.
+  virtual SimulatedTime fire_timers() noexcept = 0;
+  /// Ends the waits that are over for a reason which the scheduler cannot see.
+  virtual void poll_waits() noexcept = 0;
+  /// No thread can run, and the clock is about to jump this far. Waits for what is still on its way in real time.
+  virtual void await_deliveries(SimulatedTime jump) noexcept = 0;
+
+  /// Of the calling thread, as it stands.
+  virtual Note& take_note(Note::Kind kind) noexcept = 0;
+  virtual Place place_of(std::uintptr_t address) noexcept = 0;
+  // These two do not return.
+  virtual void end_run(Verdict verdict) noexcept = 0;
+  /// The calling thread does what cannot be controlled. `reason` follows the thread's name in a sentence.
+  virtual void give_up(std::string_view reason) noexcept = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+}  // namespace ringside::hunt

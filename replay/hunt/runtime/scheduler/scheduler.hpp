@@ -1,0 +1,119 @@
+// Threads, their waits, simulated time, and who runs.
+//
+// Exactly one thread has the *baton*, and only that thread runs or touches this state, so nothing here needs a lock.
+// Each function is for the thread that has the baton, and returns with it. The state is in shared memory, so that one
+// scheduler serves all processes of a run; each process has an object of its own.
+//
+// Time passes a little at each step. When no thread can run, it jumps to the next deadline.
+#pragma once
+
+#include "hunt/runtime/scheduler/host.hpp"
+#include "hunt/runtime/strategy/coverage.hpp"
+#include "hunt/runtime/strategy/strategy.hpp"
+
+namespace ringside::hunt {
+
+/// A context switch or a timer takes about as long as this many steps.
+inline constexpr std::uint64_t kSwitchEffort = 64;
+
+class Scheduler {
+ public:
+  /// Starts as zeros.
+  struct State {
+    std::uint64_t blocks;
+    SimulatedTime next_deadline;  ///< No later than the earliest one.
+    SimulatedTime next_timer;     ///< The same for the host's timers alone.
+    std::uint64_t next_periodic_check;
+    std::uint64_t busy_since;    ///< The effort when a timer last fired, or a thread began or ended.
+    SimulatedTime reading_time;  ///< How long the latest reading of a clock took.
+    std::uint32_t polled_waits;  ///< Those that have an `is_over`.
+    bool clock_was_read;         ///< Since the last periodic check.
+    bool is_poll_due;
+    std::array<std::uint16_t, 256> waiters;  ///< How many threads wait on addresses of each hash.
+  };
+
+  Scheduler(Region& region, Roster& roster, State& state, Coverage& coverage, Strategy& strategy, Host& host) noexcept;
+
+  /// Gives it its number, and makes it runnable.
+  void admit(Thread& thread) noexcept;
+  void remove(Thread& thread) noexcept;
+  void suspend(Thread& thread) noexcept;
+  void resume(Thread& thread) noexcept;
+
+  /// Others may run before the thread does this. One that `gives_way` asks for that, as a yield or a spin does.
+  void step(Thread& self, Operation operation, std::uintptr_t object, Caller caller, bool gives_way = false) noexcept;
+  /// A step that takes some simulated time, so that a loop which polls the clock comes to an end.
+  void read_clock(Thread& self, Caller caller) noexcept;
+  /// The thread has been found going round a loop with no step in it, which only another thread or a signal can end.
+  void spin(Thread& self, Caller caller) noexcept;
+  /// Others run until the wait is over.
+  Woken block(Thread& self, const Wait& wait) noexcept;
+  /// The thread whose turn it was has been removed or suspended. Returns the thread to which the baton must go.
+  Thread& pick_successor(Ending ending) noexcept;
+  /// Which of `ways` the latest step goes; 0 is the usual one.
+  std::uint32_t choose(Thread& self, Strategy::Question question, std::uint32_t ways) noexcept;
+
+  /// Time passes while the thread works.
+  void spend(Thread& self, SimulatedTime time) noexcept { self.cpu_time += time, outcome.now += time; }
+
+  struct Wake {
+    const volatile void* object;
+    int count = kMaxThreads;
+    std::uint32_t bitset = ~0U;
+  };
+  /// Returns how many it woke. They are the oldest waiters, except that which one a wake for one gets is a choice.
+  int wake(Thread& self, const Wake& request) noexcept;
+  /// Makes up to `count` of the threads that wait on one object wait on another. Returns how many.
+  int requeue(const Thread& self, const volatile void* from, const volatile void* to, int count) noexcept;
+  void end_wait(Thread& thread, Woken woken) noexcept;
+
+  /// Something has happened that may end a wait, so the host is asked before the next choice.
+  void poll_soon() noexcept { state_.is_poll_due = true; }
+  /// The host has a timer that is due then.
+  void expect_timer(SimulatedTime due) noexcept {
+    state_.next_timer = std::min(state_.next_timer, due);
+    expect_deadline(due);
+  }
+  [[nodiscard]] bool has_polled_waits() const noexcept { return state_.polled_waits != 0; }
+  [[nodiscard]] bool has_deadlines() const noexcept { return state_.next_deadline != kNever; }
+  [[nodiscard]] SimulatedTime now() const noexcept { return outcome.now; }
+  [[nodiscard]] const Conditions& conditions() const noexcept { return region.orders.conditions; }
+
+  Region& region;
+  Outcome& outcome;
+  Roster& roster;
+  Coverage& coverage;
+  Host& host;
+
+ private:
+  void expect_deadline(SimulatedTime deadline) noexcept {
+    state_.next_deadline = std::min(state_.next_deadline, deadline);
+  }
+  void consider_delay_past_timer(Thread& self) noexcept;
+  void check_between_steps(Thread& self) noexcept;
+  void change_turn(Thread& next, Ending ending) noexcept;
+  void switch_to(Thread& self, Thread& next, Ending ending) noexcept;
+  void set_runnable(Thread& thread, bool is_runnable) noexcept;
+
+  void begin_wait(Thread& thread, const Wait& wait) noexcept;
+  void end_due_waits() noexcept;
+  void end_timed_waits() noexcept;
+  void await_a_runnable_thread() noexcept;
+  void jump_to_next_deadline() noexcept;
+  [[nodiscard]] bool is_long_busy() const noexcept;
+  void fast_forward_if_long_busy(Thread& self) noexcept;
+  std::uint16_t& waiters_on(const volatile void* object) noexcept;
+
+  void trace_step(const Thread& self) noexcept;
+  void trace_choice() noexcept;
+  [[nodiscard]] bool is_turn_traced(bool is_preempted) const noexcept;
+
+  State& state_;
+  Strategy& strategy_;
+  bool has_noted_misfit_;
+};
+
+/// This process's. Null unless it is being hunted.
+extern constinit Scheduler* scheduler;
+
+}  // namespace ringside::hunt

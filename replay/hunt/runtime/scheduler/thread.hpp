@@ -1,0 +1,53 @@
+#pragma once
+
+#include "hunt/runtime/strategy/roster.hpp"
+#include "interpose/address.hpp"
+
+namespace ringside::hunt {
+
+using interpose::address_of;
+using interpose::pointer_to;
+
+/// Why a blocked thread may go on.
+enum class Woken : std::uint8_t {
+  notified,
+  perhaps,  ///< It should look again at what it waits for.
+  timed_out,
+};
+
+/// What a thread blocks for.
+struct Wait {
+  const volatile void* object = nullptr;  ///< A wake on this address ends it.
+  SimulatedTime deadline = kNever;
+  /// For what only the host can find out. It is asked in the waiter's process, but on any thread.
+  bool (*is_over)(void* context) = nullptr;
+  void* context = nullptr;
+  const int* owner = nullptr;   ///< Where a lock keeps the id of the thread that holds it.
+  std::uint32_t bitset = ~0U;   ///< As a futex has.
+  bool is_shared = true;        ///< Other processes may have the object at another address.
+  bool is_robust = false;       ///< The end of any thread may end it.
+  bool needs_a_signal = false;  ///< Nothing else changes what `is_over` says.
+  bool is_cancellable = false;
+};
+
+/// It is runnable, blocked, or suspended. Nothing but Scheduler::resume() lets a suspended thread run.
+struct Thread : Contender {
+  bool is_blocked;
+  Woken woken;
+  Wait wait;
+  std::uint64_t blocked_at;  ///< Orders waiters, oldest first.
+  SimulatedTime cpu_time;
+  std::uintptr_t kind;  ///< The same for threads that run the same function.
+  std::uintptr_t stack_top;
+};
+
+/// A hook's own stack frame: the caller's frame pointer, then the return address.
+struct Caller {
+  [[nodiscard]] std::uintptr_t return_address() const noexcept { return frame[1]; }
+  const std::uintptr_t* frame;
+};
+
+#define RINGSIDE_CALLER \
+  ::ringside::hunt::Caller { static_cast<const std::uintptr_t*>(__builtin_frame_address(0)) }
+
+}  // namespace ringside::hunt

@@ -1,0 +1,79 @@
+#include "hunt/runtime/strategy/following.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+/// A prime, so that it does not end at the same place in every round of a loop. Saved schedules depend on it.
+constexpr std::uint64_t kQuantum = 20'011;
+
+bool stops_at_a_step(const Turn& turn) noexcept {
+  return turn.ending == Ending::preempted || turn.ending == Ending::yields;
+}
+
+}  // namespace
+
+const Turn* Following::given_turn() const noexcept {
+  return state_.next_turn < region_.turns.size ? &region_.turns.items[state_.next_turn] : nullptr;
+}
+
+void Following::note_misfit() noexcept {
+  Outcome& outcome = region_.findings.outcome;
+  if (outcome.misfit_step == 0) outcome.misfit_step = std::max<std::uint64_t>(outcome.steps, 1);
+}
+
+Contender* Following::thread_for(const Turn& turn) noexcept {
+  Contender* const thread = roster_.find([&](const Contender& other) { return other.number == turn.thread; });
+  if (thread == nullptr || (stops_at_a_step(turn) && thread->steps >= turn.until)) return nullptr;
+  return thread->is_runnable || (turn.delays_others && may_delay_until(region_, thread->wakes_at)) ? thread : nullptr;
+}
+
+Contender& Following::next_in_order() noexcept {
+  Contender* const later =
+      roster_.find([&](const Contender& thread) { return thread.is_runnable && thread.number > roster_.turn.thread; });
+  return later != nullptr ? *later : *roster_.find([](const Contender& thread) { return thread.is_runnable; });
+}
+
+Contender& Following::after_turn(Ending ending) noexcept {
+  const Turn* given = given_turn();
+  if (given == nullptr) return next_in_order();
+  const Turn& taken = roster_.turn;
+  if (given->thread != taken.thread || given->until != taken.until || given->operation != taken.operation ||
+      given->ending != ending) {
+    note_misfit();
+  }
+  for (++state_.next_turn; (given = given_turn()) != nullptr; ++state_.next_turn) {
+    if (Contender* const thread = thread_for(*given)) return *thread;
+    note_misfit();
+  }
+  region_.findings.outcome.followed_turns = region_.findings.turns.size + 1;
+  return next_in_order();
+}
+
+Contender& Following::at_step(Contender& running, bool gives_way) noexcept {
+  const Turn* const given = given_turn();
+  if (given != nullptr && running.steps < given->until) return running;
+  if (given != nullptr && !stops_at_a_step(*given)) {
+    if (running.steps == given->until) return running;
+    note_misfit();
+  }
+  const bool is_told_to_stop = given != nullptr && stops_at_a_step(*given);
+  const bool has_had_enough = gives_way || region_.findings.outcome.steps - roster_.turn_began >= kQuantum;
+  if (!is_told_to_stop && (!has_had_enough || roster_.runnable <= 1)) return running;
+  return after_turn(gives_way ? Ending::yields : Ending::preempted);
+}
+
+std::uint32_t Following::choose(const Contender& running, Question /*question*/, std::uint32_t ways) noexcept {
+  const std::span<const Choice> choices = region_.choices.all();
+  const auto found = std::ranges::lower_bound(choices, Choice{running.number, running.steps, 0});
+  const bool is_given = found != choices.end() && found->thread == running.number && found->step == running.steps;
+  return is_given ? std::min(found->skipped, ways - 1) : 0;
+}
+
+void Following::finish() noexcept {
+  const Turn* const given = given_turn();
+  if (given == nullptr) return;
+  region_.findings.outcome.followed_turns = region_.findings.turns.size;
+  if (*given != roster_.turn) note_misfit();
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,73 @@
+// All that a strategy may know of a run: its threads, and whose turn it is.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "hunt/protocol/region.hpp"
+
+namespace ringside::hunt {
+
+inline constexpr SimulatedTime kNever = SimulatedTime::max();
+
+/// Threads with the same number here mean the same memory by the same address.
+enum class AddressSpace : std::uint32_t {};
+
+/// A thread, as a strategy sees it. The layers above derive from it.
+struct Contender {
+  ThreadNumber number;
+  std::uint32_t steps;
+  Operation operation;  ///< At its latest step.
+  bool is_runnable;
+  bool is_held;  ///< By the search's plan.
+  Site site;
+  AddressSpace address_space;
+  std::uintptr_t object;   ///< What its latest step acts on, or 0.
+  SimulatedTime wakes_at;  ///< When its sleep or timeout ends. kNever unless it is blocked.
+  std::int64_t priority;
+  std::uint64_t picked_at;  ///< The run's effort when the search last chose it, or it woke.
+};
+
+/// The processes of a run map this at different addresses, so it knows its threads by their distance from itself.
+class Roster {
+ public:
+  void add(Contender& thread) noexcept { offsets_.push(offset_of(thread)); }
+  void remove(Contender& thread) noexcept {
+    offsets_.size -= static_cast<std::uint32_t>(std::ranges::remove(offsets_.all(), offset_of(thread)).size());
+  }
+  [[nodiscard]] std::uint32_t size() const noexcept { return offsets_.size; }
+
+  /// The first that passes, in order of creation. `Kind` is what the caller's layer knows every thread to be.
+  template <typename Kind = Contender, typename Test>
+  Kind* find(Test test) {
+    for (const std::int32_t offset : offsets_.all()) {
+      Kind& thread = static_cast<Kind&>(*reinterpret_cast<Contender*>(reinterpret_cast<std::byte*>(this) + offset));
+      if (test(thread)) return &thread;
+    }
+    return nullptr;
+  }
+
+  template <typename Kind = Contender, typename Visitor>
+  void for_each(Visitor visit) {
+    find<Kind>([&](Kind& thread) { return visit(thread), false; });
+  }
+
+  Turn turn;
+  std::uint64_t turn_began;  ///< The run's steps by then.
+  std::uint32_t runnable;
+
+ private:
+  std::int32_t offset_of(Contender& thread) noexcept {
+    return static_cast<std::int32_t>(reinterpret_cast<std::byte*>(&thread) - reinterpret_cast<std::byte*>(this));
+  }
+
+  List<std::int32_t, kMaxThreads> offsets_;
+};
+
+/// Whether runnable threads may still be kept waiting until then, within --max-delay.
+inline bool may_delay_until(const Region& region, SimulatedTime deadline) noexcept {
+  const Outcome& outcome = region.findings.outcome;
+  return deadline != kNever && deadline - outcome.now <= region.orders.conditions.max_delay - outcome.delay;
+}
+
+}  // namespace ringside::hunt
