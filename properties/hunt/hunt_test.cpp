@@ -49,7 +49,8 @@ class Twins : public Hunt, public testing::WithParamInterface<Twin> {};
 
 TEST_P(Twins, TheWrongOneAloneFailsAndRerunsAlike) {
   const std::string right = std::string("ringside-hunted-") + GetParam().command;
-  expect_pass(right);
+  // Each spin with no call takes a tenth of a second to recognise.
+  expect_pass(right, right.ends_with("spins") ? "--runs 3" : "--runs 100");
   const nlohmann::json failure = failure_of(right + " wrong");
   EXPECT_EQ(failure.value("kind", ""), GetParam().kind);
   const Outcome first = rerun(right + " wrong");
@@ -66,7 +67,9 @@ INSTANTIATE_TEST_SUITE_P(
         {"plain futex", "deadlock"},      {"plain second-read", "deadlock"}, {"plain initialiser", "deadlock"},
         {"plain notify", "signal"},       {"plain ends", "signal"},          {"plain crash", "signal"},
         {"plain event-loop", "deadlock"}, {"plain socket", "signal"},        {"plain signal", "deadlock"},
-        {"plain processes", "signal"},    {"tsan publish", "signal"},        {"tsan fences", "data_race"},
+        {"plain processes", "signal"},    {"plain folder", "signal"},        {"plain short-write", "signal"},
+        {"plain close", "deadlock"},      {"plain carry", "signal"},         {"plain guard-timer", "signal"},
+        {"plain spins", "signal"},        {"tsan publish", "signal"},        {"tsan fences", "data_race"},
         {"tsan sequence", "data_race"},   {"tsan buffering", "signal"},      {"tsan fenced-buffering", "signal"},
         {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}),
     [](const testing::TestParamInfo<Twin>& twin) {
@@ -149,9 +152,9 @@ TEST_F(Hunt, AStaleReadIsToldAndCanBeTurnedOff) {
 }
 
 TEST_F(Hunt, ClocksChanceAndAddressesRepeatAndAFailureInEveryRunIsToldApart) {
-  EXPECT_EQ(failure_of("ringside-hunted-plain varies")["flaky"], false);
+  EXPECT_EQ(failure_of("ringside-hunted-plain varies", "--start 1900000000")["flaky"], false);
   const Outcome first = rerun("ringside-hunted-plain varies");
-  EXPECT_THAT(first.out, HasSubstr(" 1800000000\n"));
+  EXPECT_THAT(first.out, HasSubstr(" 1900000000\n"));
   for (int again = 0; again < 5; ++again) EXPECT_EQ(rerun("ringside-hunted-plain varies").out, first.out);
   EXPECT_EQ(failure_of("ringside-hunted-plain mutex wrong")["flaky"], true);
 }
@@ -170,9 +173,9 @@ TEST_F(Hunt, AFailureAndItsAddressesComeInEachOfAHundredRerunsInDocker) {
 
 TEST_F(Hunt, TheResultDoesNotDependOnTheNumberOfJobs) {
   for (const char* const command : {"ringside-hunted-tsan coherence wrong", "ringside-hunted-tsan coherence"}) {
-    const std::string printed = hunt(command, "--runs 200 --seed 5 -j 1").out;
+    const std::string printed = hunt(command, "--runs 200 --seed 5 --start 1900000000 -j 1").out;
     const std::string saved = read("found");
-    EXPECT_EQ(hunt(command, "--runs 200 --seed 5 -j 3").out, printed);
+    EXPECT_EQ(hunt(command, "--runs 200 --seed 5 --start 1900000000 -j 3").out, printed);
     EXPECT_EQ(read("found"), saved);
   }
 }
@@ -191,7 +194,11 @@ TEST_F(Hunt, AfterAFixTheRerunSaysWhereTheScheduleStopsFittingAndPasses) {
 }
 
 TEST_F(Hunt, WhatItCannotControlIsRefusedWithTheThreadAndThePlace) {
-  expect_refusal(hunt("ringside-hunted-plain spins"), "thread 0, at thread_subjects.cpp:[0-9]+, spins with no call");
+  expect_refusal(hunt("ringside-hunted-plain counts", "--max-silence 0.2"),
+                 "thread 0, at thread_subjects.cpp:[0-9]+, has run for too long with no call");
+  expect_refusal(hunt("ringside-hunted-plain traces"),
+                 "thread 0, at kernel_subjects.cpp:[0-9]+, .*does not support: ptrace");
+  expect_refusal(run("ringside-hunted-plain without-dispatch"), "needs syscall user dispatch");
   expect_refusal(run("echo x | ringside hunt -- ringside-hunted-plain input"),
                  "thread 0, at system_subjects.cpp:[0-9]+, waits for input from outside");
   expect_refusal(hunt("ringside-hunted-plain fails-once"), "did not do so again");
@@ -235,16 +242,37 @@ TEST_F(Hunt, AScheduleAsAnEditorSavesItRerunsAndABadOneIsRefusedWithItsLine) {
   EXPECT_EQ(std::tuple(edited.status, edited.err), std::tuple(1, rerun("ringside-hunted-plain mutex wrong").err));
   expect_refusal(rerun_edited("head -n -2"), "edited:[0-9]+: there is no `end` line");
   expect_refusal(rerun_edited("sed 's/^cpus.*/cpus 0/'"), "edited:[0-9]+: expected a whole number from 1");
-  expect_refusal(rerun_edited("sed '1s/1/2/'"), "edited:1: the schedule is of version");
+  expect_refusal(rerun_edited("sed '1s/2/3/'"), "edited:1: the schedule is of version");
   expect_refusal(run("ringside replay found"), "ringside rerun");
 }
 
-TEST_F(Hunt, TheSampleOfEachFormatVersionStillReruns) {
-  const Outcome outcome =
-      run(fmt::format("ringside rerun {}/fixtures/schedules/hunt-1.schedule -- ringside-hunted-plain mutex wrong",
-                      support::shell_word(RINGSIDE_SOURCE_DIR)));
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, Not(HasSubstr("no longer fits")));
+TEST_F(Hunt, TheCalendarStartsJustAfterTheRealTimeAndARerunKeepsThat) {
+  const std::time_t before = std::time(nullptr);
+  ASSERT_EQ(hunt("sh -c 'date +%s; false'", "").status, 1);
+  const std::string shown = rerun("sh -c 'date +%s; false'").out;
+  EXPECT_GE(std::stol(shown), before);
+  EXPECT_LE(std::stol(shown), std::time(nullptr) + 2);
+  EXPECT_THAT(read("found"), HasSubstr("start-ns " + shown.substr(0, shown.size() - 1)));
+}
+
+TEST_F(Hunt, AFileThatAFailedRunLeavesUnderARandomNameDoesNotChangeTheRerun) {
+  EXPECT_EQ(failure_of("ringside-hunted-plain leftover wrong")["flaky"], true);
+  EXPECT_THAT(rerun("ringside-hunted-plain leftover wrong").err,
+              AllOf(HasSubstr("SIGABRT"), Not(HasSubstr("no longer fits"))));
+}
+
+TEST_F(Hunt, TheSamplesOfEachFormatVersionStillRerun) {
+  for (const auto& [sample, command] : std::vector<std::pair<const char*, const char*>>{
+           {"1", "ringside-hunted-plain mutex wrong"},
+           {"1-descriptors", "ringside-hunted-plain event-loop wrong"},
+           {"1-signal", "ringside-hunted-plain signal wrong"},
+           {"1-script", "sh -c 'sleep 100 | cat; ringside-hunted-plain processes wrong'"},
+           {"2", "ringside-hunted-plain guard-timer wrong"}}) {
+    const Outcome outcome = run(fmt::format("ringside rerun {}/fixtures/schedules/hunt-{}.schedule -- {}",
+                                            support::shell_word(RINGSIDE_SOURCE_DIR), sample, command));
+    EXPECT_EQ(outcome.status, 1) << sample;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("no longer fits"))) << sample;
+  }
 }
 
 }  // namespace

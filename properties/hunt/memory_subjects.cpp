@@ -98,7 +98,7 @@ void writes_under_a_shared_lock(bool wrong) {
     ++payload;
     wrong ? mutex.unlock_shared() : mutex.unlock();
   };
-  together(write, write, [&] { expect((std::shared_lock(mutex), payload >= 0), "a count"); });
+  together(write, write, [&] { expect((static_cast<void>(std::shared_lock(mutex)), payload >= 0), "a count"); });
 }
 
 void frees_too_early(bool wrong) {

@@ -121,7 +121,7 @@ void reads_back_its_processors(bool /*wrong*/) {
   }).join();
 }
 
-// The reader blocks inside the C library, where no hook is.
+// The reader blocks inside the C library.
 void more_than_a_pipe_holds(bool /*wrong*/) {
   std::array<int, 2> ends{};
   expect(pipe(ends.data()) == 0, "a pipe");
@@ -260,5 +260,6 @@ Scenarios system_scenarios() {
 int main(int count, char** words) {
   Scenarios scenarios = thread_scenarios();
   scenarios.merge(system_scenarios());
+  scenarios.merge(kernel_scenarios());
   return run_scenario(scenarios, count, words);
 }

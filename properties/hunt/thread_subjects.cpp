@@ -101,7 +101,7 @@ void second_read_behind_a_writer(bool wrong) {
 
 void initialiser_wants_a_lock(bool wrong) {
   const auto table = [] {
-    static const int size = (std::lock_guard{first_lock}, 7);
+    static const int size = (static_cast<void>(std::lock_guard{first_lock}), 7);
     return size;
   };
   on_threads(2, [&](int index) {
@@ -140,7 +140,7 @@ void one_of_many(bool wrong) {
 }
 
 struct CountsItsEnd {
-  ~CountsItsEnd() { std::lock_guard{first_lock}, ++ended; }
+  ~CountsItsEnd() { static_cast<void>(std::lock_guard{first_lock}), ++ended; }
   static inline int ended = 0;
 };
 
@@ -167,7 +167,8 @@ void thread_ends(bool wrong) {
   std::array<void*, 2> results{};
   for (std::size_t index = 0; index < results.size(); ++index) pthread_join(threads[index], &results[index]);
   expect(results == std::array<void*, 2>{&first_lock, PTHREAD_CANCELED}, "their results");
-  while (std::lock_guard{first_lock}, CountsItsEnd::ended != 3) expect(!wrong, "every destructor"), usleep(10);
+  while (static_cast<void>(std::lock_guard{first_lock}), CountsItsEnd::ended != 3)
+    expect(!wrong, "every destructor"), usleep(10);
   std::thread([] { usleep(1000); }).detach();
   pthread_exit(nullptr);
 }
@@ -182,7 +183,7 @@ void sleeps_for_a_result(bool wrong) {
 // The answer takes more steps than the hunt waits for before it puts the clock forward.
 void slow_answer(bool /*wrong*/) {
   std::future<void> answer = std::async(std::launch::async, [] {
-    for (int round = 0; round < 150'000; ++round) std::lock_guard{first_lock};
+    for (int round = 0; round < 150'000; ++round) static_cast<void>(std::lock_guard{first_lock});
   });
   expect(answer.wait_for(5s) == std::future_status::ready, "an answer in time");
 }
@@ -192,7 +193,7 @@ void workers_spin_for_a_producer(bool /*wrong*/) {
   std::atomic<int> unclaimed{3000};
   int queued = 0;
   on_threads(3, [&](int index) {
-    for (int item = 0; index == 0 && item < 3000; ++item) std::lock_guard{first_lock}, ++queued;
+    for (int item = 0; index == 0 && item < 3000; ++item) static_cast<void>(std::lock_guard{first_lock}), ++queued;
     while (index != 0 && unclaimed > 0) {
       const std::lock_guard lock(first_lock);
       if (queued > 0) --queued, --unclaimed;
@@ -222,17 +223,27 @@ void polls_for_ever(bool wrong) {
 void prints_what_varies(bool /*wrong*/) {
   std::string order;
   on_threads(4, [&](int index) {
-    for (int turn = 0; turn < 5; ++turn) std::lock_guard{first_lock}, order += std::to_string(index);
+    for (int turn = 0; turn < 5; ++turn) static_cast<void>(std::lock_guard{first_lock}), order += std::to_string(index);
     std::printf("%p %p\n", static_cast<void*>(&index), static_cast<void*>(std::vector<char>(8).data()));
   });
   std::printf("%s %u %llu %ld\n", order.c_str(), std::random_device()(), __rdtsc(), std::time(nullptr));
   std::exit(3);
 }
 
-void spins_with_no_call(bool /*wrong*/) {
+// When wrong, the flag is set before the work is done.
+void spins_with_no_call(bool wrong) {
+  std::atomic<bool> is_set{false};
+  std::atomic<bool> is_done{false};
+  const std::jthread setter(
+      [&] { sleep(1), is_set = wrong, std::this_thread::yield(), is_done = true, is_set = true; });
+  while (!is_set) continue;
+  expect(is_done, "the work to be done");
+}
+
+void counts_until_stopped(bool /*wrong*/) {
   std::atomic<bool> is_set{false};
   const std::jthread setter([&] { sleep(1), is_set = true; });
-  while (!is_set) continue;
+  for (volatile long rounds = 0; !is_set;) rounds = rounds + 1;
 }
 
 void crashes_after_an_unlock(bool wrong) {
@@ -270,5 +281,6 @@ Scenarios thread_scenarios() {
           {"polls", polls_for_ever},
           {"varies", prints_what_varies},
           {"spins", spins_with_no_call},
+          {"counts", counts_until_stopped},
           {"crash", crashes_after_an_unlock}};
 }
