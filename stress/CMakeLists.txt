@@ -40,7 +40,8 @@ if(RINGSIDE_BUILD_EXPLORER)
   # Relacy jumps between stacks with longjmp, which the fortified one refuses.
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
   ringside_program(ringside-lock-loop SOURCES bench/lock_loop.cpp LIBRARIES Threads::Threads)
-  add_dependencies(ringside-bench ringside ringside-lock-loop ringside-memcached-load ringside-explore ringside-relacy-ring)
+  ringside_program(ringside-call-loop SOURCES bench/call_loop.cpp LIBRARIES Threads::Threads)
+  add_dependencies(ringside-bench ringside ringside-call-loop ringside-lock-loop ringside-memcached-load ringside-explore ringside-relacy-ring)
 endif()
 
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)

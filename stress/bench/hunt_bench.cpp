@@ -39,6 +39,13 @@ std::string hunted(int runs, int holds, int jobs = 1) {
                      subject(holds));
 }
 
+double cpu_ratio_of_calls(const char* way) {
+  const std::string command = fmt::format("{} {}", support::shell_word(built_program("ringside-call-loop")), way);
+  return cost_of(fmt::format("{} hunt --runs 3 -- {}", support::shell_word(built_program("ringside")), command))
+             .cpu_seconds /
+         cost_of(fmt::format("{0}; {0}; {0}", command)).cpu_seconds;
+}
+
 std::string on_one_core(const std::string& command) { return "taskset -pc 0 $$; " + command; }
 
 }  // namespace
@@ -49,16 +56,22 @@ void measure_hunt(Scoreboard& board) {
   std::vector<double> against_loop;
   std::vector<double> heavy;
   std::vector<double> two_jobs;
+  std::vector<double> by_short_cut;
+  std::vector<double> by_trap;
   for (int round = 0; round < 11; ++round) {
     against_loop.push_back(cost_of(on_one_core(hunted(kSmallRuns, kFewHolds))).wall_seconds /
                            cost_of(on_one_core(in_a_loop(kSmallRuns, kFewHolds))).wall_seconds);
     heavy.push_back(cost_of(hunted(kHeavyRuns, kManyHolds)).cpu_seconds /
                     cost_of(in_a_loop(kHeavyRuns, kManyHolds)).cpu_seconds);
+    by_short_cut.push_back(cpu_ratio_of_calls("direct"));
+    by_trap.push_back(cpu_ratio_of_calls("stdio"));
     two_jobs.push_back(cost_of(hunted(2 * kSmallRuns, kFewHolds, 2)).wall_seconds /
                        cost_of(hunted(2 * kSmallRuns, kFewHolds)).wall_seconds);
   }
   board.add_figure("hunt_vs_shell_loop", median(against_loop), 1);
   board.add_figure("hunt_lock_heavy_cpu", median(heavy), 5);
+  board.add_figure("hunt_system_calls_cpu", median(by_short_cut), 3);
+  board.add_figure("hunt_trapped_calls_cpu", median(by_trap), std::nullopt);
   board.add_figure("hunt_2_jobs_vs_1", median(two_jobs), 1 / 1.8);
 }
 
