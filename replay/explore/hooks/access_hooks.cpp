@@ -1,6 +1,7 @@
 // The calls that -fsanitize=thread inserts at plain accesses and around functions, and the memory functions that it
 // leaves to the library.
 #include "explore/hooks/hook.hpp"
+#include "interpose/sanitizer_interface.hpp"
 
 using namespace ringside::explorer;
 
@@ -45,8 +46,8 @@ void* fill(void* to, int byte, std::size_t size, Address caller) {
   void prefix##read##bytes(void* pointer) { plain(pointer, bytes, Touch::read, RINGSIDE_CALLER()); } \
   void prefix##write##bytes(void* pointer) { plain(pointer, bytes, Touch::write, RINGSIDE_CALLER()); }
 
-#define RINGSIDE_SIZED_HOOKS(bytes)     \
-  RINGSIDE_ACCESS_HOOKS(__tsan_, bytes) \
+#define RINGSIDE_SIZED_HOOKS(bytes, bits, Word) \
+  RINGSIDE_ACCESS_HOOKS(__tsan_, bytes)         \
   RINGSIDE_ACCESS_HOOKS(__tsan_unaligned_, bytes)
 
 // The linker sends the check's calls to __wrap_NAME. The compiler's own copies call __tsan_NAME.
@@ -61,11 +62,7 @@ void* fill(void* to, int byte, std::size_t size, Address caller) {
 
 extern "C" {
 
-RINGSIDE_SIZED_HOOKS(1)
-RINGSIDE_SIZED_HOOKS(2)
-RINGSIDE_SIZED_HOOKS(4)
-RINGSIDE_SIZED_HOOKS(8)
-RINGSIDE_SIZED_HOOKS(16)
+RINGSIDE_EACH_WIDTH(RINGSIDE_SIZED_HOOKS)
 RINGSIDE_MEMORY_HOOKS(__wrap_)
 RINGSIDE_MEMORY_HOOKS(__tsan_)
 

@@ -1,5 +1,6 @@
 // ThreadSanitizer's annotations. They are weak, since some programs bring empty ones of their own.
 #include "explore/hooks/hook.hpp"
+#include "interpose/sanitizer_interface.hpp"
 
 using namespace ringside::explorer;
 
@@ -75,31 +76,16 @@ RINGSIDE_ANNOTATION const char* ThreadSanitizerQuery(const char*) { return "0"; 
 RINGSIDE_ANNOTATION double ValgrindSlowdown() { return 1; }
 
 // These describe a lock that is made of atomics. The explorer checks the atomics themselves.
-RINGSIDE_NEEDLESS(__tsan_mutex_create) RINGSIDE_NEEDLESS(__tsan_mutex_destroy)
 RINGSIDE_NEEDLESS(__tsan_mutex_pre_lock) RINGSIDE_NEEDLESS(__tsan_mutex_post_lock)
 RINGSIDE_NEEDLESS(__tsan_mutex_pre_unlock) RINGSIDE_NEEDLESS(__tsan_mutex_post_unlock)
 RINGSIDE_NEEDLESS(__tsan_mutex_pre_signal) RINGSIDE_NEEDLESS(__tsan_mutex_post_signal)
 RINGSIDE_NEEDLESS(__tsan_mutex_pre_divert) RINGSIDE_NEEDLESS(__tsan_mutex_post_divert)
-RINGSIDE_NEEDLESS(AnnotateRWLockCreate) RINGSIDE_NEEDLESS(AnnotateRWLockCreateStatic)
-RINGSIDE_NEEDLESS(AnnotateRWLockDestroy) RINGSIDE_NEEDLESS(AnnotateRWLockAcquired)
-RINGSIDE_NEEDLESS(AnnotateRWLockReleased) RINGSIDE_NEEDLESS(AnnotateCondVarSignal)
-RINGSIDE_NEEDLESS(AnnotateCondVarSignalAll) RINGSIDE_NEEDLESS(AnnotateCondVarWait)
-RINGSIDE_NEEDLESS(AnnotateMutexIsNotPHB) RINGSIDE_NEEDLESS(AnnotateMutexIsUsedAsCondVar)
+RINGSIDE_NEEDLESS(AnnotateRWLockAcquired) RINGSIDE_NEEDLESS(AnnotateRWLockReleased)
 RINGSIDE_NEEDLESS(AnnotateIgnoreSyncBegin) RINGSIDE_NEEDLESS(AnnotateIgnoreSyncEnd)
 
-// These claim no order, and accept no race.
-RINGSIDE_NEEDLESS(AnnotateThreadName) RINGSIDE_NEEDLESS(AnnotateNewMemory) RINGSIDE_NEEDLESS(AnnotateTraceMemory)
-RINGSIDE_NEEDLESS(AnnotateFlushState) RINGSIDE_NEEDLESS(AnnotateNoOp) RINGSIDE_NEEDLESS(AnnotateExpectRace)
-RINGSIDE_NEEDLESS(AnnotateFlushExpectedRaces) RINGSIDE_NEEDLESS(AnnotateEnableRaceDetection)
-RINGSIDE_NEEDLESS(AnnotatePCQCreate) RINGSIDE_NEEDLESS(AnnotatePCQDestroy) RINGSIDE_NEEDLESS(AnnotatePCQPut)
-RINGSIDE_NEEDLESS(AnnotatePCQGet) RINGSIDE_NEEDLESS(AnnotatePublishMemoryRange)
-RINGSIDE_NEEDLESS(AnnotateUnpublishMemoryRange) RINGSIDE_NEEDLESS(AnnotateMemoryIsInitialized)
-RINGSIDE_NEEDLESS(AnnotateMemoryIsUninitialized) RINGSIDE_NEEDLESS(RunningOnValgrind)
-RINGSIDE_NEEDLESS(__tsan_flush_memory) RINGSIDE_NEEDLESS(__tsan_external_register_tag)
-RINGSIDE_NEEDLESS(__tsan_external_register_header) RINGSIDE_NEEDLESS(__tsan_external_assign_tag)
 RINGSIDE_NEEDLESS(__tsan_external_read) RINGSIDE_NEEDLESS(__tsan_external_write)
 RINGSIDE_NEEDLESS(__tsan_get_current_fiber) RINGSIDE_NEEDLESS(__tsan_create_fiber)
-RINGSIDE_NEEDLESS(__tsan_destroy_fiber) RINGSIDE_NEEDLESS(__tsan_set_fiber_name)
+RINGSIDE_EACH_NEEDLESS_ANNOTATION(RINGSIDE_NEEDLESS)
     // clang-format on
     // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, readability-identifier-naming,
     // readability-named-parameter)

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "explore/hooks/hook.hpp"
+#include "interpose/sanitizer_interface.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -162,13 +163,13 @@ bool perform_wide(const WideCall& call, Address caller) {
 using namespace ringside::explorer;
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses, readability-identifier-naming)
-#define RINGSIDE_UPDATE_HOOK(bits, Word, name)                                      \
+#define RINGSIDE_UPDATE_HOOK(bits, Word, name, written)                             \
   Word __tsan_atomic##bits##_##name(volatile Word* word, Word operand, int order) { \
     __builtin_unwind_init();                                                        \
     return atomic_operation(word, Action::name, operand, order, RINGSIDE_CALLER()); \
   }
 
-#define RINGSIDE_ATOMIC_HOOKS(bits, Word)                                                                         \
+#define RINGSIDE_ATOMIC_HOOKS(bytes, bits, Word)                                                                  \
   Word __tsan_atomic##bits##_load(volatile Word* word, int order) {                                               \
     __builtin_unwind_init();                                                                                      \
     return atomic_operation(word, Action::load, Word{0}, order, RINGSIDE_CALLER());                               \
@@ -177,13 +178,7 @@ using namespace ringside::explorer;
     __builtin_unwind_init();                                                                                      \
     atomic_operation(word, Action::store, value, order, RINGSIDE_CALLER());                                       \
   }                                                                                                               \
-  RINGSIDE_UPDATE_HOOK(bits, Word, exchange)                                                                      \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_add)                                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_sub)                                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_and)                                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_or)                                                                      \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_xor)                                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_nand)                                                                    \
+  RINGSIDE_EACH_UPDATE(RINGSIDE_UPDATE_HOOK, bits, Word)                                                          \
   int __tsan_atomic##bits##_compare_exchange_strong(volatile Word* word, Word* expected, Word desired, int order, \
                                                     int failure_order) {                                          \
     __builtin_unwind_init();                                                                                      \
@@ -203,11 +198,7 @@ using namespace ringside::explorer;
 
 extern "C" {
 
-RINGSIDE_ATOMIC_HOOKS(8, std::uint8_t)
-RINGSIDE_ATOMIC_HOOKS(16, std::uint16_t)
-RINGSIDE_ATOMIC_HOOKS(32, std::uint32_t)
-RINGSIDE_ATOMIC_HOOKS(64, std::uint64_t)
-RINGSIDE_ATOMIC_HOOKS(128, Value)
+RINGSIDE_EACH_WIDTH(RINGSIDE_ATOMIC_HOOKS)
 
 void __tsan_atomic_thread_fence(int order) {
   Thread* const thread = body_thread();
