@@ -1,9 +1,12 @@
 #include "cli/hunt_commands.hpp"
 
+#include <iostream>
+
 #include "cli/input.hpp"
 #include "hunt/hunt.hpp"
 #include "hunt/rerun.hpp"
 #include "log/text/fields.hpp"
+#include "support/json_writer.hpp"
 
 namespace ringside::cli {
 
@@ -18,6 +21,14 @@ hunt::Shard shard_from(const std::string& text) {
 
 ExitStatus run_hunt(const hunt::HuntOptions& options) {
   return hunt::hunt(options) ? ExitStatus::fine : ExitStatus::check_failed;
+}
+
+void write_hunt_error_if_json(const std::vector<std::string_view>& words, std::string_view error) {
+  const auto end = std::ranges::find(words, "--");
+  if (words.size() < 2 || words[1] != "hunt" || std::find(words.begin(), end, "--json") == end) return;
+  support::JsonWriter json(std::cout);
+  json.object([&] { json.member("error", error); });
+  std::cout << '\n';
 }
 
 ExitStatus run_rerun(const hunt::RerunOptions& options) {

@@ -11,6 +11,8 @@ namespace ringside::cli {
 hunt::Shard shard_from(const std::string& text);
 
 ExitStatus run_hunt(const hunt::HuntOptions& options);
+/// `hunt --json` prints an object even with status 2. It goes by the words, which may not have been parsed.
+void write_hunt_error_if_json(const std::vector<std::string_view>& words, std::string_view error);
 ExitStatus run_rerun(const hunt::RerunOptions& options);
 
 }  // namespace ringside::cli

@@ -218,7 +218,9 @@ ExitStatus run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitStatus::fine : ExitStatus::bad_input;
+    if (app.exit(error) == 0) return ExitStatus::fine;
+    write_hunt_error_if_json({argv, argv + argc}, error.what());
+    return ExitStatus::bad_input;
   }
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return status;
@@ -233,6 +235,7 @@ int main(int argc, char** argv) {
     return ringside::raw(ringside::cli::run(argc, argv));
   } catch (const std::exception& error) {
     std::cerr << "ringside: " << error.what() << '\n';
+    ringside::cli::write_hunt_error_if_json({argv, argv + argc}, error.what());
     return ringside::raw(ringside::cli::ExitStatus::bad_input);
   }
 }

@@ -1,6 +1,8 @@
 find_package(Threads REQUIRED)
 ringside_replay_part(hunt
-  SOURCES campaign.cpp gdb.cpp hunt.cpp naming.cpp planner.cpp rerun.cpp runner.cpp saved_run.cpp shrinker.cpp story.cpp
+  SOURCES budget.cpp campaign.cpp examination.cpp gdb.cpp hunt.cpp naming.cpp plain_run.cpp planner.cpp
+          race_suppressions.cpp rerun.cpp runner.cpp saved_run.cpp schedule_store.cpp shrinker.cpp signature.cpp
+          standard_input.cpp story.cpp
   USES interpose launch log support symbols
   LIBRARIES Threads::Threads
   SPEED COLD)

@@ -9,17 +9,19 @@
 
 #include "hunt/planner.hpp"
 #include "hunt/runner.hpp"
+#include "hunt/signature.hpp"
 
 namespace ringside::hunt {
 namespace {
 
-using WallClock = std::chrono::steady_clock;
-
 constexpr std::uint64_t kDefaultRuns = 10'000;
-constexpr double kDefaultSeconds = 60;
+/// If this many first runs are all skipped, the rest would be too.
+constexpr std::uint64_t kRunsToBeSkipped = 10;
 constexpr std::uint64_t kHurryAfter = 200'000;
 /// A second on the simulated clock.
 constexpr std::uint64_t kPatientHurryAfter = 40'000'000;
+constexpr std::string_view kHurriedLeftoversReason =
+    "fails early, after a run that had failed while the clock was sped up; that one may have left something behind";
 constexpr std::size_t kMostOrdersCounted = 4'000'000;
 
 /// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
@@ -39,31 +41,40 @@ RunResult search_to_the_end(Runner& runner, const Schedule& setting, const Plan&
   Schedule longer = result.taken;
   longer.conditions.max_steps *= 2;
   RunResult continued = runner.follow(longer);
-  const bool has_ended =
-      continued.outcome.verdict != Verdict::hang && continued.outcome.verdict != Verdict::uncontrolled;
+  // One that leaves the schedule early may have tripped over what the first left behind.
+  const bool is_the_same_run = continued.passed() || continued.outcome.effort > setting.conditions.max_steps;
+  const bool has_ended = is_the_same_run && continued.outcome.verdict != Verdict::hang &&
+                         continued.outcome.verdict != Verdict::uncontrolled;
   return has_ended ? std::move(continued) : std::move(result);
 }
 
 class Coordinator {
  public:
-  explicit Coordinator(const HuntOptions& options)
-      : options_(options),
-        planner_(scramble(options.seed, options.shard.index), options.has_stale_reads),
-        setting_(setting_of(options)),
-        end_(run_limit(options)) {}
+  explicit Coordinator(const Hunt& hunt)
+      : hunt_(hunt),
+        options_(hunt.options),
+        planner_(scramble(options_.seed, options_.shard.index), options_.has_stale_reads),
+        setting_(setting_of(options_)),
+        end_(run_limit(options_)) {}
 
-  Campaign run(const support::Progress& progress) {
+  Campaign run() {
     std::deque<Runner> runners;
     while (runners.size() < std::min<std::uint64_t>(options_.jobs, end_))
-      runners.emplace_back(options_.command, Runner::Output::kept);
+      runners.emplace_back(options_.command, hunt_.input, Runner::Output::kept);
     {
       std::vector<std::jthread> workers;
       workers.reserve(runners.size());
       for (Runner& runner : runners) workers.emplace_back([&] { work(runner); });
-      await_end(progress);
+      await_end();
       for (const Runner& runner : runners) runner.stop();
     }
     if (error_) std::rethrow_exception(error_);
+    // A failure counts even if the time ran out on an earlier run of another job.
+    for (const auto& [number, finished] : finished_) {
+      if (!campaign_.failure && !finished.result.passed())
+        campaign_.failure = finished.result, campaign_.runs = number + 1;
+    }
+    std::ranges::sort(campaign_.cut_off, {}, &CutOffRun::number);
     campaign_.racing_instructions = planner_.racing().size();
     return std::move(campaign_);
   }
@@ -75,15 +86,10 @@ class Coordinator {
     bool needed_patience = false;
   };
 
-  void await_end(const support::Progress& progress) {
-    const std::optional<double> seconds = options_.runs ? options_.seconds : options_.seconds.value_or(kDefaultSeconds);
-    const WallClock::time_point start = WallClock::now();
-    const auto has_time = [&] {
-      return !seconds || WallClock::now() - start < std::chrono::duration<double>(*seconds);
-    };
+  void await_end() {
     std::unique_lock lock(mutex_);
-    while (!is_over_ && has_time()) {
-      if (progress) progress("hunting: run", campaign_.runs + 1, 0);
+    while (!is_over_ && !hunt_.budget.is_over(Budget::Phase::search)) {
+      if (hunt_.progress) hunt_.progress("hunting: run", campaign_.runs + 1, 0);
       ended_.wait_for(lock, std::chrono::milliseconds(50));
     }
     is_over_ = true;
@@ -103,9 +109,10 @@ class Coordinator {
       try {
         Finished finished = run_once(runner, std::move(setting), plan);
         lock.lock();
-        if (!is_over_) count(number, std::move(finished));
+        count(number, std::move(finished));
       } catch (const std::exception&) {
         if (!lock.owns_lock()) lock.lock();
+        if (is_over_ && number < end_) campaign_.cut_off.push_back({number + 1, runner.outcome_so_far()});
         if (!std::exchange(is_over_, true)) error_ = std::current_exception();
         return;
       }
@@ -120,7 +127,13 @@ class Coordinator {
         !result.passed() && result.outcome.was_hurried && result.outcome.verdict != Verdict::data_race;
     if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
     setting.conditions.hurry_after = kPatientHurryAfter;
-    return {plan, search_to_the_end(runner, setting, plan), true};
+    RunResult patient = search_to_the_end(runner, setting, plan);
+    if (!patient.passed() && patient.outcome.steps < result.outcome.steps / 2 &&
+        Signature(patient) != Signature(result)) {
+      patient.outcome.verdict = Verdict::uncontrolled;
+      std::ranges::copy(kHurriedLeftoversReason, patient.outcome.reason.begin());
+    }
+    return {plan, std::move(patient), true};
   }
 
   void learn_up_to(std::uint64_t count) {
@@ -136,9 +149,11 @@ class Coordinator {
   void count(std::uint64_t number, Finished finished) {
     if (!finished.result.passed()) end_ = std::min(end_, number + 1);
     finished_.emplace(number, std::move(finished));
-    for (; campaign_.runs < end_ && finished_.contains(campaign_.runs); ++campaign_.runs)
+    for (; campaign_.runs < end_ && finished_.contains(campaign_.runs); ++campaign_.runs) {
       add_to_totals(finished_.at(campaign_.runs).result);
-    is_over_ = campaign_.runs >= end_;
+      if (campaign_.runs + 1 == kRunsToBeSkipped && campaign_.skipped_runs == kRunsToBeSkipped) end_ = kRunsToBeSkipped;
+    }
+    is_over_ |= campaign_.runs >= end_;
     if (is_over_) ended_.notify_one();
     counted_.notify_all();
   }
@@ -153,13 +168,16 @@ class Coordinator {
     campaign_.was_hurried |= outcome.was_hurried;
     campaign_.reads_cycle_counter |= outcome.reads_cycle_counter;
     campaign_.has_outside_peer |= outcome.has_outside_peer;
+    campaign_.skipped_runs += result.was_skipped() ? 1 : 0;
     if (result.passed()) {
+      campaign_.longest_time = std::max(campaign_.longest_time, outcome.now);
       campaign_.longest_effort = std::max(campaign_.longest_effort, outcome.effort);
     } else {
       campaign_.failure = result;
     }
   }
 
+  const Hunt& hunt_;
   const HuntOptions& options_;
   std::mutex mutex_;
   std::condition_variable counted_;
@@ -201,8 +219,6 @@ void vary_by_seed(Conditions& conditions, std::uint64_t seed) {
       std::chrono::floor<std::chrono::seconds>(conditions.start) + CalendarTime(scramble(seed) % 1'000'000'000);
 }
 
-Campaign run_campaign(const HuntOptions& options, const support::Progress& progress) {
-  return Coordinator(options).run(progress);
-}
+Campaign run_campaign(const Hunt& hunt) { return Coordinator(hunt).run(); }
 
 }  // namespace ringside::hunt

@@ -2,19 +2,13 @@
 
 #include <sys/personality.h>
 
-#include <filesystem>
+#include <csignal>
 #include <iostream>
 
 #include <fmt/format.h>
 
-#include "hunt/campaign.hpp"
-#include "hunt/planner.hpp"
-#include "hunt/saved_run.hpp"
-#include "hunt/shrinker.hpp"
-#include "hunt/story.hpp"
-#include "support/environment.hpp"
+#include "hunt/examination.hpp"
 #include "support/json_writer.hpp"
-#include "support/output_file.hpp"
 #include "support/progress_line.hpp"
 #include "support/shell.hpp"
 #include "support/terminal.hpp"
@@ -23,13 +17,8 @@
 namespace ringside::hunt {
 namespace {
 
-/// After a first run that fails, this many more show whether it is flaky.
-constexpr std::uint32_t kRunsForFlakiness = 20;
+constexpr double kDefaultSeconds = 60;
 constexpr std::size_t kOutputLinesShown = 60;
-
-[[noreturn]] void cannot_control(const HuntOptions& options, const std::string& reason) {
-  throw std::runtime_error(fmt::format("cannot control {}: {}", support::shown(options.command.front()), reason));
-}
 
 bool can_fix_addresses() {
   const unsigned long usual = static_cast<unsigned long>(personality(0xFFFF'FFFF));
@@ -54,123 +43,41 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
   add_if(campaign.was_hurried, "The clock was put forward while threads were busy, so timed loops did fewer rounds.");
   add_if(campaign.reads_cycle_counter, "The cycle counter (rdtsc) was read, and answered from the simulated clock.");
   add_if(campaign.has_outside_peer, "The program talked to a peer outside the hunt, which was not scheduled.");
+  add_if(campaign.skipped_runs != 0, fmt::format("The program was skipped, with status 77, in {}.",
+                                                 support::counted(campaign.skipped_runs, "run")));
+  for (const CutOffRun& run : campaign.cut_off) {
+    add_if(!campaign.failure, fmt::format("Run {} was cut off after {}, so it has no verdict.",
+                                          fmt::group_digits(run.number), support::counted(run.so_far.steps, "step")));
+  }
   add_if(!can_fix_addresses(),
          "This system would not turn address randomisation off, so the addresses of code and of global variables "
          "differ between hunts and reruns.");
   return spots;
 }
 
-struct Failure {
-  RunResult traced;
-  Shrunk shrunk;
-  bool is_flaky = false;
-  std::string path;
-};
-
-/// Makes sure of a failure, and shrinks and saves it.
-class Examination {
- public:
-  Examination(const HuntOptions& options, const Campaign& campaign, const support::Progress& progress)
-      : options_(options), campaign_(campaign), progress_(progress), found_(*campaign.failure) {}
-
-  Failure examine() {
-    Schedule schedule = found_.taken;
-    const bool is_endless = found_.outcome.verdict == Verdict::hang && found_.outcome.effort > options_.max_steps;
-    // A hang is looked for with a lower limit, and in the end confirmed with the real one.
-    if (is_endless)
-      schedule.conditions.max_steps = std::min(options_.max_steps, 1'000'000 + 8 * campaign_.longest_effort);
-    if (!is_endless) require_repeat(schedule, found_);
-    Failure failure{.is_flaky = campaign_.runs > 1 || ever_passes(schedule), .path = output_path()};
-    if (!is_endless) save(failure.path, schedule, found_, {});
-
-    failure.shrunk = shrink(runner_, schedule, found_.outcome, progress_);
-    failure.shrunk.schedule.conditions = found_.taken.conditions;
-    failure.traced = trace(failure.shrunk.schedule);
-    if (!failure.traced.fails_like(found_.outcome)) {
-      failure.shrunk = {found_.taken, true};
-      failure.traced = trace(found_.taken);
-    }
-    if (!failure.traced.fails_like(found_.outcome)) refuse_unrepeated(found_, failure.traced);
-    if (!is_endless) require_repeat(failure.shrunk.schedule, failure.traced);
-    if (is_endless && !failure.is_flaky) require_idle(failure.traced);
-    return failure;
+/// A run that has gone on for far longer than any that ended may be one that never does. Then the hunt has not passed.
+void require_ordinary_cut(const HuntOptions& options, const Campaign& campaign) {
+  if (campaign.runs == 0)
+    throw std::runtime_error(Budget::interruption() != 0 ? "interrupted before any run had ended"
+                                                         : "no run ended in the time given; raise --seconds");
+  for (const CutOffRun& run : campaign.cut_off) {
+    const bool keeps_waking = (run.so_far.now - std::chrono::minutes(1)) / 100 > campaign.longest_time &&
+                              run.so_far.effort > 10 * campaign.longest_effort;
+    if (!keeps_waking && run.so_far.effort <= options.max_steps) continue;
+    throw std::runtime_error(fmt::format(
+        "run {} was cut off after {} and {} of simulated time, far more than any of the {} that passed. It may hang: "
+        "to see, "
+        "hunt with --runs {} --max-steps {}",
+        fmt::group_digits(run.number), support::counted(run.so_far.steps, "step"),
+        support::counted(static_cast<std::uint64_t>(run.so_far.now / std::chrono::seconds(1)), "second"),
+        fmt::group_digits(campaign.runs), run.number, std::max<std::uint64_t>(10 * campaign.longest_effort, 100'000)));
   }
-
-  void save(const std::string& path, const Schedule& schedule, const RunResult& result, const Story& story) const {
-    const Outcome& outcome = result.outcome;
-    const SavedRun saved{schedule,
-                         outcome.verdict,
-                         outcome.failed_program,
-                         outcome.race.address,
-                         fmt::format("The program {}.\n{}", headline_of(outcome), story.text),
-                         story.turn_comments};
-    support::write_file(path, [&](std::ostream& output) { write_saved_run(saved, output); });
-  }
-
- private:
-  [[nodiscard]] std::string output_path() const {
-    if (options_.output.empty()) {
-      const std::string program = std::filesystem::path(options_.command.front()).filename().string();
-      const std::string shard = options_.shard.count == 1 ? "" : fmt::format("-shard{}", options_.shard.index);
-      return std::filesystem::proximate(support::failure_path(program + shard + ".schedule")).string();
-    }
-    std::filesystem::create_directories(std::filesystem::absolute(options_.output).parent_path());
-    return options_.output;
-  }
-
-  /// Which address a race is on, and how many turns there are, shows only in a run.
-  RunResult trace(const Schedule& schedule) {
-    if (found_.outcome.verdict != Verdict::data_race) return runner_.follow(schedule, tracing_for(schedule, 0));
-    return runner_.follow(schedule, tracing_for(schedule, runner_.follow(schedule).outcome.race.address));
-  }
-
-  void require_repeat(const Schedule& schedule, const RunResult& first) {
-    const RunResult again = runner_.follow(schedule);
-    if (!again.fails_like(first.outcome)) refuse_unrepeated(first, again);
-  }
-
-  [[noreturn]] void refuse_unrepeated(const RunResult& first, const RunResult& again) {
-    if (again.outcome.verdict == Verdict::uncontrolled) cannot_control(options_, why_uncontrolled(again));
-    const RunResult traced = runner_.follow(first.taken, tracing_for(first.taken, 0));
-    std::cerr << first.output.substr(first.output.size() - std::min<std::size_t>(first.output.size(), 2000));
-    cannot_control(options_,
-                   fmt::format("in run {} it {}, and under the same schedule it did not do so again{}. Something else "
-                               "differs between runs: files, ports, process ids, a peer outside{}",
-                               campaign_.runs, headline_of(first.outcome), where_it_parts(traced),
-                               options_.jobs > 1 ? ", or the other jobs' runs (try -j 1)" : ""));
-  }
-
-  /// With no run that ends to compare it with, only a program that mostly waits can be said to hang.
-  void require_idle(const RunResult& traced) const {
-    if (traced.outcome.waiting_effort >= traced.outcome.effort / 32) return;
-    cannot_control(options_, fmt::format("no run ended within {} steps; if it needs more, raise --max-steps\n{}",
-                                         fmt::group_digits(options_.max_steps), story_of(traced).text));
-  }
-
-  bool ever_passes(Schedule setting) {
-    setting.turns.clear();
-    setting.choices.clear();
-    if (runner_.follow(setting).passed()) return true;
-    Planner planner(~options_.seed, false);
-    for (std::uint32_t run = 0; run < kRunsForFlakiness; ++run) {
-      const Plan plan = planner.next_plan();
-      vary_by_seed(setting.conditions, plan.seed);
-      const RunResult result = runner_.search(setting, plan);
-      if (result.passed()) return true;
-      planner.learn(plan, result);
-    }
-    return false;
-  }
-
-  const HuntOptions& options_;
-  const Campaign& campaign_;
-  const support::Progress& progress_;
-  const RunResult& found_;
-  Runner runner_{options_.command, Runner::Output::kept};
-};
+}
 
 void show_output(std::string_view output, std::ostream& stream) {
   if (output.empty()) return;
+  // The map of shadow memory at the end of AddressSanitizer's report would push the rest out.
+  output = output.substr(0, output.rfind("Shadow bytes around the buggy address:"));
   std::size_t start = output.size() - 1;
   for (std::size_t lines = 0; lines < kOutputLinesShown && start != 0 && start != std::string_view::npos; ++lines)
     start = output.rfind('\n', start - 1);
@@ -179,27 +86,58 @@ void show_output(std::string_view output, std::ostream& stream) {
          << output.substr(is_cut ? start + 1 : 0) << (output.ends_with('\n') ? "\n" : "\n\n");
 }
 
-void tell_failure(const HuntOptions& options, const Campaign& campaign, const Failure& failure, const Story& story,
-                  std::ostream& stream) {
-  show_output(failure.traced.output, stream);
-  const Schedule& schedule = failure.shrunk.schedule;
+std::string standing_of(const Failure& failure) {
+  switch (failure.standing) {
+    case Failure::Standing::flaky:
+      return fmt::format(
+          "It is flaky, and fails with {}{}:", support::counted(failure.schedule.preemptions(), "preemption"),
+          failure.is_fully_shrunk ? "" : " (shrinking stopped early)");
+    case Failure::Standing::in_every_run:
+      return failure.passes_unhunted ? fmt::format(
+                                           "It fails in all {} hunted runs that were tried, but it passed one plain "
+                                           "run, so the hunt may be the cause.",
+                                           kRunsForFlakiness + 2)
+                                     : fmt::format(
+                                           "It is not flaky: it fails in every run, all {} that were tried, and it did "
+                                           "not pass a plain run.",
+                                           kRunsForFlakiness + 2);
+    case Failure::Standing::in_every_run_since:
+      return "Earlier runs passed, and every run fails now. One of them has probably left something behind.";
+    case Failure::Standing::not_repeated:
+      return fmt::format(
+          "It is not shrunk: under the same schedule it then {}\nThe failed run may have left something behind, such "
+          "as a file. "
+          "Remove that before you rerun it.",
+          failure.instead);
+    default: return "The hunt was stopped before it could confirm and shrink it.";
+  }
+}
+
+void tell_failure(const HuntOptions& options, const Campaign& campaign, const Failure& failure,
+                  const ScheduleStore& store, std::ostream& stream) {
+  show_output(failure.run.output, stream);
   stream << support::styled("FAILED", support::Style::bad, stream)
          << fmt::format(" in run {}: the program {}.\n", fmt::group_digits(campaign.runs),
-                        headline_of(failure.traced.outcome));
-  if (failure.is_flaky) {
-    stream << fmt::format("It is flaky, and fails with {}{}:\n", support::counted(schedule.preemptions(), "preemption"),
-                          failure.shrunk.is_cut_short ? " (shrinking stopped early)" : "");
-  } else {
-    stream << fmt::format("It is not flaky: it fails in every run, all {} that were tried.\n", kRunsForFlakiness + 2);
-  }
+                        headline_of(failure.run.outcome));
+  if (failure.run.outcome.verdict == Verdict::exit || failure.run.outcome.verdict == Verdict::signal)
+    stream << "  " << failure.message << '\n';
+  stream << standing_of(failure) << '\n' << failure.story.text;
+  for (const std::string& remark : store.remarks()) stream << remark << '\n';
+  if (store.path().empty()) return;
   std::string command =
-      fmt::format("{} rerun {} --", support::program_word("ringside"), support::shell_word(failure.path));
+      fmt::format("{} rerun {} --", support::program_word("ringside"), support::shell_word(store.path()));
   for (const std::string& word : options.command) command += ' ' + support::shell_word(word);
-  stream << story.text << "Run it again with:\n  " << command << '\n';
+  stream << "Run it again with:\n  " << command << '\n';
 }
 
 void tell_pass(const HuntOptions& options, const Campaign& campaign) {
-  std::cout << support::styled("passed", support::Style::good, std::cout)
+  if (campaign.skipped_runs == campaign.runs) {
+    std::cout << fmt::format("skipped: the program exited with status 77 in {}, so nothing was tested\n",
+                             campaign.runs == 1 ? "its run" : "each run");
+    return;
+  }
+  std::cout << (Budget::interruption() != 0 ? "interrupted, with no failure"
+                                            : support::styled("passed", support::Style::good, std::cout))
             << fmt::format(": {} in {}, with up to {} and {}; seed {}\n", support::counted(campaign.runs, "run"),
                            support::counted(campaign.orders, "distinct order"),
                            support::counted(campaign.most_threads, "thread"),
@@ -207,21 +145,26 @@ void tell_pass(const HuntOptions& options, const Campaign& campaign) {
   for (const std::string& spot : blind_spots(options, campaign)) std::cout << "  " << spot << '\n';
 }
 
-void write_json(const HuntOptions& options, const Campaign& campaign, const Failure* failure) {
+void write_json(const HuntOptions& options, const Campaign& campaign, const Failure* failure, const std::string& path) {
   support::JsonWriter json(std::cout);
   json.object([&] {
     json.member("runs", campaign.runs);
     json.member("orders", campaign.orders);
+    json.member("skipped", campaign.skipped_runs);
+    json.member("interrupted", Budget::interruption() != 0);
     json.member("seed", options.seed);
     json.array("unseen", blind_spots(options, campaign), [&](const std::string& spot) { json.value(spot); });
     if (failure == nullptr) return json.member("failure", std::optional<int>());
     json.key("failure").object([&] {
-      json.member("kind", kVerdictNames[raw(failure->traced.outcome.verdict)]);
+      json.member("kind", kVerdictNames[raw(failure->run.outcome.verdict)]);
+      json.member("message", failure->message);
       json.member("run", campaign.runs);
-      json.member("preemptions", failure->shrunk.schedule.preemptions());
-      json.member("file", failure->path);
-      json.member("flaky", failure->is_flaky);
-      json.member("delay_ns", failure->traced.outcome.delay.count());
+      json.member("preemptions", failure->schedule.preemptions());
+      json.member("file", path.empty() ? std::nullopt : std::optional(path));
+      json.member("flaky", failure->standing == Failure::Standing::flaky);
+      json.member("repeats", failure->standing != Failure::Standing::not_repeated &&
+                                 failure->standing != Failure::Standing::not_examined);
+      json.member("delay_ns", failure->run.outcome.delay.count());
     });
   });
   std::cout << '\n';
@@ -230,24 +173,30 @@ void write_json(const HuntOptions& options, const Campaign& campaign, const Fail
 }  // namespace
 
 bool hunt(const HuntOptions& options) {
+  ScheduleStore store(options);
+  StandardInput input(true, std::chrono::milliseconds(setting_of(options).max_silence_ms));
+  const Budget budget(options.runs ? options.seconds : options.seconds.value_or(kDefaultSeconds),
+                      options.seconds.has_value());
   support::ProgressLine progress_line;
   const support::Progress progress = progress_line.callback();
-  const Campaign campaign = run_campaign(options, progress);
+  const Hunt shared{options, input, budget, progress};
+  Campaign campaign = run_campaign(shared);
+  if (campaign.failure && campaign.failure->outcome.reason.data() == kNeedsInputReason && input.await_pipe())
+    campaign = run_campaign(shared);
   progress_line.wipe();
-  if (campaign.runs == 0) throw std::runtime_error("no run ended in the time given; raise --seconds");
   if (!campaign.failure) {
-    options.json ? write_json(options, campaign, nullptr) : tell_pass(options, campaign);
+    require_ordinary_cut(options, campaign);
+    options.json ? write_json(options, campaign, nullptr, "") : tell_pass(options, campaign);
+    // The caller must not take a hunt that was ended for one that passed.
+    if (Budget::interruption() != 0) std::cout.flush(), std::raise(Budget::interruption());
     return true;
   }
   if (campaign.failure->outcome.verdict == Verdict::uncontrolled)
-    cannot_control(options, why_uncontrolled(*campaign.failure));
-  Examination examination(options, campaign, progress);
-  const Failure failure = examination.examine();
-  const Story story = story_of(failure.traced);
-  examination.save(failure.path, failure.shrunk.schedule, failure.traced, story);
+    cannot_control(options.command, why_uncontrolled(*campaign.failure));
+  const Failure failure = examine(shared, campaign, store);
   progress_line.wipe();
-  tell_failure(options, campaign, failure, story, options.json ? std::cerr : std::cout);
-  if (options.json) write_json(options, campaign, &failure);
+  tell_failure(options, campaign, failure, store, options.json ? std::cerr : std::cout);
+  if (options.json) write_json(options, campaign, &failure, store.path());
   return false;
 }
 

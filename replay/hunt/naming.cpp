@@ -29,8 +29,9 @@ symbols::ModuleSymbols* Naming::module_of(Place place) {
 bool Naming::is_in_system_library(Place place) const {
   if (place.module == 0 || place.module > modules_.size()) return true;
   const std::string name = symbols::file_name(result_.modules[place.module - 1]);
-  return std::ranges::any_of(std::array{"libc.so", "libstdc++.so", "libc++", "libgcc_s.so", "ld-linux", "libasan.so"},
-                             [&](const char* prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"libc.so", "libstdc++.so", "libc++", "libgcc_s.so", "ld-linux", "libasan.so", "libclang_rt."},
+      [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 std::string Naming::thread(ThreadNumber number) const {
@@ -59,6 +60,20 @@ Naming::Line Naming::line_of(std::span<const Place> frames) {
   const Place place = innermost.value_or(frames.front());
   const std::string name = module_of(place)->site_at(place.offset);
   return {is_entry_point(name) ? "the end of main" : support::printable(name)};
+}
+
+std::string Naming::raw_place(Place place) const {
+  return place.module == 0 || place.module > modules_.size()
+             ? ""
+             : fmt::format("{}+{:x} ", result_.modules[place.module - 1], place.offset);
+}
+
+std::string Naming::raw_place(const Note& note, std::size_t frames) const {
+  std::string text;
+  for (const Place place : frames_of(note)) {
+    if (frames != 0 && !is_in_system_library(place)) text += raw_place(place), --frames;
+  }
+  return text;
 }
 
 std::vector<std::string> Naming::stack_of(const Note& note) {

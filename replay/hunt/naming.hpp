@@ -27,6 +27,9 @@ class Naming {
   /// The innermost line that is the user's own.
   Line line_of(std::span<const Place> frames);
   Line line_of(const Note& note) { return line_of(frames_of(note)); }
+  /// Modules and offsets, for comparing runs: of a place, or of the innermost frames outside the system's libraries.
+  [[nodiscard]] std::string raw_place(Place place) const;
+  [[nodiscard]] std::string raw_place(const Note& note, std::size_t frames) const;
   /// The user's frames, inlined ones too, innermost first.
   std::vector<std::string> stack_of(const Note& note);
 

@@ -23,9 +23,7 @@ struct Schedule {
 
 struct RunResult {
   [[nodiscard]] bool passed() const noexcept { return outcome.verdict == Verdict::passed; }
-  [[nodiscard]] bool fails_like(const Outcome& other) const noexcept {
-    return outcome.verdict == other.verdict && outcome.status == other.status;
-  }
+  [[nodiscard]] bool was_skipped() const noexcept { return passed() && outcome.status == kSkippedStatus; }
 
   Outcome outcome;
   Schedule taken;  ///< A run of the search that passed has no turns here.
@@ -34,7 +32,7 @@ struct RunResult {
   std::vector<RacingCode> new_racing;
   std::vector<Note> notes;
   std::vector<std::string> modules;
-  std::string output;  ///< The end of it.
+  std::string output;  ///< Without its middle, if it is long.
 };
 
 /// As JSON and schedule files have them.

@@ -25,6 +25,7 @@ namespace ringside::hunt {
 namespace {
 
 constexpr std::size_t kOutputKept = 64 << 10;
+constexpr int kMillisecondsBetweenLooks = 100;
 constexpr int kMillisecondsToLoad = 20'000;
 constexpr std::array<std::string_view, 5> kLibraries{"ringside-hunt", "ringside-no-tsan-1", "ringside-no-tsan-2",
                                                      "ringside-no-tsan-3", "ringside-no-tsan-4"};
@@ -41,13 +42,6 @@ struct stat status_of(int descriptor) {
   struct stat status{};
   fstat(descriptor, &status);
   return status;
-}
-
-/// Only these give the same bytes in every run.
-bool can_input_be_repeated() {
-  struct stat nothing{};
-  stat("/dev/null", &nothing);
-  return S_ISREG(status_of(STDIN_FILENO).st_mode) || is_same_file(status_of(STDIN_FILENO), nothing);
 }
 
 template <typename Item, std::uint32_t Capacity>
@@ -68,7 +62,8 @@ Runner::Pipe::Pipe() {
   write_end = Descriptor(ends[1]);
 }
 
-Runner::Runner(const CommandLine& command, Output output) : output_mode_(output) {
+Runner::Runner(const CommandLine& command, const StandardInput& input, Output output, const Budget* budget)
+    : output_mode_(output), budget_(budget) {
   const std::string cannot = "cannot control " + support::shown(command.front()) + ": ";
 #if !defined(__x86_64__)
   throw std::runtime_error(cannot + "the hunt runs on x86-64 only");
@@ -81,7 +76,7 @@ Runner::Runner(const CommandLine& command, Output output) : output_mode_(output)
   region_.version = Region::kVersion;
   region_.channel = ends[1];
   region_.controller = getpid();
-  start_server(command, Descriptor(ends[1]).number());
+  start_server(command, input, Descriptor(ends[1]).number());
   if (await_server(kMillisecondsToLoad)) return;
   kill(-server_, SIGKILL);
   end_server();
@@ -96,10 +91,12 @@ Runner::~Runner() {
   end_server();
 }
 
-void Runner::start_server(const CommandLine& command, int servers_channel) {
+void Runner::start_server(const CommandLine& command, const StandardInput& input, int servers_channel) {
   launch::Environment environment = launch::preloading(kLibraries);
   // Of one length, since the environment's size decides the addresses on the first thread's stack.
   environment[kRegionVariable] = fmt::format("{:010}", memory_.identifier());
+  // Its check for leaks at exit stops all threads with ptrace.
+  environment["ASAN_OPTIONS"] += ":detect_leaks=0";
   CommandLine words = command;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -119,7 +116,7 @@ void Runner::start_server(const CommandLine& command, int servers_channel) {
     core.rlim_cur = 0;
     setrlimit(RLIMIT_CORE, &core);
   }
-  if (!can_input_be_repeated()) dup2(input_.read_end.number(), STDIN_FILENO);
+  input.become_input(silence_.read_end.number());
   dup2(outputs_[0].write_end.number(), STDOUT_FILENO);
   dup2(outputs_[keeps_streams_apart ? 1 : 0].write_end.number(), STDERR_FILENO);
   fcntl(servers_channel, F_SETFD, 0);
@@ -145,7 +142,8 @@ bool Runner::take_output(std::size_t stream) {
     return true;
   }
   output_.append(bytes.data(), static_cast<std::size_t>(count));
-  if (output_.size() > 2 * kOutputKept) output_.erase(0, output_.size() - kOutputKept);
+  // The start stays too, since the first complaint is what names the failure.
+  if (output_.size() > 3 * kOutputKept) output_.erase(kOutputKept, output_.size() - 2 * kOutputKept);
   return true;
 }
 
@@ -155,19 +153,24 @@ bool Runner::await_server(int milliseconds) {
                                  {outputs_[1].read_end.number(), POLLIN, 0},
                                  {channel_.number(), POLLIN, 0}}};
   while (milliseconds < 0 || std::chrono::steady_clock::now() - start < std::chrono::milliseconds(milliseconds)) {
-    if (poll(sources.data(), sources.size(), milliseconds) <= 0) continue;
+    if (budget_ != nullptr && milliseconds < 0 && budget_->is_over(Budget::Phase::last_runs)) return false;
+    if (poll(sources.data(), sources.size(), kMillisecondsBetweenLooks) <= 0) continue;
     bool had_output = false;
     for (std::size_t stream = 0; stream < outputs_.size(); ++stream)
       had_output |= sources[stream].revents != 0 && take_output(stream);
     // poll looks at the pipes before the channel, so they have to be found empty once more after it is ready.
     if (had_output || sources[2].revents == 0 || poll(sources.data(), outputs_.size(), 0) != 0) continue;
     char byte = 0;
-    return read(channel_.number(), &byte, 1) == 1;
+    if (read(channel_.number(), &byte, 1) != 1) return false;
+    if (byte != RaceQuestion::kQuestion) return true;
+    byte = suppressions_.covers(region_.question, region_.findings.modules.all()) ? 1 : 0;
+    send(channel_.number(), &byte, 1, MSG_NOSIGNAL);
   }
   return false;
 }
 
 RunResult Runner::run(const Schedule& schedule, const Orders& orders) {
+  if (budget_ != nullptr && budget_->is_over(Budget::Phase::last_runs)) throw Stopped();
   region_.orders = orders;
   region_.racing.assign(schedule.racing);
   region_.turns.assign(schedule.turns);

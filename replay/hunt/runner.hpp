@@ -7,8 +7,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hunt/budget.hpp"
 #include "hunt/options.hpp"
+#include "hunt/race_suppressions.hpp"
 #include "hunt/run_result.hpp"
+#include "hunt/standard_input.hpp"
 #include "launch/shared_memory.hpp"
 
 namespace ringside::hunt {
@@ -25,8 +28,9 @@ class Runner {
  public:
   enum class Output : std::uint8_t { kept, passed_through };
 
-  /// Throws std::runtime_error when the command cannot be started under the runtime.
-  Runner(const CommandLine& command, Output output);
+  /// Throws std::runtime_error when the command cannot be started under the runtime. A run is stopped when the budget
+  /// for the last runs is over.
+  Runner(const CommandLine& command, const StandardInput& input, Output output, const Budget* budget = nullptr);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();
@@ -38,6 +42,8 @@ class Runner {
 
   // These may be called from another thread during a run.
   void stop() const noexcept;
+  /// Of the latest run, even if that was stopped.
+  [[nodiscard]] Outcome outcome_so_far() const noexcept { return region_.findings.outcome; }
   /// Zero until it waits for its debugger.
   [[nodiscard]] pid_t debugged_process() const noexcept { return region_.debugged_process; }
   void release_debugged_process() const noexcept { region_.has_debugger = true; }
@@ -65,7 +71,7 @@ class Runner {
     Descriptor write_end;
   };
 
-  void start_server(const CommandLine& command, int servers_channel);
+  void start_server(const CommandLine& command, const StandardInput& input, int servers_channel);
   void end_server() noexcept;
   RunResult run(const Schedule& schedule, const Orders& orders);
   /// Takes the program's output meanwhile. False when the server is gone, or at the limit.
@@ -73,10 +79,12 @@ class Runner {
   bool take_output(std::size_t stream);
 
   Output output_mode_;
+  const Budget* budget_;
+  RaceSuppressions suppressions_;
   launch::SharedMemory memory_{sizeof(Region)};
   Region& region_ = *static_cast<Region*>(memory_.address());
   Descriptor channel_;
-  Pipe input_;  ///< Never written to.
+  Pipe silence_;  ///< Never written to.
   std::array<Pipe, 2> outputs_;
   std::string output_;
   pid_t server_ = 0;

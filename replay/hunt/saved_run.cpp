@@ -140,6 +140,10 @@ class Reader {
       add(saved_.schedule.racing, RacingCode{number<std::uint32_t>(1)}, kMaxRacing);
     } else if (is("verdict", 1)) {
       saved_.verdict = word<Verdict>(1, kVerdictNames);
+    } else if (is("message", 1)) {
+      saved_.message = fields_[1].text;
+    } else if (is("function", 1)) {
+      saved_.functions.emplace(fields_[1].text);
     } else if (is("program", 1)) {
       saved_.failed_program = ProgramNumber{number<std::uint32_t>(1)};
     } else if (is("race-address", 1)) {
@@ -182,6 +186,8 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
                         conditions.max_steps, conditions.hurry_after, conditions.max_delay.count(),
                         schedule.max_silence_ms, kRacesNames[conditions.allows_races ? 1 : 0]);
   if (conditions.version != FormatVersion::first) output << fmt::format("start-ns {}\n", conditions.start.count());
+  if (!saved.message.empty()) output << "message " << log::as_field(saved.message) << '\n';
+  for (const std::string& function : saved.functions) output << "function " << log::as_field(function) << '\n';
   if (saved.race_address != 0) output << fmt::format("race-address {}\n", saved.race_address);
   for (const RacingCode code : schedule.racing) output << fmt::format("racing {}\n", raw(code));
   for (const Choice& choice : schedule.choices)

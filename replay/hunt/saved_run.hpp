@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <istream>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct SavedRun {
   Verdict verdict = Verdict::passed;
   ProgramNumber failed_program{};
   std::uintptr_t race_address = 0;
+  std::string message;
+  std::set<std::string> functions;         ///< That the failure was in.
   std::string explanation;                 ///< The comment below the header.
   std::vector<std::string> turn_comments;  ///< For the first so many turns.
 };

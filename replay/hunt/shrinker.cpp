@@ -4,6 +4,8 @@
 
 #include <tuple>
 
+#include "hunt/signature.hpp"
+
 namespace ringside::hunt {
 namespace {
 
@@ -19,8 +21,14 @@ auto size_of(const Schedule& schedule) {
 
 class Shrinker {
  public:
-  Shrinker(Runner& runner, Schedule schedule, const Outcome& failure, const support::Progress& progress)
-      : runner_(runner), failure_(failure), progress_(progress), best_(std::move(schedule)) {}
+  Shrinker(Runner& runner, Schedule schedule, const RunResult& failure, const Budget& budget,
+           const support::Progress& progress)
+      : runner_(runner),
+        failure_(failure.outcome),
+        signature_(failure),
+        budget_(budget),
+        progress_(progress),
+        best_(std::move(schedule)) {}
 
   Shrunk run() && {
     for (bool has_gained = true; has_gained && !is_spent();) {
@@ -54,7 +62,10 @@ class Shrinker {
     return has_changed;
   }
 
-  [[nodiscard]] bool is_spent() const { return runs_ >= kMostRuns || std::chrono::steady_clock::now() >= deadline_; }
+  [[nodiscard]] bool is_spent() const {
+    return runs_ >= kMostRuns || std::chrono::steady_clock::now() >= deadline_ ||
+           budget_.is_over(Budget::Phase::shrinking);
+  }
 
   /// Returns whether it is the best now.
   bool attempt(const Schedule& candidate) {
@@ -63,7 +74,7 @@ class Shrinker {
     ++runs_;
     RunResult result = runner_.follow(candidate);
     // Putting the clock forward under a busy thread can fire a timeout that the failure had no need of.
-    if (!result.fails_like(failure_) || (result.outcome.was_hurried && !failure_.was_hurried)) return false;
+    if (Signature(result) != signature_ || (result.outcome.was_hurried && !failure_.was_hurried)) return false;
     std::vector<Turn>& turns = result.taken.turns;
     if (turns.size() > result.outcome.followed_turns + kLongestUsualEnd) turns.resize(result.outcome.followed_turns);
     if (size_of(result.taken) >= size_of(best_)) return false;
@@ -142,6 +153,8 @@ class Shrinker {
 
   Runner& runner_;
   const Outcome& failure_;
+  Signature signature_;
+  const Budget& budget_;
   const support::Progress& progress_;
   Schedule best_;
   std::uint64_t runs_ = 0;
@@ -150,8 +163,9 @@ class Shrinker {
 
 }  // namespace
 
-Shrunk shrink(Runner& runner, Schedule schedule, const Outcome& failure, const support::Progress& progress) {
-  return Shrinker(runner, std::move(schedule), failure, progress).run();
+Shrunk shrink(Runner& runner, Schedule schedule, const RunResult& failure, const Budget& budget,
+              const support::Progress& progress) {
+  return Shrinker(runner, std::move(schedule), failure, budget, progress).run();
 }
 
 }  // namespace ringside::hunt

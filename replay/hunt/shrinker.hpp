@@ -7,10 +7,11 @@ namespace ringside::hunt {
 
 struct Shrunk {
   Schedule schedule;
-  bool is_cut_short = false;  ///< By the limit on runs or on time.
+  bool is_cut_short = false;  ///< By the limit on runs or on time, or by a signal.
 };
 
 /// A schedule that fails in the same way, with as few preemptions as it finds, and then as few choices and turns.
-Shrunk shrink(Runner& runner, Schedule schedule, const Outcome& failure, const support::Progress& progress);
+Shrunk shrink(Runner& runner, Schedule schedule, const RunResult& failure, const Budget& budget,
+              const support::Progress& progress);
 
 }  // namespace ringside::hunt

@@ -141,7 +141,7 @@ class Teller {
     const Note* const end = last_note(turn, Note::Kind::turn_end);
     const std::string last_place = end != nullptr ? names_.line_of(*end).place : "";
     for (const Note* const note : notes_[static_cast<std::uint32_t>(turn)]) {
-      if (note->kind != Note::Kind::step || is_an_end(note->operation)) continue;
+      if (note->kind != Note::Kind::step || is_an_end(note->operation) || names_.raw_place(*note, 1).empty()) continue;
       std::string place = names_.line_of(*note).place;
       if (!place.empty() && place != last_place && std::ranges::count(places, place) == 0)
         places.push_back(std::move(place));
@@ -274,11 +274,17 @@ std::string headline_of(const Outcome& outcome) {
     case Verdict::deadlock: return "deadlocked";
     case Verdict::hang: return "hung: it kept running, and did not end";
     case Verdict::data_race: return "has a data race";
-    default: return "passed";
+    default: return outcome.status == kSkippedStatus ? "was skipped: it exited with status 77" : "passed";
   }
 }
 
 Story story_of(const RunResult& traced) { return Teller(traced).tell(); }
+
+std::string what_it_waits_for(const Note& stuck, Naming& names) {
+  const std::string_view special = blocked_phrase(stuck.operation);
+  return (special.empty() ? "waits to " + phrase_of(stuck) : std::string(special)) + names.variable(stuck.object) +
+         at(names.line_of(stuck));
+}
 
 std::string where_it_parts(const RunResult& traced) {
   const auto misfit = std::ranges::find(traced.notes, Note::Kind::misfit, &Note::kind);

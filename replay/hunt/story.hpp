@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "hunt/naming.hpp"
 #include "hunt/run_result.hpp"
 
 namespace ringside::hunt {
@@ -20,6 +21,8 @@ struct Story {
 };
 
 Story story_of(const RunResult& traced);
+/// Such as "waits to lock `mutex` at pool.cpp:12". It names no thread, so it is the same in any schedule.
+std::string what_it_waits_for(const Note& stuck, Naming& names);
 /// For a run that did not fit its schedule: a clause that says at which thread and place. Otherwise empty.
 std::string where_it_parts(const RunResult& traced);
 /// For a run that was given up: which thread, where, and why.

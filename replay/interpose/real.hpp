@@ -16,8 +16,7 @@ namespace ringside::interpose {
 /// Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a function, and not the one that programs are linked
 /// with. On x86-64 the oldest condition variables have another layout. Asking for the version outright would skip the
 /// hooks of a sanitizer, which have none, so it is asked for only when the oldest came back.
-inline void* find_next(const char* name) noexcept {
-  void* const next = dlsym(RTLD_NEXT, name);
+inline void* current_version_of(const char* name, void* next) noexcept {
 #if defined(__x86_64__)
   const std::string_view wanted = name;
   const bool has_two_layouts = wanted.starts_with("pthread_cond_") && wanted != "pthread_cond_clockwait";
@@ -31,10 +30,13 @@ template <const auto& Names>
 class RealFunctions {
  public:
   static void find_all() noexcept {
+    // First all of them, since the second round may call one.
     for (std::size_t index = 0; index < Names.size(); ++index) {
       if (__atomic_load_n(&addresses[index], __ATOMIC_RELAXED) == nullptr)
-        __atomic_store_n(&addresses[index], find_next(Names[index]), __ATOMIC_RELAXED);
+        __atomic_store_n(&addresses[index], dlsym(RTLD_NEXT, Names[index]), __ATOMIC_RELAXED);
     }
+    for (std::size_t index = 0; index < Names.size(); ++index)
+      __atomic_store_n(&addresses[index], current_version_of(Names[index], addresses[index]), __ATOMIC_RELAXED);
   }
 
   static consteval std::size_t index_of(std::string_view name) {

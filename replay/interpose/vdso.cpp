@@ -63,6 +63,8 @@ bool turn_vdso_into_system_calls() noexcept {
 void return_if_in_vdso(ucontext_t& frame) noexcept {
   greg_t* const registers = frame.uc_mcontext.gregs;
   if (static_cast<std::uintptr_t>(registers[REG_RIP]) - vdso_begin >= vdso_bytes) return;
+  // The kernel's own code makes system calls too.
+  if (*pointer_to<std::uint64_t>(registers[REG_RIP] - 7) != code_for(registers[REG_RAX])) return;
   registers[REG_RIP] = *pointer_to<greg_t>(registers[REG_RSP]);
   registers[REG_RSP] += sizeof(greg_t);
 }

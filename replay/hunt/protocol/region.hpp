@@ -76,6 +76,11 @@ enum class Verdict : std::uint8_t {
   uncontrolled,  ///< Outcome::reason says why.
 };
 
+inline constexpr std::string_view kNeedsInputReason =
+    "waits for input from outside; give the hunt a file or a pipe that ends, or /dev/null";
+/// By convention, a test that was skipped exits with this.
+inline constexpr int kSkippedStatus = 77;
+
 // The controller adds the name of the call to these two reasons.
 inline constexpr std::string_view kUnsupportedCallReason = "makes a system call that the hunt does not support";
 inline constexpr std::string_view kBlockedCallReason = "is blocked in a system call that the hunt cannot schedule";
@@ -85,6 +90,7 @@ struct Race {
   ThreadNumber earlier_thread{};
   Place earlier_code;
   Operation earlier_operation{};
+  Place later_code;
 };
 
 struct Outcome {
@@ -126,6 +132,21 @@ struct Findings {
   List<Turn, kMaxTurns> turns;
 };
 
+/// Whether a race is suppressed. The server sends kQuestion in place of its answer, and the controller replies with a
+/// byte.
+struct RaceQuestion {
+  static constexpr char kQuestion = '?';
+  enum class Stage : std::uint32_t { none, asked, suppressed, stands };  // NOLINT(performance-enum-size): a futex word
+
+  std::atomic<Stage> stage;
+  std::array<List<Place, 64>, 2> stacks;  ///< Innermost first.
+  Place variable;
+  // Of the process that asks.
+  std::array<char, 4096> options;
+  std::array<char, 4096> folder;
+  std::array<char, 64 << 10> built_in;
+};
+
 /// Starts as zeros, and only the pages that are used take memory.
 struct Region {
   static constexpr std::uint64_t kVersion = 2;
@@ -139,6 +160,7 @@ struct Region {
   Orders orders;
   List<RacingCode, kMaxRacing> racing;  ///< Sorted.
   List<Choice, kMaxChoices> choices;    ///< Sorted.
+  RaceQuestion question;
   Findings findings;
   List<Turn, kMaxTurns> turns;
   /// The runtime's own state, which all processes of a run share.

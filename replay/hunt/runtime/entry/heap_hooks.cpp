@@ -36,14 +36,10 @@ void before_free(void* block, Caller caller) noexcept {
 }
 
 void before_copy(void* to, const void* from, std::size_t size, Caller caller) {
-  Task* const self = observed();
   // The compiler makes such calls for the runtime's own copies too.
-  if (self == nullptr || ringside::interpose::is_own_code(caller.return_address())) return;
-  // This call may come from a library, which says nothing of what is instrumented.
-  const std::uintptr_t latest_code = self->observer->latest_code;
-  if (from != nullptr) access_plainly(from, size, Touch::read, caller);
-  access_plainly(to, size, Touch::write, caller);
-  self->observer->latest_code = latest_code;
+  if (observed() == nullptr || ringside::interpose::is_own_code(caller.return_address())) return;
+  if (from != nullptr) access_for_caller(from, size, Touch::read, caller);
+  access_for_caller(to, size, Touch::write, caller);
 }
 
 }  // namespace
@@ -72,10 +68,6 @@ RINGSIDE_HOOK void free(void* block) noexcept {
   before_free(block, RINGSIDE_CALLER);
   RINGSIDE_REAL(free)(block);
 }
-// A ThreadSanitizer build names this with no version, and glibc's oldest refuses a null buffer.
-RINGSIDE_HOOK char* realpath(const char* path, char* buffer) noexcept {
-  return buffer == nullptr ? canonicalize_file_name(path) : RINGSIDE_REAL(realpath)(path, buffer);
-}
 // clang-format on
 
 // clang calls __tsan_NAME for its own copies.
@@ -83,15 +75,15 @@ RINGSIDE_HOOK char* realpath(const char* path, char* buffer) noexcept {
 #define RINGSIDE_COPY_HOOKS(prefix)                                                            \
   RINGSIDE_HOOK void* prefix##memcpy(void* to, const void* from, std::size_t size) noexcept {  \
     before_copy(to, from, size, RINGSIDE_CALLER);                                              \
-    return RINGSIDE_REAL(memmove)(to, from, size);                                             \
+    return RINGSIDE_REAL_FOR_CALLER(memcpy, ::memcpy)(to, from, size);                         \
   }                                                                                            \
   RINGSIDE_HOOK void* prefix##memmove(void* to, const void* from, std::size_t size) noexcept { \
     before_copy(to, from, size, RINGSIDE_CALLER);                                              \
-    return RINGSIDE_REAL(memmove)(to, from, size);                                             \
+    return RINGSIDE_REAL_FOR_CALLER(memmove, ::memmove)(to, from, size);                       \
   }                                                                                            \
   RINGSIDE_HOOK void* prefix##memset(void* to, int byte, std::size_t size) noexcept {          \
     before_copy(to, nullptr, size, RINGSIDE_CALLER);                                           \
-    return RINGSIDE_REAL(memset)(to, byte, size);                                              \
+    return RINGSIDE_REAL_FOR_CALLER(memset, ::memset)(to, byte, size);                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,5 +1,6 @@
 // Mutexes, reader-writer locks and spin locks.
-#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/entry/plain_access.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "interpose/glibc.hpp"
 
 using namespace ringside::hunt;
@@ -11,6 +12,10 @@ namespace {
 const volatile void* readers_side(pthread_rwlock_t* lock) noexcept { return ringside::interpose::spare_word_of(lock); }
 
 bool was_obtained(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
+
+void replace_read_lock(Task& self, const volatile void* old, const volatile void* lock) noexcept {
+  if (const auto place = std::ranges::find(self.read_locks, old); place != self.read_locks.end()) *place = lock;
+}
 
 int try_mutex(Task& self, pthread_mutex_t* mutex) noexcept {
   const int result = RINGSIDE_REAL(pthread_mutex_trylock)(mutex);
@@ -44,6 +49,7 @@ int try_reading(Task& self, pthread_rwlock_t* lock) noexcept {
   if (ringside::interpose::prefers_writers(lock) && find_task(waits_to_write) != nullptr) return EBUSY;
   if (const int error = RINGSIDE_REAL(pthread_rwlock_tryrdlock)(lock)) return error;
   observe_acquire(self, lock);
+  replace_read_lock(self, nullptr, lock);
   scheduler->coverage.record_use(self, Access::reads);
   return 0;
 }
@@ -57,6 +63,7 @@ int obtain(Task& self, Lock* lock, int (*try_once)(Task&, Lock*), Wait wait) {
       wake_all(self, lock);  // Readers may have waited behind this writer.
       return ETIMEDOUT;
     }
+    if (wait.deadline == kNever) look_for_cycle(self, wait);
     block(self, wait);
   }
   return result;
@@ -66,21 +73,24 @@ template <typename Lock>
 int try_lock(Task& self, Caller caller, Lock* lock, int (*try_once)(Task&, Lock*)) {
   // After a few failures in a row, the thread is spinning on it.
   step(self, Operation::try_lock, lock, caller, self.failed_tries >= 4);
+  check_use_of(self, lock, caller);
   const int result = try_once(self, lock);
   self.failed_tries = result == EBUSY ? self.failed_tries % 4 + 1 : 0;
   return result;
 }
 
 template <typename Lock>
-int unlock(Task& self, Caller caller, Lock* lock, int (*release)(Task&, Lock*)) {
+int unlock(Task& self, Caller caller, Lock* lock, int (*let_go)(Task&, Lock*)) {
   step(self, Operation::unlock, lock, caller);
-  const int result = release(self, lock);
+  check_use_of(self, lock, caller);
+  const int result = let_go(self, lock);
   proceed(self, caller);
   return result;
 }
 
 int lock_mutex(Task& self, Caller caller, pthread_mutex_t* mutex, TimeLimit limit) {
   step(self, Operation::lock, mutex, caller);
+  check_use_of(self, mutex, caller);
   if (!limit.has_valid_clock()) return EINVAL;
   // glibc looks at the time only if it has to wait.
   const int result = obtain_mutex(self, mutex, limit.is_valid() ? limit.deadline() : SimulatedTime{});
@@ -89,6 +99,7 @@ int lock_mutex(Task& self, Caller caller, pthread_mutex_t* mutex, TimeLimit limi
 
 int lock_rwlock(Task& self, Caller caller, pthread_rwlock_t* lock, Operation operation, TimeLimit limit) {
   step(self, operation, lock, caller);
+  check_use_of(self, lock, caller);
   if (!limit.is_valid()) return EINVAL;
   if (*owner_field_of(lock) == self.id) return EDEADLK;
   const bool writes = operation == Operation::lock;
@@ -101,6 +112,7 @@ int lock_rwlock(Task& self, Caller caller, pthread_rwlock_t* lock, Operation ope
 
 int release_rwlock(Task& self, pthread_rwlock_t* lock) noexcept {
   observe_release(self, *owner_field_of(lock) == self.id ? lock : readers_side(lock));
+  replace_read_lock(self, lock, nullptr);
   wake_all(self, lock);
   return RINGSIDE_REAL(pthread_rwlock_unlock)(lock);
 }
@@ -159,3 +171,13 @@ RINGSIDE_LOCK_HOOK(pthread_spinlock_t, pthread_spin_lock, lock_spin_lock, lock)
 RINGSIDE_LOCK_HOOK(pthread_spinlock_t, pthread_spin_trylock, try_lock, lock, try_spin_lock)
 RINGSIDE_LOCK_HOOK(pthread_spinlock_t, pthread_spin_unlock, unlock, lock, release_spin_lock)
 // clang-format on
+
+RINGSIDE_HOOK int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
+  access_by_library(mutex, 1, Touch::write, RINGSIDE_CALLER);
+  return RINGSIDE_REAL(pthread_mutex_destroy)(mutex);
+}
+
+RINGSIDE_HOOK int pthread_mutex_init(pthread_mutex_t* mutex, const pthread_mutexattr_t* attributes) noexcept {
+  access_by_library(mutex, 1, Touch::write, RINGSIDE_CALLER);
+  return RINGSIDE_REAL(pthread_mutex_init)(mutex, attributes);
+}

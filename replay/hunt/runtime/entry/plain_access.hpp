@@ -4,6 +4,7 @@
 
 #include "hunt/runtime/entry/hook.hpp"
 #include "hunt/runtime/memory/races.hpp"
+#include "interpose/own_code.hpp"
 
 namespace ringside::hunt {
 
@@ -28,6 +29,37 @@ inline void access_plainly(const void* pointer, std::size_t size, Touch touch, C
   }
   check_access(*self, address_of(pointer), size, touch, code);
   leave(*self);
+}
+
+/// Whether a call of the C library is checked. The runtime makes such calls too, and format 1 checked only copies.
+inline bool is_checked(Caller caller) noexcept {
+  return !interpose::is_own_code(caller.return_address()) && observed() != nullptr && !is_first_format();
+}
+
+/// What the C library reads or writes for its caller, who need not be instrumented.
+inline void access_for_caller(const volatile void* pointer, std::size_t size, Touch touch, Caller caller) {
+  Observer& observer = *current->observer;
+  const std::uintptr_t latest_code = observer.latest_code;
+  access_plainly(const_cast<const void*>(pointer), size, touch, caller);
+  observer.latest_code = latest_code;
+}
+
+inline void access_by_library(const volatile void* pointer, std::size_t size, Touch touch, Caller caller) {
+  if (is_checked(caller)) access_for_caller(pointer, size, touch, caller);
+}
+
+/// For a hook that is inside. A call on a lock or the like races with its destruction, and with a free of its memory.
+inline void check_use_of(Task& self, const volatile void* object, Caller caller) noexcept {
+  if (self.observer != nullptr && !is_first_format())
+    check_access(self, address_of(object), 1, Touch::atomic_read, caller.return_address());
+}
+
+inline void acquire(const volatile void* object) noexcept {
+  if (Task* const self = observed()) observe_acquire(*self, object);
+}
+
+inline void release(const volatile void* object) noexcept {
+  if (Task* const self = observed()) observe_release(*self, object);
 }
 
 }  // namespace ringside::hunt

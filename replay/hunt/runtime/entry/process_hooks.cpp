@@ -1,7 +1,9 @@
 // The start of main, and exit.
+#include <cxxabi.h>
+
 #include <cstdlib>
 
-#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/entry/plain_access.hpp"
 #include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/notes.hpp"
@@ -11,16 +13,22 @@ using namespace ringside::hunt;
 
 namespace {
 
+/// The C library keeps its handlers for exit under a lock, so each runs after all that came before its registration.
+constinit char exit_handlers = 0;
+constinit Task* exiting_task = nullptr;
+
 /// Other threads may still run while the process exits.
 void begin_exit(int status, Caller caller) {
   Task* const self = scheduled();
   if (self == nullptr || self->vfork_child) return;
   set_inside(*self, true);
   step(*self, Operation::exit, nullptr, caller);
+  exiting_task = self;
+  observe_acquire(*self, &exit_handlers);
   // A script only passes on the status of the program that failed.
-  if (status != 0 && has_started_a_thread()) {
+  if (status != 0 && status != kSkippedStatus && has_started_a_thread()) {
     blame_own_program();
-    if (scheduler->region.orders.tracing.is_on) take_note_of(*self, Note::Kind::culprit);
+    take_note_of(*self, Note::Kind::culprit);
     stop_in_debugger();
   }
   leave(*self);
@@ -37,6 +45,13 @@ int run_main(int count, char** arguments, char** environment) {
 
 }  // namespace
 
+RINGSIDE_HOOK int __cxa_atexit(void (*handler)(void*), void* argument, void* module) noexcept {
+  release(&exit_handlers);
+  if (exiting_task != nullptr && observed() != nullptr) observe_acquire(*exiting_task, &exit_handlers);
+  return reinterpret_cast<decltype(&abi::__cxa_atexit)>(Real::address<Real::index_of("__cxa_atexit")>())(
+      handler, argument, module);
+}
+
 RINGSIDE_HOOK void exit(int status) noexcept {
   begin_exit(status, RINGSIDE_CALLER);
   RINGSIDE_REAL(exit)(status);
@@ -47,7 +62,7 @@ RINGSIDE_HOOK int __libc_start_main(Main main, int count, char** arguments, void
                                     void* stack_end) {
   programs_main = main;
   // Registered before the program's own, so it runs after the destructors of its static variables.
-  std::atexit([] { begin_exit(0, RINGSIDE_CALLER); });
+  abi::__cxa_atexit([](void* /*unused*/) { begin_exit(0, RINGSIDE_CALLER); }, nullptr, nullptr);
   const auto start = [=] {
     return RINGSIDE_REAL(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);
   };

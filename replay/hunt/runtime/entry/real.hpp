@@ -3,27 +3,47 @@
 
 #include <array>
 
+#include "interpose/own_code.hpp"
 #include "interpose/real.hpp"
 
 namespace ringside::hunt {
 
 // clang-format off
 inline constexpr std::array kRealNames{
-    "__libc_start_main", "aligned_alloc", "calloc", "clock_gettime", "close", "epoll_wait", "exit", "fork", "free",
-    "fstat", "fstat64", "fstatat", "fstatat64", "get_nprocs", "gettimeofday", "lseek", "lseek64", "lstat", "lstat64",
-    "malloc", "memalign", "memmove", "memset", "poll", "posix_memalign", "pread", "pread64", "pthread_barrier_init",
-    "pthread_barrier_wait", "pthread_cancel", "pthread_clockjoin_np", "pthread_cond_broadcast",
-    "pthread_cond_clockwait", "pthread_cond_destroy", "pthread_cond_init", "pthread_cond_signal",
-    "pthread_cond_timedwait", "pthread_cond_wait", "pthread_create", "pthread_join", "pthread_mutex_clocklock",
-    "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_trylock", "pthread_mutex_unlock", "pthread_once",
-    "pthread_rwlock_clockrdlock", "pthread_rwlock_clockwrlock", "pthread_rwlock_rdlock", "pthread_rwlock_timedrdlock",
-    "pthread_rwlock_timedwrlock", "pthread_rwlock_tryrdlock", "pthread_rwlock_trywrlock", "pthread_rwlock_unlock",
-    "pthread_rwlock_wrlock", "pthread_spin_lock", "pthread_spin_trylock", "pthread_spin_unlock", "pthread_timedjoin_np",
-    "pthread_tryjoin_np", "pwrite", "pwrite64", "read", "readv", "realloc", "realpath", "recv", "recvfrom", "recvmsg",
-    "sched_getcpu", "sched_yield", "sem_clockwait", "sem_post", "sem_timedwait", "sem_trywait", "sem_wait", "send",
-    "sendmsg", "sendto", "stat", "stat64", "syscall", "sysconf", "time", "write", "writev", "open", "open64", "openat",
-    "openat64", "epoll_ctl", "clock"};
+    "__cxa_atexit", "__libc_start_main", "aligned_alloc", "bcmp", "calloc", "clock", "clock_gettime", "close",
+    "dup2", "epoll_ctl", "epoll_wait", "exit", "fgets", "flockfile", "fmemopen", "fork", "fputs", "fread", "free", "fstat",
+    "fstat64", "fstatat", "fstatat64", "ftrylockfile", "funlockfile", "fwrite", "get_nprocs", "gettimeofday", "glob",
+    "glob64", "lseek", "lseek64", "lstat", "lstat64", "malloc", "memalign", "memchr", "memcmp", "memcpy", "memmove",
+    "memset", "open", "open64", "openat", "openat64", "poll", "posix_memalign", "posix_spawn", "posix_spawnp",
+    "pread", "pread64", "pthread_attr_getaffinity_np", "pthread_barrier_init", "pthread_barrier_wait",
+    "pthread_cancel", "pthread_clockjoin_np", "pthread_cond_broadcast", "pthread_cond_clockwait",
+    "pthread_cond_destroy", "pthread_cond_init", "pthread_cond_signal", "pthread_cond_timedwait", "pthread_cond_wait",
+    "pthread_create", "pthread_getaffinity_np", "pthread_join", "pthread_kill", "pthread_mutex_clocklock",
+    "pthread_mutex_destroy", "pthread_mutex_init", "pthread_mutex_lock", "pthread_mutex_timedlock",
+    "pthread_mutex_trylock", "pthread_mutex_unlock", "pthread_once", "pthread_rwlock_clockrdlock",
+    "pthread_rwlock_clockwrlock", "pthread_rwlock_rdlock", "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock",
+    "pthread_rwlock_tryrdlock", "pthread_rwlock_trywrlock", "pthread_rwlock_unlock", "pthread_rwlock_wrlock",
+    "pthread_setcanceltype", "pthread_spin_lock", "pthread_spin_trylock", "pthread_spin_unlock",
+    "pthread_timedjoin_np", "pthread_tryjoin_np", "puts", "pwrite", "pwrite64", "read", "readv", "realloc",
+    "realpath", "recv", "recvfrom", "recvmsg", "regexec", "sched_getaffinity", "sched_getcpu", "sched_yield",
+    "sem_clockwait", "sem_getvalue", "sem_post", "sem_timedwait", "sem_trywait", "sem_wait", "send", "sendmsg",
+    "sendto", "stat", "stat64", "strcasecmp", "strcat", "strchr", "strcmp", "strcpy", "strdup", "strlen",
+    "strncasecmp", "strncmp", "strncpy", "strndup", "strnlen", "strrchr", "strstr", "syscall", "sysconf", "time",
+    "vfprintf", "vprintf", "vsnprintf", "vsprintf", "write", "writev"};
 // clang-format on
 using Real = interpose::RealFunctions<kRealNames>;
 
+/// The runtime's own copies and comparisons go past AddressSanitizer, which would check them, to the C library itself.
+template <std::size_t Index>
+[[gnu::always_inline]] inline void* real_for(const void* caller) noexcept {
+  static constinit void* in_c_library = nullptr;
+  if (!interpose::is_own_code(interpose::address_of(caller))) return Real::address<Index>();
+  if (in_c_library == nullptr) in_c_library = dlvsym(RTLD_NEXT, kRealNames[Index], "GLIBC_2.2.5");
+  return in_c_library;
+}
+
 }  // namespace ringside::hunt
+
+#define RINGSIDE_REAL_FOR_CALLER(name, hook) \
+  (reinterpret_cast<decltype(&hook)>(        \
+      real_for<Real::index_of(#name)>(__builtin_return_address(0))))  // NOLINT(bugprone-macro-parentheses)

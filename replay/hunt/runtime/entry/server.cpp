@@ -52,9 +52,20 @@ void take_status(const siginfo_t& ending) noexcept {
   outcome.status = ending.si_status;
   if (ending.si_code != CLD_EXITED) {
     outcome.verdict = Verdict::signal;
-  } else if (ending.si_status != 0) {
+  } else if (ending.si_status != 0 && ending.si_status != kSkippedStatus) {
     outcome.verdict = Verdict::exit;
   }
+}
+
+/// Returns false when the controller has gone.
+bool pass_question_on(Region& region) noexcept {
+  char byte = RaceQuestion::kQuestion;
+  if (system_call(SYS_sendto, region.channel, &byte, 1, MSG_NOSIGNAL) != 1 ||
+      system_call(SYS_read, region.channel, &byte, 1) != 1)
+    return false;
+  region.question.stage = byte != 0 ? RaceQuestion::Stage::suppressed : RaceQuestion::Stage::stands;
+  interpose::futex_wake(&region.question.stage);
+  return true;
 }
 
 /// Returns false when told to stop.
@@ -67,6 +78,8 @@ bool watch(int first) noexcept {
     const timespec limit = interpose::to_timespec(interval);
     const long signal = system_call(SYS_rt_sigtimedwait, &kServersSignals, nullptr, &limit, sizeof(SignalBits));
     if (signal == kStopSignal) return false;
+    if (scheduler->region.question.stage == RaceQuestion::Stage::asked && !pass_question_on(scheduler->region))
+      return false;
     // It stays a zombie for now, so that its id, which is the group's, cannot go to another process.
     siginfo_t ending{};
     system_call(SYS_waitid, P_PID, first, &ending, WEXITED | WNOHANG | WNOWAIT, nullptr);

@@ -7,12 +7,49 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/entry/plain_access.hpp"
+#include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/table.hpp"
+#include "hunt/runtime/linux/transfers.hpp"
 
 using namespace ringside::hunt;
 
 namespace {
+
+/// One word for each number, so that a close races with a use of the descriptor, as under ThreadSanitizer.
+constinit std::array<std::uint64_t, 1024> file_descriptors{};
+
+/// AddressSanitizer checks the buffers in its own versions of these functions, which come next.
+bool takes_short_cuts() noexcept { return scheduled() != nullptr && !has_address_sanitizer(); }
+
+bool is_output(long number) noexcept {
+  return number == SYS_write || number == SYS_pwrite64 || number == SYS_writev || number == SYS_sendto ||
+         number == SYS_sendmsg;
+}
+bool is_input(long number) noexcept {
+  return number == SYS_read || number == SYS_pread64 || number == SYS_readv || number == SYS_recvfrom ||
+         number == SYS_recvmsg;
+}
+
+void check_buffers(const SystemCall& request, std::size_t bytes, Touch touch, Caller caller) {
+  iovec single{};
+  for (const iovec& buffer : buffers_of(request, single)) {
+    access_for_caller(buffer.iov_base, std::min(buffer.iov_len, bytes), touch, caller);
+    bytes -= std::min(buffer.iov_len, bytes);
+  }
+}
+
+void check_descriptor(unsigned descriptor, Touch touch, Caller caller) {
+  if (descriptor <= STDERR_FILENO || descriptor >= file_descriptors.size()) return;
+  access_for_caller(&file_descriptors[descriptor], 1, touch, caller);
+  if (touch == Touch::write) forget_memory(address_of(&file_descriptors[descriptor]), 1);
+}
+
+void check_before(const SystemCall& request, Caller caller) {
+  if (request.number == SYS_close) check_descriptor(request.integer(0), Touch::write, caller);
+  if (is_input(request.number) || is_output(request.number)) check_descriptor(request.integer(0), Touch::read, caller);
+  if (is_output(request.number)) check_buffers(request, SIZE_MAX, Touch::read, caller);
+}
 
 long take_short_cut(const SystemCall& request, Caller caller) {
   set_inside(*current, true);
@@ -24,9 +61,12 @@ long take_short_cut(const SystemCall& request, Caller caller) {
 /// For a cancellation point. pthread_cancel then sends a signal, which ends the call as any other would.
 long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
   int type = 0;
-  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);  // NOLINT(bugprone-bad-signal-to-kill-thread)
+  if (is_checked(caller)) check_before(request, caller);
+  RINGSIDE_REAL(pthread_setcanceltype)(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
   const long result = take_short_cut(request, caller);
-  pthread_setcanceltype(type, nullptr);
+  RINGSIDE_REAL(pthread_setcanceltype)(type, nullptr);
+  if (result > 0 && is_input(request.number) && is_checked(caller))
+    check_buffers(request, result, Touch::write, caller);
   return result;
 }
 
@@ -35,7 +75,7 @@ long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define RINGSIDE_SHORT_CUT_BY(take, Result, name, parameters, arguments, ...) \
   RINGSIDE_HOOK Result name parameters {                                      \
-    if (scheduled() == nullptr) return RINGSIDE_REAL(name) arguments;         \
+    if (!takes_short_cuts()) return RINGSIDE_REAL(name) arguments;            \
     return static_cast<Result>(take(call_of(__VA_ARGS__), RINGSIDE_CALLER));  \
   }
 #define RINGSIDE_SHORT_CUT(...) RINGSIDE_SHORT_CUT_BY(take_short_cut, __VA_ARGS__)
@@ -45,7 +85,7 @@ long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
 #define RINGSIDE_OPEN(name, hook, parameters, arguments, directory)                                              \
   RINGSIDE_HOOK int hook parameters __asm__(#name);                                                              \
   int hook parameters {                                                                                          \
-    if (scheduled() == nullptr) return RINGSIDE_REAL(name) arguments;                                            \
+    if (!takes_short_cuts()) return RINGSIDE_REAL(name) arguments;                                               \
     const SystemCall request = call_of(SYS_openat, directory, path, flags, __OPEN_NEEDS_MODE(flags) ? mode : 0); \
     return static_cast<int>(take_cancellable_short_cut(request, RINGSIDE_CALLER));                               \
   }
@@ -101,6 +141,14 @@ RINGSIDE_SHORT_CUT(int, gettimeofday, (timeval* time, void* zone) noexcept, (tim
 RINGSIDE_SHORT_CUT(time_t, time, (time_t* copy) noexcept, (copy), SYS_time, copy)
 RINGSIDE_SHORT_CUT(int, sched_yield, () noexcept, (), SYS_sched_yield)
 // clang-format on
+
+// Another thread may go on using the number that is replaced, but must not close it.
+RINGSIDE_HOOK int dup2(int file, int copy) noexcept {
+  for (const int descriptor : {file, copy}) {
+    if (is_checked(RINGSIDE_CALLER)) check_descriptor(descriptor, Touch::read, RINGSIDE_CALLER);
+  }
+  return RINGSIDE_REAL(dup2)(file, copy);
+}
 
 RINGSIDE_HOOK clock_t clock() noexcept {
   if (scheduled() == nullptr) return RINGSIDE_REAL(clock)();

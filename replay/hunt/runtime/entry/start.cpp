@@ -10,6 +10,7 @@
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/processors.hpp"
 #include "hunt/runtime/linux/programs.hpp"
+#include "hunt/runtime/linux/suppressions.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 #include "interpose/own_code.hpp"
 #include "interpose/vdso.hpp"
@@ -24,6 +25,7 @@ namespace {
   if (region == nullptr) return;
   fix_addresses();
   attach_to(*region);
+  keep_sanitizer_options(environment);
   const bool hides_real_clocks = interpose::turn_vdso_into_system_calls();
   const bool has_own_sanitizer = !interpose::is_own_code(address_of(dlsym(RTLD_DEFAULT, "__tsan_init")));
   if (region->server == 0) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/memory/shadow.hpp"
 #include "interpose/module.hpp"
 
@@ -83,3 +84,8 @@ RINGSIDE_SCHEDULED(int, pthread_cancel, (pthread_t handle), (handle), cancel(sel
 RINGSIDE_SCHEDULED(pid_t, fork, () noexcept, (),
                    step(self, Operation::fork, nullptr, caller), call_announced(self, SYS_clone, RINGSIDE_REAL(fork)))
 // clang-format on
+
+RINGSIDE_HOOK int pthread_setcanceltype(int type, int* before) {
+  if (type == PTHREAD_CANCEL_ASYNCHRONOUS && current != nullptr) expect_broken_waits();
+  return RINGSIDE_REAL(pthread_setcanceltype)(type, before);
+}

@@ -1,6 +1,7 @@
 #include "hunt/runtime/entry/traps.hpp"
 
 #include "hunt/runtime/entry/stall.hpp"
+#include "hunt/runtime/entry/watchdog.hpp"
 #include "hunt/runtime/linux/signals.hpp"
 #include "hunt/runtime/linux/table.hpp"
 #include "interpose/vdso.hpp"
@@ -44,7 +45,7 @@ bool answers_cycle_counter(const siginfo_t& details, ucontext_t& context) noexce
 void on_signal(int signal, siginfo_t* details, void* context) {
   ucontext_t& frame = *static_cast<ucontext_t*>(context);
   if (signal == SIGSYS && details->si_code == interpose::kUserDispatchCode) return answer_system_call(frame);
-  if (signal == SIGSYS && details->si_code == SI_TKILL && details->si_pid == scheduler->region.server)
+  if (signal == kWatchdogSignal && details->si_code == SI_TKILL && details->si_pid == scheduler->region.server)
     return examine_stall(frame);
   if (signal != SIGSEGV || !answers_cycle_counter(*details, frame)) deliver_signal(signal, *details, frame);
 }

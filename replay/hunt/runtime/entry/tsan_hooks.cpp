@@ -1,7 +1,9 @@
-// The calls that -fsanitize=thread inserts, and the annotations that libraries make for it.
+// The calls that -fsanitize=thread inserts.
 #include "hunt/runtime/entry/hook.hpp"
 #include "hunt/runtime/entry/plain_access.hpp"
+#include "hunt/runtime/linux/suppressions.hpp"
 #include "hunt/runtime/memory/atomics.hpp"
+#include "interpose/sanitizer_interface.hpp"
 
 using namespace ringside::hunt;
 
@@ -86,22 +88,6 @@ int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int
   return seen == wanted ? 1 : 0;
 }
 
-void ignore(int change) noexcept {
-  if (Task* const self = observed()) self->observer->ignoring += change;
-}
-
-void acquire(const volatile void* object) noexcept {
-  if (Task* const self = observed()) observe_acquire(*self, object);
-}
-
-void release(const volatile void* object) noexcept {
-  if (Task* const self = observed()) observe_release(*self, object);
-}
-
-void accept_races(const volatile void* address, std::size_t size) noexcept {
-  if (observed() != nullptr) accept_races_on(address_of(address), size);
-}
-
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -122,6 +108,8 @@ void accept_races(const volatile void* address, std::size_t size) noexcept {
 #define RINGSIDE_SIZED_HOOKS(bytes, bits, Word)                                                                   \
   RINGSIDE_PLAIN_HOOK(__tsan_read##bytes, bytes, Touch::read)                                                     \
   RINGSIDE_PLAIN_HOOK(__tsan_write##bytes, bytes, Touch::write)                                                   \
+  RINGSIDE_PLAIN_HOOK(__tsan_read##bytes##_pc, bytes, Touch::read)                                                \
+  RINGSIDE_PLAIN_HOOK(__tsan_write##bytes##_pc, bytes, Touch::write)                                              \
   RINGSIDE_PLAIN_HOOK(__tsan_unaligned_read##bytes, bytes, Touch::read)                                           \
   RINGSIDE_PLAIN_HOOK(__tsan_unaligned_write##bytes, bytes, Touch::write)                                         \
   RINGSIDE_HOOK Word __tsan_atomic##bits##_load(const volatile Word* word, int order) {                           \
@@ -130,13 +118,7 @@ void accept_races(const volatile void* address, std::size_t size) noexcept {
   RINGSIDE_HOOK void __tsan_atomic##bits##_store(volatile Word* word, Word value, int order) {                    \
     store(word, value, order, RINGSIDE_CALLER);                                                                   \
   }                                                                                                               \
-  RINGSIDE_UPDATE_HOOK(bits, Word, exchange, operand)                                                             \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_add, seen + operand)                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_sub, seen - operand)                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_and, seen& operand)                                                      \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_or, seen | operand)                                                      \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_xor, seen ^ operand)                                                     \
-  RINGSIDE_UPDATE_HOOK(bits, Word, fetch_nand, ~(seen & operand))                                                 \
+  RINGSIDE_EACH_UPDATE(RINGSIDE_UPDATE_HOOK, bits, Word)                                                          \
   RINGSIDE_EXCHANGE_HOOK(bits, Word, strong)                                                                      \
   RINGSIDE_EXCHANGE_HOOK(bits, Word, weak)                                                                        \
   RINGSIDE_HOOK Word __tsan_atomic##bits##_compare_exchange_val(volatile Word* word, Word expected, Word desired, \
@@ -145,17 +127,30 @@ void accept_races(const volatile void* address, std::size_t size) noexcept {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-RINGSIDE_SIZED_HOOKS(1, 8, std::uint8_t)
-RINGSIDE_SIZED_HOOKS(2, 16, std::uint16_t)
-RINGSIDE_SIZED_HOOKS(4, 32, std::uint32_t)
-RINGSIDE_SIZED_HOOKS(8, 64, std::uint64_t)
-RINGSIDE_SIZED_HOOKS(16, 128, Value)
+RINGSIDE_EACH_WIDTH(RINGSIDE_SIZED_HOOKS)
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define RINGSIDE_UNALIGNED_HOOKS(bytes, bits, Word)                                 \
+  RINGSIDE_HOOK Word __sanitizer_unaligned_load##bits(const void* pointer) {        \
+    access_plainly(pointer, bytes, Touch::read, RINGSIDE_CALLER);                   \
+    Word value;                                                                     \
+    __builtin_memcpy(&value, pointer, bytes);                                       \
+    return value;                                                                   \
+  }                                                                                 \
+  RINGSIDE_HOOK void __sanitizer_unaligned_store##bits(void* pointer, Word value) { \
+    access_plainly(pointer, bytes, Touch::write, RINGSIDE_CALLER);                  \
+    __builtin_memcpy(pointer, &value, bytes);                                       \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+RINGSIDE_EACH_WIDTH(RINGSIDE_UNALIGNED_HOOKS)
 
 #pragma GCC visibility push(default)
 extern "C" {
 
 void __tsan_init() {
-  if (current != nullptr) start_observing(*current);
+  if (current == nullptr || is_observing()) return;
+  if (find_suppressions()) start_keeping_contexts();
+  start_observing(*current);
 }
 
 void __tsan_atomic_thread_fence(int order) {
@@ -173,57 +168,16 @@ void __tsan_vptr_update(void** table, void* value) {
 void __tsan_vptr_read(void* table) { access_plainly(table, sizeof(void*), Touch::read, RINGSIDE_CALLER); }
 void __tsan_read_range(void* pointer, std::size_t size) { access_plainly(pointer, size, Touch::read, RINGSIDE_CALLER); }
 void __tsan_write_range(void* pointer, std::size_t size) { access_plainly(pointer, size, Touch::write, RINGSIDE_CALLER); }
-void __tsan_func_entry(void*) {}
-void __tsan_func_exit() {}
+void __tsan_read_range_pc(void* pointer, std::size_t size) { access_plainly(pointer, size, Touch::read, RINGSIDE_CALLER); }
+void __tsan_write_range_pc(void* pointer, std::size_t size) { access_plainly(pointer, size, Touch::write, RINGSIDE_CALLER); }
 void __tsan_atomic_signal_fence(int) {}
 
-void __tsan_acquire(void* object) { acquire(object); }
-void __tsan_release(void* object) { release(object); }
-void __tsan_ignore_thread_begin() { ignore(1); }
-void __tsan_ignore_thread_end() { ignore(-1); }
-
-// The inside of an annotated mutex is not checked for races, and its hold is ordered as the annotations say.
-void __tsan_mutex_create(void*, unsigned) {}
-void __tsan_mutex_destroy(void*, unsigned) {}
-void __tsan_mutex_pre_lock(void*, unsigned) { ignore(1); }
-void __tsan_mutex_post_lock(void* mutex, unsigned, int) { ignore(-1), acquire(mutex); }
-int __tsan_mutex_pre_unlock(void* mutex, unsigned) { return release(mutex), ignore(1), 0; }
-void __tsan_mutex_post_unlock(void*, unsigned) { ignore(-1); }
-void __tsan_mutex_pre_signal(void*, unsigned) { ignore(1); }
-void __tsan_mutex_post_signal(void*, unsigned) { ignore(-1); }
-void __tsan_mutex_pre_divert(void*, unsigned) { ignore(-1); }
-void __tsan_mutex_post_divert(void*, unsigned) { ignore(1); }
-
-// A fiber counts as a part of the thread that runs it.
-void* __tsan_get_current_fiber() { return current; }
-void* __tsan_create_fiber(unsigned) { return current; }
-void __tsan_destroy_fiber(void*) {}
-void __tsan_switch_to_fiber(void*, unsigned) {}
-void __tsan_set_fiber_name(void*, const char*) {}
-
-void AnnotateHappensBefore(const char*, int, const volatile void* object) { release(object); }
-void AnnotateHappensAfter(const char*, int, const volatile void* object) { acquire(object); }
-void AnnotateRWLockReleased(const char*, int, const volatile void* lock, long) { release(lock); }
-void AnnotateRWLockAcquired(const char*, int, const volatile void* lock, long) { acquire(lock); }
-void AnnotateRWLockCreate(const char*, int, const volatile void*) {}
-void AnnotateRWLockCreateStatic(const char*, int, const volatile void*) {}
-void AnnotateRWLockDestroy(const char*, int, const volatile void*) {}
-void AnnotateIgnoreReadsBegin(const char*, int) { ignore(1); }
-void AnnotateIgnoreReadsEnd(const char*, int) { ignore(-1); }
-void AnnotateIgnoreWritesBegin(const char*, int) { ignore(1); }
-void AnnotateIgnoreWritesEnd(const char*, int) { ignore(-1); }
-void AnnotateIgnoreSyncBegin(const char*, int) {}
-void AnnotateIgnoreSyncEnd(const char*, int) {}
-void AnnotateBenignRace(const char*, int, const volatile void* address, const char*) { accept_races(address, 1); }
-void AnnotateBenignRaceSized(const char*, int, const volatile void* address, std::size_t size, const char*) {
-  accept_races(address, size);
+void __tsan_func_entry(void* call_site) {
+  if (Task* const self = keeps_contexts ? observed() : nullptr) self->observer->context = context_within(self->observer->context, address_of(call_site));
 }
-void AnnotateThreadName(const char*, int, const char*) {}
-void AnnotateEnableRaceDetection(const char*, int, int) {}
-void AnnotateNewMemory(const char*, int, const volatile void*, std::size_t) {}
-void AnnotateMemoryIsInitialized(const char*, int, const volatile void*, std::size_t) {}
-void AnnotateMemoryIsUninitialized(const char*, int, const volatile void*, std::size_t) {}
-int RunningOnValgrind() { return 0; }
+void __tsan_func_exit() {
+  if (Task* const self = keeps_contexts ? observed() : nullptr) self->observer->context = node_of(self->observer->context).caller;
+}
 // clang-format on
 }
 #pragma GCC visibility pop

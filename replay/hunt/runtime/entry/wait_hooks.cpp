@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "hunt/runtime/entry/hook.hpp"
+#include "hunt/runtime/entry/plain_access.hpp"
 #include "interpose/glibc.hpp"
 
 using namespace ringside::hunt;
@@ -18,6 +18,7 @@ namespace {
 // No thread ever waits on the real condition variable, so the real init and destroy are left as they are.
 int wait_on(Task& self, Caller caller, pthread_cond_t* condition, pthread_mutex_t* mutex, TimeLimit limit) {
   step(self, Operation::wait, condition, caller);
+  check_use_of(self, condition, caller);
   if (!limit.is_valid()) return EINVAL;
   act_on_cancellation(self);
   if (const int error = release_mutex(self, mutex)) return error;
@@ -34,6 +35,7 @@ int wait_on(Task& self, Caller caller, pthread_cond_t* condition, pthread_mutex_
 
 int notify(Task& self, Caller caller, pthread_cond_t* condition, int count) {
   step(self, Operation::notify, condition, caller);
+  check_use_of(self, condition, caller);
   scheduler->wake(self, {condition, count});
   proceed(self, caller);
   return 0;
@@ -76,6 +78,7 @@ int post(Task& self, Caller caller, sem_t* semaphore) {
 /// The real init sets the count, and the real destroy is content, since only the spare words change.
 int pass_barrier(Task& self, Caller caller, Barrier& barrier) {
   step(self, Operation::barrier, &barrier, caller);
+  check_use_of(self, &barrier, caller);
   observe_release(self, &barrier);
   auto& [arrivals, rounds] = barrier.spare;
   if (++arrivals < barrier.count) {
@@ -169,17 +172,24 @@ RINGSIDE_SCHEDULED(int, pthread_once, (pthread_once_t* flag, void (*routine)()),
 
 RINGSIDE_HOOK int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t* attributes,
                                        unsigned count) noexcept {
+  access_by_library(barrier, 1, Touch::write, RINGSIDE_CALLER);
   *barrier = {};
   return RINGSIDE_REAL(pthread_barrier_init)(barrier, attributes, count);
 }
 
-// A ThreadSanitizer build names these with no version, and would get glibc's oldest without a hook.
 RINGSIDE_HOOK int pthread_cond_init(pthread_cond_t* condition, const pthread_condattr_t* attributes) noexcept {
+  access_by_library(condition, 1, Touch::write, RINGSIDE_CALLER);
   return RINGSIDE_REAL(pthread_cond_init)(condition, attributes);
 }
 
 RINGSIDE_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
+  access_by_library(condition, 1, Touch::write, RINGSIDE_CALLER);
   return RINGSIDE_REAL(pthread_cond_destroy)(condition);
+}
+
+RINGSIDE_HOOK int sem_getvalue(sem_t* semaphore, int* value) noexcept {
+  acquire(semaphore);
+  return RINGSIDE_REAL(sem_getvalue)(semaphore, value);
 }
 
 // Done here and not passed on, since the C++ library may not be loaded until later.

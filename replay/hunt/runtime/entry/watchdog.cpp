@@ -161,7 +161,7 @@ void Watchdog::watch_silence(std::chrono::microseconds interval) noexcept {
     return end_uncontrolled(scheduler->outcome.reason.data());
   const bool may_spin =
       status.state() == 'R' && (time_running >= kSampleAfter || baton->has_spun) && !is_inside(holder);
-  if ((is_too_long || may_spin) && progress_of_run() == progress_) system_call(SYS_tkill, holder.id, SIGSYS);
+  if ((is_too_long || may_spin) && progress_of_run() == progress_) system_call(SYS_tkill, holder.id, kWatchdogSignal);
 }
 
 }  // namespace ringside::hunt

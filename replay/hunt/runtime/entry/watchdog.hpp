@@ -1,10 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <optional>
 
 namespace ringside::hunt {
+
+/// Not SIGSYS. A signal is pending only once, so a trap at the same moment would be lost. A fault merely comes again.
+inline constexpr int kWatchdogSignal = SIGSEGV;
 
 /// The server's watch over the thread that has the baton, and the one that it has asked. Either may die or stop, and
 /// the first may also take no more steps.

@@ -48,16 +48,18 @@ void make_stack() noexcept {
   system_call(SYS_mprotect, guard + kPageBytes, bytes, PROT_READ | PROT_WRITE);
   main_stack_top = guard + kPageBytes + bytes;
   // pthread_getattr_np and garbage collectors find the first thread's stack by this variable, which is read-only.
-  system_call(SYS_mprotect, address_of(&__libc_stack_end) / kPageBytes * kPageBytes, kPageBytes,
+  system_call(SYS_mprotect, reinterpret_cast<std::uintptr_t>(&__libc_stack_end) / kPageBytes * kPageBytes, kPageBytes,
               PROT_READ | PROT_WRITE);
   __libc_stack_end = pointer_to(main_stack_top - sizeof(void*));
 }
 
 }  // namespace
 
+bool has_address_sanitizer() noexcept { return __asan_init != nullptr; }
+
 void fix_addresses() noexcept {
   // AddressSanitizer lays the address space out itself.
-  if ((system_call(SYS_personality, ~0U) & ADDR_NO_RANDOMIZE) != 0 || __asan_init != nullptr) return;
+  if ((system_call(SYS_personality, ~0U) & ADDR_NO_RANDOMIZE) != 0 || has_address_sanitizer()) return;
   // With a mapping in the way of the program break, malloc takes its memory from mmap.
   reserve_pages((system_call(SYS_brk, 0) + kPageBytes - 1) / kPageBytes * kPageBytes, kPageBytes, MAP_FIXED_NOREPLACE);
   fill_random_part_of_address_space();

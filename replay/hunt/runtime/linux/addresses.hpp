@@ -8,6 +8,7 @@
 
 namespace ringside::hunt {
 
+bool has_address_sanitizer() noexcept;
 /// Does nothing when randomisation is off.
 void fix_addresses() noexcept;
 /// The top of a stack for `main`, or 0 when the kernel's own will do.

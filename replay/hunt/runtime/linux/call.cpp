@@ -1,5 +1,7 @@
 #include "hunt/runtime/linux/call.hpp"
 
+#include <unistd.h>
+
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/first_format.hpp"
 #include "hunt/runtime/linux/signals.hpp"
@@ -15,7 +17,9 @@ constexpr SignalBits kCancellation = bit_of(interpose::kCancellationSignal);
 
 bool Call::is_step() const noexcept {
   const Task& self = *current;
-  if (self.vfork_child || self.announced_call == number) return false;
+  if (self.vfork_child || self.announced_call == number || self.reports_an_error) return false;
+  // If a thread were stopped between its complaint and its abort, another could end the run as if nothing had failed.
+  if (context != nullptr && (number == SYS_write || number == SYS_writev) && integer(0) == STDERR_FILENO) return false;
   // A file that an earlier run left must not add steps. glibc reads the clock for each new temporary name.
   const bool is_part_of_retry =
       (row.traits & Row::kOftenRetried) != 0 || (operation_ == Operation::clock && context != nullptr);

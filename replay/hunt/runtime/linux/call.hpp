@@ -116,7 +116,7 @@ long copy_out_if_wanted(Value* to, const Value& value) noexcept {
 
 template <typename Value>
 bool can_read(const Value* value) noexcept {
-  return interpose::is_readable(value, sizeof(Value));
+  return interpose::is_readable(static_cast<const void*>(value), sizeof(Value));
 }
 
 inline bool is_first_format() noexcept { return scheduler->conditions().version == FormatVersion::first; }

@@ -1,6 +1,7 @@
 #include "hunt/runtime/linux/futexes.hpp"
 
 #include "hunt/runtime/linux/clocks.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 
 namespace ringside::hunt {
@@ -26,6 +27,7 @@ long wait_on_futex(Call& call, const FutexCall& futex) {
       .is_robust = futex.is_shared && (futex.value & FUTEX_WAITERS) != 0 && (futex.value & FUTEX_OWNER_DIED) == 0};
   for (;;) {
     if (__atomic_load_n(futex.word, __ATOMIC_RELAXED) != futex.value) return -EAGAIN;
+    if (self.awaited_thread != 0) look_for_cycle(self, wait);
     if (const long error = call.wait(wait, futex.timeout == nullptr ? OnSignal::may_restart : OnSignal::fails))
       return error;
     if (!call.has_blocked()) continue;

@@ -6,8 +6,10 @@
 #include "hunt/runtime/linux/children.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/notes.hpp"
 #include "hunt/runtime/linux/outside.hpp"
+#include "hunt/runtime/linux/suppressions.hpp"
 #include "hunt/runtime/linux/timers.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 #include "hunt/runtime/strategy/strategies.hpp"
@@ -76,6 +78,7 @@ class LinuxHost final : public Host {
   SimulatedTime fire_timers() noexcept override { return fire_due_timers(); }
 
   void poll_waits() noexcept override {
+    judge_cycle(false);
     fire_cpu_timers();
     signal_news->is_expected |= signal_news->is_always_expected;
     probe_all_for_signals();
@@ -106,6 +109,10 @@ class LinuxHost final : public Host {
 
   Note& take_note(Note::Kind kind) noexcept override { return take_note_of(*current, kind); }
   Place place_of(std::uintptr_t address) noexcept override { return hunt::place_of(address); }
+  bool is_suppressed(std::span<const std::uintptr_t> earlier, std::span<const std::uintptr_t> later,
+                     std::uintptr_t address) noexcept override {
+    return ask_whether_suppressed(earlier, later, address);
+  }
   void end_run(Verdict verdict) noexcept override { hunt::end_run(verdict); }
   void give_up(std::string_view reason) noexcept override { hunt::give_up(reason); }
 };
@@ -135,6 +142,7 @@ void attach_to(Region& region) noexcept {
   share_programs(space);
   share_outside(space);
   share_children(space);
+  share_lock_cycles(space);
   share_file_times(space);
   share_tasks(space);
   scheduling = space.take<SchedulingState>();
@@ -151,6 +159,7 @@ void prepare_run() noexcept {
   findings.sites.size = findings.pairs.size = findings.racing.size = findings.choices.size = 0;
   findings.modules.size = findings.notes.size = findings.turns.size = 0;
   baton->answer = Answer::no;
+  attached_region->question.stage = RaceQuestion::Stage::none;
   join_run();
   own_scheduling->strategies.start();
   start_file_times();

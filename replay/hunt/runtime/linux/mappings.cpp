@@ -26,7 +26,7 @@ long map_memory(Call& call) {
   const std::uintptr_t address = static_cast<std::uintptr_t>(result);
   const bool remaps = call.number == SYS_mremap;
   // The race detector may remember what was there before.
-  if (current->observer != nullptr && !(remaps && address == call.size(0)))
+  if (current->observer != nullptr && (!remaps || address != call.size(0)))
     forget_memory(address, call.size(remaps ? 2 : 1));
   if (remaps || (call.integer(3) & MAP_ANONYMOUS) != 0) return result;
   const FileIdentity file = describe(call.integer(4)).identity;

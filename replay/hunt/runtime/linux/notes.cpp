@@ -22,6 +22,19 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* argument) {
   return note.depth == Note::kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+/// With no call of the C library, whose functions a sanitizer may stand in front of before it is ready.
+std::string_view path_of(std::string_view library) noexcept {
+  static constinit ModulePath path{};
+  const std::size_t room = path.size() - 1;
+  if (library.starts_with('/')) return {library.data(), std::min(library.size(), room)};
+  if (library.empty())
+    return {path.data(),
+            static_cast<std::size_t>(std::max(system_call(SYS_readlink, "/proc/self/exe", path.data(), room), 0L))};
+  const std::size_t folder = static_cast<std::size_t>(std::max(system_call(SYS_getcwd, path.data(), room), 1L));
+  path[folder - 1] = '/';
+  return {path.data(), std::copy_n(library.begin(), std::min(library.size(), room - folder), path.data() + folder)};
+}
+
 std::optional<ThreadNumber> awaited_by(const Task& self) noexcept {
   if (!self.is_blocked) return std::nullopt;
   const Task* const awaited = find_task([&](const Task& other) {
@@ -34,17 +47,15 @@ std::optional<ThreadNumber> awaited_by(const Task& self) noexcept {
 }  // namespace
 
 Place place_of(std::uintptr_t address) noexcept {
-  // Not on the stack, which may be a small one.
-  static constinit std::optional<interpose::Module> module;
-  const std::string_view path = module.emplace(pointer_to(address)).path.data();
-  if (path.empty()) return {};
+  const std::uintptr_t load_address = interpose::load_address_of(pointer_to(address));
+  if (load_address == ~std::uintptr_t{0}) return {};
+  const std::string_view kept = path_of(interpose::library_name_of(pointer_to(address)));
   auto& modules = scheduler->region.findings.modules;
-  const std::string_view kept = path.substr(0, sizeof(ModulePath) - 1);
   std::uint32_t place = 0;
   while (place < modules.size && modules.items[place].data() != kept) ++place;
   if (place == modules.items.size()) return {};
   if (place == modules.size) *std::ranges::copy(kept, modules.items[modules.size++].begin()).out = '\0';
-  return {module->offset, place + 1};
+  return {address - load_address, place + 1};
 }
 
 Note& take_note_of(const Task& self, Note::Kind kind) noexcept {

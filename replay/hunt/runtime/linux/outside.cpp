@@ -82,7 +82,7 @@ void note_traffic(Descriptor descriptor) noexcept {
 }
 
 void push_segments(int socket) noexcept {
-  if (option_of(socket, IPPROTO_TCP, TCP_NODELAY) != 0) return;
+  if (option_of(socket, IPPROTO_TCP, TCP_NODELAY) != 0 || option_of(socket, IPPROTO_TCP, TCP_CORK) != 0) return;
   for (const int value : {1, 0}) system_call(SYS_setsockopt, socket, IPPROTO_TCP, TCP_NODELAY, &value, sizeof value);
 }
 
@@ -96,8 +96,7 @@ OutsideWait find_outside_wait() noexcept {
   Task* const reader = find_task([](const Task& task) {
     return task.is_blocked && (task.operation == Operation::receive || task.operation == Operation::poll);
   });
-  if (reader != nullptr && outside->watches_input)
-    return {reader, "waits for input from outside; give the hunt a file as standard input, or /dev/null"};
+  if (reader != nullptr && outside->watches_input) return {reader, kNeedsInputReason};
   if (reader != nullptr && (scheduler->outcome.has_outside_peer || (outside->listens && !outside->connects_inside)))
     return {reader, "waits for a peer outside the hunt; start both sides from one script, and hunt that"};
   Task* const first = find_task([](const Task& task) { return raw(task.number) == 0; });

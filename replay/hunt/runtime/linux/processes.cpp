@@ -10,6 +10,7 @@
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/descriptors.hpp"
 #include "hunt/runtime/linux/host.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/signals.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 #include "interpose/cloning.hpp"
@@ -185,6 +186,13 @@ long exit_thread(Call& call) {
 }
 
 long exit_process(Call& call) {
+  const auto is_reporting = [](const Task& task) {
+    return task.reports_an_error && &task != current && task.process == current->process;
+  };
+  // It may be waiting for its symbolizer.
+  if (call.number == SYS_exit_group && find_task(is_reporting) != nullptr)
+    call.wait({.deadline = scheduler->now() + std::chrono::seconds(10)}, OnSignal::restarts);
+  if (call.number == SYS_exit_group && call.integer(0) == 0) judge_cycle(true);
   if (!current->vfork_child && (raw(current->process) != 0 || current->is_exiting)) alert_server();
   return call.pass();
 }

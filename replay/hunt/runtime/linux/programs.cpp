@@ -139,7 +139,7 @@ long replace_program(Call& call) {
   // The loader reads the cycle counter before any handler is there.
   trap_cycle_counter(false);
   heir.exec_stage = ExecStage::loading;
-  const long error = system_call(call.with(position, environment));
+  const long error = system_call(call.with(position, static_cast<const void*>(environment)));
   heir.exec_stage = ExecStage::none;
   trap_cycle_counter(true);
   current->retries_at_step = current->steps;

@@ -25,9 +25,9 @@ Addressee addressee_of(const Call& call) noexcept {
 }
 
 long take_pending_signal(SignalBits set, siginfo_t& details) noexcept {
-  if (const SignalBits held = current->held_signals & set; held != 0) {
+  if (const SignalBits held = current->held_signals.all() & set; held != 0) {
     details.si_signo = std::countr_zero(held) + 1;
-    current->held_signals &= ~bit_of(details.si_signo);
+    current->held_signals.take_one(bit_of(details.si_signo));
     return details.si_signo;
   }
   constexpr timespec kAtOnce{};
@@ -68,7 +68,7 @@ long change_signal_stack(Call& call) {
 
 long list_pending_signals(Call& call) {
   const long result = call.pass();
-  if (result == 0 && call.size(1) == sizeof(SignalBits)) *call.pointer<SignalBits>(0) |= current->held_signals;
+  if (result == 0 && call.size(1) == sizeof(SignalBits)) *call.pointer<SignalBits>(0) |= current->held_signals.all();
   return result;
 }
 
@@ -106,7 +106,7 @@ long await_signal(Call& call) {
   if (const long error = check_time(limit)) return error;
   const SignalBits set = *call.pointer<SignalBits>(0);
   Task& self = *current;
-  auto has_come = [&] { return ((interpose::pending_signals() | self.held_signals) & set) != 0; };
+  auto has_come = [&] { return ((interpose::pending_signals() | self.held_signals.all()) & set) != 0; };
   Wait wait = Call::until(has_come, deadline_in(limit));
   wait.needs_a_signal = true;
   siginfo_t details{};
@@ -136,13 +136,16 @@ TemporaryMask::TemporaryMask(const SignalBits* mask, std::size_t bytes) noexcept
   if (error_ != 0) return;
   hidden_before_ = current->hidden_mask;
   current->deferred_signals = 0;
-  interpose::change_signal_mask(SIG_SETMASK, *mask & ~kOwnSignals);
+  real_mask_ = *mask & ~(kOwnSignals | bit_of(SIGKILL) | bit_of(SIGSTOP));
+  interpose::change_signal_mask(SIG_SETMASK, real_mask_);
   hide_own_signals(*current, *mask);
 }
 
 long TemporaryMask::finish(long result) const {
   if (!hidden_before_) return result;
+  current->temporary_mask = real_mask_;
   if (result == -EINTR) run_deferred_handlers(*current);
+  current->temporary_mask.reset();
   hide_own_signals(*current, *hidden_before_);
   return result;
 }

@@ -5,9 +5,11 @@
 
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/host.hpp"
+#include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/notes.hpp"
 #include "hunt/runtime/linux/timers.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
+#include "interpose/glibc.hpp"
 
 asm(".text\n nop\n.globl __restore_rt\n.hidden __restore_rt\n.type __restore_rt, @function\n"
     "__restore_rt:\n movq $15, %rax\n syscall\n.size __restore_rt, 9\n nop");
@@ -57,8 +59,7 @@ void die_of(Task* self, int signal, ucontext_t& context) noexcept {
   if (self != nullptr) {
     set_inside(*self, true);
     blame_own_program();
-    if (scheduler->region.orders.tracing.is_on)
-      take_note_of(*self, Note::Kind::culprit).values[0] = static_cast<std::uint64_t>(signal);
+    take_note_of(*self, Note::Kind::culprit).values[0] = static_cast<std::uint64_t>(signal);
     if ((bit_of(signal) & kOwnSignals) != 0) alert_debugger();  // It is told to pass over these.
   }
   set_real_action(signal, {});
@@ -78,13 +79,19 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   if ((bit_of(signal) & kOwnSignals) != 0) change_signal_mask(SIG_BLOCK, action.mask & ~kOwnSignals);
   const std::optional<std::uint16_t> announced = std::exchange(self.announced_call, std::nullopt);
   const std::optional<std::uint16_t> interrupted = std::exchange(self.system_call_number, std::nullopt);
+  const std::optional<SignalBits> temporary_mask = std::exchange(self.temporary_mask, std::nullopt);
+  ++self.handlers_running;
   leave(self);
   action.handler(signal, &details, &context);
   Task& returning = *current;  // The handler may have forked.
   set_inside(returning, true);
+  returning.handlers_running = std::max(returning.handlers_running, 1U) - 1;
   returning.announced_call = announced;
   returning.system_call_number = interrupted;
+  returning.temporary_mask = temporary_mask;
   SignalBits& mask = interpose::mask_in(context);
+  // A temporary mask ends with the first handler, so no further signal may come in under it.
+  if (mask == temporary_mask) mask = ~kOwnSignals | bit_of(signal);
   mask = hide_own_signals(returning, mask | hidden_before);
   if (!was_inside) leave_trap(returning);
 }
@@ -112,7 +119,7 @@ void deliver_signal(int signal, siginfo_t& details, ucontext_t& context) {
   if (is_fault) {
     if (action.is_default() || action.is_ignored() || is_masked) return die_of(self, signal, context);
   } else if (is_masked) {
-    self->held_signals |= bit_of(signal);
+    (details.si_code == SI_TKILL ? self->held_signals.for_thread : self->held_signals.for_process) |= bit_of(signal);
     return;
   } else if (action.is_ignored()) {
     return;
@@ -128,17 +135,20 @@ long swap_action(Task& self, int signal, const SignalAction* wanted, SignalActio
   if (const long error = system_call(SYS_rt_sigaction, signal, nullptr, &before, sizeof(SignalBits))) return error;
   if (before.handler == stand_in) before = (*self.actions)[signal];
   if (wanted == nullptr) return 0;
-  if (wanted->is_ignored()) self.held_signals &= ~bit_of(signal);
+  while (wanted->is_ignored() && (self.held_signals.all() & bit_of(signal)) != 0)
+    self.held_signals.take_one(bit_of(signal));
   // A timer's signal that was ignored is gone, and the timer would wait for ever to see it taken.
   if (before.is_ignored() || wanted->is_ignored()) restart_timers_of(signal);
+  const bool is_programs_own = (bit_of(signal) & kCrashes) == 0 && !interpose::is_signal_of_glibc(signal);
+  if (is_programs_own && !wanted->is_default() && !wanted->is_ignored()) expect_broken_waits();
   return install(self, signal, *wanted);
 }
 
 SignalBits hide_own_signals(Task& self, SignalBits mask) noexcept {
   self.hidden_mask = mask & kOwnSignals;
   for (const int signal : {SIGSEGV, SIGSYS}) {
-    if ((self.held_signals & ~mask & bit_of(signal)) == 0) continue;
-    self.held_signals &= ~bit_of(signal);
+    if ((self.held_signals.all() & ~mask & bit_of(signal)) == 0) continue;
+    self.held_signals.take_one(bit_of(signal));
     system_call(SYS_tkill, self.id, signal);
   }
   return mask & ~kOwnSignals;

@@ -5,7 +5,7 @@
 // it *defers* the signal: it makes it pending again, and blocks it until the thread goes back to the program.
 //
 // The runtime needs two signals itself, so those are never really blocked: SIGSYS for system calls, and SIGSEGV for
-// reads of the cycle counter.
+// reads of the cycle counter and for the watchdog.
 #pragma once
 
 #include "hunt/runtime/linux/tasks.hpp"

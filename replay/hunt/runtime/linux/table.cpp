@@ -97,7 +97,7 @@ class Table {
     add({SYS_msgget, SYS_msgctl, SYS_semget, SYS_semctl, SYS_shmget, SYS_shmctl, SYS_mq_open, SYS_mq_unlink},
         {pass, change_file, kWakes});
     // The kernel would do the work beside the running thread.
-    add({SYS_io_uring_setup, SYS_io_setup}, {deny});
+    add({SYS_io_uring_setup, SYS_io_setup, SYS_userfaultfd}, {deny});
   }
 
   consteval void add_files() {
@@ -195,7 +195,7 @@ class Table {
     add({SYS_pipe, SYS_pipe2, SYS_dup, SYS_socket, SYS_socketpair, SYS_getsockname, SYS_getpeername, SYS_getsockopt,
          SYS_eventfd, SYS_eventfd2, SYS_epoll_create, SYS_epoll_create1, SYS_signalfd, SYS_signalfd4, SYS_inotify_init,
          SYS_inotify_init1, SYS_memfd_create, SYS_memfd_secret, SYS_pidfd_open, SYS_pidfd_getfd, SYS_mq_getsetattr,
-         SYS_perf_event_open, SYS_bpf, SYS_name_to_handle_at, SYS_open_by_handle_at}, {pass});
+         SYS_fanotify_init, SYS_fanotify_mark, SYS_perf_event_open, SYS_bpf, SYS_name_to_handle_at, SYS_open_by_handle_at}, {pass});
     add({SYS_setsockopt, SYS_inotify_rm_watch}, {pass, {}, kWakes});
     // File systems.
     add({SYS_getcwd, SYS_umask, SYS_statfs, SYS_fstatfs, SYS_ustat, SYS_sysfs, SYS_fsync, SYS_fdatasync, SYS_sync,

@@ -48,6 +48,15 @@ struct Process {
   SimulatedTime cpu_time_of_children;  ///< Those that it has waited for.
 };
 
+/// As in the kernel, a signal can be pending once for the thread and once for its process.
+struct PendingSignals {
+  [[nodiscard]] SignalBits all() const noexcept { return for_thread | for_process; }
+  void take_one(SignalBits signal) noexcept { ((for_thread & signal) != 0 ? for_thread : for_process) &= ~signal; }
+
+  SignalBits for_thread;
+  SignalBits for_process;
+};
+
 struct Task : ObservedThread {
   std::atomic<Command> command;
   std::atomic<char> dispatch_selector;  ///< The kernel reads this at each system call. Zero is inside.
@@ -65,8 +74,10 @@ struct Task : ObservedThread {
 
   SignalActions* actions;
   std::atomic<SignalBits> deferred_signals;  ///< They came while it was inside, and are pending again and blocked.
+  std::uint32_t handlers_running;
   SignalBits hidden_mask;                    ///< The runtime's own signals that the program believes to be blocked.
-  SignalBits held_signals;                   ///< Those of them that it believes to be pending.
+  std::optional<SignalBits> temporary_mask;  ///< Of the call, such as sigsuspend, whose handlers are about to run.
+  PendingSignals held_signals;               ///< Those of them that it believes to be pending.
 
   std::optional<std::uint16_t> system_call_number;  ///< Of the one that it is in.
   std::optional<std::uint16_t> announced_call;      ///< A hook has taken the step for this call, and glibc makes it.
@@ -80,11 +91,15 @@ struct Task : ObservedThread {
   int awaited_lock_holder;  ///< A process that has a lock on a file.
   pthread_t awaited_thread;
   const void* awaited_write_lock;
+  int awaited_owner;                               ///< The thread that holds its lock.
+  std::array<const volatile void*, 8> read_locks;  ///< The first few that it holds.
+  std::uint32_t reached_by_search;
 
   std::uintptr_t kind_of_next_thread;
   pthread_t newest_thread;
   CpuBits barred_cpus;  ///< By its affinity, as the program sees that.
   bool has_own_policy;
+  bool reports_an_error;       ///< AddressSanitizer has begun its report, and will then end the process.
   std::uint64_t random_words;  ///< How many it has been given.
 };
 

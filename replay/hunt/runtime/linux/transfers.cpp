@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <climits>
 
+#include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
 #include "hunt/runtime/linux/outside.hpp"
@@ -16,6 +18,9 @@ namespace ringside::hunt {
 namespace {
 
 using Kind = Descriptor::Kind;
+
+/// AddressSanitizer writes this line by itself.
+constexpr std::string_view kStartOfAReport = "=================================================================\n";
 
 /// Where a call has its MSG_ flags, or 0.
 int position_of_flags(const SystemCall& call) noexcept {
@@ -34,22 +39,6 @@ int flags_of(const SystemCall& call) noexcept {
   if (call.number == SYS_preadv2 || call.number == SYS_pwritev2)
     return (call.integer(5) & RWF_NOWAIT) != 0 ? MSG_DONTWAIT : 0;
   return position_of_flags(call) != 0 ? call.integer(position_of_flags(call)) : 0;
-}
-
-/// Only for a call that has succeeded, so that its pointers are good. `single` is room for a call with one buffer.
-std::span<const iovec> buffers_of(const SystemCall& call, iovec& single) noexcept {
-  switch (call.number) {
-    case SYS_readv:
-    case SYS_writev:
-    case SYS_preadv:
-    case SYS_preadv2:
-    case SYS_pwritev2: return {call.pointer<iovec>(1), call.size(2)};
-    case SYS_recvmsg:
-    case SYS_sendmsg:
-    case SYS_recvmmsg:
-    case SYS_sendmmsg: return {call.pointer<msghdr>(1)->msg_iov, call.pointer<msghdr>(1)->msg_iovlen};
-    default: return {&(single = {call.pointer<void>(1), call.size(2)}), 1};
-  }
 }
 
 Channel channel_of(Descriptor descriptor) noexcept {
@@ -117,9 +106,18 @@ class Stream {
 
   /// Returns -EAGAIN where the real call would block.
   [[nodiscard]] long attempt(const SystemCall& request) const noexcept {
-    const long result = without_blocking(request);
+    long result = without_blocking(request);
+    // Only a blocking call is told that a datagram socket has been shut down.
+    if (result == -EAGAIN && is_shut_for_input() && may_wait(request))
+      result = system_call(request.with(0, file_.descriptor()));
     if (result != -EAGAIN) scheduler->poll_soon();
     return result;
+  }
+
+  [[nodiscard]] bool is_shut_for_input() const noexcept {
+    pollfd entry{file_.descriptor(), POLLRDHUP, 0};
+    if (events_ == POLLIN && facts_.is_socket()) system_call(SYS_poll, &entry, 1, 0);
+    return (entry.revents & POLLRDHUP) != 0;
   }
 
   [[nodiscard]] long without_blocking(const SystemCall& wanted) const noexcept {
@@ -158,8 +156,8 @@ void before_output(Descriptor facts) noexcept {
   note_traffic(facts);
 }
 
-void after_output(int descriptor, Descriptor facts, long result) noexcept {
-  if (facts.kind == Kind::internet_socket) push_segments(descriptor);
+void after_output(int descriptor, Descriptor facts, long result, int flags = 0) noexcept {
+  if (facts.kind == Kind::internet_socket && (flags & MSG_MORE) == 0) push_segments(descriptor);
   if (facts.kind == Kind::file && result > 0) note_modified(facts.identity);
 }
 
@@ -180,6 +178,21 @@ long send_whole(Call& call, const SystemCall& request, Descriptor facts) {
 }
 
 }  // namespace
+
+std::span<const iovec> buffers_of(const SystemCall& call, iovec& single) noexcept {
+  switch (call.number) {
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_preadv:
+    case SYS_preadv2:
+    case SYS_pwritev2: return {call.pointer<iovec>(1), call.size(2)};
+    case SYS_recvmsg:
+    case SYS_sendmsg:
+    case SYS_recvmmsg:
+    case SYS_sendmmsg: return {call.pointer<msghdr>(1)->msg_iov, call.pointer<msghdr>(1)->msg_iovlen};
+    default: return {&(single = {call.pointer<void>(1), call.size(2)}), 1};
+  }
+}
 
 long receive(Call& call) {
   if (describe(call.integer(0)).kind != Kind::random_device) call.step(Operation::receive, kAllDescriptors);
@@ -205,10 +218,13 @@ long receive(Call& call) {
 }
 
 long transmit(Call& call) {
+  if (has_address_sanitizer() && call.number == SYS_write && call.integer(0) == STDERR_FILENO &&
+      call.size(2) == kStartOfAReport.size() && can_read(call.pointer<char>(1)))
+    current->reports_an_error |= std::string_view(call.pointer<char>(1), call.size(2)) == kStartOfAReport;
   const Descriptor facts = describe(call.integer(0));
   before_output(facts);
   const long result = facts.can_block() ? send_whole(call, call, facts) : call.pass();
-  after_output(call.integer(0), facts, result);
+  after_output(call.integer(0), facts, result, flags_of(call));
   return result;
 }
 

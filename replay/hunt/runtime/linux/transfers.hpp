@@ -2,9 +2,14 @@
 // hunt's.
 #pragma once
 
+#include <sys/uio.h>
+
 #include "hunt/runtime/linux/call.hpp"
 
 namespace ringside::hunt {
+
+/// It follows the call's pointers, so those must be good. `single` is room for a call with one buffer.
+std::span<const iovec> buffers_of(const SystemCall& call, iovec& single) noexcept;
 
 long receive(Call& call);
 long transmit(Call& call);

@@ -22,7 +22,7 @@ void end_run(Verdict verdict) noexcept {
     set_reason(wait.reason);
     verdict = Verdict::uncontrolled;
   }
-  if ((verdict == Verdict::deadlock || verdict == Verdict::hang) && scheduler->region.orders.tracing.is_on)
+  if (verdict == Verdict::deadlock || verdict == Verdict::hang)
     for_each_task([](Task& task) { ask(task, Command::describe); });
   scheduler->outcome.verdict = verdict;
   blame_own_program();

@@ -1,6 +1,7 @@
 // Happens-before, for a program that was compiled for ThreadSanitizer. In any other, these functions do nothing.
 #pragma once
 
+#include "hunt/runtime/memory/contexts.hpp"
 #include "hunt/runtime/memory/vector_clock.hpp"
 #include "hunt/runtime/scheduler/scheduler.hpp"
 
@@ -21,6 +22,9 @@ struct Observer {
   VectorClock at_release_fence;   ///< What its relaxed stores release.
   VectorClock for_acquire_fence;  ///< What its relaxed loads would have acquired.
   std::uint32_t ignoring = 0;     ///< How deep it is in the annotations that turn race checks off.
+  std::uint32_t ignoring_order = 0;
+  Context context{};
+  const void* fiber = nullptr;
   std::uint32_t accesses_since_step = 0;
   std::uint32_t latest_step = 0;
   std::uintptr_t latest_code = 0;  ///< Of an instrumented access.
@@ -41,10 +45,10 @@ void acquire_from(Observer& observer, const volatile void* object) noexcept;
 void release_to(Observer& observer, const volatile void* object) noexcept;
 
 inline void observe_acquire(ObservedThread& thread, const volatile void* object) noexcept {
-  if (thread.observer != nullptr) acquire_from(*thread.observer, object);
+  if (thread.observer != nullptr && thread.observer->ignoring_order == 0) acquire_from(*thread.observer, object);
 }
 inline void observe_release(ObservedThread& thread, const volatile void* object) noexcept {
-  if (thread.observer != nullptr) release_to(*thread.observer, object);
+  if (thread.observer != nullptr && thread.observer->ignoring_order == 0) release_to(*thread.observer, object);
 }
 /// A release store of one byte by a library, which compiled code reads with an atomic load.
 void observe_library_store(ObservedThread& self, const volatile void* address, std::uint8_t value) noexcept;

@@ -44,16 +44,41 @@ void remember(std::uintptr_t code) noexcept {
     scheduler->region.findings.racing.push(name_of(code));
 }
 
+std::uintptr_t code_of(const PastAccess& access) noexcept {
+  return keeps_contexts ? node_of(static_cast<Context>(access.place)).code : access.place;
+}
+
+bool is_suppressed(std::uintptr_t address, const PastAccess& earlier, const PastAccess& later) noexcept {
+  // A race in a loop is asked about once.
+  static constinit std::array<std::uint64_t, 4096> known{};
+  static constinit std::array<List<std::uintptr_t, 64>, 2> stacks{};
+  const bool is_global = interpose::load_address_of(pointer_to(address)) != ~std::uintptr_t{0};
+  const std::uint64_t hash = scramble(std::uint64_t{earlier.place} << 32 | later.place, is_global ? address : 0);
+  if (known[hash % known.size()] == hash) return true;
+  for (const bool is_later : {false, true}) {
+    List<std::uintptr_t, 64>& stack = stacks[is_later ? 1 : 0];
+    stack.size = 0;
+    for (Context context = static_cast<Context>((is_later ? later : earlier).place);
+         context != Context::none && stack.push(node_of(context).code - 1);)
+      context = node_of(context).caller;
+  }
+  if (!scheduler->host.is_suppressed(stacks[0].all(), stacks[1].all(), address)) return false;
+  known[hash % known.size()] = hash;
+  return true;
+}
+
 }  // namespace
 
 void report_race(std::uintptr_t address, const PastAccess& earlier, const PastAccess& later) noexcept {
+  if (keeps_contexts && is_suppressed(address, earlier, later)) return;
   if (scheduler->conditions().allows_races) {
-    remember(earlier.code);
-    remember(later.code);
+    remember(code_of(earlier));
+    remember(code_of(later));
     return;
   }
   scheduler->outcome.race = {address, static_cast<ThreadNumber>(earlier.thread),
-                             scheduler->host.place_of(earlier.code - 1), operation_of(earlier.touch)};
+                             scheduler->host.place_of(code_of(earlier) - 1), operation_of(earlier.touch),
+                             scheduler->host.place_of(code_of(later) - 1)};
   Note& note = scheduler->host.take_note(Note::Kind::culprit);
   note.operation = operation_of(later.touch);
   note.object = scheduler->host.place_of(address);

@@ -6,7 +6,7 @@
 namespace ringside::hunt {
 
 struct PastAccess {
-  std::uint64_t code : 48;
+  std::uint64_t place : 48;   ///< Its Context if those are kept, and else its code.
   std::uint64_t thread : 16;  ///< The low bits of its number.
   std::uint32_t time;
   ClockSlot slot;

@@ -102,8 +102,9 @@ void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size
   for_each_granule(address, size, [&](Granule& granule, std::uint8_t bytes, std::uintptr_t first_byte) {
     if (granule.locations != nullptr && writes(touch) && !is_atomic(touch)) drop_locations(granule, bytes);
     if (observer.ignoring != 0) return;
+    const std::uintptr_t place = keeps_contexts ? raw(context_within(observer.context, code)) : code;
     const PastAccess access{
-        code & 0xFFFF'FFFF'FFFF, static_cast<std::uint16_t>(self.number), now.time, now.slot, bytes, touch};
+        place & 0xFFFF'FFFF'FFFF, static_cast<std::uint16_t>(self.number), now.time, now.slot, bytes, touch};
     for (PastAccess& earlier : granule.accesses) {
       if ((earlier.bytes & bytes) == 0) continue;
       const bool is_ordered = observer.known.has({earlier.slot, earlier.time});

@@ -21,6 +21,9 @@ class Host {
   /// Of the calling thread, as it stands.
   virtual Note& take_note(Note::Kind kind) noexcept = 0;
   virtual Place place_of(std::uintptr_t address) noexcept = 0;
+  /// Whether the program has a suppression for a race between these call stacks, which are innermost first.
+  virtual bool is_suppressed(std::span<const std::uintptr_t> earlier, std::span<const std::uintptr_t> later,
+                             std::uintptr_t address) noexcept = 0;
   // These two do not return.
   virtual void end_run(Verdict verdict) noexcept = 0;
   /// The calling thread does what cannot be controlled. `reason` follows the thread's name in a sentence.

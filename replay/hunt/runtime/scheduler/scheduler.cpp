@@ -9,8 +9,6 @@ namespace {
 // Time passes as threads work, so that a busy thread does not keep a sleeper asleep. Saved schedules depend on these.
 constexpr SimulatedTime kStepTime{25};
 constexpr SimulatedTime kYieldTime{1000};
-constexpr SimulatedTime kReadingTime{25};
-constexpr SimulatedTime kLongestReadingTime{100'000'000};
 constexpr SimulatedTime kSpinTime{100'000};
 constexpr std::uint64_t kSpinEffort = 20'000;
 constexpr std::uint64_t kStepsBetweenChecks = 256;
@@ -61,7 +59,7 @@ void Scheduler::admit(Thread& thread) noexcept {
   thread.wakes_at = kNever;
   set_runnable(thread, true);
   roster.add(thread);
-  state_.busy_since = outcome.effort;
+  end_busy_stretch();
   strategy_.admit(thread);
 }
 
@@ -75,7 +73,7 @@ void Scheduler::resume(Thread& thread) noexcept { set_runnable(thread, true); }
 void Scheduler::remove(Thread& thread) noexcept {
   suspend(thread);
   roster.remove(thread);
-  state_.busy_since = outcome.effort;
+  end_busy_stretch();
   roster.for_each<Thread>([&](Thread& other) {
     if (other.is_blocked && other.wait.is_robust) end_wait(other, Woken::perhaps);
   });
@@ -105,7 +103,7 @@ void Scheduler::switch_to(Thread& self, Thread& next, Ending ending) noexcept {
     state_.next_periodic_check = outcome.steps + kStepsBetweenChecks;
     // A peer outside the run may have answered, and a timer on CPU time has no deadline.
     poll_soon();
-    if (!std::exchange(state_.clock_was_read, false)) fast_forward_if_long_busy(self);
+    fast_forward_if_long_busy(self);
   }
   end_due_waits();
 }
@@ -114,6 +112,7 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
   ++outcome.steps;
   ++outcome.effort;
   spend(self, operation == Operation::yield ? kYieldTime : kStepTime);
+  state_.yields_while_busy += gives_way ? 1 : 0;
   if (gives_way && roster.runnable == 1) {
     outcome.effort += kSwitchEffort;
     outcome.waiting_effort += kSwitchEffort;
@@ -129,17 +128,6 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
   if (region.orders.tracing.is_on) trace_step(self);
   if (&next != &self) switch_to(self, next, gives_way ? Ending::yields : Ending::preempted);
   if (const Access access = traits_of(operation).access; access != Access::none) coverage.record_use(self, access);
-}
-
-void Scheduler::read_clock(Thread& self, Caller caller) noexcept {
-  const bool is_fast_forwarded = is_long_busy();
-  outcome.was_hurried |= is_fast_forwarded;
-  // A loop that waits for the clock overshoots by about one part in 64, however long it waits.
-  SimulatedTime& time = state_.reading_time;
-  time = kReadingTime + (is_fast_forwarded ? std::min(time + time / 64, kLongestReadingTime) : SimulatedTime{});
-  spend(self, time);
-  state_.clock_was_read = true;
-  step(self, Operation::clock, 0, caller);
 }
 
 void Scheduler::spin(Thread& self, Caller caller) noexcept {

@@ -24,10 +24,12 @@ class Scheduler {
     SimulatedTime next_deadline;  ///< No later than the earliest one.
     SimulatedTime next_timer;     ///< The same for the host's timers alone.
     std::uint64_t next_periodic_check;
-    std::uint64_t busy_since;    ///< The effort when a timer last fired, or a thread began or ended.
-    SimulatedTime reading_time;  ///< How long the latest reading of a clock took.
-    std::uint32_t polled_waits;  ///< Those that have an `is_over`.
-    bool clock_was_read;         ///< Since the last periodic check.
+    std::uint64_t busy_since;  ///< The effort when a timer last fired, or a thread began or ended.
+    std::uint64_t yields_while_busy;
+    std::uint64_t last_reading_at;  ///< The effort when a clock was last read.
+    SimulatedTime reading_time;     ///< How long the latest reading of a clock took.
+    std::uint32_t polled_waits;     ///< Those that have an `is_over`.
+    bool clock_was_read;            ///< Since the last periodic check.
     bool is_poll_due;
     std::array<std::uint16_t, 256> waiters;  ///< How many threads wait on addresses of each hash.
   };
@@ -100,7 +102,10 @@ class Scheduler {
   void end_timed_waits() noexcept;
   void await_a_runnable_thread() noexcept;
   void jump_to_next_deadline() noexcept;
+  void end_busy_stretch() noexcept;
   [[nodiscard]] bool is_long_busy() const noexcept;
+  bool may_jump_while_busy() noexcept;
+  [[nodiscard]] SimulatedTime longest_reading_time(const Thread& self) const noexcept;
   void fast_forward_if_long_busy(Thread& self) noexcept;
   std::uint16_t& waiters_on(const volatile void* object) noexcept;
 

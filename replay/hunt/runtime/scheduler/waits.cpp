@@ -81,7 +81,7 @@ void Scheduler::end_timed_waits() noexcept {
   roster.for_each<Thread>([&](Thread& thread) {
     if (thread.wakes_at > outcome.now) return expect_deadline(thread.wakes_at);
     end_wait(thread, Woken::timed_out);
-    state_.busy_since = outcome.effort;
+    end_busy_stretch();
   });
 }
 
@@ -106,7 +106,7 @@ void Scheduler::jump_to_next_deadline() noexcept {
   outcome.now = std::max(outcome.now, state_.next_deadline);
   outcome.effort += kSwitchEffort;
   outcome.waiting_effort += 2 * kSwitchEffort;
-  state_.busy_since = outcome.effort;
+  end_busy_stretch();
   end_due_waits();
 }
 
@@ -121,18 +121,6 @@ void Scheduler::await_a_runnable_thread() noexcept {
     if (outcome.effort > conditions().max_steps) host.end_run(Verdict::hang);
     jump_to_next_deadline();
   }
-}
-
-/// Whether threads have been busy for so long that they may only be waiting for time to pass.
-bool Scheduler::is_long_busy() const noexcept { return outcome.effort - state_.busy_since >= conditions().hurry_after; }
-
-void Scheduler::fast_forward_if_long_busy(Thread& self) noexcept {
-  if (!has_deadlines() || !is_long_busy()) return;
-  end_timed_waits();
-  if (!has_deadlines() || !is_long_busy()) return;
-  outcome.was_hurried = true;
-  spend(self, state_.next_deadline - outcome.now);
-  jump_to_next_deadline();
 }
 
 }  // namespace ringside::hunt

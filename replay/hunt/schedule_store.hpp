@@ -1,0 +1,33 @@
+// Where a hunt saves its failure. It writes over nothing but a schedule of the same failure.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hunt/options.hpp"
+#include "hunt/saved_run.hpp"
+
+namespace ringside::hunt {
+
+class ScheduleStore {
+ public:
+  /// Throws std::invalid_argument if the output is some other kind of file.
+  explicit ScheduleStore(const HuntOptions& options);
+
+  /// Later calls replace what this one wrote. It does not throw: it saves elsewhere, or not at all, and says so.
+  void save(const SavedRun& saved);
+
+  /// Empty when nothing could be saved.
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  [[nodiscard]] const std::vector<std::string>& remarks() const noexcept { return remarks_; }
+
+ private:
+  std::string choose_path(const std::string& message);
+  [[nodiscard]] std::string usual_name() const;
+
+  const HuntOptions& options_;
+  std::string path_;
+  std::vector<std::string> remarks_;
+};
+
+}  // namespace ringside::hunt

@@ -1,0 +1,139 @@
+#include "hunt/signature.hpp"
+
+#include <cctype>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "hunt/naming.hpp"
+#include "hunt/story.hpp"
+#include "support/wording.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+constexpr std::size_t kLongestMessage = 300;
+
+/// How the C library, test frameworks, sanitizers and Rust say that something is wrong.
+constexpr std::array<std::string_view, 12> kMarksOfFailure{
+    "Assertion `", "assertion failed", "Assertion failed", ": Failure",   ": FAILED:", ": ERROR: ",
+    "FATAL ERROR", "Check failed",     "SUMMARY: ",        "panicked at", "what(): ",  ": error: in \""};
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    if (end != start) lines.push_back(text.substr(start, end - start));
+  }
+  return lines;
+}
+
+/// The first line that tells of a failure. Only a program that just exits is known by any other.
+std::string_view complaint_in(const RunResult& result) {
+  const Verdict verdict = result.outcome.verdict;
+  if (verdict != Verdict::signal && verdict != Verdict::exit) return {};
+  const std::vector<std::string_view> lines = lines_of(result.output);
+  for (const std::string_view line : lines) {
+    const auto has = [&](std::string_view mark) { return line.find(mark) != std::string_view::npos; };
+    if (std::ranges::any_of(kMarksOfFailure, has)) return line;
+  }
+  if (verdict != Verdict::exit || lines.empty()) return {};
+  const auto sounds_bad = [](std::string_view line) {
+    return std::ranges::any_of(std::array{"FAIL", "Error", "error:", "ERROR"},
+                               [&](const char* word) { return line.find(word) != std::string_view::npos; });
+  };
+  const auto found = std::ranges::find_if(lines, sounds_bad);
+  return found != lines.end() ? *found : lines.back();
+}
+
+const Note* culprit_of(const RunResult& result) {
+  const auto found = std::ranges::find(result.notes.rbegin(), result.notes.rend(), Note::Kind::culprit, &Note::kind);
+  return found != result.notes.rend() ? &*found : nullptr;
+}
+
+/// Those that wait for a lock that another holds, or else all that are blocked.
+std::vector<const Note*> stuck_threads_of(const RunResult& result) {
+  std::vector<const Note*> stuck;
+  for (const Note& note : result.notes) {
+    if (note.kind == Note::Kind::stuck && note.is_blocked && note.operation != Operation::sleep) stuck.push_back(&note);
+  }
+  const auto waits_for_a_holder = [](const Note* note) { return note->awaited && note->operation != Operation::join; };
+  if (std::ranges::any_of(stuck, waits_for_a_holder)) std::erase_if(stuck, std::not_fn(waits_for_a_holder));
+  return stuck;
+}
+
+/// With its file, since every lambda has the same name, and without its line, which an edit moves.
+std::string function_in(const std::string& frame) { return frame.substr(0, frame.rfind(':')); }
+
+}  // namespace
+
+std::string without_numbers(std::string_view text) {
+  std::string rest;
+  for (std::size_t place = 0; place < text.size();) {
+    const bool follows_a_name =
+        place >= 2 && text[place - 1] == ':' && std::isalpha(static_cast<unsigned char>(text[place - 2])) != 0;
+    const bool is_number = std::isdigit(static_cast<unsigned char>(text[place])) != 0;
+    const std::size_t end =
+        is_number ? std::min(text.find_first_not_of("0123456789abcdefx", place), text.size()) : place + 1;
+    rest += is_number && !follows_a_name ? "#" : text.substr(place, end - place);
+    place = end;
+  }
+  return rest;
+}
+
+Signature::Signature(const RunResult& result)
+    : verdict(result.outcome.verdict), status(result.outcome.status), text(without_numbers(complaint_in(result))) {
+  const Naming names(result);
+  const Note* const culprit = culprit_of(result);
+  // Two frames, since the first is often a helper that every check shares.
+  if (culprit != nullptr && (verdict == Verdict::signal || verdict == Verdict::exit))
+    places.insert(names.raw_place(*culprit, 2));
+  if (verdict == Verdict::data_race)
+    places = {names.raw_place(result.outcome.race.earlier_code), names.raw_place(result.outcome.race.later_code)};
+  if (verdict != Verdict::deadlock) return;
+  for (const Note* const note : stuck_threads_of(result))
+    places.insert(fmt::format("{} {}", traits_of(note->operation).name, names.raw_place(*note, 1)));
+}
+
+std::string message_of(const RunResult& result) {
+  Naming names(result);
+  const Note* const culprit = culprit_of(result);
+  std::string message(complaint_in(result));
+  std::set<std::string> places;
+  if (result.outcome.verdict == Verdict::deadlock) {
+    for (const Note* const note : stuck_threads_of(result)) places.insert(what_it_waits_for(*note, names));
+    message = fmt::format("{}", fmt::join(places, "; "));
+  } else if (culprit != nullptr && result.outcome.verdict == Verdict::data_race) {
+    places = {names.line_of({&result.outcome.race.earlier_code, 1}).place, names.line_of(*culprit).place};
+    message = fmt::format("data race{} at {}", names.variable(culprit->object), fmt::join(places, " and "));
+  } else if (culprit != nullptr && message.empty()) {
+    const std::vector<std::string> stack = names.stack_of(*culprit);
+    message = fmt::format("{} in {}", headline_of(result.outcome),
+                          fmt::join(std::span(stack).first(std::min<std::size_t>(stack.size(), 2)), " from "));
+  }
+  return support::printable((message.empty() ? headline_of(result.outcome) : message).substr(0, kLongestMessage));
+}
+
+std::set<std::string> functions_of_failure(const RunResult& traced) {
+  Naming names(traced);
+  std::set<std::string> functions;
+  for (const Note& note : traced.notes) {
+    const bool is_a_switch = note.kind == Note::Kind::turn_end && note.turn < traced.taken.turns.size() &&
+                             traced.taken.turns[note.turn].ending == Ending::preempted;
+    if (!is_a_switch && note.kind != Note::Kind::culprit && note.kind != Note::Kind::stuck) continue;
+    // Without lines, a name may be only an offset, which the next build changes.
+    const std::vector<std::string> stack = names.stack_of(note);
+    if (!stack.empty() && stack.front().find('@') != std::string::npos) functions.insert(function_in(stack.front()));
+  }
+  return functions;
+}
+
+bool comes_to_any(const RunResult& traced, const std::set<std::string>& functions) {
+  Naming names(traced);
+  return std::ranges::any_of(traced.notes, [&](const Note& note) {
+    return std::ranges::any_of(names.stack_of(note),
+                               [&](const std::string& frame) { return functions.contains(function_in(frame)); });
+  });
+}
+
+}  // namespace ringside::hunt
