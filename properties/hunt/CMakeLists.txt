@@ -1,25 +1,38 @@
 ringside_suite(ringside-hunt-tests
-  SOURCES conformance_test.cpp hunt_test.cpp scheduler_test.cpp
+  SOURCES conformance_test.cpp hunt_test.cpp scheduler_test.cpp verdict_test.cpp
   LIBRARIES ringside_hunt_scheduler ringside_hunt_strategy ringside_support nlohmann_json::nlohmann_json)
 add_dependencies(ringside-hunt-tests ringside ringside-as-in-docker ringside-subject ringside-subject-static)
 
 # The subjects stand for users' programs: a debug build with no sanitizer, and an optimised one with ThreadSanitizer.
-ringside_program(ringside-hunted-plain SOURCES kernel_subjects.cpp system_subjects.cpp thread_subjects.cpp LIBRARIES Threads::Threads)
+add_library(ringside_hunted OBJECT kernel_subjects.cpp system_subjects.cpp thread_subjects.cpp verdict_subjects.cpp)
+ringside_set_warnings(ringside_hunted)
+target_include_directories(ringside_hunted PRIVATE ..)
+ringside_leave_out_of_coverage(ringside_hunted)
+ringside_program(ringside-hunted-plain LIBRARIES ringside_hunted Threads::Threads)
+# For the saved schedules. They count every step, and the shared libstdc++ takes some as it starts, from version 13 on.
+ringside_program(ringside-hunted-samples LIBRARIES ringside_hunted Threads::Threads -static-libstdc++)
 ringside_program(ringside-conformance
   SOURCES conformance/descriptors.cpp conformance/files.cpp conformance/generated.cpp conformance/main.cpp
           conformance/signals.cpp conformance/tasks.cpp conformance/time.cpp
   LIBRARIES ringside_interpose Threads::Threads)
-foreach(subject ringside-hunted-plain ringside-conformance)
+foreach(subject ringside_hunted ringside-hunted-plain ringside-hunted-samples ringside-conformance)
   target_compile_options(${subject} PRIVATE -O0 -g -fno-sanitize=all)
   target_link_options(${subject} PRIVATE -fno-sanitize=all)
 endforeach()
 target_sources(ringside-properties PRIVATE conformance_properties.cpp)
 add_dependencies(ringside-properties ringside ringside-conformance)
-ringside_program(ringside-hunted-tsan SOURCES memory_subjects.cpp LIBRARIES Threads::Threads)
+ringside_program(ringside-hunted-tsan SOURCES library_subjects.cpp memory_subjects.cpp LIBRARIES Threads::Threads)
 target_compile_options(ringside-hunted-tsan PRIVATE -O1 -g -fno-sanitize=all -fsanitize=thread
                                                     $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 target_link_options(ringside-hunted-tsan PRIVATE -fno-sanitize=all -fsanitize=thread $<$<CXX_COMPILER_ID:Clang>:-shared-libsan>)
-foreach(subject ringside-conformance ringside-hunted-plain ringside-hunted-tsan)
+foreach(subject ringside-hunted-asan ringside-hunted-asan-linked)
+  ringside_program(${subject} SOURCES address_subject.cpp LIBRARIES Threads::Threads)
+  target_compile_options(${subject} PRIVATE -O0 -g -fno-sanitize=all -fsanitize=address)
+  target_link_options(${subject} PRIVATE -fno-sanitize=all -fsanitize=address)
+endforeach()
+target_link_options(ringside-hunted-asan-linked PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static-libasan>)
+foreach(subject ringside-conformance ringside-hunted-asan ringside-hunted-asan-linked ringside-hunted-plain
+                ringside-hunted-samples ringside-hunted-tsan)
   target_include_directories(${subject} PRIVATE ..)
   ringside_leave_out_of_coverage(${subject})
   add_dependencies(ringside-hunt-tests ${subject})

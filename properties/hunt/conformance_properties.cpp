@@ -11,10 +11,14 @@ using GeneratedCalls = Workspace;
 TEST_F(GeneratedCalls, GetTheSameAnswersPlainlyAndHunted) {
   EXPECT_TRUE(holds({.cases = 120, .required_tags = {"EINTR", "EAGAIN", "EBADF"}}, [&](Case& example) {
     // One number for each call, since RapidCheck's other generators are slow to compile.
-    const rc::Gen<int> any_call =
-        rc::gen::resize(rc::kNominalSize, rc::gen::inRange<int>(0, kGeneratedCalls.size() * 512));
+    const auto one_of_the_first = [](std::size_t names) {
+      return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, static_cast<int>(names) * 512));
+    };
+    std::vector<int> codes = *rc::gen::container<std::vector<int>>(one_of_the_first(kGeneratedCalls.size()));
+    // Without these, most calls would only get EBADF.
+    for (int count = 0; count < 3; ++count) codes.insert(codes.begin(), *one_of_the_first(kCallsThatOpen));
     std::string calls;
-    for (const int code : *rc::gen::container<std::vector<int>>(any_call))
+    for (const int code : codes)
       calls += fmt::format("{} {} {} {}\n", kGeneratedCalls[code / 512], code / 64 % 8, code / 8 % 8, code % 8);
     write("calls", calls);
     const Outcome outcome =

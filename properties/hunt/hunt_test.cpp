@@ -1,8 +1,4 @@
-#include <gmock/gmock.h>
-
-#include <nlohmann/json.hpp>
-
-#include "replay/workspace.hpp"
+#include "hunt/hunt_fixture.hpp"
 
 namespace ringside {
 namespace {
@@ -11,32 +7,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-
-class Hunt : public Workspace {
- protected:
-  /// The seed is the default, 1, unless the options give one.
-  [[nodiscard]] Outcome hunt(const std::string& command, const std::string& options = "--runs 400") const {
-    return run(fmt::format("ringside hunt {} -o found -- {}", options, command));
-  }
-
-  [[nodiscard]] nlohmann::json failure_of(const std::string& command, const std::string& options = "--runs 400") const {
-    const Outcome outcome = hunt(command, options + " --json");
-    EXPECT_EQ(outcome.status, 1) << command << '\n' << outcome.out << outcome.err;
-    return outcome.status == 1 ? nlohmann::json::parse(outcome.out)["failure"] : nlohmann::json::object();
-  }
-
-  [[nodiscard]] Outcome rerun(const std::string& command) const { return run("ringside rerun found -- " + command); }
-
-  void expect_pass(const std::string& command, const std::string& options = "--runs 100") const {
-    const Outcome outcome = hunt(command, options);
-    EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.out << outcome.err;
-  }
-
-  void expect_refusal(const Outcome& outcome, const std::string& pattern) const {
-    EXPECT_EQ(outcome.status, 2) << outcome.out;
-    EXPECT_THAT(outcome.err, ContainsRegex(pattern));
-  }
-};
 
 struct Twin {
   const char* command;
@@ -59,24 +29,51 @@ TEST_P(Twins, TheWrongOneAloneFailsAndRerunsAlike) {
   EXPECT_EQ(rerun(right + " wrong").err, first.err);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Hunt, Twins,
-    testing::ValuesIn(std::vector<Twin>{
-        {"plain mutex", "signal"},        {"plain recursive", "signal"},     {"plain rwlock", "signal"},
-        {"plain c11", "signal"},          {"plain spin-lock", "signal"},     {"plain semaphore", "signal"},
-        {"plain futex", "deadlock"},      {"plain second-read", "deadlock"}, {"plain initialiser", "deadlock"},
-        {"plain notify", "signal"},       {"plain ends", "signal"},          {"plain crash", "signal"},
-        {"plain event-loop", "deadlock"}, {"plain socket", "signal"},        {"plain signal", "deadlock"},
-        {"plain processes", "signal"},    {"plain folder", "signal"},        {"plain short-write", "signal"},
-        {"plain close", "deadlock"},      {"plain carry", "signal"},         {"plain guard-timer", "signal"},
-        {"plain spins", "signal"},        {"tsan publish", "signal"},        {"tsan fences", "data_race"},
-        {"tsan sequence", "data_race"},   {"tsan buffering", "signal"},      {"tsan fenced-buffering", "signal"},
-        {"tsan coherence", "signal"},     {"tsan shared-lock", "data_race"}, {"tsan free", "data_race"}}),
-    [](const testing::TestParamInfo<Twin>& twin) {
-      std::string name = twin.param.command;
-      std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
-      return name;
-    });
+INSTANTIATE_TEST_SUITE_P(Hunt, Twins,
+                         testing::ValuesIn(std::vector<Twin>{{"plain mutex", "signal"},
+                                                             {"plain recursive", "signal"},
+                                                             {"plain rwlock", "signal"},
+                                                             {"plain c11", "signal"},
+                                                             {"plain spin-lock", "signal"},
+                                                             {"plain semaphore", "signal"},
+                                                             {"plain futex", "deadlock"},
+                                                             {"plain second-read", "deadlock"},
+                                                             {"plain initialiser", "deadlock"},
+                                                             {"plain notify", "signal"},
+                                                             {"plain ends", "signal"},
+                                                             {"plain crash", "signal"},
+                                                             {"plain event-loop", "deadlock"},
+                                                             {"plain socket", "signal"},
+                                                             {"plain signal", "deadlock"},
+                                                             {"plain processes", "signal"},
+                                                             {"plain folder", "signal"},
+                                                             {"plain short-write", "signal"},
+                                                             {"plain close", "deadlock"},
+                                                             {"plain carry", "signal"},
+                                                             {"plain guard-timer", "signal"},
+                                                             {"plain spins", "signal"},
+                                                             {"tsan publish", "signal"},
+                                                             {"tsan fences", "data_race"},
+                                                             {"tsan sequence", "data_race"},
+                                                             {"tsan buffering", "signal"},
+                                                             {"tsan fenced-buffering", "signal"},
+                                                             {"tsan coherence", "signal"},
+                                                             {"tsan shared-lock", "data_race"},
+                                                             {"tsan free", "data_race"},
+                                                             {"tsan memcmp", "data_race"},
+                                                             {"tsan strcpy", "data_race"},
+                                                             {"tsan snprintf", "data_race"},
+                                                             {"tsan write", "data_race"},
+                                                             {"tsan freed-condition", "data_race"},
+                                                             {"tsan dup2", "data_race"},
+                                                             {"tsan new-barrier", "data_race"},
+                                                             {"tsan stream-lock", "data_race"},
+                                                             {"tsan try-lock", "data_race"}}),
+                         [](const testing::TestParamInfo<Twin>& twin) {
+                           std::string name = twin.param.command;
+                           std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
+                           return name;
+                         });
 
 TEST_F(Hunt, CorrectProgramsPass) {
   for (const char* const scenario : {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors",
@@ -199,16 +196,11 @@ TEST_F(Hunt, WhatItCannotControlIsRefusedWithTheThreadAndThePlace) {
   expect_refusal(hunt("ringside-hunted-plain traces"),
                  "thread 0, at kernel_subjects.cpp:[0-9]+, .*does not support: ptrace");
   expect_refusal(run("ringside-hunted-plain without-dispatch"), "needs syscall user dispatch");
-  expect_refusal(run("echo x | ringside hunt -- ringside-hunted-plain input"),
-                 "thread 0, at system_subjects.cpp:[0-9]+, waits for input from outside");
-  expect_refusal(hunt("ringside-hunted-plain fails-once"), "did not do so again");
   expect_refusal(hunt("ringside-subject-static"), "statically linked");
   expect_refusal(hunt("sh -c 'ringside-subject-static; true'"), "statically linked");
   expect_refusal(hunt("no-such-program"), "No such file");
   expect_refusal(hunt("ringside-subject flood", "--max-steps 100000"), "raise --max-steps");
   expect_refusal(hunt("true", "--shard 3/2"), "I from 1 to N");
-  write("input", "x");
-  expect_pass("ringside-hunted-plain input <input");
 }
 
 TEST_F(Hunt, NoProcessIsLeftBehindHoweverTheHuntEnds) {
@@ -263,11 +255,11 @@ TEST_F(Hunt, AFileThatAFailedRunLeavesUnderARandomNameDoesNotChangeTheRerun) {
 
 TEST_F(Hunt, TheSamplesOfEachFormatVersionStillRerun) {
   for (const auto& [sample, command] : std::vector<std::pair<const char*, const char*>>{
-           {"1", "ringside-hunted-plain mutex wrong"},
-           {"1-descriptors", "ringside-hunted-plain event-loop wrong"},
-           {"1-signal", "ringside-hunted-plain signal wrong"},
-           {"1-script", "sh -c 'sleep 100 | cat; ringside-hunted-plain processes wrong'"},
-           {"2", "ringside-hunted-plain guard-timer wrong"}}) {
+           {"1", "ringside-hunted-samples mutex wrong"},
+           {"1-descriptors", "ringside-hunted-samples event-loop wrong"},
+           {"1-signal", "ringside-hunted-samples signal wrong"},
+           {"1-script", "sh -c 'sleep 100 | cat; ringside-hunted-samples processes wrong'"},
+           {"2", "ringside-hunted-samples guard-timer wrong"}}) {
     const Outcome outcome = run(fmt::format("ringside rerun {}/fixtures/schedules/hunt-{}.schedule -- {}",
                                             support::shell_word(RINGSIDE_SOURCE_DIR), sample, command));
     EXPECT_EQ(outcome.status, 1) << sample;

@@ -170,16 +170,17 @@ void half_written_pair(bool wrong) {
 }  // namespace
 
 int main(int count, char** words) {
-  return run_scenario({{"publish", publishes_an_atomic},
-                       {"fences", publishes_by_fences},
-                       {"sequence", release_sequence},
-                       {"buffering", store_buffering<false>},
-                       {"fenced-buffering", store_buffering<true>},
-                       {"coherence", coherence},
-                       {"shared-lock", writes_under_a_shared_lock},
-                       {"free", frees_too_early},
-                       {"orders", every_other_order},
-                       {"once", once_after_an_exception},
-                       {"pair", half_written_pair}},
-                      count, words);
+  Scenarios scenarios{{"publish", publishes_an_atomic},
+                      {"fences", publishes_by_fences},
+                      {"sequence", release_sequence},
+                      {"buffering", store_buffering<false>},
+                      {"fenced-buffering", store_buffering<true>},
+                      {"coherence", coherence},
+                      {"shared-lock", writes_under_a_shared_lock},
+                      {"free", frees_too_early},
+                      {"orders", every_other_order},
+                      {"once", once_after_an_exception},
+                      {"pair", half_written_pair}};
+  scenarios.merge(library_scenarios());
+  return run_scenario(scenarios, count, words);
 }

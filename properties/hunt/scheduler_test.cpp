@@ -41,6 +41,10 @@ class Stage final : public Host {
   void await_deliveries(SimulatedTime /*jump*/) noexcept override {}
   Note& take_note(Note::Kind /*kind*/) noexcept override { return note_; }
   Place place_of(std::uintptr_t /*address*/) noexcept override { return {}; }
+  bool is_suppressed(std::span<const std::uintptr_t> /*earlier*/, std::span<const std::uintptr_t> /*later*/,
+                     std::uintptr_t /*address*/) noexcept override {
+    return false;
+  }
   void end_run(Verdict verdict) noexcept override { std::exit(raw(verdict)); }
   void give_up(std::string_view /*reason*/) noexcept override { std::abort(); }
 
@@ -108,14 +112,16 @@ TEST(Scheduler, EndsTheRunAtADeadlockAndAtTheLimitOfSteps) {
   EXPECT_EXIT(order_of(stage, 2'000'000), testing::ExitedWithCode(raw(Verdict::hang)), "");
 }
 
-TEST(Scheduler, ABusyThreadDoesNotKeepASleeperAsleepForEver) {
-  Stage stage(2);
-  stage.block({.deadline = 1h});
-  order_of(stage, 9000);
-  EXPECT_FALSE(stage.scheduler->outcome.was_hurried);
-  order_of(stage, 2000);
-  EXPECT_TRUE(stage.scheduler->outcome.was_hurried);
-  EXPECT_FALSE(stage.shared.threads[0].is_blocked);
+TEST(Scheduler, ABusyThreadEndsAShortWaitAndNoLongOne) {
+  for (const SimulatedTime deadline : {SimulatedTime(5ms), SimulatedTime(1h)}) {
+    Stage stage(2);
+    stage.block({.deadline = deadline});
+    order_of(stage, 9000);
+    EXPECT_FALSE(stage.scheduler->outcome.was_hurried);
+    order_of(stage, 2000);
+    EXPECT_EQ(stage.scheduler->outcome.was_hurried, deadline == 5ms);
+    EXPECT_EQ(stage.shared.threads[0].is_blocked, deadline == 1h);
+  }
 }
 
 TEST(Scheduler, OnlyATimerWithinTheLimitOfDelayCanOvertakeAStep) {

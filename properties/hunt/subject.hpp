@@ -13,6 +13,8 @@ using Scenarios = std::map<std::string_view, Scenario>;
 Scenarios thread_scenarios();
 Scenarios system_scenarios();
 Scenarios kernel_scenarios();
+Scenarios verdict_scenarios();
+Scenarios library_scenarios();
 
 inline void expect(bool holds, const char* what) {
   if (holds) return;

@@ -261,5 +261,6 @@ int main(int count, char** words) {
   Scenarios scenarios = thread_scenarios();
   scenarios.merge(system_scenarios());
   scenarios.merge(kernel_scenarios());
+  scenarios.merge(verdict_scenarios());
   return run_scenario(scenarios, count, words);
 }

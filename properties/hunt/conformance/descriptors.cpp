@@ -90,6 +90,7 @@ void datagrams() {
   CALL(sendmmsg, ends.out, messages, 2, 0);
   ONCE_BLOCKED(send(ends.out, "a", 1, 0)), CALL(recvmmsg, ends.in, messages, 3, 0, nullptr), SHOW(messages[2].msg_len);
   ONCE_BLOCKED(send(ends.out, "a", 1, 0)), CALL(recvmmsg, ends.in, messages, 3, MSG_WAITFORONE, nullptr);
+  ONCE_BLOCKED(shutdown(ends.in, SHUT_RD)), SHOW(read(ends.in, bytes, 1));
   // A socket that is not connected is always ready to write, even when the peer is full.
   const sockaddr_un address{AF_UNIX, "datagrams"};
   const int receiver = socket(AF_UNIX, SOCK_DGRAM, 0);

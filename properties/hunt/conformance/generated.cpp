@@ -114,7 +114,9 @@ long carry_out(const GeneratedCall& call) {
   if (call.is("child")) return run_child(call);
   if (call.is("wait")) return wait(&status) < 0 ? -1 : status;
   const bool makes = call.is("pipe") || call.is("sockets") || call.is("eventfd") || call.is("timer") || call.is("file");
-  return makes ? make(call) : use_signal(call);
+  if (!makes) return use_signal(call);
+  const long result = make(call);
+  return call.other < 4 ? result : result + fcntl(call.descriptor(), F_SETFL, O_NONBLOCK);
 }
 
 }  // namespace

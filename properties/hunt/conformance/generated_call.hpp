@@ -9,3 +9,4 @@ inline constexpr std::array kGeneratedCalls{
     "write", "read", "close", "dup", "unblock", "shutdown", "poll", "epoll", "arm",
     "action", "mask", "raise", "sigwait", "suspend", "child", "wait"};
 // clang-format on
+inline constexpr std::size_t kCallsThatOpen = 5;

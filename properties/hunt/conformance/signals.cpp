@@ -55,7 +55,7 @@ void every_way_to_send() {
   for (const int value : {1, 2, 3}) sigqueue(own, SIGRTMIN, {value});
   handle(SIGRTMIN);
   const sigset_t none{};
-  CALL(rt_sigsuspend, &none, 8), SHOW(current_mask()), sigprocmask(SIG_UNBLOCK, &set, nullptr),
+  CALL(rt_sigsuspend, &none, 8), SHOW(signals_handled), SHOW(current_mask()), sigprocmask(SIG_UNBLOCK, &set, nullptr),
       SHOW(last_signal.si_int), SHOW(signals_handled);
 }
 

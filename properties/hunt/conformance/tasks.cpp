@@ -34,7 +34,7 @@ void children() {
   const long forked = RAW(fork);
   if (forked == 0) RAW(exit, 3);
   show_status_of(forked);
-  const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is SYS_vfork.
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions): it is SYS_vfork.
   if (child == 0) RAW(exit_group, ++shared);
   siginfo_t details{};
   CALL(waitid, P_PID, child, &details, WEXITED | WNOWAIT, nullptr), SHOW(details.si_status), show_status_of(child),
@@ -78,7 +78,7 @@ void threads() {
   static std::atomic<int> reader = 0;
   for (void* (*const wait)(void*) :
        {+[](void* /*unused*/) -> void* { return reader = gettid(), std::fgetc(fdopen(ends.in, "r")), nullptr; },
-        +[](void* byte) -> void* { return reader = gettid(), read(ends.in, &byte, 1), nullptr; }}) {
+        +[](void* byte) -> void* { return reader = gettid(), read(ends.in, static_cast<void*>(&byte), 1), nullptr; }}) {
     reader = 0;
     pthread_create(&thread, nullptr, wait, nullptr);
     while (reader == 0) RAW(sched_yield);

@@ -79,6 +79,8 @@ void timer_descriptors() {
       CALL(timerfd_settime, timer, 64, &setting, nullptr);
   CALL(timerfd_settime, timer, 0, &setting, &old), SHOW(old.it_interval.tv_sec);
   CALL(timerfd_gettime, timer, &old), SHOW(old.it_interval.tv_sec), SHOW((old.it_value.tv_sec - 1) / 100);
+  setting.it_value = {};
+  CALL(timerfd_settime, timer, 0, &setting, nullptr), CALL(timerfd_gettime, timer, &old), SHOW(old.it_interval.tv_sec);
   // Ten hours have passed since then.
   setting.it_value = {std::time(nullptr) - 36'600, 0};
   CALL(timerfd_settime, timer, TFD_TIMER_ABSTIME, &setting, nullptr), CALL(read, timer, &count, 8), SHOW(count);
