@@ -86,7 +86,10 @@ long use_signal(const GeneratedCall& call) {
   if (call.is("mask")) return sigprocmask(call.variant % 2 == 0 ? SIG_BLOCK : SIG_UNBLOCK, &set, nullptr);
   if (call.is("raise")) return call.variant % 2 == 0 ? raise(call.signal()) : kill(getpid(), call.signal());
   if (call.is("sigwait")) return sigwaitinfo(&set, nullptr);
-  return sigsuspend(&set);
+  // One signal besides the tick: POSIX leaves the order of several open, and the hunt's is not always Linux's.
+  sigset_t others{};
+  sigfillset(&others), sigdelset(&others, call.signal()), sigdelset(&others, SIGALRM);
+  return sigsuspend(&others);
 }
 
 /// The child has ended before the next call, so that its part is the same in every schedule.

@@ -136,16 +136,15 @@ TemporaryMask::TemporaryMask(const SignalBits* mask, std::size_t bytes) noexcept
   if (error_ != 0) return;
   hidden_before_ = current->hidden_mask;
   current->deferred_signals = 0;
-  real_mask_ = *mask & ~(kOwnSignals | bit_of(SIGKILL) | bit_of(SIGSTOP));
-  interpose::change_signal_mask(SIG_SETMASK, real_mask_);
+  interpose::change_signal_mask(SIG_SETMASK, *mask & ~kOwnSignals);
   hide_own_signals(*current, *mask);
 }
 
 long TemporaryMask::finish(long result) const {
   if (!hidden_before_) return result;
-  current->temporary_mask = real_mask_;
+  current->has_temporary_mask = true;
   if (result == -EINTR) run_deferred_handlers(*current);
-  current->temporary_mask.reset();
+  current->has_temporary_mask = false;
   hide_own_signals(*current, *hidden_before_);
   return result;
 }

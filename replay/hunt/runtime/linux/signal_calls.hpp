@@ -27,7 +27,6 @@ class TemporaryMask {
 
  private:
   long error_ = 0;
-  SignalBits real_mask_ = 0;
   std::optional<SignalBits> hidden_before_;
 };
 

@@ -79,7 +79,7 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   if ((bit_of(signal) & kOwnSignals) != 0) change_signal_mask(SIG_BLOCK, action.mask & ~kOwnSignals);
   const std::optional<std::uint16_t> announced = std::exchange(self.announced_call, std::nullopt);
   const std::optional<std::uint16_t> interrupted = std::exchange(self.system_call_number, std::nullopt);
-  const std::optional<SignalBits> temporary_mask = std::exchange(self.temporary_mask, std::nullopt);
+  const bool had_temporary_mask = std::exchange(self.has_temporary_mask, false);
   ++self.handlers_running;
   leave(self);
   action.handler(signal, &details, &context);
@@ -88,10 +88,12 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   returning.handlers_running = std::max(returning.handlers_running, 1U) - 1;
   returning.announced_call = announced;
   returning.system_call_number = interrupted;
-  returning.temporary_mask = temporary_mask;
+  returning.has_temporary_mask = had_temporary_mask;
   SignalBits& mask = interpose::mask_in(context);
-  // A temporary mask ends with the first handler, so no further signal may come in under it.
-  if (mask == temporary_mask) mask = ~kOwnSignals | bit_of(signal);
+  // Signals that come together are stacked, each at the start of the last one's handler. A temporary mask ends with the
+  // lowest in the stack, so no further signal may come in under it.
+  const bool is_stacked = context.uc_mcontext.gregs[REG_RIP] == reinterpret_cast<greg_t>(stand_in);
+  if (had_temporary_mask && !is_stacked) mask = interpose::kAllSignals;
   mask = hide_own_signals(returning, mask | hidden_before);
   if (!was_inside) leave_trap(returning);
 }

@@ -75,9 +75,9 @@ struct Task : ObservedThread {
   SignalActions* actions;
   std::atomic<SignalBits> deferred_signals;  ///< They came while it was inside, and are pending again and blocked.
   std::uint32_t handlers_running;
-  SignalBits hidden_mask;                    ///< The runtime's own signals that the program believes to be blocked.
-  std::optional<SignalBits> temporary_mask;  ///< Of the call, such as sigsuspend, whose handlers are about to run.
-  PendingSignals held_signals;               ///< Those of them that it believes to be pending.
+  SignalBits hidden_mask;       ///< The runtime's own signals that the program believes to be blocked.
+  bool has_temporary_mask;      ///< Of a call, such as sigsuspend, whose handlers are about to run.
+  PendingSignals held_signals;  ///< Those of them that it believes to be pending.
 
   std::optional<std::uint16_t> system_call_number;  ///< Of the one that it is in.
   std::optional<std::uint16_t> announced_call;      ///< A hook has taken the step for this call, and glibc makes it.
