@@ -94,6 +94,18 @@ void works_under_a_watchdog(bool /*wrong*/) {
   rmdir("scratch");
 }
 
+void expects_a_turn_while_it_computes(bool /*wrong*/) {
+  static volatile bool has_woken = false;
+  const std::jthread sleeper([] {
+    usleep(1000);
+    has_woken = true;
+  });
+  usleep(1);
+  volatile unsigned long work = 1;
+  for (int round = 0; round < 200'000'000 && !has_woken; ++round) work = work * work * work * work + 1;
+  expect(has_woken, "the sleeper to wake");
+}
+
 // As GoogleTest's threadsafe death tests do.
 void execs_from_a_small_stack(bool /*wrong*/) {
   alignas(4096) static char memory[3 * 4096];
@@ -114,5 +126,6 @@ Scenarios verdict_scenarios() {
           {"scratch", leaves_its_folder},
           {"two-ways", fails_in_two_ways},
           {"watchdog", works_under_a_watchdog},
+          {"long-computation", expects_a_turn_while_it_computes},
           {"small-stack", execs_from_a_small_stack}};
 }

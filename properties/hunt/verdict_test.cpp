@@ -63,6 +63,13 @@ TEST_F(Verdicts, APlainRunDecidesWhetherTheHuntMayBeTheCause) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("the hunt may be the cause"), Not(HasSubstr("not flaky"))));
 }
 
+TEST_F(Verdicts, AComputationThatLinuxWouldHaveInterruptedIsNamedAsASuspect) {
+  EXPECT_THAT(
+      hunt("ringside-hunted-plain long-computation", "--max-delay 0 --max-silence 60 --runs 1 --seconds 12").out,
+      HasSubstr("computed for long with no call"));
+  EXPECT_THAT(hunt("ringside-hunted-plain two-ways wrong").out, Not(HasSubstr("computed for long")));
+}
+
 TEST_F(Verdicts, ALongTimeoutDoesNotFireOverHonestWork) { expect_pass("ringside-hunted-plain watchdog", "--runs 3"); }
 
 TEST_F(Verdicts, ARerunThatNeverComesNearTheFailureSaysThatNothingWasTested) {

@@ -122,6 +122,10 @@ void tell_failure(const HuntOptions& options, const Campaign& campaign, const Fa
   if (failure.run.outcome.verdict == Verdict::exit || failure.run.outcome.verdict == Verdict::signal)
     stream << "  " << failure.message << '\n';
   stream << standing_of(failure) << '\n' << failure.story.text;
+  if (failure.run.outcome.has_kept_others_waiting) {
+    stream << "A thread computed for long with no call while another was due to run. Linux would have switched between "
+              "them,\nand the hunt cannot, so the hunt may be the cause. A build with -fsanitize=thread would tell.\n";
+  }
   for (const std::string& remark : store.remarks()) stream << remark << '\n';
   if (store.path().empty()) return;
   std::string command =

@@ -39,7 +39,9 @@ std::string_view complaint_in(const RunResult& result) {
   }
   if (verdict != Verdict::exit || lines.empty()) return {};
   const auto sounds_bad = [](std::string_view line) {
-    return std::ranges::any_of(std::array{"FAIL", "Error", "error:", "ERROR"},
+    // A word by itself is a line of progress, which names no test.
+    return line.find(' ') != std::string_view::npos &&
+           std::ranges::any_of(std::array{"FAIL", "Error", "error:", "ERROR"},
                                [&](const char* word) { return line.find(word) != std::string_view::npos; });
   };
   const auto found = std::ranges::find_if(lines, sounds_bad);

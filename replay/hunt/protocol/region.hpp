@@ -110,6 +110,7 @@ struct Outcome {
   bool is_instrumented = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
+  bool has_kept_others_waiting = false;  ///< A thread computed with no step for longer than Linux would have let it.
   Race race;
   std::array<char, 512> reason{};
 };

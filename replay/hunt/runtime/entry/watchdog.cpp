@@ -14,6 +14,7 @@ namespace {
 
 /// Before this, a silent thread is taken to be computing, and is left alone.
 constexpr std::chrono::milliseconds kSampleAfter{20};
+constexpr std::chrono::milliseconds kLongerThanATimeSlice{300};
 
 /// From a thread's `stat` in /proc.
 class ThreadStatus {
@@ -144,6 +145,8 @@ void Watchdog::watch_silence(std::chrono::microseconds interval) noexcept {
   const std::chrono::milliseconds time_running = status.cpu_time() - *first_cpu_time_;
   const bool is_asleep = status.state() == 'S' || status.state() == 'T';
   if (is_asleep) time_asleep_ += interval;
+  if (time_running >= kLongerThanATimeSlice && scheduler->has_others_due_within(time_running))
+    scheduler->outcome.has_kept_others_waiting = true;
   const Orders& orders = scheduler->region.orders;
   const std::chrono::microseconds overrun = std::max<std::chrono::microseconds>(time_running, time_asleep_) -
                                             std::chrono::milliseconds(orders.max_silence_ms);

@@ -78,6 +78,9 @@ class Scheduler {
   }
   [[nodiscard]] bool has_polled_waits() const noexcept { return state_.polled_waits != 0; }
   [[nodiscard]] bool has_deadlines() const noexcept { return state_.next_deadline != kNever; }
+  [[nodiscard]] bool has_others_due_within(SimulatedTime time) const noexcept {
+    return roster.runnable > 1 || state_.next_deadline <= now() + time;
+  }
   [[nodiscard]] SimulatedTime now() const noexcept { return outcome.now; }
   [[nodiscard]] const Conditions& conditions() const noexcept { return region.orders.conditions; }
 
