@@ -51,6 +51,7 @@ TEST_F(Verdicts, ShrinkingHoldsToTheFailureThatWasFound) {
     const nlohmann::json failure = nlohmann::json::parse(outcome.out)["failure"];
     const bool is_first_kind = failure.value("message", "").find("loses_an_update") != std::string::npos;
     EXPECT_EQ(failure["preemptions"] != 0, is_first_kind) << "seed " << seed;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("stopped early"))) << "seed " << seed;
     first_kind += is_first_kind ? 1 : 0;
   }
   EXPECT_GT(first_kind, 0);
@@ -156,6 +157,8 @@ TEST_F(Verdicts, AddressSanitizerBuildsRunAndTheirReportIsTold) {
     expect_pass(program, "--runs 20");
   EXPECT_THAT(hunt("ringside-hunted-asan wrong").out,
               ContainsRegex("freed by thread.*FAILED[^\n]*\n  SUMMARY: AddressSanitizer: heap-use-after-free"));
+  EXPECT_THAT(rerun("ringside-hunted-asan wrong").err,
+              AllOf(HasSubstr("use-after-free"), Not(HasSubstr("no longer fits"))));
 }
 
 TEST_F(Verdicts, ThreadSanitizerBuildsGetTheCurrentLibraryAndItsOrders) {

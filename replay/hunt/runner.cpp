@@ -97,6 +97,8 @@ void Runner::start_server(const CommandLine& command, const StandardInput& input
   environment[kRegionVariable] = fmt::format("{:010}", memory_.identifier());
   // Its check for leaks at exit stops all threads with ptrace.
   environment["ASAN_OPTIONS"] += ":detect_leaks=0";
+  // Otherwise clang's allocator reads the clock, which is a step, at points that differ from one run to the next.
+  environment["ASAN_OPTIONS"] += ":allocator_release_to_os_interval_ms=-1";
   CommandLine words = command;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
