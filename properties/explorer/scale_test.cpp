@@ -54,20 +54,20 @@ TEST(Spins, ALockHasOneExecutionForEachOrderOfItsThreads) {
 TEST(Spins, ARoundThatLeavesATraceIsNotIdle) {
   std::set<int> in_a_register;
   std::set<int> on_the_heap;
-  EXPECT_TRUE(passes([&] {
+  const auto wait_for_two = [](const auto& note_failure) {
     std::atomic<int> stage{0};
     std::thread writer([&] { stage.store(1), stage.store(2); });
-    int failures = 0;  // Its address is never taken, so no hook sees it.
-    for (int seen = stage.load(); seen != 2; seen = stage.load()) failures |= 1 << seen;
+    for (int seen = stage.load(); seen != 2; seen = stage.load()) note_failure(seen);
     writer.join();
+  };
+  EXPECT_TRUE(passes([&] {
+    int failures = 0;
+    wait_for_two([&](int seen) { failures |= 1 << seen; });
     in_a_register.insert(+failures);
   }));
   EXPECT_TRUE(passes([&] {
-    std::atomic<int> stage{0};
-    std::thread writer([&] { stage.store(1), stage.store(2); });
     std::vector<int> failures(1);
-    for (int seen = stage.load(); seen != 2; seen = stage.load()) failures[0] |= 1 << seen;
-    writer.join();
+    wait_for_two([&](int seen) { failures[0] |= 1 << seen; });
     on_the_heap.insert(failures[0]);
   }));
   EXPECT_EQ(in_a_register, (std::set{0, 1, 2, 3}));
