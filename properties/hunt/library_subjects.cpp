@@ -50,6 +50,17 @@ void closes_what_is_replaced(bool wrong) {
   close(copy);
 }
 
+// The C library closes the descriptor itself, and the other thread then gets its number.
+void reuses_a_descriptor(bool /*wrong*/) {
+  const std::jthread reader([] {
+    FILE* const file = std::fopen("/dev/null", "re");
+    sink = read(fileno(file), text.data(), 1);
+    std::fclose(file);
+  });
+  sleep(1);
+  close(dup(STDOUT_FILENO));
+}
+
 void waits_at_a_new_barrier(bool wrong) {
   static pthread_barrier_t barrier;
   std::jthread maker(pthread_barrier_init, &barrier, nullptr, 1);
@@ -118,6 +129,7 @@ Scenarios library_scenarios() {
       {"write", [](bool wrong) { race_with(wrong, [] { sink = write(STDOUT_FILENO, text.data(), 1); }); }},
       {"freed-condition", frees_a_condition},
       {"dup2", closes_what_is_replaced},
+      {"reused-descriptor", reuses_a_descriptor},
       {"new-barrier", waits_at_a_new_barrier},
       {"stream-lock", counts_under_a_streams_lock},
       {"try-lock", tries_an_annotated_lock},

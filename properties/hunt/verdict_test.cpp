@@ -164,6 +164,7 @@ TEST_F(Verdicts, AddressSanitizerBuildsRunAndTheirReportIsTold) {
 TEST_F(Verdicts, ThreadSanitizerBuildsGetTheCurrentLibraryAndItsOrders) {
   expect_pass("ringside-hunted-tsan versions", "--runs 2");
   expect_pass("ringside-hunted-tsan library-order", "--runs 20");
+  expect_pass("ringside-hunted-tsan reused-descriptor", "--runs 5");
 }
 
 TEST_F(Verdicts, TheSanitizersSuppressionsAreHonouredForEitherStack) {

@@ -16,9 +16,6 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// One word for each number, so that a close races with a use of the descriptor, as under ThreadSanitizer.
-constinit std::array<std::uint64_t, 1024> file_descriptors{};
-
 /// AddressSanitizer checks the buffers in its own versions of these functions, which come next.
 bool takes_short_cuts() noexcept { return scheduled() != nullptr && !has_address_sanitizer(); }
 
@@ -40,9 +37,8 @@ void check_buffers(const SystemCall& request, std::size_t bytes, Touch touch, Ca
 }
 
 void check_descriptor(unsigned descriptor, Touch touch, Caller caller) {
-  if (descriptor <= STDERR_FILENO || descriptor >= file_descriptors.size()) return;
-  access_for_caller(&file_descriptors[descriptor], 1, touch, caller);
-  if (touch == Touch::write) forget_memory(address_of(&file_descriptors[descriptor]), 1);
+  if (descriptor > STDERR_FILENO && descriptor < file_descriptors.size())
+    access_for_caller(&file_descriptors[descriptor], 1, touch, caller);
 }
 
 void check_before(const SystemCall& request, Caller caller) {

@@ -13,6 +13,7 @@
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/outside.hpp"
 #include "hunt/runtime/linux/timers.hpp"
+#include "hunt/runtime/memory/shadow.hpp"
 
 namespace ringside::hunt {
 namespace {
@@ -103,6 +104,12 @@ long as_lock(long result) noexcept {
   return result;
 }
 
+/// What gets one of these numbers next is another file.
+void forget_uses(unsigned first, unsigned last) noexcept {
+  for (std::size_t number = first; number <= last && number < file_descriptors.size(); ++number)
+    forget_memory(address_of(&file_descriptors[number]), 1);
+}
+
 }  // namespace
 
 Descriptor describe(int descriptor) noexcept {
@@ -165,6 +172,7 @@ long close_descriptors(Call& call) {
   forget_descriptors();
   const long result = call.pass();
   if (replaces) note_new_descriptor(result);
+  if (!replaces && current->observer != nullptr) forget_uses(first, is_range ? call.integer(1) : first);
   return result;
 }
 

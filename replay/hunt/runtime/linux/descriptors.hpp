@@ -80,6 +80,9 @@ class AwaitedFile {
   bool is_copy_ = false;
 };
 
+/// One word for each number, so that a close races with a use of the descriptor, as under ThreadSanitizer.
+inline constinit std::array<std::uint64_t, 1024> file_descriptors{};
+
 // Rows.
 long close_descriptors(Call& call);
 long control_descriptor(Call& call);
