@@ -51,7 +51,7 @@ TEST_F(Verdicts, ShrinkingHoldsToTheFailureThatWasFound) {
     const nlohmann::json failure = nlohmann::json::parse(outcome.out)["failure"];
     const bool is_first_kind = failure.value("message", "").find("loses_an_update") != std::string::npos;
     EXPECT_EQ(failure["preemptions"] != 0, is_first_kind) << "seed " << seed;
-    EXPECT_THAT(outcome.err, Not(HasSubstr("stopped early"))) << "seed " << seed;
+    EXPECT_LE(failure["preemptions"], 2) << "seed " << seed;
     first_kind += is_first_kind ? 1 : 0;
   }
   EXPECT_GT(first_kind, 0);

@@ -86,7 +86,9 @@ void threads() {
     await_sleep_of(reader), SHOW(pthread_tryjoin_np(thread, nullptr)),
         SHOW(pthread_timedjoin_np(thread, nullptr, &soon));
     // Every thread takes part in this.
-    SHOW(setuid(getuid())), SHOW(pthread_cancel(thread)), SHOW(pthread_join(thread, &result)),
+    SHOW(setuid(getuid()));
+    // Newer glibc loses a cancellation that comes while the thread is still in the handler for that.
+    await_sleep_of(reader), SHOW(pthread_cancel(thread)), SHOW(pthread_join(thread, &result)),
         SHOW(result == PTHREAD_CANCELED);
   }
   const pid_t child = fork();

@@ -34,7 +34,7 @@ void annotate_unlock(const volatile void* lock, bool is_for_reading) noexcept {
 // On x86-64 a function may take fewer arguments than it is given.
 #define RINGSIDE_NEEDLESS(name) \
   RINGSIDE_HOOK long name() { return 0; }
-RINGSIDE_EACH_NEEDLESS_ANNOTATION(RINGSIDE_NEEDLESS)
+RINGSIDE_EACH_NEEDLESS_ANNOTATION(RINGSIDE_NEEDLESS)  // NOLINT(readability-identifier-naming)
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -39,7 +39,8 @@ class LibraryCall {
   /// The strings that a printf reads. It stops at what it does not know.
   void formats(const char* format, va_list rest) const {
     for (; *format != '\0'; ++format) {
-      if (*format != '%' || *++format == '%') continue;
+      if (*format != '%') continue;
+      if (*++format == '%') continue;
       std::size_t precision = SIZE_MAX;
       bool is_long_double = false;
       for (; *format != '\0' && is_among(*format, "#-+ '0123456789.*hlLqjzt"); ++format) {
@@ -50,6 +51,7 @@ class LibraryCall {
         is_long_double |= *format == 'L';
       }
       if (is_among(*format, "eEfFgGaA")) {
+        // NOLINTNEXTLINE(bugprone-branch-clone): the types differ.
         is_long_double ? static_cast<void>(va_arg(rest, long double)) : static_cast<void>(va_arg(rest, double));
       } else if (is_among(*format, "diouxXcpns")) {
         const char* const argument = va_arg(rest, const char*);
@@ -67,8 +69,8 @@ class LibraryCall {
 
   static std::size_t extent_of(const char* text, std::size_t most) noexcept {
     std::size_t size = 0;
-    while (size < most && text[size++] != '\0') continue;
-    return size;
+    while (size < most && text[size] != '\0') ++size;
+    return std::min(size + 1, most);
   }
 
   Caller caller_;
