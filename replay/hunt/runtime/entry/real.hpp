@@ -45,5 +45,4 @@ template <std::size_t Index>
 }  // namespace ringside::hunt
 
 #define RINGSIDE_REAL_FOR_CALLER(name, hook) \
-  (reinterpret_cast<decltype(&hook)>(        \
-      real_for<Real::index_of(#name)>(__builtin_return_address(0))))  // NOLINT(bugprone-macro-parentheses)
+  (reinterpret_cast<decltype(&(hook))>(real_for<Real::index_of(#name)>(__builtin_return_address(0))))
