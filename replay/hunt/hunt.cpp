@@ -66,8 +66,7 @@ void require_ordinary_cut(const HuntOptions& options, const Campaign& campaign) 
     if (!keeps_waking && run.so_far.effort <= options.max_steps) continue;
     throw std::runtime_error(fmt::format(
         "run {} was cut off after {} and {} of simulated time, far more than any of the {} that passed. It may hang: "
-        "to see, "
-        "hunt with --runs {} --max-steps {}",
+        "to see, hunt with --runs {} --max-steps {}",
         fmt::group_digits(run.number), support::counted(run.so_far.steps, "step"),
         support::counted(static_cast<std::uint64_t>(run.so_far.now / std::chrono::seconds(1)), "second"),
         fmt::group_digits(campaign.runs), run.number, std::max<std::uint64_t>(10 * campaign.longest_effort, 100'000)));
@@ -106,8 +105,7 @@ std::string standing_of(const Failure& failure) {
     case Failure::Standing::not_repeated:
       return fmt::format(
           "It is not shrunk: under the same schedule it then {}\nThe failed run may have left something behind, such "
-          "as a file. "
-          "Remove that before you rerun it.",
+          "as a file. Remove that before you rerun it.",
           failure.instead);
     default: return "The hunt was stopped before it could confirm and shrink it.";
   }
