@@ -9,6 +9,7 @@
 
 #include "hunt/runtime/entry/plain_access.hpp"
 #include "hunt/runtime/linux/addresses.hpp"
+#include "hunt/runtime/linux/descriptors.hpp"
 #include "hunt/runtime/linux/table.hpp"
 #include "hunt/runtime/linux/transfers.hpp"
 
