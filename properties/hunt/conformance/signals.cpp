@@ -42,7 +42,8 @@ void every_way_to_send() {
   siginfo_t sent{.si_code = SI_QUEUE};
   const int own = getpid();
   sigprocmask(SIG_BLOCK, &set, nullptr);
-  const auto receive = [&] { CALL(rt_sigtimedwait, &set, &details, nullptr, 8), SHOW(details.si_code); };
+  // Negated, since -1 is shown with errno, which a call that succeeds may leave at anything.
+  const auto receive = [&] { CALL(rt_sigtimedwait, &set, &details, nullptr, 8), SHOW(-details.si_code); };
   ONCE_BLOCKED(RAW(kill, own, SIGRTMIN)), receive();
   ONCE_BLOCKED(RAW(tkill, own, SIGRTMIN)), receive();
   ONCE_BLOCKED(RAW(tgkill, own, own, SIGRTMIN)), receive();
