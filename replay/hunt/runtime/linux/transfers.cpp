@@ -45,6 +45,14 @@ Channel channel_of(Descriptor descriptor) noexcept {
   return descriptor.kind == Kind::file ? Channel(raw(descriptor.identity) % 254 + 2) : Channel::shared;
 }
 
+/// `option` is SO_RCVTIMEO or SO_SNDTIMEO. Empty when the socket has none.
+std::optional<timespec> timeout_of(int socket, int option) noexcept {
+  timeval limit{};
+  socklen_t size = sizeof limit;
+  system_call(SYS_getsockopt, socket, SOL_SOCKET, option, &limit, &size);
+  return limit.tv_sec == 0 && limit.tv_usec == 0 ? std::nullopt : std::optional(to_timespec(limit));
+}
+
 /// One call in one direction on a descriptor that can block.
 class Stream {
  public:
@@ -136,13 +144,10 @@ class Stream {
   }
 
   [[nodiscard]] SimulatedTime socket_deadline() const noexcept {
-    timeval limit{};
-    socklen_t size = sizeof limit;
-    if (facts_.is_socket())
-      system_call(SYS_getsockopt, file_.descriptor(), SOL_SOCKET, events_ == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &limit,
-                  &size);
-    const timespec length = to_timespec(limit);
-    return limit.tv_sec == 0 && limit.tv_usec == 0 ? kNever : deadline_in(&length);
+    if (!facts_.is_socket()) return kNever;
+    const std::optional<timespec> timeout =
+        timeout_of(file_.descriptor(), events_ == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO);
+    return timeout ? deadline_in(&*timeout) : kNever;
   }
 
   Call& call_;
@@ -302,14 +307,10 @@ long connect_socket(Call& call) {
     return may_wait && (result == -EINPROGRESS || result == -EALREADY) ? -EAGAIN : result;
   };
   if (!may_wait) return attempt();
-  timeval limit{};
-  socklen_t size = sizeof limit;
-  system_call(SYS_getsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &limit, &size);
-  const timespec length = to_timespec(limit);
-  const bool is_timed = limit.tv_sec != 0 || limit.tv_usec != 0;
-  const long result = call.retry(-EAGAIN, attempt, is_timed ? OnSignal::fails : OnSignal::may_restart,
-                                 is_timed ? deadline_in(&length) : kNever);
-  return result == -ETIMEDOUT && is_timed ? (has_begun ? -EINPROGRESS : -EAGAIN) : result;
+  const std::optional<timespec> timeout = timeout_of(socket, SO_SNDTIMEO);
+  const long result = call.retry(-EAGAIN, attempt, timeout ? OnSignal::fails : OnSignal::may_restart,
+                                 timeout ? deadline_in(&*timeout) : kNever);
+  return result == -ETIMEDOUT && timeout ? (has_begun ? -EINPROGRESS : -EAGAIN) : result;
 }
 
 long shut_socket_down(Call& call) {
