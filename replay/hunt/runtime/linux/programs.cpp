@@ -7,6 +7,7 @@
 
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/signals.hpp"
+#include "hunt/runtime/linux/text.hpp"
 #include "hunt/runtime/linux/timers.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 
@@ -37,13 +38,8 @@ std::string_view value_of(std::string_view entry) noexcept {
 }
 
 char* join(Entry& joined, std::initializer_list<std::string_view> parts) noexcept {
-  std::span<char> room = std::span(joined).first(joined.size() - 1);
-  for (const std::string_view part : parts) {
-    const std::size_t count = std::min(part.size(), room.size());
-    std::copy_n(part.begin(), count, room.begin());
-    room = room.subspan(count);
-  }
-  *room.data() = '\0';
+  std::span<char> room = joined;
+  for (const std::string_view part : parts) room = put_text(part, room);
   return joined.data();
 }
 

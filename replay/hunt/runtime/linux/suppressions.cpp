@@ -2,6 +2,7 @@
 
 #include "hunt/runtime/linux/baton.hpp"
 #include "hunt/runtime/linux/notes.hpp"
+#include "hunt/runtime/linux/text.hpp"
 
 // A program may define these.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -17,13 +18,6 @@ constinit std::string_view built_in_suppressions;
 constinit decltype(RaceQuestion::options) all_options{};
 constinit decltype(RaceQuestion::folder) first_folder{};
 
-/// Returns the room that is left, which starts with the final zero.
-std::span<char> put(std::string_view text, std::span<char> room) noexcept {
-  const std::size_t count = std::min(text.size(), room.size() - 1);
-  *std::copy_n(text.begin(), count, room.begin()) = '\0';
-  return room.subspan(count);
-}
-
 }  // namespace
 
 void keep_sanitizer_options(char* const* environment) noexcept {
@@ -35,8 +29,8 @@ void keep_sanitizer_options(char* const* environment) noexcept {
 
 bool find_suppressions() noexcept {
   if (__tsan_default_suppressions != nullptr) built_in_suppressions = __tsan_default_suppressions();
-  put(options_from_environment,
-      put(" ", put(__tsan_default_options != nullptr ? __tsan_default_options() : "", all_options)));
+  put_text(options_from_environment,
+           put_text(" ", put_text(__tsan_default_options != nullptr ? __tsan_default_options() : "", all_options)));
   system_call(SYS_getcwd, first_folder.data(), first_folder.size());
   return !built_in_suppressions.empty() ||
          std::string_view(all_options.data()).find("suppressions=") != std::string_view::npos;
@@ -51,9 +45,9 @@ bool ask_whether_suppressed(std::span<const std::uintptr_t> earlier, std::span<c
     for (const std::uintptr_t code : is_later ? later : earlier) question.stacks[is_later ? 1 : 0].push(place_of(code));
   }
   question.variable = place_of(address);
-  put(all_options.data(), question.options);
-  put(first_folder.data(), question.folder);
-  put(built_in_suppressions, question.built_in);
+  put_text(all_options.data(), question.options);
+  put_text(first_folder.data(), question.folder);
+  put_text(built_in_suppressions, question.built_in);
   question.stage = RaceQuestion::Stage::asked;
   alert_server();
   for (; question.stage == RaceQuestion::Stage::asked; show_progress())

@@ -4,13 +4,11 @@
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/notes.hpp"
 #include "hunt/runtime/linux/outside.hpp"
+#include "hunt/runtime/linux/text.hpp"
 
 namespace ringside::hunt {
 
-void set_reason(std::string_view reason) noexcept {
-  std::array<char, 512>& text = scheduler->outcome.reason;
-  *std::copy_n(reason.begin(), std::min(reason.size(), text.size() - 1), text.begin()) = '\0';
-}
+void set_reason(std::string_view reason) noexcept { put_text(reason, scheduler->outcome.reason); }
 
 void end_run(Verdict verdict) noexcept {
   interpose::change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
