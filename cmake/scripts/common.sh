@@ -46,6 +46,8 @@ bare_path() {
   echo "$folder"
 }
 
+slow_tests() { grep -v '^#' "$root/properties/ctest/slow_tests.txt" | paste -sd '|'; }
+
 readme_commands() { awk '/^```sh$/ { on = 1; next } on && /^```$/ { exit } on' "$root/README.md"; }
 
 # Warnings are errors only when asked for, as CI does. A folder that was last used the other way is configured again.

@@ -11,7 +11,8 @@ least_percent=(engine=100 replay/analysis=90 replay/check=90 replay/explore=90 r
 need_packages gcovr "${test_packages[@]}"
 build coverage ringside-tests
 find build/coverage -name '*.gcda' -delete
-RINGSIDE_EFFORT=0.25 ctest --preset coverage --parallel "$(nproc)"
+# Unoptimised and counted, the slow tests take minutes each.
+RINGSIDE_EFFORT=0.25 ctest --preset coverage --parallel "$(nproc)" --exclude-regex "$(slow_tests)"
 gcovr --root . --filter engine/ --filter replay/ --exclude-throw-branches --exclude-unreachable-branches \
   --exclude-lines-by-pattern '\s*\}\s*$' -j "$(nproc)" \
   --txt build/coverage/unreached.txt --csv build/coverage/files.csv build/coverage

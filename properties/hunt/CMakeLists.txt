@@ -37,3 +37,5 @@ foreach(subject ringside-conformance ringside-hunted-asan ringside-hunted-asan-l
   ringside_leave_out_of_coverage(${subject})
   add_dependencies(ringside-hunt-tests ${subject})
 endforeach()
+# The runtime has no type information, which UndefinedBehaviorSanitizer's check of virtual calls needs.
+target_compile_options(ringside-hunt-tests PRIVATE -fno-sanitize=vptr)

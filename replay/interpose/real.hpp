@@ -16,7 +16,7 @@ namespace ringside::interpose {
 /// Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a function, and not the one that programs are linked
 /// with. On x86-64 the oldest condition variables have another layout. Asking for the version outright would skip the
 /// hooks of a sanitizer, which have none, so it is asked for only when the oldest came back.
-inline void* current_version_of(const char* name, void* next) noexcept {
+inline void* current_version_of([[maybe_unused]] const char* name, void* next) noexcept {
 #if defined(__x86_64__)
   const std::string_view wanted = name;
   const bool has_two_layouts = wanted.starts_with("pthread_cond_") && wanted != "pthread_cond_clockwait";
