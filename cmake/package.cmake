@@ -7,5 +7,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What a user's own check links.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-context-dev, libdw-dev, libfmt-dev, librapidcheck-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-context-dev, libdw-dev, libfmt-dev, librapidcheck-dev, libzydis-dev")
 include(CPack)

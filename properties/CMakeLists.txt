@@ -139,8 +139,18 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_add_googletests(ringside-explorer-tests)
   ringside_keep_failures_apart(ringside-explorer-tests)
 
+  add_library(ringside_thread_local_library SHARED explorer/thread_local_library.cpp)
+  target_include_directories(ringside_thread_local_library PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  ringside_own_check(ringside-explorer-sight-tests
+    SOURCES explorer/address_reuse_test.cpp explorer/assembly_test.cpp explorer/globals_test.cpp
+            explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
+    LIBRARIES ringside_models ringside_uninstrumented ringside_thread_local_library GTest::gmock GTest::gtest_main)
+  target_compile_options(ringside-explorer-sight-tests PRIVATE -Og)
+  ringside_add_googletests(ringside-explorer-sight-tests)
+  ringside_keep_failures_apart(ringside-explorer-sight-tests)
+
   ringside_own_check(ringside-linearize-tests
-    SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp
+    SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp linearize/reach_test.cpp
     LIBRARIES GTest::gmock GTest::gtest_main)
   target_compile_options(ringside-linearize-tests PRIVATE -O1)
   target_compile_definitions(ringside-linearize-tests PRIVATE RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -13,7 +13,8 @@ build coverage ringside-tests
 find build/coverage -name '*.gcda' -delete
 # Unoptimised and counted, the slow tests take minutes each.
 RINGSIDE_EFFORT=0.25 ctest --preset coverage --parallel "$(nproc)" --exclude-regex "$(slow_tests)"
-gcovr --root . --filter engine/ --filter replay/ --exclude-throw-branches --exclude-unreachable-branches \
+# A fork or a longjmp can leave a branch with a negative count, which gcovr cannot parse.
+gcovr --gcov-ignore-parse-errors --root . --filter engine/ --filter replay/ --exclude-throw-branches --exclude-unreachable-branches \
   --exclude-lines-by-pattern '\s*\}\s*$' -j "$(nproc)" \
   --txt build/coverage/unreached.txt --csv build/coverage/files.csv build/coverage
 awk -F , -v wanted="${least_percent[*]}" '

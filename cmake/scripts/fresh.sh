@@ -54,12 +54,12 @@ checkout=$(printf %q "$root")
 inside source "cd $checkout; $(readme_commands)"
 echo "fresh: the README's commands work in a minimal $suite"
 
-install_in source dpkg-dev file "${compilers[@]/clang++/clang}"
+install_in source catch2 doctest-dev dpkg-dev file "${compilers[@]/clang++/clang}"
 inside source "cpack --config $checkout/build/release/CPackConfig.cmake -G DEB -B /packages >/dev/null
   dpkg-deb --extract /packages/*.deb /unpacked"
 for compiler in "${compilers[@]}"; do
   inside source "cmake -S $checkout/properties/consumer -B /with-$compiler -G Ninja -DCMAKE_CXX_COMPILER=$compiler \
-      -DCMAKE_PREFIX_PATH=/unpacked/usr -DWITH_CHECK=ON >/dev/null
+      -DCMAKE_PREFIX_PATH=/unpacked/usr -DWITH_CHECK=ON -DWITH_FRAMEWORKS=ON >/dev/null
     ninja -C /with-$compiler
     ctest --test-dir /with-$compiler --output-on-failure --no-tests=error"
   echo "fresh: a user's project and its check work with $compiler"

@@ -9,7 +9,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$root"
 
 # Version 19, because 14 rejects parts of libstdc++ 12.
-need_packages "${build_packages[@]}" clang-format-19 clang-tidy-19 libclang-rt-19-dev
+need_packages "${build_packages[@]}" catch2 clang-format-19 clang-tidy-19 libclang-rt-19-dev
 mapfile -t files < <(find docs engine replay properties stress -name '*.cpp' -o -name '*.hpp' | sort)
 hidden_in_a_unit=bugprone-forward-declaration-namespace,bugprone-suspicious-include,misc-unused-using-decls,readability-duplicate-include
 preset=debug checks=()
@@ -26,7 +26,7 @@ ninja -C build/$preset --quiet build.ninja >/dev/null
 # The build's own commands, without what only g++ understands. clang 19 also objects to libstdc++ 12's stable_sort.
 commands=build/$preset/for-clang
 mkdir -p $commands
-sed -E 's/ -(-param=[^ ]*|Wno-tsan|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fno-tree-tail-merge|fno-reorder-blocks-and-partition|fno-semantic-interposition)//g' \
+sed -E 's/ -(-param=[^ ]*|Wno-tsan|B[^ ]*assembler/|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fno-tree-tail-merge|fno-reorder-blocks-and-partition|fno-semantic-interposition)//g' \
   build/$preset/compile_commands.json >$commands/compile_commands.json
 # The consumer is another project, so its commands are guessed, and lack the explorer's header.
 tidy() {

@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
-need_packages dpkg-dev file git
+need_packages catch2 doctest-dev dpkg-dev file git pkgconf
 build release all
 
 work=$(mktemp -d)
@@ -38,9 +38,12 @@ for header in installed/include/ringside/*.hpp; do
   grep -qr "<ringside/${header##*/}>" consumer || { echo "package: the consumer does not use ${header##*/}" && exit 1; }
 done
 consume with-installed -DCMAKE_PREFIX_PATH="$work/installed" -DWITH_CHECK=ON -DWITH_HUNT=ON -DRINGSIDE_RAPIDCHECK_LIBRARY=OFF
-consume with-installed -DWITH_LAWS=ON -URINGSIDE_RAPIDCHECK_LIBRARY
+consume with-installed -DWITH_LAWS=ON -DWITH_FRAMEWORKS=ON -URINGSIDE_RAPIDCHECK_LIBRARY
 use_command installed/bin/ringside with-installed
-echo "package: cmake --install works"
+export PKG_CONFIG_PATH=$work/installed/lib/pkgconfig
+c++ -std=c++20 consumer/check.cpp $(pkg-config --cflags --libs ringside-check) -o check-by-pkg-config
+./check-by-pkg-config >log 2>&1 || { cat log && exit 1; }
+echo "package: cmake --install works, with CMake and with pkg-config"
 
 cpack --config "$root/build/release/CPackConfig.cmake" -B packed >/dev/null
 mkdir archive && tar -xf packed/*.tar.gz -C archive --strip-components=1

@@ -288,20 +288,11 @@ void store_then_load(Fence fence) {
   require(seen[0] + seen[1] != 0, "one sees the other");
 }
 
-TEST(Calls, TheProcessorsFenceIsAFenceAndItsAtomicsAreRefused) {
+TEST(Calls, TheProcessorsFenceIsAFence) {
   EXPECT_TRUE(passes([] { store_then_load([] { _mm_mfence(); }); }));
   EXPECT_TRUE(passes([] { store_then_load([] { asm volatile("mfence" ::: "memory"); }); }));
   EXPECT_TRUE(fails(Verdict::assertion, "one sees the other", [] {
     store_then_load([] { asm volatile("" ::: "memory"); });
-  }));
-  EXPECT_TRUE(fails(Verdict::error, "inline assembly.*calls_test.cpp", [] {
-    int word = 0;
-    asm volatile("lock; incl %0" : "+m"(word));
-  }));
-  EXPECT_TRUE(fails(Verdict::error, "inline assembly.*calls_test.cpp", [] {
-    int word = 0;
-    int value = 1;
-    asm volatile("xchgl %0, %1" : "+r"(value), "+m"(word));
   }));
 }
 

@@ -241,7 +241,14 @@ TEST(State, APlainGlobalThatThreadsShareAndNobodyResetsIsPointedOut) {
     };
     in_parallel(use, use);
   };
-  EXPECT_THAT(text_of(explore([&] { body(false); })), HasSubstr("Note: global_setting keeps its value"));
+  EXPECT_THAT(text_of(explore([&] { body(false); })), HasSubstr("Note: global_setting was put back"));
+  int local_setting = 0;
+  EXPECT_THAT(text_of(explore([&] {
+                std::mutex mutex;
+                const auto use = [&] { with_lock(mutex, [&] { ++local_setting; }); };
+                in_parallel(use, use);
+              })),
+              HasSubstr("keeps its value"));
   EXPECT_THAT(text_of(explore([&] { body(true); })), testing::Not(HasSubstr("Note")));
 }
 
@@ -278,11 +285,21 @@ TEST(Schedules, OneThatNoLongerFitsSaysSo) {
               HasSubstr("end without the assertion"));
 }
 
+TEST(Reports, ALongHistoryIsFolded) {
+  const std::string text = text_of(explore([] {
+    std::atomic<int> rounds{0};
+    while (rounds.load() < 500) ++rounds;
+    require(false, "it ends");
+  }));
+  EXPECT_THAT(text, HasSubstr("...  498 more rounds of the last 2 steps\n"));
+  EXPECT_LT(std::ranges::count(text, '\n'), 16) << text;
+}
+
 TEST(Schedules, ADamagedOneIsRefusedWithItsLine) {
   const std::string path = support::failure_path("damaged.schedule");
   const std::string head = "ringside-schedule 1\ncheck c\n1 0 spawn starts=1\n";
   for (const auto& [text, refusal] : std::vector<std::pair<std::string, std::string>>{
-           {"ringside-schedule 3\n", ":1: the schedule is of version"},
+           {"ringside-schedule 4\n", ":1: the schedule is of version"},
            {"ringside 1\n", ":1: a schedule starts with"},
            {head + "3 1 store\n", ":4: expected `2 THREAD"},
            {head + "2 1 store from=1\n", ":4: unexpected \"from=1\""},

@@ -41,8 +41,6 @@ TEST(FreshGlobals, EachExecutionStartsAsTheFirstDid) {
   ticket_holders.clear();
   EXPECT_TRUE(passes(take_two_tickets, {.fresh_globals = true}));
   EXPECT_EQ(next_ticket, 0);
-  EXPECT_THAT(text_of(explore(take_two_tickets)),
-              ContainsRegex("Note: (next_ticket|ticket_holders).* keeps its value.*fresh_globals"));
 }
 
 TEST(FreshGlobals, TheInitialiserOfAStaticIsExplored) {
@@ -84,7 +82,6 @@ TEST(ReuseAddresses, AFreedBlockMayComeBack) {
     const std::unique_ptr second = std::make_unique<long>(2);
     require(second.get() != first.load(), "the address is new");
   };
-  EXPECT_TRUE(passes(body));
   EXPECT_TRUE(fails(Verdict::assertion, "allocates a block that thread 1 frees", body, {.reuse_addresses = true}));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <sstream>
 #include <string>
 
@@ -16,6 +17,12 @@ std::string text_of(const Printable& result) {
   std::ostringstream text;
   text << result;
   return text.str();
+}
+
+template <typename Work>
+auto with_lock(std::mutex& mutex, Work work) {
+  const std::scoped_lock lock(mutex);
+  return work();
 }
 
 inline ExploreOptions at_random(ExploreOptions options, std::uint64_t executions) {

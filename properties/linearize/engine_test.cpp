@@ -52,7 +52,7 @@ class RingOfOne {
 
  private:
   Ring ring_{1};
-  std::array<bool, 64> is_published_{};
+  std::array<bool, 256> is_published_{};
 };
 
 struct Register {

@@ -89,21 +89,17 @@ TEST(Laws, AStaleReadIsFineWhenNothingOrdersIt) {
   EXPECT_TRUE(holds(laws));
 }
 
-// `sync` gives no result, so only happens-before says that the look comes after the raising.
+// Neither call has an event, so only the client's signal says that the look comes after the raising.
 TEST(Laws, HappensBeforeOrdersCallsOfDifferentThreads) {
-  for (const std::memory_order order : {kRelaxed, kAcqRel}) {
-    Linearizability<std::atomic<int>, bool> laws;
-    laws.operation(
-            "raise", [](std::atomic<int>& /*turns*/) {}, [](bool& is_raised) { is_raised = true; })
-        .only_by("raiser");
-    laws.operation("sync", [=](std::atomic<int>& turns) { turns.fetch_add(1, order); }, [](bool& /*is_raised*/) {});
-    laws.operation(
-            "look", [](std::atomic<int>& /*turns*/) { return false; }, [](bool& is_raised) { return is_raised; })
-        .only_by("looker");
-    laws.limit_scenarios({.calls_before = 0, .calls_after = 0});
-    EXPECT_TRUE(order == kRelaxed ? holds(laws)
-                                  : breaks(laws, Verdict::not_linearizable, "returns from raise() before thread"));
-  }
+  Linearizability<std::atomic<int>, bool> laws;
+  laws.operation(
+          "raise", [](std::atomic<int>& /*unused*/) {}, [](bool& is_raised) { is_raised = true; })
+      .only_by("raiser");
+  laws.operation(
+          "look", [](std::atomic<int>& /*unused*/) { return false; }, [](bool& is_raised) { return is_raised; })
+      .only_by("looker");
+  laws.limit_scenarios({.calls_before = 0, .calls_after = 0});
+  EXPECT_TRUE(breaks(laws, Verdict::not_linearizable, "returns from raise() before thread"));
 }
 
 /// For one producer and one consumer, with values that can only be moved.

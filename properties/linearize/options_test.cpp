@@ -15,11 +15,11 @@ std::string without_name(const ExploreResult& result) { return text_of(result).s
 
 TEST(LawOptions, APassSaysWhatWasComplete) {
   Linearizability<LockedQueue, Items> laws = laws_of_a_queue(false);
-  const ExploreResult cut = laws.check({.max_executions = 500});
-  EXPECT_EQ(cut.executions(), 500);
+  const ExploreResult cut = laws.check({.max_executions = 1000});
+  EXPECT_EQ(cut.executions(), 1000);
   EXPECT_FALSE(cut.exhaustive());
   EXPECT_THAT(text_of(cut), testing::ContainsRegex(
-                                "passed 500 executions of [0-9]+ scenarios, with seed [0-9]+\n"
+                                "passed 1,000 executions of [0-9]+ scenarios, with seed [0-9]+\n"
                                 "Complete up to 3 calls on 3 threads, out of push\\(1 or 2\\), pop\\(\\). The rest"));
 
   // 6 pairs of calls, each in two orders; and 300 random scenarios of that size.
@@ -77,7 +77,7 @@ TEST(LawOptions, WhatMakesNoSenseIsRefused) {
   };
   EXPECT_THAT(refusal_of({.threads = 1}), HasSubstr("room for 2 threads"));
   EXPECT_THAT(refusal_of({.threads = 4, .calls_per_thread = 4}), HasSubstr("too many orders"));
-  EXPECT_THAT(refusal_of({.calls_before = UINT32_MAX}), HasSubstr("at most 64 calls"));
+  EXPECT_THAT(refusal_of({.calls_before = UINT32_MAX}), HasSubstr("at most 255 calls"));
   Linearizability<LockedQueue> laws;
   EXPECT_THAT(text_of(laws.check()), HasSubstr("from 1 to 64 operations"));
   laws.operation("pop", &LockedQueue::pop).only_by("consumer");

@@ -44,13 +44,13 @@ History random_history(std::size_t calls, std::mt19937_64& random) {
   History history;
   for (const CallId call : order) {
     for (const CallId earlier : history.returned) {
-      if (random() % 4 == 0) history.predecessors[call] |= set_of(earlier) | history.predecessors[earlier];
+      if (random() % 4 == 0) history.predecessors[call] |= CallSet(history.predecessors[earlier]).set(earlier);
     }
     if (random() % 8 == 0) {
-      history.waiting |= set_of(call);
+      history.waiting[call] = true;
     } else {
       history.returned.push_back(call);
-      if (random() % 5 == 0) history.failed |= set_of(call);
+      if (random() % 5 == 0) history.failed[call] = true;
     }
   }
   std::ranges::shuffle(history.returned, random);
@@ -60,13 +60,11 @@ History random_history(std::size_t calls, std::mt19937_64& random) {
 bool is_witness(const History& history, Machine& machine, const std::vector<CallId>& order, CallSet left_out) {
   std::optional<Machine::State> state = 0;
   for (auto call = order.begin(); call != order.end() && state; ++call) {
-    if (std::any_of(call, order.end(),
-                    [&](CallId later) { return (history.predecessors[*call] & set_of(later)) != 0; }))
-      return false;
-    if ((left_out & set_of(*call)) == 0) state = machine.step(*state, *call);
+    if (std::any_of(call, order.end(), [&](CallId later) { return history.predecessors[*call][later]; })) return false;
+    if (!left_out[*call]) state = machine.step(*state, *call);
   }
   for (CallId call = 0; call < kMostCalls && state; ++call) {
-    if ((history.waiting & set_of(call)) != 0 && !machine.blocks(*state, call)) return false;
+    if (history.waiting[call] && !machine.blocks(*state, call)) return false;
   }
   return state.has_value();
 }
@@ -75,9 +73,9 @@ bool has_witness(const History& history, Machine& machine) {
   std::vector<CallId> order = history.returned;
   std::ranges::sort(order);
   do {
-    for (CallSet left_out = history.failed;; left_out = (left_out - 1) & history.failed) {
+    for (CallSet left_out = history.failed;; left_out = CallSet(left_out.to_ullong() - 1) & history.failed) {
       if (is_witness(history, machine, order, left_out)) return true;
-      if (left_out == 0) break;
+      if (left_out.none()) break;
     }
   } while (std::ranges::next_permutation(order).found);
   return false;
@@ -100,7 +98,7 @@ TEST(OrderSearch, AgreesWithBruteForce) {
     std::optional<Machine::State> state = 0;
     for (const CallId call : dead_end->order) state = machine.step(state.value(), call);
     ASSERT_EQ(state, dead_end->state) << "case " << number;
-    const bool waits = (history.waiting & set_of(dead_end->misfit)) != 0;
+    const bool waits = history.waiting[dead_end->misfit];
     ASSERT_FALSE(waits ? machine.blocks(*state, dead_end->misfit) : machine.step(*state, dead_end->misfit).has_value())
         << "case " << number;
   }

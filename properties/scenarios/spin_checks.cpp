@@ -33,7 +33,11 @@ void stop_against_the_service() {
 
 void add_spin_checks(Checks& checks) {
   checks.push_back({"capture-spin-lock", "SpinLock, between two threads", spin_lock});
-  checks.push_back({"capture-spin-service", "A SpinService is stopped as it goes to sleep", stop_against_the_service});
+  checks.push_back({"capture-spin-service",
+                    "A SpinService is stopped as it goes to sleep",
+                    stop_against_the_service,
+                    // These matter only when the process forks or ends.
+                    {.trusted_calls = {"ringside::detail::EngineThread::*", "ringside::detail::this_process_id"}}});
 }
 
 }  // namespace ringside::scenarios

@@ -3,15 +3,15 @@ ringside_replay_part(explore
   SOURCES audit.cpp check.cpp entry.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
           searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
-          report/failure_report.cpp report/search_meter.cpp
+          report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
           run/accepted_races.cpp run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/fiber.cpp
-          run/fresh_state.cpp run/heap.cpp run/idle_rounds.cpp
+          run/heap.cpp run/idle_rounds.cpp
           run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
-          run/outcome.cpp run/predicate_waits.cpp
+          run/outcome.cpp run/outside_memory.cpp run/predicate_waits.cpp
           run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
           run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
-          search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
-          search/random.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
+          search/address_reuse.cpp search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
+          search/random.cpp search/rehearsal_plans.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>
   SPEED OPTIMISED)
@@ -21,15 +21,15 @@ target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
 # hook.cpp must be first and imports.cpp last: their labels mark where the hooks begin and end.
 add_library(ringside_explore_hooks STATIC
   hooks/hook.cpp
-  hooks/access_hooks.cpp hooks/annotation_hooks.cpp hooks/assertion_hooks.cpp hooks/atomic_hooks.cpp
+  hooks/access_hooks.cpp hooks/annotation_hooks.cpp hooks/assembly_hooks.cpp hooks/assertion_hooks.cpp hooks/atomic_hooks.cpp
   hooks/atomic_wait_hooks.cpp hooks/block_reuse.cpp hooks/detour.cpp hooks/exception_hooks.cpp hooks/futex.cpp
-  hooks/future_hooks.cpp hooks/heap_hooks.cpp
+  hooks/formatted_output.cpp hooks/future_hooks.cpp hooks/heap_hooks.cpp
   hooks/import_rules.cpp hooks/lock_hooks.cpp hooks/mapping.cpp hooks/observers.cpp
-  hooks/once_hooks.cpp hooks/plain_access.cpp hooks/system_hooks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
+  hooks/once_hooks.cpp hooks/plain_access.cpp hooks/system_hooks.cpp hooks/test_frameworks.cpp hooks/thread_hooks.cpp hooks/time_hooks.cpp
   ../interpose/c11_threads.cpp
   hooks/imports.cpp)
 target_compile_options(ringside_explore_hooks PRIVATE -mcx16 -fno-function-sections -fno-lto)
-target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
+target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore Zydis)
 ringside_set_warnings(ringside_explore_hooks)
 # Unoptimised, a hook would call templates that the check has instrumented copies of.
 target_compile_options(ringside_explore_hooks PRIVATE -O2)

@@ -19,7 +19,8 @@ OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSi
     ExploreResult outcome = search(check, &sites, site.changed_to(candidate));
     if (outcome.ok()) {
       result.enough = name_of(candidate);
-      result.is_conclusive = outcome.exhaustive();
+      // The order may be what protects the data of code that is not seen.
+      result.is_conclusive = outcome.exhaustive() && !Execution::instance().warnings().has_unseen();
       break;
     }
     result.is_conclusive &= outcome.verdict() != ExploreResult::Verdict::error;
@@ -46,7 +47,8 @@ std::ostream& ringside::operator<<(std::ostream& output, const OrderAudit& audit
   output << audit.baseline;
   for (const OrderAudit::Site& site : audit.sites) {
     const bool is_needed = site.enough == site.order;
-    const std::string open_verdict = is_needed ? "not known" : "not known: " + site.enough + " passed a partial search";
+    const std::string open_verdict =
+        is_needed ? "not known" : "not known: " + site.enough + " passed a search that did not see all";
     const std::string verdict = !site.is_conclusive ? open_verdict
                                 : is_needed         ? "needed"
                                                     : site.enough + " is enough here";

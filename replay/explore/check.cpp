@@ -26,7 +26,7 @@ constexpr std::uint32_t kMostJobs = 256;
 
 std::string keyword_of(Verdict verdict) {
   std::string keyword(title_of(verdict));
-  std::ranges::replace(keyword, ' ', '_');
+  std::ranges::replace_if(keyword, [](char character) { return character == ' ' || character == '-'; }, '_');
   return keyword;
 }
 
@@ -40,7 +40,13 @@ Subject subject_of(const Check& check, const log::ScheduleFile& schedule, OrderS
   subject.fails_on_leak = schedule.verdict == keyword_of(Verdict::leak);
   subject.is_exhaustive = false;
   subject.is_replay = true;
-  subject.has_only_first_events = schedule.version == 1;
+  subject.schedule_version = schedule.version;
+  subject.timeouts_only_when_stuck = schedule.timeouts_only_when_stuck;
+  if (schedule.verdict != keyword_of(Verdict::error) || schedule.version < 3) subject.trusted_calls = {"*"};
+  subject.reused_sizes = schedule.reused_sizes;
+  subject.assembly.volatile_is_atomic = schedule.volatile_is_atomic;
+  for (const auto& [address, size] : schedule.wide_atomics)
+    subject.assembly.wide_atomics.push_back({address, address + size});
   subject.readers = schedule.readers;
   subject.racy_sites = racy_sites_from(schedule.racy_sites);
   return subject;
@@ -48,17 +54,24 @@ Subject subject_of(const Check& check, const log::ScheduleFile& schedule, OrderS
 
 log::ScheduleFile schedule_of(const Check& check, Execution& execution,
                               const std::optional<log::Weakening>& weakening) {
-  return {.check = check.options.name,
-          .verdict = keyword_of(execution.failure()->verdict),
-          .spurious_failures = check.options.spurious_failures,
-          .weakening = weakening,
-          .steps = steps_of(execution),
-          .explanation = describe_conflict(execution),
-          .fresh_globals = check.options.fresh_globals,
-          .reuse_addresses = check.options.reuse_addresses,
-          .racy_sites = racy_sites_of(execution.races().sites()),
-          .readers = execution.reader_words().readers(),
-          .calls = check.referee != nullptr ? check.referee->scheduled_calls() : std::vector<log::ScheduledCall>()};
+  const Subject subject = execution.learned_subject();
+  log::ScheduleFile schedule{.check = check.options.name,
+                             .verdict = keyword_of(execution.failure()->verdict),
+                             .spurious_failures = subject.spurious_failures,
+                             .weakening = weakening,
+                             .steps = steps_of(execution),
+                             .explanation = describe_conflict(execution),
+                             .fresh_globals = subject.fresh_globals,
+                             .reuse_addresses = subject.reuse_addresses,
+                             .racy_sites = racy_sites_of(subject.racy_sites),
+                             .readers = subject.readers,
+                             .reused_sizes = subject.reused_sizes,
+                             .timeouts_only_when_stuck = subject.timeouts_only_when_stuck,
+                             .volatile_is_atomic = subject.assembly.volatile_is_atomic};
+  for (const Range atomic : subject.assembly.wide_atomics)
+    schedule.wide_atomics.push_back({atomic.begin, static_cast<std::uint8_t>(atomic.size())});
+  if (check.referee != nullptr) check.referee->add_scenario_to(schedule);
+  return schedule;
 }
 
 std::string replay_command(const Check& check, const std::string& path) {
@@ -86,17 +99,23 @@ std::string save_schedule(const Check& check, const log::ScheduleFile& schedule)
   return path.string();
 }
 
+std::string describe_put_back(const OutsideMemory& outside, const ExploreOptions& options) {
+  if (options.fresh_globals) return {};
+  if (outside.restores_all_globals())
+    return "Note: all globals were put back after each execution, since what one left there changed the next.\n";
+  if (!outside.first_put_back()) return {};
+  return fmt::format("Note: {} was put back after each execution, since the threads share it.\n",
+                     name_of_outside_variable(*outside.first_put_back()));
+}
+
 ExploreResult report_failure(const Check& check, Execution& execution, const Searcher& searcher,
                              const Progress& progress, const std::optional<log::Weakening>& weakening) {
   const Failure found = *execution.failure();
   const std::vector<std::string> warnings = searcher.warnings();
-  const CarryOver& carry_over = execution.memory().carry_over();
-  // Taken now, since the runs that shrink the failure inherit from this one.
-  const std::optional<Address> leftover =
-      carry_over.first_shared() ? carry_over.first_shared() : carry_over.global_now();
+  const OutsideMemory& outside = execution.memory().outside();
   const Plan plan = shrink_failure(execution);
   if (run_traced(execution, plan) != Ending::failed || execution.failure()->verdict != found.verdict) {
-    const std::string note = describe_carry_over(carry_over.first()) + describe_warnings(warnings);
+    const std::string note = describe_carry_over(outside.first_carried_over()) + describe_warnings(warnings);
     if (found.verdict == Verdict::error) return error(check, progress.executions, found.message, note);
     return {
         {},
@@ -114,13 +133,9 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
   std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), schedule.explanation);
   if (found.verdict != Verdict::error) report += describe_history(execution);
   const std::string note =
-      describe_carry_over(found.verdict == Verdict::error && !leftover ? carry_over.first_shared() : leftover);
-  if (found.verdict != Verdict::error && !weakening) {
-    Subject subject = execution.subject();
-    subject.racy_sites = execution.races().sites();
-    subject.readers = schedule.readers;
-    report += find_remedy(execution, subject, check.options, schedule);
-  }
+      describe_carry_over(found.verdict == Verdict::error ? outside.first_carried_over() : outside.first_shared());
+  if (found.verdict != Verdict::error && !weakening)
+    report += find_remedy(execution, execution.learned_subject(), check.options, schedule);
   report += note + describe_warnings(warnings);
   report += !check.how_found.empty() ? check.how_found
                                      : fmt::format("The {} stopped here, after {}.", searcher.describe_search(),
@@ -145,6 +160,8 @@ Subject subject_of(const Check& check, OrderSites* sites) {
                   .reuse_addresses = options.reuse_addresses,
                   .fails_on_leak = options.fail_on_leak,
                   .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
+                  .timeouts_only_when_stuck = options.timeouts_only_when_stuck,
+                  .trusted_calls = options.trusted_calls,
                   .accepted_races = options.accepted_races,
                   .racy_sites = check.racy_sites,
                   .referee = check.referee};
@@ -200,8 +217,8 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
           fmt::format("{}: passed {}; {}, {}\n", support::place(check.options.name, 0),
                       support::counted(progress.executions, "execution"), searcher.describe_search(),
                       searcher.describe_stop(progress)) +
-              searcher.describe_effort(progress) + describe_carry_over(execution.memory().carry_over().first_shared()) +
-              describe_warnings(warnings),
+              searcher.describe_effort(progress) + describe_put_back(execution.memory().outside(), check.options) +
+              describe_carry_over(execution.memory().outside().first_shared()) + describe_warnings(warnings),
           warnings};
 }
 

@@ -21,6 +21,7 @@ struct Request {
   bool random = false;
   bool fresh_globals = false;
   bool reuse_addresses = false;
+  bool timeouts_only_when_stuck = false;
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> executions;
   std::optional<double> seconds;
@@ -39,8 +40,10 @@ void add_search_options(CLI::App& command, Request& request) {
   command.add_option("--preemptions", request.preemptions, "Search completely, but only up to this many");
   command.add_option("-j,--jobs", request.jobs, "Spread an exhaustive search over this many processes");
   command.add_option("--shard", request.shard, "Do one part of the search")->type_name("I/N");
-  command.add_flag("--fresh-globals", request.fresh_globals, "Put globals and statics back after each execution");
-  command.add_flag("--reuse-addresses", request.reuse_addresses, "Also explore getting a freed block back");
+  command.add_flag("--fresh-globals", request.fresh_globals, "Put every global back after each execution");
+  command.add_flag("--reuse-addresses", request.reuse_addresses, "Explore every way to get a freed block back");
+  command.add_flag("--timeouts-only-when-stuck", request.timeouts_only_when_stuck,
+                   "Time out only when no thread can go on");
 }
 
 const NamedCheck& find(const std::vector<NamedCheck>& checks, const std::string& name) {
@@ -56,6 +59,7 @@ explorer::Check check_of(const NamedCheck& named, const Request& request) {
   if (request.random) options.search = ExploreOptions::Search::random;
   options.fresh_globals |= request.fresh_globals;
   options.reuse_addresses |= request.reuse_addresses;
+  options.timeouts_only_when_stuck |= request.timeouts_only_when_stuck;
   if (request.preemptions) options.max_preemptions = request.preemptions;
   if (request.jobs) options.jobs = request.jobs;
   if (request.seed) options.seed = request.seed;

@@ -20,6 +20,7 @@ std::string_view operation_name(EventKind kind, Action action) {
 /// Why the step cannot be taken, or empty after taking it.
 std::string take(Execution& execution, const log::ScheduleStep& written) {
   Thread* const thread = execution.threads().find(static_cast<int>(written.thread));
+  if (thread != nullptr && written.operation == name_of(Action::expire)) Execution::prepare_to_expire(*thread);
   if (thread == nullptr || !execution.threads().can_step(*thread))
     return fmt::format("thread {} cannot run here", written.thread);
   const std::string_view actual = operation_name(thread->next_kind, thread->pending.action);

@@ -1,7 +1,6 @@
 #include "explore/searcher.hpp"
 
 #include <algorithm>
-#include <iostream>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,7 +9,6 @@
 #include "explore/report/search_meter.hpp"
 #include "explore/search/estimate.hpp"
 #include "explore/search/interleavings.hpp"
-#include "support/terminal.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::explorer {
@@ -75,8 +73,28 @@ bool Searcher::accepts_failure() {
   return true;
 }
 
+// If an earlier execution's leftover has caused the failure, the search must start over with all globals put back.
+bool Searcher::stands_without_leftovers() {
+  OutsideMemory& outside = execution_.memory().outside();
+  if (outside.has_learned()) return false;
+  leftovers_ = outside.remove_leftovers();
+  outside.undo_everything(true);
+  if (!outside.inherited_a_global()) return true;
+  const Failure found = *execution_.failure();
+  const Plan plan = execution_.graph().plan();
+  const Ending ending =
+      found.verdict == Verdict::error ? run_traced(execution_, plan) : run_plan(execution_, plan, 0, [&] {
+        if (next_thread(execution_) != nullptr) execution_.outcome().abandon();
+      });
+  if (ending == Ending::failed && execution_.failure()->message == found.message) return true;
+  outside.restore_all_globals();
+  return false;
+}
+
 Progress Searcher::search_once(Bounds& bounds) {
   execution_.start_over();
+  leftovers_.clear();
+  execution_.memory().outside().undo_everything(execution_.subject().leaves_no_trace);
   if (options_.search == Search::random) return search_randomly(execution_, bounds, *options_.seed);
   return is_bounded() ? search_interleavings(execution_, bounds, *options_.max_preemptions)
                       : search_exhaustively(execution_, bounds);
@@ -86,13 +104,15 @@ Progress Searcher::run(std::optional<std::uint64_t> most_work) {
   Bounds bounds = bounds_of(options_);
   const bool is_exhaustive = options_.search == Search::exhaustive && !is_bounded();
   SearchMeter meter(execution_, is_exhaustive ? 1.0 / bounds.shard.count : 0);
-  if (support::is_terminal(std::cerr)) bounds.on_progress = [&](std::uint64_t executions) { meter.show(executions); };
+  bounds.on_progress = [&](std::uint64_t executions) { meter.show(executions); };
   while (true) {
     if (most_work) bounds.work = execution_.work() + *most_work;
     const Progress progress = search_once(bounds);
     options_.shard = bounds.shard;
-    if (progress.stop != Stop::outdated && (progress.stop != Stop::failure || !accepts_failure())) return progress;
-    // The other shards may not accept the same races, and then the parts would not add up to the whole.
+    if (progress.stop == Stop::failure ? stands_without_leftovers() && !accepts_failure()
+                                       : progress.stop != Stop::outdated)
+      return progress;
+    // The other shards may not learn the same, and then the parts would not add up to the whole.
     if (is_exhaustive && progress.stop == Stop::failure) bounds.shard = {};
   }
 }
@@ -152,6 +172,9 @@ std::vector<std::string> Searcher::warnings() const {
   std::vector<std::string> texts;
   for (const Warning& warning : execution_.warnings().all())
     texts.push_back(support::printable(warning.message) + describe_site(warning.site));
+  if (execution_.memory().assembly_rules().learned().volatile_is_atomic)
+    texts.emplace_back(
+        "the body has inline assembly for x86, so its volatile accesses are explored as x86's loads and stores");
   texts.insert(texts.end(), accepted_.begin(), accepted_.end());
   return texts;
 }

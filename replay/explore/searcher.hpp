@@ -13,6 +13,10 @@ class Searcher {
  public:
   /// Prepares the execution. The options have their seed and shard filled in.
   Searcher(Execution& execution, const Subject& subject, ExploreOptions options);
+  Searcher(const Searcher&) = delete;
+  Searcher& operator=(const Searcher&) = delete;
+  /// From a failure until here, the body's runs start from the globals as they first were, and leave no trace.
+  ~Searcher() { OutsideMemory::write_back(leftovers_); }
 
   /// After a failure, Execution::failure() has it. `most_work` is one more bound, in Execution::work().
   Progress run(std::optional<std::uint64_t> most_work = std::nullopt);
@@ -34,10 +38,12 @@ class Searcher {
  private:
   Progress search_once(Bounds& bounds);
   bool accepts_failure();
+  bool stands_without_leftovers();
 
   Execution& execution_;
   ExploreOptions options_;
   std::vector<std::string> accepted_;
+  OutsideMemory::Bytes leftovers_;
 };
 
 /// Follows the plan with the tracer on.

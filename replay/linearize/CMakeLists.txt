@@ -1,6 +1,6 @@
 ringside_replay_part(linearize
   SOURCES argument.cpp call_report.cpp campaign.cpp check_laws.cpp completeness.cpp lookahead.cpp order_search.cpp
-          predictions.cpp random_scenarios.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp
+          patterned_scenarios.cpp predictions.cpp random_scenarios.cpp real_time.cpp scenario.cpp scenario_run.cpp scenario_shrink.cpp
           sequential_orders.cpp small_scenarios.cpp trials.cpp
   USES explore log support
   LIBRARIES ringside::rapidcheck

@@ -15,6 +15,9 @@ Argument::Argument(Tree tree, std::string origin)
 Argument::Argument(const detail::AnyGenerator& generator, std::uint64_t seed, int size)
     : Argument(generator(rc::Random(seed), size), fmt::format("{}:{}", seed, size)) {}
 
+Argument::Argument(const std::shared_ptr<const detail::AnyValue>& value, std::size_t number)
+    : Argument(rc::shrinkable::just(value), fmt::format("written:{}", number)) {}
+
 std::optional<Argument> Argument::from_origin(const detail::AnyGenerator& generator, std::string_view origin) {
   std::vector<std::uint64_t> numbers;
   for (const auto part : std::views::split(origin, ':')) {
@@ -22,7 +25,7 @@ std::optional<Argument> Argument::from_origin(const detail::AnyGenerator& genera
     if (!number) return std::nullopt;
     numbers.push_back(*number);
   }
-  if (numbers.size() < 2 || numbers[1] > rc::kNominalSize) return std::nullopt;
+  if (numbers.size() < 2 || numbers[1] > detail::kWideSize) return std::nullopt;
   Argument argument(generator, numbers[0], static_cast<int>(numbers[1]));
   for (const std::uint64_t choice : numbers | std::views::drop(2)) {
     const std::vector<Argument> choices = argument.shrinks();

@@ -12,10 +12,17 @@
 
 namespace ringside::linearize {
 
+/// The size at which the operation's generators give the most values.
+inline int widest_size(const detail::AnyOperation& operation) {
+  return operation.has_default_generators ? detail::kWideSize : rc::kNominalSize;
+}
+
 class Argument {
  public:
   /// Throws rc::GenerationFailure when the generator gives up.
   Argument(const detail::AnyGenerator& generator, std::uint64_t seed, int size);
+  /// A value that the user wrote, with a number that no other of its scenario has.
+  Argument(const std::shared_ptr<const detail::AnyValue>& value, std::size_t number);
   /// Nothing unless the text is an origin(), and the generator has a value there.
   static std::optional<Argument> from_origin(const detail::AnyGenerator& generator, std::string_view origin);
 
@@ -26,6 +33,7 @@ class Argument {
   [[nodiscard]] const std::string& text() const { return text_; }
   /// SEED:SIZE, and then which shrink was taken each time.
   [[nodiscard]] const std::string& origin() const { return origin_; }
+  [[nodiscard]] std::uint64_t seed() const { return std::stoull(origin_); }
   /// Whether they are one value, given that they have one generator. Text may round or leave out what differs.
   [[nodiscard]] bool is_same_as(const Argument& other) const { return origin_ == other.origin_; }
 

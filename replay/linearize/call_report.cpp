@@ -33,11 +33,11 @@ std::string describe_synchronisation(const Scenario& scenario, const History& hi
     if (shown[later].text.empty() || !scenario.calls[later].is_concurrent()) continue;
     CallSet direct = history.predecessors[later];
     for (const CallId earlier : history.returned) {
-      if ((history.predecessors[later] & set_of(earlier)) != 0) direct &= ~history.predecessors[earlier];
+      if (history.predecessors[later][earlier]) direct &= ~history.predecessors[earlier];
     }
     for (const CallId earlier : history.returned) {
       const Call& call = scenario.calls[earlier];
-      if ((direct & set_of(earlier)) == 0 || !call.is_concurrent() || call.part == scenario.calls[later].part) continue;
+      if (!direct[earlier] || !call.is_concurrent() || call.part == scenario.calls[later].part) continue;
       text += fmt::format("Thread {} returns from {} before thread {} calls {}.\n", shown[earlier].thread,
                           shown[earlier].text, shown[later].thread, shown[later].text);
     }
@@ -75,6 +75,8 @@ std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end,
   std::string outcome = prediction->kind == Prediction::Kind::blocks ? "waits" : "throws";
   if (prediction->kind == Prediction::Kind::returns)
     outcome = prediction->result ? "gives " + printable_code(prediction->result->text()) : "returns";
+  constexpr std::size_t kMostShown = 12;
+  if (order.size() > kMostShown) order.erase(order.begin(), order.end() - kMostShown)[0] = "...";
   return fmt::format("{} the model's {} {}.\n",
                      order.empty()
                          ? "At the start,"

@@ -1,17 +1,17 @@
 #include "linearize/campaign.hpp"
 
 #include <algorithm>
-#include <iostream>
+#include <array>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "linearize/lookahead.hpp"
+#include "linearize/patterned_scenarios.hpp"
 #include "linearize/random_scenarios.hpp"
 #include "linearize/scenario_shrink.hpp"
 #include "linearize/small_scenarios.hpp"
 #include "support/progress_line.hpp"
-#include "support/terminal.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::linearize {
@@ -19,6 +19,7 @@ namespace {
 
 // When the small scenarios are all done, random ones add only other arguments.
 constexpr std::uint64_t kRandomScenariosAfterAll = 300;
+constexpr std::uint64_t kFillingsForEachOperation = 20;
 
 class Campaign {
  public:
@@ -26,13 +27,26 @@ class Campaign {
       : laws_(laws), options_(options), trials_(trials), budget_(options) {}
 
   Coverage run() && {
+    explorer::Execution::instance().coverage().clear();
     SmallScenarios small(laws_, *options_.seed);
     coverage_.small_calls = small.describe_calls();
     try_all([&] { return small.next(); }, Phase::small);
+    if (coverage_.completeness.has_gap()) {
+      PatternedScenarios patterned(laws_, *options_.seed);
+      try_all([&] { return patterned.next(); }, Phase::patterned);
+    }
     std::uint64_t number = 0;
+    const auto next_filling = [&]() -> std::optional<Scenario> {
+      if (number == kFillingsForEachOperation * laws_.operations.size()) return std::nullopt;
+      return filling_scenario(laws_, *options_.seed, number++);
+    };
+    if (laws_.sizes.calls_before != 0) try_all(next_filling, Phase::filling);
+    number = 0;
     const auto next_random = [&]() -> std::optional<Scenario> {
       if (!coverage_.completeness.has_gap() && number == kRandomScenariosAfterAll) return std::nullopt;
-      return random_scenario(laws_, *options_.seed, number++);
+      ++number;
+      if (paths_to_new_code_.empty() || number % 2 == 0) return random_scenario(laws_, *options_.seed, number);
+      return scenario_around(laws_, paths_to_new_code_[number / 2 % paths_to_new_code_.size()], *options_.seed, number);
     };
     try_all(next_random, Phase::random);
     if (coverage_.counterexample) shrink();
@@ -40,24 +54,28 @@ class Campaign {
   }
 
  private:
-  enum class Phase : std::uint8_t { small, random };
+  enum class Phase : std::uint8_t { small, patterned, filling, random };
 
-  /// How much of the budget is spent by its end.
-  static double share_of(Phase phase) { return phase == Phase::small ? 0.6 : 1; }
+  /// How much of the budget is spent by the end of the phase. The pairs of calls may take it all.
+  static double share_of(Phase phase, const Scenario& scenario) {
+    constexpr std::array kShares{0.3, 0.65, 0.7, 1.0};
+    return phase == Phase::small && scenario.calls.size() <= 2 ? 1 : kShares.at(static_cast<std::size_t>(phase));
+  }
 
   /// Finishing a scenario is worth much only while that makes a size complete.
   [[nodiscard]] Effort effort_for(const Scenario& scenario, Phase phase) const {
-    const bool is_thorough = phase == Phase::small && !coverage_.completeness.has_gap(scenario.thread_count()) &&
-                             options_.search == ExploreOptions::Search::exhaustive;
-    return {budget_.work(is_thorough ? 0.1 : 0.0002), budget_.work(is_thorough ? 0.01 : 0.0006),
-            budget_.deadline(share_of(phase))};
+    const Deadline deadline = budget_.deadline(share_of(phase, scenario));
+    if (phase == Phase::small && !coverage_.completeness.has_gap(scenario.thread_count()) &&
+        options_.search == ExploreOptions::Search::exhaustive)
+      return {budget_.work(0.1), budget_.work(0.01), deadline};
+    return {budget_.work(phase == Phase::patterned ? 0.001 : 0.0002), budget_.work(0.0006), deadline};
   }
 
-  bool is_spent(Phase phase) {
-    const Deadline deadline = budget_.deadline(share_of(phase));
+  bool is_spent(double share) {
+    const Deadline deadline = budget_.deadline(share);
     // Scenarios that assumptions leave with no execution count too, or a bound on executions might never be met.
-    if (std::max(coverage_.executions, coverage_.scenarios) >= budget_.executions(share_of(phase)) ||
-        budget_.is_work_spent(coverage_.work, share_of(phase)))
+    if (std::max(coverage_.executions, coverage_.scenarios) >= budget_.executions(share) ||
+        budget_.is_work_spent(coverage_.work, share))
       return true;
     const bool is_late = coverage_.scenarios != 0 && deadline && std::chrono::steady_clock::now() >= *deadline;
     coverage_.ran_out_of_time |= is_late;
@@ -79,17 +97,21 @@ class Campaign {
       }
       const std::optional<Scenario> scenario = source();
       if (!scenario) return;
-      if (is_spent(phase)) {
-        if (phase == Phase::small) coverage_.completeness.stop_at(*scenario);
+      const double share = share_of(phase, *scenario);
+      if (is_spent(share)) {
+        if (phase != Phase::small) return;
+        coverage_.completeness.stop_at(*scenario);
+        coverage_.has_tried_all_pairs = scenario->calls.size() > 2;
         return;
       }
       Effort effort = effort_for(*scenario, phase);
-      effort.executions = budget_.executions(share_of(phase)) - coverage_.executions;
+      effort.executions = budget_.executions(share) - coverage_.executions;
       std::optional<Tally> tally = lookahead ? lookahead->next() : std::nullopt;
       if (!tally || tally->executions >= effort.executions) {
         lookahead.reset();
         tally = trials_.run(*scenario, effort);
         coverage_.counterexample = trials_.counterexample();
+        if (phase == Phase::filling) note_new_code(*scenario, trials_.reached_new_code());
       }
       count(*scenario, *tally);
       if (phase == Phase::small) {
@@ -100,6 +122,12 @@ class Campaign {
     }
   }
 
+  void note_new_code(const Scenario& scenario, const CallSet& calls) {
+    for (std::size_t call = 0; call < scenario.calls.size(); ++call) {
+      if (calls[call]) paths_to_new_code_.emplace_back(scenario.calls.begin(), scenario.calls.begin() + call + 1);
+    }
+  }
+
   void count(const Scenario& scenario, const Tally& tally) {
     ++coverage_.scenarios;
     coverage_.executions += tally.executions;
@@ -107,7 +135,7 @@ class Campaign {
     coverage_.succeeded |= tally.succeeded;
     coverage_.ran_out_of_time |= tally.ran_out_of_time;
     coverage_.most_calls = std::max(coverage_.most_calls, scenario.calls.size());
-    if (is_watched_ && line_.is_due()) {
+    if (line_.is_due()) {
       line_.show(fmt::format("exploring: {}, {}", support::counted(coverage_.scenarios, "scenario"),
                              support::counted(coverage_.executions, "execution")));
     }
@@ -132,8 +160,8 @@ class Campaign {
   const ExploreOptions& options_;
   Trials& trials_;
   const Budget budget_;
-  const bool is_watched_ = support::is_terminal(std::cerr);
-  support::ProgressLine line_;
+  support::ProgressLine line_{support::ProgressLine::Where::also_in_logs};
+  std::vector<std::vector<Call>> paths_to_new_code_;
   Coverage coverage_;
 };
 

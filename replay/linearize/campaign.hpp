@@ -1,4 +1,8 @@
-// Spends a check's budget: first on every small scenario in turn, then on random larger ones, and last on shrinking.
+// Spends a check's budget: on every small scenario in turn, on patterned ones, on filling the structure, on random
+// larger ones, and last on shrinking.
+//
+// The filling shows which calls reach code that no small scenario does, as when a table grows. Half of the random
+// scenarios then make such a call beside other threads.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +22,8 @@ struct Coverage {
   std::uint64_t succeeded = 0;  ///< As in a Tally.
   std::size_t most_calls = 0;   ///< Of any scenario.
   Completeness completeness;
-  std::string small_calls;  ///< Those that the small scenarios are made of.
+  std::string small_calls;          ///< Those that the small scenarios are made of.
+  bool has_tried_all_pairs = true;  ///< Of calls on two threads.
   bool ran_out_of_time = false;
   std::optional<Counterexample> counterexample;
   std::size_t calls_before_shrinking = 0;

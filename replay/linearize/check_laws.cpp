@@ -24,16 +24,20 @@ ExploreResult with_check(const Laws& laws, Trials& trials, const Scenario& scena
     const explorer::Turn turn(false);
     return trials.predict(scenario, predictions, std::nullopt);
   }();
-  ScenarioRun run(laws, scenario, predictions);
+  ScenarioRun run(laws, scenario, predictions, trials.built_structure());
   const Check check = trials.check_of(run, options);
   return is_predicted ? use(check)
                       : explorer::error(check, 0, "the structure now fails on one thread; search again to see how");
 }
 
-ExploreResult replay_laws(const Laws& laws, const Check& check, const std::string& path) {
+ExploreResult replay_laws(const Laws& laws, const WrittenScenario* written, const Check& check,
+                          const std::string& path) {
   try {
-    const Scenario scenario = scenario_from(laws, log::read_schedule(path).calls);
+    const log::ScheduleFile schedule = log::read_schedule(path);
+    const Scenario scenario =
+        written != nullptr ? with_orders_of(schedule, scenario_from(laws, *written)) : scenario_from(laws, schedule);
     Trials trials(laws, check);
+    if (schedule.is_built_once) trials.build_once();
     return with_check(laws, trials, scenario, check.options,
                       [&](const Check& saved) { return explorer::replay(saved, path); });
   } catch (const log::InputError& problem) {
@@ -41,28 +45,31 @@ ExploreResult replay_laws(const Laws& laws, const Check& check, const std::strin
   }
 }
 
-ExploreResult report_counterexample(const Laws& laws, const Check& check, Trials& trials, const Coverage& coverage) {
-  const Counterexample& found = *coverage.counterexample;
-  const std::size_t calls = found.scenario.calls.size();
+std::string describe_discovery(const ExploreOptions& options, const Coverage& coverage) {
+  const std::size_t calls = coverage.counterexample->scenario.calls.size();
+  return fmt::format("Found with seed {} in scenario {}, after {}{}.", *options.seed,
+                     fmt::group_digits(coverage.scenarios), support::counted(coverage.executions, "execution"),
+                     calls == coverage.calls_before_shrinking
+                         ? ""
+                         : fmt::format(", and shrunk from {} calls to {}", coverage.calls_before_shrinking, calls));
+}
+
+ExploreResult report_counterexample(const Laws& laws, const Check& check, Trials& trials, const Counterexample& found,
+                                    std::uint64_t executions, const std::string& how_found) {
   const ExploreResult result = with_check(laws, trials, found.scenario, found.options, [&](Check shrunk) {
-    shrunk.how_found =
-        fmt::format("Found with seed {} in scenario {}, after {}{}.", *check.options.seed,
-                    fmt::group_digits(coverage.scenarios), support::counted(coverage.executions, "execution"),
-                    calls == coverage.calls_before_shrinking
-                        ? ""
-                        : fmt::format(", and shrunk from {} calls to {}", coverage.calls_before_shrinking, calls));
+    shrunk.how_found = how_found;
     return explorer::search(shrunk);
   });
   if (result.ok()) {
-    return explorer::error(check, coverage.executions,
+    return explorer::error(check, executions,
                            "a scenario failed, but not when it was searched again; the structure depends on state "
-                           "outside itself, so try fresh_globals",
+                           "outside itself",
                            trials.note());
   }
   return {{},
           result.verdict(),
           false,
-          coverage.executions,
+          executions,
           result.schedule(),
           (std::ostringstream() << result).str(),
           result.warnings()};
@@ -83,10 +90,27 @@ std::string describe_completeness(const ExploreOptions& options, const Trials& t
   return text + fmt::format(". The rest, of up to {} calls, are a sample.\n", coverage.most_calls);
 }
 
+std::string describe_building(const Trials& trials) {
+  return trials.built_structure() == nullptr
+             ? ""
+             : "The constructor is slow, so it ran once, on another thread. The destructor was not explored.\n";
+}
+
 ExploreResult report_pass(const Laws& laws, const Check& check, const Trials& trials, const Coverage& coverage) {
   const ExploreOptions& options = check.options;
   if (coverage.executions == 0)
     return explorer::error(check, 0, "no execution ran to its end, as when an assumption never holds");
+  constexpr std::uint64_t kFewestExecutions = 100;
+  const bool did_little =
+      !coverage.has_tried_all_pairs || (coverage.ran_out_of_time && coverage.executions < kFewestExecutions);
+  if (did_little && (coverage.ran_out_of_time || !options.max_executions)) {
+    return explorer::error(
+        check, coverage.executions,
+        fmt::format("the budget ended after {} of {}, which is too little for a pass; give a larger max_time",
+                    support::counted(coverage.executions, "execution"),
+                    support::counted(coverage.scenarios, "scenario")),
+        coverage.has_tried_all_pairs ? "" : "Not every pair of calls has been tried on two threads.\n");
+  }
   std::vector<std::string> warnings = trials.warnings();
   for (std::size_t place = 0; place < laws.operations.size(); ++place) {
     const AnyOperation& operation = laws.operations[place];
@@ -106,7 +130,8 @@ ExploreResult report_pass(const Laws& laws, const Check& check, const Trials& tr
       fmt::format("{}: passed {} of {}, with seed {}{}\n", support::place(options.name, 0),
                   support::counted(coverage.executions, "execution"), support::counted(coverage.scenarios, "scenario"),
                   *options.seed, coverage.ran_out_of_time ? "; stopped by the bound on time" : "") +
-          describe_completeness(options, trials, coverage) + trials.note() + explorer::describe_warnings(warnings),
+          describe_completeness(options, trials, coverage) + describe_building(trials) + trials.note() +
+          explorer::describe_warnings(warnings),
       warnings};
 }
 
@@ -115,24 +140,59 @@ ExploreResult search_laws(const Laws& laws, const Check& check) {
   try {
     const Coverage coverage = [&] {
       const explorer::Turn turn(true);
+      trials.build_once_if_dear();
       return run_campaign(laws, check.options, trials);
     }();
-    return coverage.counterexample ? report_counterexample(laws, check, trials, coverage)
-                                   : report_pass(laws, check, trials, coverage);
+    return coverage.counterexample
+               ? report_counterexample(laws, check, trials, *coverage.counterexample, coverage.executions,
+                                       describe_discovery(check.options, coverage))
+               : report_pass(laws, check, trials, coverage);
   } catch (const std::system_error& problem) {
     return explorer::error(check, 0, problem.what());
   }
 }
 
+ExploreResult search_scenario(const Laws& laws, const Scenario& scenario, const Check& check) {
+  constexpr std::uint64_t kNoBound = UINT64_MAX / 4;
+  constexpr std::uint64_t kRandomExecutions = 10'000;
+  const ExploreOptions& options = check.options;
+  const bool is_random = options.search == ExploreOptions::Search::random;
+  const Effort effort{kNoBound, is_random ? kNoBound : 0, options.max_time ? Budget(options).deadline(1) : std::nullopt,
+                      options.max_executions.value_or(is_random && !options.max_time ? kRandomExecutions : kNoBound)};
+  Trials trials(laws, check);
+  const Tally tally = [&] {
+    const explorer::Turn turn(true);
+    trials.build_once_if_dear();
+    return trials.run(scenario, effort);
+  }();
+  if (const std::optional<Counterexample> found = trials.counterexample())
+    return report_counterexample(laws, check, trials, *found, tally.executions, "");
+  if (tally.executions == 0) return explorer::error(check, 0, "no execution ran to its end");
+  std::string extent = !tally.is_complete ? "stopped by a bound" : (trials.has_unseen() ? "finished" : "complete");
+  if (options.max_preemptions) extent += " up to " + support::counted(*options.max_preemptions, "preemption");
+  for (const std::string& caveat : trials.caveats()) extent += caveat;
+  return {{},
+          Verdict::passed,
+          tally.is_complete && !options.max_preemptions && !trials.cut_a_long_loop(),
+          tally.executions,
+          "",
+          fmt::format("{}: passed {} of the scenario; {}\n", support::place(options.name, 0),
+                      support::counted(tally.executions, "execution"), extent) +
+              describe_building(trials) + trials.note() + explorer::describe_warnings(trials.warnings()),
+          trials.warnings()};
+}
+
 }  // namespace
 }  // namespace ringside::linearize
 
-ringside::ExploreResult ringside::detail::check_laws(const Laws& laws, const ExploreOptions& options,
-                                                     const std::source_location& call) {
+ringside::ExploreResult ringside::detail::check_laws(const Laws& laws, const WrittenScenario* scenario,
+                                                     const ExploreOptions& options, const std::source_location& call) {
   try {
     const auto [check, schedule] = explorer::enter({}, options, call);
     linearize::validate(laws);
-    return schedule.empty() ? linearize::search_laws(laws, check) : linearize::replay_laws(laws, check, schedule);
+    if (!schedule.empty()) return linearize::replay_laws(laws, scenario, check, schedule);
+    return scenario == nullptr ? linearize::search_laws(laws, check)
+                               : linearize::search_scenario(laws, linearize::scenario_from(laws, *scenario), check);
   } catch (const std::invalid_argument& problem) {
     return explorer::refusal(problem);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,15 +13,13 @@ namespace ringside::linearize {
 /// A call's place in its scenario.
 using CallId = std::uint8_t;
 /// A bit for each.
-using CallSet = std::uint64_t;
-inline constexpr std::size_t kMostCalls = 64;
-
-constexpr CallSet set_of(CallId call) { return CallSet{1} << call; }
+using CallSet = std::bitset<256>;
+inline constexpr std::size_t kMostCalls = 255;
 
 struct History {
   std::vector<CallId> returned;  ///< They are tried in this order first.
-  CallSet waiting = 0;           ///< Begun, and never to return.
-  CallSet failed = 0;            ///< These returned, but may have had no effect.
+  CallSet waiting;               ///< Begun, and never to return.
+  CallSet failed;                ///< These returned, but may have had no effect.
   /// For each call that began, those whose return happens before that.
   std::array<CallSet, kMostCalls> predecessors{};
 };
@@ -43,7 +42,8 @@ struct DeadEnd {
   CallId misfit = 0;  ///< The next call, which gives something else there, or does not wait.
 };
 
-/// Nothing if some order gives each result, and leaves each waiting call blocked.
-std::optional<DeadEnd> refute(const History& history, Specification& specification);
+/// Nothing if some order gives each result, and leaves each waiting call blocked. That order goes into `witness`.
+std::optional<DeadEnd> refute(const History& history, Specification& specification,
+                              std::vector<CallId>* witness = nullptr);
 
 }  // namespace ringside::linearize

@@ -43,15 +43,16 @@ void Predictions::run_up_to(State state, void* model) const {
   delete call.operation->on_model(model, values_of(call).data(), nullptr);
 }
 
-Prediction Predictions::ask_model(State state, Letter letter) const {
+Prediction Predictions::ask_model(State state, Letter letter) {
   const AnyOperation& operation = *letters_[letter].operation;
   const std::vector<const detail::AnyValue*> arguments = values_of(letters_[letter]);
   try {
-    const std::shared_ptr<void> model = laws_.make_model();
-    run_up_to(state, model.get());
+    std::shared_ptr<void> model = std::move(newest_model_);
+    if (!model || state != nodes_.size() - 1) run_up_to(state, (model = laws_.make_model()).get());
     if (operation.blocks && operation.blocks(model.get(), arguments.data())) return {Prediction::Kind::blocks};
-    return {Prediction::Kind::returns,
-            std::unique_ptr<const detail::AnyValue>(operation.on_model(model.get(), arguments.data(), nullptr))};
+    std::unique_ptr<const detail::AnyValue> result(operation.on_model(model.get(), arguments.data(), nullptr));
+    newest_model_ = std::move(model);
+    return {Prediction::Kind::returns, std::move(result)};
   } catch (...) {
     // This may be an order that never happened, so it only rules the order out.
     return {Prediction::Kind::throws};

@@ -1,6 +1,7 @@
 // What a scenario's calls give when they are made one at a time: a tree, with a node for each sequence asked about.
 //
-// A node is worked out on a new model, so models need no copying. With no model, the nodes must be added first, from
+// A node is worked out on the model of the last one, if that is its parent, or else on a new one, so models need no
+// copying. With no model, the nodes must be added first, from
 // runs of the structure on one thread.
 #pragma once
 
@@ -46,12 +47,13 @@ class Predictions {
     Letter letter = 0;
   };
 
-  Prediction ask_model(State state, Letter letter) const;
+  Prediction ask_model(State state, Letter letter);
   void run_up_to(State state, void* model) const;
 
   const Laws& laws_;
   std::vector<Call> letters_;
   std::vector<Node> nodes_;
+  std::shared_ptr<void> newest_model_;  ///< In the state of the last node, or null.
 };
 
 /// As the operations of the public header take them.

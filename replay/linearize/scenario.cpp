@@ -14,6 +14,7 @@ namespace ringside::linearize {
 namespace {
 
 constexpr std::size_t kMostOperations = 64;
+constexpr unsigned kAllSignals = 255;
 // As many as 4 threads of 3 calls have. A failure is certain only when all have been tried.
 constexpr double kMostOrders = 369'600;
 
@@ -24,6 +25,15 @@ bool has_too_many_orders(const std::vector<std::size_t>& calls_of_each_thread) {
     for (std::size_t call = 1; call <= calls; ++call) orders = orders * ++all_calls / static_cast<double>(call);
   }
   return orders > kMostOrders;
+}
+
+bool has_too_many_orders(const Scenario& scenario) {
+  constexpr std::size_t kMostOnOneThread = 20;
+  std::vector<std::size_t> lengths;
+  for (Part thread = 1; thread <= scenario.thread_count(); ++thread)
+    lengths.push_back(scenario.calls_of(thread).size());
+  return has_too_many_orders(lengths) ||
+         std::ranges::any_of(lengths, [](std::size_t length) { return length > kMostOnOneThread; });
 }
 
 Call call_from(const Laws& laws, const log::ScheduledCall& written) {
@@ -77,6 +87,23 @@ void Scenario::tidy() {
     if (std::exchange(old_number, call.part) != call.part) ++new_number;
     call.part = new_number;
   }
+  for (unsigned signal = 1; signal <= kAllSignals; signal <<= 1) {
+    const auto earlier = std::ranges::find_if(calls, [&](const Call& call) { return (call.signals & signal) != 0; });
+    const auto later = std::ranges::find_if(calls, [&](const Call& call) { return (call.awaits & signal) != 0; });
+    if (earlier != calls.end() && later != calls.end() && earlier->is_concurrent() && later->is_concurrent() &&
+        earlier->part != later->part)
+      continue;
+    if (earlier != calls.end()) earlier->signals &= static_cast<std::uint8_t>(~signal);
+    if (later != calls.end()) later->awaits &= static_cast<std::uint8_t>(~signal);
+  }
+}
+
+void Scenario::add_order(std::size_t earlier, std::size_t later) {
+  unsigned used = 0;
+  for (const Call& call : calls) used |= call.signals;
+  const std::uint8_t signal = static_cast<std::uint8_t>(~used & (used + 1));
+  calls[earlier].signals |= signal;
+  calls[later].awaits |= signal;
 }
 
 Part Scenario::thread_count() const {
@@ -130,8 +157,8 @@ void validate(const Laws& laws) {
   }
 }
 
-std::vector<log::ScheduledCall> scheduled_calls_of(const Scenario& scenario) {
-  std::vector<log::ScheduledCall> written;
+void add_to_schedule(const Scenario& scenario, log::ScheduleFile& schedule) {
+  std::vector<log::ScheduledCall>& written = schedule.calls;
   for (const Call& call : scenario.calls) {
     const std::string part =
         call.is_concurrent() ? std::to_string(call.part) : (call.part == kBefore ? "before" : "after");
@@ -139,21 +166,61 @@ std::vector<log::ScheduledCall> scheduled_calls_of(const Scenario& scenario) {
     for (const Argument& argument : call.arguments)
       written.back().arguments.push_back({argument.text(), argument.origin()});
   }
-  return written;
+  for (unsigned signal = 1; signal <= kAllSignals; signal <<= 1) {
+    log::CallOrder order;
+    for (std::uint32_t number = 1; number <= scenario.calls.size(); ++number) {
+      if ((scenario.calls[number - 1].signals & signal) != 0) order.earlier = number;
+      if ((scenario.calls[number - 1].awaits & signal) != 0) order.later = number;
+    }
+    if (order.earlier != 0) schedule.call_orders.push_back(order);
+  }
 }
 
-Scenario scenario_from(const Laws& laws, const std::vector<log::ScheduledCall>& written) {
+Scenario with_orders_of(const log::ScheduleFile& schedule, Scenario scenario) {
+  for (const log::CallOrder& order : schedule.call_orders) {
+    if (std::max(order.earlier - 1, order.later - 1) >= scenario.calls.size())
+      throw log::InputError(order.line, "an order takes the numbers of two calls, counted from 1");
+    scenario.add_order(order.earlier - 1, order.later - 1);
+  }
+  scenario.tidy();
+  return scenario;
+}
+
+Scenario scenario_from(const Laws& laws, const log::ScheduleFile& schedule) {
+  const std::vector<log::ScheduledCall>& written = schedule.calls;
   if (written.empty()) throw log::InputError(0, "the schedule has no calls, so it is not of a linearizability check");
   if (written.size() > kMostCalls)
     throw log::InputError(written[kMostCalls].line, fmt::format("a scenario can have at most {} calls", kMostCalls));
   Scenario scenario;
   for (const log::ScheduledCall& call : written) scenario.calls.push_back(call_from(laws, call));
-  scenario.tidy();
-  std::vector<std::size_t> lengths;
-  for (Part thread = 1; thread <= scenario.thread_count(); ++thread)
-    lengths.push_back(scenario.calls_of(thread).size());
-  if (has_too_many_orders(lengths))
+  scenario = with_orders_of(schedule, std::move(scenario));
+  if (has_too_many_orders(scenario))
     throw log::InputError(written.back().line, "the threads' calls have too many orders");
+  return scenario;
+}
+
+Scenario scenario_from(const Laws& laws, const WrittenScenario& written) {
+  Scenario scenario;
+  std::size_t values = 0;
+  const auto add_calls = [&](const std::vector<WrittenScenario::Call>& calls, Part part) {
+    for (const auto& [name, arguments] : calls) {
+      const auto operation = std::ranges::find(laws.operations, name, &AnyOperation::name);
+      if (operation == laws.operations.end() || operation->generators.size() != arguments.size())
+        throw std::invalid_argument(support::excerpt(name) + " is an operation of other laws");
+      Call& call = scenario.calls.emplace_back(Call{&*operation, {}, part});
+      for (const auto& value : arguments) call.arguments.emplace_back(value, ++values);
+    }
+  };
+  if (written.threads.size() > kMostThreads)
+    throw std::invalid_argument(fmt::format("a scenario can have at most {} threads", kMostThreads));
+  add_calls(written.before, kBefore);
+  for (Part thread = 1; thread <= written.threads.size(); ++thread) add_calls(written.threads[thread - 1], thread);
+  add_calls(written.after, kAfter);
+  scenario.tidy();
+  if (scenario.calls.empty() || scenario.calls.size() > kMostCalls)
+    throw std::invalid_argument(fmt::format("a scenario needs from 1 to {} calls", kMostCalls));
+  if (has_too_many_orders(scenario)) throw std::invalid_argument("the threads' calls have too many orders");
+  if (!scenario.obeys_roles()) throw std::invalid_argument("the scenario breaks a rule of only_by() or only_alone()");
   return scenario;
 }
 

@@ -29,6 +29,9 @@ struct Call {
   const AnyOperation* operation = nullptr;
   std::vector<Argument> arguments;
   Part part = kBefore;
+  /// A bit for each signal that its thread gives when it has returned, or awaits before making it.
+  std::uint8_t signals = 0;
+  std::uint8_t awaits = 0;
 
   [[nodiscard]] bool is_concurrent() const { return part != kBefore && part != kAfter; }
   /// Such as "push(1)".
@@ -36,8 +39,11 @@ struct Call {
 };
 
 struct Scenario {
-  /// Sorts the calls by part, and leaves no gap in the threads' numbers.
+  /// Sorts the calls by part, leaves no gap in the threads' numbers, and drops the signals that no longer cross
+  /// threads.
   void tidy();
+  /// Makes the second call wait until the first has returned.
+  void add_order(std::size_t earlier, std::size_t later);
 
   [[nodiscard]] Part thread_count() const;
   [[nodiscard]] std::span<const Call> calls_of(Part part) const;
@@ -49,8 +55,11 @@ struct Scenario {
 /// Throws std::invalid_argument for operations or sizes that make no sense, or are past a limit.
 void validate(const Laws& laws);
 
-std::vector<log::ScheduledCall> scheduled_calls_of(const Scenario& scenario);
-/// Throws log::InputError at a call that the laws cannot make.
-Scenario scenario_from(const Laws& laws, const std::vector<log::ScheduledCall>& written);
+void add_to_schedule(const Scenario& scenario, log::ScheduleFile& schedule);
+/// These two throw log::InputError at a call that the laws cannot make.
+Scenario scenario_from(const Laws& laws, const log::ScheduleFile& schedule);
+Scenario with_orders_of(const log::ScheduleFile& schedule, Scenario scenario);
+/// Throws std::invalid_argument.
+Scenario scenario_from(const Laws& laws, const WrittenScenario& written);
 
 }  // namespace ringside::linearize

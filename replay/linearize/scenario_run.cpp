@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,18 +15,32 @@ using explorer::current_thread;
 using explorer::Execution;
 using explorer::InsideExplorer;
 
+namespace {
+
 constexpr std::string_view kNoOrder = "no order of these calls gives their results on the model";
 
-ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions)
+void exchange_signals(unsigned signals, explorer::Action action, explorer::Order order) {
+  for (; signals != 0; signals &= signals - 1) {
+    const explorer::Address word = explorer::kModelWord | explorer::kNoObject | (std::countr_zero(signals) + 1U) * 8;
+    Execution::current().perform(*current_thread, {.operand = 1, .address = word, .action = action, .order = order});
+  }
+}
+
+}  // namespace
+
+ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions, void* built_structure)
     : laws_(laws),
       scenario_(scenario),
       predictions_(predictions),
       stretches_(scenario.thread_count() + 2, {this}),
+      records_(scenario.calls.size()),
+      built_structure_(built_structure),
       shown_(scenario.calls.size()) {
   history_.returned.reserve(scenario.calls.size());
   for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
     const Call& call = scenario.calls[place];
     records_[place] = {call.operation, values_of(call), predictions.letter_of(call)};
+    if (call.is_concurrent()) records_[place].signals = call.signals, records_[place].awaits = call.awaits;
     records_[place].storage_offset = storage_size_;
     storage_size_ += explorer::rounded_up(call.operation->result_size, detail::kStorageAlignment);
     Stretch& stretch = call.part == kAfter ? stretches_.back() : stretches_[call.part];
@@ -40,11 +56,16 @@ void ScenarioRun::run_body(void* run) {
   {
     const InsideExplorer inside;
     self.history_.returned.clear();
-    self.history_.waiting = self.history_.failed = 0;
+    self.history_.waiting = self.history_.failed = {};
     self.dead_end_.reset();
     if (Execution::current().tracer().is_on()) std::ranges::fill(self.shown_, ShownCall{});
   }
-  self.laws_.with_structure(use_structure, run);
+  if (self.built_structure_ == nullptr) return self.laws_.with_structure(use_structure, run);
+  {
+    const InsideExplorer inside;
+    Execution::current().memory().outside().adopt_block(explorer::address_of(self.built_structure_));
+  }
+  use_structure(self.built_structure_, run);
 }
 
 void ScenarioRun::use_structure(void* structure, void* run) {
@@ -63,6 +84,13 @@ void ScenarioRun::use_structure(void* structure, void* run) {
   if (!self.is_explained()) {
     Execution::current().fail_here(*current_thread, explorer::Verdict::not_linearizable, kNoOrder);
   }
+  self.look_for_suspect_orders();
+  for (const detail::Invariant& invariant : self.laws_.invariants) {
+    if (invariant.holds(structure)) continue;
+    explorer::Thread& thread = *std::exchange(current_thread, nullptr);
+    Execution::current().fail_here(thread, explorer::Verdict::assertion, "the invariant is broken: " + invariant.name,
+                                   "checks it");
+  }
   for (const CallId call : self.history_.returned) {
     if (const detail::AnyValue* const result = self.records_[call].result) result->~AnyValue();
   }
@@ -72,9 +100,11 @@ void* ScenarioRun::run_stretch(void* stretch) {
   const auto [run, begin, end] = *static_cast<Stretch*>(stretch);
   for (CallId call = begin; call != end; ++call) {
     const Record& record = run->records_[call];
+    exchange_signals(record.awaits, explorer::Action::take_signal, explorer::Order::acquire);
     run->note_call(call);
     run->note_return(call, record.operation->on_structure(run->structure_, record.arguments.data(),
                                                           run->storage_ + record.storage_offset));
+    exchange_signals(record.signals, explorer::Action::signal, explorer::Order::release);
   }
   return nullptr;
 }
@@ -88,13 +118,13 @@ void ScenarioRun::note_call(CallId call) {
   records_[call].first_event = graph.count_of(thread.number);
   // A return happens before this call if the next event of its thread does.
   const explorer::View& seen = graph.view_after(graph.last_of(thread.number));
-  CallSet predecessors = 0;
+  CallSet& predecessors = history_.predecessors[call] = {};
   for (const CallId earlier : history_.returned) {
     const Record& other = records_[earlier];
-    if (other.thread == thread.number || seen.has(other.thread, other.end_event)) predecessors |= set_of(earlier);
+    if (other.thread == thread.number || seen.has(other.thread, other.end_event)) predecessors[earlier] = true;
   }
-  history_.predecessors[call] = predecessors;
-  history_.waiting |= set_of(call);
+  history_.waiting[call] = true;
+  reached_before_call_ = Execution::current().coverage().reached();
   if (Execution::current().tracer().is_on()) shown_[call] = {thread.number, scenario_.calls[call].text() + " ..."};
 }
 
@@ -103,11 +133,14 @@ void ScenarioRun::note_return(CallId call, const detail::AnyValue* result) {
   Record& record = records_[call];
   record.end_event = Execution::current().graph().count_of(record.thread);
   record.result = result;
-  history_.waiting &= ~set_of(call);
+  record.last_event = Execution::current().graph().last_of(record.thread);
+  if (scenario_.calls[call].part == kBefore && Execution::current().coverage().reached() != reached_before_call_)
+    reached_new_code_[call] = true;
+  history_.waiting[call] = false;
   history_.returned.push_back(call);
   const bool has_failed = result != nullptr && record.operation->is_failure && record.operation->is_failure(*result);
-  if (has_failed && scenario_.calls[call].is_concurrent()) history_.failed |= set_of(call);
-  if (!has_failed) succeeded_ |= set_of(call);
+  if (has_failed && scenario_.calls[call].is_concurrent()) history_.failed[call] = true;
+  if (!has_failed) succeeded_[call] = true;
   if (Execution::current().tracer().is_on())
     shown_[call].text =
         scenario_.calls[call].text() + (result == nullptr ? "" : " -> " + printable_code(result->text()));
@@ -124,16 +157,45 @@ void ScenarioRun::add_predictions() {
                         {.result = std::unique_ptr<const detail::AnyValue>(
                              record.result == nullptr ? nullptr : record.operation->copy_result(*record.result))});
   }
-  if (history_.waiting == 0) return;
-  const Predictions::Letter letter = records_[std::countr_zero(history_.waiting)].letter;
+  if (history_.waiting.none()) return;
+  const Predictions::Letter letter = records_[history_.returned.size()].letter;
   if (!predictions_.after(state, letter)) predictions_.add(state, letter, {Prediction::Kind::blocks});
 }
 
 bool ScenarioRun::is_explained() {
   const InsideExplorer inside;
   if (!laws_.make_model && scenario_.thread_count() == 0) add_predictions();
-  dead_end_ = refute(history_, *this);
+  dead_end_ = refute(history_, *this, &witness_);
   return !dead_end_;
+}
+
+void ScenarioRun::look_for_suspect_orders() {
+  constexpr std::size_t kMostSuspects = 8;
+  const InsideExplorer inside;
+  if (stretches_.size() < 4 || suspect_orders_.size() == kMostSuspects) return;
+  const auto could_precede = [&](CallId earlier, CallId later) {
+    return could_follow(Execution::current().graph(), records_[earlier].last_event, records_[later].thread,
+                        records_[later].first_event);
+  };
+  CallOrders orders =
+      find_refuting_orders(history_, *this, witness_, stretches_[1].begin, stretches_.end()[-2].end, could_precede);
+  if (!orders.empty()) suspect_orders_.insert(std::move(orders));
+}
+
+bool ScenarioRun::forbids_waiting(explorer::ThreadNumber thread) const {
+  // A static's initialiser runs once in the life of a program, and is no part of the structure.
+  if (!laws_.is_lock_free || thread == 0 ||
+      Execution::current().threads()[thread].pending.action == explorer::Action::once)
+    return false;
+  for (std::size_t call = 0; call < records_.size(); ++call) {
+    if (history_.waiting[call] && records_[call].thread == thread) return !records_[call].operation->may_block;
+  }
+  return false;
+}
+
+void ScenarioRun::add_scenario_to(log::ScheduleFile& schedule) const {
+  add_to_schedule(scenario_, schedule);
+  schedule.is_built_once = built_structure_ != nullptr;
 }
 
 std::optional<Specification::State> ScenarioRun::step(State state, CallId call) {
@@ -152,7 +214,7 @@ bool ScenarioRun::blocks(State state, CallId call) {
 
 std::optional<explorer::Failure> ScenarioRun::judge_hang(const explorer::Failure& hang) {
   for (std::size_t call = 0; call < scenario_.calls.size(); ++call) {
-    if ((history_.waiting >> call & 1) != 0 && !records_[call].operation->may_block) return hang;
+    if (history_.waiting[call] && !records_[call].operation->may_block) return hang;
   }
   // A thread can also hang after its last call, in the destructor of a thread_local.
   const auto hangs_at_exit = [&](const Stretch& stretch) {
@@ -160,9 +222,9 @@ std::optional<explorer::Failure> ScenarioRun::judge_hang(const explorer::Failure
            Execution::current().threads()[records_[stretch.end - 1].thread].status !=
                explorer::Thread::Status::finished;
   };
-  if (history_.waiting == 0 || std::any_of(stretches_.begin() + 1, stretches_.end() - 1, hangs_at_exit)) return hang;
+  if (history_.waiting.none() || std::any_of(stretches_.begin() + 1, stretches_.end() - 1, hangs_at_exit)) return hang;
   if (is_explained()) return std::nullopt;
-  if ((history_.waiting & set_of(dead_end_->misfit)) != 0) return hang;
+  if (history_.waiting[dead_end_->misfit]) return hang;
   return explorer::Failure{explorer::Verdict::not_linearizable, std::string(kNoOrder), {}, hang.rests_on};
 }
 
@@ -173,7 +235,7 @@ std::string ScenarioRun::describe_calls() const {
     return text + describe_dead_end(scenario_, *dead_end_, next ? &predictions_[*next] : nullptr, shown_);
   }
   const explorer::Verdict verdict = Execution::current().failure()->verdict;
-  if (history_.waiting != 0 && (verdict == explorer::Verdict::deadlock || verdict == explorer::Verdict::endless_spin))
+  if (history_.waiting.any() && (verdict == explorer::Verdict::deadlock || verdict == explorer::Verdict::endless_spin))
     text += fmt::format("If an operation is meant to wait, say so with {}.\n",
                         laws_.make_model ? "blocks_while()" : "may_block()");
   return text;
@@ -182,7 +244,7 @@ std::string ScenarioRun::describe_calls() const {
 std::string ScenarioRun::heading_of(const explorer::Event& event) const {
   for (std::size_t call = 0; call < shown_.size(); ++call) {
     const Record& record = records_[call];
-    const bool has_events = (history_.waiting >> call & 1) != 0 || record.end_event != record.first_event;
+    const bool has_events = history_.waiting[call] || record.end_event != record.first_event;
     if (!shown_[call].text.empty() && has_events && record.thread == event.thread() &&
         record.first_event == event.index)
       return shown_[call].text;

@@ -3,8 +3,8 @@
 // The notes are taken with the hooks off and make no event, so they add no ordering.
 #pragma once
 
-#include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,35 +13,44 @@
 #include "linearize/call_report.hpp"
 #include "linearize/order_search.hpp"
 #include "linearize/predictions.hpp"
+#include "linearize/real_time.hpp"
 #include "linearize/scenario.hpp"
 
 namespace ringside::linearize {
 
 class ScenarioRun final : public explorer::Referee, private Specification {
  public:
-  /// With no model, a scenario that has no threads adds to the predictions.
-  ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions);
+  /// With no model, a scenario that has no threads adds to the predictions. With `built_structure` it uses
+  /// that one, and makes none.
+  ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions, void* built_structure);
 
   [[nodiscard]] detail::Body body() { return {run_body, this}; }
   /// The calls that have returned, other than with their failure, in some execution.
   [[nodiscard]] CallSet succeeded() const { return succeeded_; }
 
+  /// The calls before the threads that reached code which no earlier call of the check had.
+  [[nodiscard]] CallSet reached_new_code() const { return reached_new_code_; }
+  /// What a client might add, to make an execution that was seen fail. See real_time.hpp.
+  [[nodiscard]] const std::set<CallOrders>& suspect_orders() const { return suspect_orders_; }
+
+  [[nodiscard]] bool forbids_waiting(explorer::ThreadNumber thread) const override;
   std::optional<explorer::Failure> judge_hang(const explorer::Failure& hang) override;
   [[nodiscard]] std::string describe_calls() const override;
   [[nodiscard]] std::string heading_of(const explorer::Event& event) const override;
-  [[nodiscard]] std::vector<log::ScheduledCall> scheduled_calls() const override {
-    return scheduled_calls_of(scenario_);
-  }
+  void add_scenario_to(log::ScheduleFile& schedule) const override;
 
  private:
   struct Record {
     const AnyOperation* operation = nullptr;
     std::vector<const detail::AnyValue*> arguments;
     Predictions::Letter letter = 0;
+    std::uint8_t signals = 0;
+    std::uint8_t awaits = 0;
     explorer::ThreadNumber thread = 0;
     /// The indices of its thread's events lie from the first up to, but not at, the second.
     int first_event = 0;
     int end_event = 0;
+    explorer::EventId last_event = explorer::kNone;  ///< Before its return.
     std::size_t storage_offset = 0;
     const detail::AnyValue* result = nullptr;
   };
@@ -59,6 +68,7 @@ class ScenarioRun final : public explorer::Referee, private Specification {
   void note_call(CallId call);
   void note_return(CallId call, const detail::AnyValue* result);
   bool is_explained();
+  void look_for_suspect_orders();
   void add_predictions();
 
   std::optional<State> step(State state, CallId call) override;
@@ -68,14 +78,19 @@ class ScenarioRun final : public explorer::Referee, private Specification {
   const Scenario& scenario_;
   Predictions& predictions_;
   std::vector<Stretch> stretches_;  ///< Before, each thread, and after.
-  std::array<Record, kMostCalls> records_;
+  std::vector<Record> records_;
+  void* built_structure_;
   void* structure_ = nullptr;
   std::byte* storage_ = nullptr;  ///< For the results.
   std::size_t storage_size_ = 0;
   History history_;
   std::vector<ShownCall> shown_;  ///< Only in a traced run.
   std::optional<DeadEnd> dead_end_;
-  CallSet succeeded_ = 0;
+  std::vector<CallId> witness_;
+  std::set<CallOrders> suspect_orders_;
+  CallSet succeeded_;
+  CallSet reached_new_code_;
+  std::uint32_t reached_before_call_ = 0;
 };
 
 }  // namespace ringside::linearize

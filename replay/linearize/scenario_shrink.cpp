@@ -20,6 +20,7 @@ class ScenarioShrinker {
   }
 
   void run() {
+    drop_runs_of_calls();
     for (bool has_shrunk = true; has_shrunk;) {
       has_shrunk = false;
       while (drop_a_thread()) has_shrunk = true;
@@ -47,7 +48,8 @@ class ScenarioShrinker {
           }))
         return true;
     }
-    // Or another thread makes its calls, after its own.
+    // Or another thread makes its calls, after its own. With signals, that could make two threads wait for each other.
+    if (std::ranges::any_of(best_.calls, &Call::signals)) return false;
     for (Part from = best_.thread_count(); from != 0; --from) {
       for (Part to = 1; to < from; ++to) {
         const auto merge = [&](std::vector<Call>& calls) {
@@ -60,6 +62,14 @@ class ScenarioShrinker {
     return false;
   }
 
+  // One call at a time would be slow for a long scenario.
+  void drop_runs_of_calls() {
+    for (std::ptrdiff_t length = std::ssize(best_.calls) / 2; length >= 4; length /= 2) {
+      for (std::ptrdiff_t end = std::ssize(best_.calls); end >= length; end -= length)
+        attempt([&](std::vector<Call>& calls) { calls.erase(calls.begin() + end - length, calls.begin() + end); });
+    }
+  }
+
   bool drop_calls() {
     bool has_dropped = false;
     for (std::ptrdiff_t place = std::ssize(best_.calls); place-- != 0;)
@@ -69,6 +79,8 @@ class ScenarioShrinker {
 
   // A push and a pop that cancel can only go together. And a shorter scenario may fail only when its values differ.
   bool drop_with_other_changes() {
+    constexpr std::size_t kMostCallsForPairs = 40;
+    if (best_.calls.size() > kMostCallsForPairs) return false;
     for (std::ptrdiff_t second = std::ssize(best_.calls); second-- != 0;) {
       for (std::ptrdiff_t first = second + 1; first-- != 0;) {
         const auto drop = [&](std::vector<Call>& calls) {

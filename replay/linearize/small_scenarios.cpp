@@ -17,23 +17,26 @@ namespace {
 constexpr std::size_t kValuesOfAnArgument = 2;
 constexpr std::size_t kMostVariantsOfACall = 256;
 
-/// The first that differ as the generator's size grows. Arguments with like generators get like values.
-std::vector<Argument> smallest_values(const detail::AnyGenerator& generator, std::uint64_t seed) {
+}  // namespace
+
+std::vector<Argument> smallest_values(const AnyOperation& operation, const detail::AnyGenerator& generator,
+                                      std::uint64_t seed, std::size_t count) {
+  constexpr int kDraws = rc::kNominalSize + 16;
   std::vector<Argument> values;
-  for (int size = 0; size <= rc::kNominalSize && values.size() < kValuesOfAnArgument; ++size) {
+  for (int draw = 0; draw < kDraws && values.size() < count; ++draw) {
     try {
-      const Argument value(generator, seed + static_cast<std::uint64_t>(size), size);
-      // Values that cannot be printed all have one text, so the last draw counts as new for them.
-      const bool may_differ = size == rc::kNominalSize && value.text().find("<\?\?\?>") != std::string::npos;
+      const Argument value(generator, seed + static_cast<std::uint64_t>(draw), std::min(draw, widest_size(operation)));
+      // Values that cannot be printed all have one text, so the last draws count as new for them.
+      const bool may_differ = draw >= rc::kNominalSize && value.text().find("<\?\?\?>") != std::string::npos;
       if (may_differ || std::ranges::count(values, value.text(), &Argument::text) == 0) values.push_back(value);
     } catch (const rc::GenerationFailure&) {
       continue;
     }
   }
+  if (values.empty())
+    throw std::invalid_argument(fmt::format("a generator of {} gives no value", support::excerpt(operation.name)));
   return values;
 }
-
-}  // namespace
 
 SmallScenarios::SmallScenarios(const Laws& laws, std::uint64_t seed) : laws_(laws) {
   for (const AnyOperation& operation : laws.operations) add_calls(operation, seed);
@@ -43,9 +46,7 @@ void SmallScenarios::add_calls(const AnyOperation& operation, std::uint64_t seed
   std::vector<Call> calls{{&operation}};
   std::string list;
   for (const detail::AnyGenerator& generator : operation.generators) {
-    std::vector<Argument> values = smallest_values(generator, seed);
-    if (values.empty())
-      throw std::invalid_argument(fmt::format("a generator of {} gives no value", support::excerpt(operation.name)));
+    std::vector<Argument> values = smallest_values(operation, generator, seed, kValuesOfAnArgument);
     if (calls.size() == kMostVariantsOfACall) values.erase(values.begin() + 1, values.end());
     std::vector<Call> longer;
     for (const Call& call : calls) {

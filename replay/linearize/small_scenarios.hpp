@@ -11,6 +11,11 @@
 
 namespace ringside::linearize {
 
+/// The first that differ as the generator's size grows. Arguments with like generators get like values. Throws
+/// std::invalid_argument if it gives none.
+std::vector<Argument> smallest_values(const AnyOperation& operation, const detail::AnyGenerator& generator,
+                                      std::uint64_t seed, std::size_t count);
+
 class SmallScenarios {
  public:
   /// Throws std::invalid_argument if a generator gives no value.

@@ -15,7 +15,8 @@ using explorer::Progress;
 using Search = ExploreOptions::Search;
 
 // To make it and start its search.
-constexpr std::uint64_t kWorkOfAScenario = 250;
+constexpr std::uint64_t kWorkOfAScenario = 200;
+constexpr std::uint64_t kWorkOfACall = 20;
 
 /// Returns whether any was new.
 bool merge(std::vector<std::string>& known, const std::vector<std::string>& found) {
@@ -40,7 +41,7 @@ std::uint64_t operations_shown_to_work(const Laws& laws, const Scenario& scenari
   for (std::size_t place = 0; place < scenario.calls.size(); ++place) {
     const Call& call = scenario.calls[place];
     const bool counts = call.operation->is_only_alone || (call.is_concurrent() && scenario.thread_count() > 1);
-    if (!counts || (succeeded >> place & 1) == 0) continue;
+    if (!counts || !succeeded[place]) continue;
     const auto operation = std::ranges::find(laws.operations, call.operation->name, &AnyOperation::name);
     operations |= std::uint64_t{1} << (operation - laws.operations.begin());
   }
@@ -49,10 +50,32 @@ std::uint64_t operations_shown_to_work(const Laws& laws, const Scenario& scenari
 
 }  // namespace
 
+Trials::Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(std::move(check)) {}
+
+void Trials::build_once_if_dear() {
+  constexpr std::uint64_t kDearWork = 20'000;
+  Execution& execution = Execution::instance();
+  const Scenario empty;
+  Predictions predictions(laws_);
+  ScenarioRun run(laws_, empty, predictions, nullptr);
+  ExploreOptions options = check_.options;
+  options.search = Search::exhaustive;
+  options.max_executions = 1;
+  const std::uint64_t work_before = execution.work();
+  search(empty, run, options, std::nullopt, std::nullopt);
+  // An error may be the limit on atomic operations. Any other failure is for the first scenario to find again.
+  const bool is_sound = !counterexample_ || counterexample_->verdict == explorer::Verdict::error;
+  if (execution.work() - work_before > kDearWork && is_sound && execution.threads().started().size() == 1) build_once();
+  caveats_.clear();
+  cut_a_long_loop_ = false;
+}
+
 explorer::Check Trials::check_of(ScenarioRun& run, const ExploreOptions& options) const {
   explorer::Check check = check_;
   check.body = run.body();
   check.options = options;
+  // A scenario must not depend on those before it.
+  check.options.fresh_globals = true;
   check.options.jobs = 1;
   check.options.shard = ExploreOptions::Shard{};
   check.referee = &run;
@@ -80,7 +103,7 @@ Progress Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptio
   has_unseen_ |= execution.warnings().has_unseen();
   cut_a_long_loop_ |= execution.loops().cut_a_long_loop();
   if (note_.empty()) {
-    note_ = explorer::describe_carry_over(execution.memory().carry_over().first_shared());
+    note_ = explorer::describe_carry_over(execution.memory().outside().first_shared());
     tally_.has_news |= !note_.empty();
   }
   return progress;
@@ -95,7 +118,7 @@ bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadlin
   options.max_executions = 1;
   return for_each_order(scenario, [&](const Scenario& order) {
     if (!is_predicted(order, predictions)) {
-      ScenarioRun run(laws_, order, predictions);
+      ScenarioRun run(laws_, order, predictions, built_structure());
       search(order, run, options, std::nullopt, std::nullopt);
     }
     tally_.ran_out_of_time |= deadline && std::chrono::steady_clock::now() >= *deadline;
@@ -103,30 +126,45 @@ bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadlin
   });
 }
 
+bool Trials::explore(const Scenario& scenario, ScenarioRun& run, Predictions& predictions, const Effort& effort) {
+  ExploreOptions options = check_.options;
+  const auto has_room = [&] {
+    return !counterexample_ && !tally_.ran_out_of_time && tally_.executions < effort.executions;
+  };
+  if (options.search == Search::exhaustive && has_room()) {
+    options.max_executions = effort.executions - tally_.executions;
+    const Progress progress = search(scenario, run, options, effort.deadline, effort.exhaustive_work);
+    tally_.executions += progress.executions;
+    if (progress.stop == Progress::Stop::exhausted) return true;
+  }
+  if (!has_room() || effort.random_work == 0) return false;
+  options.search = Search::random;
+  options.max_executions = effort.executions - tally_.executions;
+  // Otherwise every scenario would get the same few schedules.
+  for (const Call& call : scenario.calls)
+    *options.seed = *options.seed * 31 + call.part + predictions.letter_of(call) * 7U;
+  tally_.executions += search(scenario, run, options, effort.deadline, effort.random_work).executions;
+  return false;
+}
+
 Tally Trials::run(const Scenario& scenario, const Effort& effort) {
   Execution& execution = Execution::instance();
   const std::uint64_t work_before = execution.work();
+  const std::uint32_t reached_before = execution.coverage().reached();
   Predictions predictions(laws_);
   const bool is_ready = predict(scenario, predictions, effort.deadline);
-  ScenarioRun run(laws_, scenario, predictions);
-  ExploreOptions options = check_.options;
-  if (is_ready && options.search == Search::exhaustive) {
-    options.max_executions = effort.executions;
-    const Progress progress = search(scenario, run, options, effort.deadline, effort.exhaustive_work);
-    tally_.executions = progress.executions;
-    tally_.is_complete = progress.stop == Progress::Stop::exhausted;
+  ScenarioRun run(laws_, scenario, predictions, built_structure());
+  tally_.is_complete = is_ready && explore(scenario, run, predictions, effort);
+  for (const CallOrders& orders : run.suspect_orders()) {
+    Scenario client = scenario;
+    for (const auto& [earlier, later] : orders) client.add_order(earlier, later);
+    ScenarioRun ordered(laws_, client, predictions, built_structure());
+    tally_.is_complete &= explore(client, ordered, predictions, effort);
   }
-  if (is_ready && !tally_.is_complete && !counterexample_ && !tally_.ran_out_of_time &&
-      tally_.executions < effort.executions) {
-    options.search = Search::random;
-    options.max_executions = effort.executions - tally_.executions;
-    // Otherwise every scenario would get the same few schedules.
-    for (const Call& call : scenario.calls)
-      *options.seed = *options.seed * 31 + call.part + predictions.letter_of(call) * 7U;
-    tally_.executions += search(scenario, run, options, effort.deadline, effort.random_work).executions;
-  }
+  reached_new_code_ = run.reached_new_code();
+  tally_.has_news |= execution.coverage().reached() != reached_before;
   tally_.succeeded = operations_shown_to_work(laws_, scenario, run.succeeded());
-  tally_.work = kWorkOfAScenario + execution.work() - work_before;
+  tally_.work = kWorkOfAScenario + kWorkOfACall * scenario.calls.size() + execution.work() - work_before;
   return tally_;
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "explore/check.hpp"
@@ -42,7 +42,13 @@ struct Counterexample {
 class Trials {
  public:
   /// The caller must have the explorer's Turn whenever it calls a member that is not const.
-  Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(std::move(check)) {}
+  Trials(const Laws& laws, explorer::Check check);
+
+  /// Makes the structure here and now, for all later executions, each of which then undoes what it did to it.
+  void build_once() { built_structure_ = laws_.make_structure(); }
+  /// Does that if the constructor would take up most of each execution.
+  void build_once_if_dear();
+  [[nodiscard]] void* built_structure() const { return built_structure_.get(); }
 
   Tally run(const Scenario& scenario, const Effort& effort);
   /// The first part of run(). With no model, it runs each order of the calls on one thread. Returns false if that fails
@@ -51,6 +57,7 @@ class Trials {
 
   /// Of the last run().
   [[nodiscard]] const std::optional<Counterexample>& counterexample() const { return counterexample_; }
+  [[nodiscard]] CallSet reached_new_code() const { return reached_new_code_; }
   [[nodiscard]] explorer::Check check_of(ScenarioRun& run, const ExploreOptions& options) const;
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
@@ -63,9 +70,14 @@ class Trials {
   explorer::Progress search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
                             std::optional<std::uint64_t> most_work);
 
+  /// Returns whether the search was complete.
+  bool explore(const Scenario& scenario, ScenarioRun& run, Predictions& predictions, const Effort& effort);
+
   const Laws& laws_;
   explorer::Check check_;
+  std::shared_ptr<void> built_structure_;
   Tally tally_;
+  CallSet reached_new_code_;
   std::optional<Counterexample> counterexample_;
   std::vector<std::string> warnings_;
   std::vector<std::string> caveats_;

@@ -1,5 +1,6 @@
 #include "log/schedule_file.hpp"
 
+#include <algorithm>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -18,6 +19,19 @@ constexpr std::array<std::pair<std::string_view, NumberMember>, 4> kNumberKeys{{
                                                                                 {"after", &ScheduleStep::after},
                                                                                 {"starts", &ScheduleStep::starts},
                                                                                 {"variant", &ScheduleStep::variant}}};
+
+constexpr std::array<std::pair<std::string_view, bool ScheduleFile::*>, 5> kFlags{
+    {{"fresh_globals", &ScheduleFile::fresh_globals},
+     {"reuse_addresses", &ScheduleFile::reuse_addresses},
+     {"timeouts_only_when_stuck", &ScheduleFile::timeouts_only_when_stuck},
+     {"volatile_is_atomic", &ScheduleFile::volatile_is_atomic},
+     {"built_once", &ScheduleFile::is_built_once}}};
+
+std::uint8_t read_access_size(const Field& field, LineNumber line) {
+  const std::uint8_t size = require_integer<std::uint8_t>(field.text, "the size", line);
+  if (size == 0 || size > 16) throw InputError(line, "the size of an access is from 1 to 16");
+  return size;
+}
 
 void read_option(const Field& field, ScheduleStep& step) {
   const Option option = field.option().value_or(Option{});
@@ -39,24 +53,29 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
   const auto is = [&](std::string_view keyword, std::size_t count) {
     return is_keyword(fields[0].text, keyword) && fields.size() == count;
   };
-  if (is("check", 2)) {
+  const auto flag = std::ranges::find_if(kFlags, [&](const auto& entry) { return is(entry.first, 1); });
+  if (flag != kFlags.end()) {
+    schedule.*flag->second = true;
+  } else if (is("check", 2)) {
     schedule.check = fields[1].text;
   } else if (is("verdict", 2)) {
     schedule.verdict = lower_case(fields[1].text);
   } else if (is("spurious", 2)) {
     schedule.spurious_failures = require_integer<std::uint32_t>(fields[1].text, "the bound", line);
-  } else if (is("fresh_globals", 1)) {
-    schedule.fresh_globals = true;
-  } else if (is("reuse_addresses", 1)) {
-    schedule.reuse_addresses = true;
+  } else if (is("reuses", 2)) {
+    schedule.reused_sizes.insert(require_integer<std::uint32_t>(fields[1].text, "the size", line));
+  } else if (is("wide", 3)) {
+    schedule.wide_atomics.push_back(
+        {require_integer<std::uint64_t>(fields[1].text, "the address", line), read_access_size(fields[2], line)});
+  } else if (is("order", 3)) {
+    schedule.call_orders.push_back({require_integer<std::uint32_t>(fields[1].text, "the call", line),
+                                    require_integer<std::uint32_t>(fields[2].text, "the call", line), line});
   } else if (is("readers", 2)) {
     schedule.readers = require_integer<std::uint32_t>(fields[1].text, "the set of readers", line);
   } else if (is("racy", 4)) {
     schedule.racy_sites.push_back({std::string(fields[1].text),
                                    require_integer<std::uint32_t>(fields[2].text, "the offset", line),
-                                   require_integer<std::uint8_t>(fields[3].text, "the size", line)});
-    const std::uint8_t size = schedule.racy_sites.back().piece_size;
-    if (size == 0 || size > 16) throw InputError(line, "the size of a racy access is from 1 to 16");
+                                   read_access_size(fields[3], line)});
   } else if (is("weaken", 5)) {
     schedule.weakening = {std::string(fields[1].text), lower_case(fields[2].text), lower_case(fields[3].text),
                           lower_case(fields[4].text)};
@@ -72,8 +91,7 @@ void read_statement(Fields fields, LineNumber line, ScheduleFile& schedule) {
                      .line = line});
     for (const Field& field : fields.subspan(3)) read_option(field, step);
   } else {
-    throw InputError(line, fmt::format("expected `{} THREAD OPERATION ...`, or a line that starts with check, verdict, "
-                                       "spurious, fresh_globals, reuse_addresses, readers, racy, weaken or call",
+    throw InputError(line, fmt::format("expected `{} THREAD OPERATION ...`, or a setting such as `check NAME`",
                                        schedule.steps.size() + 1));
   }
 }
@@ -128,8 +146,11 @@ void write_schedule(const ScheduleFile& schedule, std::string_view comment, std:
   write_comment(comment, output);
   output << fmt::format("check {}\nverdict {}\nspurious {}\n", as_field(schedule.check), as_field(schedule.verdict),
                         schedule.spurious_failures);
-  if (schedule.fresh_globals) output << "fresh_globals\n";
-  if (schedule.reuse_addresses) output << "reuse_addresses\n";
+  for (const auto& [keyword, member] : kFlags) {
+    if (schedule.*member) output << keyword << '\n';
+  }
+  for (const std::size_t size : schedule.reused_sizes) output << fmt::format("reuses {}\n", size);
+  for (const auto& [address, size] : schedule.wide_atomics) output << fmt::format("wide {} {}\n", address, size);
   if (schedule.readers != 0) output << fmt::format("readers {}\n", schedule.readers);
   for (const RacySite& site : schedule.racy_sites)
     output << fmt::format("racy {} {} {}\n", as_field(site.function), site.offset, site.piece_size);
@@ -142,6 +163,8 @@ void write_schedule(const ScheduleFile& schedule, std::string_view comment, std:
     for (const auto& [text, origin] : call.arguments) output << ' ' << as_field(text) << ' ' << origin;
     output << '\n';
   }
+  for (const CallOrder& order : schedule.call_orders)
+    output << fmt::format("order {} {}\n", order.earlier, order.later);
   std::size_t number = 0;
   for (const ScheduleStep& step : schedule.steps) {
     std::string text = fmt::format("{} {} {}", ++number, step.thread, as_field(step.operation));

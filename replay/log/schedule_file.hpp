@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,7 @@
 
 namespace ringside::log {
 
-inline constexpr int kScheduleVersion = 2;
+inline constexpr int kScheduleVersion = 3;
 
 /// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
 inline constexpr std::array<std::string_view, 4> kLoopNames{"bounded", "spins", "idle", "long"};
@@ -60,6 +61,19 @@ struct ScheduledCall {
   LineNumber line = 0;
 };
 
+/// One call has returned, and another thread has been told so, before that thread makes its call. Calls count from 1.
+struct CallOrder {
+  std::uint32_t earlier = 0;
+  std::uint32_t later = 0;
+  LineNumber line = 0;
+};
+
+/// An atomic that inline assembly also accesses in parts.
+struct WideAtomic {
+  std::uint64_t address = 0;
+  std::uint8_t size = 0;
+};
+
 struct ScheduleFile {
   std::string check;
   std::string verdict;
@@ -71,8 +85,14 @@ struct ScheduleFile {
   bool fresh_globals = false;
   bool reuse_addresses = false;
   std::vector<RacySite> racy_sites;
-  std::uint32_t readers = 0;  ///< A bit for each thread that has a word of its own in reader-writer locks.
+  std::uint32_t readers = 0;           ///< A bit for each thread that has a word of its own in reader-writer locks.
+  std::set<std::size_t> reused_sizes;  ///< Of the blocks whose reuse makes steps.
+  bool timeouts_only_when_stuck = false;
+  bool volatile_is_atomic = false;
+  std::vector<WideAtomic> wide_atomics;
   std::vector<ScheduledCall> calls;
+  std::vector<CallOrder> call_orders;
+  bool is_built_once = false;  ///< The structure is made outside the body.
 };
 
 /// The first word of the schedule that a hunt saves, which hunt/saved_run.hpp reads.

@@ -95,6 +95,14 @@ ProcessSymbols::CodePlace ProcessSymbols::place_of(std::uintptr_t address) {
   return {name == nullptr ? "" : name, static_cast<std::uint32_t>(offset)};
 }
 
+std::pair<std::uintptr_t, std::size_t> ProcessSymbols::extent_of(std::uintptr_t address) {
+  GElf_Off offset = 0;
+  GElf_Sym symbol;
+  const char* const name = dwfl_module_addrinfo(executable(), address, &offset, &symbol, nullptr, nullptr, nullptr);
+  if (name == nullptr || offset >= symbol.st_size) return {address, 1};
+  return {address - offset, symbol.st_size};
+}
+
 std::vector<std::uintptr_t> ProcessSymbols::addresses_of(const CodePlace& place) {
   std::vector<std::uintptr_t> addresses;
   for (int index = dwfl_module_getsymtab(executable()); index-- > 0;) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "symbols/frame.hpp"
@@ -39,6 +40,8 @@ class ProcessSymbols {
   /// These two are for the executable. A symbol that is local to its source file may have several addresses.
   CodePlace place_of(std::uintptr_t address);
   std::vector<std::uintptr_t> addresses_of(const CodePlace& place);
+  /// The start and the size of the executable's symbol at the address, or else of that byte.
+  std::pair<std::uintptr_t, std::size_t> extent_of(std::uintptr_t address);
   /// A global by its symbol, or a local of one of these frames, down to the member or element.
   std::optional<std::string> variable_at(std::uintptr_t address, std::span<const Frame> owner_frames);
 

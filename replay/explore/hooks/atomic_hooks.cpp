@@ -66,7 +66,7 @@ template <typename Word>
   Thread* const thread = body_thread();
   if (thread == nullptr) return perform_for_real(word, operation);
   if (is_waiter_count(operation.address)) return Reply{1};
-  thread->rounds.hook_frame = address_of(__builtin_frame_address(0));
+  thread->rounds.watch_from_hook(address_of(__builtin_frame_address(0)));
   return perform_in_body(*thread, operation);
 }
 
@@ -134,7 +134,7 @@ bool perform_wide_for_real(const WideCall& call) {
 
 bool perform_wide(const WideCall& call, Address caller) {
   Thread* const thread = body_thread();
-  if (thread == nullptr || has_only_first_events()) return perform_wide_for_real(call);
+  if (thread == nullptr || replays_version_below(2)) return perform_wide_for_real(call);
   if (call.size > std::numeric_limits<std::uint16_t>::max()) refuse(*thread, "an atomic of 64 KiB or more", "uses it");
   const InsideExplorer inside;
   const auto read = [&](const void* bytes) {

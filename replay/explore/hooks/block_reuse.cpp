@@ -38,19 +38,8 @@ Address claim_from(Thread& thread, ThreadNumber freer, const Heap::Request& requ
   return perform(thread, claim).seen == 0 ? list[place - 1].block : 0;
 }
 
-}  // namespace
-
-void offer_block(Thread& thread, Range block, Address caller) {
-  const InsideExplorer inside;
-  FreeLists& lists = Execution::current().free_lists();
-  lists.add(thread.number, block.size(), block.begin);
-  // A free happens before the next allocation of the same memory, as the standard says.
-  perform(thread, on_model_word(FreeLists::word_of(thread.number, block.size()), Action::offer_block, Order::release,
-                                caller, lists.list_of(thread.number, block.size()).size()));
-}
-
+/// The address of a freed block for this request, or 0 for a new one.
 Address take_freed_block(Thread& thread, const Heap::Request& request, Address caller) {
-  const InsideExplorer inside;
   const int freer = choose_freer(thread, request.size, caller);
   if (freer == 0) return 0;
   const Address block = claim_from(thread, static_cast<ThreadNumber>(freer - 1), request, caller);
@@ -58,6 +47,58 @@ Address take_freed_block(Thread& thread, const Heap::Request& request, Address c
   if (block == 0 && Execution::current().subject().is_exhaustive)
     Execution::current().stop(thread, Thread::Status::pruned);
   return block;
+}
+
+/// The same in a rehearsal.
+Address await_donor(Thread& thread, const Heap::Request& request) {
+  Execution& execution = Execution::current();
+  const std::optional<AllocationLog::BlockId> donor = execution.allocations().donor_for(thread.number);
+  if (!donor) return 0;
+  while (!execution.allocations().is_freed(*donor)) {
+    thread.status = Thread::Status::allocating;
+    thread.fiber.suspend();
+  }
+  const AllocationLog::Block& block = execution.allocations()[*donor];
+  // They differ only if the rehearsal has already gone another way.
+  if (block.size_class != Heap::size_class(request.size) || block.alignment != request.alignment)
+    execution.stop(thread, Thread::Status::pruned);
+  return block.address;
+}
+
+}  // namespace
+
+void* allocate_block(Thread& thread, Heap::Request request, Address caller) {
+  const InsideExplorer inside;
+  Execution& execution = Execution::current();
+  Address freed = execution.free_lists().reuses(request.size) ? take_freed_block(thread, request, caller) : 0;
+  if (execution.loops().is_active()) return execution.allocate(thread, request, caller, freed);
+  if (freed == 0) freed = await_donor(thread, request);
+  request.logged_as = execution.allocations().next_block_of(thread.number);
+  void* const block = execution.allocate(thread, request, caller, freed);
+  execution.allocations().note_allocation(thread.number, execution.graph().last_of(thread.number),
+                                          {address_of(block), Heap::size_class(request.size), request.alignment});
+  return block;
+}
+
+void offer_block(Thread& thread, const Heap::Block& block, Address caller) {
+  const InsideExplorer inside;
+  Execution& execution = Execution::current();
+  const AllocationLog::Block* const logged =
+      execution.allocations().note_free(thread.number, execution.graph().last_of(thread.number), block.logged_as);
+  FreeLists& lists = execution.free_lists();
+  const std::size_t size = block.range.size();
+  if (!lists.reuses(size) || (logged != nullptr && logged->is_hidden && !execution.subject().reuse_addresses)) return;
+  lists.add(thread.number, size, block.range.begin);
+  // A free happens before the next allocation of the same memory, as the standard says.
+  perform(thread, on_model_word(FreeLists::word_of(thread.number, size), Action::offer_block, Order::release, caller,
+                                lists.list_of(thread.number, size).size()));
+}
+
+void hide_block(const void* pointer) {
+  const InsideExplorer inside;
+  const Heap::Block* const block = Execution::current().memory().heap().block_near(address_of(pointer));
+  if (block != nullptr && block->range.begin == address_of(pointer) && block->logged_as)
+    Execution::current().allocations()[*block->logged_as].is_hidden = true;
 }
 
 }  // namespace ringside::explorer

@@ -1,4 +1,4 @@
-// The events by which an allocation gets a freed block back. FreeLists describes them.
+// How an allocation gets a freed block back: by the events that FreeLists describes, or in a rehearsal.
 #pragma once
 
 #include "explore/run/heap.hpp"
@@ -6,9 +6,11 @@
 
 namespace ringside::explorer {
 
-/// Call it when the thread has freed the block.
-void offer_block(Thread& thread, Range block, Address caller);
-/// The address of a freed block for this request, or 0 for a new one.
-Address take_freed_block(Thread& thread, const Heap::Request& request, Address caller);
+/// A new block or a freed one.
+void* allocate_block(Thread& thread, Heap::Request request, Address caller);
+/// Call it when the thread has freed the block, as it was before that.
+void offer_block(Thread& thread, const Heap::Block& block, Address caller);
+/// Says that the body never has the address of the block here, so that it cannot tell whether that is reused.
+void hide_block(const void* pointer);
 
 }  // namespace ringside::explorer

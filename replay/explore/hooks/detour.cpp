@@ -2,6 +2,8 @@
 
 #include <cpuid.h>
 
+#include <array>
+
 #include "explore/hooks/hook.hpp"
 
 using namespace ringside::explorer;
@@ -14,22 +16,32 @@ extern const char ringside_gates[];
 }
 // NOLINTEND(readability-identifier-naming)
 
-// 0xe7 asks xsave for the x87, SSE, AVX and AVX-512 registers, which take less than 3,072 bytes.
+// 0xe7 asks xsave for the x87, SSE, AVX and AVX-512 registers, which take less than 3,072 bytes. For an
+// instruction that space is cleared first, since it is compared between the rounds of a spin.
 asm(R"(
   .pushsection .text
-  .macro ringside_detour handler
+  .macro ringside_detour handler, clears=0
   push %rbp
   .cfi_adjust_cfa_offset 8
   .cfi_offset %rbp, -16
   mov %rsp, %rbp
   .cfi_def_cfa_register %rbp
   pushfq
-  .irp register, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
+  .irp register, r15, r14, r13, r12, rbx, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
   push %\register
   .endr
-  mov %rsp, %rdi
+  mov %rsp, %rsi
   sub $3072, %rsp
   and $-64, %rsp
+  .if \clears
+  mov %rsp, %rdi
+  mov %rsi, %rcx
+  sub %rsp, %rcx
+  xor %eax, %eax
+  cld
+  rep stosb
+  .endif
+  mov %rsi, %rdi
   .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
   movq $0, \offset(%rsp)
   .endr
@@ -48,10 +60,11 @@ asm(R"(
   call \handler
   fxrstor (%rsp)
 2:
-  lea -80(%rbp), %rsp
+  lea -120(%rbp), %rsp
   .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
   pop %\register
   .endr
+  add $40, %rsp
   popfq
   pop %rbp
   .cfi_def_cfa %rsp, 8
@@ -62,7 +75,19 @@ asm(R"(
   .type ringside_instruction, @function
 ringside_instruction:
   .cfi_startproc
-  ringside_detour ringside_on_instruction
+  pushfq
+  .cfi_adjust_cfa_offset 8
+  cmpq $0, %fs:_ZN8ringside8explorer14current_threadE@tpoff
+  jne 4f
+  .cfi_remember_state
+  popfq
+  .cfi_adjust_cfa_offset -8
+  ret
+4:
+  .cfi_restore_state
+  popfq
+  .cfi_adjust_cfa_offset -8
+  ringside_detour ringside_on_instruction, 1
   ret
   .cfi_endproc
 
@@ -89,21 +114,38 @@ ringside_gates:
 namespace ringside::explorer {
 namespace {
 
-void full_fence(Thread& thread, Address caller) {
-  if (!has_only_first_events()) perform(thread, {.pc = caller, .action = Action::fence, .order = Order::seq_cst});
-}
+constexpr int kStackPointer = 4;
 
-bool exchanges_with_memory(const std::uint8_t* code) {
-  constexpr std::uint8_t kOperandSize = 0x66;
-  constexpr std::uint8_t kRex = 0x40;
-  constexpr std::uint8_t kExchange = 0x86;
-  constexpr int kTwoRegisters = 3;
-  while (*code == kOperandSize || (*code & 0xF0) == kRex) ++code;
-  const bool swaps_registers = (*code & 0xF0) == 0x90 || ((*code & 0xFE) == kExchange && code[1] >> 6 == kTwoRegisters);
-  return !swaps_registers;
+template <typename Registers>
+auto* slot_of(Registers& saved, int number) {
+  const std::array slots{&saved.rax,
+                         &saved.arguments[3],
+                         &saved.arguments[2],
+                         &saved.callee_saved[0],
+                         &saved.caller,
+                         &saved.frame_pointer,
+                         &saved.arguments[1],
+                         &saved.arguments[0],
+                         &saved.arguments[4],
+                         &saved.arguments[5],
+                         &saved.r10,
+                         &saved.gate,
+                         &saved.callee_saved[1],
+                         &saved.callee_saved[2],
+                         &saved.callee_saved[3],
+                         &saved.callee_saved[4]};
+  return slots[number];
 }
 
 }  // namespace
+
+Address SavedRegisters::general(int number) const {
+  return number == kStackPointer ? address_of(&caller + 1) : *slot_of(*this, number);
+}
+
+void SavedRegisters::clear(int number) {
+  if (number != kStackPointer) *slot_of(*this, number) = 0;
+}
 
 Address open_gate(std::size_t number, Address function) {
   constexpr std::size_t kGateBytes = 16;
@@ -123,21 +165,5 @@ extern "C" {
 
 [[gnu::used]] void ringside_on_gate(const SavedRegisters* call) { on_import_call(*body_thread(), *call); }
 
-// check_prelude.h says what follows the call: mfence, a lock prefix, or the length of an exchange that came before.
-[[gnu::used]] void ringside_on_instruction(const SavedRegisters* registers) {
-  constexpr std::uint8_t kLock = 0xF0;
-  constexpr std::uint8_t kSecondByteOfFence = 0xAE;
-  Thread* const thread = body_thread();
-  if (thread == nullptr) return;
-  const std::uint8_t* const code = pointer_to<const std::uint8_t>(registers->caller);
-  if (code[0] != kLock && code[1] == kSecondByteOfFence) return full_fence(*thread, registers->caller);
-  if (code[0] == kLock || exchanges_with_memory(code - code[3]))
-    refuse(*thread, "an atomic instruction in inline assembly", "runs it");
-}
-
-void ringside_mm_mfence() {
-  Thread* const thread = body_thread();
-  if (thread == nullptr) return __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  full_fence(*thread, RINGSIDE_CALLER());
-}
+[[gnu::used]] void ringside_on_instruction(SavedRegisters* registers) { on_instruction(*body_thread(), *registers); }
 }

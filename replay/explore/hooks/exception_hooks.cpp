@@ -13,7 +13,7 @@ namespace {
 /// An exception_ptr holds the address of the exception.
 void drop_exception(Thread& thread, const void* pointer, Address caller) {
   const Address exception = *static_cast<const Address*>(pointer);
-  if (exception != 0 && !has_only_first_events())
+  if (exception != 0 && !replays_version_below(2))
     perform(thread, on_model_word(exception | kSecondWord, Action::drop_exception, Order::acq_rel, caller));
 }
 

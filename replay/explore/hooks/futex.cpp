@@ -52,9 +52,12 @@ long futex_wait(Thread& thread, const FutexWait& wait, Address caller) {
   unlock_queue(thread, wait.queue, sleeps ? sleepers | own_bit : sleepers, caller);
   if (!sleeps) return -EAGAIN;
 
-  Operation waking = on_model_word(wait.queue, wait.timeout == nullptr ? Action::sleep : Action::time_out,
-                                   Order::acquire, caller, own_bit);
+  Operation waking = on_model_word(wait.queue, Action::sleep, Order::acquire, caller, own_bit);
   waking.failure_order = Order::acquire;
+  if (times_out_last(thread, wait.timeout, wait.is_absolute) &&
+      !perform_until(thread, waking, *wait.timeout, wait.is_absolute).timed_out)
+    return 0;
+  if (wait.timeout != nullptr) waking.action = Action::time_out;
   if (!perform(thread, waking).wrote || wait.timeout == nullptr) return 0;
   (wait.is_absolute ? pass_deadline : pass_time)(thread, *wait.timeout);
   return -ETIMEDOUT;
@@ -63,7 +66,7 @@ long futex_wait(Thread& thread, const FutexWait& wait, Address caller) {
 long futex_wake(Thread& thread, Address queue, int count, std::uint32_t bitset, Address caller) {
   // The kernel wakes one even for a count of 0.
   if (count < 1) count = 1;
-  if ((bitset == kAnyBits && (count == 1 || count >= kMaxThreads)) || has_only_first_events()) {
+  if ((bitset == kAnyBits && (count == 1 || count >= kMaxThreads)) || replays_version_below(2)) {
     const Action action = count == 1 ? Action::notify_one : Action::notify_all;
     const int sleepers = __builtin_popcount(
         static_cast<Sleepers>(perform(thread, on_model_word(queue, action, Order::release, caller)).seen));

@@ -23,7 +23,7 @@ bool await_change(Thread& thread, unsigned* word, unsigned old, Address caller) 
 #define RINGSIDE_FUTURE_HOOK(name)                                                                                  \
   RINGSIDE_HOOK(bool, name, (void* self, unsigned* word, unsigned old, bool is_timed, long seconds, long fraction), \
                 (self, word, old, is_timed, seconds, fraction),                                                     \
-                is_timed || has_only_first_events()                                                                 \
+                is_timed || replays_version_below(2)                                                                \
                     ? RINGSIDE_REAL(name)(self, word, old, is_timed, seconds, fraction)                             \
                     : await_change(thread, word, old, caller))
 

@@ -29,18 +29,15 @@ constexpr std::size_t kUsualAlignment = alignof(std::max_align_t);
 
 void* allocate(std::size_t size, std::size_t alignment, Address caller, bool is_zeroed = false) {
   Thread* const thread = body_thread();
-  if (thread != nullptr && is_instrumented_call(*thread, caller)) {
-    Execution& execution = Execution::current();
-    const Heap::Request request{size, alignment < kUsualAlignment ? kUsualAlignment : alignment, is_zeroed};
-    return execution.allocate(*thread, request, caller,
-                              execution.subject().reuse_addresses ? take_freed_block(*thread, request, caller) : 0);
-  }
+  if (thread != nullptr && is_instrumented_call(*thread, caller))
+    return allocate_block(*thread, {size, alignment < kUsualAlignment ? kUsualAlignment : alignment, is_zeroed},
+                          caller);
   void* const block = is_zeroed                      ? __libc_calloc(1, size)
                       : alignment <= kUsualAlignment ? __libc_malloc(size)
                                                      : __libc_memalign(alignment, size);
   if (thread != nullptr) {
     const InsideExplorer inside;
-    Execution::current().memory().fresh_state().note_library_block(block);
+    Execution::current().memory().outside().note_library_block(block);
   }
   return block;
 }
@@ -50,16 +47,16 @@ void* allocate_or_throw(std::size_t size, std::size_t alignment, Address caller)
   throw std::bad_alloc();
 }
 
-Range block_at(Thread& thread, void* pointer) {
+Heap::Block block_at(Thread& thread, void* pointer) {
   Heap& heap = Execution::current().memory().heap();
   const Address address = address_of(pointer);
   if (!heap.is_transient(address) && !check_layout.has_global(address))
-    return range_of(pointer, Heap::size_of(pointer));
+    return {range_of(pointer, Heap::size_of(pointer))};
   const Heap::Block* const block = heap.block_near(address);
   if (block == nullptr || block->range.begin != address)
     Execution::current().fail_here(thread, Verdict::invalid_access, "no allocation returned this pointer", "frees",
                                    address);
-  return block->range;
+  return *block;
 }
 
 void release_in_body(Thread& thread, void* pointer, Address caller) {
@@ -68,14 +65,11 @@ void release_in_body(Thread& thread, void* pointer, Address caller) {
   if (execution.loops().is_probing()) return;
   const bool is_checked = is_instrumented_call(thread, caller);
   const InsideExplorer inside;
-  const Range block = block_at(thread, pointer);
-  execution.free(thread, block, is_checked);
+  const Heap::Block block = block_at(thread, pointer);
+  execution.free(thread, block.range, is_checked);
   Memory& memory = execution.memory();
-  if (!kBodySpace.contains(block.begin)) {
-    if (!is_checked || !memory.fresh_state().needs_again(pointer)) memory.heap().free_later(pointer);
-  } else if (execution.subject().reuse_addresses && memory.heap().is_transient(block.begin)) {
-    offer_block(thread, block, caller);
-  }
+  if (memory.heap().is_transient(block.range.begin)) return offer_block(thread, block, caller);
+  if (memory.outside().release(block.range)) memory.heap().free_later(pointer);
 }
 
 void release(void* pointer, Address caller) {

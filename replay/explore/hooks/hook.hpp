@@ -10,6 +10,7 @@
 
 #include "explore/hooks/plain_access.hpp"
 #include "explore/hooks/real.hpp"
+#include "explore/run/check_layout.hpp"
 #include "explore/run/execution.hpp"
 
 #define RINGSIDE_CALLER() ::ringside::explorer::address_of(__builtin_return_address(0))
@@ -50,8 +51,8 @@ namespace ringside::explorer {
 /// Whether the call came from the innermost instrumented function, and not from a library that it called.
 bool is_instrumented_call(Thread& thread, Address caller);
 
-/// Whether a schedule is being replayed that has no steps for what was modelled after its version.
-inline bool has_only_first_events() { return Execution::current().subject().has_only_first_events; }
+/// Whether a schedule older than this is being replayed. It has no steps for what was modelled from that version on.
+inline bool replays_version_below(int version) { return Execution::current().subject().schedule_version < version; }
 
 /// An operation on the model's word for a lock, a condition variable or a futex.
 inline Operation on_model_word(Address object, Action action, Order order, Address caller, Value operand = 0) {
@@ -69,5 +70,10 @@ inline int choose_variant(Thread& thread, int count, Address caller, Action acti
 /// Moves the thread's clock on, so that the code around a timed wait sees that it timed out.
 void pass_deadline(Thread& thread, const timespec& deadline);
 void pass_time(Thread& thread, const timespec& length);
+
+/// For `timeouts_only_when_stuck`. Returns false if a wait with this timeout may end at any time instead.
+bool times_out_last(const Thread& thread, const timespec* timeout, bool is_absolute = true);
+/// Performs an operation that blocks, until its reply has `timed_out`.
+Reply perform_until(Thread& thread, const Operation& operation, const timespec& timeout, bool is_absolute = true);
 
 }  // namespace ringside::explorer

@@ -4,16 +4,19 @@
 #include <array>
 
 #include "explore/hooks/observers.hpp"
+#include "explore/hooks/test_frameworks.hpp"
 
 namespace ringside::explorer {
 namespace {
 
-// In these lists a name that ends with `*` is a prefix.
+// In these lists a name that ends with `*` is a prefix. A name that a user could give to a function too counts only for
+// the C library's own, apart from these.
+constexpr std::string_view kOfOtherLibraries = "atexit jump_fcontext ontop_fcontext GOMP_* llvm_gcda_* llvm_gcov_*";
 
 constexpr std::string_view kRefused =
     "fork vfork _Fork clone exec* fexecve system popen posix_spawn* daemon wait waitpid waitid wait3 wait4 "
     "pthread_cancel pthread_kill pthread_sigqueue pthread_tryjoin_np pthread_timedjoin_np pthread_clockjoin_np "
-    "poll ppoll select pselect epoll_wait epoll_pwait* pause sigsuspend sigwait* sigtimedwait "
+    "ppoll pselect epoll_wait epoll_pwait* pause sigsuspend sigwait* sigtimedwait "
     "alarm setitimer timer_create aio_* lio_listio* sem_open shmat semop mremap mprotect "
     "setcontext swapcontext jump_fcontext ontop_fcontext GOMP_* __kmpc_* _ITM_* "
     // libatomic's calls for objects that are not aligned.
@@ -44,13 +47,15 @@ constexpr std::string_view kHarmless =
     "getpagesize sysconf get_nprocs* getauxval sched_getaffinity __sched_cpucount sched_get_priority_* pthread_self "
     "pthread_equal "
     "pthread_getspecific tss_get thrd_current thrd_equal pthread_attr_* pthread_mutexattr_* pthread_condattr_* "
-    "pthread_rwlockattr_* pthread_barrierattr_* pthread_setname_np pthread_getschedparam pthread_sigmask "
+    "pthread_rwlockattr_* pthread_barrierattr_* pthread_setname_np pthread_getname_np pthread_getschedparam "
+    "pthread_sigmask "
     "pthread_setcancelstate "
     "sigemptyset sigfillset sigaddset sigdelset "
     // Output, which the C library locks and the body cannot read back.
-    "printf vprintf fprintf vfprintf puts fputs putchar putc fputc fwrite fflush perror "
+    "putchar putc fputc fflush flockfile funlockfile fileno isatty "
     // These call back into the body, or into a hook, for all that they share.
-    "atexit __once_proxy _ZNSt6thread* _ZNSt18condition_variable* _ZSt25notify_all_at_thread_exit* _ZNSt11this_thread* "
+    "atexit bsearch __once_proxy _ZNSt6thread* _ZNSt18condition_variable* _ZSt25notify_all_at_thread_exit* "
+    "_ZNSt11this_thread* "
     "_ZNSt13__future_base* _ZNSt28__atomic_futex_unsigned_base* _ZNSt6chrono3_V2* _ZNSt13random_device* "
     "_ZNSt10_Sp_locker* "
     // Exceptions, and their types.
@@ -68,7 +73,11 @@ constexpr std::string_view kHarmless =
     "_ZNSt7__cxx1115basic_stringbuf* _ZNKSt7__cxx1115basic_stringbuf* _ZNSt7__cxx1118basic_stringstream* "
     "_ZNKSt7__cxx1118basic_stringstream* _ZNSt7__cxx1119basic_ostringstream* _ZNKSt7__cxx1119basic_ostringstream* "
     // The check's own tools.
-    "_ZN8ringside6detail7explore* _ZN8ringside6detail12audit_orders* _ZN7testing* _ZNK7testing*";
+    "_ZN8ringside6detail7explore* _ZN8ringside6detail12audit_orders* _ZN7testing8internal* _ZNK7testing8internal* "
+    "_ZN7testing7MessageC* _ZNK7testing7Message9GetString* _ZN7testing15AssertionResult* "
+    "_ZN7testing16AssertionSuccess* "
+    "_ZN7testing16AssertionFailure* _ZN7testing11ScopedTrace* _ZN7testing7MatcherI* _ZN7testing4Test15HasFatalFailure* "
+    "_ZN7testing4Test18HasNonfatalFailure* _ZN5Catch* _ZNK5Catch* _ZN7doctest* _ZNK7doctest*";
 
 bool lists(std::string_view list, std::string_view symbol) {
   for (std::size_t begin = 0, end = 0; begin < list.size(); begin = end + 1) {
@@ -81,8 +90,10 @@ bool lists(std::string_view list, std::string_view symbol) {
 
 }  // namespace
 
-ImportRule rule_for(std::string_view symbol) {
+ImportRule rule_for(std::string_view symbol, bool is_of_c_library) {
   using Kind = ImportRule::Kind;
+  if (!symbol.starts_with('_') && !is_of_c_library && !lists(kOfOtherLibraries, symbol)) return {Kind::unknown};
+  if (judge_for(symbol) != nullptr) return {Kind::judged};
   if (lists(kRefused, symbol)) return {Kind::refused};
   for (const Observer& observer : observers()) {
     if (lists(observer.names, symbol)) return {Kind::observed, observer.observe};

@@ -10,9 +10,10 @@ namespace ringside::explorer {
 
 struct ImportRule {
   enum class Kind : std::uint8_t {
-    unknown,   ///< A call gives a warning.
+    unknown,   ///< A call gives a warning, or the verdict `error` while another thread is alive.
     harmless,  ///< It neither orders threads nor touches what they share.
     observed,  ///< It touches memory, which `observe` reports before the call.
+    judged,    ///< It tells a test framework the result of a check.
     refused,   ///< It blocks, forks or switches stacks. A call gives the verdict `error`.
   };
 
@@ -21,6 +22,6 @@ struct ImportRule {
 };
 
 /// Takes a name as the linker has it.
-ImportRule rule_for(std::string_view symbol);
+ImportRule rule_for(std::string_view symbol, bool is_of_c_library);
 
 }  // namespace ringside::explorer

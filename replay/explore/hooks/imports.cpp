@@ -2,8 +2,9 @@
 //
 // A check is built so that all such calls go through its table of addresses, the GOT, even into a static library. At
 // start-up, each entry that is not known to be harmless is pointed at a gate. So a function that nobody thought of
-// gives a warning, and not a silent pass.
+// gives a warning or an error, and not a silent pass.
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -22,6 +23,8 @@
 #include "explore/hooks/heap_hooks.hpp"
 #include "explore/hooks/hook.hpp"
 #include "explore/hooks/import_rules.hpp"
+#include "explore/hooks/test_frameworks.hpp"
+#include "explore/run/name_patterns.hpp"
 #include "symbols/process_symbols.hpp"
 
 // This file is last among the hooks, and the section follows its other code.
@@ -45,6 +48,7 @@ struct Import {
   Address function = 0;
   const char* symbol = nullptr;  ///< For a function of a static library, it is looked up at the first call.
   ImportRule rule;
+  const char* name = nullptr;  ///< These two are made when it is first called as an unknown function.
   const char* warning = nullptr;
 };
 
@@ -76,6 +80,20 @@ Address dynamic_entry(ElfW(Sxword) tag) {
   return entry->d_un.d_ptr;
 }
 
+bool is_of_c_library(const char* name) {
+  Address function = address_of(dlsym(RTLD_NEXT, name));
+  constexpr int kInCLibrary = 1;
+  const auto find_module = [](dl_phdr_info* module, std::size_t, void* address) {
+    const std::string_view file = basename(module->dlpi_name);
+    if (!file.starts_with("libc.so") && !file.starts_with("libm.so")) return 0;
+    const auto holds_it = [&](const ElfW(Phdr) & header) {
+      return *static_cast<Address*>(address) - module->dlpi_addr - header.p_vaddr < header.p_memsz;
+    };
+    return std::ranges::any_of(std::span(module->dlpi_phdr, module->dlpi_phnum), holds_it) ? kInCLibrary : 0;
+  };
+  return dl_iterate_phdr(find_module, &function) == kInCLibrary;
+}
+
 void apply_relocations(Address table, std::size_t bytes) {
   for (const ElfW(Rela) & relocation : std::span(pointer_to<const ElfW(Rela)>(table), bytes / sizeof(ElfW(Rela)))) {
     const ElfW(Sym)& symbol = pointer_to<const ElfW(Sym)>(dynamic_entry(DT_SYMTAB))[ELF64_R_SYM(relocation.r_info)];
@@ -89,7 +107,7 @@ void apply_relocations(Address table, std::size_t bytes) {
       continue;
     const char* const name = pointer_to<const char>(dynamic_entry(DT_STRTAB)) + symbol.st_name;
     Address& entry = *pointer_to<Address>(relocation.r_offset);
-    const ImportRule rule = rule_for(name);
+    const ImportRule rule = rule_for(name, *name != '_' && is_of_c_library(name));
     if (const Address stand_in = allocator_stand_in(name, entry)) {
       entry = stand_in;
     } else if (entry != 0 && rule.kind != ImportRule::Kind::harmless) {
@@ -123,13 +141,13 @@ void start_up() {
 bool is_instrumented(Address function) {
   constexpr Address kLongestPrologue = 256;
   constexpr std::uint16_t kCallThroughGot = 0x15FF;
-  struct [[gnu::packed]] Instruction {
+  struct [[gnu::packed]] IndirectCall {
     std::uint16_t opcode;
     std::int32_t distance;
   };
-  for (Address next = function + sizeof(Instruction); next < std::min(function + kLongestPrologue, address_of(etext));
+  for (Address next = function + sizeof(IndirectCall); next < std::min(function + kLongestPrologue, address_of(etext));
        ++next) {
-    const Instruction& call = *pointer_to<const Instruction>(next - sizeof(Instruction));
+    const IndirectCall& call = *pointer_to<const IndirectCall>(next - sizeof(IndirectCall));
     if (call.opcode == kCallThroughGot && address_table().contains(next + call.distance) &&
         *pointer_to<Address>(next + call.distance) == reinterpret_cast<Address>(__tsan_func_entry))
       return _Unwind_FindEnclosingFunction(pointer_to(next)) == pointer_to(function);
@@ -146,6 +164,28 @@ std::string readable_name(const Import& import) {
   return name ? name.get() : import.symbol;
 }
 
+void note_unknown_call(Thread& thread, Import& import, Address caller) {
+  Execution& execution = Execution::current();
+  if (import.name == nullptr) {
+    const std::string signature = readable_name(import);
+    import.name = strdup(without_parameters(signature).c_str());
+    import.warning = strdup((signature + " is not instrumented, so what it does is not seen; it is called").c_str());
+  }
+  if (!execution.is_alone(thread) && !matches_any(execution.subject().trusted_calls, import.name)) {
+    execution.fail_here(
+        thread, Verdict::error,
+        fmt::format("{0} is not instrumented, and is called while another thread is alive\n"
+                    "Add its source to ringside_add_check(). If it neither orders threads nor touches what they "
+                    "share, vouch for it with .trusted_calls = {{\"{0}\"}}.",
+                    import.name),
+        "calls it");
+  }
+  execution.warn(thread, caller, Warning::Kind::unseen, import.warning);
+  OutsideMemory& outside = execution.memory().outside();
+  if (!outside.restores_all_globals()) return;
+  for (const Range globals : check_layout.globals) outside.save(globals);
+}
+
 }  // namespace
 
 void on_import_call(Thread& thread, const SavedRegisters& call) {
@@ -157,17 +197,15 @@ void on_import_call(Thread& thread, const SavedRegisters& call) {
   if (import.rule.kind == ImportRule::Kind::harmless || !is_instrumented_call(thread, call.caller)) return;
   if (import.symbol == nullptr) {
     import.symbol = strdup(symbols::ProcessSymbols::instance().place_of(import.function).symbol.c_str());
-    import.rule = is_instrumented(import.function) ? ImportRule{ImportRule::Kind::harmless} : rule_for(import.symbol);
+    import.rule =
+        is_instrumented(import.function) ? ImportRule{ImportRule::Kind::harmless} : rule_for(import.symbol, false);
   }
   switch (import.rule.kind) {
     case ImportRule::Kind::refused: refuse(thread, readable_name(import));
     case ImportRule::Kind::observed: import.rule.observe(thread, call); break;
     case ImportRule::Kind::harmless: break;
-    case ImportRule::Kind::unknown:
-      if (import.warning == nullptr)
-        import.warning =
-            strdup((readable_name(import) + " is not instrumented, so what it does is not seen; it is called").c_str());
-      Execution::current().warn(thread, call.caller, Warning::Kind::unseen, import.warning);
+    case ImportRule::Kind::judged: judge_for(import.symbol)(thread, call.arguments, import.function); break;
+    case ImportRule::Kind::unknown: note_unknown_call(thread, import, call.caller);
   }
   errno = error;
 }

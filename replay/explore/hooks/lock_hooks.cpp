@@ -19,6 +19,13 @@ struct Patience {
   int error = 0;
   const timespec* deadline = nullptr;
 
+  /// The reply has `wrote` unless the call gives up.
+  Reply attempt(Thread& thread, Operation operation) const {
+    if (times_out_last(thread, deadline)) return perform_until(thread, operation, *deadline);
+    operation.gives_up = error != 0;
+    return perform(thread, operation);
+  }
+
   int give_up(Thread& thread) const {
     if (deadline != nullptr) pass_deadline(thread, *deadline);
     return error;
@@ -47,9 +54,7 @@ bool holds(Thread& thread, Address word) {
 
 int take(Thread& thread, Address word, Action action, Order order, Patience patience, Address caller) {
   const InsideExplorer inside;
-  Operation operation = on_model_word(word, action, order, caller);
-  operation.gives_up = patience.error != 0;
-  if (!perform(thread, operation).wrote) return patience.give_up(thread);
+  if (!patience.attempt(thread, on_model_word(word, action, order, caller)).wrote) return patience.give_up(thread);
   thread.holds.push_back({word, action == Action::lock_shared});
   if (patience.error == 0) Execution::current().predicate_waits().note_lock(thread, word);
   return 0;
@@ -135,7 +140,7 @@ int unlock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Address caller) {
 
 int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patience patience, Address caller) {
   const Address word = use(thread, rwlock);
-  if (has_only_first_events()) return take(thread, word, action, Order::acquire, patience, caller);
+  if (replays_version_below(2)) return take(thread, word, action, Order::acquire, patience, caller);
   Execution& execution = Execution::current();
   if (action == Action::lock_shared && holds(thread, held_word(thread, word)) &&
       is_inside_shared_mutex(thread, caller)) {
@@ -171,12 +176,14 @@ int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Add
 
 /// Takes the operation that enqueued the thread. False if it timed out.
 bool sleep_until_signal(Thread& thread, Operation operation, Patience patience) {
+  const Operation waking = on_model_word(word_for_thread(operation.address, thread.number), Action::take_signal,
+                                         Order::relaxed, operation.pc);
+  if (times_out_last(thread, patience.deadline) && !perform_until(thread, waking, *patience.deadline).timed_out)
+    return true;
   operation.may_be_spurious = false;
   operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
-  if ((patience.deadline != nullptr || has_only_first_events()) && perform(thread, operation).wrote) return false;
-  if (!has_only_first_events())
-    perform(thread, on_model_word(word_for_thread(operation.address, thread.number), Action::take_signal,
-                                  Order::relaxed, operation.pc));
+  if ((patience.deadline != nullptr || replays_version_below(2)) && perform(thread, operation).wrote) return false;
+  if (!replays_version_below(2)) perform(thread, waking);
   return true;
 }
 
@@ -184,14 +191,14 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Pati
   Operation operation =
       on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
   if (checks_errors(mutex) && !holds(thread, use(thread, mutex))) return EPERM;
-  // A timed wait needs no spurious wake-up: it may always time out, which also returns with no notification.
   const InsideExplorer inside;
   PredicateWaits& waits = Execution::current().predicate_waits();
   const bool is_spared =
       patience.deadline == nullptr && waits.spares_spurious(thread, address_of(mutex) | kModelWord, caller);
   const Graph& graph = Execution::current().graph();
   const View before_wait = graph.view_after(graph.last_of(thread.number));
-  operation.may_be_spurious = patience.deadline == nullptr && !is_spared;
+  // A wait that may time out at any time needs no spurious wake-up, since that too returns with no notification.
+  operation.may_be_spurious = (patience.deadline == nullptr || times_out_last(thread, patience.deadline)) && !is_spared;
   const bool is_asleep = perform(thread, operation).wrote;
   unlock_mutex(thread, mutex, caller);
   const int result = is_asleep && !sleep_until_signal(thread, operation, patience) ? patience.give_up(thread) : 0;
@@ -203,7 +210,7 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Pati
 int notify(Thread& thread, pthread_cond_t* condition, Action action, Address caller) {
   const Operation operation = on_model_word(use(thread, condition), action, Order::relaxed, caller);
   const Reply reply = perform(thread, operation);
-  if (has_only_first_events()) return 0;
+  if (replays_version_below(2)) return 0;
   const Value woken = reply.seen ^ effect_of(operation, reply.seen, reply.variant).written;
   for (ThreadNumber sleeper = 0; woken >> sleeper != 0; ++sleeper) {
     if ((woken >> sleeper & 1) != 0)
@@ -214,18 +221,18 @@ int notify(Thread& thread, pthread_cond_t* condition, Action action, Address cal
 }
 
 // The C library keeps the count in a semaphore's first four bytes.
-Reply on_count(Thread& thread, sem_t* semaphore, Action action, Order order, Address caller, bool gives_up = false) {
-  return perform(thread, {.operand = 1,
-                          .address = object_of(use(thread, semaphore)),
-                          .pc = caller,
-                          .action = action,
-                          .order = order,
-                          .size = sizeof(unsigned),
-                          .gives_up = gives_up});
+Reply on_count(Thread& thread, sem_t* semaphore, Action action, Order order, Address caller,
+               Patience patience = kForEver) {
+  return patience.attempt(thread, {.operand = 1,
+                                   .address = object_of(use(thread, semaphore)),
+                                   .pc = caller,
+                                   .action = action,
+                                   .order = order,
+                                   .size = sizeof(unsigned)});
 }
 
 int take_count(Thread& thread, sem_t* semaphore, Patience patience, Address caller) {
-  if (on_count(thread, semaphore, Action::semaphore_wait, Order::acquire, caller, patience.error != 0).wrote) return 0;
+  if (on_count(thread, semaphore, Action::semaphore_wait, Order::acquire, caller, patience).wrote) return 0;
   errno = patience.give_up(thread);
   return -1;
 }
@@ -305,7 +312,7 @@ RINGSIDE_HOOK(int, sem_timedwait, (sem_t* sem, const timespec* end), (sem, end),
 RINGSIDE_HOOK(int, sem_clockwait, (sem_t* sem, clockid_t id, const timespec* end), (sem, id, end),
               take_count(thread, sem, until(end), caller))
 RINGSIDE_HOOK(int, sem_getvalue, (sem_t* sem, int* count) noexcept, (sem, count),
-              has_only_first_events() ? RINGSIDE_REAL(sem_getvalue)(sem, count) : read_count(thread, sem, count, caller))
+              replays_version_below(2) ? RINGSIDE_REAL(sem_getvalue)(sem, count) : read_count(thread, sem, count, caller))
 RINGSIDE_OBJECT_HOOK(sem_t, sem_trywait, take_count(thread, object, Patience{EAGAIN}, caller))
 RINGSIDE_OBJECT_HOOK(sem_t, sem_post, (on_count(thread, object, Action::fetch_add, Order::release, caller), 0))
 

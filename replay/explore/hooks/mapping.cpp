@@ -16,7 +16,7 @@ void* map_pages(Thread& thread, const MapRequest& request, Address caller) {
   const InsideExplorer inside;
   void* const pages =
       mmap(request.wanted, request.size, request.protection, request.flags, request.file, request.offset);
-  Execution::current().memory().fresh_state().note_library_block(pages);
+  Execution::current().memory().outside().note_library_block(pages);
   return pages;
 }
 
@@ -28,8 +28,7 @@ int unmap_pages(Thread& thread, void* address, std::size_t size, Address caller)
   const Range pages = range_of(address, rounded_up(size, kPage));
   execution.free(thread, pages, is_instrumented_call(thread, caller));
   const InsideExplorer inside;
-  if (!kBodySpace.contains(pages.begin) && !execution.memory().fresh_state().needs_again(address))
-    execution.memory().heap().unmap_later(pages);
+  if (execution.memory().outside().release(pages)) execution.memory().heap().unmap_later(pages);
   return 0;
 }
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <ext/stdio_sync_filebuf.h>
 #include <iostream>
 #include <list>
 #include <map>
 #include <string>
 
+#include "explore/hooks/formatted_output.hpp"
 #include "explore/hooks/plain_access.hpp"
 
 namespace ringside::explorer {
@@ -49,30 +51,53 @@ void append_text(Thread& thread, Call call) {
   library_access(thread, end, read_text(thread, call.pointer<char>(1)), Touch::write);
 }
 
-void write_to_stream(Thread& thread, Call call) {
-  const void* const stream = call.pointer<void>(0);
-  // The standard lets threads share these three.
+void read_buffer(Thread& thread, Call call, int position) {
+  library_access(thread, call.pointer<void>(position), call.arguments[position + 1], Touch::read);
+}
+
+void touch_stream_buffer(Thread& thread, const std::streambuf* buffer, Touch touch) {
+  // The standard lets threads share std::cout and its like.
+  if (buffer == nullptr || dynamic_cast<const __gnu_cxx::stdio_sync_filebuf<char>*>(buffer) != nullptr) return;
+  library_access(thread, buffer, sizeof *buffer, touch);
+  Execution::current().memory().outside().leave_alone(range_of(buffer, sizeof *buffer));
+}
+
+// Any kind of stream finds its std::ios as an ostream does, through its virtual table.
+void touch_stream(Thread& thread, const void* stream, Touch touch) {
   if (stream != &std::cout && stream != &std::cerr && stream != &std::clog)
-    library_access(thread, stream, sizeof stream, Touch::write);
+    touch_stream_buffer(thread, static_cast<const std::ostream*>(stream)->rdbuf(), touch);
 }
 
-void save_links(const TreeNode* node, FreshState& fresh, const Heap& heap) {
-  for (; node != nullptr; node = node->_M_right) {
-    fresh.save(range_of(node, sizeof *node), heap);
-    save_links(node->_M_left, fresh, heap);
-  }
+void change_stream(Thread& thread, Call call) { touch_stream(thread, call.pointer<void>(0), Touch::write); }
+
+void note_subtree(const TreeNode* node, int depth, Memory& memory) {
+  if (node == nullptr) return;
+  memory.note_unchecked(range_of(node, sizeof *node), Touch::write);
+  if (depth == 0) return;
+  note_subtree(node->_M_left, depth - 1, memory);
+  note_subtree(node->_M_right, depth - 1, memory);
 }
 
-// Rebalancing may rotate any node. Every other use of the tree reads its header, so a write to that finds the races.
-void change_tree(Thread& thread, const TreeNode* header) {
+// Every other use of the tree reads its header, so a write to that finds the races. Rebalancing changes only nodes near
+// the path from the lowest one up.
+void change_tree(Thread& thread, const TreeNode* header, const TreeNode* lowest) {
+  constexpr int kReachOfRotations = 4;
   library_access(thread, header, sizeof *header, Touch::write);
   Memory& memory = Execution::current().memory();
-  if (memory.fresh_state().is_on()) save_links(header->_M_parent, memory.fresh_state(), memory.heap());
+  if (memory.heap().is_transient(address_of(header))) return;
+  for (const TreeNode* node = lowest; node != header; node = node->_M_parent)
+    note_subtree(node, kReachOfRotations, memory);
+}
+
+void erase_from_tree(Thread& thread, Call call) {
+  const TreeNode* const erased = call.pointer<TreeNode>(0);
+  change_tree(thread, call.pointer<TreeNode>(1),
+              erased->_M_right != nullptr ? TreeNode::_S_minimum(erased->_M_right) : erased);
 }
 
 void insert_in_tree(Thread& thread, Call call) {
   library_access(thread, call.pointer<void>(1), sizeof(TreeNode), Touch::write);
-  change_tree(thread, call.pointer<TreeNode>(3));
+  change_tree(thread, call.pointer<TreeNode>(3), call.pointer<TreeNode>(2));
 }
 
 /// The two links between the node and the one before it.
@@ -83,7 +108,7 @@ void relink_before(Thread& thread, ListNode* node) {
 
 // clang-format off
 constexpr std::array kObservers{
-    Observer{"strlen strchr strrchr strdup atoi atol atoll atof strtol strtoll strtoul strtoull strtod __isoc23_strto*",
+    Observer{"puts fputs fputs_unlocked perror strlen strchr strrchr strdup atoi atol atoll atof strtol strtoll strtoul strtoull strtod __isoc23_strto*",
              [](Thread& thread, Call call) { read_text(thread, call.pointer<char>(0)); }},
     Observer{"strnlen strndup", [](Thread& thread, Call call) { read_text(thread, call.pointer<char>(0), call.arguments[1]); }},
     Observer{"strcmp strcasecmp strstr strspn strcspn", [](Thread& thread, Call call) { compare_texts(thread, call, kNoLimit); }},
@@ -100,9 +125,35 @@ constexpr std::array kObservers{
     Observer{"memcmp bcmp", [](Thread& thread, Call call) {
       for (const int side : {0, 1}) library_access(thread, call.pointer<void>(side), call.arguments[2], Touch::read);
     }},
-    // The whole buffer counts as written.
-    Observer{"snprintf vsnprintf bzero explicit_bzero", [](Thread& thread, Call call) {
+    Observer{"memrchr", [](Thread& thread, Call call) {
+      library_access(thread, call.pointer<void>(0), call.arguments[2], Touch::read);
+    }},
+    Observer{"bzero explicit_bzero", [](Thread& thread, Call call) {
       library_access(thread, call.pointer<void>(0), call.arguments[1], Touch::write);
+    }},
+    Observer{"qsort", [](Thread& thread, Call call) {
+      library_access(thread, call.pointer<void>(0), call.arguments[1] * call.arguments[2], Touch::write);
+    }},
+    Observer{"fwrite fwrite_unlocked", [](Thread& thread, Call call) {
+      library_access(thread, call.pointer<void>(0), call.arguments[1] * call.arguments[2], Touch::read);
+    }},
+    Observer{"printf", [](Thread& thread, Call call) { observe_format(thread, call, 0); }},
+    Observer{"vprintf", [](Thread& thread, Call call) { observe_format_list(thread, call, 0); }},
+    Observer{"fprintf dprintf", [](Thread& thread, Call call) { observe_format(thread, call, 1); }},
+    Observer{"vfprintf vdprintf", [](Thread& thread, Call call) { observe_format_list(thread, call, 1); }},
+    // How long the text will be is not known yet. So its first byte counts as written, or the whole buffer where the
+    // size of that is given.
+    Observer{"sprintf", [](Thread& thread, Call call) {
+      observe_format(thread, call, 1), touch_first_argument<char, Touch::write>(thread, call);
+    }},
+    Observer{"vsprintf", [](Thread& thread, Call call) {
+      observe_format_list(thread, call, 1), touch_first_argument<char, Touch::write>(thread, call);
+    }},
+    Observer{"snprintf", [](Thread& thread, Call call) {
+      observe_format(thread, call, 2), library_access(thread, call.pointer<void>(0), call.arguments[1], Touch::write);
+    }},
+    Observer{"vsnprintf", [](Thread& thread, Call call) {
+      observe_format_list(thread, call, 2), library_access(thread, call.pointer<void>(0), call.arguments[1], Touch::write);
     }},
     Observer{"_ZSt11_Hash_bytes*", [](Thread& thread, Call call) {
       library_access(thread, call.pointer<void>(0), call.arguments[1], Touch::read);
@@ -120,11 +171,36 @@ constexpr std::array kObservers{
     }},
     Observer{"_ZNSt7__cxx1112basic_string*", touch_first_argument<std::string, Touch::write>},
     Observer{"_ZNKSt8__detail20_Prime_rehash_policy*", touch_first_argument<std::__detail::_Prime_rehash_policy, Touch::write>},
-    Observer{"_ZNSo* _ZSt16__ostream_insert* _ZStlsISt11char_traits* _ZStlsIcSt11char_traits* _ZSt4endl* _ZSt5flush*", write_to_stream},
-
+    // A stream that is being made or destroyed has no buffer to find.
+    Observer{"_ZNSoC* _ZNSoD* _ZNSiC* _ZNSiD*", [](Thread& /*thread*/, Call /*call*/) {}},
+    Observer{"_ZSt16__ostream_insertIc* _ZNSo5writeE*", [](Thread& thread, Call call) {
+      change_stream(thread, call), read_buffer(thread, call, 1);
+    }},
+    Observer{"_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PK*", [](Thread& thread, Call call) {
+      change_stream(thread, call);
+      if (call.arguments[1] != 0) read_text(thread, call.pointer<char>(1));
+    }},
+    Observer{"_ZNSirsER* _ZNSi10_M_extract* _ZStrsIc* _ZSt7getlineIc*", [](Thread& thread, Call call) {
+      change_stream(thread, call), library_access(thread, call.pointer<void>(1), 1, Touch::write);
+    }},
+    Observer{"_ZNSo6sentry* _ZNSi6sentry*", [](Thread& /*thread*/, Call /*call*/) {}},
+    Observer{"_ZNSo* _ZStlsISt11char_traitsIc* _ZStlsIcSt11char_traits* _ZSt4endlIc* _ZSt5flushIc* _ZNSi4peekEv _ZNSi3getEv "
+             "_ZNSi6ignore* _ZNSt7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE3strE* "
+             "_ZNSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEE3strE*", change_stream},
+    // These return a string, whose address comes before the stream's.
+    Observer{"_ZNKSt7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE3strEv "
+             "_ZNKRSt7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE3strEv "
+             "_ZNKSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEE3strEv "
+             "_ZNKRSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEE3strEv",
+             [](Thread& thread, Call call) { touch_stream(thread, call.pointer<void>(1), Touch::read); }},
+    Observer{"_ZNKSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE3strEv "
+             "_ZNKRSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE3strEv",
+             [](Thread& thread, Call call) { touch_stream_buffer(thread, call.pointer<std::streambuf>(1), Touch::read); }},
+    Observer{"_ZNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE7_M_sync* _ZNSt15basic_streambufIcSt11char_traitsIcEE5sput*",
+             [](Thread& thread, Call call) { touch_stream_buffer(thread, call.pointer<std::streambuf>(0), Touch::write); }},
     Observer{"_ZSt18_Rb_tree_increment* _ZSt18_Rb_tree_decrement*", touch_first_argument<TreeNode, Touch::read>},
     Observer{"_ZSt29_Rb_tree_insert_and_rebalance*", insert_in_tree},
-    Observer{"_ZSt28_Rb_tree_rebalance_for_erase*", [](Thread& thread, Call call) { change_tree(thread, call.pointer<TreeNode>(1)); }},
+    Observer{"_ZSt28_Rb_tree_rebalance_for_erase*", erase_from_tree},
     Observer{"_ZNSt8__detail15_List_node_base7_M_hook*", [](Thread& thread, Call call) {
       touch_first_argument<ListNode, Touch::write>(thread, call);
       relink_before(thread, call.pointer<ListNode>(1));
@@ -137,6 +213,10 @@ constexpr std::array kObservers{
       for (const int position : {0, 1, 2}) relink_before(thread, call.pointer<ListNode>(position));
     }},
 
+    Observer{"_ZNSt8__detail15_List_node_base4swap*", [](Thread& thread, Call call) {
+      for (ListNode* const list : {call.pointer<ListNode>(0), call.pointer<ListNode>(1)})
+        relink_before(thread, list), relink_before(thread, list->_M_next);
+    }},
     Observer{"_ZSt17current_exceptionv _ZSt17rethrow_exception*", [](Thread& thread, Call /*call*/) { thread.shares_exceptions = true; }},
 };
 // clang-format on

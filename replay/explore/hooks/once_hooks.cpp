@@ -23,6 +23,7 @@ bool begin_once(Thread& thread, Range flag, Address caller) {
   if (!perform(thread, operation).wrote) return false;
   const InsideExplorer inside;
   thread.holds.push_back({flag.begin, false});
+  ++thread.initialisers;
   return true;
 }
 
@@ -38,16 +39,20 @@ void store_release(Thread& thread, Range flag, Value value, Address caller) {
 void end_once(Thread& thread, Range flag, Value state, Address caller) {
   const InsideExplorer inside;
   std::erase_if(thread.holds, [&](const Thread::Hold& hold) { return hold.lock == flag.begin; });
+  --thread.initialisers;
   store_release(thread, flag, state, caller);
 }
 
 // The compiler's own code tests a guard's first byte. The second is free for the state of the initialiser.
 Range state_of(const abi::__guard* guard) { return {address_of(guard) + 1, address_of(guard) + 2}; }
 
-/// The calling thread, if the guard is put back after each execution.
+/// The calling thread, if it explores the initialiser, so that the static is put back after each execution.
 Thread* thread_that_explores(const abi::__guard* guard) {
   Thread* const thread = body_thread();
-  return thread != nullptr && Execution::current().subject().fresh_globals && check_layout.has_global(address_of(guard))
+  if (thread == nullptr || !check_layout.has_global(address_of(guard))) return nullptr;
+  const bool may_have_company = thread->number != 0 || thread->children != 0 || thread->initialisers != 0;
+  return Execution::current().memory().outside().restores_all_globals() ||
+                 (may_have_company && !replays_version_below(3))
              ? thread
              : nullptr;
 }
@@ -59,6 +64,11 @@ void end_unseen_initialiser(const void* guard) {
   if (initialising_thread == nullptr || --nested_initialisers != 0) return;
   Thread& thread = *std::exchange(initialising_thread, nullptr);
   Execution::current().settle_guard(thread, address_of(guard));
+  if (std::exchange(thread.has_started_a_real_thread, false)) {
+    Execution::current().fail_here(thread, Verdict::error,
+                                   "the initialiser of a static starts a thread, which is seen only with fresh_globals",
+                                   "initialises it");
+  }
   current_thread = &thread;
 }
 
@@ -86,8 +96,9 @@ extern "C" int pthread_once(pthread_once_t* flag, void (*routine)()) {
   return 0;
 }
 
-// Without fresh_globals, a static is initialised in the first execution only. So its initialiser runs unseen and in one
-// piece, as if it had run before the body began.
+// A static that is reached before the body starts a thread is initialised in the first execution only. So its
+// initialiser runs unseen and in one piece, as if it had run before the body began. That goes for a library's statics
+// too.
 int abi::__cxa_guard_acquire(abi::__guard* guard) {
   if (Thread* const thread = thread_that_explores(guard))
     return begin_once(*thread, state_of(guard), RINGSIDE_CALLER()) ? 1 : 0;
@@ -95,10 +106,6 @@ int abi::__cxa_guard_acquire(abi::__guard* guard) {
   current_thread = nullptr;
   const int must_initialise = RINGSIDE_REAL_ABI(__cxa_guard_acquire)(guard);
   if (thread != nullptr) initialising_thread = thread;
-  if (thread != nullptr && must_initialise != 0 && check_layout.has_global(address_of(guard))) {
-    Execution::current().warn(*thread, RINGSIDE_CALLER(), Warning::Kind::unseen,
-                              "the initialiser of a static runs once and unseen, unless fresh_globals is set; it is");
-  }
   if (initialising_thread != nullptr) ++nested_initialisers;
   if (must_initialise == 0) end_unseen_initialiser(guard);
   return must_initialise;
@@ -122,7 +129,10 @@ void abi::__cxa_guard_abort(abi::__guard* guard) noexcept {
 
 // A static that is put back is no longer there to destroy at exit.
 int abi::__cxa_atexit(void (*destructor)(void*), void* object, void* module) noexcept {
-  if (body_thread() != nullptr && Execution::current().subject().fresh_globals) return 0;
+  const Thread* const thread = body_thread();
+  if (thread != nullptr &&
+      (thread->initialisers != 0 || Execution::current().memory().outside().restores_all_globals()))
+    return 0;
   return RINGSIDE_REAL_ABI(__cxa_atexit)(destructor, object, module);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,

@@ -33,8 +33,9 @@ void perform_pieces(Thread& thread, Operation piece, Range range, std::string& b
 
 // A copy calls the hook of its write and then of its read, before it does either.
 bool may_await_this_read(const RacyAccesses& racy, Range range) {
-  return racy.any_open && !racy.write_has_waited && racy.write.range.size() == range.size() &&
-         !racy.write.range.overlaps(range) && bytes_of(racy.write.range) == racy.write.newest;
+  return racy.any_open && !racy.write_has_waited && !racy.write.piece.is_x86 &&
+         racy.write.range.size() == range.size() && !racy.write.range.overlaps(range) &&
+         bytes_of(racy.write.range) == racy.write.newest;
 }
 
 }  // namespace
@@ -43,10 +44,29 @@ void close_racy_accesses(Thread& thread) {
   const InsideExplorer inside;
   RacyAccesses& racy = thread.racy;
   racy.any_open = false;
-  if (racy.read.range.size() != 0) swap_in(racy.read.range, racy.read.newest);
-  if (racy.write.range.size() == 0) return;
-  racy.bytes = swap_in(racy.write.range, racy.write.newest);
-  perform_pieces(thread, racy.write.piece, racy.write.range, racy.bytes);
+  const Range read = std::exchange(racy.read.range, {});
+  const Range written = std::exchange(racy.write.range, {});
+  // An instruction that reads and then writes has overwritten the value that it was lent.
+  if (written.size() != 0) racy.bytes = swap_in(written, racy.write.newest);
+  if (read.size() != 0) swap_in(read, racy.read.newest);
+  if (written.size() == 0) return;
+  if (!racy.write.piece.is_x86) return perform_pieces(thread, racy.write.piece, written, racy.bytes);
+  racy.write.piece.operand = value_from(racy.bytes.data(), written.size());
+  Execution::current().perform(thread, racy.write.piece);
+}
+
+void lend_value(Thread& thread, const Operation& operation, Value seen) {
+  const Range range{operation.address, operation.address + operation.size};
+  thread.racy.bytes.resize(range.size());
+  copy_value(seen, range.size(), thread.racy.bytes.data());
+  thread.racy.read = Open{operation, range, swap_in(range, thread.racy.bytes)};
+  thread.racy.any_open = true;
+}
+
+void open_store(Thread& thread, const Operation& store, Range range) {
+  thread.racy.write = Open{store, range, bytes_of(range)};
+  Execution::current().note_origin(thread, thread.racy.write.piece, range.size());
+  thread.racy.any_open = true;
 }
 
 void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address site) {
@@ -54,10 +74,7 @@ void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address s
   Execution& execution = Execution::current();
   RacyAccesses& racy = thread.racy;
   racy.write_has_waited = touch == Touch::read && may_await_this_read(racy, range);
-  if (!racy.write_has_waited) {
-    if (racy.any_open) close_racy_accesses(thread);
-    racy.read.range = racy.write.range = {};
-  }
+  if (racy.any_open && !racy.write_has_waited) close_racy_accesses(thread);
   const auto found = execution.races().sites().find(site);
   if (found == execution.races().sites().end()) return execution.access(thread, range, touch, site);
 

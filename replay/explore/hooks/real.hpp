@@ -11,7 +11,7 @@ namespace ringside::explorer {
 inline constexpr std::array kRealNames{
     "__assert_fail", "__cxa_atexit", "__cxa_end_catch", "__cxa_guard_abort", "__cxa_guard_acquire",
     "__cxa_guard_release", "__cxa_thread_atexit_impl", "_exit", "_Exit", "clock", "clock_gettime", "clock_nanosleep",
-    "exit", "getentropy", "getrandom", "gettimeofday", "malloc_usable_size", "mmap", "munmap", "nanosleep",
+    "exit", "getcpu", "getentropy", "getrandom", "gettimeofday", "malloc_usable_size", "mmap", "munmap", "nanosleep", "poll", "select",
     "pthread_barrier_destroy", "pthread_barrier_wait", "pthread_cond_broadcast", "pthread_cond_clockwait",
     "pthread_cond_destroy", "pthread_cond_signal", "pthread_cond_timedwait", "pthread_cond_wait", "pthread_create",
     "pthread_detach", "pthread_exit", "pthread_join", "pthread_key_create", "pthread_key_delete",

@@ -1,4 +1,4 @@
-// syscall(), chance, and the end of the process.
+// syscall(), random numbers, the current CPU, and the end of the process.
 #include <sched.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
@@ -36,6 +36,21 @@ long draw_bytes(Thread& thread, void* bytes, std::size_t size, Address caller) {
   return static_cast<long>(size);
 }
 
+// A thread may move at any time. Two CPUs are enough to show both that threads share one and that they do not.
+int choose_cpu(Thread& thread, Address caller) {
+  return replays_version_below(3) ? 0 : choose_variant(thread, 2, caller);
+}
+
+int report_cpu(Thread& thread, unsigned* cpu, unsigned* node, Address caller) {
+  if (cpu != nullptr) {
+    const int chosen = choose_cpu(thread, caller);
+    library_access(thread, cpu, sizeof *cpu, Touch::write);
+    *cpu = static_cast<unsigned>(chosen);
+  }
+  if (node != nullptr) library_access(thread, node, sizeof *node, Touch::write), *node = 0;
+  return 0;
+}
+
 long futex(Thread& thread, const FutexCall& call, Address caller) {
   if (call.kind == FutexCall::Kind::other) refuse(thread, "a futex operation other than wait and wake");
   if (call.bitset == 0) return -EINVAL;
@@ -55,6 +70,7 @@ long system_call_in_body(Thread& thread, const SystemCall& call, Address caller)
     case SYS_futex: return ringside::interpose::with_errno(futex(thread, FutexCall(call), caller));
     case SYS_gettid: return 1000 + thread.number;
     case SYS_sched_yield: return 0;
+    case SYS_getcpu: return report_cpu(thread, call.pointer<unsigned>(0), call.pointer<unsigned>(1), caller);
     case SYS_getrandom: return draw_bytes(thread, call.pointer<void>(0), size, caller);
     case SYS_munmap: return unmap_pages(thread, call.pointer<void>(0), size, caller);
     case SYS_mmap:
@@ -106,8 +122,8 @@ long syscall(long number, ...) noexcept {
 pid_t gettid() noexcept { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
 // clang-format off
-// Threads may always share a processor.
-RINGSIDE_HOOK(int, sched_getcpu, () noexcept, (), 0)
+RINGSIDE_HOOK(int, sched_getcpu, () noexcept, (), choose_cpu(thread, caller))
+RINGSIDE_HOOK(int, getcpu, (unsigned* cpu, unsigned* node) noexcept, (cpu, node), report_cpu(thread, cpu, node, caller))
 
 RINGSIDE_HOOK(int, rand, () noexcept, (), static_cast<int>(draw(thread, caller) >> 1))
 RINGSIDE_HOOK(long, random, () noexcept, (), draw(thread, caller) >> 1)

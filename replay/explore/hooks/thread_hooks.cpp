@@ -3,6 +3,7 @@
 
 #include <cerrno>
 
+#include "explore/hooks/block_reuse.hpp"
 #include "explore/hooks/hook.hpp"
 #include "explore/run/thread_exit.hpp"
 
@@ -16,6 +17,7 @@ int create(Thread& thread, pthread_t* handle, const pthread_attr_t* attributes, 
   // A bad pointer must fault here, on the fiber.
   *handle = 0;
   thread.child_handle = handle;
+  if (!is_instrumented_call(thread, caller)) hide_block(argument);
   const Reply reply = perform(thread, {.operand = address_of(argument),
                                        .expected = reinterpret_cast<Address>(entry),
                                        .pc = caller,
@@ -74,9 +76,14 @@ int join(Thread& thread, pthread_t handle, void** result, Address caller) {
 // readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-RINGSIDE_HOOK(int, pthread_create,
-              (pthread_t * handle, const pthread_attr_t* attributes, void* (*entry)(void*), void* argument) noexcept,
-              (handle, attributes, entry, argument), create(thread, handle, attributes, entry, argument, caller))
+int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*),
+                   void* argument) noexcept {
+  if (Thread* const thread = body_thread())
+    return create(*thread, handle, attributes, entry, argument, RINGSIDE_CALLER());
+  if (initialising_thread != nullptr) initialising_thread->has_started_a_real_thread = true;
+  return RINGSIDE_REAL(pthread_create)(handle, attributes, entry, argument);
+}
+
 RINGSIDE_HOOK(int, pthread_join, (pthread_t handle, void** result), (handle, result),
               join(thread, handle, result, caller))
 RINGSIDE_HOOK(int, pthread_detach, (pthread_t handle) noexcept, (handle),
@@ -104,14 +111,18 @@ int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
   const InsideExplorer inside;
   if (const int error = RINGSIDE_REAL(pthread_key_create)(key, destructor)) return error;
   note_key_destructor(*key, destructor);
-  if (is_the_bodys) Execution::current().memory().fresh_state().note_key(*key);
+  if (!is_the_bodys) return 0;
+  Memory& memory = Execution::current().memory();
+  if (thread->initialisers != 0 || memory.heap().is_transient(address_of(key)) ||
+      memory.outside().restores(address_of(key)))
+    memory.outside().note_key(*key);
   return 0;
 }
 
 int pthread_key_delete(pthread_key_t key) noexcept {
   if (body_thread() != nullptr) {
     const InsideExplorer inside;
-    if (!Execution::current().memory().fresh_state().may_delete_key(key)) return 0;
+    if (!Execution::current().memory().outside().may_delete_key(key)) return 0;
   }
   return RINGSIDE_REAL(pthread_key_delete)(key);
 }

@@ -1,5 +1,7 @@
 // Clocks and sleeping.
+#include <poll.h>
 #include <sched.h>
+#include <sys/select.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -38,6 +40,13 @@ int deliver(Thread& thread, Reading* destination, const Reading& reading, Addres
   return 0;
 }
 
+// With no descriptors, poll and select are common ways to sleep.
+int sleep_in(Thread& thread, std::string_view function, bool only_sleeps, const timespec& length) {
+  if (!only_sleeps) refuse(thread, function);
+  pass_time(thread, length);
+  return 0;
+}
+
 timeval in_microseconds(timespec time) { return {time.tv_sec, time.tv_nsec / 1000}; }
 
 std::time_t read_seconds(Thread& thread, std::time_t* destination, Address caller) {
@@ -51,10 +60,28 @@ std::clock_t read_processor_time(Thread& thread) {
   return thread.clock_ns / (kSecond / CLOCKS_PER_SEC);
 }
 
+std::int64_t deadline_of(const Thread& thread, const timespec& timeout, bool is_absolute) {
+  return is_absolute ? nanoseconds(timeout.tv_sec - kEpochSeconds, timeout.tv_nsec)
+                     : thread.clock_ns + nanoseconds(timeout.tv_sec, timeout.tv_nsec);
+}
+
 }  // namespace
 
+bool times_out_last(const Thread& thread, const timespec* timeout, bool is_absolute) {
+  return timeout != nullptr && Execution::current().subject().timeouts_only_when_stuck &&
+         deadline_of(thread, *timeout, is_absolute) > thread.clock_ns;
+}
+
+Reply perform_until(Thread& thread, const Operation& operation, const timespec& timeout, bool is_absolute) {
+  const InsideExplorer inside;
+  thread.deadline_ns = deadline_of(thread, timeout, is_absolute);
+  const Reply reply = perform(thread, operation);
+  thread.deadline_ns.reset();
+  return reply;
+}
+
 void pass_deadline(Thread& thread, const timespec& deadline) {
-  const std::int64_t then = nanoseconds(deadline.tv_sec - kEpochSeconds, deadline.tv_nsec);
+  const std::int64_t then = deadline_of(thread, deadline, true);
   if (then > thread.clock_ns) thread.clock_ns = then;
 }
 
@@ -84,6 +111,11 @@ RINGSIDE_HOOK(int, clock_nanosleep, (clockid_t id, int flags, const timespec* en
               (id, flags, end, left), (((flags & TIMER_ABSTIME) != 0 ? pass_deadline : pass_time)(thread, *end), 0))
 RINGSIDE_HOOK(int, usleep, (useconds_t length), (length), (pass_time(thread, {0, length * 1000L}), 0))
 RINGSIDE_HOOK(unsigned, sleep, (unsigned seconds), (seconds), (pass_time(thread, {seconds, 0}), 0))
+RINGSIDE_HOOK(int, poll, (pollfd* descriptors, nfds_t count, int milliseconds), (descriptors, count, milliseconds),
+              sleep_in(thread, "poll", count == 0 && milliseconds >= 0, {0, milliseconds * 1'000'000L}))
+RINGSIDE_HOOK(int, select, (int count, fd_set* in, fd_set* out, fd_set* odd, timeval* length), (count, in, out, odd, length),
+              sleep_in(thread, "select", count == 0 && length != nullptr,
+                       length == nullptr ? timespec{} : timespec{length->tv_sec, length->tv_usec * 1000}))
 RINGSIDE_HOOK(int, sched_yield, () noexcept, (), 0)
 // clang-format on
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace ringside::explorer {
 namespace {
@@ -47,9 +48,20 @@ Effect arrives(const Operation& operation, Value seen) {
   return writes(operation, is_last ? 0 : waiting);
 }
 
+[[gnu::noinline]] Effect effect_on_part(Operation operation, Value seen) {
+  const int shift = operation.part_offset * 8;
+  operation.size = std::exchange(operation.part_size, 0);
+  const Value mask = ((Value{1} << operation.size * 8) - 1) << shift;
+  Effect effect = effect_of(operation, (seen & mask) >> shift, 0);
+  effect.written = (seen & ~mask) | effect.written << shift;
+  return effect;
+}
+
 }  // namespace
 
 Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
+  if (operation.part_size != 0) [[unlikely]]
+    return effect_on_part(operation, seen);
   constexpr Value kOnceRunning = 1;
   const Value operand = operation.operand;
   switch (operation.action) {
@@ -89,13 +101,13 @@ Effect effect_of(const Operation& operation, Value seen, std::uint8_t variant) {
 
 std::string_view name_of(Action action) {
   // Schedule files store these.
-  constexpr std::array<std::string_view, 38> kNames{
+  constexpr std::array<std::string_view, 39> kNames{
       "load",       "store",       "exchange",         "fetch_add",     "fetch_sub",    "fetch_and", "fetch_or",
       "fetch_xor",  "fetch_nand",  "compare_exchange", "fence",         "spawn",        "join",      "finish",
       "lock",       "lock_shared", "unlock",           "unlock_shared", "wait",         "wake",      "time_out",
       "notify_one", "notify_all",  "futex_wait",       "futex_sleep",   "barrier_wait", "call_once", "sem_wait",
       "choose",     "allocate",    "pick_sleeper",     "free",          "count_freed",  "reuse",     "drop_exception",
-      "signal",     "woken",       "future_wait"};
+      "signal",     "woken",       "future_wait",      "expire"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

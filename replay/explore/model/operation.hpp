@@ -76,6 +76,7 @@ enum class Action : std::uint8_t {
   signal,
   take_signal,
   await_change,  ///< Blocks while the object holds `expected`.
+  expire,        ///< Ends a timed wait, when no thread can go on. It has no location.
 };
 
 /// Whether it is an operation of std::atomic. Those come first in the enum.
@@ -115,11 +116,14 @@ struct Operation {
   Action action{};
   Order order = Order::relaxed;
   Order failure_order = Order::relaxed;  ///< When it reads and does not write.
+  std::uint8_t part_offset = 0;          ///< See `part_size`.
   std::uint16_t size = 0;                ///< In bytes; 0 for a model word.
   bool gives_up = false;                 ///< It fails where it would block.
   bool may_be_spurious = false;
-  bool is_racy = false;       ///< It stands for a plain access in an accepted race.
-  bool accepts_race = false;  ///< An annotation or a pattern accepts any race that it is in.
+  bool is_racy = false;        ///< It stands for a plain access in an accepted race.
+  bool accepts_race = false;   ///< An annotation or a pattern accepts any race that it is in.
+  bool is_x86 = false;         ///< It has the processor's order, and not one that the source chose.
+  std::uint8_t part_size = 0;  ///< Unless 0, it acts only on so many bytes of the atomic, from `part_offset` on.
 
   [[nodiscard]] ThreadNumber joined_thread() const { return static_cast<ThreadNumber>(operand); }
 };

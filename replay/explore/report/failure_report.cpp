@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "explore/report/history_rows.hpp"
 #include "support/wording.hpp"
 #include "symbols/process_symbols.hpp"
 
@@ -52,6 +53,7 @@ class Narrator {
     if (event.kind == EventKind::spawn) return fmt::format("starts thread {}", event.step.link);
     if (event.kind == EventKind::join) return fmt::format("joins thread {}", operation.joined_thread());
     if (event.kind == EventKind::finish) return "ends";
+    if (operation.action == Action::expire) return "times out, since no thread can go on";
     if (event.kind == EventKind::fence) return fmt::format("fence {}", name_of(event.order));
     if (operation.action == Action::choose) return fmt::format("chooses {}", event.step.variant);
     if (operation.action == Action::choose_block) {
@@ -148,9 +150,9 @@ std::string indented(std::string_view message) {
 }  // namespace
 
 std::string_view title_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 12> kTitles{
-      "passed",       "assertion", "exception", "data race",      "use after free", "deadlock",
-      "endless spin", "crash",     "error",     "invalid access", "leak",           "not linearizable"};
+  constexpr std::array<std::string_view, 13> kTitles{
+      "passed", "assertion", "exception",      "data race", "use after free",   "deadlock",     "endless spin",
+      "crash",  "error",     "invalid access", "leak",      "not linearizable", "not lock-free"};
   return kTitles.at(static_cast<std::size_t>(verdict));
 }
 
@@ -181,25 +183,33 @@ std::string describe_conflict(const Execution& execution) {
   return referee != nullptr ? text + referee->describe_calls() : text;
 }
 
+std::string name_of_outside_variable(Address address) {
+  return symbols::ProcessSymbols::instance().variable_at(address, {}).value_or("a variable outside the body");
+}
+
 std::string describe_carry_over(std::optional<Address> variable) {
   if (!variable) return {};
   return fmt::format(
       "Note: {} keeps its value from one execution to the next, which can hide a failure or invent one. "
-      "Make it inside the body, set it there first, or use the option fresh_globals.\n",
-      symbols::ProcessSymbols::instance().variable_at(*variable, {}).value_or("a variable outside the body"));
+      "Make it inside the body, or set it there first.\n",
+      name_of_outside_variable(*variable));
 }
 
 std::string describe_history(const Execution& execution) {
-  constexpr EventId kLongestShown = 48;
   const Graph& graph = execution.graph();
   const Narrator narrator(execution);
   const Referee* const referee = execution.subject().referee;
   std::string text;
-  for (EventId id = 0; id < graph.size(); ++id) {
+  for (const HistoryRow& row : history_rows(graph, [&](EventId id) { return narrator.passed_over(id) != kNone; })) {
+    if (row.left_out != 0) {
+      text += row.round == 0
+                  ? fmt::format("   ...  {} that only the schedule has\n", support::counted(row.left_out, "step"))
+                  : fmt::format("   ...  {} of the last {}\n", support::counted(row.left_out / row.round, "more round"),
+                                row.round == 1 ? "step" : support::counted(row.round, "step"));
+      continue;
+    }
+    const EventId id = row.event;
     const EventId missed = narrator.passed_over(id);
-    const bool is_recent = id >= graph.size() - kLongestShown;
-    if (id == graph.size() - kLongestShown && id != 0) text += "   ...  (the schedule has every step)\n";
-    if (graph[id].kind == EventKind::update_write || (!is_recent && missed == kNone)) continue;
     if (const std::string heading = referee != nullptr ? referee->heading_of(graph[id]) : ""; !heading.empty())
       text += fmt::format("  call  thread {:<2} {}\n", graph[id].thread(), heading);
     std::string line = fmt::format("{:6}  thread {:<2} {:<52} {}", id + 1, graph[id].thread(), narrator.action(id),

@@ -15,9 +15,10 @@ std::string_view title_of(Verdict verdict);
 std::string describe_site(const CallSite& site);
 /// The message, and the events that conflict, with their source lines.
 std::string describe_conflict(const Execution& execution);
+std::string name_of_outside_variable(Address address);
 /// A warning that the variable carries over between executions, or nothing.
 std::string describe_carry_over(std::optional<Address> variable);
-/// The last steps, with each stale read marked.
+/// The last steps and the stale reads before them, with the rounds of a loop folded.
 std::string describe_history(const Execution& execution);
 /// What one event does, and where.
 std::string describe_event(const Execution& execution, EventId event);

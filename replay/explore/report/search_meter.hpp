@@ -1,4 +1,4 @@
-// The line on a terminal that shows how a long search is going.
+// The line that shows how a long search is going.
 #pragma once
 
 #include <chrono>
@@ -26,7 +26,7 @@ class SearchMeter {
 
   Execution& execution_;
   double share_;
-  support::ProgressLine line_;
+  support::ProgressLine line_{support::ProgressLine::Where::also_in_logs};
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<double> total_;
   // Each estimate takes a wider sample than the last, and comes after as much more of the search.

@@ -1,23 +1,15 @@
 #include "explore/run/accepted_races.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "explore/run/check_layout.hpp"
+#include "explore/run/name_patterns.hpp"
 #include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
 namespace {
-
-/// Only `*` is special in a pattern, since names hold brackets.
-std::string as_glob(const std::string& pattern) {
-  std::string glob = "*";
-  for (const char character : pattern) glob += character == '*' ? std::string("*") : std::string{'\\', character};
-  return glob + '*';
-}
 
 /// A plain access can tear into words, and no further. An atomic one stays whole.
 std::size_t piece_size_of(const TracePoint& access) {
@@ -28,7 +20,7 @@ std::size_t piece_size_of(const TracePoint& access) {
 
 void AcceptedRaces::begin_search(std::vector<std::string> patterns, Sites sites) {
   std::erase(patterns, "");
-  std::ranges::transform(patterns, patterns.begin(), as_glob);
+  for (std::string& pattern : patterns) pattern.insert(0, 1, '*') += '*';
   // Matching reads debug information, and a linearizability check makes thousands of searches.
   if (patterns != patterns_) matched_.clear();
   patterns_ = std::move(patterns);
@@ -42,10 +34,7 @@ bool AcceptedRaces::matches(const CallSite& site, Address address) const {
   symbols::ProcessSymbols& symbols = symbols::ProcessSymbols::instance();
   std::vector<std::string> names = symbols.user_names(site);
   if (check_layout.has_global(address)) names.push_back(symbols.variable_at(address, {}).value_or(""));
-  return std::ranges::any_of(names, [&](const std::string& name) {
-    return std::ranges::any_of(patterns_,
-                               [&](const std::string& glob) { return fnmatch(glob.c_str(), name.c_str(), 0) == 0; });
-  });
+  return std::ranges::any_of(names, [&](const std::string& name) { return matches_any(patterns_, name); });
 }
 
 bool AcceptedRaces::learn(const TracePoint& one, const TracePoint& other) {

@@ -27,9 +27,22 @@ void Execution::prepare(const Subject& subject) {
   predicate_waits_.begin_search(subject.is_exhaustive && !subject.is_replay);
   reader_words_.begin_search(subject.readers, subject.is_exhaustive && !subject.is_replay);
   races_.begin_search(subject.accepted_races, subject.racy_sites);
-  free_lists_.begin_search();
+  free_lists_.begin_search(subject.reuse_addresses, subject.reused_sizes);
+  memory_.outside().undo_everything(subject.leaves_no_trace);
+  memory_.assembly_rules().begin_search(subject.assembly, !subject.is_replay);
+  Fiber::find_thread_locals();
   warnings_.clear();
   has_leaked_ = false;
+}
+
+Subject Execution::learned_subject() {
+  Subject learned = subject_;
+  learned.fresh_globals = memory_.outside().restores_all_globals();
+  learned.racy_sites = races_.sites();
+  learned.readers = reader_words_.readers();
+  learned.reused_sizes = free_lists_.sizes();
+  learned.assembly = memory_.assembly_rules().learned();
+  return learned;
 }
 
 void Execution::begin(bool tracing) {
@@ -40,6 +53,7 @@ void Execution::begin(bool tracing) {
   tracer_.begin_execution(tracing);
   races_.begin_execution();
   free_lists_.begin_execution();
+  allocations_.begin_execution();
   next_stamp_ = 0;
   work_ += kWorkOfARun;
   Fiber::enter_host();
@@ -132,9 +146,50 @@ void Execution::apply(const Step& step) {
   }
   if (!is_access(kind)) apply_to_threads(thread, step, kind);
   event.clock_ns = thread.clock_ns;
-  if (!is_running() || thread.status != Thread::Status::ready) return;
-  thread.loop.complete(thread.reply, kind == EventKind::update_write ? event.previous : id, kind != EventKind::read);
-  advance(thread, step.loop);
+  if (thread.pending.action == Action::expire) expire(thread, event);
+  if (is_running() && thread.status == Thread::Status::ready) {
+    const bool follows_its_read = kind == EventKind::update_write || thread.reply.timed_out;
+    thread.loop.complete(thread.reply, follows_its_read ? event.previous : id, kind != EventKind::read);
+    advance(thread, step.loop);
+  }
+  check_lock_freedom(thread);
+}
+
+void Execution::prepare_to_expire(Thread& thread) {
+  if (thread.status != Thread::Status::blocked || !thread.deadline_ns) return;
+  thread.status = Thread::Status::ready;
+  thread.next_kind = EventKind::fence;
+  thread.pending = {.pc = thread.pending.pc, .trace = thread.pending.trace, .action = Action::expire};
+}
+
+// The timeout rests on all that the other threads did before they got stuck. So no later write can revisit a read of
+// theirs, and make it look as if they could have gone on.
+void Execution::expire(Thread& thread, Event& event) {
+  thread.reply.timed_out = true;
+  for (const Thread* const other : threads_.started()) {
+    if (other != &thread) event.porf.join(graph_.porf_after(stuck_judge().last_before_waiting(*other)));
+  }
+}
+
+void Execution::fail_if_waiting_is_forbidden(const Thread& thread) {
+  if (!is_running() || !subject_.referee->forbids_waiting(thread.number) || !stuck_judge().waits_for_another(thread))
+    return;
+  outcome_.fail({Verdict::not_lock_free,
+                 "a call cannot finish while the other threads are paused",
+                 {stuck_judge().describe(thread)}});
+}
+
+void Execution::resume_allocations() {
+  const auto may_go_on = [&](const Thread* thread) {
+    return thread->status == Thread::Status::allocating &&
+           allocations_.is_freed(*allocations_.donor_for(thread->number));
+  };
+  while (is_running()) {
+    const auto next = std::ranges::find_if(threads_.started(), may_go_on);
+    if (next == threads_.started().end()) return;
+    const EventId last = graph_.last_of((*next)->number);
+    advance(**next, last != kNone && graph_[last].thread() == (*next)->number ? graph_[last].step.loop : Loop::unknown);
+  }
 }
 
 void Execution::apply_to_threads(Thread& thread, const Step& step, EventKind kind) {
@@ -158,6 +213,7 @@ void Execution::apply_to_threads(Thread& thread, const Step& step, EventKind kin
 
 bool Execution::arrives_at(const Step& step) {
   Thread* const thread = threads_.find(step.thread);
+  if (thread != nullptr) prepare_to_expire(*thread);
   if (thread == nullptr || !threads_.can_step(*thread) || thread->site_of(thread->next_kind) != step.site) return false;
   if (!begins_access(thread->next_kind)) return true;
   memory_.locate(*thread);
@@ -181,7 +237,7 @@ void Execution::follow(std::span<const Step> steps, std::size_t new_steps) {
 }
 
 Ending Execution::end() {
-  if (is_running() && stuck_judge().is_redundant()) outcome_.abandon();
+  if (is_running() && (stuck_judge().is_redundant() || stuck_judge().next_to_time_out() != nullptr)) outcome_.abandon();
   std::optional<Failure> hang = is_running() ? stuck_judge().failure() : std::nullopt;
   Fiber::leave_host();
   if (hang) {

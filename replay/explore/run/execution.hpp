@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/run/accepted_races.hpp"
+#include "explore/run/allocation_log.hpp"
+#include "explore/run/code_coverage.hpp"
 #include "explore/run/free_lists.hpp"
 #include "explore/run/idle_rounds.hpp"
 #include "explore/run/loop_prober.hpp"
@@ -43,11 +46,15 @@ struct Subject {
   bool fails_on_leak = false;
   bool is_exhaustive = false;
   bool is_replay = false;
-  /// A schedule of version 1 has no steps for the calls that only later versions model, so those make no events.
-  bool has_only_first_events = false;
+  int schedule_version = log::kScheduleVersion;  ///< Of what is replayed.
+  bool timeouts_only_when_stuck = false;
+  bool leaves_no_trace = false;  ///< Outside the body, not even in what collects outcomes.
+  std::vector<std::string> trusted_calls;
   std::vector<std::string> accepted_races;
   AcceptedRaces::Sites racy_sites;
   std::uint32_t readers = 0;  ///< See ReaderWords.
+  std::set<std::size_t> reused_sizes;
+  AssemblyRules::Learned assembly;
   Referee* referee = nullptr;
 };
 
@@ -64,13 +71,18 @@ class Execution {
   void prepare(const Subject& subject);
   /// Whether the search has learned of choices that its earlier executions lacked.
   [[nodiscard]] bool is_outdated() const {
-    return free_lists_.has_learned() || reader_words_.has_learned() || predicate_waits_.has_learned();
+    return free_lists_.has_learned() || reader_words_.has_learned() || predicate_waits_.has_learned() ||
+           memory_.has_learned();
   }
   void start_over() {
     free_lists_.start_over();
     reader_words_.start_over();
     predicate_waits_.start_over();
+    memory_.outside().start_over();
+    memory_.assembly_rules().start_over();
   }
+  /// The subject, with all that the search has learned of it.
+  [[nodiscard]] Subject learned_subject();
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
   /// The choice that is always consistent: to read the newest value, or to write after it.
@@ -87,6 +99,7 @@ class Execution {
   /// Probes the thread's loop if it needs that, and notes the result in the thread's last step.
   void probe_if_repeating(Thread& thread) {
     if (loops_.needs_probe(thread)) graph_[graph_.last_of(thread.number)].step.loop = loops_.probe(thread);
+    check_lock_freedom(thread);
   }
   /// Stops the thread if its last round was idle, and notes that in its last step.
   void stop_if_idle(Thread& thread) {
@@ -94,16 +107,24 @@ class Execution {
     graph_[graph_.last_of(thread.number)].step.loop = Loop::idle;
     LoopProber::stop_idle(thread);
   }
+  /// For `timeouts_only_when_stuck`: if the thread is blocked in a timed wait, its next step ends that.
+  static void prepare_to_expire(Thread& thread);
+  /// In a rehearsal, runs on the threads whose donor has been freed.
+  void resume_allocations();
   /// Call it when the execution has stopped or no thread can step. It judges any stuck threads, and tidies up.
   Ending end();
 
   // For the hooks, on a fiber.
 
   Reply perform(Thread& thread, const Operation& operation);
-  /// Fills in what depends on the call stack. perform() does that, except for a racy store, which it gets a hook later.
+  /// Fills in what depends on the call stack. perform() does that, except for an open store, which it gets a hook
+  /// later.
   void note_origin(Thread& thread, Operation& operation, std::size_t bytes);
   /// `site` is the call of the hook, for an access that an accepted race could turn into events.
   void access(Thread& thread, Range range, Touch touch, Address site = 0);
+  /// A store that is also checked for races when it is drained.
+  void store_streaming(Thread& thread, Range range);
+  void drain_streaming_stores(Thread& thread);
   /// These two take a lock, condition variable, semaphore or barrier.
   void use(Thread& thread, Range object);
   void destroy(Thread& thread, Range object);
@@ -126,6 +147,8 @@ class Execution {
   /// `object` is the address of what the deed is done to, if anything.
   [[noreturn]] void fail_here(Thread& thread, Verdict verdict, std::string_view message,
                               std::string_view deed = "fails", Address object = 0);
+  /// Whether the end of every other thread happens before what this one does next.
+  [[nodiscard]] bool is_alone(const Thread& thread) const;
   /// Whether this is the run that the user is shown. The weakened runs of an audit are not.
   [[nodiscard]] bool is_reporting() const { return is_tracing() && !subject_.reorder; }
 
@@ -134,6 +157,8 @@ class Execution {
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] AcceptedRaces& races() { return races_; }
   [[nodiscard]] FreeLists& free_lists() { return free_lists_; }
+  [[nodiscard]] AllocationLog& allocations() { return allocations_; }
+  [[nodiscard]] CodeCoverage& coverage() { return coverage_; }
   [[nodiscard]] PredicateWaits& predicate_waits() { return predicate_waits_; }
   [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
   [[nodiscard]] IdleRounds& idle_rounds() { return idle_rounds_; }
@@ -150,6 +175,7 @@ class Execution {
 
   /// Rises about as the time spent on executions does, but is the same on every machine.
   [[nodiscard]] std::uint64_t work() const { return work_ + threads_.heartbeat() * kWorkOfAStep; }
+  void add_work(std::uint64_t work) { work_ += work; }
   [[nodiscard]] bool is_running() const { return outcome_.is_running(); }
   [[nodiscard]] const std::optional<Failure>& failure() const { return outcome_.failure(); }
 
@@ -165,6 +191,11 @@ class Execution {
   void leave_frame_slowly(Thread& thread, Address top);
   void describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site);
   void look_for_leak();
+  void expire(Thread& thread, Event& event);
+  void check_lock_freedom(const Thread& thread) {
+    if (subject_.referee != nullptr && thread.status != Thread::Status::ready) fail_if_waiting_is_forbidden(thread);
+  }
+  void fail_if_waiting_is_forbidden(const Thread& thread);
   bool arrives_at(const Step& step);
   [[nodiscard]] bool is_tracing() const { return tracer_.is_on() && !loops_.is_active(); }
   TraceId trace(Thread& thread, Address address) {
@@ -190,6 +221,8 @@ class Execution {
   Tracer tracer_;
   AcceptedRaces races_;
   FreeLists free_lists_;
+  AllocationLog allocations_;
+  CodeCoverage coverage_;
   Warnings warnings_;
   bool has_leaked_ = false;
   std::uint32_t next_stamp_ = 0;

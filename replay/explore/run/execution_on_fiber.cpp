@@ -13,6 +13,12 @@ namespace {
   while (true) thread.fiber.suspend();
 }
 
+/// Whether x86 has a locked instruction or a fence in it.
+bool is_locked_instruction(const Operation& operation) {
+  if (operation.action == Action::load) return false;
+  return (operation.action != Action::store && operation.action != Action::fence) || operation.order == Order::seq_cst;
+}
+
 }  // namespace
 
 void Execution::describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site) {
@@ -34,13 +40,18 @@ void Execution::note_origin(Thread& thread, Operation& operation, std::size_t by
 
 Reply Execution::perform(Thread& thread, const Operation& operation) {
   const InsideExplorer inside;
+  if (!thread.streaming_stores.empty() && is_locked_instruction(operation)) [[unlikely]]
+    drain_streaming_stores(thread);
+  coverage_.note(operation.pc);
   Operation& pending = thread.pending = operation;
   if (thread.spurious_left == 0) pending.may_be_spurious = false;
   if (is_tracing() || races_.has_sites()) [[unlikely]] {
-    if (!operation.is_racy || operation.action != Action::store) note_origin(thread, pending, operation.size);
+    if (operation.trace == 0 && (!operation.is_racy || operation.action != Action::store))
+      note_origin(thread, pending, operation.size);
   }
   if (thread.section.mutex != 0) PredicateWaits::note_operation(thread, operation);
-  if (subject_.reorder && is_atomic_or_fence(operation.action) && !operation.is_racy) subject_.reorder(thread, pending);
+  if (subject_.reorder && is_atomic_or_fence(operation.action) && !operation.is_racy && !operation.is_x86)
+    subject_.reorder(thread, pending);
   thread.fiber.suspend();
   return thread.reply;
 }
@@ -69,6 +80,7 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
     const TraceId point = trace(thread, range.begin);
     if (site != 0) describe_access(point, thread, range, changes_memory(touch), site);
   }
+  coverage_.note(site);
   memory_.access(thread, range, touch, thread.last_trace);
   if (thread.section.mutex != 0) PredicateWaits::note_access(thread, range, touch, site);
   if (idle_rounds_.is_watching()) idle_rounds_.note_access(thread, range, touch);
@@ -76,6 +88,25 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
   if (thread.reads_in_a_row >= kMostReadsInARow) stop(thread, Thread::Status::stalled);
+}
+
+void Execution::store_streaming(Thread& thread, Range range) {
+  access(thread, range, Touch::write);
+  if (!loops_.is_probing()) thread.streaming_stores.push_back({range, thread.last_trace});
+}
+
+void Execution::drain_streaming_stores(Thread& thread) {
+  for (const auto& [range, trace] : thread.streaming_stores) memory_.access(thread, range, Touch::write, trace);
+  thread.streaming_stores.clear();
+  if (!is_running()) leave(thread);
+}
+
+bool Execution::is_alone(const Thread& thread) const {
+  const View& seen = graph_.view_after(graph_.last_of(thread.number));
+  return std::ranges::all_of(threads_.started(), [&](const Thread* other) {
+    return other == &thread ||
+           (other->status == Thread::Status::finished && seen.has(other->number, graph_.count_of(other->number) - 1));
+  });
 }
 
 void Execution::use(Thread& thread, Range object) {
@@ -114,6 +145,7 @@ void* Execution::allocate(Thread& thread, Heap::Request request, Address caller,
 void Execution::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
   note_change_of_life(thread);
+  drain_streaming_stores(thread);
   Lifetimes& lifetimes = memory_.lifetimes();
   lifetimes.free(range, lifetimes.next_access(thread, Touch::free, trace(thread, range.begin)), is_checked);
   if (!is_running()) leave(thread);

@@ -1,17 +1,21 @@
 #include "explore/run/fiber.hpp"
 
-#include <cxxabi.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
 #include <system_error>
 #include <thread>
+#include <vector>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void* __tls_get_addr(const std::size_t* index);
 
 namespace ringside::explorer {
 namespace {
@@ -22,28 +26,28 @@ namespace {
   return address_of(__builtin_thread_pointer());
 }
 
-/// The executable's thread-local block: its first contents, and where it lies from the thread pointer.
+/// The first contents of a module's thread_locals.
 struct ThreadLocalImage {
+  std::array<std::size_t, 2> index{};  ///< As __tls_get_addr takes it: the module, and an offset.
   const void* contents = nullptr;
   std::size_t content_bytes = 0;
   std::size_t total_bytes = 0;
-  Address offset = 0;
 };
 
-ThreadLocalImage find_image() {
-  ThreadLocalImage image;
-  dl_iterate_phdr(
-      [](dl_phdr_info* executable, std::size_t, void* found) {
-        for (const ElfW(Phdr) & header : std::span(executable->dlpi_phdr, executable->dlpi_phnum)) {
-          if (header.p_type != PT_TLS) continue;
-          *static_cast<ThreadLocalImage*>(found) = {pointer_to(executable->dlpi_addr + header.p_vaddr), header.p_filesz,
-                                                    header.p_memsz,
-                                                    address_of(executable->dlpi_tls_data) - thread_pointer()};
-        }
-        return 1;
-      },
-      &image);
-  return image;
+std::vector<ThreadLocalImage>& thread_local_images() {
+  static std::vector<ThreadLocalImage>& images = *new std::vector<ThreadLocalImage>;
+  return images;
+}
+
+int add_image(dl_phdr_info* module, std::size_t /*size*/, void* /*context*/) {
+  for (const ElfW(Phdr) & header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    // The C library's hold its allocator's caches and its locale, which must last.
+    if (header.p_type != PT_TLS || range_of(module->dlpi_tls_data, header.p_memsz).contains(address_of(&errno)))
+      continue;
+    thread_local_images().push_back(
+        {{module->dlpi_tls_modid, 0}, pointer_to(module->dlpi_addr + header.p_vaddr), header.p_filesz, header.p_memsz});
+  }
+  return 0;
 }
 
 void map(Range range) {
@@ -79,10 +83,6 @@ void Fiber::set_up() {
 
 void Fiber::restart(Entry entry, void* argument) {
   if (thread_pointer_ == 0) set_up();
-  static const ThreadLocalImage image = find_image();
-  char* const block = pointer_to<char>(thread_pointer_ + image.offset);
-  std::memcpy(block, image.contents, image.content_bytes);
-  std::memset(block + image.content_bytes, 0, image.total_bytes - image.content_bytes);
   entry_ = entry;
   argument_ = argument;
   const Range stack = stack_of(number_);
@@ -92,10 +92,19 @@ void Fiber::restart(Entry entry, void* argument) {
 void Fiber::start(boost::context::detail::transfer_t from) {
   Fiber& fiber = *static_cast<Fiber*>(from.data);
   fiber.host_ = from.fctx;
-  // The last run may have been left inside a catch block. The ABI's state is a pointer and a count.
-  std::memset(static_cast<void*>(abi::__cxa_get_globals()), 0, sizeof(void*) + sizeof(unsigned));
+  // The state of exceptions is among these, which matters when the last run was left inside a catch block.
+  for (const ThreadLocalImage& image : thread_local_images()) {
+    char* const block = static_cast<char*>(__tls_get_addr(image.index.data()));
+    std::memcpy(block, image.contents, image.content_bytes);
+    std::memset(block + image.content_bytes, 0, image.total_bytes - image.content_bytes);
+  }
   errno = 0;
   fiber.entry_(fiber.argument_);
+}
+
+void Fiber::find_thread_locals() {
+  thread_local_images().clear();
+  dl_iterate_phdr(add_image, nullptr);
 }
 
 void Fiber::enter_host() { host_thread_pointer = active_thread_pointer = thread_pointer(); }

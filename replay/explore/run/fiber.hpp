@@ -21,7 +21,7 @@ class Fiber {
 
   explicit Fiber(ThreadNumber number) : number_(number) {}
 
-  /// Forgets the last run, which need not have ended, and gives the program's thread_locals their first values.
+  /// Forgets the last run, which need not have ended, and gives the thread_locals their first values.
   /// `entry` must never return. The first call maps the thread's addresses and starts its donor, for the life of the
   /// process, and may throw std::system_error.
   void restart(Entry entry, void* argument);
@@ -33,6 +33,8 @@ class Fiber {
   }
   void suspend() { host_ = boost::context::detail::jump_fcontext(host_, nullptr).fctx; }
 
+  /// Finds the thread_locals of the program and of the libraries that it has loaded by now.
+  static void find_thread_locals();
   /// Call these before the first resume() and after the last. They save and restore the real thread's thread pointer.
   static void enter_host();
   static void leave_host();

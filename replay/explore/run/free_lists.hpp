@@ -1,4 +1,4 @@
-// For `reuse_addresses`: the blocks that each thread has freed, by size.
+// The blocks that each thread has freed, for the sizes whose reuse is explored.
 //
 // A free stores the new length of its thread's list to a model word. An allocation first chooses a thread to take from,
 // or none. It then loads that length, chooses one of the blocks, and claims it on a word of the block's own. So a
@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "explore/run/heap.hpp"
@@ -23,8 +24,17 @@ class FreeLists {
     std::uint32_t tried_by = 0;  ///< A bit for each thread that has claimed it, or found it claimed.
   };
 
-  void begin_search() { freers_.clear(); }
+  void begin_search(bool reuses_all, const std::set<std::size_t>& sizes) {
+    freers_.clear();
+    reuses_all_ = reuses_all;
+    sizes_ = sizes;
+  }
   void begin_execution() { lists_.clear(); }
+
+  [[nodiscard]] bool reuses(std::size_t size) const { return reuses_all_ || sizes_.contains(Heap::size_class(size)); }
+  /// The size classes that the body has been found to tell apart.
+  [[nodiscard]] const std::set<std::size_t>& sizes() const { return sizes_; }
+  void learn_size(std::size_t size_class) { has_learned_ |= sizes_.insert(size_class).second; }
 
   /// The list only grows, and its entries stay where they are in it.
   std::vector<Entry>& list_of(ThreadNumber thread, std::size_t size) { return lists_[word_of(thread, size)]; }
@@ -48,6 +58,8 @@ class FreeLists {
  private:
   std::map<Address, std::vector<Entry>> lists_;
   std::map<std::size_t, std::uint32_t> freers_;
+  std::set<std::size_t> sizes_;
+  bool reuses_all_ = false;
   bool has_learned_ = false;
 };
 

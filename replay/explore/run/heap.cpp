@@ -18,10 +18,10 @@ constexpr Address kHeader = 16;
 // An index one past the end of an array of large elements must land in the gap, and not in the next block.
 constexpr std::size_t kWidestGap = 1024;
 
-bool is_readable(Address page) {
+bool is_readable(Address address) {
   char byte = 0;
   const iovec into{&byte, 1};
-  const iovec from{pointer_to(page), 1};
+  const iovec from{pointer_to(address), 1};
   return process_vm_readv(getpid(), &into, 1, &from, 1, 0) == 1;
 }
 
@@ -44,6 +44,7 @@ void Heap::begin_search() {
 
 void* Heap::hand_out(Block& block, Address begin, const Request& request) {
   block = {{begin, begin + std::max<std::size_t>(request.size, 1)}, request.site, request.access};
+  block.logged_as = request.logged_as;
   ++live_blocks_;
   *pointer_to<std::size_t>(begin - kHeader) = request.size;
   if (!request.is_zeroed) return std::memset(pointer_to(begin), kHeapFill, request.size);
@@ -120,18 +121,14 @@ bool Heap::is_from_earlier_search(Address address) const {
          address - heap_of(owner_of(address)).begin < arenas_[owner_of(address)].kept_before_search;
 }
 
-// Marks blocks as a conservative garbage collector does. The roots include the bytes near each touched granule, because
-// code that is not instrumented, such as std::map's rebalancing, stores pointers beside fields that we do see touched.
+// Marks blocks as a conservative garbage collector does, from the outside memory that the execution touched.
 void Heap::mark_reachable(std::span<const Address> used) {
-  constexpr Address kNearby = 32;
   // Lock-free code keeps tags in the bits above.
   constexpr Address kAddressBits = (Address{1} << 48) - 1;
   std::vector<Range> to_scan;
   for (const Address granule : used) {
     if (is_transient(granule) || (granule & kModelWord) != 0 || granule < kPage) continue;
-    const Address page = granule & ~(kPage - 1);
-    if (may_have_bad_pages_ && !is_readable(page)) continue;
-    to_scan.push_back({std::max(granule - kNearby, page), std::min(granule + sizeof(Address) + kNearby, page + kPage)});
+    if (!may_have_bad_pages_ || is_readable(granule)) to_scan.push_back({granule, granule + Shadow::kGranule});
   }
   while (!to_scan.empty()) {
     const Range range = to_scan.back();

@@ -8,10 +8,12 @@
 #include <array>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "explore/run/address_space.hpp"
+#include "explore/run/allocation_log.hpp"
 #include "explore/run/call_sites.hpp"
 #include "explore/run/shadow.hpp"
 
@@ -28,6 +30,7 @@ class Heap {
     bool is_zeroed = false;
     const CallSite* site = nullptr;
     Access access{};
+    std::optional<AllocationLog::BlockId> logged_as{};
   };
 
   struct Block {
@@ -37,6 +40,7 @@ class Heap {
     bool is_live = true;
     bool is_reached = false;
     Access freed_by{};
+    std::optional<AllocationLog::BlockId> logged_as{};
   };
 
   void begin_search();
@@ -76,7 +80,7 @@ class Heap {
 
   /// Says that some memory which the execution used may not be readable, since it crashed.
   void distrust_pages() { may_have_bad_pages_ = true; }
-  /// These two look for pointers around `used`, the granules that the execution touched. A leak is a live block that
+  /// These two look for pointers in `used`, the granules that the execution touched. A leak is a live block that
   /// cannot be reached from outside the body.
   [[nodiscard]] const Block* find_leak(std::span<const Address> used);
   /// Frees every block that cannot be reached from outside the body.

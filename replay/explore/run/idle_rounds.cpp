@@ -47,7 +47,7 @@ void IdleRounds::begin_search() {
 // another.
 void IdleRounds::begin_thread(Thread& thread) const {
   thread.rounds.clear();
-  thread.rounds.hook_frame = 0;
+  thread.rounds.next_state_begin = 0;
   const std::size_t depth = depths_[thread.number];
   if (depth != 0) std::memset(pointer_to(stack_of(thread.number).end - depth), 0, depth);
 }

@@ -36,9 +36,8 @@ class IdleRounds {
   }
   /// Call it when a step has brought the thread to its next operation.
   void note_arrival(Thread& thread) const {
-    constexpr Address kSavedRegisters = 5 * sizeof(Address);
-    const Address frame = std::exchange(thread.rounds.hook_frame, 0);
-    thread.rounds.state = frame == 0 ? Range{} : Range{frame - kSavedRegisters, stack_of(thread.number).end};
+    const Address begin = std::exchange(thread.rounds.next_state_begin, 0);
+    thread.rounds.state = begin == 0 ? Range{} : Range{begin, stack_of(thread.number).end};
     if (is_watching() && is_at_head(thread)) take_snapshot(thread);
   }
 

@@ -1,6 +1,7 @@
 #include "explore/run/loop_prober.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace ringside::explorer {
@@ -14,7 +15,7 @@ constexpr std::uint64_t kMostAccesses = 40'000'000;
 // The simulated clock speeds up in a loop, so after this many readings any deadline has passed.
 constexpr std::uint32_t kMostClockReadings = 20'000;
 constexpr Address kMostAllocated = 256 * kMebibyte;
-constexpr std::uint32_t kComparedRounds = 300;
+constexpr std::uint32_t kComparedRounds = 600;
 
 bool writes(Cycle cycle) {
   return std::ranges::any_of(cycle, [](const LoopWatch::Record& record) { return record.reply.wrote; });
@@ -63,7 +64,8 @@ LoopProber::Finding LoopProber::run_rounds(Thread& thread) {
   const auto has_left = [&](const LoopWatch::Record& record) {
     return !outcome_.is_running() || thread.loop.signature() != record.signature;
   };
-  std::string previous_state;
+  // The earlier state is renewed after 1, 2, 4... rounds, which finds a cycle of any length (Brent, 1980).
+  std::string earlier_state;
   for (std::uint32_t round = 1; round * cycle.size() <= kMostOperations; ++round) {
     for (const LoopWatch::Record& record : cycle) {
       if (has_left(record)) return Finding::ends;
@@ -73,8 +75,8 @@ LoopProber::Finding LoopProber::run_rounds(Thread& thread) {
     }
     if (round <= kComparedRounds && !has_left(cycle.front())) {
       std::string state = state_of(thread);
-      if (state == previous_state) return round == 2 ? Finding::repeats_exactly : Finding::repeats_after_a_while;
-      previous_state = std::move(state);
+      if (state == earlier_state) return round == 2 ? Finding::repeats_exactly : Finding::repeats_after_a_while;
+      if (std::has_single_bit(round)) earlier_state = std::move(state);
     }
     if (thread.clock_readings - readings_before > kMostClockReadings || accesses_ > kMostAccesses ||
         heap_.top_of(thread.number) - new_blocks_.begin > kMostAllocated)

@@ -18,6 +18,7 @@ struct Reply {
   bool wrote = false;
   std::uint8_t variant = 0;
   bool is_spurious = false;
+  bool timed_out = false;
   friend bool operator==(const Reply&, const Reply&) = default;
 };
 

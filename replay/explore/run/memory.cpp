@@ -5,18 +5,15 @@
 namespace ringside::explorer {
 
 void Memory::begin_search(bool fresh_globals) {
-  carry_over_ = {};
   saw_instrumented_access_ = false;
   heap_.begin_search();
-  fresh_.begin_search(fresh_globals);
+  outside_.begin_search(fresh_globals);
   forget_wide_values();
 }
 
 void Memory::begin_execution() {
   shadow_.clear();
   order_.clear();
-  carry_over_.begin_execution();
-  fresh_.begin_execution();
 }
 
 void Memory::end_execution() {
@@ -28,22 +25,32 @@ void Memory::end_execution() {
     if (shadow_.is_live(id)) copy_value(location.initial, location.size, pointer_to(location.address));
   }
   lifetimes_.end_execution();
-  fresh_.end_execution();
+  outside_.end_execution(outcome_.ending() == Ending::failed);
   heap_.reset(shadow_.granules());
+}
+
+void Memory::note_overlap(const Thread& thread) {
+  const Operation& operation = thread.pending;
+  const Range range{operation.address, operation.address + operation.size};
+  for (LocationId id = 0; operation.is_x86 && id < thread.location; ++id) {
+    const Range other{graph_.location(id).address, graph_.location(id).address + graph_.location(id).size};
+    if (shadow_.is_live(id) && other.overlaps(range) && assembly_rules_.note_overlap(range, other))
+      return outcome_.abandon();
+  }
+  outcome_.fail({Verdict::error,
+                 "atomic accesses of different sizes overlap, which the memory model does not define",
+                 {{thread.number, operation.trace, "uses"}}});
 }
 
 void Memory::add_location(Thread& thread, Value in_memory) {
   const Operation& operation = thread.pending;
   thread.location = graph_.add_location(operation.address, operation.size, in_memory);
-  if (!shadow_.add_location(operation.address, operation.size)) {
-    return outcome_.fail({Verdict::error,
-                          "atomic accesses of different sizes overlap, which the memory model does not define",
-                          {{thread.number, operation.trace, "uses"}}});
-  }
+  if (!shadow_.add_location(operation.address, operation.size)) return note_overlap(thread);
   if (operation.size == 0) return;
   const Range range{operation.address, operation.address + operation.size};
+  if (!heap_.is_transient(range.begin)) outside_.note_pointers(range);
   graph_.locations().back().is_uninitialised = lifetimes_.is_uninitialised(range);
-  if (fresh_.is_on()) fresh_.save(range, heap_);
+  outside_.save(range);
 }
 
 void Memory::locate(Thread& thread) {
@@ -63,20 +70,16 @@ void Memory::fail_on_unseen_change(Access access) {
        {{access.thread, access.trace, "uses"}}});
 }
 
-void Memory::note_outside(Range range, ThreadNumber thread, Touch touch) {
-  if (fresh_.restores(range.begin, heap_)) {
-    if (changes_memory(touch)) fresh_.save(range, heap_);
-  } else if (!kBodySpace.contains(range.begin) && (touch == Touch::read || touch == Touch::write)) {
-    // A heap block that outlives an execution needs no watching, since it is reached through such a variable.
-    carry_over_.note(range.begin, thread, touch == Touch::write);
-  }
+void Memory::note_outside(Range range, const Thread& thread, Touch touch) {
+  if (touch == Touch::read) outside_.note_read(range, thread.number);
+  if (touch == Touch::write) outside_.note_write(range, thread.number, thread.initialisers != 0);
 }
 
 void Memory::note_unchecked(Range range, Touch touch) {
   saw_instrumented_access_ |= touch != Touch::use;
   if (heap_.is_transient(range.begin)) return;
   shadow_.note(range);
-  if (changes_memory(touch)) fresh_.save(range, heap_);
+  if (changes_memory(touch)) outside_.save(range);
 }
 
 bool Memory::has_conflict_since(Range range, bool or_read, ThreadNumber thread, const View& before) {

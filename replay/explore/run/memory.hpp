@@ -7,11 +7,11 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/run/annotated_order.hpp"
-#include "explore/run/carry_over.hpp"
-#include "explore/run/fresh_state.hpp"
+#include "explore/run/assembly_rules.hpp"
 #include "explore/run/heap.hpp"
 #include "explore/run/lifetimes.hpp"
 #include "explore/run/outcome.hpp"
+#include "explore/run/outside_memory.hpp"
 #include "explore/run/shadow.hpp"
 #include "explore/run/thread_table.hpp"
 #include "explore/run/wide_values.hpp"
@@ -50,16 +50,18 @@ class Memory {
 
   [[nodiscard]] Heap& heap() { return heap_; }
   [[nodiscard]] Lifetimes& lifetimes() { return lifetimes_; }
-  [[nodiscard]] FreshState& fresh_state() { return fresh_; }
+  [[nodiscard]] OutsideMemory& outside() { return outside_; }
   [[nodiscard]] AnnotatedOrder& annotated_order() { return order_; }
-  [[nodiscard]] const CarryOver& carry_over() const { return carry_over_; }
+  [[nodiscard]] AssemblyRules& assembly_rules() { return assembly_rules_; }
+  [[nodiscard]] bool has_learned() const { return outside_.has_learned() || assembly_rules_.has_learned(); }
   /// In any execution of this search.
   [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
 
  private:
   void check_access(Range range, Access access);
   [[gnu::cold]] void fail_on_unseen_change(Access access);
-  void note_outside(Range range, ThreadNumber thread, Touch touch);
+  void note_outside(Range range, const Thread& thread, Touch touch);
+  void note_overlap(const Thread& thread);
   void add_location(Thread& thread, Value in_memory);
 
   Graph& graph_;
@@ -68,8 +70,8 @@ class Memory {
   Heap heap_;
   AnnotatedOrder order_;
   Lifetimes lifetimes_;
-  FreshState fresh_;
-  CarryOver carry_over_;
+  OutsideMemory outside_{heap_};
+  AssemblyRules assembly_rules_;
   bool saw_instrumented_access_ = false;
 };
 
@@ -84,7 +86,7 @@ inline void Memory::check_access(Range range, Access access) {
 inline void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
   saw_instrumented_access_ |= touch != Touch::use;
   check_access(range, lifetimes_.next_access(thread, touch, trace));
-  if (!heap_.is_transient(range.begin) && outcome_.is_running()) note_outside(range, thread.number, touch);
+  if (!heap_.is_transient(range.begin) && outcome_.is_running()) note_outside(range, thread, touch);
 }
 
 inline void Memory::access_atomically(const Thread& thread, const Event& event) {

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "explore/model/graph.hpp"
 #include "explore/run/failure.hpp"
@@ -17,10 +16,12 @@ class Referee {
 
   /// No thread can go on. Returns what is wrong, or nothing if they all wait for good reason.
   virtual std::optional<Failure> judge_hang(const Failure& hang) = 0;
+  /// Whether the thread is in a call that must be lock-free.
+  [[nodiscard]] virtual bool forbids_waiting(ThreadNumber thread) const = 0;
   /// These two are for a traced run. The heading is empty unless the event is the first of a call.
   [[nodiscard]] virtual std::string describe_calls() const = 0;
   [[nodiscard]] virtual std::string heading_of(const Event& event) const = 0;
-  [[nodiscard]] virtual std::vector<log::ScheduledCall> scheduled_calls() const = 0;
+  virtual void add_scenario_to(log::ScheduleFile& schedule) const = 0;
 };
 
 }  // namespace ringside::explorer

@@ -43,8 +43,13 @@ struct RoundLog {
     return accesses[(access_count - ago) % kKeptAccesses];
   }
 
-  Address hook_frame = 0;  ///< Set by the hook of an atomic. The registers that the caller keeps lie just below it.
-  Range state;             ///< Those registers and the stack above them, at the pending operation; else empty.
+  /// A hook calls one of these before its operation, with the lowest address of the registers that it has saved.
+  void watch_from(Address lowest) { next_state_begin = lowest; }
+  /// The registers that a caller keeps lie just below the hook's frame.
+  void watch_from_hook(Address frame) { watch_from(frame - 5 * sizeof(Address)); }
+
+  Address next_state_begin = 0;
+  Range state;  ///< Those registers and the stack above them, at the pending operation; else empty.
   std::array<Access, kKeptAccesses> accesses{};
   std::size_t access_count = 0;
   std::vector<Snapshot> snapshots;

@@ -51,6 +51,15 @@ class Shadow {
  public:
   static constexpr Address kGranule = 8;
 
+  static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
+
+  /// A bit for each byte of the granule that is in the range.
+  static constexpr std::uint8_t bytes_in(Address granule, Range range) {
+    const Address first = std::max(granule, range.begin) - granule;
+    const Address last = std::min(granule + kGranule, range.end) - granule;
+    return static_cast<std::uint8_t>((1U << last) - (1U << first));
+  }
+
   void clear();
 
   /// Returns an earlier access that this one races with, or null. `view` is what happens before it. A plain write ends
@@ -112,15 +121,6 @@ class Shadow {
     std::uint16_t size;
     bool is_live;
   };
-
-  static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
-
-  /// A bit for each byte of the granule that is in the range.
-  static constexpr std::uint8_t bytes_in(Address granule, Range range) {
-    const Address first = std::max(granule, range.begin) - granule;
-    const Address last = std::min(granule + kGranule, range.end) - granule;
-    return static_cast<std::uint8_t>((1U << last) - (1U << first));
-  }
 
   /// The granule's cell, or the free one where it would go.
   Cell& probe(Address granule);

@@ -56,6 +56,34 @@ bool StuckJudge::waits_on_old_value(const Thread& thread) const {
   });
 }
 
+bool StuckJudge::waits_for_another(const Thread& thread) const {
+  if (thread.status != Thread::Status::spinning) return thread.status == Thread::Status::blocked;
+  const View& seen = graph_.porf_after(graph_.last_of(thread.number));
+  return std::ranges::none_of(thread.loop.cycle(), [&](const LoopWatch::Record& record) {
+    const Event& read = graph_[record.event];
+    return read.kind == EventKind::read && std::ranges::any_of(graph_.location(read.location).writes, [&](EventId id) {
+             const Event& write = graph_[id];
+             return write.is_in(seen) && write.rank > graph_.rank_of(read.step.link) && write.value != read.value;
+           });
+  });
+}
+
+EventId StuckJudge::last_before_waiting(const Thread& thread) const {
+  if (thread.status == Thread::Status::spinning) return graph_[thread.loop.repetition().front().event].previous;
+  const EventId last = graph_.last_of(thread.number);
+  return thread.status == Thread::Status::blocked ? graph_[last].previous : last;
+}
+
+Thread* StuckJudge::next_to_time_out() const {
+  Thread* next = nullptr;
+  for (Thread* const thread : threads_.started()) {
+    if (thread->status == Thread::Status::blocked && thread->deadline_ns &&
+        (next == nullptr || thread->deadline_ns < next->deadline_ns))
+      next = thread;
+  }
+  return has_exited() ? nullptr : next;
+}
+
 const Thread* StuckJudge::holder_of(Address word) const {
   const std::span<Thread* const> started = threads_.started();
   const auto holder = std::ranges::find_if(

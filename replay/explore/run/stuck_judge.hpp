@@ -19,6 +19,13 @@ class StuckJudge {
 
   /// Whether another thread has written, or keeps writing, something that the thread's wait or loop has not seen.
   [[nodiscard]] bool waits_on_old_value(const Thread& thread) const;
+  /// Whether it is blocked or spins, and would stay so if the other threads did no more than it has seen of them.
+  [[nodiscard]] bool waits_for_another(const Thread& thread) const;
+  /// Its last event, apart from those of the wait or the spin that it is stuck in.
+  [[nodiscard]] EventId last_before_waiting(const Thread& thread) const;
+  /// For `timeouts_only_when_stuck`: the blocked thread with the earliest deadline, or null.
+  [[nodiscard]] Thread* next_to_time_out() const;
+  [[nodiscard]] Failure::Party describe(const Thread& thread) const;
   [[nodiscard]] bool is_redundant() const;
   [[nodiscard]] bool has_pruned_thread() const { return has_thread(Thread::Status::pruned); }
   /// Whether a thread has called exit(), which ends the others wherever they are.
@@ -33,7 +40,6 @@ class StuckJudge {
   [[nodiscard]] bool misses_a_write(const Event& read, bool took_a_lock) const;
   [[nodiscard]] const Thread* holder_of(Address word) const;
   [[nodiscard]] bool waits_for_half_a_writer(const Thread& thread) const;
-  [[nodiscard]] Failure::Party describe(const Thread& thread) const;
 
   const Graph& graph_;
   const ThreadTable& threads_;

@@ -37,6 +37,7 @@ struct Thread {
     mid_update,  ///< It has read, and its write is next.
     blocked,     ///< It has read a value that it cannot go on with.
     spinning,    ///< It would repeat its last round for ever.
+    allocating,  ///< In a rehearsal, it waits for the free of the block that it is to get.
     stalled,     ///< It reads plain memory without end.
     pruned,      ///< An assumption failed, or another execution covers what it would do, as after a spurious wake-up.
     exited,      ///< It has ended the process.
@@ -48,6 +49,11 @@ struct Thread {
     void* object;
   };
 
+  /// It bypasses the cache, so a release does not publish it until a fence or a locked instruction has drained it.
+  struct StreamingStore {
+    Range range;
+    TraceId trace;
+  };
   struct Hold {
     Address lock;
     bool is_shared;
@@ -69,6 +75,7 @@ struct Thread {
   Reply reply;
   Value update_value = 0;
   std::int64_t clock_ns = 0;
+  std::optional<std::int64_t> deadline_ns;  ///< Of its pending operation, if that times out only when all are stuck.
   std::uint32_t clock_readings = 0;
   std::uint32_t clock_shift = 0;
   std::uint32_t spurious_left = 0;
@@ -84,6 +91,8 @@ struct Thread {
   std::uint64_t random_state = 0;
   int ignored_reads = 0;  ///< How many annotated regions it is in.
   int ignored_writes = 0;
+  int initialisers = 0;                    ///< How many it is in, of statics or of once flags.
+  bool has_started_a_real_thread = false;  ///< In an initialiser that runs unseen.
   bool is_joinable = true;
   bool shares_exceptions = false;  ///< It has turned one into an exception_ptr, or thrown from one.
   /// Spans what other threads have touched of its live stack frames, and of its thread_locals.
@@ -105,6 +114,7 @@ struct Thread {
   std::vector<Cleanup> cleanups;
   std::vector<pthread_key_t> keys;
   std::vector<Hold> holds;
+  std::vector<StreamingStore> streaming_stores;
   CallStack calls;
 };
 

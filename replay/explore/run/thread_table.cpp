@@ -45,12 +45,15 @@ Thread& ThreadTable::add(ThreadNumber number) {
   Thread& thread = *threads_[number];
   thread.status = Thread::Status::ready;
   thread.clock_readings = thread.clock_shift = thread.spare_numbers = thread.last_trace = 0;
-  thread.ignored_reads = thread.ignored_writes = 0;
+  thread.ignored_reads = thread.ignored_writes = thread.initialisers = 0;
+  thread.deadline_ns.reset();
+  thread.streaming_stores.clear();
   thread.random_state = number;
   thread.is_joinable = true;
   thread.shares_exceptions = false;
   thread.visited_stack = thread.visited_thread_locals = kNoRange;
   thread.racy.any_open = false;
+  thread.racy.read.range = thread.racy.write.range = {};
   thread.in_bounded_loop = false;
   thread.cleanups.clear();
   thread.holds.clear();

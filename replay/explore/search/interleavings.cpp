@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "explore/search/address_reuse.hpp"
 #include "explore/search/seen_states.hpp"
 #include "explore/search/turns.hpp"
 
@@ -54,6 +55,7 @@ class InterleavingSearch {
     });
     if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
     if (ending == Ending::complete && !seen_.visit(kMaxThreads, 0)) ending = Ending::redundant;
+    if (ending == Ending::complete) rehearse_address_reuse(execution_);
     return ending;
   }
 
@@ -80,6 +82,7 @@ class InterleavingSearch {
     }
     if (ready_.size() > 1 && has_had_its_turn(running)) std::erase(ready_, &running);
     if (ready_.empty()) {
+      if (time_out_a_wait(execution_)) return true;
       settle_stuck_threads(execution_);
       return false;
     }

@@ -60,7 +60,7 @@ std::optional<Message> receive_message(int socket) {
 /// All that the result says of a search, beside its counts.
 auto findings_of(Execution& execution) {
   return std::tuple(execution.warnings().all().size(), execution.loops().cut_a_long_loop(),
-                    execution.loops().cut_a_counting_spin(), execution.memory().carry_over().first_shared());
+                    execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared());
 }
 
 /// The child's side.

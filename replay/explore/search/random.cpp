@@ -8,6 +8,7 @@
 #include <array>
 #include <limits>
 
+#include "explore/search/address_reuse.hpp"
 #include "explore/search/search.hpp"
 #include "explore/search/turns.hpp"
 
@@ -113,6 +114,7 @@ class RandomRun {
       if (best == nullptr || priority_of(*thread) > priority_of(*best)) best = thread;
     }
     if (best != nullptr && !all_idle) return best;
+    if (time_out_a_wait(execution_)) return execution_.is_running() ? choose() : nullptr;
     settle_stuck_threads(execution_);
     return nullptr;
   }
@@ -186,6 +188,8 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
     Ending ending = run_plan(execution, {}, 0, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
+    if (ending == Ending::complete) rehearse_address_reuse(execution, number);
+    if (ending != Ending::failed && execution.memory().has_learned()) return {Progress::Stop::outdated};
     if (ending == Ending::redundant && (run.was_excused() || execution.stuck_judge().has_pruned_thread())) {
       // Dropped executions have a bound of their own, in case an assumption never holds.
       constexpr std::uint64_t kMostDroppedForEach = 100;

@@ -85,8 +85,12 @@ Thread* schedule(Execution& execution) {
     if (can_go(execution, *thread)) return thread;
     if (would_block == nullptr) would_block = thread;
   }
-  if (would_block == nullptr && !missed.is_empty()) execution.outcome().abandon();
-  return would_block;
+  if (would_block != nullptr) return would_block;
+  if (!missed.is_empty()) execution.outcome().abandon();
+  Thread* const timed_out = execution.stuck_judge().next_to_time_out();
+  if (timed_out == nullptr || !execution.is_running() || execution.stuck_judge().is_redundant()) return nullptr;
+  Execution::prepare_to_expire(*timed_out);
+  return timed_out;
 }
 
 }  // namespace ringside::explorer

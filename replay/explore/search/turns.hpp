@@ -17,13 +17,32 @@ inline bool can_go(Execution& execution, Thread& thread) {
          Effect::Kind::blocks;
 }
 
+/// No thread can make progress. Ends the timed wait with the earliest deadline, and returns whether there was one.
+inline bool time_out_a_wait(Execution& execution) {
+  // One that has polled for so long lets the later deadlines pass.
+  constexpr std::uint32_t kMostRepeats = 100;
+  Thread* next = nullptr;
+  for (Thread* const thread : execution.threads().started()) {
+    if (execution.loops().needs_probe(*thread) && thread->loop.repeats() >= kMostRepeats) continue;
+    if (thread->deadline_ns && thread->status == Thread::Status::ready && !can_go(execution, *thread) &&
+        (next == nullptr || thread->deadline_ns < next->deadline_ns))
+      next = thread;
+  }
+  if (next == nullptr) return false;
+  execution.apply(execution.newest_step(*next));
+  Execution::prepare_to_expire(*next);
+  if (execution.is_running()) execution.apply(execution.newest_step(*next));
+  return true;
+}
+
 /// No thread can make progress. Probes the loops and lets the waits block, so that the StuckJudge sees every thread's
 /// state.
 inline void settle_stuck_threads(Execution& execution) {
   Graph& graph = execution.graph();
   const std::span<Thread* const> threads = execution.threads().started();
   for (Thread* const thread : threads) {
-    if (execution.is_running() && can_go(execution, *thread)) execution.probe_if_repeating(*thread);
+    if (execution.is_running() && (can_go(execution, *thread) || thread->deadline_ns))
+      execution.probe_if_repeating(*thread);
   }
   for (Thread* const thread : threads) {
     // One loop ends by itself, and its thread may yet free the others.

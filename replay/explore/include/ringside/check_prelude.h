@@ -32,10 +32,7 @@ extern "C" {
 #define RINGSIDE_NOTHROW
 #endif
 
-#ifdef __clang__
-/* clang's header declares this as a function, and the explorer defines it. */
-#define _mm_mfence ringside_mm_mfence
-#else
+#ifndef __clang__
 /* g++ expands small copies after it has instrumented the code, so they must be calls to be seen. */
 void* ringside_memmove(void*, const void*, __SIZE_TYPE__)
 RINGSIDE_NOTHROW __asm__("__tsan_memmove");
@@ -56,31 +53,8 @@ RINGSIDE_NOTHROW __asm__("__tsan_memset");
 #define no_sanitize(...) no_stack_protector
 #define no_sanitize_thread no_stack_protector
 
-/* Assembler macros that add a call of the explorer to each instruction that is atomic or a fence. The call follows an
- * exchange, which may come after a lock prefix, and then a no-op holds the distance back to it. An exchange's
- * macro is removed while it emits the instruction of its own name, and then defined again. */
+/* Inline assembly is seen only if Ringside's stand-in for the assembler has added its calls. */
 __asm__(
-    ".ifndef .Lringside_macros\n"
-    ".set .Lringside_macros, 1\n"
-    ".macro mfence\n"
-    "call ringside_instruction\n"
-    ".byte 0x0f, 0xae, 0xf0\n"
-    ".endm\n"
-    ".macro lock instruction:vararg\n"
-    "call ringside_instruction\n"
-    ".byte 0xf0\n"
-    "\\instruction\n"
-    ".endm\n"
-    ".macro ringside_watch name\n"
-    ".macro \\name operands:vararg\n"
-    ".purgem \\name\n"
-    "9417: \\name \\operands\n"
-    "call ringside_instruction\n"
-    "9418: .byte 0x0f, 0x1f, 0x40, 9418b - 9417b\n"
-    "ringside_watch \\name\n"
-    ".endm\n"
-    ".endm\n"
-    ".irp exchange, xchg, xchgb, xchgw, xchgl, xchgq\n"
-    "ringside_watch \\exchange\n"
-    ".endr\n"
+    ".ifndef ringside_calls_were_added\n"
+    ".error \"a check needs the flags of ringside_add_check(), and a compiler that takes its assembler from -B\"\n"
     ".endif\n");

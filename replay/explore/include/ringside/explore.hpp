@@ -40,9 +40,9 @@ struct ExploreOptions {
   std::uint32_t spurious_failures = 1;
   std::string name{};    ///< Names the schedule file; by default the file and line of the call.
   std::string replay{};  ///< A schedule to run in place of a search. Else RINGSIDE_REPLAY, if it is of this check.
-  /// Puts globals and statics back after each execution, and explores the initialisers of statics.
+  /// Puts every global back after each execution. Otherwise that is done only for those that the threads share.
   bool fresh_globals = false;
-  /// Also explores an allocation getting a freed block back, which is how ABA comes about.
+  /// Explores every way for an allocation to get a freed block. Otherwise only where that changes what a thread does.
   bool reuse_addresses = false;
   bool fail_on_leak = false;  ///< Otherwise a leak is a warning.
   /// A race is accepted if one of these is part of a function's name or a FILE:LINE on the call stack of either access,
@@ -52,6 +52,11 @@ struct ExploreOptions {
   std::optional<std::uint32_t> max_preemptions{};
   /// Processes for the exhaustive search; else RINGSIDE_JOBS, else 1. With more, the body cannot collect outcomes.
   std::optional<std::uint32_t> jobs{};
+  /// Functions that are not instrumented, and that neither order threads nor touch what they share. `*` stands for any
+  /// text. To call another while a second thread is alive gives the verdict `error`.
+  std::vector<std::string> trusted_calls{};
+  /// A timed wait times out only when no thread can go on, and the earliest deadline first. Otherwise at any time.
+  bool timeouts_only_when_stuck = false;
 };
 
 namespace detail {
@@ -62,7 +67,7 @@ class [[nodiscard]] ExploreResult {
  public:
   enum class Verdict : std::uint8_t {
     passed,
-    assertion,  ///< A require, an assert or a GoogleTest expectation.
+    assertion,  ///< A require, an assert, or a check of GoogleTest, doctest or Catch2.
     exception,
     data_race,
     use_after_free,
@@ -73,6 +78,7 @@ class [[nodiscard]] ExploreResult {
     invalid_access,  ///< Outside a heap block, or of an atomic or a lock that was never initialised.
     leak,
     not_linearizable,  ///< No order of a scenario's calls gives their results on the model.
+    not_lock_free,     ///< A call that must be lock-free waits for another thread.
   };
 
   ExploreResult(detail::Internal /*only the explorer makes one*/, Verdict verdict, bool exhaustive,
@@ -116,7 +122,8 @@ struct [[nodiscard]] OrderAudit {
     std::string order;
     std::string enough;                     ///< The weakest order that passed, which is `order` when that is needed.
     std::optional<ExploreResult> evidence;  ///< The failure with a weaker order than `enough`.
-    /// False when `enough` passed a search that was not exhaustive, or a weaker order gave the verdict `error`.
+    /// False when `enough` passed a search that was not exhaustive or ran unseen code, or a weaker order gave the
+    /// verdict `error`.
     bool is_conclusive = true;
   };
 

@@ -16,6 +16,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <ringside/explore.hpp>
 #include <ringside/linearizable/operations.hpp>
@@ -26,21 +27,43 @@ namespace ringside {
 struct ScenarioSizes {
   std::uint32_t threads = 3;
   std::uint32_t calls_per_thread = 3;
-  std::uint32_t calls_before = 28;
+  std::uint32_t calls_before = 200;
   std::uint32_t calls_after = 16;
+};
+
+/// A scenario written by hand. To make a call, call what Linearizability::operation() returned.
+struct WrittenScenario {
+  struct Call {
+    std::string operation;
+    std::vector<std::shared_ptr<const detail::AnyValue>> arguments;
+  };
+
+  std::vector<Call> before{};
+  std::vector<std::vector<Call>> threads{};
+  std::vector<Call> after{};
 };
 
 namespace detail {
 
+struct Invariant {
+  std::string name;
+  std::function<bool(void* structure)> holds;
+};
+
 struct Laws {
   /// Makes a structure, passes it to `use`, and destroys it.
   std::function<void(void (*use)(void* structure, void* context), void* context)> with_structure;
+  std::function<std::shared_ptr<void>()> make_structure;
   std::function<std::shared_ptr<void>()> make_model;  ///< Empty with no model.
   std::deque<AnyOperation> operations;
+  std::vector<Invariant> invariants;
   ScenarioSizes sizes;
+  bool is_lock_free = false;
 };
 
-ExploreResult check_laws(const Laws& laws, const ExploreOptions& options, const std::source_location& call);
+/// With no `scenario`, it generates them.
+ExploreResult check_laws(const Laws& laws, const WrittenScenario* scenario, const ExploreOptions& options,
+                         const std::source_location& call);
 
 }  // namespace detail
 
@@ -50,6 +73,10 @@ class OperationRules {
  public:
   OperationRules(detail::Internal /*only Linearizability makes one*/, detail::AnyOperation& operation)
       : operation_(&operation) {}
+
+  WrittenScenario::Call operator()(Generated... arguments) const {
+    return {operation_->name, {std::make_shared<detail::Held<Generated>>(std::move(arguments))...}};
+  }
 
   /// At most `threads` of the concurrent threads have this role, and each has no other.
   OperationRules& only_by(std::string role, std::uint32_t threads = 1) {
@@ -119,6 +146,13 @@ class Linearizability {
         use(std::unique_ptr<Structure>(new Structure(make_structure())).get(), context);
       }
     };
+    laws_.make_structure = [make_structure] {
+      struct Holder {
+        Structure structure;
+      };
+      const std::shared_ptr<Holder> holder(new Holder{make_structure()});
+      return std::shared_ptr<void>(holder, std::addressof(holder->structure));
+    };
     if constexpr (!std::is_void_v<Model>)
       laws_.make_model = [make_model] { return std::shared_ptr<Model>(new Model(make_model())); };
   }
@@ -137,12 +171,29 @@ class Linearizability {
                generators...);
   }
 
+  /// `holds(structure)` must be true at the end of each execution, when no other thread is left.
+  template <std::predicate<Structure&> Predicate>
+  void invariant(std::string name, Predicate holds) {
+    laws_.invariants.push_back({std::move(name), [holds](void* structure) -> bool {
+                                  return std::invoke(holds, *static_cast<Structure*>(structure));
+                                }});
+  }
+
+  /// Each call must be able to finish while the other threads are paused, unless its operation is declared to block.
+  void require_lock_freedom() { laws_.is_lock_free = true; }
+
   void limit_scenarios(const ScenarioSizes& sizes) { laws_.sizes = sizes; }
 
   /// The bounds in the options are for all scenarios together. With none, it takes a few seconds.
   ExploreResult check(const ExploreOptions& options = {},
                       const std::source_location& call = std::source_location::current()) const {
-    return detail::check_laws(laws_, options, call);
+    return detail::check_laws(laws_, nullptr, options, call);
+  }
+
+  /// Explores this scenario alone, as explore() would.
+  ExploreResult check_scenario(const WrittenScenario& scenario, const ExploreOptions& options = {},
+                               const std::source_location& call = std::source_location::current()) const {
+    return detail::check_laws(laws_, &scenario, options, call);
   }
 
  private:
@@ -152,7 +203,10 @@ class Linearizability {
   auto add(std::string name, OnStructure on_structure, OnModel on_model, detail::TypeList<Parameters...> parameters,
            const rc::Gen<Generated>&... generators) {
     if constexpr (sizeof...(Generated) == 0 && sizeof...(Parameters) != 0) {
-      return add(std::move(name), on_structure, on_model, parameters, detail::default_generator<Parameters>()...);
+      const auto rules =
+          add(std::move(name), on_structure, on_model, parameters, detail::default_generator<Parameters>()...);
+      laws_.operations.back().has_default_generators = true;
+      return rules;
     } else {
       using Actual = detail::Caller<Structure, OnStructure, detail::TypeList<Generated...>>;
       using Expected = detail::Caller<std::conditional_t<std::is_void_v<Model>, Structure, Model>, OnModel,

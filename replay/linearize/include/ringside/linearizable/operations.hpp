@@ -24,6 +24,7 @@ inline constexpr std::size_t kStorageAlignment = 128;
 struct AnyOperation {
   std::string name;
   std::vector<AnyGenerator> generators;
+  bool has_default_generators = false;
   AnyCall on_structure;
   AnyCall on_model;
   std::size_t result_size = 0;

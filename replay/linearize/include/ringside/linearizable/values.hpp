@@ -81,6 +81,18 @@ Parameter make_argument(const Generated& value) {
   }
 }
 
+/// At this size a default generator gives many values, to fill a structure with.
+inline constexpr int kWideSize = rc::kNominalSize + 1;
+
+/// From `first` up to but not at `end`, or at kWideSize `wide_end`.
+template <typename Number>
+rc::Gen<Number> few_or_many(Number first, Number end, Number wide_end) {
+  return [=](const rc::Random& random, int size) {
+    return rc::gen::inRange(first, size == kWideSize ? wide_end : end)(random,
+                                                                       size == kWideSize ? rc::kNominalSize : size);
+  };
+}
+
 /// Few values, so that they collide, and no zero, which many structures keep for "nothing".
 template <typename Parameter>
 auto default_generator() {
@@ -89,9 +101,9 @@ auto default_generator() {
   } else if constexpr (std::is_same_v<Parameter, bool>) {
     return rc::gen::arbitrary<bool>();
   } else if constexpr (std::is_arithmetic_v<Parameter> || !std::is_copy_constructible_v<Parameter>) {
-    return rc::gen::inRange(1, 5);
+    return few_or_many(1, 5, sizeof(Parameter) == 1 ? 128 : 1000);
   } else if constexpr (std::is_same_v<Parameter, std::string> || std::is_same_v<Parameter, std::string_view>) {
-    return rc::gen::map(rc::gen::inRange('a', 'e'), [](char letter) { return std::string(1, letter); });
+    return rc::gen::map(few_or_many<char>('a', 'e', '~'), [](char letter) { return std::string(1, letter); });
   } else {
     return rc::gen::scale(0.04, rc::gen::arbitrary<Parameter>());
   }

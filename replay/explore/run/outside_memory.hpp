@@ -1,0 +1,126 @@
+// Memory that outlives an execution: globals, the stack that called explore(), and the heap blocks that they lead to.
+//
+// What one execution leaves there is a *leftover* for the next. A body collects outcomes that way, so leftovers stay by
+// default. But a leftover that two threads use makes the executions depend on each other. Its variable is then put back
+// after each execution, and the search starts over from the memory that it first had. A static that the threads
+// initialise is put back too.
+//
+// A heap block goes with the variable through which the body came to it, its *root*, so that a container is put back
+// whole or not at all. Whatever has its root on the caller's stack is left alone.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "explore/run/heap.hpp"
+
+namespace ringside::explorer {
+
+class OutsideMemory {
+ public:
+  using Bytes = std::vector<std::pair<Address, std::uint8_t>>;
+
+  explicit OutsideMemory(const Heap& heap) : heap_(heap) {}
+
+  /// Call it on the stack that called explore().
+  void begin_search(bool restores_globals);
+  /// One that has failed leaves nothing in a global, since it may have stopped in the middle of a change.
+  void end_execution(bool has_failed);
+
+  /// Call these before the body reads or writes there. `is_initialising` is for a static's or a once routine's writes.
+  void note_read(Range range, ThreadNumber thread);
+  void note_write(Range range, ThreadNumber thread, bool is_initialising);
+  /// For a write that is no thread's use of the value, such as one that a library is about to make.
+  void save(Range range);
+  /// Notes the root of what the pointers there lead to. note_read() does that too.
+  void note_pointers(Range range);
+  /// For a block that the body comes to through no variable. It is put back with all globals.
+  void adopt_block(Address block) { roots_[block] = 0; }
+  /// Takes back a write to a library's own state, of which a part must not be put back without the rest.
+  void leave_alone(Range range);
+
+  /// A block that the C library gave out in this execution. No pointer to it will be put back.
+  void note_library_block(void* block) { library_blocks_.insert(block); }
+  /// The body has freed the block. Returns whether it may be given back, which only such a one may.
+  bool release(Range block) {
+    if (!library_blocks_.contains(pointer_to(block.begin))) return false;
+    released_.push_back(block);
+    return true;
+  }
+  /// For a key that the next execution will make again.
+  void note_key(pthread_key_t key) { keys_.push_back(key); }
+  /// False for a key from before the execution, which the next one may need.
+  bool may_delete_key(pthread_key_t key) { return std::erase(keys_, key) != 0; }
+
+  /// While this is on, executions leave no trace even on the caller's stack. Returns the earlier setting.
+  bool undo_everything(bool is_on) { return std::exchange(undoes_everything_, is_on); }
+  void restore_all_globals() { restores_globals_ = true; }
+  [[nodiscard]] bool restores_all_globals() const { return restores_globals_; }
+  /// Whether what the body writes under this root is undone.
+  [[nodiscard]] bool restores(Address root) const;
+  /// Gives the globals the values that they had before the search. Returns the leftovers, for write_back().
+  Bytes remove_leftovers();
+  static void write_back(const Bytes& bytes);
+
+  [[nodiscard]] bool has_learned() const { return has_learned_; }
+  void start_over() { has_learned_ = false; }
+  /// Whether the last execution read a leftover of a global.
+  [[nodiscard]] bool inherited_a_global() const { return inherited_a_global_; }
+  /// The first global that was found to need putting back.
+  [[nodiscard]] std::optional<Address> first_put_back() const { return first_put_back_; }
+  /// The first leftover that cannot be put back and that an execution read; or that two threads then used.
+  [[nodiscard]] std::optional<Address> first_carried_over() const { return first_carried_over_; }
+  [[nodiscard]] std::optional<Address> first_shared() const { return first_shared_; }
+
+ private:
+  /// Eight bytes. Each mask has a bit for each of them.
+  struct Word {
+    std::array<std::uint8_t, 8> before_search{};
+    std::array<std::uint8_t, 8> before_execution{};
+    std::array<ThreadNumber, 8> heirs{};  ///< The thread that first read each inherited byte.
+    Address root = 0;
+    std::uint8_t left_over = 0;
+    // Of this execution.
+    bool is_touched = false;
+    std::uint8_t written = 0;
+    std::uint8_t inherited = 0;
+    std::uint8_t shared = 0;
+    std::uint8_t initialised = 0;
+  };
+
+  [[nodiscard]] bool is_watched(Address address) const;
+  [[nodiscard]] Address root_of(Address address) const;
+  Word& touch(Address granule);
+  static void note_user(Word& word, std::uint8_t bytes, ThreadNumber thread);
+  void learn_from(Address granule, const Word& word);
+  void put_back_variable_at(Address global);
+  void undo_or_keep(Address granule, Word& word, bool has_failed);
+
+  const Heap& heap_;
+  bool restores_globals_ = false;
+  bool undoes_everything_ = false;
+  bool has_leftovers_ = false;
+  bool has_learned_ = false;
+  bool inherited_a_global_ = false;
+  Range callers_stack_;
+  std::vector<Range> put_back_;
+  std::unordered_map<Address, Word> words_;
+  std::vector<Address> touched_;
+  std::map<Address, Address> roots_;  ///< For each pointer to the outside heap that the body has read.
+  std::unordered_set<void*> library_blocks_;
+  std::vector<Range> released_;
+  std::vector<pthread_key_t> keys_;
+  std::optional<Address> first_put_back_;
+  std::optional<Address> first_carried_over_;
+  std::optional<Address> first_shared_;
+};
+
+}  // namespace ringside::explorer
