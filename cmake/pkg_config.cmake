@@ -1,14 +1,14 @@
 # ringside-check.pc, which builds a check without CMake.
 #
 # One set of flags must serve g++ and clang. It holds clang's, and a specs file, which clang ignores, makes g++ swap
-# those for its own. That also keeps ThreadSanitizer's runtime out of a command that both compiles and links.
+# those for its own. Neither driver is told of ThreadSanitizer, or a command that compiles and links would add its runtime.
 block()
   _ringside_check_flags()
-  list(APPEND Clang_options -fno-sanitize-link-runtime)
+  list(TRANSFORM Clang_options REPLACE "^-fsanitize" "-Xclang=-fsanitize")
   list(JOIN GNU_options " " GNU_options)
   file(CONFIGURE OUTPUT check.specs @ONLY CONTENT [[
 *self_spec:
-+ %<fsanitize=thread %<fno-sanitize-link-runtime %<fno-integrated-as %<mllvm=*
++ %<Xclang=* %<fno-integrated-as %<mllvm=*
 
 *cc1:
 + @GNU_options@

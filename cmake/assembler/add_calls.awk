@@ -25,6 +25,9 @@ function print_inline_statement(statement) {
   prefixes = ""
 }
 
+# check_prelude.h requires this.
+BEGIN { print "\t.set .Lringside_calls_were_added, 1" }
+
 # Most lines are directives, so they leave first.
 !is_inline && /^\t\./ {
   print

@@ -28,10 +28,10 @@ commands=build/$preset/for-clang
 mkdir -p $commands
 sed -E 's/ -(-param=[^ ]*|Wno-tsan|B[^ ]*assembler/|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fno-tree-tail-merge|fno-reorder-blocks-and-partition|fno-semantic-interposition)//g' \
   build/$preset/compile_commands.json >$commands/compile_commands.json
-# The consumer is another project, so its commands are guessed, and lack the explorer's header.
+# The consumer is another project, so its commands are guessed, and lack the public headers.
 tidy() {
   xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 -p $commands --quiet --extra-arg=-Werror --extra-arg=-Wno-deprecated-declarations \
-    --extra-arg=-I"$root"/replay/{explore,linearize}/include "$@" 2>&1 | sed '/warnings\? generated\.$/d'
+    --extra-arg=-I"$root"/{replay/{explore,linearize},engine/{base,capture,clock,ring}}/include "$@" 2>&1 | sed '/warnings\? generated\.$/d'
 }
 
 mapfile -t units < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' $commands/compile_commands.json)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <future>

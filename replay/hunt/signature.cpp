@@ -1,6 +1,7 @@
 #include "hunt/signature.hpp"
 
 #include <cctype>
+#include <functional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

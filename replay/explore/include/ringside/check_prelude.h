@@ -55,6 +55,6 @@ RINGSIDE_NOTHROW __asm__("__tsan_memset");
 
 /* Inline assembly is seen only if Ringside's stand-in for the assembler has added its calls. */
 __asm__(
-    ".ifndef ringside_calls_were_added\n"
+    ".ifndef .Lringside_calls_were_added\n"
     ".error \"a check needs the flags of ringside_add_check(), and a compiler that takes its assembler from -B\"\n"
     ".endif\n");

@@ -16,7 +16,6 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_init();
 namespace ringside::hunt {
 namespace {
 
-using interpose::address_of;
 using interpose::kPageBytes;
 using interpose::pointer_to;
 using interpose::system_call;
