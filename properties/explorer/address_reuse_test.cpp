@@ -44,11 +44,13 @@ TEST(AddressReuse, ARehearsalAddsNothingToWhatCollectsOutcomes) {
   outcomes_in_a_global = {0, 1, 2, 3};
   std::vector<int> counts(2);
   std::multiset<int> outcomes;
+  std::ostringstream text;
   EXPECT_TRUE(explore([&] {
                 pass_nodes();
-                ++counts[1], outcomes.insert(7), outcomes_in_a_global.insert(7);
+                ++counts[1], outcomes.insert(7), outcomes_in_a_global.insert(7), text << 7;
               }).exhaustive());
   EXPECT_EQ(counts[1], 6);
+  EXPECT_EQ(text.str(), "777777");
   EXPECT_EQ(outcomes, (std::multiset{7, 7, 7, 7, 7, 7}));
   EXPECT_EQ(outcomes_in_a_global, (std::multiset{0, 1, 2, 3, 7, 7, 7, 7, 7, 7}));
 }

@@ -55,11 +55,11 @@ void read_buffer(Thread& thread, Call call, int position) {
   library_access(thread, call.pointer<void>(position), call.arguments[position + 1], Touch::read);
 }
 
-void touch_stream_buffer(Thread& thread, const std::streambuf* buffer, Touch touch) {
+void touch_stream_buffer(Thread& thread, std::streambuf* buffer, Touch touch) {
   // The standard lets threads share std::cout and its like.
   if (buffer == nullptr || dynamic_cast<const __gnu_cxx::stdio_sync_filebuf<char>*>(buffer) != nullptr) return;
   library_access(thread, buffer, sizeof *buffer, touch);
-  Execution::current().memory().outside().leave_alone(range_of(buffer, sizeof *buffer));
+  if (touch == Touch::write) Execution::current().memory().outside().note_stream(*buffer);
 }
 
 // Any kind of stream finds its std::ios as an ostream does, through its virtual table.

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include "explore/run/check_layout.hpp"
 #include "symbols/process_symbols.hpp"
 
 namespace ringside::explorer {
@@ -127,10 +126,10 @@ void OutsideMemory::save(Range range) {
     for_each_granule(range, [&](Address granule, std::uint8_t bytes) { touch(granule).written |= bytes; });
 }
 
-void OutsideMemory::leave_alone(Range range) {
-  if (heap_.is_transient(range.begin)) return;
-  for_each_granule(
-      range, [&](Address granule, std::uint8_t bytes) { touch(granule).written &= static_cast<std::uint8_t>(~bytes); });
+void OutsideMemory::note_stream(std::streambuf& buffer) {
+  if (heap_.is_transient(address_of(&buffer))) return;
+  for_each_granule(range_of(&buffer, sizeof buffer), [&](Address granule, std::uint8_t /*all*/) { touch(granule).written = 0; });
+  if (std::stringbuf* const text = dynamic_cast<std::stringbuf*>(&buffer)) stream_lengths_.try_emplace(text, text->view().size());
 }
 
 void OutsideMemory::put_back_variable_at(Address global) {
@@ -169,7 +168,7 @@ void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
     std::uint8_t& now = *pointer_to<std::uint8_t>(granule + byte);
     // A write that faulted changed nothing, and must not fault again here.
     if (now == word.before_execution[byte]) return;
-    if (restores(root_of_byte(granule, byte, word.root)) || (has_failed && check_layout.has_global(word.root))) {
+    if (undoes(root_of_byte(granule, byte, word.root), has_failed)) {
       now = word.before_execution[byte];
     } else if ((word.left_over >> byte & 1) == 0 && !is_released()) {
       word.before_search[byte] = word.before_execution[byte];
@@ -189,6 +188,12 @@ void OutsideMemory::end_execution(bool has_failed) {
     learn_from(granule, word);
   }
   for (const Address granule : touched_) undo_or_keep(granule, words_[granule], has_failed);
+  for (const auto& [stream, length] : std::exchange(stream_lengths_, {})) {
+    const bool is_gone = heap_.freer_of_outside(range_of(stream, 1)) != nullptr;
+    if (is_gone || !undoes(root_of(address_of(stream)), has_failed)) continue;
+    stream->str(stream->str().substr(0, length));
+    stream->pubseekoff(0, std::ios::end, std::ios::out);
+  }
   if (has_learned_) remove_leftovers();
   for (const pthread_key_t key : keys_) pthread_key_delete(key);
   touched_.clear();

@@ -15,11 +15,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <sstream>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "explore/run/check_layout.hpp"
 #include "explore/run/heap.hpp"
 
 namespace ringside::explorer {
@@ -44,8 +46,9 @@ class OutsideMemory {
   void note_pointers(Range range);
   /// For a block that the body comes to through no variable. It is put back with all globals.
   void adopt_block(Address block) { roots_[block] = 0; }
-  /// Takes back a write to a library's own state, of which a part must not be put back without the rest.
-  void leave_alone(Range range);
+  /// Call it after note_write() for a stream's buffer. Only the library may change its pointers, so what is undone is the
+  /// text that was added to a string stream.
+  void note_stream(std::streambuf& buffer);
 
   /// A block that the C library gave out in this execution. No pointer to it will be put back.
   void note_library_block(void* block) { library_blocks_.insert(block); }
@@ -102,6 +105,9 @@ class OutsideMemory {
   static void note_user(Word& word, std::uint8_t bytes, ThreadNumber thread);
   void learn_from(Address granule, const Word& word);
   void put_back_variable_at(Address global);
+  [[nodiscard]] bool undoes(Address root, bool has_failed) const {
+    return restores(root) || (has_failed && check_layout.has_global(root));
+  }
   void undo_or_keep(Address granule, Word& word, bool has_failed);
 
   const Heap& heap_;
@@ -117,6 +123,7 @@ class OutsideMemory {
   std::map<Address, Address> roots_;  ///< For each pointer to the outside heap that the body has read.
   std::unordered_set<void*> library_blocks_;
   std::vector<Range> released_;
+  std::map<std::stringbuf*, std::size_t> stream_lengths_;
   std::vector<pthread_key_t> keys_;
   std::optional<Address> first_put_back_;
   std::optional<Address> first_carried_over_;
