@@ -28,10 +28,9 @@ function(ringside_suite name)
   ringside_add_googletests(${name})
 endfunction()
 
-add_custom_target(ringside-tests)
 ringside_program(ringside-as-in-docker SOURCES ctest/as_in_docker.cpp)
 add_custom_target(ringside-fixtures DEPENDS ringside)
-add_dependencies(ringside-tests ringside-as-in-docker ringside-fixtures)
+add_dependencies(ringside-quick-tests ringside-as-in-docker ringside-fixtures)
 file(GLOB logs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ../fixtures/*/*)
 list(FILTER logs EXCLUDE REGEX "^fixtures/(fuzz|schedules)/")
 foreach(log IN LISTS logs)
@@ -52,13 +51,13 @@ ringside_suite(ringside-profiler-tests
   LIBRARIES ringside_analysis ringside_formats)
 set_source_files_properties(engine/profiler_disabled_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 ringside_program(ringside-profiled-subject SOURCES engine/profiled_subject.cpp LIBRARIES ringside::engine)
-add_dependencies(ringside-profiler-tests ringside ringside-job-system ringside-profiled-subject)
+add_dependencies(ringside-profiler-tests ringside-whole ringside-job-system ringside-profiled-subject)
 ringside_suite(ringside-replay-tests
   SOURCES replay/answers_test.cpp replay/gate_test.cpp replay/binary_log_test.cpp replay/cycles_test.cpp replay/foreign_formats_test.cpp
           replay/invariants_test.cpp replay/replay_command_test.cpp replay/robustness_test.cpp
           replay/sched_text_test.cpp replay/shrink_test.cpp replay/text_log_test.cpp
   LIBRARIES ringside_check ringside_formats ringside_report)
-add_dependencies(ringside-replay-tests ringside)
+add_dependencies(ringside-replay-tests ringside-whole)
 
 # The recorder's subjects stand for users' programs, which have no sanitizer.
 function(ringside_subject name source)
@@ -89,7 +88,7 @@ foreach(name old_dlsym plugin_probe)
   add_dependencies(ringside-record-tests ringside_${name})
 endforeach()
 ringside_program(ringside-memcached-load SOURCES replay/memcached_load.cpp LIBRARIES fmt::fmt Threads::Threads)
-add_dependencies(ringside-record-tests ringside ringside-memcached-load)
+add_dependencies(ringside-record-tests ringside-whole ringside-memcached-load)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_subdirectory(hunt)
@@ -128,8 +127,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   target_include_directories(ringside_uninstrumented PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   ringside_own_check(ringside-explorer-tests
     SOURCES explorer/calls_test.cpp explorer/failures_test.cpp explorer/library_test.cpp explorer/lifetimes_test.cpp
-            explorer/loops_test.cpp explorer/memory_model_test.cpp explorer/optimised_test.cpp explorer/options_test.cpp
-            explorer/scale_test.cpp scenarios/litmus.cpp
+            explorer/loops_test.cpp explorer/memory_model_test.cpp explorer/options_test.cpp scenarios/litmus.cpp
     LIBRARIES ringside_models ringside_uninstrumented TBB::tbb GTest::gmock GTest::gtest_main)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
@@ -141,13 +139,13 @@ if(RINGSIDE_BUILD_EXPLORER)
 
   add_library(ringside_thread_local_library SHARED explorer/thread_local_library.cpp)
   target_include_directories(ringside_thread_local_library PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  ringside_own_check(ringside-explorer-sight-tests
+  ringside_own_check(ringside-explorer-long-tests
     SOURCES explorer/address_reuse_test.cpp explorer/assembly_test.cpp explorer/globals_test.cpp
-            explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
+            explorer/optimised_test.cpp explorer/scale_test.cpp explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
     LIBRARIES ringside_models ringside_uninstrumented ringside_thread_local_library GTest::gmock GTest::gtest_main)
-  target_compile_options(ringside-explorer-sight-tests PRIVATE -Og)
-  ringside_add_googletests(ringside-explorer-sight-tests)
-  ringside_keep_failures_apart(ringside-explorer-sight-tests)
+  target_compile_options(ringside-explorer-long-tests PRIVATE -Og)
+  ringside_add_googletests(ringside-explorer-long-tests)
+  ringside_keep_failures_apart(ringside-explorer-long-tests)
 
   ringside_own_check(ringside-linearize-tests
     SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp linearize/reach_test.cpp
@@ -158,7 +156,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   ringside_keep_failures_apart(ringside-linearize-tests)
 
   ringside_suite(ringside-explorer-part-tests SOURCES explorer/parts_test.cpp linearize/order_search_test.cpp
-    LIBRARIES ringside_linearize)
+    ../replay/linearize/order_search.cpp LIBRARIES ringside_explore)
   ringside_suite(ringside-explore-command-tests SOURCES explorer/explore_command_test.cpp LIBRARIES ringside_log)
   add_dependencies(ringside-explore-command-tests ringside ringside-explore ringside-explorer-tests)
 endif()

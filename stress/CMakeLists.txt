@@ -41,7 +41,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
   ringside_program(ringside-lock-loop SOURCES bench/lock_loop.cpp LIBRARIES Threads::Threads)
   ringside_program(ringside-call-loop SOURCES bench/call_loop.cpp LIBRARIES Threads::Threads)
-  add_dependencies(ringside-bench ringside ringside-call-loop ringside-lock-loop ringside-memcached-load ringside-explore ringside-relacy-ring)
+  add_dependencies(ringside-bench ringside-whole ringside-call-loop ringside-lock-loop ringside-memcached-load ringside-explore ringside-relacy-ring)
 endif()
 
 add_library(ringside_fuzz_targets STATIC fuzz/targets.cpp)
@@ -49,7 +49,7 @@ target_link_libraries(ringside_fuzz_targets PUBLIC ringside_formats ringside_hun
 ringside_set_warnings(ringside_fuzz_targets)
 ringside_use_common_headers(ringside_fuzz_targets COLD)
 ringside_program(ringside-fuzz-replay SOURCES fuzz/replay_main.cpp LIBRARIES ringside_fuzz_targets)
-add_dependencies(ringside-tests ringside-fuzz-replay)
+ringside_build_for_tests(ringside-fuzz-replay)
 file(GLOB_RECURSE fuzz_faults CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fixtures/fuzz/*.base64)
 ringside_add_test(fuzz-replay/faults ringside-fuzz-replay ${fuzz_faults})
 # Compiled everywhere, and linked only where there is a libFuzzer.

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 need_packages chromium firefox-esr fonts-dejavu-core protobuf-compiler
 command -v npm >/dev/null || need_packages nodejs npm
-build release ringside
+build release ringside-whole
 
 # In a copy, so that node_modules stays out of the source tree.
 work=$root/build/page

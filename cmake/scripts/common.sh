@@ -46,7 +46,8 @@ bare_path() {
   echo "$folder"
 }
 
-slow_tests() { grep -v '^#' "$root/properties/ctest/slow_tests.txt" | paste -sd '|'; }
+# The lines of these files of properties/ctest, as one regular expression.
+listed_in() { (cd "$root/properties/ctest" && grep -hv '^#' "$@" | paste -sd '|'); }
 
 readme_commands() { awk '/^```sh$/ { on = 1; next } on && /^```$/ { exit } on' "$root/README.md"; }
 

@@ -13,7 +13,7 @@ seconds=600
 (($#)) || set -- text binary schedule hunt sched optick perfetto
 
 need_packages clang-19 libclang-rt-19-dev llvm-19
-build release ringside
+build release ringside-whole
 build fuzz ringside-fuzz
 cd "$root"
 

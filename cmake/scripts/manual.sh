@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
-need_packages dpkg-dev file gdb make
+need_packages dpkg-dev file gdb make pkgconf
 build release all
 
 (($#)) || set -- "$root/README.md" "$root"/docs/*.md

@@ -4,6 +4,20 @@ include(GoogleTest)
 # It ends a test that hangs, and is far above what any needs, even with --long on a busy machine.
 set(ringside_test_seconds 400 CACHE INTERNAL "")
 
+add_custom_target(ringside-quick-tests)
+add_custom_target(ringside-tests)
+add_dependencies(ringside-tests ringside-quick-tests)
+
+function(ringside_build_for_tests target)
+  file(STRINGS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/slow_suites.txt slow_suites REGEX "^[^#]")
+  list(TRANSFORM slow_suites PREPEND ringside-)
+  if(target IN_LIST slow_suites)
+    add_dependencies(ringside-tests ${target})
+  else()
+    add_dependencies(ringside-quick-tests ${target})
+  endif()
+endfunction()
+
 # ringside_add_test(NAME COMMAND...)
 function(ringside_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -14,7 +28,7 @@ function(ringside_add_googletests target)
   string(REGEX REPLACE "^ringside-" "" prefix ${target})
   gtest_discover_tests(${target} TEST_PREFIX ${prefix}/ NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        WORKING_DIRECTORY ${PROJECT_BINARY_DIR} PROPERTIES TIMEOUT ${ringside_test_seconds})
-  add_dependencies(ringside-tests ${target})
+  ringside_build_for_tests(${target})
 endfunction()
 
 # For a program whose tests plant bugs. Tests that run side by side would otherwise save their schedules under one name.
@@ -32,5 +46,5 @@ function(ringside_add_scenarios target)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}-scenarios.cmake)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scenarios.cmake.in ${script} @ONLY)
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
-  add_dependencies(ringside-tests ${target})
+  ringside_build_for_tests(${target})
 endfunction()

@@ -1,7 +1,7 @@
 ringside_suite(ringside-hunt-tests
   SOURCES conformance_test.cpp hunt_test.cpp scheduler_test.cpp verdict_test.cpp
   LIBRARIES ringside_hunt_scheduler ringside_hunt_strategy ringside_support nlohmann_json::nlohmann_json)
-add_dependencies(ringside-hunt-tests ringside ringside-as-in-docker ringside-subject ringside-subject-static)
+add_dependencies(ringside-hunt-tests ringside-whole ringside-as-in-docker ringside-subject ringside-subject-static)
 
 # The subjects stand for users' programs: a debug build with no sanitizer, and an optimised one with ThreadSanitizer.
 add_library(ringside_hunted OBJECT kernel_subjects.cpp system_subjects.cpp thread_subjects.cpp verdict_subjects.cpp)
@@ -20,7 +20,7 @@ foreach(subject ringside_hunted ringside-hunted-plain ringside-hunted-samples ri
   target_link_options(${subject} PRIVATE -fno-sanitize=all)
 endforeach()
 target_sources(ringside-properties PRIVATE conformance_properties.cpp)
-add_dependencies(ringside-properties ringside ringside-conformance)
+add_dependencies(ringside-properties ringside-whole ringside-conformance)
 ringside_program(ringside-hunted-tsan SOURCES library_subjects.cpp memory_subjects.cpp LIBRARIES Threads::Threads)
 target_compile_options(ringside-hunted-tsan PRIVATE -O1 -g -fno-sanitize=all -fsanitize=thread
                                                     $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

@@ -5,4 +5,6 @@ ringside_replay_part(cli
 ringside_program(ringside SOURCES main.cpp LIBRARIES ringside_cli CLI11::CLI11)
 # Optimising the parser of options would cost more at each build than it saves in all runs.
 target_compile_options(ringside PRIVATE -O0)
-add_dependencies(ringside ringside-record ${hunt_libraries})
+# With what `record` and `hunt` load into a program, which the other commands can do without.
+add_custom_target(ringside-whole)
+add_dependencies(ringside-whole ringside ringside-record ${hunt_libraries})

@@ -128,8 +128,10 @@ void OutsideMemory::save(Range range) {
 
 void OutsideMemory::note_stream(std::streambuf& buffer) {
   if (heap_.is_transient(address_of(&buffer))) return;
-  for_each_granule(range_of(&buffer, sizeof buffer), [&](Address granule, std::uint8_t /*all*/) { touch(granule).written = 0; });
-  if (std::stringbuf* const text = dynamic_cast<std::stringbuf*>(&buffer)) stream_lengths_.try_emplace(text, text->view().size());
+  for_each_granule(range_of(&buffer, sizeof buffer),
+                   [&](Address granule, std::uint8_t /*all*/) { touch(granule).written = 0; });
+  if (std::stringbuf* const text = dynamic_cast<std::stringbuf*>(&buffer))
+    stream_lengths_.try_emplace(text, text->view().size());
 }
 
 void OutsideMemory::put_back_variable_at(Address global) {

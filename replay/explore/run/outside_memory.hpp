@@ -46,8 +46,8 @@ class OutsideMemory {
   void note_pointers(Range range);
   /// For a block that the body comes to through no variable. It is put back with all globals.
   void adopt_block(Address block) { roots_[block] = 0; }
-  /// Call it after note_write() for a stream's buffer. Only the library may change its pointers, so what is undone is the
-  /// text that was added to a string stream.
+  /// Call it after note_write() for a stream's buffer. Only the library may change its pointers, so what is undone is
+  /// the text that was added to a string stream.
   void note_stream(std::streambuf& buffer);
 
   /// A block that the C library gave out in this execution. No pointer to it will be put back.
