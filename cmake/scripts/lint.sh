@@ -26,7 +26,7 @@ ninja -C build/$preset --quiet build.ninja >/dev/null
 # The build's own commands, without what only g++ understands. clang 19 also objects to libstdc++ 12's stable_sort.
 commands=build/$preset/for-clang
 mkdir -p $commands
-sed -E 's/ -(-param=[^ ]*|Wno-tsan|B[^ ]*assembler/|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fno-tree-tail-merge|fno-reorder-blocks-and-partition|fno-semantic-interposition)//g' \
+sed -E 's/ -(-param=[^ ]*|Wno-tsan|B[^ ]*assembler.|mstringop-strategy=libcall|fno-ipa-icf|fno-crossjumping|fno-tree-tail-merge|fno-reorder-blocks-and-partition|fno-semantic-interposition)//g' \
   build/$preset/compile_commands.json >$commands/compile_commands.json
 # The consumer is another project, so its commands are guessed, and lack the public headers.
 tidy() {
