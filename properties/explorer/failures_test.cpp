@@ -227,21 +227,7 @@ TEST(State, AtomicsOutsideTheBodyStartEachExecutionAlikeAndWhatItStoresThereLast
     EXPECT_EQ(log[run], std::string(100, static_cast<char>('a' + run % 26)));
 }
 
-int global_setting = 0;
-
-TEST(State, APlainGlobalThatThreadsShareAndNobodyResetsIsPointedOut) {
-  int runs = 0;
-  const auto body = [&](bool resets) {
-    ++runs;
-    if (resets) global_setting = 0;
-    std::mutex mutex;
-    const auto use = [&] {
-      const std::scoped_lock lock(mutex);
-      global_setting |= 1;
-    };
-    in_parallel(use, use);
-  };
-  EXPECT_THAT(text_of(explore([&] { body(false); })), HasSubstr("Note: global_setting was put back"));
+TEST(State, ALocalOfTheCallerThatThreadsShareIsPointedOut) {
   int local_setting = 0;
   EXPECT_THAT(text_of(explore([&] {
                 std::mutex mutex;
@@ -249,7 +235,6 @@ TEST(State, APlainGlobalThatThreadsShareAndNobodyResetsIsPointedOut) {
                 in_parallel(use, use);
               })),
               HasSubstr("keeps its value"));
-  EXPECT_THAT(text_of(explore([&] { body(true); })), testing::Not(HasSubstr("Note")));
 }
 
 TEST(State, LeakedMemoryIsTakenBackAndAddressesRepeat) {

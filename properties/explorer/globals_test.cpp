@@ -49,6 +49,27 @@ TEST(Globals, AContainerThatTheThreadsShareIsPutBackWhole) {
   EXPECT_EQ(sales, 6);
 }
 
+int visits = 0;
+
+TEST(Globals, OneThatTwoThreadsCountInKeepsItsCount) {
+  const ExploreResult result = explore([] {
+    std::mutex mutex;
+    const auto visit = [&] { with_lock(mutex, [&] { ++visits; }); };
+    in_parallel(visit, visit, visit);
+  });
+  EXPECT_THAT(text_of(result), testing::Not(HasSubstr("Note")));
+  EXPECT_EQ(visits, 3 * result.executions());
+}
+
+bool has_checked = false;
+
+TEST(Globals, ALeftoverOfOneThreadHidesNoBug) {
+  EXPECT_TRUE(fails(Verdict::assertion, "the choice is 0 or 1", [] {
+    const auto choice = choose(3);
+    if (!std::exchange(has_checked, true)) require(choice < 2, "the choice is 0 or 1");
+  }));
+}
+
 bool is_warm = false;
 
 TEST(Globals, ABugThatOnlyTheFirstUseHasIsFound) {
@@ -66,7 +87,7 @@ TEST(Globals, AFailureThatALeftoverInventsIsNotReported) {
     require(!std::exchange(has_greeted, true), "it is the first time");
     static_cast<void>(choose(3));
   });
-  EXPECT_THAT(text_of(result), HasSubstr("passed 3 executions; exhaustive search, complete\nNote: all globals"));
+  EXPECT_THAT(text_of(result), HasSubstr("passed 3 executions; exhaustive search, complete\nNote: has_greeted"));
 }
 
 TEST(Globals, AStaticThatStartsAThreadBeforeTheBodyDoesIsRefused) {

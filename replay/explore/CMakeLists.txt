@@ -10,7 +10,7 @@ ringside_replay_part(explore
           run/outcome.cpp run/outside_memory.cpp run/predicate_waits.cpp
           run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
           run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
-          search/address_reuse.cpp search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
+          search/rehearsals.cpp search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
           search/random.cpp search/rehearsal_plans.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>

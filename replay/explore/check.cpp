@@ -99,12 +99,9 @@ std::string save_schedule(const Check& check, const log::ScheduleFile& schedule)
   return path.string();
 }
 
-std::string describe_put_back(const OutsideMemory& outside, const ExploreOptions& options) {
-  if (options.fresh_globals) return {};
-  if (outside.restores_all_globals())
-    return "Note: all globals were put back after each execution, since what one left there changed the next.\n";
+std::string describe_put_back(const OutsideMemory& outside) {
   if (!outside.first_put_back()) return {};
-  return fmt::format("Note: {} was put back after each execution, since the threads share it.\n",
+  return fmt::format("Note: {} was put back after each execution, since what one left there changed the next.\n",
                      name_of_outside_variable(*outside.first_put_back()));
 }
 
@@ -217,7 +214,7 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
           fmt::format("{}: passed {}; {}, {}\n", support::place(check.options.name, 0),
                       support::counted(progress.executions, "execution"), searcher.describe_search(),
                       searcher.describe_stop(progress)) +
-              searcher.describe_effort(progress) + describe_put_back(execution.memory().outside(), check.options) +
+              searcher.describe_effort(progress) + describe_put_back(execution.memory().outside()) +
               describe_carry_over(execution.memory().outside().first_shared()) + describe_warnings(warnings),
           warnings};
 }

@@ -73,7 +73,7 @@ bool Searcher::accepts_failure() {
   return true;
 }
 
-// If an earlier execution's leftover has caused the failure, the search must start over with all globals put back.
+// If an earlier execution's leftover has caused the failure, the search must start over without it.
 bool Searcher::stands_without_leftovers() {
   OutsideMemory& outside = execution_.memory().outside();
   if (outside.has_learned()) return false;
@@ -87,7 +87,7 @@ bool Searcher::stands_without_leftovers() {
         if (next_thread(execution_) != nullptr) execution_.outcome().abandon();
       });
   if (ending == Ending::failed && execution_.failure()->message == found.message) return true;
-  outside.restore_all_globals();
+  outside.put_back_inherited_globals();
   return false;
 }
 

@@ -214,7 +214,8 @@ Scenario scenario_from(const Laws& laws, const WrittenScenario& written) {
   if (written.threads.size() > kMostThreads)
     throw std::invalid_argument(fmt::format("a scenario can have at most {} threads", kMostThreads));
   add_calls(written.before, kBefore);
-  for (Part thread = 1; thread <= written.threads.size(); ++thread) add_calls(written.threads[thread - 1], thread);
+  for (std::size_t thread = 0; thread < written.threads.size(); ++thread)
+    add_calls(written.threads[thread], static_cast<Part>(thread + 1));
   add_calls(written.after, kAfter);
   scenario.tidy();
   if (scenario.calls.empty() || scenario.calls.size() > kMostCalls)

@@ -71,6 +71,7 @@ constexpr std::string_view kHarmless =
     // Streams are observed where they are written to.
     "_ZNSt8ios_base* _ZNSt9basic_ios* _ZNKSt9basic_ios* _ZNSt6locale* _ZNKSt5ctype* _ZNSd* _ZNSt15basic_streambuf* "
     "_ZNSt7__cxx1115basic_stringbuf* _ZNKSt7__cxx1115basic_stringbuf* _ZNSt7__cxx1118basic_stringstream* "
+    "_ZNSt7__cxx1119basic_istringstream* _ZNKSt7__cxx1119basic_istringstream* "
     "_ZNKSt7__cxx1118basic_stringstream* _ZNSt7__cxx1119basic_ostringstream* _ZNKSt7__cxx1119basic_ostringstream* "
     // The check's own tools.
     "_ZN8ringside6detail7explore* _ZN8ringside6detail12audit_orders* _ZN7testing8internal* _ZNK7testing8internal* "

@@ -1,4 +1,4 @@
-// The allocations and frees of an execution. From them, search/address_reuse.hpp plans a *rehearsal*: a second run of
+// The allocations and frees of an execution. From them, search/rehearsals.hpp plans a *rehearsal*: a second run of
 // the same steps, in which some allocations get a freed block, their *donor*.
 #pragma once
 

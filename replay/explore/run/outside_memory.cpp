@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <ranges>
 
 #include "symbols/process_symbols.hpp"
 
@@ -45,6 +46,7 @@ void OutsideMemory::begin_search(bool restores_globals) {
   put_back_.clear();
   words_.clear();
   roots_.clear();
+  inherited_globals_.clear();
   first_put_back_ = first_carried_over_ = first_shared_ = std::nullopt;
 }
 
@@ -151,14 +153,25 @@ void OutsideMemory::learn_from(Address granule, const Word& word) {
     const bool is_inherited = (word.inherited >> byte & 1) != 0;
     const bool is_shared = (word.shared >> byte & 1) != 0;
     if (check_layout.has_global(root)) {
-      inherited_a_global_ |= is_inherited;
-      if (is_shared && !first_put_back_) first_put_back_ = root;
-      if (is_shared || (word.initialised >> byte & 1) != 0) put_back_variable_at(root);
+      if (is_inherited) inherited_globals_[root] |= is_shared;
+      if ((word.initialised >> byte & 1) != 0) put_back_variable_at(root);
     } else {
       if (is_inherited && !first_carried_over_) first_carried_over_ = granule + byte;
       if (is_shared && !first_shared_) first_shared_ = granule + byte;
     }
   });
+}
+
+// A global that only one thread has used may well be a collector, so it is the second to be suspected.
+void OutsideMemory::put_back_inherited_globals() {
+  const bool any_is_shared = std::ranges::any_of(inherited_globals_ | std::views::values, std::identity());
+  for (const auto& [root, is_shared] : std::exchange(inherited_globals_, {})) {
+    if (any_is_shared && !is_shared) continue;
+    if (!first_put_back_) first_put_back_ = root;
+    put_back_variable_at(root);
+  }
+  has_learned_ = true;
+  forget_leftovers();
 }
 
 void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
@@ -183,7 +196,7 @@ void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
 }
 
 void OutsideMemory::end_execution(bool has_failed) {
-  inherited_a_global_ = false;
+  if (!undoes_everything_) inherited_globals_.clear();
   for (const Address granule : undoes_everything_ ? std::span<const Address>() : touched_) {
     Word& word = words_[granule];
     word.root = root_of(granule);
@@ -196,7 +209,7 @@ void OutsideMemory::end_execution(bool has_failed) {
     stream->str(stream->str().substr(0, length));
     stream->pubseekoff(0, std::ios::end, std::ios::out);
   }
-  if (has_learned_) remove_leftovers();
+  if (has_learned_) forget_leftovers();
   for (const pthread_key_t key : keys_) pthread_key_delete(key);
   touched_.clear();
   library_blocks_.clear();
@@ -208,12 +221,19 @@ OutsideMemory::Bytes OutsideMemory::remove_leftovers() {
   Bytes leftovers;
   for (auto& [granule, word] : words_) {
     if (!check_layout.has_global(word.root)) continue;
-    for_each_bit(std::exchange(word.left_over, 0), [&](int byte) {
+    for_each_bit(word.left_over, [&](int byte) {
       leftovers.emplace_back(granule + byte,
                              std::exchange(*pointer_to<std::uint8_t>(granule + byte), word.before_search[byte]));
     });
   }
   return leftovers;
+}
+
+void OutsideMemory::forget_leftovers() {
+  remove_leftovers();
+  for (Word& word : words_ | std::views::values) {
+    if (check_layout.has_global(word.root)) word.left_over = 0;
+  }
 }
 
 void OutsideMemory::write_back(const Bytes& bytes) {

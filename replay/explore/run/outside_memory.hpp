@@ -1,8 +1,8 @@
 // Memory that outlives an execution: globals, the stack that called explore(), and the heap blocks that they lead to.
 //
 // What one execution leaves there is a *leftover* for the next. A body collects outcomes that way, so leftovers stay by
-// default. But a leftover that two threads use makes the executions depend on each other. Its variable is then put back
-// after each execution, and the search starts over from the memory that it first had. A static that the threads
+// default. If a rehearsal shows that an execution goes otherwise without them, their variables are put back after each
+// execution, and the search starts over from the memory that it first had. A static that the threads
 // initialise is put back too.
 //
 // A heap block goes with the variable through which the body came to it, its *root*, so that a container is put back
@@ -65,7 +65,8 @@ class OutsideMemory {
 
   /// While this is on, executions leave no trace even on the caller's stack. Returns the earlier setting.
   bool undo_everything(bool is_on) { return std::exchange(undoes_everything_, is_on); }
-  void restore_all_globals() { restores_globals_ = true; }
+  /// Call it when the leftovers that the last execution read have changed its course. The search must start over.
+  void put_back_inherited_globals();
   [[nodiscard]] bool restores_all_globals() const { return restores_globals_; }
   /// Whether what the body writes under this root is undone.
   [[nodiscard]] bool restores(Address root) const;
@@ -76,7 +77,7 @@ class OutsideMemory {
   [[nodiscard]] bool has_learned() const { return has_learned_; }
   void start_over() { has_learned_ = false; }
   /// Whether the last execution read a leftover of a global.
-  [[nodiscard]] bool inherited_a_global() const { return inherited_a_global_; }
+  [[nodiscard]] bool inherited_a_global() const { return !inherited_globals_.empty(); }
   /// The first global that was found to need putting back.
   [[nodiscard]] std::optional<Address> first_put_back() const { return first_put_back_; }
   /// The first leftover that cannot be put back and that an execution read; or that two threads then used.
@@ -105,6 +106,7 @@ class OutsideMemory {
   static void note_user(Word& word, std::uint8_t bytes, ThreadNumber thread);
   void learn_from(Address granule, const Word& word);
   void put_back_variable_at(Address global);
+  void forget_leftovers();
   [[nodiscard]] bool undoes(Address root, bool has_failed) const {
     return restores(root) || (has_failed && check_layout.has_global(root));
   }
@@ -115,9 +117,9 @@ class OutsideMemory {
   bool undoes_everything_ = false;
   bool has_leftovers_ = false;
   bool has_learned_ = false;
-  bool inherited_a_global_ = false;
   Range callers_stack_;
   std::vector<Range> put_back_;
+  std::map<Address, bool> inherited_globals_;  ///< For each, whether two threads used it.
   std::unordered_map<Address, Word> words_;
   std::vector<Address> touched_;
   std::map<Address, Address> roots_;  ///< For each pointer to the outside heap that the body has read.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "explore/search/address_reuse.hpp"
+#include "explore/search/rehearsals.hpp"
 #include "explore/search/seen_states.hpp"
 #include "explore/search/turns.hpp"
 
@@ -55,7 +55,7 @@ class InterleavingSearch {
     });
     if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
     if (ending == Ending::complete && !seen_.visit(kMaxThreads, 0)) ending = Ending::redundant;
-    if (ending == Ending::complete) rehearse_address_reuse(execution_);
+    if (ending == Ending::complete) rehearse(execution_);
     return ending;
   }
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <limits>
 
-#include "explore/search/address_reuse.hpp"
+#include "explore/search/rehearsals.hpp"
 #include "explore/search/search.hpp"
 #include "explore/search/turns.hpp"
 
@@ -188,7 +188,7 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     RandomRun run(execution, Random(seed).next() + number * 0x632B'E59B'D9B4'E019, expected_length);
     Ending ending = run_plan(execution, {}, 0, [&] { run.go_on(); });
     if (number == 0) expected_length = std::max(1, execution.graph().size());
-    if (ending == Ending::complete) rehearse_address_reuse(execution, number);
+    if (ending == Ending::complete) rehearse(execution, number);
     if (ending != Ending::failed && execution.memory().has_learned()) return {Progress::Stop::outdated};
     if (ending == Ending::redundant && (run.was_excused() || execution.stuck_judge().has_pruned_thread())) {
       // Dropped executions have a bound of their own, in case an assumption never holds.

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "explore/search/address_reuse.hpp"
+#include "explore/search/rehearsals.hpp"
 #include "explore/search/scheduler.hpp"
 
 namespace ringside::explorer {
@@ -28,7 +28,7 @@ Ending Walk::run_one() {
   const Ending ending = run_plan(execution_, plan_, kNewSteps, [&] { go_on(); });
   was_begun_ |= ending != Ending::redundant;
   if (this_run_) *std::exchange(this_run_, nullptr) = graph_.plan();
-  if (ending == Ending::complete) rehearse_address_reuse(execution_);
+  if (ending == Ending::complete) rehearse(execution_);
   return ending != Ending::failed && !execution_.is_outdated() && grows_without_end() ? Ending::failed : ending;
 }
 

@@ -40,7 +40,7 @@ struct ExploreOptions {
   std::uint32_t spurious_failures = 1;
   std::string name{};    ///< Names the schedule file; by default the file and line of the call.
   std::string replay{};  ///< A schedule to run in place of a search. Else RINGSIDE_REPLAY, if it is of this check.
-  /// Puts every global back after each execution. Otherwise that is done only for those that the threads share.
+  /// Puts every global back after each execution. Otherwise that is done only if its leftover steers the body.
   bool fresh_globals = false;
   /// Explores every way for an allocation to get a freed block. Otherwise only where that changes what a thread does.
   bool reuse_addresses = false;

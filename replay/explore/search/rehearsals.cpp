@@ -1,4 +1,4 @@
-#include "explore/search/address_reuse.hpp"
+#include "explore/search/rehearsals.hpp"
 
 #include <set>
 
@@ -40,7 +40,13 @@ void learn_sizes(Execution& execution, const Rehearsal& rehearsal) {
   for (const std::size_t size : enough_alone.empty() ? sizes : enough_alone) execution.free_lists().learn_size(size);
 }
 
-}  // namespace
+void rehearse_without_leftovers(Execution& execution) {
+  OutsideMemory& outside = execution.memory().outside();
+  if (!outside.inherited_a_global() || outside.has_learned()) return;
+  const OutsideMemory::Bytes leftovers = outside.remove_leftovers();
+  if (goes_differently(execution, {execution.graph().plan(), {}})) return outside.put_back_inherited_globals();
+  OutsideMemory::write_back(leftovers);
+}
 
 void rehearse_address_reuse(Execution& execution, std::optional<std::uint64_t> sample) {
   constexpr std::size_t kMostRehearsedEvents = 1000;
@@ -53,6 +59,13 @@ void rehearse_address_reuse(Execution& execution, std::optional<std::uint64_t> s
     execution.add_work(events * kWorkToPlanAnEvent);
     if (goes_differently(execution, rehearsal)) return learn_sizes(execution, rehearsal);
   }
+}
+
+}  // namespace
+
+void rehearse(Execution& execution, std::optional<std::uint64_t> sample) {
+  rehearse_without_leftovers(execution);
+  rehearse_address_reuse(execution, sample);
 }
 
 }  // namespace ringside::explorer
