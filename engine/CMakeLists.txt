@@ -2,13 +2,14 @@ ringside_engine_part(base SOURCES growing_array.cpp process_life.cpp system_ids.
 ringside_engine_part(ring USES base)
 ringside_engine_part(clock SOURCES clock.cpp counter_choice.cpp pause_history.cpp spin_calibrator.cpp USES base)
 ringside_engine_part(capture
-  SOURCES binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp exit_hold.cpp
-          lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp thread_writers.cpp
+  SOURCES backlog.cpp binary_writer.cpp capture.cpp capture_file.cpp capture_hub.cpp checksum.cpp collector.cpp
+          exit_hold.cpp lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp
+          thread_writers.cpp
   USES base clock ring)
 # The explorer's scenarios replace these with instrumented copies, so they cannot share a unit with the other files.
 set(ringside_explored_sources
-  capture/capture_hub.cpp capture/collector.cpp capture/lock_identity.cpp capture/name.cpp capture/recorder_link.cpp
-  capture/switchboard.cpp capture/thread_writers.cpp clock/spin_calibrator.cpp CACHE INTERNAL "")
+  capture/backlog.cpp capture/capture_hub.cpp capture/collector.cpp capture/lock_identity.cpp capture/name.cpp
+  capture/recorder_link.cpp capture/switchboard.cpp capture/thread_writers.cpp clock/spin_calibrator.cpp CACHE INTERNAL "")
 foreach(part capture clock)
   get_target_property(sources ringside_${part} SOURCES)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP plain)

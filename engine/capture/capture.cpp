@@ -33,12 +33,24 @@ std::size_t lanes_for(std::size_t threads) {
   return threads;
 }
 
+std::unique_ptr<detail::Backlog> backlog_for(const CaptureOptions& options) {
+  constexpr std::uint64_t kLongestBlock = 4096;
+  constexpr std::uint64_t kLanes = 32;
+  constexpr std::uint64_t kMostRecords = 1 << 23;
+  const std::uint64_t lane = capacity_for(options.events_per_thread, "events_per_thread");
+  const std::uint64_t block = std::min(lane / 2, kLongestBlock);
+  return std::make_unique<detail::Backlog>(block, std::min(kLanes * lane, kMostRecords) / block);
+}
+
 }  // namespace
 
 /// Collects a capture's records, encodes them, and writes them to a file.
 struct CapturePipeline {
-  CapturePipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin)
-      : file(path), encoder(file.stream(), *buffers.clock, origin), collector(buffers, encoder) {
+  CapturePipeline(const std::filesystem::path& path, const detail::CaptureBuffers& buffers, Ticks origin,
+                  detail::Backlog* backlog = nullptr)
+      : file(path),
+        encoder(file.stream(), *buffers.clock, origin),
+        collector(buffers, encoder, detail::Collector::kBatchSize, backlog) {
     file.note_failure();
   }
 
@@ -47,7 +59,7 @@ struct CapturePipeline {
                              std::unique_ptr<detail::ExitHold> /*while this runs*/) {
     using Wall = std::chrono::steady_clock;
     const detail::EngineThread this_thread;
-    const std::uint64_t backlog = std::min(options.events_per_thread, options.shared_events) / 2;
+    const std::uint64_t busy = std::min(options.events_per_thread, options.shared_events) / 2;
     for (Wall::time_point next_flush; !stopped.is_raised() && !detail::ExitHold::is_exiting();) {
       const std::uint64_t collected = collector.collect();
       if (Wall::now() >= next_flush) {
@@ -56,8 +68,7 @@ struct CapturePipeline {
       }
       file.note_failure();
       // A processor that has idled for a millisecond can take several to come back, which a busy lane does not have.
-      if (collected <= backlog)
-        std::this_thread::sleep_for(std::chrono::microseconds(collected > backlog / 16 ? 20 : 1000));
+      if (collected <= busy) std::this_thread::sleep_for(std::chrono::microseconds(collected > busy / 16 ? 20 : 1000));
     }
     collector.finish();
     encoder.explain_losses(options);
@@ -82,10 +93,10 @@ struct CapturePipeline {
 };
 
 struct Capture::State {
-  explicit State(const CaptureOptions& chosen)
+  State(const CaptureOptions& chosen, std::unique_ptr<detail::Backlog> backlog)
       : options(chosen),
         buffers(lanes_for(options.max_threads), capacity_for(options.events_per_thread, "events_per_thread"),
-                capacity_for(options.shared_events, "shared_events"), options.clock),
+                capacity_for(options.shared_events, "shared_events"), options.clock, std::move(backlog)),
         origin(buffers.clock->now()),
         slot(detail::switchboard().start(buffers, options)) {}
   State(const State&) = delete;
@@ -107,11 +118,12 @@ struct Capture::State {
   CaptureTotals streamed;
 };
 
-Capture::Capture(const CaptureOptions& options) : state_(std::make_unique<State>(options)) {}
+Capture::Capture(const CaptureOptions& options) : state_(std::make_unique<State>(options, nullptr)) {}
 
 Capture::Capture(const std::filesystem::path& file, const CaptureOptions& options)
-    : state_(std::make_unique<State>(options)) {
-  CapturePipeline& pipeline = state_->pipeline.emplace(file, state_->buffers, state_->origin);
+    : state_(std::make_unique<State>(options, backlog_for(options))) {
+  CapturePipeline& pipeline =
+      state_->pipeline.emplace(file, state_->buffers, state_->origin, state_->buffers.backlog.get());
   state_->streaming = detail::with_signals_blocked([&] {
     return std::async(std::launch::async, &CapturePipeline::stream_until, &pipeline, std::cref(state_->stopped),
                       std::cref(state_->options), std::make_unique<detail::ExitHold>());

@@ -31,12 +31,13 @@ void LaneCell::let_go(State next, State if_last) noexcept {
 }
 
 CaptureBuffers::CaptureBuffers(std::size_t max_lanes, std::uint64_t lane_capacity, std::uint64_t ring_capacity,
-                               std::shared_ptr<Clock> own_clock)
+                               std::shared_ptr<Clock> own_clock, std::unique_ptr<Backlog> own_backlog)
     : ring(std::make_shared<Ring>(ring_capacity)),
       has_machine_clock(own_clock == nullptr),
       reads_counter(has_machine_clock && uses_counter()),
       clock(has_machine_clock ? std::shared_ptr<Clock>(std::shared_ptr<Clock>(), &machine_clock())
                               : std::move(own_clock)),
+      backlog(std::move(own_backlog)),
       lane_capacity_(lane_capacity),
       lanes_(max_lanes) {}
 

@@ -8,8 +8,8 @@
 
 namespace ringside::detail {
 
-Collector::Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size)
-    : buffers_(buffers), sink_(sink), batch_(batch_size) {}
+Collector::Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size, Backlog* backlog)
+    : buffers_(buffers), sink_(sink), backlog_(backlog), batch_(batch_size) {}
 
 std::uint64_t Collector::collect() {
   // A missing position may be a writer that was preempted. It gets until the ring is half way round.
@@ -55,13 +55,38 @@ std::uint64_t Collector::collect_lanes() {
     LaneReader& reader = readers_[number];
     const std::uint64_t end = reader.written();
     most = std::max(most, end - reader.position());
+    if (reader.position() == end) continue;
+    LaneCell& cell = *buffers_.lane(number);
     while (reader.position() != end) {
+      const std::uint64_t from = reader.position();
       const LaneReader::Batch batch = reader.read(end, batch_);
-      if (batch.lost != 0) sink_.add_loss(number + 1, batch.lost);
+      if (backlog_ != nullptr) cell.collected.store(reader.position(), std::memory_order_relaxed);
+      if (batch.lost != 0) recover(number, from, from + batch.lost);
       sink_.add(number + 1, batch.records);
     }
+    if (backlog_ != nullptr) backlog_->free_until(cell.lane(), end);
   }
   return most;
+}
+
+void Collector::recover(std::uint32_t number, std::uint64_t from, std::uint64_t to) {
+  if (backlog_ == nullptr) return sink_.add_loss(number + 1, to - from);
+  const Lane lane = buffers_.lane(number)->lane();
+  // This makes visible each block that was saved before its records were overwritten.
+  static_cast<void>(readers_[number].written());
+  std::uint64_t lost = 0;
+  for (std::uint64_t count = 0; from != to; from += count) {
+    count = std::min(to - from, backlog_->block_records() - from % backlog_->block_records());
+    const std::span<const LaneRecord> saved = backlog_->find(lane, from);
+    if (saved.empty()) {
+      lost += count;
+      continue;
+    }
+    if (lost != 0) sink_.add_loss(number + 1, std::exchange(lost, 0));
+    sink_.add(number + 1, saved.first(count));
+    backlog_->free_until(lane, from + count);
+  }
+  if (lost != 0) sink_.add_loss(number + 1, lost);
 }
 
 }  // namespace ringside::detail

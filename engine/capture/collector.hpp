@@ -20,7 +20,11 @@ class RecordSink {
 
 class Collector {
  public:
-  Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size = 1024);
+  static constexpr std::size_t kBatchSize = 1024;
+
+  /// Only one collector may be given the buffers' backlog.
+  Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size = kBatchSize,
+            Backlog* backlog = nullptr);
 
   /// Hands on what is new. Returns the most that one stream had.
   std::uint64_t collect();
@@ -31,9 +35,12 @@ class Collector {
  private:
   std::uint64_t collect_ring(std::uint64_t given_up_before);
   std::uint64_t collect_lanes();
+  /// Hands on what the backlog has of these overwritten records, and the rest as lost.
+  void recover(std::uint32_t number, std::uint64_t from, std::uint64_t to);
 
   const CaptureBuffers& buffers_;
   RecordSink& sink_;
+  Backlog* backlog_;
   std::vector<LaneRecord> batch_;
   std::vector<LaneReader> readers_;
   std::uint64_t ring_position_ = 0;

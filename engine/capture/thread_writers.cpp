@@ -21,11 +21,14 @@ void for_each_slot(CaptureMask captures, Visitor visit) {
 
 /// Keeps alive all that it writes to, since its capture may stop at any moment.
 struct alignas(64) ThreadWriters::Writer {
-  Writer(CaptureBuffers& buffers, std::uint64_t capture_serial) noexcept
-      : cell(buffers.take_lane()),
+  Writer(CaptureBuffers& buffers, CaptureHub& own_hub, std::size_t own_slot) noexcept
+      : hub(own_hub),
+        slot(own_slot),
+        cell(buffers.take_lane()),
         ring(cell == nullptr ? buffers.ring : nullptr),
         clock(buffers.clock),
-        serial(capture_serial),
+        serial(hub.serial(slot)),
+        block_mask(buffers.backlog != nullptr ? buffers.backlog->block_records() - 1 : ~std::uint64_t{0}),
         has_machine_clock(buffers.has_machine_clock),
         can_be_direct(cell != nullptr && buffers.reads_counter) {
     if (cell != nullptr) lane = LaneWriter(cell->lane());
@@ -36,11 +39,21 @@ struct alignas(64) ThreadWriters::Writer {
     if (cell != nullptr) cell->leave();
   }
 
+  void save_oldest_block() const noexcept {
+    const CaptureHub::Visit visit(hub, slot);
+    if (visit.buffers() != nullptr && hub.serial(slot) == serial)
+      visit.buffers()->backlog->save_oldest(cell->lane(), lane.position(),
+                                            cell->collected.load(std::memory_order_relaxed));
+  }
+
   LaneWriter lane;
+  CaptureHub& hub;
+  std::size_t slot;
   LaneCell* cell;
   std::shared_ptr<Ring> ring;
   std::shared_ptr<Clock> clock;
   std::uint64_t serial;
+  std::uint64_t block_mask;
   bool has_machine_clock;
   bool can_be_direct;
 };
@@ -72,12 +85,14 @@ CaptureMask ThreadWriters::write_each(CaptureHub& hub, CaptureMask captures, Tra
     if (!writer->can_be_direct || captures != bit_of(slot)) return;
     direct = captures;
     direct_lane_ = &writer->lane;
+    block_mask_ = writer->block_mask;
   });
   set_direct(direct);
   return written;
 }
 
 void ThreadWriters::push(Writer& writer, TracePoint point) noexcept {
+  if (writer.lane.position() != 0 && (writer.lane.position() & writer.block_mask) == 0) writer.save_oldest_block();
   Ticks stamp = writer.clock->now();
   if (writer.has_machine_clock) stamp = latest_ = std::max(latest_, stamp);
   if (writer.cell != nullptr) return writer.lane.push(sender_.record(stamp, point));
@@ -99,7 +114,7 @@ void ThreadWriters::join(CaptureHub& hub, std::size_t slot) noexcept {
   {
     const CaptureHub::Visit visit(hub, slot);
     if (visit.buffers() == nullptr) return;
-    writers_[slot] = new (std::nothrow) Writer(*visit.buffers(), hub.serial(slot));
+    writers_[slot] = new (std::nothrow) Writer(*visit.buffers(), hub, slot);
   }
   if (writers_[slot] == nullptr) return count_drop(hub, bit_of(slot), EventKind::gap);
   newest_serial_ = std::max(newest_serial_, writers_[slot]->serial);

@@ -1,10 +1,13 @@
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <fstream>
 
 #include <gmock/gmock.h>
 #include <ringside/profiler.hpp>
@@ -235,6 +238,29 @@ TEST_F(Profiler, AFullDiskIsAnErrorAndLeavesTheOldFile) {
     const Capture unwritable("/dev/full");
   }
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("cannot write /dev/full: No space left"));
+}
+
+TEST_F(Profiler, AStreamWhoseFileStallsDropsNothingUntilItsBacklogIsFull) {
+  constexpr std::uint64_t kScopes = 200'000;
+  ASSERT_EQ(mkfifo(path("pipe").c_str(), 0600), 0);
+  for (const std::size_t lane : {std::size_t{1} << 14, std::size_t{1} << 10}) {
+    const int unread = open(path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
+    Capture capture(path("pipe"), {.events_per_thread = lane});
+    for (std::uint64_t count = 0; count < kScopes; ++count) {
+      RINGSIDE_SCOPE("draw");
+    }
+    std::ifstream pipe(path("pipe"));
+    std::thread reader([&] { std::ofstream(path("run")) << pipe.rdbuf(); });
+    const CaptureTotals totals = capture.stop();
+    reader.join();
+    close(unread);
+    const log::LogFile file = formats::load(path("run"));
+    const analysis::Analysis found = analysis::analyse(file.trace);
+    EXPECT_EQ(totals.records + totals.dropped, 2 * kScopes + 1);
+    EXPECT_EQ(found.dropped, totals.dropped);
+    EXPECT_EQ(found.scopes.scopes().front().count == kScopes, 32 * lane > 2 * kScopes) << lane;
+    EXPECT_TRUE(found.findings.empty());
+  }
 }
 
 TEST_F(Profiler, ASnapshotLastsUntilItIsTaken) {

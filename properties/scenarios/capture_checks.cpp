@@ -119,6 +119,43 @@ void stop_against_a_writer() {
           "a gap marks the records that are missing before an event");
 }
 
+/// Each record's name is its position in the lane.
+class Positions final : public RecordSink {
+ public:
+  void add(std::uint32_t /*stream*/, std::span<const LaneRecord> records) override {
+    for (const LaneRecord& record : records)
+      require(raw(TraceRecord(record).name) == accounted++, "a record is in its place");
+  }
+  void add_loss(std::uint32_t /*stream*/, std::uint64_t count) override {
+    accounted += count;
+    lost += count;
+  }
+
+  std::uint64_t accounted = 0;
+  std::uint64_t lost = 0;
+};
+
+template <std::size_t kBlocks>
+void backlog_against_a_collector() {
+  CaptureHub hub;
+  CaptureBuffers buffers(1, 2, 2, std::make_shared<StillClock>(), std::make_unique<Backlog>(1, kBlocks));
+  hub.open(0, buffers);
+  ThreadWriters thread(enrol<0>);
+  Positions found;
+  Collector collector(buffers, found, 2, buffers.backlog.get());
+  const auto write_at = [&](std::uint16_t position) {
+    thread.write(hub, 1, TracePoint::of(EventKind::begin, NameId{position}));
+  };
+  write_at(1);
+  if (kBlocks > 1) collector.collect();
+  in_parallel([&] { write_at(2); }, [&] { collector.collect(); });
+  collector.finish();
+  require(found.accounted == 3, "written = read + lost");
+  require(kBlocks == 1 || found.lost == 0, "nothing is lost while the backlog has room");
+  thread.retire(hub);
+  hub.close(0);
+}
+
 void restart_against_a_scope() {
   CaptureHub hub;
   ThreadWriters thread(enrol<0>);
@@ -247,6 +284,9 @@ void add_capture_checks(Checks& checks) {
   checks.push_back({"capture-exit", "A thread exits as another looks for a lane", exit_against_a_new_thread});
   checks.push_back({"capture-snapshot", "A snapshot as a lock changes hands", snapshot_against_a_hand_off});
   checks.push_back({"capture-new-lane", "A snapshot as a thread makes its lane", snapshot_against_a_new_lane});
+  checks.push_back(
+      {"capture-backlog", "A full lane's record is saved as it is collected", backlog_against_a_collector<2>});
+  checks.push_back({"capture-backlog-full", "The same, as its one block is freed", backlog_against_a_collector<1>});
   checks.push_back({"capture-stream", "The last collection of a streamed capture", stop_against_the_streaming_thread});
 }
 

@@ -23,6 +23,7 @@
 #include <vector>
 
 #include <ringside/clock.hpp>
+#include <ringside/detail/backlog.hpp>
 #include <ringside/detail/lane.hpp>
 
 namespace ringside {
@@ -47,6 +48,9 @@ class LaneCell {
   void leave() noexcept { let_go(State::free, State::orphaned); }
   void orphan() noexcept { let_go(State::orphaned, State::free); }
 
+  /// How far a streaming capture has read. It only spares the writer a copy, so any earlier value will do.
+  alignas(64) std::atomic<std::uint64_t> collected{0};
+
  private:
   enum class State : std::uint8_t { taken, free, orphaned };
   void let_go(State next, State if_last) noexcept;
@@ -61,7 +65,7 @@ class CaptureBuffers {
  public:
   /// A null clock is the machine's.
   CaptureBuffers(std::size_t max_lanes, std::uint64_t lane_capacity, std::uint64_t ring_capacity,
-                 std::shared_ptr<Clock> own_clock);
+                 std::shared_ptr<Clock> own_clock, std::unique_ptr<Backlog> own_backlog = nullptr);
   CaptureBuffers(const CaptureBuffers&) = delete;
   CaptureBuffers& operator=(const CaptureBuffers&) = delete;
   ~CaptureBuffers();
@@ -76,6 +80,7 @@ class CaptureBuffers {
   const bool has_machine_clock;
   const bool reads_counter;
   const std::shared_ptr<Clock> clock;
+  const std::unique_ptr<Backlog> backlog;  ///< Only a streaming capture has one.
 
  private:
   std::uint64_t lane_capacity_;

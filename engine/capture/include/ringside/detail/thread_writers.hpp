@@ -83,7 +83,8 @@ class ThreadWriters {
 
   [[nodiscard]] bool is_direct(const CaptureHub& hub, CaptureMask captures) const noexcept {
     return direct_.load(std::memory_order_relaxed) == captures &&
-           generation_ == hub.generation().load(std::memory_order_relaxed);
+           generation_ == hub.generation().load(std::memory_order_relaxed) &&
+           (direct_lane_->position() & block_mask_) != 0;
   }
 
   // The fences are for the compiler, since a signal handler may run between any two instructions.
@@ -112,6 +113,8 @@ class ThreadWriters {
   std::uint64_t generation_ = 0;
   std::uint64_t newest_serial_ = 0;
   LaneWriter* direct_lane_ = nullptr;
+  std::uint64_t block_mask_ =
+      0;  ///< Of that lane. The first record of each block of the backlog is not written inline.
   Sender sender_;
   Ticks latest_ = kEarliest;
   Enrol enrol_;
