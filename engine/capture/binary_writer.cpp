@@ -96,10 +96,21 @@ void BinaryWriter::write_stamped(std::ostream& output, std::uint64_t stream, std
   std::string payload = payload_of(ChunkType::stamped_events);
   append_varint(payload, stream);
   append_varint(payload, place);
+  write_chunk(output, payload + encoded(events));
+}
+
+std::string BinaryWriter::encoded(std::span<const StoredEvent> events) {
+  std::string all;
   StoredEvent previous;
   std::array<char, kLongestEvent + 1> bytes{};
-  for (const StoredEvent& event : events) payload.append(bytes.data(), put_event(bytes.data(), event, previous));
-  write_chunk(output, payload);
+  for (const StoredEvent& event : events) all.append(bytes.data(), put_event(bytes.data(), event, previous));
+  return all;
+}
+
+void BinaryWriter::add_digest(std::span<const std::uint64_t> fields, std::string_view events) {
+  std::string payload = payload_of(ChunkType::digest);
+  for (const std::uint64_t field : fields) append_varint(payload, field);
+  write_chunk(output_, payload.append(events));
 }
 
 void BinaryWriter::finish() {

@@ -1,6 +1,7 @@
 // Laws that relate one replay to another, and need no model.
 #include <algorithm>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 #include <gmock/gmock.h>
@@ -13,10 +14,12 @@
 #include "generators/generators.hpp"
 #include "generators/property.hpp"
 #include "log/binary/binary_log.hpp"
+#include "log/binary/index.hpp"
 #include "log/text/fields.hpp"
 #include "log/text/reader.hpp"
 #include "log/text/writer.hpp"
 #include "models/prediction.hpp"
+#include "replay/workspace.hpp"
 #include "report/text/summary.hpp"
 
 namespace ringside::generators {
@@ -54,6 +57,66 @@ TEST(Law, TheBinaryLogHoldsAllThatTheTextLogCan) {
     std::ostringstream binary;
     log::write_binary_log(log::parse_text_log(text), binary);
     RC_ASSERT(log::to_text(log::read_binary_log(binary.view())) == log::to_text(log::parse_text_log(text)));
+  }));
+}
+
+/// Mostly nested scopes and holds, with every other kind of event, a loss and a late stamp now and then.
+void write_busy_streams(std::uint32_t seed, detail::BinaryWriter& writer) {
+  using enum log::EventKind;
+  constexpr std::array kRare{await, resume, mark,   notify,  exit, start, loss,
+                             block, wait,   obtain, release, end,  gap,   cancel};
+  constexpr std::array<std::pair<log::EventKind, log::EventKind>, 4> kPairs{
+      {{begin, end}, {take, release}, {take_shared, release_shared}, {wait, release}}};
+  std::mt19937 random(seed);
+  const auto below = [&](std::size_t bound) { return static_cast<std::uint32_t>(random() % bound); };
+  for (std::uint32_t lock = 0; lock < 40; ++lock) writer.name(detail::NameKind::lock, lock, "queue");
+  std::array<std::vector<std::pair<log::EventKind, std::uint32_t>>, 2> closers;
+  std::array<std::uint32_t, 2> threads{1, 2};
+  for (std::int64_t time = 0; time < 4'000'000; time += 1000 * std::int64_t{below(2)}) {
+    const std::uint32_t stream = below(2);
+    const auto add = [&](log::EventKind kind, std::uint32_t subject, std::uint32_t site) {
+      // The streams never tie, since a late event may go on either side of another thread's of the same time.
+      writer.add(stream,
+                 {Ticks{stream + (below(900) == 0 ? time - 50'000 : time)}, kind, threads[stream], subject, site});
+    };
+    const std::uint32_t subject = below(200) == 0 ? below(40) : 0;
+    if (below(150) == 0) {
+      add(kRare[below(kRare.size())], subject, 1);
+    } else if (closers[stream].size() > below(3)) {
+      add(closers[stream].back().first, closers[stream].back().second, 0);
+      closers[stream].pop_back();
+    } else {
+      const auto [opening, closing] = kPairs[below(kPairs.size())];
+      add(opening, subject, 0);
+      if (opening == wait) add(obtain, subject, 0);
+      closers[stream].emplace_back(closing, subject);
+    }
+    if (below(2000) == 0) threads[stream] += 2;
+    if (below(200) == 0) writer.flush();
+  }
+  writer.flush();
+}
+
+using IndexLaw = Workspace;
+
+TEST_F(IndexLaw, ARangeIsWhatCuttingTheWholeLogGives) {
+  EXPECT_TRUE(holds({.cases = 200, .required_tags = {"indexed"}}, [&](Case& example) {
+    std::ofstream output(path("run"), std::ios::binary);
+    detail::BinaryWriter writer(output, detail::BinaryWriter::Order::stamped);
+    write_busy_streams(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()), writer);
+    const std::streampos size = output.tellp();
+    if (*rc::gen::arbitrary<bool>()) log::add_index(path("run"), writer);
+    if (output.tellp() != size) example.tag("indexed");
+    writer.finish();
+
+    const log::Range range{.from = Duration{*rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(1, 3'900'000))}};
+    const log::Log part = log::read_binary_log(log::Spool(path("run")), {}, range).trace;
+    log::Log whole = log::read_binary_log(log::Spool(path("run"))).trace;
+    log::RangeCutter cutter(range);
+    for (const log::Event& event : whole.events) cutter.add(event);
+    std::move(cutter).finish(whole);
+    RC_ASSERT(log::to_text(part) == log::to_text(whole));
+    RC_ASSERT(part.events[part.events.size() - 1].line == whole.events[whole.events.size() - 1].line);
   }));
 }
 

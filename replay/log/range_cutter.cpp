@@ -13,6 +13,7 @@ void RangeCutter::add(const Event& event) {
     return;
   }
   if (!is_open_) open();
+  if (length_ > range_.to) ++past_end_;
   if (length_ <= range_.to && gaps_.admit(event, [&](const Event& closing) { kept_.push_back(closing); }))
     kept_.push_back(event);
 }

@@ -30,9 +30,11 @@ class RangeCutter {
 
   /// Takes events in order of time.
   void add(const Event& event);
-  /// Whether the rest can be left unread. Threads that share a ring may write a little late, so this allows a second.
+  /// Whether the rest can be left unread. Threads that share a ring may write a little late, so this allows a second,
+  /// or a quarter of a million events.
   [[nodiscard]] bool has_enough() const noexcept {
-    return !range_.needs_all_names && range_.from <= range_.to && length_ > range_.to + Duration{1'000'000'000};
+    return !range_.needs_all_names && range_.from <= range_.to &&
+           (length_ > range_.to + Duration{1'000'000'000} || past_end_ > 250'000);
   }
   /// Replaces the log's events. Throws EmptyRange.
   void finish(Log& log) &&;
@@ -49,6 +51,7 @@ class RangeCutter {
   std::map<CpuId, Event> entries_;  ///< Each CPU's last switch before the range.
   std::map<ThreadId, Absence> off_cpu_;
   bool is_open_ = false;
+  std::uint64_t past_end_ = 0;
   EventStore kept_;
 };
 

@@ -15,6 +15,11 @@ Event with_site(const Event& event, std::optional<SiteId> site) noexcept {
 
 bool Unfinished::observe(const Event& event) {
   if (event.kind() != EventKind::context_switch && event.kind() != EventKind::wake) exit_.reset();
+  // A release at the very time of a sleep, and just before it, is what tells a condition's mutex.
+  if (event.kind() == EventKind::await)
+    sleepers_hold_ = last_hold_ && last_hold_->second.time == event.time ? last_hold_ : std::nullopt;
+  if (event.kind() != EventKind::mark && event.kind() != EventKind::context_switch && event.kind() != EventKind::wake)
+    last_hold_.reset();
   switch (event.kind()) {
     case EventKind::wait:
     case EventKind::wait_shared:
@@ -52,10 +57,8 @@ bool Unfinished::observe(const Event& event) {
 std::vector<Event> Unfinished::carried() const {
   if (is_over()) return {};
   std::vector<Event> events = openings_.all();
-  // A release at the very time of a sleep is what tells a condition's mutex.
-  const auto sleep = std::ranges::find(events, EventKind::await, &Event::kind);
-  if (sleep != events.end() && last_hold_ && last_hold_->second.time == sleep->time)
-    events.insert(events.end(), {last_hold_->first, last_hold_->second});
+  if (sleepers_hold_ && std::ranges::count(events, EventKind::await, &Event::kind) != 0)
+    events.insert(events.end(), {sleepers_hold_->first, sleepers_hold_->second});
   for (const std::optional<Event>& event : {origin_, exit_}) {
     if (event) events.push_back(*event);
   }

@@ -33,6 +33,7 @@ class Unfinished {
   std::optional<Event> origin_;                       ///< Its start, or its last gap.
   std::optional<Event> exit_;                         ///< If that is its last act.
   std::optional<std::pair<Event, Event>> last_hold_;  ///< The obtain and the release.
+  std::optional<std::pair<Event, Event>> sleepers_hold_;
 };
 
 }  // namespace ringside::log

@@ -10,6 +10,7 @@
 
 #include "launch/diagnosis.hpp"
 #include "launch/preloading.hpp"
+#include "log/binary/index.hpp"
 #include "log/text/fields.hpp"
 #include "record/child.hpp"
 #include "record/chunk_window.hpp"
@@ -136,10 +137,24 @@ class Recording {
       if (has_started_) window_.open();
       caveats = what_is_missing();
       for (const std::string& caveat : caveats) writer_.add_text("caveat " + log::as_field(caveat) + '\n');
+      index_if_long();
       writer_.finish();
     }
     file_.commit();
     std::ranges::for_each(caveats, say);
+  }
+
+  // After the run, so that it slows none of the program. A reader digests a shorter log as quickly by itself.
+  void index_if_long() {
+    constexpr std::uintmax_t kLeastBytes = 128 << 20;
+    writer_.flush();
+    std::error_code is_no_file;
+    if (std::filesystem::file_size(options_.output, is_no_file) < kLeastBytes || is_no_file) return;
+    try {
+      log::add_index(options_.output, writer_);
+    } catch (const std::exception& error) {
+      say(fmt::format("the recording is whole, but has no index ({})", error.what()));
+    }
   }
 
   [[nodiscard]] std::set<std::string> unrecorded_programs() const {

@@ -45,6 +45,13 @@ ChunkType read_chunk(ByteCursor payload, std::uint64_t end_offset, BinaryChunks&
       }
       break;
     case ChunkType::checkpoint: break;
+    case ChunkType::digest: {
+      const auto stream = chunks.streams.find(payload.varint());
+      if (stream == chunks.streams.end()) break;
+      BinaryChunks::Digest& digest = stream->second.digests[payload.varint()];
+      digest = {payload.varint(), static_cast<Ticks>(payload.varint()), payload.varint(), std::string(payload.rest())};
+      break;
+    }
   }
   return type;
 }

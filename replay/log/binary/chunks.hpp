@@ -46,9 +46,17 @@ struct BinaryChunks {
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
   };
+  /// See digest.hpp.
+  struct Digest {
+    std::uint64_t chunks = 0;  ///< That it stands for.
+    Ticks latest{};
+    std::uint64_t left_out = 0;  ///< Events, as the log counts them.
+    std::string events;
+  };
   struct Stream {
-    std::map<std::uint64_t, Extent> chunks;  ///< By their place in the stream.
-    std::optional<std::uint64_t> count;      ///< How many were written, if the file's end or last checkpoint says.
+    std::map<std::uint64_t, Extent> chunks;   ///< By their place in the stream.
+    std::optional<std::uint64_t> count;       ///< How many were written, if the file's end or last checkpoint says.
+    std::map<std::uint64_t, Digest> digests;  ///< By the place of the first chunk of each.
   };
 
   StoredNames names;

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <utility>
 
 #include <ringside/ticks.hpp>
 
 #include "log/binary/binary_log.hpp"
 #include "log/binary/byte_cursor.hpp"
+#include "log/binary/index.hpp"
 #include "log/binary/merger.hpp"
+#include "log/binary/stream_decoder.hpp"
 #include "log/text/reader.hpp"
 
 namespace ringside::log {
@@ -42,6 +45,8 @@ class BinaryReader {
     log_.events = {};
     count_ = 0;
     cutter_ = range_ ? std::optional(RangeCutter(*range_)) : std::nullopt;
+    until_ = end_of_prelude(to_place);
+    left_out_ = keep_digests_before(until_, file_, chunks_);
     const bool sorts = !chunks_.is_ordered || range_;
     const bool seeks_stragglers = to_place.empty();
     std::vector<Event> stragglers;
@@ -64,10 +69,27 @@ class BinaryReader {
     return stragglers;
   }
 
+  /// A little before the range, which is counted from the earliest event.
+  [[nodiscard]] Ticks end_of_prelude(std::span<const Event> stragglers) const {
+    constexpr double kRoundingTicks = 4096;
+    if (!range_ || range_->from == Duration{} || chunks_.is_ordered) return Ticks{INT64_MIN};
+    Ticks first = stragglers.empty() ? Ticks{INT64_MAX} : Ticks{raw(stragglers.front().time)};
+    for (const auto& [number, stream] : chunks_.streams) {
+      const BinaryChunks::Stream undigested{stream.chunks, stream.count, {}};
+      StreamDecoder decoder(file_, undigested);
+      while (decoder.advance() && decoder.event.kind == EventKind::loss) continue;
+      if (decoder.event.kind != EventKind::loss) first = std::min(first, decoder.event.ticks);
+    }
+    const double ticks = static_cast<double>(range_->from) * 0.999'999e-9 * static_cast<double>(chunks_.frequency);
+    return Ticks{
+        static_cast<std::int64_t>(std::clamp(static_cast<double>(first) + ticks - kRoundingTicks, -9e18, 9e18))};
+  }
+
   void put(Event event) {
+    if (left_out_ != 0 && raw(event.time) >= raw(until_)) count_ += std::exchange(left_out_, 0);
     if (!chunks_.is_ordered)
       event.time = static_cast<Time>(converter_.to_nanoseconds(chunks_.origin, Ticks{raw(event.time)}));
-    event.line = ++count_;
+    event.line = static_cast<LineNumber>(++count_);
     if (event.is_shared()) declare_shared(event.lock());
     cutter_ ? cutter_->add(event) : log_.events.push_back(event);
   }
@@ -82,12 +104,14 @@ class BinaryReader {
   const Spool& file_;
   Log& log_;
   const support::Progress& progress_;
-  const BinaryChunks chunks_;
+  BinaryChunks chunks_;
   BinaryNames names_;
   const TickConverter converter_;
   std::optional<Range> range_;
   std::optional<RangeCutter> cutter_;
-  std::uint32_t count_ = 0;
+  std::uint64_t count_ = 0;
+  Ticks until_{};
+  std::uint64_t left_out_ = 0;  ///< Of the events before `until_`, and not yet counted.
 };
 
 }  // namespace

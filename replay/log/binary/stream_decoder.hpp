@@ -21,10 +21,12 @@ namespace ringside::log {
   event.detail = (bits & EventBits::kHasDetail) != 0 ? static_cast<std::uint32_t>(bytes.varint()) : 0;
 }
 
-/// One stream's events, with a loss wherever a chunk is missing.
+/// One stream's events, with a loss wherever a chunk is missing. Its digests are read in place of their chunks.
 class StreamDecoder {
  public:
   using StoredEvent = detail::StoredEvent;
+
+  static constexpr std::size_t kLongestEvent = 1 + 4 * 10;
 
   StreamDecoder(const Spool& file, const BinaryChunks::Stream& stream)
       : file_(&file), stream_(&stream), chunk_(stream.chunks.begin()) {}
@@ -36,9 +38,15 @@ class StreamDecoder {
       const std::uint64_t place = is_last ? stream_->count.value_or(~std::uint64_t{0}) : chunk_->first;
       if (std::exchange(expected_place_, place) != place) return lose(0);
       if (is_last) return false;
-      unread_ = chunk_++->second;
       stored_ = {};
-      ++expected_place_;
+      if (const auto digest = stream_->digests.find(place); digest != stream_->digests.end()) {
+        bytes_ = ByteCursor(digest->second.events);
+        expected_place_ += digest->second.chunks;
+        std::advance(chunk_, digest->second.chunks);
+      } else {
+        unread_ = chunk_++->second;
+        ++expected_place_;
+      }
     }
     if (bytes_.rest().size() < kLongestEvent && unread_.bytes != 0) refill();
     read_event(bytes_, stored_);
@@ -50,7 +58,6 @@ class StreamDecoder {
   StoredEvent event{.ticks = Ticks{INT64_MIN}};
 
  private:
-  static constexpr std::size_t kLongestEvent = 1 + 4 * 10;
   // A part of a chunk at a time, since a recording may have thousands of streams.
   static constexpr std::uint64_t kBufferBytes = 4096;
 

@@ -15,7 +15,7 @@ inline constexpr std::string_view kChunkMarker = "\xC1RS\xF5";
 /// The marker, the payload's length and its checksum.
 inline constexpr std::size_t kChunkHeaderBytes = 12;
 
-enum class ChunkType : std::uint8_t { names, clock, stamped_events, ordered_events, text, end, checkpoint };
+enum class ChunkType : std::uint8_t { names, clock, stamped_events, ordered_events, text, end, checkpoint, digest };
 
 enum class NameKind : std::uint8_t {
   thread,

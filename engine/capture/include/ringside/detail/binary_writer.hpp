@@ -61,8 +61,12 @@ class BinaryWriter {
   void flush();
   /// Flushes, and says that these streams lack nothing up to `now`, for a reader that finds no more than this.
   void checkpoint(Ticks now, std::span<const std::uint32_t> whole_streams);
+  /// For an index, with the fields that docs/binary-log.md gives.
+  void add_digest(std::span<const std::uint64_t> fields, std::string_view events);
   void finish();
 
+  /// As a chunk holds them.
+  static std::string encoded(std::span<const StoredEvent> events);
   /// For a chunk of stamped events that stands in for another.
   static void write_stamped(std::ostream& output, std::uint64_t stream, std::uint64_t place,
                             std::span<const StoredEvent> events);
