@@ -23,6 +23,13 @@ TEST_F(ExploreCommand, TheStoredScheduleOfVersionTwoStillReusesItsBlock) {
   EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("chooses 1"), HasSubstr("a block that thread 1 frees")));
 }
 
+TEST_F(ExploreCommand, TheStoredScheduleOfVersionThreeStillRaces) {
+  const Outcome outcome = run("ringside-explore replay " +
+                              support::shell_word(RINGSIDE_SOURCE_DIR "/fixtures/schedules/relaxed-unlock.schedule"));
+  EXPECT_EQ(outcome.status, 1) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("data race"));
+}
+
 TEST_F(ExploreCommand, ThePrintedCommandReplaysTheSameHistory) {
   const auto history = [](const std::string& text) {
     return text.substr(

@@ -74,11 +74,12 @@ TEST(UnseenCalls, OutputReadsJustTheTextThatItPrints) {
     EXPECT_EQ(verdict_of([&](const char* text) { std::ostringstream().write(text, length); }), wanted);
     // Past the registers, and among floating-point values, which go elsewhere.
     EXPECT_EQ(verdict_of([&](const char* text) {
-                std::fprintf(file, "%d%%%f%*d%Lf%p%.*s", 1, 2.0, 3, 4, 5.0L, text, length, text);
+                std::fprintf(file, "%d%%%f%*d%Lf%p%.*s", 1, 2.0, 3, 4, 5.0L, static_cast<const void*>(text), length,
+                             text);
               }),
               wanted);
     EXPECT_EQ(verdict_of([&](const char* text) {
-                print_list(file, "%d%f%*d%Lf%p%.*s", 1, 2.0, 3, 4, 5.0L, text, length, text);
+                print_list(file, "%d%f%*d%Lf%p%.*s", 1, 2.0, 3, 4, 5.0L, static_cast<const void*>(text), length, text);
               }),
               wanted);
   }

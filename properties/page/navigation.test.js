@@ -59,7 +59,7 @@ test('a row of any table leads to its moment, with its stacks or its instances',
     assert.match(await textOf(page, '#details'), detail, table);
     assert.ok(await isInWindow(page, '#timeline'), table);
   }
-  await page.locator('.strip div').first().click();
+  await page.locator('.strip button').first().click();
   assert.match(await chosen(page), /frame, for 10 ns/);
 });
 
@@ -120,4 +120,35 @@ test('a deadlock among 40 threads is a list, and Show brings all of them into vi
   assert.ok(await isInWindow(page, '#timeline'));
   await press(page, 'Show all');
   assert.equal(await textOf(page, '#shown'), '41 threads');
+});
+
+test('a family leads to the lock that cost most, and a member to itself', async () => {
+  const contend = (time, lock, length) => [`${time} A obtain ${lock}`, `${time} B wait ${lock}`, `${time + length} A release ${lock}`, `${time + length} B cancel ${lock}`];
+  const page = await reportOn(logOf([...contend(0, 'queue', 30), ...contend(100, 'queue#2', 20), ...contend(200, 'queue#2', 25), ...contend(300, 'queue#3', 40)]));
+  await page.locator('#costs button').click();
+  assert.match(await chosen(page), /waited 25 ns for queue#2/);
+  await tableOf(page, 'Its locks').getByRole('cell', { name: 'queue', exact: true }).click();
+  assert.match(await chosen(page), /waited 30 ns for queue\n/);
+});
+
+test('a search keeps its box in place and in focus, and says when nothing matches', async () => {
+  const page = await reportOn(crowd(), { height: 700 });
+  await page.keyboard.press('n');
+  await page.keyboard.press('/');
+  const place = await page.getByRole('searchbox').boundingBox();
+  for (const query of ['job7', 'x']) {
+    await page.keyboard.type(query);
+    await page.keyboard.press('Enter');
+    assert.deepEqual(await page.getByRole('searchbox').boundingBox(), place);
+    assert.equal(await page.evaluate(() => document.activeElement.type), 'search');
+  }
+  assert.equal(await textOf(page, '#no-match'), 'Nothing matches “job7x”.');
+});
+
+test('Enter chooses a bar of a scope’s calls', async () => {
+  const page = await reportOn(logOf(['0 A begin frame', '10 A end', '500 A begin frame', '520 A end', '600 A begin frame', '900 A end']));
+  await page.locator('#costs button').first().click();
+  await page.locator('.strip button').first().press('ArrowRight');
+  await page.keyboard.press('Enter');
+  assert.match(await chosen(page), /frame, for 20 ns/);
 });

@@ -51,7 +51,7 @@ test('a filter changes what is said of open waits and of counts', async () => {
 
 test('a log with no locks opens with what costs most, and tells I/O from sleep', async () => {
   const page = await reportOn(logOf(['0 0 switch 7 cpu=0', '0 7 begin load', '10 7 switch 0 cpu=0 reason=io', '90 0 switch 7 cpu=0', '95 7 end', '100 7 switch 0 cpu=0']));
-  assert.match(await textOf(page, '#costs'), /load has the most time.*7 ran most: 20 ns.*7 waited most for I\/O: 80 ns/);
+  assert.match(await textOf(page, '#costs'), /load has the most time.*7 waited most for I\/O: 80 ns.*7 ran most: 20 ns/);
   assert.match(await tooltipsOf(page), /waited 80 ns for I\/O/);
 });
 
@@ -65,7 +65,7 @@ test('a long name keeps its member, file and line', async () => {
 test('sorts a table both ways, and shows the histograms of a chosen lock', async () => {
   const page = await reportOn(logOf(['0 A obtain b', '1 B wait b', '900 A release b', '900 A obtain a', '905 A release a', '905 A obtain c', '5000 A release c']));
   const table = tableOf(page, 'Locks');
-  for (const [heading, order] of [['lock', 'abc'], ['lock', 'cba'], ['hold longest', 'cba'], ['hold longest', 'abc'], ['lost', 'bca']]) {
+  for (const [heading, order] of [['lock', 'abc'], ['lock', 'cba'], ['hold longest', 'cba'], ['hold longest', 'abc'], ['time lost', 'bca']]) {
     await table.getByRole('button', { name: new RegExp(`^${heading}`) }).click();
     assert.equal((await table.locator('td:first-child').allTextContents()).join(''), order, heading);
   }
@@ -143,4 +143,25 @@ test('a schedule fits 800 pixels, and its failed check and the reads behind it s
   const drawn = (await page.locator('.step > b').allTextContents()).map(Number);
   for (const [, step] of (await page.locator('.step .note').allTextContents()).join('\n').matchAll(/reads step (\d+)/g)) assert.ok(drawn.includes(Number(step)), step);
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+});
+
+test('a wait for a CPU is the time preempted and the time after a wake-up', async () => {
+  const page = await reportOn(logOf(['0 0 switch 1 cpu=0', '0 0 switch 2 cpu=1', '1 1 switch 3 cpu=0 reason=sleep', '1 2 switch 0 cpu=1 reason=preempted', '2 3 wake 1',
+    '62 3 switch 1 cpu=0 reason=sleep', '63 1 switch 0 cpu=0 reason=preempted', '71 0 switch 2 cpu=1', '113 0 switch 1 cpu=0']));
+  assert.match(await textOf(page, '#costs'), /^1 waited most for a CPU: 110 ns/);
+  await page.locator('#costs button').first().click();
+  assert.match(await textOf(page, '#chosen'), /^1, from 2 ns: waited 60 ns for a CPU after it was woken/);
+});
+
+test('a ring’s log shows what its steps gave', async () => {
+  assert.match(await textOf(await reportOn(fixture('ring/published-twice.replay')), '#steps'), /^Ring: \d+ claim/);
+});
+
+test('a race’s earlier access is drawn before its thread’s later steps, and the remedy is given', async () => {
+  const page = await reportOn(fixture('schedules/relaxed-unlock.schedule'));
+  const boxes = await page.locator('.step').allTextContents();
+  const places = [/^3 exchange/, /data race.*writes/, /^5 store/, /^6 exchange/, /data race.*reads/].map((words) => boxes.findIndex((text) => words.test(text)));
+  assert.ok(places[0] >= 0);
+  assert.deepEqual(places, places.toSorted((a, b) => a - b));
+  assert.match(await textOf(page, 'pre'), /To mend it, make the store .* release/);
 });

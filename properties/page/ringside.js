@@ -1,5 +1,5 @@
 // Runs the built command in a scratch folder. `./dev browser` says where the checkout is.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,6 +13,11 @@ export const fixture = (name) => join(root, 'fixtures', name);
 export function logOf(lines) {
   writeFileSync(join(scratch, 'made.replay'), lines.join('\n'));
   return join(scratch, 'made.replay');
+}
+
+export function jsonOf(input) {
+  const { stdout } = spawnSync(join(root, 'build/release/bin/ringside'), ['replay', '--json', input], { maxBuffer: 1 << 28 });
+  return stdout.length > 0 ? JSON.parse(stdout) : null;
 }
 
 export function output(command, input, name, ...options) {

@@ -63,16 +63,14 @@ struct Analysis : Options {
   std::vector<LockTimeline> timelines;  ///< By LockId, or empty.
   std::uint64_t reader_stints = 0;      ///< See LockMeter.
   std::vector<Cycle> cycles;
-  /// Processes in which, at the end, every thread slept with no time limit, though no deadlock can be shown.
-  std::uint32_t standstills = 0;
-
   std::vector<ConditionFamily> condition_families;  ///< By time asleep.
   std::vector<ConditionResult> conditions;          ///< By ConditionId, or empty.
   Schedule schedule;
   std::map<ThreadId, Duration> unexplained_sleep;  ///< Empty for a kernel trace.
 
   ScopeTracker scopes;
-  std::vector<Spread> scope_lengths;  ///< By ScopeId.
+  std::vector<Spread> scope_lengths;                   ///< By ScopeId.
+  std::vector<std::vector<Duration>> scope_quantiles;  ///< Likewise.
   /// By scope and place in its `longest`. Greatest first.
   std::map<std::pair<ScopeId, std::size_t>, std::vector<InstanceWait>> instance_waits;
   FiberTracker fibers;

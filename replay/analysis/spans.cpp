@@ -91,11 +91,28 @@ void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit) {
 }
 
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit) {
+  std::vector<std::vector<Time>> wake_ups(analysis.log.threads.size());
+  for (const auto& [thread, absence] : analysis.log.off_cpu_at_start) {
+    if (absence.is_woken) wake_ups[raw(thread)].push_back(analysis.first_time);
+  }
+  analysis.order.for_each({EventKind::wake}, [&](const log::Event& event, EventIndex) {
+    wake_ups[raw(event.other_thread())].push_back(event.time);
+  });
   for (const ThreadSchedule* const thread : analysis.selected_schedules()) {
+    const std::vector<Time>& woken = wake_ups[raw(thread->id())];
     for (std::size_t index = 0; index < thread->run_count(); ++index) {
-      if (const std::optional<Wait> wait = thread->wait_before(index))
-        visit({span_kind_of(wait->reason), thread->id(), wait->from, wait->to, raw(wait->reason)});
       const Run run = thread->run(index);
+      if (const std::optional<Wait> wait = thread->wait_before(index)) {
+        const SpanKind kind = span_kind_of(wait->reason);
+        const auto wake_up = std::ranges::lower_bound(woken, wait->from);
+        const Time end =
+            kind == SpanKind::preempted || wake_up == woken.end() ? wait->to : std::min(*wake_up, wait->to);
+        visit({kind, thread->id(), wait->from, end, raw(wait->reason)});
+        if (end != wait->to) visit({SpanKind::woken, thread->id(), end, wait->to, raw(wait->reason)});
+      } else if (index == 0 && !woken.empty() && woken.front() < run.from &&
+                 elapsed(woken.front(), run.from) <= thread->runnable()) {
+        visit({SpanKind::woken, thread->id(), woken.front(), run.from, raw(SwitchReason::unknown)});
+      }
       visit({SpanKind::running, thread->id(), run.from, run.to.value_or(analysis.last_time), raw(run.cpu)});
     }
   }
@@ -132,6 +149,7 @@ std::string subject_name(const log::Log& log, const Span& span) {
     case SpanKind::running: return "CPU " + std::to_string(span.subject);
     case SpanKind::preempted:
     case SpanKind::io:
+    case SpanKind::woken:
     case SpanKind::off_cpu: return std::string(name_of(static_cast<SwitchReason>(span.subject)));
     default: return log.locks[LockId{span.subject}];
   }

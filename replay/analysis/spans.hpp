@@ -21,12 +21,15 @@ enum class SpanKind : std::uint8_t {
   running,
   off_cpu,
   preempted,
-  io
+  io,
+  woken
 };
-inline constexpr std::array<std::string_view, 10> kSpanKinds{"holding", "blocking", "waiting", "scope",     "asleep",
-                                                             "fiber",   "running",  "off_cpu", "preempted", "io"};
+inline constexpr std::array<std::string_view, 11> kSpanKinds{
+    "holding", "blocking", "waiting", "scope", "asleep", "fiber", "running", "off_cpu", "preempted", "io", "woken"};
 
 constexpr bool is_off_cpu(SpanKind kind) noexcept { return kind >= SpanKind::off_cpu; }
+
+constexpr bool waits_for_cpu(SpanKind kind) noexcept { return kind == SpanKind::preempted || kind == SpanKind::woken; }
 
 struct Span {
   SpanKind kind{};
@@ -48,6 +51,7 @@ Span span_of(const Stint& stint) noexcept;
 /// if set, is called as each starts.
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
+/// A sleep, or a wait for I/O, ends at its wake-up. The rest of that time off the CPU is `woken`.
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);
 /// If `wait` is set, it gets the waits for locks in place of `visit`.
 void for_each_span(const Analysis& analysis, const SpanVisitor& visit,

@@ -126,14 +126,17 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
         warnings};
   }
 
-  const log::ScheduleFile schedule = schedule_of(check, execution, weakening);
+  log::ScheduleFile schedule = schedule_of(check, execution, weakening);
   std::string report = fmt::format("{}: {}", support::place(check.options.name, 0), schedule.explanation);
   if (found.verdict != Verdict::error) report += describe_history(execution);
   const std::string note =
       describe_carry_over(found.verdict == Verdict::error ? outside.first_carried_over() : outside.first_shared());
-  if (found.verdict != Verdict::error && !weakening)
-    report += find_remedy(execution, execution.learned_subject(), check.options, schedule);
-  report += note + describe_warnings(warnings);
+  schedule.explanation += describe_steps_before_accesses(*execution.failure());
+  const std::string remedy = found.verdict == Verdict::error || weakening
+                                 ? ""
+                                 : find_remedy(execution, execution.learned_subject(), check.options, schedule);
+  schedule.explanation += remedy;
+  report += remedy + note + describe_warnings(warnings);
   report += !check.how_found.empty() ? check.how_found
                                      : fmt::format("The {} stopped here, after {}.", searcher.describe_search(),
                                                    support::counted(progress.executions, "execution"));

@@ -85,8 +85,7 @@ std::vector<Cycle> find_deadlocks(Analysis& analysis) {
     if (chain && !in_a_cycle.contains(chain->front().thread)) cycles.push_back(*chain);
   }
   // What seems stuck at the end of a range may only be slow.
-  if (!analysis.log.window.value_or(log::Window{}).ends_early)
-    analysis.standstills = find_stuck_sleepers(waits, moments, cycles);
+  if (!analysis.log.window.value_or(log::Window{}).ends_early) find_stuck_sleepers(waits, moments, cycles);
   return cycles;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
-#include <set>
+#include <map>
 
 namespace ringside::analysis {
 namespace {
@@ -68,7 +68,7 @@ struct Needs {
 
 }  // namespace
 
-std::uint32_t find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks) {
+void find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks) {
   const Needs needs(graph, moments);
   const std::vector<bool> is_stuck = needs.stuck_nodes();
   const Adjacency waits(graph.size(), graph.edges());
@@ -88,12 +88,17 @@ std::uint32_t find_stuck_sleepers(const WaitGraph& graph, const LastMoments& mom
     if (!next && needs.is_sleeper[path.back()]) deadlocks.push_back(graph.steps_along(path, false));
   }
 
-  std::set<std::uint32_t> still;
-  for (std::uint32_t process = 0; process < moments.process_ends.size(); ++process) {
-    if (is_stuck[needs.first_process + process]) still.insert(process);
+  std::map<std::uint32_t, Cycle> standstills;
+  for (std::uint32_t thread = 0; graph.is_thread(thread); ++thread) {
+    const std::uint32_t process = moments.threads[thread].process;
+    if (is_stuck[needs.first_process + process] && is_stuck[thread])
+      standstills[process].push_back(
+          graph.step_of(thread, needs.is_sleeper[thread] ? std::nullopt : first_stuck(thread)));
   }
-  for (const Cycle& cycle : deadlocks) still.erase(moments.threads[raw(cycle.front().thread)].process);
-  return static_cast<std::uint32_t>(still.size());
+  for (const Cycle& cycle : deadlocks) {
+    for (const CycleStep& step : cycle) standstills.erase(moments.threads[raw(step.thread)].process);
+  }
+  for (auto& [process, threads] : standstills) deadlocks.push_back(std::move(threads));
 }
 
 }  // namespace ringside::analysis

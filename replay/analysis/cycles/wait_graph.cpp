@@ -37,30 +37,35 @@ void WaitGraph::add_lock(const LockResult& lock, log::LockDeclaration declaratio
   }
 }
 
+CycleStep WaitGraph::step_of(std::uint32_t thread, std::optional<std::uint32_t> next) const {
+  CycleStep step{.thread = ThreadId{thread}};
+  const LastMoments::Thread& moments = moments_.threads[thread];
+  const auto stop_at = [&](Obstacle obstacle, const LastMoments::Noted& noted) {
+    step.obstacle = obstacle;
+    step.wait = noted.index;
+    step.wait_site = noted.event.site();
+  };
+  if (!next) {
+    stop_at(Obstacle::no_waker, *moments.sleep);
+  } else if (is_thread(*next)) {
+    stop_at(Obstacle::thread, *moments.block);
+  } else {
+    step.wanted = lock_of(*next);
+    if (role_of(*next) == writers) step.obstacle = Obstacle::writer;
+    if (role_of(*next) == retake) stop_at(Obstacle::retaking, *moments.sleep);
+  }
+  return step;
+}
+
 Cycle WaitGraph::steps_along(std::span<const std::uint32_t> path, bool is_closed) const {
   Cycle steps;
   for (std::size_t place = 0; place < path.size(); ++place) {
     if (!is_thread(path[place])) continue;
-    CycleStep& step = steps.emplace_back(CycleStep{.thread = ThreadId{path[place]}});
+    const bool has_next = is_closed || place + 1 < path.size();
+    CycleStep& step = steps.emplace_back(
+        step_of(path[place], has_next ? std::optional(path[(place + 1) % path.size()]) : std::nullopt));
     const std::uint32_t before = path[(place + path.size() - 1) % path.size()];
     if (!is_thread(before) && role_of(before) != writers) step.held = lock_of(before);
-
-    const LastMoments::Thread& thread = moments_.threads[path[place]];
-    const std::uint32_t next = path[(place + 1) % path.size()];
-    const auto stop_at = [&](Obstacle obstacle, const LastMoments::Noted& noted) {
-      step.obstacle = obstacle;
-      step.wait = noted.index;
-      step.wait_site = noted.event.site();
-    };
-    if (place + 1 == path.size() && !is_closed) {
-      stop_at(Obstacle::no_waker, *thread.sleep);
-    } else if (is_thread(next)) {
-      stop_at(Obstacle::thread, *thread.block);
-    } else {
-      step.wanted = lock_of(next);
-      if (role_of(next) == writers) step.obstacle = Obstacle::writer;
-      if (role_of(next) == retake) stop_at(Obstacle::retaking, *thread.sleep);
-    }
   }
   return steps;
 }

@@ -27,6 +27,8 @@ class WaitGraph {
   [[nodiscard]] std::span<const Adjacency::Pair> edges() const noexcept { return edges_; }
   [[nodiscard]] std::span<const LockResult* const> open_locks() const noexcept { return locks_; }
 
+  /// With no `next` node, the thread is a sleeper.
+  [[nodiscard]] CycleStep step_of(std::uint32_t thread, std::optional<std::uint32_t> next) const;
   /// The path starts with a thread. It leads back there if `is_closed`, and otherwise ends with a sleeper.
   [[nodiscard]] Cycle steps_along(std::span<const std::uint32_t> path, bool is_closed) const;
 

@@ -35,7 +35,7 @@ struct DoctestString {
 };
 
 struct DoctestAssertion {
-  enum Kind : std::uint16_t { kWarns = 1, kThrows = 16, kThrowsAs = 32, kThrowsWith = 64, kDoesNotThrow = 128 };
+  enum Kind : std::uint8_t { kWarns = 1, kThrows = 16, kThrowsAs = 32, kThrowsWith = 64, kDoesNotThrow = 128 };
 
   // For a check of exceptions, doctest works this out only as it logs it.
   [[nodiscard]] bool has_failed() const {

@@ -183,6 +183,14 @@ std::string describe_conflict(const Execution& execution) {
   return referee != nullptr ? text + referee->describe_calls() : text;
 }
 
+std::string describe_steps_before_accesses(const Failure& failure) {
+  const bool is_conflict = failure.verdict == Verdict::data_race || failure.verdict == Verdict::use_after_free;
+  if (!is_conflict || failure.parties.size() != 2 || failure.parties[0].thread == failure.parties[1].thread) return {};
+  const ThreadNumber earlier = failure.parties[0].thread;
+  return fmt::format("The first of these came when thread {} had taken {}.\n", earlier,
+                     support::counted(failure.rests_on.counts[earlier], "step"));
+}
+
 std::string name_of_outside_variable(Address address) {
   return symbols::ProcessSymbols::instance().variable_at(address, {}).value_or("a variable outside the body");
 }

@@ -10,6 +10,8 @@
 namespace ringside::report {
 namespace {
 
+constexpr std::size_t kMostSteps = 300;
+
 template <typename Members>
 void write_around(std::string_view file, std::ostream& output, Members write_members) {
   std::ostringstream data;
@@ -40,6 +42,9 @@ void write_page(const check::Replay& replay, std::string_view file, std::ostream
     json.member("verdict", verdict_of(replay));
     json.member("offset", replay.analysis.log.window.value_or(log::Window{}).offset);
     json.member("isFiltered", !replay.analysis.selection.is_everything());
+    std::ostringstream steps;
+    write_script_results(replay, kMostSteps, steps);
+    json.member("scriptResults", abridged(steps.view(), 100'000));
     write_tables(replay, json);
     json.key("timeline").object([&] { write_timeline(replay.analysis, json); });
   });

@@ -208,19 +208,30 @@ void write_scopes(const analysis::Analysis& analysis, JsonWriter& json) {
 }
 
 void write_threads(const analysis::Analysis& analysis, JsonWriter& json) {
+  using analysis::SpanKind;
   const std::vector<const ThreadSchedule*> threads = analysis.selected_schedules();
-  const auto ran = [&](std::size_t place) { return threads[place]->run_total().time; };
-  write_table(json, "threads", ranked(threads.size(), SIZE_MAX, ran), [&](std::size_t place) {
+  std::vector<std::array<Duration, analysis::kSpanKinds.size()>> times(threads.empty() ? 0
+                                                                                       : analysis.log.threads.size());
+  analysis::for_each_schedule_span(analysis, [&](const analysis::Span& span) {
+    times[raw(span.thread)][raw(span.kind)] += elapsed(span.from, span.to);
+  });
+  const auto time_of = [&](std::size_t place, SpanKind kind) { return times[raw(threads[place]->id())][raw(kind)]; };
+  const auto wanted_cpu = [&](std::size_t place) {
+    return threads[place]->run_total().time + time_of(place, SpanKind::preempted) + time_of(place, SpanKind::woken);
+  };
+  write_table(json, "threads", ranked(threads.size(), SIZE_MAX, wanted_cpu), [&](std::size_t place) {
     const ThreadSchedule& thread = *threads[place];
     json.member("id", thread.id());
     json.member("name", abridged(log::thread_title(analysis.log, thread.id())));
-    json.member("ran", ran(place));
+    json.member("ran", thread.run_total().time);
     json.member("runs", thread.run_total().count);
-    json.member("runnable", thread.runnable());
+    json.member("preempted", time_of(place, SpanKind::preempted));
+    json.member("woken", time_of(place, SpanKind::woken));
+    json.member("io", time_of(place, SpanKind::io));
+    json.member("asleep", time_of(place, SpanKind::off_cpu));
     json.member("unexplained", analysis.unexplained_sleep.contains(thread.id())
                                    ? analysis.unexplained_sleep.at(thread.id())
                                    : Duration{});
-    write_off_cpu(thread.wait_totals(), json);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <queue>
+#include <set>
 
 #include "analysis/spans.hpp"
 #include "report/page/page_strings.hpp"
@@ -79,11 +80,9 @@ struct Row {
 class Timeline {
  public:
   explicit Timeline(const analysis::Analysis& analysis) : analysis_(analysis), threads_(analysis.log.threads.size()) {
-    analysis::for_each_span(analysis, [&](const analysis::Span& span) { survey(span); });
+    for_each([&](const analysis::Span& span, const analysis::ContendedWait* /*wait*/) { survey(span); });
     choose_threads();
-    analysis::for_each_span(
-        analysis, [&](const analysis::Span& span) { add(span, nullptr); },
-        [&](const analysis::ContendedWait& wait) { add(analysis::span_of(wait.stint), &wait); });
+    for_each([&](const analysis::Span& span, const analysis::ContendedWait* wait) { add(span, wait); });
   }
 
   void write(support::JsonWriter& json) {
@@ -108,6 +107,27 @@ class Timeline {
     Duration active{};
   };
 
+  /// A wait that never ended is lost time even when nobody is seen to hold the lock, so it is drawn too.
+  template <typename Visitor>
+  void for_each(Visitor visit) const {
+    std::set<std::pair<LockId, ThreadId>> open;
+    analysis::for_each_span(
+        analysis_, [&](const analysis::Span& span) { visit(span, nullptr); },
+        [&](const analysis::ContendedWait& wait) {
+          if (wait.is_open) open.emplace(wait.stint.lock, wait.stint.thread);
+          visit(analysis::span_of(wait.stint), &wait);
+        });
+    for (const analysis::LockResult* const lock : analysis_.selected_locks()) {
+      for (const analysis::LockUser& user : lock->users) {
+        if (!user.waiting_since || !analysis_.selection.has(user.id) || open.contains({lock->id, user.id})) continue;
+        const analysis::ContendedWait wait{{lock->id, user.id, LockState::waiting, *user.waiting_since, lock->end, {}},
+                                           true,
+                                           [] { return analysis::MainHolder{}; }};
+        visit(analysis::span_of(wait.stint), &wait);
+      }
+    }
+  }
+
   std::uint32_t row_of(LockId lock) {
     if (lock_rows_.empty()) lock_rows_.resize(analysis_.log.locks.size(), kUnknownRow);
     std::uint8_t& row = lock_rows_[raw(lock)];
@@ -123,6 +143,7 @@ class Timeline {
       case analysis::SpanKind::running:
       case analysis::SpanKind::preempted:
       case analysis::SpanKind::io:
+      case analysis::SpanKind::woken:
       case analysis::SpanKind::off_cpu: return {RowKind::cpu, 0};
       case analysis::SpanKind::fiber: return {RowKind::fiber, 0};
       case analysis::SpanKind::scope: return {RowKind::scopes, std::min(span.depth, kDeepestRow)};
@@ -137,8 +158,11 @@ class Timeline {
     thread.rows[key_of(span)];
     (span.kind == analysis::SpanKind::waiting ? waits_ : spans_).count(length);
     if (span.kind == analysis::SpanKind::blocking) thread.blocked += length;
-    if (!analysis::is_off_cpu(span.kind) && span.kind != analysis::SpanKind::asleep)
-      (span.kind == analysis::SpanKind::waiting ? thread.waited : thread.active) += length;
+    if (span.kind == analysis::SpanKind::waiting || analysis::waits_for_cpu(span.kind)) {
+      thread.waited += length;
+    } else if (!analysis::is_off_cpu(span.kind) && span.kind != analysis::SpanKind::asleep) {
+      thread.active += length;
+    }
   }
 
   void choose_threads() {
@@ -215,7 +239,8 @@ class Timeline {
     last = 0;
     json.array("waits", row.waits, [&](const Row::Wait& wait) {
       write_span(wait.span, last, json);
-      json.value(strings_.number_of(log::thread_title(analysis_.log, wait.holder.thread)));
+      const bool has_holder = !wait.is_open || wait.holder.thread != kIdleThread;
+      json.value(has_holder ? strings_.number_of(log::thread_title(analysis_.log, wait.holder.thread)) : 0);
       write_site(wait.holder.site, json);
       const Duration length = elapsed(wait.span.from, wait.span.to);
       for (const Duration part : {wait.holder.time, length - wait.holder.held})

@@ -62,6 +62,17 @@ void write_findings(const analysis::Analysis& analysis, std::string_view file, s
 
 }  // namespace
 
+void write_script_results(const check::Replay& replay, std::size_t top, std::ostream& output) {
+  if (replay.results.ring) write_ring(*replay.results.ring, top, output);
+  if (!replay.results.ticks.empty()) write_ticks(replay, top, output);
+  if (!replay.results.spin.empty())
+    write_spinning(counted(replay.results.spin.size(), "measurement"), replay.results.spin.back(), output);
+  if (!replay.results.calibrations.empty()) {
+    write_spinning(counted(replay.results.calibrations.size(), "request"), replay.results.calibrations.back().counts,
+                   output);
+  }
+}
+
 void write_summary(const check::Replay& replay, std::string_view file, std::size_t top, std::ostream& output) {
   output << support::place(file, 0);
   if (!replay.analysis.log.events.empty()) {
@@ -74,14 +85,7 @@ void write_summary(const check::Replay& replay, std::string_view file, std::size
   write_scope_summary(replay.analysis, top, output);
   write_lock_summary(replay.analysis, top, output);
   write_sched_summary(replay.analysis, top, output);
-  if (replay.results.ring) write_ring(*replay.results.ring, top, output);
-  if (!replay.results.ticks.empty()) write_ticks(replay, top, output);
-  if (!replay.results.spin.empty())
-    write_spinning(counted(replay.results.spin.size(), "measurement"), replay.results.spin.back(), output);
-  if (!replay.results.calibrations.empty()) {
-    write_spinning(counted(replay.results.calibrations.size(), "request"), replay.results.calibrations.back().counts,
-                   output);
-  }
+  write_script_results(replay, top, output);
   output << '\n' << verdict_of(replay) << '\n';
 }
 
@@ -106,11 +110,6 @@ std::vector<std::string> caveats_of(const analysis::Analysis& analysis) {
     caveats.push_back(fmt::format(
         "{} of sleep, {:.0f}% of the time off a CPU, is unexplained: I/O, timers, or locks that are not recorded.",
         readable(unexplained), percent(unexplained, off_cpu)));
-  }
-  if (analysis.standstills != 0) {
-    caveats.push_back(fmt::format(
-        "In {}, every thread ended asleep with no time limit: idle, or hung in a way that the log cannot prove.",
-        counted(analysis.standstills, "process", "es")));
   }
   return caveats;
 }

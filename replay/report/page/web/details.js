@@ -28,12 +28,14 @@ export function strip(scope, data, show) {
   const bars = [];
   for (let place = 0; place < scope.strip.length; place += 3) {
     const [thread, from, length] = scope.strip.slice(place, place + 3);
-    const bar = element('div', { title: `${duration(length)} at ${instant(from, length / 10)}`, onclick: () => show({ thread, from, length }) });
+    const title = `${duration(length)} at ${instant(from, length / 10)}`;
+    const bar = Object.assign(button('', () => show({ thread, from, length })), { title, ariaLabel: title, tabIndex: place === 0 ? 0 : -1 });
     bar.style.left = `${(99.5 * (from - data.offset)) / Math.max(data.length, 1)}%`;
     bar.style.height = `${Math.min((100 * length) / Math.max(scope.lengths.longest, 1), 100)}%`;
     bars.push(bar);
   }
-  return figure('wide', `Its instances over time, up to ${duration(scope.lengths.longest)}`, element('div', { className: 'strip' }, ...bars));
+  const onkeydown = (event) => bars[bars.indexOf(event.target) + { ArrowLeft: -1, ArrowRight: 1 }[event.key]]?.focus();
+  return figure('wide', `Its calls over time, up to ${duration(scope.lengths.longest)}`, element('div', { className: 'strip', onkeydown }, ...bars));
 }
 
 export function longestInstances(scope, titleOf, show) {

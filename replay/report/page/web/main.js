@@ -9,9 +9,13 @@ function replay(data, timeline) {
   const all = tables(data, timeline);
   timeline.searchBox.oninput = () => {
     const query = timeline.searchBox.value.trim().toLowerCase();
+    // A page that got shorter would scroll, and take the box from under the reader’s eyes.
+    document.body.style.minHeight = query ? `${scrollY + innerHeight}px` : '';
     for (const part of [timeline, ...all]) part.search(query);
+    const isFound = !query || timeline.view.rows.length > 0 || all.some((table) => !table.section.hidden);
+    timeline.noMatch.textContent = isFound ? '' : `Nothing matches “${timeline.searchBox.value.trim()}”.`;
   };
-  const choose = (row) => all.find((table) => table.lines.has(row)).choose(row);
+  const choose = (row, kinds) => all.find((table) => table.lines.has(row)).choose(row, kinds);
   return [...overview(data, timeline, choose), timeline.section, ...all.map((table) => table.section)];
 }
 
@@ -31,7 +35,10 @@ function start(data) {
   const preference = matchMedia('(prefers-color-scheme: dark)');
   preference.onchange = () => setDark(preference.matches);
   preference.onchange();
-  byId('theme').onclick = () => setDark(document.documentElement.dataset.theme !== 'dark');
+  byId('theme').onclick = () => {
+    preference.onchange = null;
+    setDark(document.documentElement.dataset.theme !== 'dark');
+  };
 }
 
 start(JSON.parse(document.getElementById('data').textContent));

@@ -69,10 +69,15 @@ export function schedule({ steps: written, explanation }) {
     return box;
   };
   const stepThat = (verb) => parties.find((party) => party.verb === verb)?.step;
-  const boxes = new Map(steps.map((step) => [step, put(stepBox(step, sourceOf(step), step === stepThat('still reads') && stepThat('stores')), step.thread)]));
   const [verdict] = explanation.trim().split('\n');
-  for (const { thread, text } of failing) put(element('div', { className: 'step failure' }, element('b', {}, verdict), element('div', {}, text)), thread);
-
+  const putFailure = ({ thread, text }) => put(element('div', { className: 'step failure' }, element('b', {}, verdict), element('div', {}, text)), thread);
+  const [, earlierThread, stepsTaken] = explanation.match(/^The first of these came when thread (\d+) had taken ([\d,]+) step/m) ?? [];
+  const afterEarlier = stepsTaken && byPlace.filter(({ thread }) => thread === Number(earlierThread))[Number(stepsTaken.replaceAll(',', ''))];
+  const boxes = new Map(steps.map((step) => {
+    if (step === afterEarlier) putFailure(failing[0]);
+    return [step, put(stepBox(step, sourceOf(step), step === stepThat('still reads') && stepThat('stores')), step.thread)];
+  }));
+  failing.slice(afterEarlier ? 1 : 0).forEach(putFailure);
   const reads = steps.filter(sourceOf);
   const isAcross = (step) => sourceOf(step).thread !== step.thread;
   const causes = new Set([...parties.map((party) => party.step).filter(Boolean),

@@ -35,11 +35,11 @@ export class Table {
     for (const line of this.lines.values()) line.tabIndex = line === stop ? 0 : -1;
   }
 
-  choose(row) {
+  choose(row, kinds) {
     for (const line of document.querySelectorAll('tr[aria-current]')) line.removeAttribute('aria-current');
     this.lines.get(row).setAttribute('aria-current', 'true');
     this.stopAt(this.lines.get(row));
-    this.onChoose(row);
+    this.onChoose(row, kinds);
   }
 
   press(event) {

@@ -3,7 +3,7 @@ import { button, counted, duration, element, instant, number } from './text.js';
 import { itemsOf, longestOf, unpackThreads } from './timeline_data.js';
 import { listenToKeys, listenToMouse } from './timeline_input.js';
 import { Painter } from './timeline_paint.js';
-import { rowHeight, View } from './timeline_view.js';
+import { leastRowHeight, rowHeight, View } from './timeline_view.js';
 import { describe, whatIsSummarised } from './timeline_words.js';
 
 const help = 'Drag, or A and D, to pan. Ctrl and the wheel, or W and S, to zoom; 0 shows all. Click a span, or use the arrows, to choose it. '
@@ -20,20 +20,22 @@ export class Timeline {
     this.status = element('p', { id: 'chosen', ariaLive: 'polite' });
     this.details = element('div', { id: 'details' });
     this.shown = element('span', { id: 'shown', className: 'note' });
+    this.noMatch = element('span', { id: 'no-match', className: 'kind', role: 'status' });
     this.searchBox = element('input', {
       type: 'search', placeholder: 'Thread, lock or scope', ariaLabel: 'Search',
       onkeydown: (event) => {
-        if (event.key === 'Enter') this.showMatch();
+        if (event.key === 'Enter' && this.view.rows.length > 0) this.showMatch();
       },
     });
     this.order = element('select', { ariaLabel: 'Order of threads', onchange: () => this.arrange() },
-      element('option', { value: 'cost' }, 'Dearest first'), element('option', { value: 'name' }, 'By name'));
+      element('option', { value: 'cost' }, 'Most time lost first'), element('option', { value: 'name' }, 'By name'));
     const kinds = new Set(this.rows.flatMap((row) => itemsOf(row).map((item) => item.kind)));
-    this.keys = [['holding'], ['blocking'], ['waiting'], ['running'], ['preempted'], ['io', 'I/O'], ['off_cpu', 'off the CPU'], ['asleep']]
+    this.keys = [['holding', 'holding a lock'], ['blocking', 'holding it while others wait'], ['waiting', 'waiting for a lock'], ['running'],
+      ['preempted'], ['woken', 'woken, waiting for a CPU'], ['io', 'I/O'], ['off_cpu', 'off the CPU'], ['asleep']]
       .filter(([kind]) => kinds.has(kind)).map(([kind, label = kind]) => ({ kind, label, sample: element('canvas', {}) }));
     this.arrange();
     const jump = (label, action) => Object.assign(button(label, action), { disabled: this.waits.length === 0 });
-    this.toolbar = element('div', { className: 'toolbar' }, this.searchBox, this.order,
+    this.toolbar = element('div', { className: 'toolbar' }, this.searchBox, this.noMatch, this.order,
       jump('Previous contention', () => this.step(-1)), jump('Next contention', () => this.step(1)),
       jump('Longest wait', () => this.goTo(longestOf(this.waits))), button('Show all', () => this.showAll()), this.shown, this.view.range);
     this.frame = element('div', {}, this.toolbar, this.status, this.view.scroller,
@@ -128,7 +130,7 @@ export class Timeline {
     if (item && !this.view.rows.includes(item.row)) this.showEveryThread();
     this.select(item);
     if (item) this.view.show(item.from - (item.to - item.from), 3 * (item.to - item.from));
-    else this.status.textContent = 'The timeline has no span of that. It may be summarised, or on a thread that is left out.';
+    else this.status.textContent = 'The timeline does not show that. It took no time, is summarised, or is on a thread that is left out.';
     this.enter();
   }
 
@@ -162,7 +164,7 @@ export class Timeline {
     };
     if (!finding.steps) this.showEveryThread();
     if (finding.steps && this.setRows(threads.flatMap((thread) => [thread.heading, ...thread.rows])) > view.room)
-      this.setRows(threads.map(stuckRowOf), Math.min(Math.max(Math.floor(view.room / threads.length), 8), rowHeight));
+      this.setRows(threads.map(stuckRowOf), Math.min(Math.max(Math.floor(view.room / threads.length), leastRowHeight), rowHeight));
     const times = steps.map((step) => step.time);
     const [first, last] = [Math.min(...times), Math.max(...times)];
     const margin = Math.max(last - first, view.length / 40);

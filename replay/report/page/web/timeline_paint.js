@@ -4,7 +4,7 @@ import { Shares } from './timeline_shares.js';
 
 export const labelWidth = 210;
 export const axisHeight = 22;
-const shareColours = { summary: 'faint', scope: 'faint', preempted: 'blocking' };
+const shareColours = { summary: 'faint', scope: 'faint', preempted: 'blocking', woken: 'blocking' };
 
 function hatching(context, ground, ink, strokes) {
   const tile = Object.assign(document.createElement('canvas'), { width: 6, height: 6 }).getContext('2d');
@@ -39,6 +39,7 @@ export class Painter {
       waiting: [hatching(this.context, colours.waiting, colours.paper, 'M0 1.5H6M0 4.5H6'), 1],
       running: [colours.running, 0.6],
       preempted: [colours.blocking, 0.3],
+      woken: [hatching(this.context, colours.blocking, colours.paper, 'M1.5 0V6'), 0.3],
       io: [hatching(this.context, colours.io, colours.paper, 'M1.5 0V6'), 0.45],
       off_cpu: [colours.asleep, 0.1],
       asleep: [colours.asleep, 0.3],

@@ -3,6 +3,8 @@ import { duration, element, instant } from './text.js';
 import { axisHeight, labelWidth, Painter } from './timeline_paint.js';
 
 export const rowHeight = 18;
+/** Labels overlap below this. */
+export const leastRowHeight = 13;
 const headingHeight = 22;
 
 export class View {

@@ -8,7 +8,8 @@ function waitText(wait, length, endsEarly) {
   const share = wait.share < 100 ? ` for ${wait.share || 'under 1'}% of the wait` : '';
   const handOffs = wait.handOffs ? `; the lock changed hands ${wait.handOffs === 1 ? 'once' : `${number(wait.handOffs)} times`}` : '';
   const free = wait.freeShare >= 10 ? `; for ${wait.freeShare}% it was free` : '';
-  return `waited ${length} for ${wait.name}${at(wait.site)}${wait.isOpen ? ending : ''}\nheld by ${wait.holder}${at(wait.holderSite)}${share}${handOffs}${free}`;
+  const holder = wait.holder === '' ? 'no thread is seen to hold it' : `held by ${wait.holder}${at(wait.holderSite)}${share}${handOffs}${free}`;
+  return `waited ${length} for ${wait.name}${at(wait.site)}${wait.isOpen ? ending : ''}\n${holder}`;
 }
 
 export function describe(item, endsEarly) {
@@ -21,7 +22,8 @@ export function describe(item, endsEarly) {
     asleep: () => `slept ${length} on ${item.name}${at(item.site)}`,
     running: () => `ran for ${length} on ${item.name}`,
     off_cpu: () => `off the CPU for ${length}: ${item.name}`,
-    preempted: () => `off the CPU for ${length}: ${item.name}`,
+    preempted: () => `waited ${length} for a CPU: ${item.name}`,
+    woken: () => `waited ${length} for a CPU after it was woken`,
     io: () => `waited ${length} for I/O`,
     fiber: () => `hosted fiber ${item.name} for ${length}`,
     scope: () => `${item.name}, for ${length}`,
