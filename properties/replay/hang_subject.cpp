@@ -1,13 +1,20 @@
 // Programs that hang, each in another way, and some that only look so. An alarm ends them.
+#include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
+#include <csetjmp>
+#include <csignal>
 #include <future>
 #include <mutex>
+#include <stdexcept>
 #include <thread>
 
 #include "subject_modes.hpp"
@@ -138,9 +145,105 @@ void sleep_for_work() {
   changed.wait(lock, [] { return false; });
 }
 
+void lose_every_wake_up() {
+  const std::jthread one(sleep_for_work);
+  const std::jthread other(sleep_for_work);
+}
+
 void serve_nobody() {
   const std::jthread one(sleep_for_work);
   const std::jthread other(sleep_for_work);
+  pause();
+}
+
+void sleep_until_a_timer() {
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD;
+  event.sigev_notify_function = [](sigval /*unused*/) { changed.notify_all(); };
+  timer_t timer{};
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  const itimerspec in_a_minute{.it_interval = {}, .it_value = {60, 0}};
+  timer_settime(timer, 0, &in_a_minute, nullptr);
+  sleep_for_work();
+}
+
+sem_t stop;
+
+void sleep_until_a_signal() {
+  sem_init(&stop, 0, 0);
+  std::signal(SIGTERM, [](int /*signal*/) { sem_post(&stop); });
+  sem_wait(&stop);
+}
+
+/// It sleeps with `outer` held, while another thread wants that.
+template <typename Sleep>
+void keep_a_thread_waiting(Sleep sleep) {
+  outer.lock();
+  std::thread(take_outer).detach();
+  sleep();
+}
+
+void sleep_until_another_process_wakes() {
+  void* const word = mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  keep_a_thread_waiting([&] { syscall(SYS_futex, word, FUTEX_WAIT, 0, nullptr); });
+}
+
+void jump_out_of_a_sleep() {
+  static sigjmp_buf target;
+  sem_init(&stop, 0, 0);
+  struct sigaction once{};
+  once.sa_handler = [](int /*signal*/) { siglongjmp(target, 1); };
+  once.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(SIGUSR1, &once, nullptr);
+  std::thread([sleeper = pthread_self()] { usleep(20'000), pthread_kill(sleeper, SIGUSR1); }).detach();
+  keep_a_thread_waiting([] {
+    if (sigsetjmp(target, 1) == 0) sem_wait(&stop);
+    pause();
+  });
+}
+
+void release_in_a_key_destructor() {
+  pthread_key_t key{};
+  pthread_key_create(&key, [](void* /*unused*/) { pause(), outer.unlock(); });
+  const std::jthread holder([&] { outer.lock(), pthread_setspecific(key, &key), has_begun = true; });
+  await_beginning();
+  take_outer();
+}
+
+/// The first to try throws, and then joins both waiters, of which one is slow to try again.
+template <typename Initialise>
+void throw_with_waiters(Initialise initialise) {
+  std::array<std::jthread, 2> waiters;
+  for (std::jthread& waiter : waiters) waiter = std::jthread([&] { await_beginning(), initialise(); });
+  try {
+    initialise();
+  } catch (const std::runtime_error&) {
+    // The earlier of the two to wait is the likelier to take over.
+    waiters[1].join();
+  }
+}
+
+int throw_first_and_then_be_slow() {
+  if (has_begun.exchange(true)) return pause();
+  usleep(200'000);
+  throw std::runtime_error("the first try fails");
+}
+
+void retry_a_once() {
+  std::once_flag once;
+  throw_with_waiters([&] { std::call_once(once, throw_first_and_then_be_slow); });
+}
+
+void retry_a_static() {
+  throw_with_waiters([] { [[maybe_unused]] static const int value = throw_first_and_then_be_slow(); });
+}
+
+void fork_under_a_read_lock() {
+  pthread_rwlock_rdlock(&table);
+  if (fork() != 0) return static_cast<void>(wait(nullptr));
+  const std::jthread writer([] { pthread_rwlock_wrlock(&table), pthread_rwlock_unlock(&table); });
+  sleep(1);
+  pthread_rwlock_unlock(&table);
 }
 
 /// One worker at a time waits for a job, and the jobs so far were posted by workers.
@@ -197,6 +300,15 @@ int main(int count, char** words) {
                    {"exited", wait_for_a_holder_that_exited},
                    {"cancelled", wait_for_a_holder_that_was_cancelled},
                    {"fork", inherit_a_held_lock},
+                   {"standstill", lose_every_wake_up},
                    {"idle", serve_nobody},
+                   {"timer", sleep_until_a_timer},
+                   {"signal", sleep_until_a_signal},
+                   {"shared", sleep_until_another_process_wakes},
+                   {"jumped", jump_out_of_a_sleep},
+                   {"key", release_in_a_key_destructor},
+                   {"rethrown", retry_a_once},
+                   {"retried", retry_a_static},
+                   {"reader", fork_under_a_read_lock},
                    {"slow", wait_for_a_slow_holder}});
 }

@@ -17,6 +17,15 @@ const std::map<std::string, std::string> hangs{{"join", "holds outer .*waits for
                                                {"exited", "outer"},
                                                {"cancelled", "outer"},
                                                {"fork", "outer"},
+                                               {"standstill", "sleeps on changed"},
+                                               {"timer", ""},
+                                               {"signal", ""},
+                                               {"shared", ""},
+                                               {"jumped", ""},
+                                               {"key", ""},
+                                               {"rethrown", ""},
+                                               {"retried", ""},
+                                               {"reader", ""},
                                                {"idle", ""},
                                                {"followers", ""},
                                                {"forked", ""},
@@ -61,8 +70,10 @@ TEST_F(RecordedHang, IsFoundThoughItBeganBeforeTheEndThatIsKept) {
 }
 
 TEST_F(RecordedHang, IsNotSeenInALockThatAForkedChildWillRelease) {
-  prepare("ringside record --to 700ms -o run.ringside -- ringside-hang-subject forked");
-  EXPECT_EQ(run("ringside replay --fail-on any run.ringside").status, 0);
+  for (const std::string mode : {"forked", "reader"}) {
+    prepare("ringside record --to 700ms -o run.ringside -- ringside-hang-subject " + mode);
+    EXPECT_EQ(run("ringside replay --fail-on any run.ringside").status, 0) << mode;
+  }
 }
 
 TEST_F(RecordedHang, IsFoundWhileTheFileIsStillWritten) {

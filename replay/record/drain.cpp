@@ -9,6 +9,7 @@
 #include <ringside/clock.hpp>
 
 #include "interpose/glibc.hpp"
+#include "record/outside_wakers.hpp"
 
 namespace ringside::record {
 
@@ -19,6 +20,8 @@ using detail::StoredEvent;
 
 namespace {
 
+constexpr double kLongSleepNs = 100e6;
+
 bool is_take(EventKind kind) noexcept { return kind == EventKind::take || kind == EventKind::take_shared; }
 std::uint8_t flags_of(const LaneRecord& record) noexcept { return static_cast<std::uint8_t>(record.what >> 8); }
 
@@ -28,7 +31,6 @@ Drain::Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, s
     : region_(region), writer_(writer), lives_(lives), first_stream_(first_stream), batch_(512), namer_(region) {}
 
 void Drain::collect() {
-  constexpr double kLongSleepNs = 100e6;
   // The program can write anything to the region, so no number from there is trusted as an index.
   while (lanes_.size() < std::min(region_.lanes_used.load(), Region::kLanes)) {
     lanes_.push_back({detail::LaneReader(region_.lane(static_cast<std::uint32_t>(lanes_.size())))});
@@ -50,14 +52,19 @@ void Drain::collect() {
         rest = rest.subspan(1 + add_lock_events(number, rest.subspan(1)));
       }
     }
-    if (lane.untimed_sleep &&
-        static_cast<double>(raw(now) - raw(*lane.untimed_sleep)) > kLongSleepNs * region_.ticks_a_ns)
-      note_long_sleep(number);
     // A thread that ends with its process, or at an exec, writes no exit. The kernel marks its lane's mutex instead.
     const int word = interpose::futex_word_of(&control.owner);
     if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.is_all_read())
       end_thread(number, machine_clock().now());
   }
+  listed_processes_.clear();
+  for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
+    const std::optional<Ticks> since = lanes_[number].untimed_sleep;
+    if (since && static_cast<double>(raw(now) - raw(*since)) > kLongSleepNs * region_.ticks_a_ns)
+      note_long_sleep(number);
+  }
+  end_silent_threads(now);
+  follow_take_overs(now);
   write_names(namer_.exchange());
 }
 
@@ -65,8 +72,11 @@ StoredEvent Drain::LaneState::event_of(const LaneRecord& record) noexcept {
   const std::uint32_t site = static_cast<std::uint32_t>(record.what >> 32);
   const StoredEvent event{record.ticks, static_cast<EventKind>(record.what & 0xFF), thread,
                           static_cast<std::uint32_t>(record.who), site == 0 ? 0 : site + 1};
-  if (is_take(event.kind) || is_obtain(event.kind))
+  if (is_take(event.kind) || is_obtain(event.kind)) {
     holds[event.subject % holds.size()] = {event.subject, flags_of(record) == RecordFlags::kWholeStack ? 0 : site};
+    ++held_locks;
+  }
+  held_locks -= is_release(event.kind) ? 1 : 0;
   return event;
 }
 
@@ -107,12 +117,13 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
     case EventKind::gap:
       lane.text.clear();
       lane.frames.clear();
-      lane.is_blocked = false;
+      lane.block.reset();
+      lane.held_locks = 0;
       [[fallthrough]];
     case EventKind::resume: lane.untimed_sleep.reset(); break;
     case EventKind::await:
-      lane.untimed_sleep =
-          flags == RecordFlags::kUntimed && !lane.is_blocked ? std::optional(event.ticks) : std::nullopt;
+      lane.wakers = flags;
+      lane.untimed_sleep = flags != 0 && !lane.block ? std::optional(event.ticks) : std::nullopt;
       break;
     case EventKind::mark: {
       const auto [lock, site] = lane.holds[event.subject % lane.holds.size()];
@@ -122,7 +133,10 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
     }
     case EventKind::create: lives_.add_birth(event.subject, event.ticks, ThreadLives::Witness::creator); break;
     case EventKind::block:
-    case EventKind::unblock: lane.is_blocked = event.kind == EventKind::block; break;
+      lane.block = event;
+      lane.guard_tag = flags;
+      break;
+    case EventKind::unblock: lane.block.reset(); break;
     default: break;
   }
   if (names_another_thread(event.kind)) event.subject = lives_.number_of(event.subject, event.ticks);
@@ -137,10 +151,63 @@ std::uint32_t Drain::site_of_hold(std::uint32_t obtain, std::uint32_t release) {
   return site;
 }
 
+// A signal handler may post a semaphore. It may wake a futex too, as a flag to stop does, but such a sleeper holds no
+// lock.
+bool Drain::needs_own_process(std::uint32_t lane) const {
+  const LaneState& sleeper = lanes_[lane];
+  if (sleeper.wakers == RecordFlags::kUntimed) return true;
+  if (sleeper.wakers == RecordFlags::kSharableFutex && is_in_shared_memory(sleeper.id, region_.controls[lane].futex))
+    return false;
+  return (sleeper.wakers != RecordFlags::kSemaphore && sleeper.held_locks > 0) ||
+         !handles_outside_signals(sleeper.id).value_or(true);
+}
+
 // Only a sleep that lasts can be part of a hang, so the others are spared the event.
 void Drain::note_long_sleep(std::uint32_t lane) {
-  if (const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt))
-    writer_.add(first_stream_ + lane, {*since, EventKind::block, lanes_[lane].thread});
+  const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt);
+  if (!since || !needs_own_process(lane)) return;
+  writer_.add(first_stream_ + lane, {*since, EventKind::block, lanes_[lane].thread});
+  if (listed_processes_.insert(lanes_[lane].process).second) add_silent_threads(lane, *since);
+}
+
+// A thread that has made no recorded call, such as a timer's, may still be the one to wake a sleeper.
+void Drain::add_silent_threads(std::uint32_t lane, Ticks since) {
+  for (const std::uint32_t id : threads_beside(lanes_[lane].id)) {
+    if (lives_.is_recorded(id) || !silent_threads_.try_emplace(id, lane).second) continue;
+    writer_.name(NameKind::process, id, std::to_string(lanes_[lane].process));
+    writer_.add(first_stream_ + lane, {since, EventKind::start, id});
+  }
+}
+
+void Drain::end_silent_threads(Ticks now) {
+  std::erase_if(silent_threads_, [&](const std::pair<const std::uint32_t, std::uint32_t>& silent) {
+    const auto [id, lane] = silent;
+    if (lives_.is_recorded(id)) return true;
+    const bool is_gone = !is_alive(id);
+    if (is_gone) writer_.add(first_stream_ + lane, {now, EventKind::exit, id});
+    return is_gone;
+  });
+}
+
+// Each is kept for a while, since a waiter may name the earlier initialiser just after it was replaced.
+void Drain::follow_take_overs(Ticks now) {
+  for (const TakeOver& change : take_overs_) {
+    for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
+      LaneState& lane = lanes_[number];
+      if (!lane.block || lane.block->subject != change.earlier_initialiser || lane.guard_tag != change.guard_tag ||
+          lane.id == change.initialiser)
+        continue;
+      lane.block->ticks = std::max(lane.block->ticks, change.time);
+      lane.block->subject = change.initialiser;
+      StoredEvent block = *lane.block;
+      block.subject = lives_.number_of(block.subject, block.ticks);
+      writer_.add(first_stream_ + number, {block.ticks, EventKind::unblock, lane.thread});
+      writer_.add(first_stream_ + number, block);
+    }
+  }
+  std::erase_if(take_overs_, [&](const TakeOver& change) {
+    return static_cast<double>(raw(now) - raw(change.time)) > kLongSleepNs * region_.ticks_a_ns;
+  });
 }
 
 void Drain::end_thread(std::uint32_t lane, Ticks time) {
@@ -183,7 +250,17 @@ void Drain::define(const LaneRecord& record, LaneState& lane) {
       break;
     }
     case Definition::name: writer_.name(static_cast<NameKind>(record.ticks), subject, lane.text); break;
-    case Definition::process: writer_.name(NameKind::process, lane.thread, std::to_string(subject)); break;
+    case Definition::process:
+      lane.process = subject;
+      writer_.name(NameKind::process, lane.thread, std::to_string(subject));
+      break;
+    case Definition::take_over:
+      // It may be back after a try of another thread's, and its waiters then stay.
+      std::erase_if(take_overs_, [&](const TakeOver& change) {
+        return change.earlier_initialiser == lane.id && change.guard_tag == flags_of(record);
+      });
+      if (subject != lane.id) take_overs_.push_back({subject, flags_of(record), lane.id, record.ticks});
+      break;
   }
   lane.text.clear();
 }

@@ -49,11 +49,22 @@ class Drain {
     std::uint32_t id = 0;      ///< The kernel's.
     std::uint32_t thread = 0;  ///< The log's.
     bool is_alive = false;     ///< False when its exit is in the log.
-    bool is_blocked = false;
+    std::uint32_t process = 0;
+    std::int32_t held_locks = 0;
+    std::optional<detail::StoredEvent> block;
+    std::uint8_t guard_tag = 0;          ///< Of that block.
+    std::uint8_t wakers = 0;             ///< RecordFlags of its last await.
     bool follows_cut = false;            ///< With no lock event since.
     std::optional<Ticks> untimed_sleep;  ///< Its last event, if it is one that the log does not yet call so.
     /// Locks that it took lately, each with the site, if that lacks a whole stack.
     std::array<std::pair<std::uint32_t, std::uint32_t>, 32> holds{};
+  };
+
+  struct TakeOver {
+    std::uint32_t earlier_initialiser;
+    std::uint8_t guard_tag;
+    std::uint32_t initialiser;
+    Ticks time;
   };
 
   void add(std::uint32_t number, const detail::LaneRecord& record);
@@ -62,7 +73,11 @@ class Drain {
   /// False to leave it out.
   bool prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
   std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);
+  [[nodiscard]] bool needs_own_process(std::uint32_t lane) const;
   void note_long_sleep(std::uint32_t lane);
+  void add_silent_threads(std::uint32_t lane, Ticks since);
+  void end_silent_threads(Ticks now);
+  void follow_take_overs(Ticks now);
   void end_thread(std::uint32_t lane, Ticks time);
   void define(const detail::LaneRecord& record, LaneState& lane);
   void define_object(detail::NameKind kind, const detail::LaneRecord& record, const std::string& path);
@@ -79,6 +94,9 @@ class Drain {
   std::map<std::uint32_t, std::uint32_t> loads_;
   std::uint32_t loads_read_ = 0;
   std::set<std::uint32_t> renamed_by_others_;
+  std::set<std::uint32_t> listed_processes_;               ///< In this round.
+  std::map<std::uint32_t, std::uint32_t> silent_threads_;  ///< Each with the lane whose stream has its start.
+  std::vector<TakeOver> take_overs_;
   Namer namer_;
 };
 

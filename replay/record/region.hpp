@@ -36,10 +36,16 @@ enum class Definition : std::uint8_t {
   label,       ///< The subject is a thread. `ticks` is 1 for the name that it started with.
   process,     ///< The subject is this thread's process.
   name,        ///< Of a trace point. `ticks` is its NameKind.
+  take_over,   ///< Those that are blocked on the subject, with these flags, wait for this thread from `ticks` on.
 };
 
 struct RecordFlags {
-  static constexpr std::uint8_t kUntimed = 1;     ///< An await that only this process can end.
+  // Of an await with no time limit.
+  static constexpr std::uint8_t kUntimed = 1;        ///< Only a thread of this process can end it.
+  static constexpr std::uint8_t kSemaphore = 2;      ///< A signal handler can too.
+  static constexpr std::uint8_t kPrivateFutex = 3;   ///< Likewise.
+  static constexpr std::uint8_t kSharableFutex = 4;  ///< Another process can too, if it has that memory.
+
   static constexpr std::uint8_t kWholeStack = 1;  ///< A take whose site has its whole stack.
   static constexpr std::uint8_t kAfterExec = 1;   ///< A start of a thread that may have run another program.
 };
@@ -48,12 +54,13 @@ struct LaneControl {
   pthread_mutex_t owner;
   alignas(64) std::atomic<std::uint64_t> head;
   std::atomic<std::uint64_t> dropped;
+  std::atomic<std::uintptr_t> futex;  ///< Of the last await with kSharableFutex.
   alignas(64) std::atomic<std::uint64_t> drained;
 };
 
 /// Starts as zeros, and only the pages that are used take memory.
 struct Region {
-  static constexpr std::uint64_t kVersion = 2;
+  static constexpr std::uint64_t kVersion = 3;
   // The first threads get long lanes, and the many that some servers have get short ones.
   static constexpr std::uint32_t kLongLanes = 64;
   static constexpr std::uint32_t kLanes = 16'384;

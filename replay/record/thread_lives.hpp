@@ -19,6 +19,10 @@ class ThreadLives {
 
   /// After an exec a thread tells of its start again.
   void add_birth(std::uint32_t id, Ticks time, Witness told_by, bool may_repeat = false);
+  /// Whether it or its creator has written to a lane.
+  [[nodiscard]] bool is_recorded(std::uint32_t id) const {
+    return lives_.contains(id) && lives_.at(id).back().witnesses > raw(Witness::kernel);
+  }
   [[nodiscard]] std::uint32_t number_of(std::uint32_t id, Ticks time) const;
 
  private:

@@ -31,6 +31,22 @@ inline bool is_held_since_fork(const pthread_mutex_t* mutex) noexcept {
 }
 inline bool is_held_since_fork(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 
+inline void count_hold(const pthread_rwlock_t* /*lock*/, ThreadLog& log) noexcept { ++log.rwlocks; }
+inline void count_hold(const volatile void* /*lock_of_another_kind*/, ThreadLog& /*log*/) noexcept {}
+
+/// Whether the hold that is being released began before a fork. An rwlock does not name its readers, so the thread
+/// counts its holds, and is taken to release the newer ones first.
+inline bool ends_inherited_hold(const pthread_rwlock_t* /*lock*/, ThreadLog& log) noexcept {
+  const bool is_inherited = log.rwlocks == 0 && log.inherited_rwlocks != 0;
+  std::uint32_t& count = is_inherited ? log.inherited_rwlocks : log.rwlocks;
+  count -= count != 0 ? 1 : 0;
+  return is_inherited;
+}
+template <typename Lock>
+bool ends_inherited_hold(const Lock* lock, const ThreadLog& log) noexcept {
+  return log.is_in_forked_child() && is_held_since_fork(lock);
+}
+
 struct Release {
   std::uint32_t number = 0;  ///< Zero when none was written.
   bool lacks_stack = false;  ///< It kept another thread waiting, and its hold has no whole stack.
@@ -41,9 +57,10 @@ template <typename Lock>
 [[gnu::always_inline]] inline Release write_release(ThreadLog& log, EventKind kind, Lock* address) noexcept {
   const Object lock(address);
   const std::uint32_t number = refuses_unlock(address, log) ? 0 : lock.known_number(log);
+  const bool is_inherited = ends_inherited_hold(address, log);
   if (number == 0) return {};
-  if (log.is_in_forked_child() && is_held_since_fork(address)) [[unlikely]]
-    log.write_at({}, EventKind::obtain, number);
+  if (is_inherited) [[unlikely]]
+    log.write_at({}, kind == EventKind::release ? EventKind::obtain : EventKind::obtain_shared, number);
   const Ticks stamp = log.write(kind, number);
   lock.note_release(number, stamp);
   ProcessState::Queue& queue = this_process().lock_queue(number);
@@ -65,9 +82,12 @@ int made(int result, Address* address, Caller caller) noexcept {
 }
 
 /// The thread waits, with no time limit, for one other thread. It has to call unblock() if this returns true.
-inline bool block_on(std::uint32_t thread, Caller caller) noexcept {
+inline bool block_on(std::uint32_t thread, Caller caller, std::uint8_t guard_tag = 0) noexcept {
   const ThreadLog::Turn log;
-  if (log && thread != 0) log->write(EventKind::block, thread, stack_of(caller, *log));
+  if (log && thread != 0) {
+    const std::uint32_t site = stack_of(caller, *log);
+    log->write_at(ThreadLog::now(), EventKind::block, thread, site, guard_tag);
+  }
   return log && thread != 0;
 }
 

@@ -79,6 +79,20 @@ struct Once {
   std::atomic<std::uint64_t>& slot;
 };
 
+/// Tells the guards of one initialiser apart, and from a join. It is never zero.
+std::uint8_t tag_of(const void* guard) noexcept {
+  return static_cast<std::uint8_t>(1 + reinterpret_cast<std::uintptr_t>(guard) / 4 % 251);
+}
+
+/// An initialiser that threw or was cancelled is not seen to stop. So the next one says whose waiters are now its own.
+void take_over(const void* guard, std::uint32_t earlier_initialiser) noexcept {
+  if (earlier_initialiser == 0) return;
+  if (const ThreadLog::Turn log; log) {
+    log->define(ringside::record::Definition::take_over, earlier_initialiser, ringside::raw(ThreadLog::now()), 0,
+                tag_of(guard));
+  }
+}
+
 struct OnceCall {
   const pthread_once_t* control;
   void (*routine)();
@@ -91,6 +105,7 @@ void run_once() {
   const Once once(call.control);
   // It was waiting for another thread, whose routine threw or was cancelled.
   if (call.is_blocked) unblock();
+  take_over(call.control, once.initialiser());
   once.slot.store(once.hash << 32 | ThreadLog::calling_thread(), std::memory_order_relaxed);
   call.routine();
   // To ThreadSanitizer's pthread_once, glibc's bit for running means done.
@@ -104,7 +119,7 @@ RINGSIDE_HOOK int pthread_once(pthread_once_t* control, void (*routine)()) {
   if ((state & ringside::interpose::kOnceDone) != 0 || process.load(std::memory_order_acquire) == nullptr)
     return RINGSIDE_REAL(pthread_once)(control, routine);
   const std::uint32_t initialiser = (state & ringside::interpose::kOnceRunning) != 0 ? Once(control).initialiser() : 0;
-  const bool is_blocked = initialiser != 0 && block_on(initialiser, RINGSIDE_CALLER);
+  const bool is_blocked = initialiser != 0 && block_on(initialiser, RINGSIDE_CALLER, tag_of(control));
   // A signal handler may come between this and run_once(), and must leave the call as it found it.
   const OnceCall interrupted = std::exchange(once_call, {control, routine, is_blocked});
   const int result = RINGSIDE_REAL(pthread_once)(control, run_once);
@@ -115,10 +130,13 @@ RINGSIDE_HOOK int pthread_once(pthread_once_t* control, void (*routine)()) {
 
 RINGSIDE_HOOK int __cxa_guard_acquire(Guard* guard) {
   std::atomic<std::uint32_t>* const initialiser = initialiser_of(guard);
-  const bool is_blocked = initialiser != nullptr && (*guard & 0xFF00) != 0 && block_on(*initialiser, RINGSIDE_CALLER);
+  const bool is_blocked =
+      initialiser != nullptr && (*guard & 0xFF00) != 0 && block_on(*initialiser, RINGSIDE_CALLER, tag_of(guard));
   const int must_initialise = runtime.acquire(guard);
   if (is_blocked) unblock();
-  if (const ThreadLog::Turn log; log && initialiser != nullptr && must_initialise != 0) *initialiser = log->thread();
+  if (initialiser == nullptr || must_initialise == 0) return must_initialise;
+  take_over(guard, *initialiser);
+  if (const ThreadLog::Turn log; log) *initialiser = log->thread();
   return must_initialise;
 }
 

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "record/preload/events.hpp"
+#include "record/preload/on_leaving.hpp"
 #include "record/preload/real.hpp"
 
 namespace {
@@ -23,7 +24,7 @@ std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
   return ringside::interpose::is_process_shared(mutex) ? 0 : ringside::interpose::owner_of(mutex);
 }
 std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept {
-  return ringside::interpose::is_process_shared(lock) ? 0 : first_process;
+  return ringside::interpose::is_process_shared(lock) || this_process().has_inherited_rwlocks ? 0 : first_process;
 }
 std::uint32_t holder_before_fork(const pthread_spinlock_t* /*may_be_shared*/) noexcept { return 0; }
 
@@ -35,6 +36,7 @@ template <typename Lock>
   const std::uint32_t site = site_of(caller, log);
   const int result = try_once(lock);
   if (!has_lock(result)) return result;
+  count_hold(lock, log);
   const Object object(lock);
   const std::uint32_t number = object.number(log, caller);
   if (number != 0) log.write(kind, number, site, after_last_release(object, number));
@@ -65,15 +67,19 @@ template <typename Lock, typename... Limit>
   const bool is_blocked = left_with != 0 && block_on(left_with, caller);
   const std::array counts{&this_process().lock_waiters, &this_process().lock_queue(number).waiters};
   for (std::atomic<std::uint32_t>* const count : counts) count->fetch_add(1, std::memory_order_relaxed);
-  const int result = block(lock, limit...);
-  for (std::atomic<std::uint32_t>* const count : counts) count->fetch_sub(1, std::memory_order_relaxed);
-  if (is_blocked) unblock();
-  if (const ThreadLog::Turn log; log) {
-    const bool obtains = has_lock(result);
-    log->write(obtains ? mode.obtain : EventKind::cancel, number, 0,
-               obtains ? after_last_release(object, number) : ringside::Ticks{});
-    log->lock_with_stack = number;
-  }
+  int result = EINTR;
+  wait_then([&] { result = block(lock, limit...); },
+            [&] {
+              for (std::atomic<std::uint32_t>* const count : counts) count->fetch_sub(1, std::memory_order_relaxed);
+              if (is_blocked) unblock();
+              const ThreadLog::Turn log;
+              if (!log) return;
+              const bool obtains = has_lock(result);
+              if (obtains) count_hold(lock, *log);
+              log->write(obtains ? mode.obtain : EventKind::cancel, number, 0,
+                         obtains ? after_last_release(object, number) : ringside::Ticks{});
+              log->lock_with_stack = number;
+            });
   return result;
 }
 

@@ -32,6 +32,7 @@ struct ProcessState {
   std::atomic<std::uint32_t> epoch;  ///< Differs between any two processes of a recording; zero until it is needed.
   /// The ids that the first thread had in the parent and further back, or zeros.
   std::array<std::atomic<std::uint32_t>, kGenerations> forked_by;
+  std::atomic<bool> has_inherited_rwlocks;  ///< The first thread held one when it forked.
   /// Who runs the routine of a pthread_once. See guard_hooks.cpp.
   alignas(64) std::array<std::atomic<std::uint64_t>, 1024> initialisers;
   alignas(64) std::array<Object, 1 << 20> objects;

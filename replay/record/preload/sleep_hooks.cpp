@@ -1,5 +1,4 @@
-// Condition variables, semaphores, barriers and futexes. A thread can be cancelled in their waits, which then unwinds
-// through these hooks.
+// Condition variables, semaphores, barriers and futexes. A thread can be cancelled in their waits.
 #include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 
 #include "interpose/system_call.hpp"
 #include "record/preload/events.hpp"
+#include "record/preload/on_leaving.hpp"
 #include "record/preload/real.hpp"
 
 using ringside::interpose::FutexCall;
@@ -25,13 +25,13 @@ struct Sleep {
   pthread_mutex_t* mutex = nullptr;
   const timespec* deadline = nullptr;
   clockid_t clock = CLOCK_REALTIME;
-  bool is_shared = false;  ///< With other processes.
+  std::uint8_t wakers = 0;  ///< RecordFlags of the await, if it has no deadline.
 
   std::uint32_t site = 0;
   std::uint32_t condition = 0;  ///< By number, since it may be destroyed before the sleeper has woken.
   std::uint32_t lock = 0;
   Ticks began{};
-  volatile int result = 0;
+  int result = 0;
 };
 
 void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
@@ -44,9 +44,10 @@ void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
   sleep.lock = release.number;
   if (release.lacks_stack) log->write_at({}, EventKind::mark, release.number, sleep.site);
   if (sleep.condition == 0) return;
+  if (sleep.wakers == RecordFlags::kSharableFutex) log->show_futex(condition.address);
   // One stamp for the release and the sleep says that this is the condition's mutex.
   sleep.began = log->write_at(release.number != 0 ? Ticks{} : ThreadLog::now(), EventKind::await, sleep.condition,
-                              sleep.site, sleep.deadline == nullptr && !sleep.is_shared ? RecordFlags::kUntimed : 0);
+                              sleep.site, sleep.deadline == nullptr ? sleep.wakers : 0);
   this_process().condition_queue(sleep.condition).waiters.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -71,9 +72,8 @@ Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
 
 // The C library retakes the mutex unseen. The sleeper is taken to have waited for it since it was woken, if it was
 // released with a waiter later than a thread needs to wake.
-void wake_up(void* argument) noexcept {
+void wake_up(const Sleep& sleep) noexcept {
   constexpr double kWakingNs = 50'000;
-  const Sleep& sleep = *static_cast<const Sleep*>(argument);
   if (sleep.condition == 0 && sleep.lock == 0) return;
   const Ticks now = ThreadLog::now();
   const Ticks woken = sleep.condition != 0 ? woken_at(sleep, now) : now;
@@ -94,14 +94,17 @@ void wake_up(void* argument) noexcept {
 template <typename Wait>
 int sleep_on(Caller caller, const void* condition, Sleep sleep, Wait wait) {
   begin(sleep, caller, Object(condition));
-  pthread_cleanup_push(wake_up, &sleep);
-  sleep.result = wait();
-  pthread_cleanup_pop(1);
+  wait_then([&] { sleep.result = wait(); }, [&] { wake_up(sleep); });
   return sleep.result;
 }
 
+template <typename Sleepable>
+std::uint8_t wakers_of(const Sleepable* object, std::uint8_t if_private = RecordFlags::kUntimed) noexcept {
+  return is_process_shared(object) ? 0 : if_private;
+}
+
 Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline = nullptr) noexcept {
-  return {mutex, deadline, ringside::interpose::clock_of(condition), is_process_shared(condition)};
+  return {mutex, deadline, ringside::interpose::clock_of(condition), wakers_of(condition)};
 }
 
 void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
@@ -123,11 +126,12 @@ void notify(Caller caller, const Object& condition, bool wakes_all = false) noex
 [[gnu::noinline]] long futex(Caller caller, const ringside::interpose::SystemCall& request) noexcept {
   const FutexCall call(request);
   const Object word(call.word, ringside::detail::LockTraits::kFutex);
-  Sleep sleep{.deadline = call.timeout};
+  Sleep sleep{.deadline = call.timeout,
+              .wakers = call.is_shared ? RecordFlags::kSharableFutex : RecordFlags::kPrivateFutex};
   if (call.kind == FutexCall::Kind::wake) notify(caller, word);
   if (call.kind == FutexCall::Kind::wait) begin(sleep, caller, word);
-  const long result = request.pass_to(RINGSIDE_REAL(syscall));
-  wake_up(&sleep);
+  long result = 0;
+  wait_then([&] { result = request.pass_to(RINGSIDE_REAL(syscall)); }, [&] { wake_up(sleep); });
   return result;
 }
 
@@ -182,7 +186,7 @@ RINGSIDE_HOOK int pthread_barrier_init(pthread_barrier_t* barrier, const pthread
 }
 
 RINGSIDE_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
-  return sleep_on(RINGSIDE_CALLER, barrier, {.is_shared = is_process_shared(barrier)},
+  return sleep_on(RINGSIDE_CALLER, barrier, {.wakers = wakers_of(barrier)},
                   [&] { return RINGSIDE_REAL(pthread_barrier_wait)(barrier); });
 }
 
@@ -196,7 +200,7 @@ RINGSIDE_HOOK int sem_close(sem_t* semaphore) noexcept {
 }
 
 RINGSIDE_HOOK int sem_wait(sem_t* semaphore) {
-  return sleep_on(RINGSIDE_CALLER, semaphore, {.is_shared = is_process_shared(semaphore)},
+  return sleep_on(RINGSIDE_CALLER, semaphore, {.wakers = wakers_of(semaphore, RecordFlags::kSemaphore)},
                   [&] { return RINGSIDE_REAL(sem_wait)(semaphore); });
 }
 

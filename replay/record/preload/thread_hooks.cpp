@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <climits>
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
@@ -10,6 +11,7 @@
 
 #include "interpose/unobserved.hpp"
 #include "record/preload/events.hpp"
+#include "record/preload/on_leaving.hpp"
 #include "record/preload/real.hpp"
 
 namespace {
@@ -71,8 +73,17 @@ int join(pthread_t handle, Join wait) {
   return result;
 }
 
-void write_exit(void* /*unused*/) noexcept {
-  if (const ThreadLog::Turn log; log) log->write(EventKind::exit);
+constinit pthread_key_t exit_key{};
+
+// The destructors of other keys may still take and release locks, so this puts itself off until they have run. It
+// leaves the last round to a sanitizer, which ends its own record of the thread there.
+void write_exit(void* round) noexcept {
+  const std::uintptr_t next_round = std::bit_cast<std::uintptr_t>(round) + 1;
+  if (next_round < PTHREAD_DESTRUCTOR_ITERATIONS) {
+    pthread_setspecific(exit_key, std::bit_cast<void*>(next_round));
+  } else if (const ThreadLog::Turn log; log) {
+    log->write(EventKind::exit);
+  }
 }
 
 // A thread's first turn writes its start.
@@ -82,11 +93,8 @@ void* run_thread(void* argument) {
   const Start start{static_cast<Start*>(argument)->entry, static_cast<Start*>(argument)->argument};
   write_start();
   announce_own_id(static_cast<Start*>(argument));
-  void* volatile result = nullptr;
-  pthread_cleanup_push(write_exit, nullptr);
-  result = start.entry(start.argument);
-  pthread_cleanup_pop(1);
-  return result;
+  pthread_setspecific(exit_key, std::bit_cast<void*>(std::uintptr_t{1}));
+  return start.entry(start.argument);
 }
 
 /// Zero stands for the calling thread.
@@ -98,7 +106,10 @@ void write_name(std::uint32_t thread, const char* name) noexcept {
 }
 
 // This runs before the C library and any sanitizer are initialised, so it can do no more.
-[[gnu::constructor]] void find_real_functions() noexcept { Real::find_all(); }
+[[gnu::constructor]] void prepare() noexcept {
+  Real::find_all();
+  pthread_key_create(&exit_key, write_exit);
+}
 
 }  // namespace
 
@@ -129,11 +140,9 @@ RINGSIDE_HOOK int pthread_join(pthread_t handle, void** returned) {
   const Caller caller = RINGSIDE_CALLER;
   return join(handle, [&](std::uint32_t id) {
     if (!block_on(id, caller)) return RINGSIDE_REAL(pthread_join)(handle, returned);
-    volatile int result = 0;
-    pthread_cleanup_push([](void* /*unused*/) { unblock(); }, nullptr);
-    result = RINGSIDE_REAL(pthread_join)(handle, returned);
-    pthread_cleanup_pop(1);
-    return int{result};
+    int result = 0;
+    wait_then([&] { result = RINGSIDE_REAL(pthread_join)(handle, returned); }, unblock);
+    return result;
   });
 }
 

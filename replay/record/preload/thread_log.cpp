@@ -44,6 +44,8 @@ void ThreadLog::introduce(ProcessState& state) noexcept {
     std::shift_right(earlier_ids_.begin(), earlier_ids_.end(), 1);
     earlier_ids_[0] = in_parent;
     std::ranges::copy(earlier_ids_, state.forked_by.begin());
+    inherited_rwlocks += std::exchange(rwlocks, 0);
+    state.has_inherited_rwlocks = inherited_rwlocks != 0;
   }
   const std::uint32_t own_process = static_cast<std::uint32_t>(getpid());
   open_scopes = attached_fibers = 0;

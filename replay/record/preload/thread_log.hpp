@@ -59,6 +59,11 @@ class ThreadLog {
     return latest_;
   }
 
+  /// For the recorder, which looks up whether other processes share that memory.
+  void show_futex(const void* word) noexcept {
+    control_->futex.store(reinterpret_cast<std::uintptr_t>(word), std::memory_order_relaxed);
+  }
+
   void write_text(std::string_view text) noexcept;
   /// Returns the address as its file numbers it. The path is written unless it is that of `last`, which it updates.
   std::uint64_t write_path_of(const void* address, const link_map*& last) noexcept;
@@ -82,6 +87,9 @@ class ThreadLog {
   /// Those that began in this process.
   std::uint64_t open_scopes = 0;
   std::uint64_t attached_fibers = 0;
+  /// How many rwlocks it holds that it took in this process, and before it forked this process.
+  std::uint32_t rwlocks = 0;
+  std::uint32_t inherited_rwlocks = 0;
   /// The lock whose hold has a whole stack already.
   std::uint32_t lock_with_stack = 0;
   /// What it may still spend on unwinding for locks that are free. See call_site.cpp.
