@@ -40,6 +40,55 @@ TEST_F(Gate, FailsOnAP99ThatGrewButNotOnNoise) {
     EXPECT_EQ(run(std::string("ringside compare ") + arguments).status, status) << arguments;
 }
 
+/// `count` frames, a tenth of a second apart, of `length_of(frame)` microseconds.
+template <typename Length>
+std::string frames_of(int count, Length length_of) {
+  std::string text;
+  for (std::int64_t frame = 0; frame < count; ++frame) {
+    text += fmt::format("{} A begin frame\n{} A end\n", frame * 100'000'000,
+                        frame * 100'000'000 + std::int64_t{1000} * length_of(frame));
+  }
+  return text;
+}
+
+TEST_F(Gate, JudgesTheTotalAndEachPartOfTheDistribution) {
+  const auto slow_in_a_hundred = [](int slow) {
+    return frames_of(1000, [=](std::int64_t frame) { return frame % 100 < slow ? 50'000 : 1000; });
+  };
+  const auto with_fast_third = [](int length) {
+    return frames_of(1000, [=](std::int64_t frame) { return frame % 3 == 0 ? length : 9000; });
+  };
+  const auto brief = [](std::int64_t /*frame*/) { return 5; };
+  for (const auto& [before, after, words] : {std::tuple{slow_in_a_hundred(2), slow_in_a_hundred(33), "p9. of frame"},
+                                             {with_fast_third(1000), with_fast_third(2000), "p20 of frame"},
+                                             {frames_of(10, brief), frames_of(1000, brief), "total of frame"},
+                                             {slow_in_a_hundred(50), slow_in_a_hundred(51), "^$"}}) {
+    write("before.replay", before);
+    write("after.replay", after);
+    const Outcome outcome = judge();
+    EXPECT_EQ(outcome.status, outcome.err.empty() ? 0 : 1);
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(words));
+  }
+}
+
+TEST_F(Gate, DoesNotPassOnWhatWasDroppedButTakesAFlightRecordersSnapshot) {
+  write_frames("before.replay", 2, 2);
+  write("after.replay", read("before.replay") + "995000000 A gap dropped=9\n");
+  EXPECT_THAT(judge().err, testing::HasSubstr("1 gap"));
+  EXPECT_EQ(judge().status, 2);
+  write("after.replay", "0 A gap dropped=9\n" + read("before.replay") + "995000000 A gap dropped=0\n");
+  EXPECT_EQ(judge().status, 0);
+}
+
+TEST_F(Gate, OnDeadlocksFailsARecordingThatIsCutShort) {
+  write_frames("run.replay", 2, 2);
+  prepare("ringside convert run.replay -o whole.ringside && head -c -3 whole.ringside >cut.ringside");
+  EXPECT_EQ(run("ringside replay --fail-on deadlock whole.ringside").status, 0);
+  const Outcome cut = run("ringside replay --fail-on deadlock cut.ringside");
+  EXPECT_EQ(cut.status, 1);
+  EXPECT_THAT(cut.err, testing::HasSubstr("truncated"));
+}
+
 TEST_F(Gate, TakesOnlyAPercentage) {
   write_frames("run.replay", 2, 2);
   for (const std::string percent : {"nan", "inf", "-1", "%", "20x"})

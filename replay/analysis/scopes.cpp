@@ -139,7 +139,10 @@ void measure_scopes(Analysis& result, std::span<const log::EventStore> losses) {
                FindingKind::unmatched_fiber);
     }
   });
-  for (const Lengths& scope : lengths) result.scope_lengths.push_back(scope.spread());
+  for (const Lengths& scope : lengths) {
+    result.scope_lengths.push_back(scope.spread());
+    result.scope_quantiles.push_back(scope.quantiles(result.scope_lengths.back().count));
+  }
   find_holders(result);
 }
 

@@ -132,4 +132,14 @@ Spread Lengths::spread() const {
   return spread;
 }
 
+std::vector<Duration> Lengths::quantiles(std::uint64_t count) const {
+  const std::uint64_t parts = std::min<std::uint64_t>(count, 1000);
+  std::vector<Duration> quantiles;
+  std::uint64_t rank = 0;
+  for_each([&](Duration length, std::uint64_t equals) {
+    for (rank += equals; (quantiles.size() + 1) * count <= rank * parts;) quantiles.push_back(length);
+  });
+  return quantiles;
+}
+
 }  // namespace ringside::analysis

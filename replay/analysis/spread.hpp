@@ -39,6 +39,8 @@ class Lengths {
   }
   void add(const Lengths& other);
   [[nodiscard]] Spread spread() const;
+  /// The lengths at evenly spaced ranks, rising to the longest: a thousand, or all when there are fewer.
+  [[nodiscard]] std::vector<Duration> quantiles(std::uint64_t count) const;
 
  private:
   static constexpr std::size_t kLeastBatch = 256;

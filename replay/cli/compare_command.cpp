@@ -25,13 +25,26 @@ bool can_be_compared(const report::RunFigures& before, const report::RunFigures&
   return had_scopes ? shares_a_scope : !after.locks.empty();
 }
 
+/// False, with a message, for a run whose slow part may have been dropped.
+bool is_whole(const report::RunFigures& run, const Input& input) {
+  if (run.gaps != 0) {
+    input.complain(0,
+                   fmt::format("--fail-over cannot judge a run in which events were dropped, and this has {}; record "
+                               "it again, or leave them out with --from, --to or --thread",
+                               support::counted(run.gaps, "gap")));
+  }
+  return run.gaps == 0;
+}
+
 ExitStatus judge(const report::RunFigures& before, const report::RunFigures& after, report::Gate gate,
-                 const Input& later) {
+                 const Input& earlier, const Input& later) {
+  if (!is_whole(before, earlier)) return ExitStatus::bad_input;
   const bool is_comparable = can_be_compared(before, after, later);
   const std::vector<std::string> found = report::regressions(before, after, gate);
   for (const std::string& regression : found)
     later.complain(0, fmt::format("failing over {}%: {}", gate.percent, regression));
   if (!found.empty()) return ExitStatus::check_failed;
+  if (!is_whole(after, later)) return ExitStatus::bad_input;
   if (is_comparable) return ExitStatus::fine;
   later.complain(0, "--fail-over has nothing to compare; to judge the locks alone, add --lock '*'");
   return ExitStatus::bad_input;
@@ -72,7 +85,8 @@ ExitStatus run_compare(const CompareOptions& options) {
     report::write_comparison(runs[0], runs[1], options.top, std::cout);
   }
   if (options.scopes.empty() && !options.filter.locks.empty()) runs[0].scopes.clear();
-  return options.fail_over ? judge(runs[0], runs[1], gate, Input{options.after}) : ExitStatus::fine;
+  return options.fail_over ? judge(runs[0], runs[1], gate, Input{options.before}, Input{options.after})
+                           : ExitStatus::fine;
 }
 
 }  // namespace ringside::cli

@@ -127,7 +127,11 @@ class ReplayCommand {
         {detail, options_.filter.selection_in(file.trace), suppressions_, options_.json ? SIZE_MAX : options_.top});
     progress.wipe();
 
-    const log::Finding* const fatal = fail_on_.first_in(result.analysis.findings);
+    const bool seeks_cycles =
+        fail_on_.contains(log::FindingKind::lock_order) || fail_on_.contains(log::FindingKind::deadlock);
+    const log::Finding* fatal = fail_on_.first_in(result.analysis.findings);
+    // The part that is missing may have had the cycle.
+    if (fatal == nullptr && seeks_cycles) fatal = missing_parts_.first_in(result.analysis.findings);
     const bool passed = result.failures.empty() && fatal == nullptr;
     if (options_.json) {
       report::write_json(result, {options_.detail, is_batch_ ? std::optional(input.name()) : std::nullopt}, std::cout);
@@ -143,17 +147,20 @@ class ReplayCommand {
       input.complain(fatal->line, fmt::format("failing on {}: {}", log::name_of(fatal->kind),
                                               analysis::message_of(*fatal, result.analysis)));
     }
-    const bool seeks_cycles =
-        fail_on_.contains(log::FindingKind::lock_order) || fail_on_.contains(log::FindingKind::deadlock);
     if (passed && seeks_cycles && result.analysis.gaps != 0 && file.trace.locks.size() != 0) {
       input.complain(0, fmt::format("passing, but a deadlock or a lock order inside its {} would not be seen",
                                     support::counted(result.analysis.gaps, "gap")));
+    }
+    if (passed && seeks_cycles) {
+      for (const std::string& caveat : file.trace.caveats)
+        input.complain(0, "passing, but " + support::printable(caveat));
     }
     return passed ? ExitStatus::fine : ExitStatus::check_failed;
   }
 
   const ReplayOptions& options_;
   analysis::FindingSet fail_on_;
+  analysis::FindingSet missing_parts_{std::array<std::string, 2>{"truncated", "damaged"}};
   analysis::Suppressions suppressions_;
   std::vector<Input> inputs_;
   bool is_batch_;

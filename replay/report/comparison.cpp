@@ -50,6 +50,23 @@ void write_rows(std::string_view heading, Table table, const std::map<std::strin
   write_remainder(rows.size(), top, output);
 }
 
+std::uint64_t count_inner_gaps(const analysis::Analysis& analysis) {
+  using log::EventKind;
+  enum class Seen : std::uint8_t { nothing, event, empty_gap };
+  if (analysis.gaps == 0) return 0;
+  std::vector<Seen> last(analysis.log.threads.size());
+  std::uint64_t gaps = 0;
+  const log::Kinds kinds{EventKind::gap, EventKind::start, EventKind::begin, EventKind::wait, EventKind::wait_shared};
+  analysis.order.for_each(kinds, [&](const log::Event& event, EventIndex) {
+    Seen& seen = last[raw(event.thread)];
+    const bool is_gap = event.kind() == EventKind::gap;
+    if (!analysis.selection.has(event.thread) || (is_gap && seen == Seen::nothing)) return;
+    gaps += (is_gap ? event.dropped() != 0 : seen == Seen::empty_gap) ? 1 : 0;
+    seen = is_gap && event.dropped() == 0 ? Seen::empty_gap : Seen::event;
+  });
+  return gaps;
+}
+
 }  // namespace
 
 void RunFigures::Row::add_lock(const Row& other) noexcept {
@@ -62,7 +79,7 @@ void RunFigures::Row::add_lock(const Row& other) noexcept {
 }
 
 RunFigures::RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns)
-    : length(elapsed(analysis.first_time, analysis.last_time)) {
+    : length(elapsed(analysis.first_time, analysis.last_time)), gaps(count_inner_gaps(analysis)) {
   for (const analysis::LockFamily& family : analysis.families) {
     const analysis::LockCost& cost = family.cost;
     locks[lasting_name(family.name)].add_lock(
@@ -74,8 +91,14 @@ RunFigures::RunFigures(const analysis::Analysis& analysis, std::span<const std::
     const analysis::Spread& lengths = analysis.scope_lengths[raw(scope.id)];
     const auto matches = [&](const std::string& pattern) { return analysis::matches(pattern, name); };
     if (scope_patterns.empty() || std::ranges::any_of(scope_patterns, matches))
-      scopes[name] = {
-          scope.total, scope.count, 0, lengths.median, lengths.p99, lengths.longest, longest_begun[raw(scope.id)]};
+      scopes[name] = {scope.total,
+                      scope.count,
+                      0,
+                      lengths.median,
+                      lengths.p99,
+                      lengths.longest,
+                      longest_begun[raw(scope.id)],
+                      analysis.scope_quantiles[raw(scope.id)]};
   }
   for (const log::Finding& finding : analysis.findings) ++findings[log::name_of(finding.kind)];
 }

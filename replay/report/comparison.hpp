@@ -6,6 +6,7 @@
 #include <map>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "analysis/analysis.hpp"
 
@@ -26,10 +27,13 @@ struct RunFigures {
     Duration median{};
     Duration p99{};
     Duration longest{};
-    Duration longest_begun{};  ///< Of a scope, with the instances that never ended.
+    Duration longest_begun{};           ///< Of a scope, with the instances that never ended.
+    std::vector<Duration> quantiles{};  ///< Of a scope's instances.
   };
 
   Duration length{};
+  /// Where a thread's events were dropped. What a flight recorder lacks at its two ends is not counted.
+  std::uint64_t gaps = 0;
   /// Summed under their names without line numbers and `#2`, which an edit or another run changes.
   std::map<std::string, Row> locks;
   std::map<std::string, Row> scopes;
