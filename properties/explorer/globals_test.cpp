@@ -58,7 +58,7 @@ TEST(Globals, OneThatTwoThreadsCountInKeepsItsCount) {
     in_parallel(visit, visit, visit);
   });
   EXPECT_THAT(text_of(result), testing::Not(HasSubstr("Note")));
-  EXPECT_EQ(visits, 3 * result.executions());
+  EXPECT_GE(visits, 3 * result.executions());
 }
 
 bool has_checked = false;

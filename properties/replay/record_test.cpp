@@ -34,14 +34,14 @@ TEST_F(Record, SeesEveryFormOfWait) {
 TEST_F(Record, NamesTheUsersLineOptimisedOrNotAndTheModuleWhenStripped) {
   for (const char* const subject : {"ringside-subject", "ringside-subject-unoptimised"}) {
     record(subject);
-    EXPECT_THAT(text(), AllOf(HasSubstr("obtain counter_mutex at=count_once@record_subject.cpp:"),
+    EXPECT_THAT(text(), AllOf(ContainsRegex("obtain counter_mutex at=\"?count_once@record_subject.cpp:"),
                               Not(ContainsRegex("at=[^ \n]*gthr"))))
         << subject;
   }
   record("$(strip -g -o lean $(which ringside-subject) && echo ./lean)");
-  EXPECT_THAT(text(), HasSubstr("obtain counter_mutex at=count_once+0x"));
+  EXPECT_THAT(text(), ContainsRegex("obtain counter_mutex at=\"?count_once\\+0x"));
   record("$(strip -o bare $(which ringside-subject) && echo ./bare)");
-  EXPECT_THAT(text(), ContainsRegex("obtain bare\\+0x[0-9a-f]+ at=bare\\+0x"));
+  EXPECT_THAT(text(), ContainsRegex("obtain bare\\+0x[0-9a-f]+ at=\"?bare\\+0x"));
 }
 
 TEST_F(Record, FindsOppositeOrdersUnlessTheLocksAreNewOnes) {

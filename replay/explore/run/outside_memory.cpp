@@ -64,6 +64,10 @@ Address OutsideMemory::root_of(Address address) const {
 bool OutsideMemory::restores(Address root) const {
   if (undoes_everything_) return true;
   if (restores_globals_) return !callers_stack_.contains(root);
+  return is_put_back(root);
+}
+
+bool OutsideMemory::is_put_back(Address root) const {
   return std::ranges::any_of(put_back_, [&](Range variable) { return variable.contains(root); });
 }
 
@@ -137,7 +141,7 @@ void OutsideMemory::note_stream(std::streambuf& buffer) {
 }
 
 void OutsideMemory::put_back_variable_at(Address global) {
-  if (restores(global)) return;
+  if (restores_globals_ || is_put_back(global)) return;
   const auto [begin, size] = symbols::ProcessSymbols::instance().extent_of(global);
   const Range variable = put_back_.emplace_back(Range{begin, begin + size});
   // If it has leftovers, the executions so far did not all start alike.

@@ -100,6 +100,7 @@ class OutsideMemory {
     std::uint8_t initialised = 0;
   };
 
+  [[nodiscard]] bool is_put_back(Address root) const;
   [[nodiscard]] bool is_watched(Address address) const;
   [[nodiscard]] Address root_of(Address address) const;
   Word& touch(Address granule);
