@@ -28,14 +28,15 @@ class Judge {
     const double chance = 3 * std::sqrt(static_cast<double>(was.count));
     const bool is_more_frequent = is_over(static_cast<double>(was.count) + chance, static_cast<double>(is.count));
     const Duration in_all = analysis::times(gate_.noise.value_or(Duration{}), was.count);
-    judge("total of", name, was.time, is.time, is_more_frequent ? noise_ : std::max({noise_, hundredth_, in_all}));
+    judge("total of", name, was.time, is.time,
+          is_more_frequent ? noise_ : std::max(noise_of_total(was.time, is.time), in_all));
     // One that the earlier run left open too, such as an idle worker's, lasts as long as the run does.
     if (is.longest_begun > is.longest && was.longest_begun == was.longest)
       judge("longest instance, which never ended, of", name, was.longest, is.longest_begun, noise_);
   }
 
   void judge_lock(const std::string& name, Duration was, Duration is) {
-    judge("time lost to", name, was, is, std::max(noise_, hundredth_));
+    judge("time lost to", name, was, is, noise_of_total(was, is));
   }
 
   std::vector<std::string> found;
@@ -44,6 +45,12 @@ class Judge {
   [[nodiscard]] bool is_over(double was, double is) const { return is > was * (1 + gate_.percent / 100); }
   [[nodiscard]] bool has_grown(Duration was, Duration is, Duration noise) const {
     return is - was > noise && is_over(static_cast<double>(was), static_cast<double>(is));
+  }
+
+  // A small total, such as the waits for a lock that is seldom contended, often doubles between identical runs.
+  [[nodiscard]] Duration noise_of_total(Duration was, Duration is) const {
+    const bool has_tripled = is > analysis::times(was, 3);
+    return std::max(noise_, analysis::times(hundredth_, has_tripled || gate_.noise ? 1 : 5));
   }
 
   void judge(std::string_view figure, const std::string& name, Duration was, Duration is, Duration noise) {
