@@ -157,6 +157,8 @@ void serve_nobody() {
 }
 
 void sleep_until_a_timer() {
+  const std::jthread sleeper(sleep_for_work);
+  usleep(200'000);
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD;
   event.sigev_notify_function = [](sigval /*unused*/) { changed.notify_all(); };
@@ -164,7 +166,6 @@ void sleep_until_a_timer() {
   timer_create(CLOCK_MONOTONIC, &event, &timer);
   const itimerspec in_a_minute{.it_interval = {}, .it_value = {60, 0}};
   timer_settime(timer, 0, &in_a_minute, nullptr);
-  sleep_for_work();
 }
 
 sem_t stop;

@@ -1,6 +1,6 @@
 ringside_replay_part(record
-  SOURCES child.cpp chunk_window.cpp drain.cpp dropped_chunks.cpp namer.cpp outside_wakers.cpp record.cpp
-          shared_region.cpp signal_relay.cpp site_book.cpp switches.cpp thread_lives.cpp
+  SOURCES child.cpp chunk_window.cpp drain.cpp drain_sleeps.cpp dropped_chunks.cpp namer.cpp outside_wakers.cpp
+          record.cpp shared_region.cpp signal_relay.cpp site_book.cpp switches.cpp thread_lives.cpp
   USES interpose launch log support symbols
   LIBRARIES ringside::engine ringside_sched)
 

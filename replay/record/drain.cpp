@@ -9,7 +9,6 @@
 #include <ringside/clock.hpp>
 
 #include "interpose/glibc.hpp"
-#include "record/outside_wakers.hpp"
 
 namespace ringside::record {
 
@@ -19,8 +18,6 @@ using detail::NameKind;
 using detail::StoredEvent;
 
 namespace {
-
-constexpr double kLongSleepNs = 100e6;
 
 bool is_take(EventKind kind) noexcept { return kind == EventKind::take || kind == EventKind::take_shared; }
 std::uint8_t flags_of(const LaneRecord& record) noexcept { return static_cast<std::uint8_t>(record.what >> 8); }
@@ -57,14 +54,7 @@ void Drain::collect() {
     if ((word & FUTEX_OWNER_DIED) != 0 && lane.is_alive && lane.is_all_read())
       end_thread(number, machine_clock().now());
   }
-  listed_processes_.clear();
-  for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-    const std::optional<Ticks> since = lanes_[number].untimed_sleep;
-    if (since && static_cast<double>(raw(now) - raw(*since)) > kLongSleepNs * region_.ticks_a_ns)
-      note_long_sleep(number);
-  }
-  end_silent_threads(now);
-  follow_take_overs(now);
+  watch_sleeps(now);
   write_names(namer_.exchange());
 }
 
@@ -120,7 +110,10 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
       lane.block.reset();
       lane.held_locks = 0;
       [[fallthrough]];
-    case EventKind::resume: lane.untimed_sleep.reset(); break;
+    case EventKind::resume:
+      lane.untimed_sleep.reset();
+      lane.sleeps_for_good = false;
+      break;
     case EventKind::await:
       lane.wakers = flags;
       lane.untimed_sleep = flags != 0 && !lane.block ? std::optional(event.ticks) : std::nullopt;
@@ -149,65 +142,6 @@ std::uint32_t Drain::site_of_hold(std::uint32_t obtain, std::uint32_t release) {
   site = region_.sites.fetch_add(1, std::memory_order_relaxed) + 1;
   namer_.ask([site, obtain, release](SiteBook& book) { book.add_hold(site, obtain, release); });
   return site;
-}
-
-// A signal handler may post a semaphore. It may wake a futex too, as a flag to stop does, but such a sleeper holds no
-// lock.
-bool Drain::needs_own_process(std::uint32_t lane) const {
-  const LaneState& sleeper = lanes_[lane];
-  if (sleeper.wakers == RecordFlags::kUntimed) return true;
-  if (sleeper.wakers == RecordFlags::kSharableFutex && is_in_shared_memory(sleeper.id, region_.controls[lane].futex))
-    return false;
-  return (sleeper.wakers != RecordFlags::kSemaphore && sleeper.held_locks > 0) ||
-         !handles_outside_signals(sleeper.id).value_or(true);
-}
-
-// Only a sleep that lasts can be part of a hang, so the others are spared the event.
-void Drain::note_long_sleep(std::uint32_t lane) {
-  const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt);
-  if (!since || !needs_own_process(lane)) return;
-  writer_.add(first_stream_ + lane, {*since, EventKind::block, lanes_[lane].thread});
-  if (listed_processes_.insert(lanes_[lane].process).second) add_silent_threads(lane, *since);
-}
-
-// A thread that has made no recorded call, such as a timer's, may still be the one to wake a sleeper.
-void Drain::add_silent_threads(std::uint32_t lane, Ticks since) {
-  for (const std::uint32_t id : threads_beside(lanes_[lane].id)) {
-    if (lives_.is_recorded(id) || !silent_threads_.try_emplace(id, lane).second) continue;
-    writer_.name(NameKind::process, id, std::to_string(lanes_[lane].process));
-    writer_.add(first_stream_ + lane, {since, EventKind::start, id});
-  }
-}
-
-void Drain::end_silent_threads(Ticks now) {
-  std::erase_if(silent_threads_, [&](const std::pair<const std::uint32_t, std::uint32_t>& silent) {
-    const auto [id, lane] = silent;
-    if (lives_.is_recorded(id)) return true;
-    const bool is_gone = !is_alive(id);
-    if (is_gone) writer_.add(first_stream_ + lane, {now, EventKind::exit, id});
-    return is_gone;
-  });
-}
-
-// Each is kept for a while, since a waiter may name the earlier initialiser just after it was replaced.
-void Drain::follow_take_overs(Ticks now) {
-  for (const TakeOver& change : take_overs_) {
-    for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
-      LaneState& lane = lanes_[number];
-      if (!lane.block || lane.block->subject != change.earlier_initialiser || lane.guard_tag != change.guard_tag ||
-          lane.id == change.initialiser)
-        continue;
-      lane.block->ticks = std::max(lane.block->ticks, change.time);
-      lane.block->subject = change.initialiser;
-      StoredEvent block = *lane.block;
-      block.subject = lives_.number_of(block.subject, block.ticks);
-      writer_.add(first_stream_ + number, {block.ticks, EventKind::unblock, lane.thread});
-      writer_.add(first_stream_ + number, block);
-    }
-  }
-  std::erase_if(take_overs_, [&](const TakeOver& change) {
-    return static_cast<double>(raw(now) - raw(change.time)) > kLongSleepNs * region_.ticks_a_ns;
-  });
 }
 
 void Drain::end_thread(std::uint32_t lane, Ticks time) {

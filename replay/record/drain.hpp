@@ -52,8 +52,9 @@ class Drain {
     std::uint32_t process = 0;
     std::int32_t held_locks = 0;
     std::optional<detail::StoredEvent> block;
-    std::uint8_t guard_tag = 0;          ///< Of that block.
-    std::uint8_t wakers = 0;             ///< RecordFlags of its last await.
+    std::uint8_t guard_tag = 0;  ///< Of that block.
+    std::uint8_t wakers = 0;     ///< RecordFlags of its last await.
+    bool sleeps_for_good = false;
     bool follows_cut = false;            ///< With no lock event since.
     std::optional<Ticks> untimed_sleep;  ///< Its last event, if it is one that the log does not yet call so.
     /// Locks that it took lately, each with the site, if that lacks a whole stack.
@@ -73,9 +74,11 @@ class Drain {
   /// False to leave it out.
   bool prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
   std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);
+  [[nodiscard]] bool is_long_ago(Ticks time, Ticks now) const noexcept;
+  void watch_sleeps(Ticks now);
   [[nodiscard]] bool needs_own_process(std::uint32_t lane) const;
   void note_long_sleep(std::uint32_t lane);
-  void add_silent_threads(std::uint32_t lane, Ticks since);
+  void add_silent_threads(std::uint32_t lane, Ticks now);
   void end_silent_threads(Ticks now);
   void follow_take_overs(Ticks now);
   void end_thread(std::uint32_t lane, Ticks time);
@@ -94,7 +97,7 @@ class Drain {
   std::map<std::uint32_t, std::uint32_t> loads_;
   std::uint32_t loads_read_ = 0;
   std::set<std::uint32_t> renamed_by_others_;
-  std::set<std::uint32_t> listed_processes_;               ///< In this round.
+  Ticks threads_listed_{};
   std::map<std::uint32_t, std::uint32_t> silent_threads_;  ///< Each with the lane whose stream has its start.
   std::vector<TakeOver> take_overs_;
   Namer namer_;

@@ -2,8 +2,8 @@
 //
 // What one execution leaves there is a *leftover* for the next. A body collects outcomes that way, so leftovers stay by
 // default. If a rehearsal shows that an execution goes otherwise without them, their variables are put back after each
-// execution, and the search starts over from the memory that it first had. A static that the threads
-// initialise is put back too.
+// execution, and the search starts over from the memory that it first had. A static that the threads initialise is put
+// back too.
 //
 // A heap block goes with the variable through which the body came to it, its *root*, so that a container is put back
 // whole or not at all. Whatever has its root on the caller's stack is left alone.

@@ -14,23 +14,23 @@ namespace {
 using detail::StoredEvent;
 
 /// A kind of event, with its subject. Zero is none.
-using Deed = std::uint64_t;
+using Signature = std::uint64_t;
 
-constexpr Deed deed_of(EventKind kind, std::uint32_t subject) noexcept {
+constexpr Signature signature_of(EventKind kind, std::uint32_t subject) noexcept {
   return std::uint64_t{kind == EventKind::end ? 0 : subject} << 32 | (raw(kind) + 1U);
 }
 
 /// What closes an event, or goes on from a wait. Zero for one that is always kept.
-constexpr Deed sequel_of(EventKind kind, std::uint32_t subject) noexcept {
+constexpr Signature sequel_of(EventKind kind, std::uint32_t subject) noexcept {
   using enum EventKind;
   switch (kind) {
-    case begin: return deed_of(end, 0);
-    case wait: return deed_of(obtain, subject);
-    case wait_shared: return deed_of(obtain_shared, subject);
+    case begin: return signature_of(end, 0);
+    case wait: return signature_of(obtain, subject);
+    case wait_shared: return signature_of(obtain_shared, subject);
     case take:
-    case obtain: return deed_of(release, subject);
+    case obtain: return signature_of(release, subject);
     case take_shared:
-    case obtain_shared: return deed_of(release_shared, subject);
+    case obtain_shared: return signature_of(release_shared, subject);
     default: return 0;
   }
 }
@@ -48,7 +48,7 @@ class Digester {
       read_event(bytes, event);
       const bool is_ordinary =
           event.thread == top->event.thread && event.ticks >= latest && event.kind != EventKind::loss;
-      const bool is_sequel = is_ordinary && deed_of(event.kind, event.subject) == top->sequel;
+      const bool is_sequel = is_ordinary && signature_of(event.kind, event.subject) == top->sequel;
       latest = std::max(latest, event.ticks);
       if (is_sequel && !is_obtain(event.kind) && event.detail == 0) {
         store(event, top[1]);
@@ -62,7 +62,7 @@ class Digester {
       undo_ = {};
       // A wait that is left open is ended by the thread's next use of that lock, which must then be kept.
       if (is_wait(top->event.kind) &&
-          deed_of(event.kind, event.subject) != sequel_of(top->event.kind, top->event.subject))
+          signature_of(event.kind, event.subject) != sequel_of(top->event.kind, top->event.subject))
         generation_ += 0x9E37'79B9'7F4A'7C15;
       const bool may_go = is_ordinary && top->shows_thread && was_seen(event) && (is_sequel || !is_obtain(event.kind));
       if (may_go && event.kind == EventKind::notify) {
@@ -91,7 +91,7 @@ class Digester {
  private:
   struct Kept {
     StoredEvent event;
-    Deed sequel = 0;
+    Signature sequel = 0;
     std::uint8_t entries = 0;   ///< That go with it: an obtain takes its wait.
     std::uint8_t events = 0;    ///< What those count for in the log.
     bool shows_thread = false;  ///< After a loss or an exit, the thread's next event says that it is back.
@@ -114,7 +114,7 @@ class Digester {
   }
 
   bool was_seen(const StoredEvent& event) noexcept {
-    const std::uint64_t key = deed_of(event.kind, event.subject) ^ std::uint64_t{event.detail} << 6 ^ generation_;
+    const std::uint64_t key = signature_of(event.kind, event.subject) ^ std::uint64_t{event.detail} << 6 ^ generation_;
     return std::exchange(seen_[key * 0x9E37'79B9'7F4A'7C15 >> (64 - kSeenBits)], key) == key;
   }
 
@@ -122,9 +122,9 @@ class Digester {
 
   std::vector<Kept> kept_{1};  ///< The first is no event.
   std::size_t size_ = 1;
-  std::vector<std::uint64_t> seen_ =
-      std::vector<std::uint64_t>(1 << kSeenBits);  ///< A cache, so a miss only keeps more.
-  std::uint64_t generation_ = 0;                   ///< To change it empties that cache.
+  /// A cache, so a miss only keeps more.
+  std::vector<std::uint64_t> seen_ = std::vector<std::uint64_t>(1 << kSeenBits);
+  std::uint64_t generation_ = 0;  ///< To change it empties that cache.
   Undo undo_;
   Ticks latest_{INT64_MIN};
   std::uint64_t left_out_ = 0;
