@@ -16,7 +16,7 @@ namespace ringside::preload {
 template <typename Wait, typename Leave>
 void wait_then(Wait wait, Leave leave) {
   _pthread_cleanup_buffer buffer;
-  _pthread_cleanup_push(&buffer, [](void* routine) { (*static_cast<Leave*>(routine))(); }, &leave);
+  _pthread_cleanup_push(&buffer, [](void* routine) { (*static_cast<Leave*>(routine))(); }, static_cast<void*>(&leave));
   wait();
   _pthread_cleanup_pop(&buffer, 1);
 }
