@@ -211,7 +211,9 @@ void release_in_a_key_destructor() {
   take_outer();
 }
 
-/// The first to try throws, and then joins both waiters, of which one is slow to try again.
+std::atomic<std::thread::id> second_to_try;
+
+/// The first to try throws. One of two waiters tries next and is slow, and the first joins the other.
 template <typename Initialise>
 void throw_with_waiters(Initialise initialise) {
   std::array<std::jthread, 2> waiters;
@@ -219,13 +221,16 @@ void throw_with_waiters(Initialise initialise) {
   try {
     initialise();
   } catch (const std::runtime_error&) {
-    // The earlier of the two to wait is the likelier to take over.
-    waiters[1].join();
+    spin_until([] { return second_to_try.load() != std::thread::id(); });
+    waiters[waiters[0].get_id() == second_to_try.load() ? 1 : 0].join();
   }
 }
 
 int throw_first_and_then_be_slow() {
-  if (has_begun.exchange(true)) return pause();
+  if (has_begun.exchange(true)) {
+    second_to_try = std::this_thread::get_id();
+    return pause();
+  }
   usleep(200'000);
   throw std::runtime_error("the first try fails");
 }
