@@ -33,7 +33,7 @@ void explore_each_check(bool loses_an_update) {
     const ringside::ExploreResult result = ringside::explore([=] {
       std::atomic<int> total{0};
       const auto add = [&] {
-        CHECK(total.load() < 2);
+        CHECK((total.load() < 2));
         loses_an_update ? total = total + 1 : ++total;
       };
       std::thread other(add);
