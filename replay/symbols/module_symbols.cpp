@@ -1,5 +1,7 @@
 #include "symbols/module_symbols.hpp"
 
+#include <dwarf.h>
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -58,6 +60,19 @@ const std::vector<NamedFrame>& ModuleSymbols::frames_at(std::uint64_t address) {
   const std::string function = symbol == nullptr ? "" : brief_name_of_symbol(symbol->name);
   add(symbol == nullptr ? bare(address) : fmt::format("{}+{:#x}", function, address - symbol->address), function, true);
   return frames;
+}
+
+std::vector<std::string> ModuleSymbols::qualified_names_at(std::uint64_t address) {
+  std::vector<std::string> names;
+  for (Dwarf_Die scope : sources_.place_of(address).scopes) {
+    if (names.empty() || dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+      names.push_back(qualified_names_.name_of(scope));
+  }
+  if (names.empty()) names.emplace_back();
+  // With little debug information, a function that is local to its file has its full name only in the symbol table.
+  if (const Symbol* const symbol = symbol_at(address)) names.front() = QualifiedNames::name_of_symbol(symbol->name);
+  std::ranges::reverse(names);
+  return names;
 }
 
 std::string ModuleSymbols::site_at(std::uint64_t address) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "symbols/qualified_names.hpp"
 #include "symbols/source_line.hpp"
 #include "symbols/source_map.hpp"
 
@@ -36,7 +37,9 @@ class ModuleSymbols {
   [[nodiscard]] std::vector<SourceLine> lines_at(std::uint64_t address) { return sources_.lines_at(address); }
   /// At least one, innermost first. Valid for as long as this is.
   const std::vector<NamedFrame>& frames_at(std::uint64_t address);
-  /// The text of the first of those that is not in a system header.
+  /// One for each of lines_at(), or one from the symbol table. A name that is not known is empty.
+  [[nodiscard]] std::vector<std::string> qualified_names_at(std::uint64_t address);
+  /// The text of the first frame that is not in a system header.
   [[nodiscard]] std::string site_at(std::uint64_t address);
   [[nodiscard]] std::optional<std::string> variable_at(std::uint64_t address);
   [[nodiscard]] std::string bare(std::uint64_t address) const;
@@ -55,6 +58,7 @@ class ModuleSymbols {
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_;
   SourceMap sources_;
+  QualifiedNames qualified_names_;
   std::optional<std::vector<Symbol>> symbols_;  ///< By address.
   std::unordered_map<std::uint64_t, std::vector<NamedFrame>> frames_;
 };
