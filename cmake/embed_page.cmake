@@ -11,5 +11,5 @@ file(READ ${PAGE}/page.css style)
 file(READ ${PAGE}/page.html page)
 string(CONFIGURE "${page}" page @ONLY)
 string(REPLACE "{{data}}" ")page\";\nconst std::string_view page_closing = R\"page(" page "${page}")
-file(WRITE ${OUTPUT} "#include \"report/page/page.hpp\"\n\nnamespace ringside::report {\n"
+file(WRITE ${OUTPUT} "#include \"report/page/page_frame.hpp\"\n\nnamespace ringside::report {\n"
                      "const std::string_view page_opening = R\"page(${page})page\";\n}\n")

@@ -5,6 +5,7 @@
 #include "cli/input.hpp"
 #include "hunt/hunt.hpp"
 #include "hunt/rerun.hpp"
+#include "hunt/suites/suite_hunt.hpp"
 #include "log/text/fields.hpp"
 #include "support/json_writer.hpp"
 
@@ -20,7 +21,18 @@ hunt::Shard shard_from(const std::string& text) {
 }
 
 ExitStatus run_hunt(const hunt::HuntOptions& options) {
-  return hunt::hunt(options) ? ExitStatus::fine : ExitStatus::check_failed;
+  if (options.is_for_each_test) {
+    const hunt::SuiteVerdict verdict = hunt::hunt_each_test(options);
+    return verdict == hunt::SuiteVerdict::passed         ? ExitStatus::fine
+           : verdict == hunt::SuiteVerdict::has_failures ? ExitStatus::check_failed
+                                                         : ExitStatus::bad_input;
+  }
+  std::optional<hunt::SavedRun> from;
+  if (const std::optional<InputRefusal> refusal = refusal_of([&] {
+        if (!options.from.empty()) from = hunt::read_saved_run(options.from);
+      }))
+    throw std::runtime_error(support::place(options.from, refusal->line) + ": " + refusal->cause);
+  return hunt::hunt(options, from) ? ExitStatus::fine : ExitStatus::check_failed;
 }
 
 void write_hunt_error_if_json(const std::vector<std::string_view>& words, std::string_view error) {

@@ -146,7 +146,14 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
         ->check(CLI::Range(least, most).description(""));
   };
   command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
-  add_number("--runs", options.runs, "Stop after this many runs; with no limit given, 10,000 or 60 s", 1, 1e15);
+  CLI::Option* const each = command.add_flag("--each", options.is_for_each_test,
+                                             "Hunt each test of a GoogleTest, Catch2 or doctest program, or of ctest");
+  command.add_option("--junit", options.junit, "Write each test's result as JUnit XML")->type_name("FILE")->needs(each);
+  command.add_option("--from", options.from, "Search around this saved failure, to test a fix")
+      ->type_name("FILE")
+      ->excludes(each);
+  add_number("--runs", options.runs,
+             "Stop after this many runs, of each test with --each; with no limit given, 10,000 or 60 s", 1, 1e15);
   add_number("--seconds", options.seconds, "Stop after this long", 0.001, 1e9);
   add_number("--seed", options.seed, "Another seed tries other schedules", 0, 2e19)->capture_default_str();
   add_number("--start", options.start, "The calendar at the start of each run, in seconds since 1970; by default now",
@@ -156,7 +163,7 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
   command
       .add_option_function<std::string>(
           "--shard", [&](const std::string& text) { options.shard = shard_from(text); },
-          "Part I of N of the runs, for spreading over machines")
+          "Part I of N of the runs or the tests, for spreading over machines")
       ->type_name("I/N");
   command.add_flag("--allow-races", options.allows_races,
                    "Go on past data races, and try the racing accesses in each order");
@@ -167,10 +174,12 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
   add_number("--max-silence", options.max_silence_seconds, "Seconds that a thread may run with no call", 0.1, 1e6)
       ->capture_default_str();
   command.add_flag("--json", options.json, "Print one JSON object");
-  command.add_option("-o,--output", options.output, "The schedule to write; by default failures/PROGRAM.schedule")
+  command
+      .add_option("-o,--output", options.output,
+                  "The schedule to write, by default failures/PROGRAM.schedule; with --each, a folder")
       ->type_name("FILE");
   command.positionals_at_end();
-  command.footer("Example: ringside hunt -- ./build/tests --gtest_filter='Pool.*'");
+  command.footer("Example: ringside hunt --each -- ./build/tests");
   command.callback([&] { status = run_hunt(options); });
 }
 

@@ -2,7 +2,7 @@
 
 #include "check/replay.hpp"
 #include "cli/input.hpp"
-#include "hunt/saved_run.hpp"
+#include "hunt/suites/suite_report.hpp"
 #include "report/page/page.hpp"
 #include "support/output_file.hpp"
 #include "support/progress_line.hpp"
@@ -14,9 +14,13 @@ ExitStatus run_report(const ReportOptions& options) {
   const std::string title = std::filesystem::path(input.name()).filename().string();
   return input.guard([&] {
     input.refuse_to_replace_with(options.output);
-    if (const bool is_hunts = hunt::is_saved_run(input.path); is_hunts || formats::is_schedule(input.path)) {
-      const log::ScheduleFile schedule =
-          is_hunts ? hunt::as_drawn(hunt::read_saved_run(input.path)) : log::read_schedule(input.path);
+    if (hunt::is_saved_run(input.path)) {
+      const hunt::SavedRun saved = hunt::read_saved_run(input.path);
+      return support::write_file(options.output,
+                                 [&](std::ostream& output) { hunt::write_failure_page(saved, title, output); });
+    }
+    if (formats::is_schedule(input.path)) {
+      const log::ScheduleFile schedule = log::read_schedule(input.path);
       return support::write_file(options.output,
                                  [&](std::ostream& output) { report::write_page(schedule, title, output); });
     }

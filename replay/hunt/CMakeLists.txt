@@ -1,11 +1,17 @@
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 ringside_replay_part(hunt
-  SOURCES budget.cpp campaign.cpp examination.cpp gdb.cpp hunt.cpp naming.cpp plain_run.cpp planner.cpp
-          race_suppressions.cpp rerun.cpp runner.cpp saved_run.cpp schedule_store.cpp shrinker.cpp signature.cpp
-          standard_input.cpp story.cpp
-  USES interpose launch log support symbols
+  SOURCES conclusion.cpp gdb.cpp hunt.cpp pass_rules.cpp rerun.cpp saved_run.cpp schedule_store.cpp subject.cpp
+          search/budget.cpp search/campaign.cpp search/earlier_failure.cpp search/examination.cpp search/plain_run.cpp
+          search/planner.cpp search/race_suppressions.cpp search/runner.cpp search/shrinker.cpp search/standard_input.cpp
+          search/usual_start.cpp
+          story/naming.cpp story/phrases.cpp story/signature.cpp story/story.cpp story/teller.cpp
+          suites/causes.cpp suites/ctest.cpp suites/frameworks.cpp suites/junit.cpp suites/saved_test.cpp
+          suites/suite_hunt.cpp suites/suite_report.cpp suites/test_hunt.cpp suites/test_order.cpp
+  USES interpose launch log report support symbols
   LIBRARIES Threads::Threads
   SPEED COLD)
+target_link_libraries(ringside_hunt PRIVATE nlohmann_json::nlohmann_json)
 
 # The names of the system calls, from the kernel's own header.
 find_file(RINGSIDE_SYSTEM_CALLS asm/unistd_64.h)

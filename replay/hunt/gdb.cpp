@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <future>
 #include <system_error>
@@ -24,7 +25,15 @@ bool is_traced(pid_t process) {
   return false;
 }
 
-pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints) {
+/// The text comes from a file, and any other kind of location could make gdb run a command.
+bool is_file_and_line(std::string_view place) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("_.-:", letter) != nullptr;
+  };
+  return place.find(':') != std::string_view::npos && place.front() != '-' && std::ranges::all_of(place, is_plain);
+}
+
+pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints, const std::string& failed_line) {
   // The runtime uses the first two signals itself, and stops with SIGTRAP at a real one.
   CommandLine words{"gdb",   "--quiet",
                     "-iex",  "set print symbol-loading off",
@@ -34,6 +43,8 @@ pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints) {
                     "-ex",   "set breakpoint pending on"};
   for (const std::string& location : breakpoints) words.insert(words.end(), {"-ex", "break " + location});
   words.insert(words.end(), {"-ex", "continue"});
+  if (breakpoints.empty() && is_file_and_line(failed_line))
+    words.insert(words.end(), {"-ex", "frame function " + failed_line});
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   pid_t gdb = 0;
@@ -42,8 +53,8 @@ pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints) {
   return gdb;
 }
 
-void debug(const Runner& runner, std::span<const std::string> breakpoints) {
-  const pid_t gdb = start_gdb(runner.debugged_process(), breakpoints);
+void debug(const Runner& runner, std::span<const std::string> breakpoints, const std::string& failed_line) {
+  const pid_t gdb = start_gdb(runner.debugged_process(), breakpoints, failed_line);
   std::signal(SIGINT, SIG_IGN);  // It is gdb's now.
   while (!is_traced(runner.debugged_process())) {
     if (waitpid(gdb, nullptr, WNOHANG) == gdb) throw std::runtime_error("gdb did not attach to the program");
@@ -57,7 +68,7 @@ void debug(const Runner& runner, std::span<const std::string> breakpoints) {
 }  // namespace
 
 RunResult follow_under_gdb(Runner& runner, const Schedule& schedule, Tracing tracing, ProgramNumber program,
-                           std::span<const std::string> breakpoints) {
+                           std::span<const std::string> breakpoints, const std::string& failed_line) {
   std::future<RunResult> result =
       std::async(std::launch::async, [&] { return runner.follow(schedule, tracing, program); });
   while (runner.debugged_process() == 0) {
@@ -65,7 +76,7 @@ RunResult follow_under_gdb(Runner& runner, const Schedule& schedule, Tracing tra
       throw std::runtime_error("the command ended without starting the program that failed in the hunt");
   }
   try {
-    debug(runner, breakpoints);
+    debug(runner, breakpoints, failed_line);
   } catch (const std::exception&) {
     runner.stop();
     throw;

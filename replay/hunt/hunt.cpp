@@ -1,138 +1,66 @@
 #include "hunt/hunt.hpp"
 
-#include <sys/personality.h>
-
-#include <csignal>
 #include <iostream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "hunt/examination.hpp"
-#include "support/json_writer.hpp"
+#include "hunt/conclusion.hpp"
+#include "hunt/story/phrases.hpp"
+#include "hunt/suites/saved_test.hpp"
 #include "support/progress_line.hpp"
-#include "support/shell.hpp"
 #include "support/terminal.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::hunt {
 namespace {
 
-constexpr double kDefaultSeconds = 60;
-constexpr std::size_t kOutputLinesShown = 60;
-
-bool can_fix_addresses() {
-  const unsigned long usual = static_cast<unsigned long>(personality(0xFFFF'FFFF));
-  return personality(usual | ADDR_NO_RANDOMIZE) >= 0 && personality(usual) >= 0;
+std::uint64_t run_limit(const HuntOptions& options) {
+  if (!options.runs && options.seconds) return ~std::uint64_t{0};
+  const std::uint64_t all = options.runs.value_or(kDefaultRuns);
+  return std::max<std::uint64_t>((all + options.shard.count - options.shard.index) / options.shard.count, 1);
 }
 
-/// What the runs could not show.
-std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign& campaign) {
-  std::vector<std::string> spots;
-  const auto add_if = [&](bool holds, std::string text) {
-    if (holds) spots.push_back(std::move(text));
-  };
-  add_if(campaign.most_threads == 1, "The program started no thread, so there was only one schedule.");
-  add_if(
-      !campaign.is_instrumented,
-      "Threads were switched at calls only. Atomics, data races and stale reads need a build with -fsanitize=thread.");
-  add_if(campaign.is_instrumented,
-         "Atomics and races in code that was compiled without -fsanitize=thread were not seen.");
-  add_if(campaign.is_instrumented && !options.has_stale_reads, "No load read a stale value.");
-  add_if(campaign.racing_instructions != 0,
-         fmt::format("Data races were allowed, at {}.", support::counted(campaign.racing_instructions, "instruction")));
-  add_if(campaign.was_hurried, "The clock was put forward while threads were busy, so timed loops did fewer rounds.");
-  add_if(campaign.reads_cycle_counter, "The cycle counter (rdtsc) was read, and answered from the simulated clock.");
-  add_if(campaign.has_outside_peer, "The program talked to a peer outside the hunt, which was not scheduled.");
-  add_if(campaign.skipped_runs != 0, fmt::format("The program was skipped, with status 77, in {}.",
-                                                 support::counted(campaign.skipped_runs, "run")));
-  for (const CutOffRun& run : campaign.cut_off) {
-    add_if(!campaign.failure, fmt::format("Run {} was cut off after {}, so it has no verdict.",
-                                          fmt::group_digits(run.number), support::counted(run.so_far.steps, "step")));
-  }
-  add_if(!can_fix_addresses(),
-         "This system would not turn address randomisation off, so the addresses of code and of global variables "
-         "differ between hunts and reruns.");
+std::string listed(const std::set<std::string>& functions) {
+  return support::printable(fmt::format("{}", fmt::join(functions, " or ")));
+}
+
+void require_to_have_reached(const EarlierFailure& earlier) {
+  if (earlier.was_reached()) return;
+  throw std::runtime_error(
+      earlier.unreached().empty()
+          ? "no run failed, but the saved failure names no function, so it is not known whether any came near it; "
+            "hunt without --from"
+          : fmt::format("nothing was tested: no run came to {}, where the saved failure was. Check the command and "
+                        "its test filter.",
+                        listed(earlier.unreached())));
+}
+
+std::vector<std::string> unseen_by(const Hunt& hunt, const Campaign& campaign) {
+  std::vector<std::string> spots = blind_spots(hunt.options, campaign);
+  if (hunt.earlier_failure != nullptr && !campaign.failure && !hunt.earlier_failure->unreached().empty())
+    spots.push_back(fmt::format("No run came to {}, where a part of the saved failure was.",
+                                listed(hunt.earlier_failure->unreached())));
   return spots;
 }
 
-/// A run that has gone on for far longer than any that ended may be one that never does. Then the hunt has not passed.
-void require_ordinary_cut(const HuntOptions& options, const Campaign& campaign) {
-  if (campaign.runs == 0)
-    throw std::runtime_error(Budget::interruption() != 0 ? "interrupted before any run had ended"
-                                                         : "no run ended in the time given; raise --seconds");
-  for (const CutOffRun& run : campaign.cut_off) {
-    const bool keeps_waking = (run.so_far.now - std::chrono::minutes(1)) / 100 > campaign.longest_time &&
-                              run.so_far.effort > 10 * campaign.longest_effort;
-    if (!keeps_waking && run.so_far.effort <= options.max_steps) continue;
-    throw std::runtime_error(fmt::format(
-        "run {} was cut off after {} and {} of simulated time, far more than any of the {} that passed. It may hang: "
-        "to see, hunt with --runs {} --max-steps {}",
-        fmt::group_digits(run.number), support::counted(run.so_far.steps, "step"),
-        support::counted(static_cast<std::uint64_t>(run.so_far.now / std::chrono::seconds(1)), "second"),
-        fmt::group_digits(campaign.runs), run.number, std::max<std::uint64_t>(10 * campaign.longest_effort, 100'000)));
+void tell_failure(const HuntOptions& options, const Failure& failure, std::ostream& stream) {
+  if (const std::string_view output = end_of_output(failure.run.output); !output.empty()) {
+    const bool is_cut = output.data() != failure.run.output.data();
+    stream << support::styled(is_cut ? "The end of its output:" : "Its output:", support::Style::heading, stream)
+           << '\n'
+           << output << (output.ends_with('\n') ? "\n" : "\n\n");
   }
-}
-
-void show_output(std::string_view output, std::ostream& stream) {
-  if (output.empty()) return;
-  // The map of shadow memory at the end of AddressSanitizer's report would push the rest out.
-  output = output.substr(0, output.rfind("Shadow bytes around the buggy address:"));
-  std::size_t start = output.size() - 1;
-  for (std::size_t lines = 0; lines < kOutputLinesShown && start != 0 && start != std::string_view::npos; ++lines)
-    start = output.rfind('\n', start - 1);
-  const bool is_cut = start != 0 && start != std::string_view::npos;
-  stream << support::styled(is_cut ? "The end of its output:" : "Its output:", support::Style::heading, stream) << '\n'
-         << output.substr(is_cut ? start + 1 : 0) << (output.ends_with('\n') ? "\n" : "\n\n");
-}
-
-std::string standing_of(const Failure& failure) {
-  switch (failure.standing) {
-    case Failure::Standing::flaky:
-      return fmt::format(
-          "It is flaky, and fails with {}{}:", support::counted(failure.schedule.preemptions(), "preemption"),
-          failure.is_fully_shrunk ? "" : " (shrinking stopped early)");
-    case Failure::Standing::in_every_run:
-      return failure.passes_unhunted ? fmt::format(
-                                           "It fails in all {} hunted runs that were tried, but it passed one plain "
-                                           "run, so the hunt may be the cause.",
-                                           kRunsForFlakiness + 2)
-                                     : fmt::format(
-                                           "It is not flaky: it fails in every run, all {} that were tried, and it did "
-                                           "not pass a plain run.",
-                                           kRunsForFlakiness + 2);
-    case Failure::Standing::in_every_run_since:
-      return "Earlier runs passed, and every run fails now. One of them has probably left something behind.";
-    case Failure::Standing::not_repeated:
-      return fmt::format(
-          "It is not shrunk: under the same schedule it then {}\nThe failed run may have left something behind, such "
-          "as a file. Remove that before you rerun it.",
-          failure.instead);
-    default: return "The hunt was stopped before it could confirm and shrink it.";
-  }
-}
-
-void tell_failure(const HuntOptions& options, const Campaign& campaign, const Failure& failure,
-                  const ScheduleStore& store, std::ostream& stream) {
-  show_output(failure.run.output, stream);
+  const SavedRun& saved = failure.saved;
   stream << support::styled("FAILED", support::Style::bad, stream)
-         << fmt::format(" in run {}: the program {}.\n", fmt::group_digits(campaign.runs),
-                        headline_of(failure.run.outcome));
-  if (failure.run.outcome.verdict == Verdict::exit || failure.run.outcome.verdict == Verdict::signal)
-    stream << "  " << failure.message << '\n';
-  stream << standing_of(failure) << '\n' << failure.story.text;
-  if (failure.run.outcome.has_kept_others_waiting) {
-    stream << "A thread computed for long with no call while another was due to run. Linux would have switched between "
-              "them,\nand the hunt cannot, so the hunt may be the cause. A build with -fsanitize=thread would tell.\n";
-  }
-  for (const std::string& remark : store.remarks()) stream << remark << '\n';
-  if (store.path().empty()) return;
-  std::string command =
-      fmt::format("{} rerun {} --", support::program_word("ringside"), support::shell_word(store.path()));
-  for (const std::string& word : options.command) command += ' ' + support::shell_word(word);
-  stream << "Run it again with:\n  " << command << '\n';
+         << fmt::format(" in run {}: the program {}.\n", fmt::group_digits(failure.run_number), saved.story.headline);
+  if (saved.verdict == Verdict::exit || saved.verdict == Verdict::signal) stream << "  " << saved.message << '\n';
+  stream << standing_of(failure) << '\n' << saved.story.text();
+  for (const std::string& remark : failure.remarks) stream << remark << '\n';
+  if (!failure.path.empty()) stream << "Run it again with:\n  " << rerun_command(failure.path, options.command) << '\n';
 }
 
-void tell_pass(const HuntOptions& options, const Campaign& campaign) {
+void tell_pass(const Hunt& hunt, const Campaign& campaign) {
   if (campaign.skipped_runs == campaign.runs) {
     std::cout << fmt::format("skipped: the program exited with status 77 in {}, so nothing was tested\n",
                              campaign.runs == 1 ? "its run" : "each run");
@@ -143,63 +71,69 @@ void tell_pass(const HuntOptions& options, const Campaign& campaign) {
             << fmt::format(": {} in {}, with up to {} and {}; seed {}\n", support::counted(campaign.runs, "run"),
                            support::counted(campaign.orders, "distinct order"),
                            support::counted(campaign.most_threads, "thread"),
-                           support::counted(campaign.most_steps, "step"), options.seed);
-  for (const std::string& spot : blind_spots(options, campaign)) std::cout << "  " << spot << '\n';
+                           support::counted(campaign.most_steps, "step"), hunt.options.seed);
+  for (const std::string& spot : unseen_by(hunt, campaign)) std::cout << "  " << spot << '\n';
 }
 
-void write_json(const HuntOptions& options, const Campaign& campaign, const Failure* failure, const std::string& path) {
+void write_json(const Hunt& hunt, const Campaign& campaign, const Failure* failure) {
   support::JsonWriter json(std::cout);
   json.object([&] {
     json.member("runs", campaign.runs);
     json.member("orders", campaign.orders);
     json.member("skipped", campaign.skipped_runs);
     json.member("interrupted", Budget::interruption() != 0);
-    json.member("seed", options.seed);
-    json.array("unseen", blind_spots(options, campaign), [&](const std::string& spot) { json.value(spot); });
+    json.member("seed", hunt.options.seed);
+    json.array("unseen", unseen_by(hunt, campaign), [&](const std::string& spot) { json.value(spot); });
     if (failure == nullptr) return json.member("failure", std::optional<int>());
-    json.key("failure").object([&] {
-      json.member("kind", kVerdictNames[raw(failure->run.outcome.verdict)]);
-      json.member("message", failure->message);
-      json.member("run", campaign.runs);
-      json.member("preemptions", failure->schedule.preemptions());
-      json.member("file", path.empty() ? std::nullopt : std::optional(path));
-      json.member("flaky", failure->standing == Failure::Standing::flaky);
-      json.member("repeats", failure->standing != Failure::Standing::not_repeated &&
-                                 failure->standing != Failure::Standing::not_examined);
-      json.member("delay_ns", failure->run.outcome.delay.count());
-    });
+    json.key("failure").object([&] { write_failure_members(*failure, json); });
   });
   std::cout << '\n';
 }
 
-}  // namespace
-
-bool hunt(const HuntOptions& options) {
-  ScheduleStore store(options);
+bool hunt_subject(const HuntOptions& options, const Subject& subject, EarlierFailure* earlier) {
+  ScheduleStore store(options, earlier != nullptr ? earlier->saved().ctest_name : "");
   StandardInput input(true, std::chrono::milliseconds(setting_of(options).max_silence_ms));
   const Budget budget(options.runs ? options.seconds : options.seconds.value_or(kDefaultSeconds),
                       options.seconds.has_value());
   support::ProgressLine progress_line;
   const support::Progress progress = progress_line.callback();
-  const Hunt shared{options, input, budget, progress};
-  Campaign campaign = run_campaign(shared);
+  const Hunt shared{options, subject, input, progress, earlier};
+
+  Campaign campaign = Search(shared).run({run_limit(options), budget});
   if (campaign.failure && campaign.failure->outcome.reason.data() == kNeedsInputReason && input.await_pipe())
-    campaign = run_campaign(shared);
+    campaign = Search(shared).run({run_limit(options), budget});
   progress_line.wipe();
   if (!campaign.failure) {
-    require_ordinary_cut(options, campaign);
-    options.json ? write_json(options, campaign, nullptr, "") : tell_pass(options, campaign);
-    // The caller must not take a hunt that was ended for one that passed.
-    if (Budget::interruption() != 0) std::cout.flush(), std::raise(Budget::interruption());
+    if (const std::optional<std::string> reason = why_no_verdict(options, campaign)) throw std::runtime_error(*reason);
+    if (earlier != nullptr) require_to_have_reached(*earlier);
+    options.json ? write_json(shared, campaign, nullptr) : tell_pass(shared, campaign);
     return true;
   }
   if (campaign.failure->outcome.verdict == Verdict::uncontrolled)
-    cannot_control(options.command, why_uncontrolled(*campaign.failure));
-  const Failure failure = examine(shared, campaign, store);
+    cannot_control(subject.command, why_uncontrolled(*campaign.failure));
+
+  const Failure failure = examine(shared, campaign, budget, store);
   progress_line.wipe();
-  tell_failure(options, campaign, failure, store, options.json ? std::cerr : std::cout);
-  if (options.json) write_json(options, campaign, &failure, store.path());
+  tell_failure(options, failure, options.json ? std::cerr : std::cout);
+  if (options.json) write_json(shared, campaign, &failure);
   return false;
+}
+
+}  // namespace
+
+bool hunt(const HuntOptions& options, const std::optional<SavedRun>& from) {
+  const InterruptionCatcher catcher;
+  std::optional<EarlierFailure> earlier;
+  HuntOptions own = options;
+  if (from) {
+    earlier.emplace(*from);
+    own.allows_races |= from->schedule.conditions.allows_races;
+  }
+  const bool has_passed = with_saved_test(from ? from->ctest_name : "", own.command, [&](const Subject& subject) {
+    return hunt_subject(own, subject, earlier ? &*earlier : nullptr);
+  });
+  if (has_passed) end_if_interrupted();
+  return has_passed;
 }
 
 }  // namespace ringside::hunt

@@ -30,7 +30,10 @@ struct HuntOptions {
   std::uint64_t max_steps = 100'000'000;
   double max_silence_seconds = 5;
   bool json = false;
-  std::string output;
+  std::string output;  ///< A file, or with `is_for_each_test` a folder.
+  bool is_for_each_test = false;
+  std::string junit;
+  std::string from;
 };
 
 struct RerunOptions {

@@ -6,19 +6,28 @@
 #include <fmt/ranges.h>
 
 #include "hunt/gdb.hpp"
-#include "hunt/runner.hpp"
-#include "hunt/signature.hpp"
-#include "hunt/story.hpp"
+#include "hunt/search/runner.hpp"
+#include "hunt/story/phrases.hpp"
+#include "hunt/story/signature.hpp"
+#include "hunt/story/teller.hpp"
+#include "hunt/suites/saved_test.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::hunt {
 
 namespace {
 
-RunResult follow(const SavedRun& saved, const RerunOptions& options, const StandardInput& input) {
-  Runner runner(options.command, input, Runner::Output::passed_through);
+std::string failed_line_of(const Story& story) {
+  const auto failure = std::ranges::find(story.events, StoryEvent::Kind::failure, &StoryEvent::kind);
+  return failure != story.events.end() ? failure->place.name : "";
+}
+
+RunResult follow(const SavedRun& saved, const RerunOptions& options, const Subject& subject,
+                 const StandardInput& input) {
+  Runner runner(subject, input, Runner::Output::passed_through);
   const Tracing tracing = tracing_for(saved.schedule, saved.race_address);
-  return options.uses_gdb ? follow_under_gdb(runner, saved.schedule, tracing, saved.failed_program, options.breakpoints)
+  return options.uses_gdb ? follow_under_gdb(runner, saved.schedule, tracing, saved.failed_program, options.breakpoints,
+                                             failed_line_of(saved.story))
                           : runner.follow(saved.schedule, tracing);
 }
 
@@ -34,17 +43,16 @@ std::string why_nothing_was_tested(const SavedRun& saved, const RunResult& resul
   return "no thread was seen in " + support::printable(fmt::format("{}", fmt::join(saved.functions, " or ")));
 }
 
-}  // namespace
-
-bool rerun(const SavedRun& saved, const RerunOptions& options) {
+bool rerun_subject(const SavedRun& saved, const RerunOptions& options, const Subject& subject) {
   // gdb reads its commands from there.
   StandardInput input(!options.uses_gdb, std::chrono::milliseconds(saved.schedule.max_silence_ms));
-  RunResult result = follow(saved, options, input);
-  if (result.outcome.reason.data() == kNeedsInputReason && input.await_pipe()) result = follow(saved, options, input);
+  RunResult result = follow(saved, options, subject, input);
+  if (result.outcome.reason.data() == kNeedsInputReason && input.await_pipe())
+    result = follow(saved, options, subject, input);
   const Outcome& outcome = result.outcome;
   if (outcome.verdict == Verdict::uncontrolled) {
     throw std::runtime_error(
-        fmt::format("cannot control {}: {}", support::shown(options.command.front()), why_uncontrolled(result)));
+        fmt::format("cannot control {}: {}", support::shown(subject.command.front()), why_uncontrolled(result)));
   }
   if (outcome.misfit_step != 0) {
     std::cerr << fmt::format(
@@ -52,10 +60,17 @@ bool rerun(const SavedRun& saved, const RerunOptions& options) {
         fmt::group_digits(outcome.misfit_step), where_it_parts(result));
   }
   std::cerr << fmt::format("ringside: the program {}\n{}", headline_of(outcome),
-                           result.passed() ? "" : story_of(result).text);
+                           result.passed() ? "" : story_of(result).text());
   if (const std::string reason = result.passed() ? why_nothing_was_tested(saved, result) : ""; !reason.empty())
     std::cerr << fmt::format("ringside: nothing was tested: {}. Check the command and its test filter.\n", reason);
   return result.passed();
+}
+
+}  // namespace
+
+bool rerun(const SavedRun& saved, const RerunOptions& options) {
+  return with_saved_test(saved.ctest_name, options.command,
+                         [&](const Subject& subject) { return rerun_subject(saved, options, subject); });
 }
 
 }  // namespace ringside::hunt

@@ -17,6 +17,7 @@ struct Schedule {
   Conditions conditions;
   std::uint32_t max_silence_ms = 0;
   std::vector<RacingCode> racing;  ///< Sorted.
+  std::uint32_t usual_turns = 0;   ///< This many come before `turns`, as if there were no schedule.
   std::vector<Turn> turns;
   std::vector<Choice> choices;  ///< Sorted.
 };
@@ -24,6 +25,15 @@ struct Schedule {
 struct RunResult {
   [[nodiscard]] bool passed() const noexcept { return outcome.verdict == Verdict::passed; }
   [[nodiscard]] bool was_skipped() const noexcept { return passed() && outcome.status == kSkippedStatus; }
+  /// Null if there is none.
+  [[nodiscard]] const Note* first_note(Note::Kind kind) const noexcept {
+    const auto found = std::ranges::find(notes, kind, &Note::kind);
+    return found != notes.end() ? &*found : nullptr;
+  }
+  [[nodiscard]] const Note* last_note(Note::Kind kind) const noexcept {
+    const auto found = std::ranges::find(notes.rbegin(), notes.rend(), kind, &Note::kind);
+    return found != notes.rend() ? &*found : nullptr;
+  }
 
   Outcome outcome;
   Schedule taken;  ///< A run of the search that passed has no turns here.
@@ -31,6 +41,7 @@ struct RunResult {
   std::vector<SitePair> pairs;
   std::vector<RacingCode> new_racing;
   std::vector<Note> notes;
+  std::vector<Landmark> landmarks;
   std::vector<std::string> modules;
   std::string output;  ///< Without its middle, if it is long.
 };

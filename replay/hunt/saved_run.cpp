@@ -5,15 +5,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "log/schedule_file.hpp"
 #include "log/text/fields.hpp"
 #include "log/text/line_reader.hpp"
-#include "log/text/writer.hpp"
 
 namespace ringside::hunt {
 namespace {
 
 constexpr int kVersion = raw(FormatVersion::latest);
-constexpr std::size_t kMostTurnsDrawn = 2000;
+constexpr std::uint32_t kMostStoryItems = 1 << 16;
+constexpr std::size_t kMostTurnsTold = 2000;
 constexpr std::array<std::string_view, 5> kEndingNames{"preempted", "yields", "blocks", "ends", "last"};
 constexpr std::array<std::string_view, 2> kRacesNames{"fail", "allowed"};
 constexpr std::array<std::string_view, 7> kRequired{"verdict",     "chance",       "cpus", "max-steps",
@@ -40,7 +41,7 @@ class Reader {
         keywords_.empty() ? read_header() : read_statement(comment);
         keywords_.insert(log::lower_case(fields_[0].text));
       } else if (keywords_.size() == 1 && has_comment) {
-        saved_.explanation += std::string(comment) + '\n';
+        explanation_.emplace_back(comment);
       }
     }
     for (const std::string_view keyword : kRequired) {
@@ -51,10 +52,30 @@ class Reader {
       refuse("there is no `start-ns` line, so this is not a whole schedule");
     std::ranges::sort(saved_.schedule.choices);
     std::ranges::sort(saved_.schedule.racing);
+    if (saved_.story.headline.empty()) tell_by_turns();
     return std::move(saved_);
   }
 
  private:
+  /// A file of version 1 has its story only as prose, below the header, and in the comments on its turns.
+  void tell_by_turns() {
+    using enum StoryEvent::Kind;
+    Story& story = saved_.story;
+    story.headline = fmt::format("failed ({})", kVerdictNames[raw(saved_.verdict)]);
+    const std::vector<Turn>& turns = saved_.schedule.turns;
+    const std::size_t first = turns.size() - std::min(turns.size(), kMostTurnsTold);
+    if (first != 0) story.events.push_back({gap, {}, fmt::format("({})", support::counted(first, "earlier turn"))});
+    for (std::size_t place = first; place < turns.size(); ++place) {
+      const Ending ending = turns[place].ending;
+      const std::string& comment = saved_.turn_comments[place];
+      story.events.push_back({ending == Ending::preempted ? preemption : turn, turns[place].thread,
+                              ending == Ending::last ? "runs until the failure"
+                              : comment.empty()      ? std::string(kEndingNames[raw(ending)])
+                                                     : comment});
+    }
+    if (!explanation_.empty()) story.events.push_back({remark, {}, fmt::format("{}", fmt::join(explanation_, "\n"))});
+  }
+
   [[noreturn]] void refuse(const std::string& cause) const { throw log::InputError(std::max(line_, 1U), cause); }
 
   [[nodiscard]] bool is(std::string_view keyword, std::size_t values) const {
@@ -129,6 +150,40 @@ class Reader {
     return true;
   }
 
+  [[nodiscard]] std::string text(std::size_t field) const {
+    return field < fields_.size() ? std::string(fields_[field].text) : "";
+  }
+
+  StoryEvent& latest_event() {
+    if (saved_.story.events.empty()) refuse("this line belongs below an `event` line");
+    return saved_.story.events.back();
+  }
+
+  bool read_story() {
+    Story& story = saved_.story;
+    if (is("story", 1)) {
+      story.headline = text(1);
+    } else if (is("thread", 2)) {
+      story.labels[ThreadNumber{number<std::uint32_t>(1)}] = text(2);
+    } else if (is("event", 3) || is("event", 4)) {
+      add(story.events,
+          {.kind = word<StoryEvent::Kind>(1, kStoryEventNames),
+           .thread = text(2) == "-" ? std::nullopt : std::optional(ThreadNumber{number<std::uint32_t>(2)}),
+           .action = text(3),
+           .remark = text(4)},
+          kMostStoryItems);
+    } else if (is("ran", 2)) {
+      add(latest_event().path, {text(1), text(2)}, kMostStoryItems);
+    } else if (is("at", 3)) {
+      latest_event().place = {text(1), text(2), text(3)};
+    } else if (is("in", 1)) {
+      add(latest_event().stack, text(1), kMostStoryItems);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   void read_statement(std::string_view comment) {
     if (keywords_.contains("end")) refuse("there is more after the `end` line");
     if (is("turn", 4) || is("turn", 5)) {
@@ -144,11 +199,15 @@ class Reader {
       saved_.message = fields_[1].text;
     } else if (is("function", 1)) {
       saved_.functions.emplace(fields_[1].text);
+    } else if (is("ctest", 1)) {
+      saved_.ctest_name = text(1);
+    } else if (is("usual-turns", 1)) {
+      saved_.schedule.usual_turns = number<std::uint32_t>(1, 0, kMaxTurns);
     } else if (is("program", 1)) {
       saved_.failed_program = ProgramNumber{number<std::uint32_t>(1)};
     } else if (is("race-address", 1)) {
       saved_.race_address = number<std::uintptr_t>(1);
-    } else if (!is("end", 0) && !read_condition()) {
+    } else if (!is("end", 0) && !read_condition() && !read_story()) {
       refuse(fmt::format("unexpected {} with {}; a turn is `turn THREAD STEP OPERATION ENDING`",
                          support::excerpt(fields_[0].text), support::counted(fields_.size() - 1, "value")));
     }
@@ -156,9 +215,28 @@ class Reader {
 
   SavedRun saved_{.schedule = {.max_silence_ms = 5000}};
   std::set<std::string> keywords_;  ///< Of the lines so far.
+  std::vector<std::string> explanation_;
   log::Fields fields_;
   log::LineNumber line_ = 0;
 };
+
+void write_story(const Story& story, std::ostream& output) {
+  using log::as_field;
+  output << "story " << as_field(story.headline) << '\n';
+  for (const auto& [thread, label] : story.labels) {
+    if (label != Story().label_of(thread)) output << fmt::format("thread {} {}\n", raw(thread), as_field(label));
+  }
+  for (const StoryEvent& event : story.events) {
+    output << fmt::format("event {} {} {}{}\n", kStoryEventNames[raw(event.kind)],
+                          event.thread ? std::to_string(raw(*event.thread)) : "-", as_field(event.action),
+                          event.remark.empty() ? "" : ' ' + as_field(event.remark));
+    for (const SourcePlace& place : event.path)
+      output << fmt::format("  ran {} {}\n", as_field(place.name), as_field(place.code));
+    if (const SourcePlace& place = event.place; !place.name.empty())
+      output << fmt::format("  at {} {} {}\n", as_field(place.name), as_field(place.code), as_field(place.function));
+    for (const std::string& frame : event.stack) output << "  in " << as_field(frame) << '\n';
+  }
+}
 
 }  // namespace
 
@@ -179,7 +257,7 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
   const Schedule& schedule = saved.schedule;
   const Conditions& conditions = schedule.conditions;
   output << log::kHuntHeader << ' ' << int{raw(conditions.version)} << '\n';
-  log::write_comment(saved.explanation, output);
+  write_story(saved.story, output);
   output << fmt::format("verdict {}\nprogram {}\nchance {}\ncpus {}\n", kVerdictNames[raw(saved.verdict)],
                         raw(saved.failed_program), conditions.chance, conditions.cpus)
          << fmt::format("max-steps {}\nhurry-after {}\nmax-delay-ns {}\nmax-silence-ms {}\nraces {}\n",
@@ -188,10 +266,12 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
   if (conditions.version != FormatVersion::first) output << fmt::format("start-ns {}\n", conditions.start.count());
   if (!saved.message.empty()) output << "message " << log::as_field(saved.message) << '\n';
   for (const std::string& function : saved.functions) output << "function " << log::as_field(function) << '\n';
+  if (!saved.ctest_name.empty()) output << "ctest " << log::as_field(saved.ctest_name) << '\n';
   if (saved.race_address != 0) output << fmt::format("race-address {}\n", saved.race_address);
   for (const RacingCode code : schedule.racing) output << fmt::format("racing {}\n", raw(code));
   for (const Choice& choice : schedule.choices)
     output << fmt::format("choice {} {} {}\n", raw(choice.thread), choice.step, choice.skipped);
+  if (schedule.usual_turns != 0) output << fmt::format("usual-turns {}\n", schedule.usual_turns);
   for (std::size_t place = 0; place < schedule.turns.size(); ++place) {
     const Turn& turn = schedule.turns[place];
     const std::string text =
@@ -201,23 +281,6 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
     output << (has_comment ? fmt::format("{:<30} # {}\n", text, saved.turn_comments[place]) : text + '\n');
   }
   output << "end\n";
-}
-
-log::ScheduleFile as_drawn(const SavedRun& saved) {
-  log::ScheduleFile drawn{
-      .check = "hunt", .verdict = std::string(kVerdictNames[raw(saved.verdict)]), .explanation = saved.explanation};
-  const std::vector<Turn>& turns = saved.schedule.turns;
-  const std::size_t first = turns.size() - std::min(turns.size(), kMostTurnsDrawn);
-  if (first != 0) drawn.explanation += fmt::format("The first {} are not drawn.\n", support::counted(first, "turn"));
-  for (std::size_t place = first; place < turns.size(); ++place) {
-    const Turn& turn = turns[place];
-    const std::string comment = place < saved.turn_comments.size() ? saved.turn_comments[place] : "";
-    drawn.steps.push_back(
-        {.thread = raw(turn.thread),
-         .operation = std::string(kEndingNames[raw(turn.ending)]),
-         .comment = comment.empty() && turn.ending == Ending::last ? "runs until the failure" : comment});
-  }
-  return drawn;
 }
 
 }  // namespace ringside::hunt

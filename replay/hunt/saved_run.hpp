@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "hunt/run_result.hpp"
-#include "log/schedule_file.hpp"
+#include "hunt/story/story.hpp"
 
 namespace ringside::hunt {
 
@@ -19,8 +19,9 @@ struct SavedRun {
   ProgramNumber failed_program{};
   std::uintptr_t race_address = 0;
   std::string message;
-  std::set<std::string> functions;         ///< That the failure was in.
-  std::string explanation;                 ///< The comment below the header.
+  std::set<std::string> functions;  ///< That the failure was in.
+  std::string ctest_name;           ///< If the run was of that test's own command, and not of ctest.
+  Story story;
   std::vector<std::string> turn_comments;  ///< For the first so many turns.
 };
 
@@ -29,8 +30,5 @@ bool is_saved_run(const std::filesystem::path& path);
 SavedRun read_saved_run(const std::filesystem::path& path);
 SavedRun read_saved_run(std::istream& input);
 void write_saved_run(const SavedRun& saved, std::ostream& output);
-
-/// As the HTML report draws a schedule, with a box for each turn.
-log::ScheduleFile as_drawn(const SavedRun& saved);
 
 }  // namespace ringside::hunt

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "hunt/signature.hpp"
+#include "hunt/story/signature.hpp"
 #include "support/environment.hpp"
 #include "support/output_file.hpp"
 #include "support/wording.hpp"
@@ -34,7 +34,8 @@ fs::path free_path_like(const fs::path& path, const std::string& message) {
 
 }  // namespace
 
-ScheduleStore::ScheduleStore(const HuntOptions& options) : options_(options) {
+ScheduleStore::ScheduleStore(const HuntOptions& options, std::string ctest_name)
+    : options_(options), ctest_name_(std::move(ctest_name)) {
   if (fs::is_directory(options.output) || (holds_something(options.output) && !is_saved_run(options.output)))
     throw std::invalid_argument(support::shown(options.output) +
                                 " is no schedule of a hunt, so it is not written over; give -o another name");
@@ -59,7 +60,8 @@ std::string ScheduleStore::choose_path(const std::string& message) {
   return options_.output;
 }
 
-void ScheduleStore::save(const SavedRun& saved) {
+void ScheduleStore::save(SavedRun saved) {
+  saved.ctest_name = ctest_name_;
   for (const bool is_last_resort : {false, true}) {
     try {
       if (is_last_resort)

@@ -12,10 +12,10 @@ namespace ringside::hunt {
 class ScheduleStore {
  public:
   /// Throws std::invalid_argument if the output is some other kind of file.
-  explicit ScheduleStore(const HuntOptions& options);
+  ScheduleStore(const HuntOptions& options, std::string ctest_name);
 
   /// Later calls replace what this one wrote. It does not throw: it saves elsewhere, or not at all, and says so.
-  void save(const SavedRun& saved);
+  void save(SavedRun saved);
 
   /// Empty when nothing could be saved.
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
@@ -26,6 +26,7 @@ class ScheduleStore {
   [[nodiscard]] std::string usual_name() const;
 
   const HuntOptions& options_;
+  std::string ctest_name_;
   std::string path_;
   std::vector<std::string> remarks_;
 };

@@ -14,15 +14,6 @@
 namespace ringside::launch {
 namespace {
 
-std::string path_of(const std::string& command) {
-  std::istringstream folders(command.find('/') == std::string::npos ? support::setting("PATH", "") : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path path = std::filesystem::path(folder) / command;
-    if (access(path.c_str(), X_OK) == 0) return path.string();
-  }
-  return command;
-}
-
 bool is_static(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   Elf64_Ehdr header{};
@@ -37,8 +28,17 @@ bool is_static(const std::string& path) {
 
 }  // namespace
 
+std::string path_of_program(const std::string& command) {
+  std::istringstream folders(command.find('/') == std::string::npos ? support::setting("PATH", "") : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path path = std::filesystem::path(folder) / command;
+    if (access(path.c_str(), X_OK) == 0) return path.string();
+  }
+  return command;
+}
+
 std::optional<std::string> why_nothing_preloads(const std::string& command) {
-  const std::string path = path_of(command);
+  const std::string path = path_of_program(command);
   if (is_static(path)) return "it is statically linked, so no library can be preloaded; link it dynamically";
   struct stat status{};
   if ((stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) ||

@@ -4,6 +4,10 @@
 
 namespace ringside::support {
 
+std::string as_valid_utf8(std::string_view text) {
+  return nlohmann::json::parse(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
 JsonWriter& JsonWriter::key(std::string_view name) {
   token("\"");
   output_ << name << "\":";

@@ -11,6 +11,9 @@
 
 namespace ringside::support {
 
+/// With U+FFFD in the place of each byte that is no part of a character.
+std::string as_valid_utf8(std::string_view text);
+
 /// Streams JSON, since a document tree of a detailed replay would be many times the size of the replay.
 class JsonWriter {
  public:

@@ -12,7 +12,7 @@
 #include "formats/perfetto/export.hpp"
 #include "formats/perfetto/import.hpp"
 #include "formats/sched_text/import.hpp"
-#include "hunt/saved_run.hpp"
+#include "hunt/suites/suite_report.hpp"
 #include "log/binary/binary_log.hpp"
 #include "log/text/reader.hpp"
 #include "log/text/writer.hpp"
@@ -96,7 +96,7 @@ void feed_hunt_schedule(std::istream& input) {
   hunt::write_saved_run(saved, output);
   if (hunt::read_saved_run(output).schedule.turns != saved.schedule.turns) throw std::logic_error("a turn was lost");
   output.clear();
-  report::write_page(hunt::as_drawn(saved), "input", output);
+  hunt::write_failure_page(saved, "input", output);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "hunt/protocol/plan.hpp"
 #include "hunt/protocol/schedule.hpp"
 
 namespace ringside::hunt {
@@ -16,12 +17,19 @@ struct Place {
   friend bool operator==(const Place&, const Place&) = default;
 };
 
+/// In order of creation, from 0.
+enum class ProcessNumber : std::uint32_t {};
+
 struct Note {
   static constexpr std::uint32_t kMaxFrames = 32;
   enum class Kind : std::uint8_t {
     step,
     turn_end,
     stale_load,
+    signal_sent,
+    handler,  ///< A signal handler is about to run. Its code is the object.
+    fault,
+    failed_check,    ///< The first that a test framework reports.
     misfit,          ///< The first step that was not as the schedule says.
     earlier_access,  ///< To the memory that the race is on.
     stuck,           ///< One of the threads of a hang.
@@ -32,14 +40,34 @@ struct Note {
   Operation operation{};
   bool is_blocked = false;
   ThreadNumber thread{};
+  ProcessNumber process{};
+  Site site{};
   std::uint32_t turn = 0;
   std::optional<ThreadNumber> awaited;  ///< The thread that holds its lock, or that it joins.
   Place object;
-  std::array<std::uint64_t, 2> values{};  ///< Of a stale load: what it read, and the latest. Of a culprit: its signal.
+  std::array<std::uint64_t, 2> values{};  ///< Of a stale load: what it read, and the latest. Otherwise a signal.
   std::array<char, 16> thread_name{};
   std::optional<std::uint16_t> system_call;  ///< The number of the one that the thread is in.
   std::uint32_t depth = 0;
   std::array<Place, kMaxFrames> frames;  ///< Innermost first.
 };
+
+/// A step that is never retried, so that a thread's Nth one is the same point of its work in any schedule.
+struct Landmark {
+  ThreadNumber thread{};
+  std::uint32_t step = 0;
+  std::uint32_t turn = 0;
+  Operation operation{};
+};
+
+constexpr bool is_landmark(Operation operation) noexcept {
+  using enum Operation;
+  return operation == spawn || operation == join || operation == fork || operation == send || operation == notify ||
+         operation == sem_post || operation == barrier;
+}
+
+/// How GoogleTest, Catch2, doctest and Boost.Test print a check that has failed.
+inline constexpr std::array<std::string_view, 5> kMarksOfAFailedCheck{": Failure\n", ": FAILED:\n",
+                                                                      ": ERROR: ", ": FATAL ERROR: ", ": error: in \""};
 
 }  // namespace ringside::hunt

@@ -53,7 +53,14 @@ struct List {
 
 /// What to keep notes of. It changes nothing that the program can see.
 struct Tracing {
-  bool is_on = false;
+  enum class Purpose : std::uint8_t {
+    none,
+    story,
+    sites,  ///< The first step at each.
+    landmarks,
+  };
+
+  Purpose purpose{};
   std::uint32_t first_turn = 0;
   std::uintptr_t watched_address = 0;
 };
@@ -63,6 +70,7 @@ struct Orders {
   std::optional<Plan> plan;  ///< Without one, the run follows the turns and choices below.
   Tracing tracing;
   std::uint32_t max_silence_ms;
+  std::uint32_t usual_turns;              ///< This many come before the given ones, as if there were no schedule.
   std::optional<ProgramNumber> debugged;  ///< It waits for a debugger before it runs.
 };
 
@@ -78,6 +86,7 @@ enum class Verdict : std::uint8_t {
 
 inline constexpr std::string_view kNeedsInputReason =
     "waits for input from outside; give the hunt a file or a pipe that ends, or /dev/null";
+inline constexpr std::string_view kNoTestReason = "the test was listed, but its name then selected no test";
 /// By convention, a test that was skipped exits with this.
 inline constexpr int kSkippedStatus = 77;
 
@@ -110,6 +119,7 @@ struct Outcome {
   bool is_instrumented = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
+  bool had_choices = false;  ///< Other than of who runs: it drew random numbers, or a step could go several ways.
   bool has_kept_others_waiting = false;  ///< A thread computed with no step for longer than Linux would have let it.
   Race race;
   std::array<char, 512> reason{};
@@ -130,6 +140,7 @@ struct Findings {
   List<Choice, kMaxChoices> choices;
   List<ModulePath, 256> modules;
   List<Note, 4 * kMaxThreads> notes;
+  List<Landmark, 1 << 20> landmarks;
   List<Turn, kMaxTurns> turns;
 };
 
@@ -150,7 +161,7 @@ struct RaceQuestion {
 
 /// Starts as zeros, and only the pages that are used take memory.
 struct Region {
-  static constexpr std::uint64_t kVersion = 2;
+  static constexpr std::uint64_t kVersion = 3;
 
   std::uint64_t version;
   int channel;  ///< The server's end of a socket to the controller.

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "report/page/page_frame.hpp"
 #include "report/page/page_strings.hpp"
 #include "report/page/page_tables.hpp"
 #include "report/page/page_timeline.hpp"
@@ -12,28 +13,10 @@ namespace {
 
 constexpr std::size_t kMostSteps = 300;
 
-template <typename Members>
-void write_around(std::string_view file, std::ostream& output, Members write_members) {
-  std::ostringstream data;
-  support::JsonWriter json(data);
-  json.object([&] {
-    json.member("file", file);
-    write_members(json);
-  });
-  output << page_opening;
-  // A `<` occurs only inside JSON strings. It is escaped, because `</script>` in a name would end the element.
-  for (std::string_view rest = data.view(); !rest.empty();) {
-    const std::size_t plain = std::min(rest.find('<'), rest.size());
-    output << rest.substr(0, plain) << (plain < rest.size() ? "\\u003c" : "");
-    rest.remove_prefix(std::min(plain + 1, rest.size()));
-  }
-  output << page_closing;
-}
-
 }  // namespace
 
 void write_page(const check::Replay& replay, std::string_view file, std::ostream& output) {
-  write_around(file, output, [&](support::JsonWriter& json) {
+  write_page_around(file, output, [&](support::JsonWriter& json) {
     json.member("events", replay.analysis.log.events.size());
     json.member("length", elapsed(replay.analysis.first_time, replay.analysis.last_time));
     json.array("caveats", caveats_of(replay.analysis),
@@ -51,7 +34,7 @@ void write_page(const check::Replay& replay, std::string_view file, std::ostream
 }
 
 void write_page(const log::ScheduleFile& schedule, std::string_view file, std::ostream& output) {
-  write_around(file, output, [&](support::JsonWriter& json) {
+  write_page_around(file, output, [&](support::JsonWriter& json) {
     json.member("check", schedule.check);
     json.member("verdict", schedule.verdict);
     json.member("explanation", schedule.explanation);

@@ -1,5 +1,4 @@
-// One HTML file that needs nothing else. Its markup, style and script are the files in page/, and all that comes from
-// the log is data, which the script puts on the page as text.
+// The pages of a replay and of an explorer's schedule.
 #pragma once
 
 #include <ostream>
@@ -12,9 +11,5 @@ namespace ringside::report {
 
 void write_page(const check::Replay& replay, std::string_view file, std::ostream& output);
 void write_page(const log::ScheduleFile& schedule, std::string_view file, std::ostream& output);
-
-/// The page before and after its data, which the build makes from page/.
-extern const std::string_view page_opening;
-extern const std::string_view page_closing;
 
 }  // namespace ringside::report

@@ -157,7 +157,7 @@ void prepare_run() noexcept {
   Findings& findings = attached_region->findings;
   findings.outcome = {};
   findings.sites.size = findings.pairs.size = findings.racing.size = findings.choices.size = 0;
-  findings.modules.size = findings.notes.size = findings.turns.size = 0;
+  findings.modules.size = findings.notes.size = findings.landmarks.size = findings.turns.size = 0;
   baton->answer = Answer::no;
   attached_region->question.stage = RaceQuestion::Stage::none;
   join_run();

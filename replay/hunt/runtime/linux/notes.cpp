@@ -66,6 +66,8 @@ Note& take_note_of(const Task& self, Note::Kind kind) noexcept {
                                                         .operation = self.operation,
                                                         .is_blocked = self.is_blocked,
                                                         .thread = self.number,
+                                                        .process = process_of(self).number,
+                                                        .site = self.site,
                                                         .turn = findings.turns.size,
                                                         .awaited = awaited_by(self),
                                                         .object = place_of(self.object),

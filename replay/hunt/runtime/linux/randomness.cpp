@@ -12,6 +12,8 @@ void fill_randomly(std::span<std::byte> bytes) noexcept {
     const std::uint64_t word = scramble(stream, current->random_words++);
     std::memcpy(&bytes[done], &word, std::min(sizeof word, bytes.size() - done));
   }
+  // malloc draws the first word in every program.
+  scheduler->outcome.had_choices |= current->random_words > 1;
 }
 
 long get_random(Call& call) {

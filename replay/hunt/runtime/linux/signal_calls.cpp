@@ -87,6 +87,8 @@ long send_signal(Call& call) {
   // No other thread can tell when a thread signals itself. glibc's own signals are part of a call that is a step.
   const bool is_step = addressee.thread != self.id && !interpose::is_signal_of_glibc(addressee.signal);
   if (is_step) call.step(Operation::signal);
+  if (is_step && addressee.signal != 0 && scheduler->is_turn_traced())
+    scheduler->host.take_note(Note::Kind::signal_sent).values[0] = static_cast<std::uint64_t>(addressee.signal);
   observe_output(self, Channel::shared);
   self.is_signalling = true;
   const long result = call.pass();

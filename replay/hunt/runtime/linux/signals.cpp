@@ -72,6 +72,11 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   const bool was_inside = is_inside(self);
   set_inside(self, true);
   note_signal_taken(details);
+  if (scheduler->is_turn_traced() && !interpose::is_signal_of_glibc(signal)) {
+    Note& note = take_note_of(self, Note::Kind::handler);
+    note.object = place_of(reinterpret_cast<std::uintptr_t>(action.handler));
+    note.values[0] = static_cast<std::uint64_t>(signal);
+  }
   observe_input(self, Channel::shared);
   if ((action.flags & SA_RESETHAND) != 0) install(self, signal, {nullptr, action.flags, action.restorer, action.mask});
   const SignalBits hidden_before = self.hidden_mask;

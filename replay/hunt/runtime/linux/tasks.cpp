@@ -9,6 +9,7 @@ namespace {
 struct Census {
   std::uint32_t task_slots;  ///< How many have been used.
   std::uint32_t address_spaces;
+  std::uint32_t processes_made;
   std::array<Process, kMaxProcesses> processes;
 };
 
@@ -66,7 +67,7 @@ Task& reserve_process() noexcept {
   std::uint32_t slot = 0;
   while (slot < kMaxProcesses && census->processes[slot].is_used) ++slot;
   if (slot == kMaxProcesses) give_up("starts a process past the limit of 256 at one time");
-  census->processes[slot] = {.is_used = true};
+  census->processes[slot] = {.number = ProcessNumber{census->processes_made++}, .is_used = true};
   Task& task = reserve_task(ProcessSlot{slot});
   task.address_space = new_address_space();
   return task;

@@ -41,6 +41,7 @@ enum class ExecStage : std::uint32_t { none, loading, arrived };  // NOLINT(perf
 
 struct Process {
   int id;
+  ProcessNumber number;
   bool is_used;
   bool is_stopped;
   std::uint32_t threads;

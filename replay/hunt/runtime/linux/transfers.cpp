@@ -8,6 +8,7 @@
 
 #include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/clocks.hpp"
+#include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
 #include "hunt/runtime/linux/outside.hpp"
 #include "hunt/runtime/linux/processors.hpp"
@@ -166,6 +167,23 @@ void after_output(int descriptor, Descriptor facts, long result, int flags = 0) 
   if (facts.kind == Kind::file && result > 0) note_modified(facts.identity);
 }
 
+/// A test framework prints a failed check at once, and fails the test much later.
+void look_for_failed_check(const Call& call, std::size_t written) noexcept {
+  const std::span<Note> notes = scheduler->region.findings.notes.all();
+  iovec single{};
+  for (const iovec& buffer : buffers_of(call, single)) {
+    const std::string_view text(static_cast<const char*>(buffer.iov_base), std::min(buffer.iov_len, written));
+    written -= text.size();
+    const auto is_in_text = [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; };
+    if (std::ranges::none_of(kMarksOfAFailedCheck, is_in_text) ||
+        std::ranges::count(notes, Note::Kind::failed_check, &Note::kind) != 0)
+      continue;
+    scheduler->host.take_note(Note::Kind::failed_check);
+    blame_own_program();
+    return stop_in_debugger();
+  }
+}
+
 long send_whole(Call& call, const SystemCall& request, Descriptor facts) {
   Stream stream(call, facts, POLLOUT);
   const long result = stream.start(request);
@@ -230,6 +248,9 @@ long transmit(Call& call) {
   before_output(facts);
   const long result = facts.can_block() ? send_whole(call, call, facts) : call.pass();
   after_output(call.integer(0), facts, result, flags_of(call));
+  const bool is_standard_stream = call.integer(0) == STDOUT_FILENO || call.integer(0) == STDERR_FILENO;
+  if (result > 0 && is_standard_stream && scheduler->is_traced_for_story())
+    look_for_failed_check(call, static_cast<std::size_t>(result));
   return result;
 }
 

@@ -74,7 +74,7 @@ Value model_load(const AtomicAccess& access, Value in_memory, Order order, bool 
   Location& location = location_of(access, in_memory);
   const std::uint32_t ways = may_be_stale && order != Order::seq_cst ? readable_stores(location, observer) : 1;
   Store& store = location.at(scheduler->choose(access.self, Strategy::Question::which_store, ways));
-  if (&store != &location.latest() && scheduler->region.orders.tracing.is_on)
+  if (&store != &location.latest() && scheduler->is_traced_for_story())
     scheduler->host.take_note(Note::Kind::stale_load).values = {static_cast<std::uint64_t>(store.value),
                                                                 static_cast<std::uint64_t>(in_memory)};
   if (&store != &location.latest()) scheduler->outcome.order += scramble(store.number, access.self.steps);

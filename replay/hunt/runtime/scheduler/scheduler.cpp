@@ -125,7 +125,7 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
     check_between_steps(self);
   if (region.orders.plan) self.site = site_of(self, caller);
   Thread& next = static_cast<Thread&>(strategy_.at_step(self, gives_way));
-  if (region.orders.tracing.is_on) trace_step(self);
+  if (region.orders.tracing.purpose != Tracing::Purpose::none) trace_step(self);
   if (&next != &self) switch_to(self, next, gives_way ? Ending::yields : Ending::preempted);
   if (const Access access = traits_of(operation).access; access != Access::none) coverage.record_use(self, access);
 }
@@ -165,13 +165,14 @@ Thread& Scheduler::pick_successor(Ending ending) noexcept {
 }
 
 std::uint32_t Scheduler::choose(Thread& self, Strategy::Question question, std::uint32_t ways) noexcept {
+  outcome.had_choices |= ways >= 2;
   const std::uint32_t way = ways < 2 ? 0 : strategy_.choose(self, question, ways);
   return way != 0 && region.findings.choices.push({self.number, self.steps, way}) ? way : 0;
 }
 
 /// The report tells of the last turns, and of those at and just after a preemption.
 bool Scheduler::is_turn_traced(bool is_preempted) const noexcept {
-  if (!region.orders.tracing.is_on) return false;
+  if (!is_traced_for_story()) return false;
   const std::span<const Turn> turns = region.findings.turns.all();
   const std::uint32_t notes = region.findings.notes.size;
   if (turns.size() >= region.orders.tracing.first_turn) return notes < 2 * kMaxThreads;
@@ -180,12 +181,19 @@ bool Scheduler::is_turn_traced(bool is_preempted) const noexcept {
 }
 
 void Scheduler::trace_choice() noexcept {
-  if (region.orders.tracing.is_on && outcome.misfit_step != 0 && !std::exchange(has_noted_misfit_, true))
+  if (is_traced_for_story() && outcome.misfit_step != 0 && !std::exchange(has_noted_misfit_, true))
     host.take_note(Note::Kind::misfit);
 }
 
 void Scheduler::trace_step(const Thread& self) noexcept {
   constexpr std::uint64_t kStepsOfATurn = 24;
+  Findings& findings = region.findings;
+  const Tracing::Purpose purpose = region.orders.tracing.purpose;
+  if (purpose == Tracing::Purpose::landmarks && is_landmark(self.operation))
+    findings.landmarks.push({self.number, self.steps, findings.turns.size, self.operation});
+  if (purpose == Tracing::Purpose::sites &&
+      std::exchange(state_.noted_sites, findings.sites.size) != findings.sites.size)
+    host.take_note(Note::Kind::step);
   if (outcome.steps - roster.turn_began <= kStepsOfATurn && self.operation != Operation::proceed &&
       is_turn_traced(false))
     host.take_note(Note::Kind::step);

@@ -29,7 +29,8 @@ class Scheduler {
     std::uint64_t last_reading_at;  ///< The effort when a clock was last read.
     SimulatedTime reading_time;     ///< How long the latest reading of a clock took.
     std::uint32_t polled_waits;     ///< Those that have an `is_over`.
-    bool clock_was_read;            ///< Since the last periodic check.
+    std::uint32_t noted_sites;
+    bool clock_was_read;  ///< Since the last periodic check.
     bool is_poll_due;
     std::array<std::uint16_t, 256> waiters;  ///< How many threads wait on addresses of each hash.
   };
@@ -81,6 +82,11 @@ class Scheduler {
   [[nodiscard]] bool has_others_due_within(SimulatedTime time) const noexcept {
     return roster.runnable > 1 || state_.next_deadline <= now() + time;
   }
+  [[nodiscard]] bool is_traced_for_story() const noexcept {
+    return region.orders.tracing.purpose == Tracing::Purpose::story;
+  }
+  /// Whether the story may tell of the present turn.
+  [[nodiscard]] bool is_turn_traced(bool is_preempted = false) const noexcept;
   [[nodiscard]] SimulatedTime now() const noexcept { return outcome.now; }
   [[nodiscard]] const Conditions& conditions() const noexcept { return region.orders.conditions; }
 
@@ -114,7 +120,6 @@ class Scheduler {
 
   void trace_step(const Thread& self) noexcept;
   void trace_choice() noexcept;
-  [[nodiscard]] bool is_turn_traced(bool is_preempted) const noexcept;
 
   State& state_;
   Strategy& strategy_;

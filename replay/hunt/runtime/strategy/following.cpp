@@ -13,6 +13,7 @@ bool stops_at_a_step(const Turn& turn) noexcept {
 }  // namespace
 
 const Turn* Following::given_turn() const noexcept {
+  if (region_.findings.turns.size < region_.orders.usual_turns) return nullptr;
   return state_.next_turn < region_.turns.size ? &region_.turns.items[state_.next_turn] : nullptr;
 }
 
@@ -34,15 +35,18 @@ Contender& Following::next_in_order() noexcept {
 }
 
 Contender& Following::after_turn(Ending ending) noexcept {
-  const Turn* given = given_turn();
-  if (given == nullptr) return next_in_order();
-  const Turn& taken = roster_.turn;
-  if (given->thread != taken.thread || given->until != taken.until || given->operation != taken.operation ||
-      given->ending != ending) {
-    note_misfit();
+  if (const Turn* const given = given_turn()) {
+    const Turn& taken = roster_.turn;
+    if (given->thread != taken.thread || given->until != taken.until || given->operation != taken.operation ||
+        given->ending != ending) {
+      note_misfit();
+    }
+    ++state_.next_turn;
+  } else if (region_.findings.turns.size + 1 != region_.orders.usual_turns) {
+    return next_in_order();
   }
-  for (++state_.next_turn; (given = given_turn()) != nullptr; ++state_.next_turn) {
-    if (Contender* const thread = thread_for(*given)) return *thread;
+  for (; state_.next_turn < region_.turns.size; ++state_.next_turn) {
+    if (Contender* const thread = thread_for(region_.turns.items[state_.next_turn])) return *thread;
     note_misfit();
   }
   region_.findings.outcome.followed_turns = region_.findings.turns.size + 1;
@@ -70,10 +74,9 @@ std::uint32_t Following::choose(const Contender& running, Question /*question*/,
 }
 
 void Following::finish() noexcept {
-  const Turn* const given = given_turn();
-  if (given == nullptr) return;
+  if (state_.next_turn >= region_.turns.size) return;
   region_.findings.outcome.followed_turns = region_.findings.turns.size;
-  if (*given != roster_.turn) note_misfit();
+  if (region_.turns.items[state_.next_turn] != roster_.turn) note_misfit();
 }
 
 }  // namespace ringside::hunt

@@ -1,8 +1,8 @@
 // Chooses who runs by a given schedule.
 //
 // It follows as far as it can, since the shrinker and a changed program both give it schedules that do not fit. A turn
-// of a thread that cannot run, or is past that step already, is skipped. After the last turn, each thread runs until it
-// blocks, yields or has used up a quantum, and the next in order of creation follows.
+// of a thread that cannot run, or is past that step already, is skipped. Before the first given turn and after the
+// last, each thread runs until it blocks, yields or has used up a quantum, and the next in order of creation follows.
 #pragma once
 
 #include "hunt/runtime/strategy/strategy.hpp"
@@ -26,7 +26,7 @@ class Following final : public Strategy {
   void finish() noexcept;
 
  private:
-  /// Null after the last.
+  /// Null before the first, and after the last.
   [[nodiscard]] const Turn* given_turn() const noexcept;
   Contender* thread_for(const Turn& turn) noexcept;
   Contender& next_in_order() noexcept;

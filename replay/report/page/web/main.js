@@ -1,4 +1,5 @@
 // Puts the page together from its data.
+import { huntedFailure, suiteIndex } from './hunt.js';
 import { overview } from './overview.js';
 import { schedule } from './schedule.js';
 import { tables } from './tables.js';
@@ -19,14 +20,22 @@ function replay(data, timeline) {
   return [...overview(data, timeline, choose), timeline.section, ...all.map((table) => table.section)];
 }
 
+/** The subtitle, and then the parts of the page. */
+function contentsOf(data, timeline) {
+  if (timeline) return [`${counted(data.events, 'event')} over ${duration(data.length)}; ${data.verdict}`, ...replay(data, timeline)];
+  if (data.tests) return [data.totals, ...suiteIndex(data)];
+  if (data.story) return [`a hunted failure, with ${counted(data.preemptions, 'preemption')}`, ...huntedFailure(data)];
+  return [`${data.check}: ${data.verdict.replaceAll('_', ' ')}, in ${counted(data.steps.length, 'step')}`, ...schedule(data)];
+}
+
 function start(data) {
   const byId = (id) => document.getElementById(id);
-  const timeline = data.steps ? null : new Timeline(data);
+  const timeline = data.timeline ? new Timeline(data) : null;
+  const [subtitle, ...parts] = contentsOf(data, timeline);
   document.title = `${data.file} - Ringside`;
   byId('title').textContent = data.file;
-  byId('subtitle').textContent = timeline ? `${counted(data.events, 'event')} over ${duration(data.length)}; ${data.verdict}`
-    : `${data.check}: ${data.verdict.replaceAll('_', ' ')}, in ${counted(data.steps.length, 'step')}`;
-  byId('main').replaceChildren(...(timeline ? replay(data, timeline) : schedule(data)));
+  byId('subtitle').textContent = subtitle;
+  byId('main').replaceChildren(...parts);
 
   const setDark = (isDark) => {
     document.documentElement.dataset.theme = isDark ? 'dark' : 'light';

@@ -1,0 +1,33 @@
+// `hunt --from`: a failure that was saved before the code changed. Its step numbers and lines no longer hold, so the
+// search goes by the functions in which its threads were stopped, and by the code on those lines.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "hunt/saved_run.hpp"
+#include "hunt/search/planner.hpp"
+
+namespace ringside::hunt {
+
+class EarlierFailure {
+ public:
+  explicit EarlierFailure(SavedRun saved);
+
+  /// For a run with a note of each site: aims the planner at those that are like a place of the failure.
+  void learn(const RunResult& result, Planner& planner);
+
+  [[nodiscard]] const SavedRun& saved() const noexcept { return saved_; }
+  /// The failure's functions that no run has come to.
+  [[nodiscard]] const std::set<std::string>& unreached() const noexcept { return unreached_; }
+  [[nodiscard]] bool was_reached() const noexcept { return unreached_.size() < saved_.functions.size(); }
+
+ private:
+  SavedRun saved_;
+  std::vector<SourcePlace> stops_;
+  std::set<std::string> unreached_;
+  std::set<Site> known_sites_;
+};
+
+}  // namespace ringside::hunt

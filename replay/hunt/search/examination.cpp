@@ -1,0 +1,155 @@
+#include "hunt/search/examination.hpp"
+
+#include <fmt/format.h>
+
+#include "hunt/search/plain_run.hpp"
+#include "hunt/search/planner.hpp"
+#include "hunt/search/shrinker.hpp"
+#include "hunt/story/phrases.hpp"
+#include "hunt/story/signature.hpp"
+#include "hunt/story/teller.hpp"
+#include "support/wording.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+constexpr std::chrono::seconds kLongestPlainRun{10};
+constexpr std::string_view kLongComputationRemark =
+    "A thread computed for long with no call while another was due to run. Linux would have switched between them,\n"
+    "and the hunt cannot, so the hunt may be the cause. A build with -fsanitize=thread would tell.";
+
+class Examination {
+ public:
+  Examination(const Hunt& hunt, const Campaign& campaign, const Budget& budget, ScheduleStore& store)
+      : hunt_(hunt),
+        options_(hunt.options),
+        campaign_(campaign),
+        budget_(budget),
+        store_(store),
+        found_(*campaign.failure) {}
+
+  Failure run() && {
+    // An endless run is not known to be a failure until it has been looked at.
+    keep(found_, found_.taken, !is_endless_);
+    try {
+      Runner runner(hunt_.subject, hunt_.input, Runner::Output::kept, &budget_);
+      confirm_and_shrink(runner);
+    } catch (const Stopped&) {
+      // What is known so far is told.
+      if (is_endless_ && campaign_.runs == 1) require_idle();
+    }
+    if (failure_.standing == Failure::Standing::in_every_run) {
+      const PlainRun plain = run_plainly(hunt_.subject, hunt_.input, {kLongestPlainRun, &budget_});
+      failure_.passes_unhunted = plain.outcome.verdict == Verdict::passed && plain.outcome.status == 0;
+    }
+    store_.save(failure_.saved);
+    failure_.run_number = campaign_.runs;
+    failure_.path = store_.path();
+    failure_.remarks = store_.remarks();
+    if (failure_.run.outcome.has_kept_others_waiting) failure_.remarks.emplace_back(kLongComputationRemark);
+    return std::move(failure_);
+  }
+
+ private:
+  void keep(const RunResult& result, const Schedule& schedule, bool saves = true) {
+    failure_.run = result;
+    failure_.saved = {.schedule = schedule,
+                      .verdict = result.outcome.verdict,
+                      .failed_program = result.outcome.failed_program,
+                      .race_address = result.outcome.race.address,
+                      .message = message_of(result),
+                      .functions = functions_of_failure(result),
+                      .story = story_of(result),
+                      .turn_comments = endings_of_turns(result, schedule.usual_turns)};
+    if (saves) store_.save(failure_.saved);
+  }
+
+  void confirm_and_shrink(Runner& runner) {
+    Schedule schedule = found_.taken;
+    // A hang is shrunk with a lower limit, and in the end confirmed with the real one.
+    if (is_endless_)
+      schedule.conditions.max_steps = std::min(options_.max_steps, 1'000'000 + 8 * campaign_.longest_effort);
+    const RunResult again = runner.follow(schedule, tracing_for(schedule, found_.outcome.race.address));
+    if (Signature(again) != signature_) return note_unrepeated(again);
+    keep(again, found_.taken, !is_endless_);
+    if (campaign_.runs > 1) failure_.standing = Failure::Standing::flaky;
+    if (campaign_.runs == 1)
+      failure_.standing = ever_passes(runner, schedule) ? Failure::Standing::flaky : Failure::Standing::in_every_run;
+    if (is_endless_ && failure_.standing == Failure::Standing::in_every_run) require_idle();
+
+    Shrunk shrunk = shrink(runner, schedule, found_, budget_, hunt_.progress);
+    shrunk.schedule.conditions = found_.taken.conditions;
+    // Which address a race is on shows only in a run.
+    const std::uintptr_t address =
+        signature_.verdict == Verdict::data_race ? runner.follow(shrunk.schedule).outcome.race.address : 0;
+    const RunResult traced = runner.follow(shrunk.schedule, tracing_for(shrunk.schedule, address));
+    if (Signature(traced) != signature_) return;
+    keep(traced, shrunk.schedule);
+    failure_.is_fully_shrunk = !shrunk.is_cut_short;
+    const bool needs_no_twist =
+        shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() && traced.outcome.delay.count() == 0;
+    if (campaign_.runs > 1 && needs_no_twist && !ever_passes(runner, schedule))
+      failure_.standing = Failure::Standing::in_every_run_since;
+  }
+
+  void note_unrepeated(const RunResult& again) {
+    failure_.standing = Failure::Standing::not_repeated;
+    failure_.instead = again.outcome.verdict == Verdict::uncontrolled ? "could not be controlled"
+                       : again.passed()                               ? "passed"
+                                                                      : "failed in another way: " + message_of(again);
+    // Then the failure need not be the program's.
+    const char* const suspect = options_.jobs > 1 ? "The other jobs' runs may have got in its way; try -j 1"
+                                : found_.outcome.has_outside_peer ? "It talks to a peer outside the hunt"
+                                                                  : nullptr;
+    if (suspect == nullptr) return;
+    cannot_control(hunt_.subject.command,
+                   fmt::format("in run {} it {} ({}), and under the same schedule it {}. {}", campaign_.runs,
+                               headline_of(found_.outcome), failure_.saved.message, failure_.instead, suspect));
+  }
+
+  /// With no run that ends to compare it with, only a program that mostly waits can be said to hang.
+  void require_idle() const {
+    if (found_.outcome.waiting_effort >= found_.outcome.effort / 32) return;
+    cannot_control(hunt_.subject.command,
+                   fmt::format("no run ended within {} steps; if it needs more, raise --max-steps\n{}",
+                               fmt::group_digits(options_.max_steps), failure_.saved.story.text()));
+  }
+
+  bool ever_passes(Runner& runner, Schedule setting) const {
+    setting.usual_turns = 0;
+    setting.turns.clear();
+    setting.choices.clear();
+    if (runner.follow(setting).passed()) return true;
+    Planner planner(~options_.seed, false);
+    for (std::uint32_t run = 0; run < kRunsForFlakiness; ++run) {
+      const Plan plan = planner.next_plan();
+      vary_by_seed(setting.conditions, plan.seed);
+      const RunResult result = runner.search(setting, plan);
+      if (result.passed()) return true;
+      planner.learn(plan, result);
+    }
+    return false;
+  }
+
+  const Hunt& hunt_;
+  const HuntOptions& options_;
+  const Campaign& campaign_;
+  const Budget& budget_;
+  ScheduleStore& store_;
+  const RunResult& found_;
+  Signature signature_{found_};
+  bool is_endless_ = found_.outcome.verdict == Verdict::hang && found_.outcome.effort > options_.max_steps;
+  Failure failure_;
+};
+
+}  // namespace
+
+void cannot_control(const CommandLine& command, const std::string& reason) {
+  throw std::runtime_error(fmt::format("cannot control {}: {}", support::shown(command.front()), reason));
+}
+
+Failure examine(const Hunt& hunt, const Campaign& campaign, const Budget& budget, ScheduleStore& store) {
+  return Examination(hunt, campaign, budget, store).run();
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,131 @@
+#include "hunt/search/planner.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+constexpr std::size_t kMostKnownSites = 1 << 16;
+constexpr std::size_t kMostKnownOrders = 1 << 20;
+constexpr std::size_t kMostFruitfulPlans = 256;
+
+template <std::size_t Count>
+std::uint32_t one_of(Dice& dice, const std::array<std::uint32_t, Count>& values) {
+  return values[dice.below(Count)];
+}
+
+}  // namespace
+
+std::uint64_t shape_of(const RunResult& result) {
+  std::uint64_t shape = result.sites.size();
+  for (const SitePair& pair : result.pairs) shape += scramble(raw(pair.earlier), raw(pair.later));
+  return shape;
+}
+
+std::uint32_t Planner::place_of(Site site) {
+  const auto [entry, is_new] = places_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
+  if (is_new) sites_.push_back({site});
+  return entry->second;
+}
+
+void Planner::learn(const Plan& plan, const RunResult& result) {
+  steps_ = std::max<std::uint64_t>(result.outcome.steps, 2);
+  for (const RacingCode code : result.new_racing) {
+    if (racing_.size() < kMaxRacing) racing_.insert(code);
+  }
+  if (sites_.size() >= kMostKnownSites || pairs_.size() >= kMostKnownOrders) return;
+  for (const SiteVisits& visits : result.sites) {
+    KnownSite& known = sites_[place_of(visits.site)];
+    known.visits = std::max(known.visits, visits.count);
+  }
+  for (const SitePair& pair : result.pairs) {
+    if (!pairs_.insert(pair).second) continue;
+    const std::uint32_t earlier = place_of(pair.earlier);
+    const std::uint32_t later = place_of(pair.later);
+    sites_[earlier].neighbours.push_back(later);
+    sites_[later].neighbours.push_back(earlier);
+  }
+  if (shapes_.size() >= kMostKnownOrders || !shapes_.insert(shape_of(result)).second) return;
+  if (fruitful_plans_.size() < kMostFruitfulPlans) {
+    fruitful_plans_.push_back(plan);
+  } else {
+    fruitful_plans_[dice_.below(kMostFruitfulPlans)] = plan;
+  }
+}
+
+Plan Planner::random_plan() {
+  Plan plan{.seed = dice_.roll(), .style = static_cast<Plan::Style>(dice_.below(3))};
+  plan.release = static_cast<Plan::Release>(dice_.below(3));
+  // Either a few drops in the whole run, as PCT has, or many.
+  const std::uint64_t few = std::min<std::uint64_t>(steps_ / (1 + dice_.below(4)) + 1, 1U << 30);
+  plan.drop_odds = dice_.one_in(2) ? static_cast<std::uint32_t>(few) : one_of<3>(dice_, {4, 16, 64});
+  plan.stale_odds = has_stale_reads_ ? one_of<4>(dice_, {0, 2, 4, 32}) : 0;
+  plan.delay_odds = one_of<6>(dice_, {0, 0, 0, 0, 4, 256});
+  return plan;
+}
+
+Planner::KnownSite& Planner::least_tried_site() {
+  // A site that no other thread comes near is tried less often. It can still matter: code that races unseen follows it.
+  const auto wear = [](const KnownSite& site) { return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1); };
+  constexpr std::size_t kLookedAt = 64;
+  KnownSite* best = &sites_[dice_.below(sites_.size())];
+  for (std::size_t look = 0; look < kLookedAt; ++look) {
+    KnownSite& other = sites_[dice_.below(sites_.size())];
+    if (wear(other) < wear(*best)) best = &other;
+  }
+  return *best;
+}
+
+/// A site that uses the same objects, found by a short walk, and which this one has never followed.
+Site Planner::unseen_predecessor(const KnownSite& site) {
+  const KnownSite* other = &site;
+  for (int hop = 0; hop < 8 && !other->neighbours.empty(); ++hop) {
+    other = &sites_[other->neighbours[dice_.below(other->neighbours.size())]];
+    if (!pairs_.contains({other->site, site.site})) break;
+  }
+  return site.neighbours.empty() ? Site::none : other->site;
+}
+
+Hold Planner::hold_at(KnownSite& site) {
+  Hold hold{site.site};
+  const std::uint32_t way = site.tries++ == 0 ? 0 : dice_.below(3);
+  if (way == 1) hold.after = unseen_predecessor(site);
+  if (way == 2 && site.visits > 1)
+    hold.arrival = 1 + dice_.below(dice_.one_in(2) ? site.visits : std::min(site.visits, 4U));
+  return hold;
+}
+
+void Planner::aim_at(std::size_t group, Site site, int weight) {
+  aims_[group].insert(aims_[group].end(), static_cast<std::size_t>(weight), site);
+}
+
+void Planner::aim(Plan& plan) {
+  std::size_t next = dice_.below(plan.holds.size());
+  for (const auto& [group, sites] : aims_) {
+    if (aims_.size() > 1 && dice_.one_in(3)) continue;
+    const std::uint32_t place = place_of(sites[dice_.below(sites.size())]);
+    plan.holds[next++ % plan.holds.size()] = hold_at(sites_[place]);
+  }
+}
+
+Plan Planner::next_plan() {
+  Plan plan = random_plan();
+  const std::uint32_t way = dice_.below(8);
+  if (sites_.empty()) {
+    plan.style = Plan::Style::events;
+  } else if (!aims_.empty() && dice_.one_in(2)) {
+    aim(plan);
+  } else if (way < 4 || (least_tried_site().tries == 0 && way < 7)) {
+    plan.holds[0] = new_hold();
+    // A large program has too many sites to try one at a time.
+    if (sites_.size() > 64) plan.holds[1] = new_hold(), plan.holds[2] = new_hold();
+  } else if (way < 6) {
+    const Plan& parent = fruitful_plans_[dice_.below(fruitful_plans_.size())];
+    if (dice_.one_in(2)) plan = parent;
+    plan.holds = parent.holds;
+    plan.holds[dice_.below(plan.holds.size())] = new_hold();
+  } else {
+    plan.hold_odds = one_of<4>(dice_, {0, 0, 4, 16});
+  }
+  return plan;
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,15 @@
+// The results of a suite in JUnit's XML, which CI services show.
+#pragma once
+
+#include <ostream>
+#include <span>
+
+#include "hunt/suites/test_result.hpp"
+
+namespace ringside::hunt {
+
+/// Before the hunt: makes the file's folder. Throws std::invalid_argument if the file holds something else than XML.
+void require_room_for_junit(const std::string& path);
+void write_junit(const HuntOptions& options, std::span<const TestResult> results, std::ostream& output);
+
+}  // namespace ringside::hunt

@@ -1,0 +1,19 @@
+// The results of a suite: on one screen, as JSON, and as a page.
+#pragma once
+
+#include <filesystem>
+#include <ostream>
+#include <span>
+
+#include "hunt/suites/test_result.hpp"
+
+namespace ringside::hunt {
+
+void write_summary(const HuntOptions& options, std::span<const TestResult> results, std::ostream& stream);
+void write_suite_json(const HuntOptions& options, std::span<const TestResult> results, std::ostream& output);
+/// In the folder of the schedules, if there is one. Returns the page's path if it tells of a failure.
+std::optional<std::filesystem::path> write_index_page(const HuntOptions& options, std::span<const TestResult> results,
+                                                      const std::filesystem::path& folder);
+void write_failure_page(const SavedRun& saved, std::string_view title, std::ostream& output);
+
+}  // namespace ringside::hunt
