@@ -18,6 +18,9 @@ endforeach()
 set_source_files_properties(${ringside_explored_sources} PROPERTIES UNITY_GROUP explored)
 find_package(Threads REQUIRED)
 target_link_libraries(ringside_base PUBLIC Threads::Threads)
+# Debian gives an older g++ its own copy of libstdc++ to link with, which lacks functions that this compiler's code calls.
+set(is_older_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,${CMAKE_CXX_COMPILER_VERSION}>>)
+target_link_libraries(ringside_base INTERFACE $<INSTALL_INTERFACE:$<${is_older_gcc}:-l:libstdc++.so.6>>)
 # A plugin links its own copy of the engine, and uses the program's only if that exports it.
 target_link_options(ringside_capture INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=_Z*8ringside*>)
 

@@ -18,9 +18,6 @@ ringside_replay_part(explore
 # Most checks do not link this, and its parser of options is slow to optimise.
 set_source_files_properties(run_checks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 target_include_directories(ringside_explore PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-# Debian gives an older g++ its own copy of libstdc++ to link with, which lacks functions that this compiler's code calls.
-set(is_older_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,${CMAKE_CXX_COMPILER_VERSION}>>)
-target_link_libraries(ringside_explore INTERFACE $<INSTALL_INTERFACE:$<${is_older_gcc}:-l:libstdc++.so.6>>)
 
 # Linked whole, since nothing in the check itself refers to a hook that only a shared library calls.
 # hook.cpp must be first and imports.cpp last: their labels mark where the hooks begin and end.
