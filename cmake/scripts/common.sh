@@ -2,7 +2,7 @@
 
 library_packages=(libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
   librapidcheck-dev libbenchmark-dev libtbb-dev libboost-context-dev libdw-dev libconcurrentqueue-dev relacy-dev
-  libprotozero-dev zlib1g-dev libzstd-dev libzydis-dev)
+  libprotozero-dev zlib1g-dev libzstd-dev libzydis-dev catch2 doctest-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 # The programs that the tests run.
 test_packages=(gdb memcached pigz time xz-utils)

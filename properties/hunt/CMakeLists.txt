@@ -39,3 +39,5 @@ foreach(subject ringside-conformance ringside-hunted-asan ringside-hunted-asan-l
 endforeach()
 # The runtime has no type information, which UndefinedBehaviorSanitizer's check of virtual calls needs.
 target_compile_options(ringside-hunt-tests PRIVATE -fno-sanitize=vptr)
+
+add_subdirectory(suites)

@@ -116,6 +116,44 @@ void execs_from_a_small_stack(bool /*wrong*/) {
          "the child to start");
 }
 
+class Mutex {
+ public:
+  void lock() { inner_.lock(); }
+  void unlock() { inner_.unlock(); }
+
+ private:
+  std::mutex inner_;
+};
+
+void sell_the_last_item(bool wrong) {
+  Mutex mutex;
+  int stock = 1;
+  const auto buy = [&] {
+    mutex.lock();
+    const int sold = stock;
+    if (wrong) {
+      mutex.unlock();
+      mutex.lock();  // Again.
+    }
+    stock -= sold;
+    mutex.unlock();
+  };
+  {
+    const std::jthread first(buy);
+    const std::jthread second(buy);
+  }
+  expect(stock == 0, "one sale");
+}
+
+void lock_in_handler(int /*signal*/) { const std::lock_guard lock(outer_lock); }
+
+void is_signalled_by_its_child(bool wrong) {
+  std::signal(SIGTERM, wrong ? lock_in_handler : SIG_IGN);
+  if (fork() == 0) _exit(kill(getppid(), SIGTERM));
+  take_both(false);
+  wait(nullptr);
+}
+
 }  // namespace
 
 Scenarios verdict_scenarios() {
@@ -127,5 +165,7 @@ Scenarios verdict_scenarios() {
           {"two-ways", fails_in_two_ways},
           {"watchdog", works_under_a_watchdog},
           {"long-computation", expects_a_turn_while_it_computes},
+          {"wrapped", sell_the_last_item},
+          {"locking-handler", is_signalled_by_its_child},
           {"small-stack", execs_from_a_small_stack}};
 }

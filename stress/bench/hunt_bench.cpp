@@ -46,6 +46,16 @@ double cpu_ratio_of_calls(const char* way) {
          cost_of(fmt::format("{0}; {0}; {0}", command)).cpu_seconds;
 }
 
+/// The hunt must find the one flaky test, or its speed means nothing. A plain run may happen to fail too.
+double ratio_of_a_suite() {
+  const std::string suite = support::shell_word(built_program("ringside-thousand-tests"));
+  const std::string hunt = fmt::format(
+      "folder=$(mktemp -d); {} hunt --each -o $folder -- {} >$folder/told 2>&1 || true; grep -q '999 passed, 1 flaky' "
+      "$folder/told; rm -r $folder",
+      support::shell_word(built_program("ringside")), suite);
+  return cost_of(hunt).wall_seconds / cost_of(suite + " >/dev/null || true").wall_seconds;
+}
+
 std::string on_one_core(const std::string& command) { return "taskset -pc 0 $$; " + command; }
 
 }  // namespace
@@ -72,6 +82,7 @@ void measure_hunt(Scoreboard& board) {
   board.add_figure("hunt_lock_heavy_cpu", median(heavy), 5);
   board.add_figure("hunt_system_calls_cpu", median(by_short_cut), 3);
   board.add_figure("hunt_trapped_calls_cpu", median(by_trap), std::nullopt);
+  board.add_figure("hunt_each_vs_suite", median({ratio_of_a_suite(), ratio_of_a_suite(), ratio_of_a_suite()}), 20);
   board.add_figure("hunt_2_jobs_vs_1", median(two_jobs), 1 / 1.8);
 }
 

@@ -39,9 +39,17 @@ std::optional<double> Budget::seconds_left() const noexcept {
   return std::max(*search_seconds_ - std::chrono::duration<double>(WallClock::now() - start_).count(), 0.0);
 }
 
+Budget Budget::shrinking_for(double seconds) const {
+  Budget limited = *this;
+  limited.end_of_shrinking_ =
+      WallClock::now() + std::chrono::duration_cast<WallClock::duration>(std::chrono::duration<double>(seconds));
+  return limited;
+}
+
 bool Budget::is_over(Phase phase) const noexcept {
   const WallClock::time_point now = WallClock::now();
   if (stop_signal != 0 && (phase != Phase::last_runs || now - stopped_at.load() >= kLastRunsAfterASignal)) return true;
+  if (phase == Phase::shrinking && now >= end_of_shrinking_) return true;
   if (!search_seconds_ || (phase != Phase::search && !limits_later_phases_)) return false;
   const double grace = std::max(*search_seconds_ / 8, 1.0);
   return now - start_ >= std::chrono::duration<double>(*search_seconds_ + static_cast<int>(phase) * grace);

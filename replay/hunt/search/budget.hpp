@@ -23,6 +23,8 @@ class Budget {
   Budget(std::optional<double> search_seconds, bool limits_later_phases)
       : search_seconds_(search_seconds), limits_later_phases_(limits_later_phases) {}
 
+  /// The same, but that shrinking ends this long from now at the latest.
+  [[nodiscard]] Budget shrinking_for(double seconds) const;
   [[nodiscard]] bool is_over(Phase phase) const noexcept;
   /// For the search. Empty if there is no limit.
   [[nodiscard]] std::optional<double> seconds_left() const noexcept;
@@ -33,6 +35,7 @@ class Budget {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<double> search_seconds_;
   bool limits_later_phases_;
+  std::chrono::steady_clock::time_point end_of_shrinking_ = std::chrono::steady_clock::time_point::max();
 };
 
 }  // namespace ringside::hunt

@@ -57,6 +57,7 @@ PlainRun run_plainly(const Subject& subject, const StandardInput& input, const P
   run.output.resize(
       static_cast<std::size_t>(std::max<ssize_t>(pread(output, run.output.data(), run.output.size(), 0), 0)));
   close(output);
+  run.outcome.now = std::chrono::steady_clock::now() - start;
   run.outcome.status = ending.si_status;
   run.outcome.verdict = ending.si_pid == 0             ? Verdict::hang
                         : ending.si_code == CLD_EXITED ? Verdict::exit

@@ -23,6 +23,10 @@ class Teller {
  public:
   explicit Teller(const RunResult& traced) : run_(traced), turns_(traced.taken.turns), names_(traced) {
     for (const Note& note : traced.notes) notes_[note.turn].push_back(&note);
+    // doctest buffers its report, which then comes out far from the check.
+    check_ = traced.first_note(Note::Kind::failed_check);
+    const std::string place = check_ != nullptr ? names_.place_of(*check_).name : "";
+    if (place.empty() || traced.output.find(place.substr(0, place.rfind(':'))) == std::string::npos) check_ = nullptr;
   }
 
   Story tell() && {
@@ -95,8 +99,7 @@ class Teller {
     // With no such cause, the last turns are the story, unless the end tells of every thread that matters.
     if (causes == 0 && turns_.size() > 1 &&
         (run_.outcome.verdict == Verdict::signal || run_.outcome.verdict == Verdict::exit)) {
-      const Note* const check = run_.first_note(Note::Kind::failed_check);
-      const std::size_t end = check != nullptr ? check->turn + 1 : turns_.size();
+      const std::size_t end = check_ != nullptr ? check_->turn + 1 : turns_.size();
       for (std::size_t back = 1; back <= std::min<std::size_t>(end, 3); ++back) told.insert(end - back);
     }
     told.erase(told.lower_bound(turns_.size()), told.end());
@@ -142,7 +145,7 @@ class Teller {
     };
     std::size_t incidents = 0;
     for (const Note* const note : notes_of(turn)) {
-      if (note->kind == Note::Kind::failed_check) break;
+      if (note == check_) break;
       if (std::optional<StoryEvent> incident = incidents < kMostCausesTold ? incident_in(*note) : std::nullopt)
         ++incidents, add_after_path(std::move(*incident));
       // The steps at the end of a thread or a process have no line of the program's.
@@ -217,15 +220,14 @@ class Teller {
 
   void tell_the_end() {
     const Outcome& outcome = run_.outcome;
-    const Note* const check = run_.first_note(Note::Kind::failed_check);
     const Note* const culprit = run_.last_note(Note::Kind::culprit);
     const int signal = culprit != nullptr ? static_cast<int>(culprit->values[0]) : 0;
-    if (check != nullptr) tell_failure(*check, "fails a check");
+    if (check_ != nullptr) tell_failure(*check_, "fails a check");
     if (outcome.verdict == Verdict::deadlock || outcome.verdict == Verdict::hang) {
       tell_stuck_threads();
     } else if (culprit != nullptr && outcome.verdict == Verdict::data_race) {
       tell_race(*culprit);
-    } else if (culprit != nullptr && (signal != 0 || check == nullptr)) {
+    } else if (culprit != nullptr && (signal != 0 || check_ == nullptr)) {
       tell_failure(*culprit, signal != 0 ? "gets " + signal_name(signal) : "exits with an error");
     }
     if (outcome.delay == SimulatedTime{}) return;
@@ -241,6 +243,7 @@ class Teller {
   std::span<const Turn> turns_;
   Naming names_;
   std::map<std::size_t, std::vector<const Note*>> notes_;  ///< By turn.
+  const Note* check_ = nullptr;                            ///< The first that failed.
   Story story_;
 };
 

@@ -81,7 +81,8 @@ void TestHunt::search(const Stint& stint, const Budget& budget) {
   result_.orders = campaign.orders;
   result_.wanted_more_runs = false;
   if (campaign.failure) {
-    judge(campaign, budget);
+    // One failure must not use up the time of the tests that have had no run yet.
+    judge(campaign, stint.share_seconds ? budget.shrinking_for(std::max(8 * *stint.share_seconds, 1.0)) : budget);
     if (stint.has_company && result_.failure && stage_ == Stage::done)
       stage_ = Stage::confirming, must_run_alone_ = true;
     return;
