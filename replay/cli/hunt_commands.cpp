@@ -20,6 +20,23 @@ hunt::Shard shard_from(const std::string& text) {
   return shard;
 }
 
+hunt::FaultKinds faults_from(const std::vector<std::string>& words) {
+  using enum hunt::Fault::Kind;
+  using hunt::fault_bits;
+  constexpr std::array<std::string_view, 5> kWords{"threads", "memory", "io", "clock", "all"};
+  constexpr std::array<hunt::FaultKinds, 5> kKinds{
+      fault_bits(no_thread), fault_bits(no_memory), fault_bits(interruption, short_transfer), fault_bits(clock_step),
+      fault_bits(no_thread, no_memory, interruption, short_transfer, clock_step)};
+  hunt::FaultKinds kinds = 0;
+  for (const std::string& word : words) {
+    const std::optional<std::size_t> place = log::find_keyword<std::size_t>(word, kWords);
+    if (!place)
+      throw std::invalid_argument("--faults takes threads, memory, io, clock or all, not " + support::excerpt(word));
+    kinds |= kKinds[*place];
+  }
+  return kinds;
+}
+
 ExitStatus run_hunt(const hunt::HuntOptions& options) {
   if (options.is_for_each_test) {
     const hunt::SuiteVerdict verdict = hunt::hunt_each_test(options);

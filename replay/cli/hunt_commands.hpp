@@ -10,6 +10,8 @@ namespace ringside::cli {
 /// From `I/N`. Throws std::invalid_argument.
 hunt::Shard shard_from(const std::string& text);
 
+/// From the words of --faults. Throws std::invalid_argument.
+hunt::FaultKinds faults_from(const std::vector<std::string>& words);
 ExitStatus run_hunt(const hunt::HuntOptions& options);
 /// `hunt --json` prints an object even with status 2. It goes by the words, which may not have been parsed.
 void write_hunt_error_if_json(const std::vector<std::string_view>& words, std::string_view error);

@@ -168,10 +168,21 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
   command.add_flag("--allow-races", options.allows_races,
                    "Go on past data races, and try the racing accesses in each order");
   command.add_flag("!--no-stale-reads", options.has_stale_reads, "Let every atomic load read the latest store");
+  command.add_flag("!--no-spurious", options.has_spurious_faults,
+                   "Let no wait wake, and no weak compare-exchange fail, without a cause");
+  command.add_flag("!--no-breakpoints", options.steps_at_instructions,
+                   "In an ordinary build, switch threads at calls only");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--faults", [&](const std::vector<std::string>& words) { options.faults = faults_from(words); },
+          "Inject what a loaded machine may do: threads, memory, io, clock")
+      ->type_name("KIND,...|all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_number("--max-delay", options.max_delay_ms, "Milliseconds for which a run may keep threads from running", 0, 1e9)
       ->capture_default_str();
   add_number("--max-steps", options.max_steps, "A longer run is taken to hang", 1000, 4e9)->capture_default_str();
-  add_number("--max-silence", options.max_silence_seconds, "Seconds that a thread may run with no call", 0.1, 1e6)
+  add_number("--max-silence", options.max_silence_seconds, "Seconds that a thread may run with no step", 0.1, 1e6)
       ->capture_default_str();
   command.add_flag("--json", options.json, "Print one JSON object");
   command

@@ -2,7 +2,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 ringside_replay_part(hunt
   SOURCES conclusion.cpp gdb.cpp hunt.cpp pass_rules.cpp rerun.cpp saved_run.cpp schedule_store.cpp subject.cpp
-          search/budget.cpp search/campaign.cpp search/earlier_failure.cpp search/examination.cpp search/plain_run.cpp
+          search/budget.cpp search/campaign.cpp search/earlier_failure.cpp search/examination.cpp search/idle_breakpoints.cpp search/instruction_planner.cpp
+          search/plain_run.cpp
           search/planner.cpp search/race_suppressions.cpp search/runner.cpp search/shrinker.cpp search/standard_input.cpp
           search/usual_start.cpp
           story/naming.cpp story/phrases.cpp story/signature.cpp story/story.cpp story/teller.cpp

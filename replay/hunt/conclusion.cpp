@@ -28,9 +28,16 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
     if (holds) spots.push_back(std::move(text));
   };
   add_if(campaign.most_threads == 1, "The program started no thread, so there was only one schedule.");
-  add_if(
-      !campaign.is_instrumented,
-      "Threads were switched at calls only. Atomics, data races and stale reads need a build with -fsanitize=thread.");
+  const bool has_breakpoints = options.steps_at_instructions && !campaign.has_unwritable_code;
+  add_if(!campaign.is_instrumented && !has_breakpoints,
+         fmt::format("Threads were switched at calls only{}. Atomics, data races and stale reads need a build with "
+                     "-fsanitize=thread.",
+                     campaign.has_unwritable_code ? ", since this system allows no breakpoints" : ""));
+  add_if(!campaign.is_instrumented && has_breakpoints && campaign.most_threads > 1,
+         "Threads were switched at calls, and at the locked or racing instructions that sampling found, but not inside "
+         "the C "
+         "library or in generated code. Stale reads, and races that did no harm, show only with -fsanitize=thread.");
+  add_if(!options.has_spurious_faults, "No wait woke spuriously, and no weak compare-exchange failed spuriously.");
   add_if(campaign.is_instrumented,
          "Atomics and races in code that was compiled without -fsanitize=thread were not seen.");
   add_if(campaign.is_instrumented && !options.has_stale_reads, "No load read a stale value.");

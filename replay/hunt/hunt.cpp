@@ -68,10 +68,14 @@ void tell_pass(const Hunt& hunt, const Campaign& campaign) {
   }
   std::cout << (Budget::interruption() != 0 ? "interrupted, with no failure"
                                             : support::styled("passed", support::Style::good, std::cout))
-            << fmt::format(": {} in {}, with up to {} and {}; seed {}\n", support::counted(campaign.runs, "run"),
-                           support::counted(campaign.orders, "distinct order"),
-                           support::counted(campaign.most_threads, "thread"),
-                           support::counted(campaign.most_steps, "step"), hunt.options.seed);
+            << fmt::format(
+                   ": {} in {}, with up to {} and {}{}; seed {}\n", support::counted(campaign.runs, "run"),
+                   support::counted(campaign.orders, "distinct order"),
+                   support::counted(campaign.most_threads, "thread"), support::counted(campaign.most_steps, "step"),
+                   campaign.learnt_instructions == 0
+                       ? ""
+                       : ", and breakpoints at " + support::counted(campaign.learnt_instructions, "instruction"),
+                   hunt.options.seed);
   for (const std::string& spot : unseen_by(hunt, campaign)) std::cout << "  " << spot << '\n';
 }
 
@@ -128,6 +132,7 @@ bool hunt(const HuntOptions& options, const std::optional<SavedRun>& from) {
   if (from) {
     earlier.emplace(*from);
     own.allows_races |= from->schedule.conditions.allows_races;
+    for (const Fault& fault : from->schedule.faults) own.faults |= fault_bits(fault.kind);
   }
   const bool has_passed = with_saved_test(from ? from->ctest_name : "", own.command, [&](const Subject& subject) {
     return hunt_subject(own, subject, earlier ? &*earlier : nullptr);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "hunt/protocol/schedule.hpp"
+
 namespace ringside::hunt {
 
 /// A program and its arguments.
@@ -26,6 +28,9 @@ struct HuntOptions {
   Shard shard;
   bool allows_races = false;
   bool has_stale_reads = true;
+  bool has_spurious_faults = true;
+  bool steps_at_instructions = true;
+  FaultKinds faults = 0;  ///< Beside the spurious ones.
   double max_delay_ms = 100;
   std::uint64_t max_steps = 100'000'000;
   double max_silence_seconds = 5;

@@ -54,6 +54,9 @@ bool rerun_subject(const SavedRun& saved, const RerunOptions& options, const Sub
     throw std::runtime_error(
         fmt::format("cannot control {}: {}", support::shown(subject.command.front()), why_uncontrolled(result)));
   }
+  if (!saved.schedule.breakpoints.empty() && !outcome.has_set_breakpoints)
+    std::cerr << "ringside: the schedule stops threads at instructions of another build; to test this one, hunt with "
+                 "--from\n";
   if (outcome.misfit_step != 0) {
     std::cerr << fmt::format(
         "ringside: the program no longer fits the schedule at step {}{}; it was run on to its end\n",

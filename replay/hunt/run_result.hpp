@@ -16,10 +16,12 @@ struct Schedule {
 
   Conditions conditions;
   std::uint32_t max_silence_ms = 0;
-  std::vector<RacingCode> racing;  ///< Sorted.
-  std::uint32_t usual_turns = 0;   ///< This many come before `turns`, as if there were no schedule.
+  std::vector<RacingCode> racing;       ///< Sorted.
+  std::vector<Breakpoint> breakpoints;  ///< Sorted.
+  std::uint32_t usual_turns = 0;        ///< This many come before `turns`, as if there were no schedule.
   std::vector<Turn> turns;
   std::vector<Choice> choices;  ///< Sorted.
+  std::vector<Fault> faults;    ///< Sorted.
 };
 
 struct RunResult {
@@ -42,6 +44,8 @@ struct RunResult {
   std::vector<RacingCode> new_racing;
   std::vector<Note> notes;
   std::vector<Landmark> landmarks;
+  std::vector<Breakpoint> new_breakpoints;
+  std::vector<Place> visited_code;
   std::vector<std::string> modules;
   std::string output;  ///< Without its middle, if it is long.
 };

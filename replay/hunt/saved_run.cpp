@@ -16,6 +16,8 @@ constexpr int kVersion = raw(FormatVersion::latest);
 constexpr std::uint32_t kMostStoryItems = 1 << 16;
 constexpr std::size_t kMostTurnsTold = 2000;
 constexpr std::array<std::string_view, 5> kEndingNames{"preempted", "yields", "blocks", "ends", "last"};
+constexpr std::array<std::string_view, Fault::kKinds> kFaultNames{
+    "spurious_wake_up", "spurious_failure", "no_thread", "no_memory", "interruption", "short_transfer", "clock_step"};
 constexpr std::array<std::string_view, 2> kRacesNames{"fail", "allowed"};
 constexpr std::array<std::string_view, 7> kRequired{"verdict",     "chance",       "cpus", "max-steps",
                                                     "hurry-after", "max-delay-ns", "end"};
@@ -52,6 +54,8 @@ class Reader {
       refuse("there is no `start-ns` line, so this is not a whole schedule");
     std::ranges::sort(saved_.schedule.choices);
     std::ranges::sort(saved_.schedule.racing);
+    std::ranges::sort(saved_.schedule.faults);
+    std::ranges::sort(saved_.schedule.breakpoints);
     if (saved_.story.headline.empty()) tell_by_turns();
     return std::move(saved_);
   }
@@ -142,6 +146,8 @@ class Reader {
       conditions.max_delay = SimulatedTime{number<std::int64_t>(1, 0, 1'000'000'000'000'000)};
     } else if (is("max-silence-ms", 1)) {
       saved_.schedule.max_silence_ms = number<std::uint32_t>(1, 100, 1'000'000'000);
+    } else if (is("breakpoint-steps", 1)) {
+      conditions.steps_at_a_breakpoint = number<std::uint32_t>(1, 1);
     } else if (is("races", 1)) {
       conditions.allows_races = word<bool>(1, kRacesNames);
     } else {
@@ -191,6 +197,18 @@ class Reader {
     } else if (is("choice", 3)) {
       add(saved_.schedule.choices,
           {ThreadNumber{number<std::uint32_t>(1)}, number<std::uint32_t>(2), number<std::uint32_t>(3)}, kMaxChoices);
+    } else if (is("fault", 4)) {
+      const Fault::Kind kind = word<Fault::Kind>(2, kFaultNames);
+      add(saved_.schedule.faults,
+          {ThreadNumber{number<std::uint32_t>(1)}, kind, number<std::uint32_t>(3), number<std::uint32_t>(4)},
+          kMaxFaults);
+      saved_.schedule.conditions.faults |= fault_bits(kind);
+    } else if (is("breakpoint", 2) || is("breakpoint", 3)) {
+      constexpr std::array<std::string_view, 1> kFlags{"polls"};
+      add(saved_.schedule.breakpoints,
+          {BuildId{number<std::uint64_t>(1)}, number<std::uint32_t>(2),
+           fields_.size() == 4 && word<std::size_t>(3, kFlags) == 0},
+          kMaxBreakpoints);
     } else if (is("racing", 1)) {
       add(saved_.schedule.racing, RacingCode{number<std::uint32_t>(1)}, kMaxRacing);
     } else if (is("verdict", 1)) {
@@ -269,6 +287,13 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
   if (!saved.ctest_name.empty()) output << "ctest " << log::as_field(saved.ctest_name) << '\n';
   if (saved.race_address != 0) output << fmt::format("race-address {}\n", saved.race_address);
   for (const RacingCode code : schedule.racing) output << fmt::format("racing {}\n", raw(code));
+  if (!schedule.breakpoints.empty()) output << fmt::format("breakpoint-steps {}\n", conditions.steps_at_a_breakpoint);
+  for (const Breakpoint& breakpoint : schedule.breakpoints)
+    output << fmt::format("breakpoint {} {}{}\n", raw(breakpoint.build), breakpoint.offset,
+                          breakpoint.polls ? " polls" : "");
+  for (const Fault& fault : schedule.faults)
+    output << fmt::format("fault {} {} {} {}\n", raw(fault.thread), kFaultNames[raw(fault.kind)], fault.occasion,
+                          fault.way);
   for (const Choice& choice : schedule.choices)
     output << fmt::format("choice {} {} {}\n", raw(choice.thread), choice.step, choice.skipped);
   if (schedule.usual_turns != 0) output << fmt::format("usual-turns {}\n", schedule.usual_turns);

@@ -27,8 +27,8 @@ struct Note {
     turn_end,
     stale_load,
     signal_sent,
-    handler,  ///< A signal handler is about to run. Its code is the object.
-    fault,
+    handler,         ///< A signal handler is about to run. Its code is the object.
+    fault,           ///< Its values are its kind and its way.
     failed_check,    ///< The first that a test framework reports.
     misfit,          ///< The first step that was not as the schedule says.
     earlier_access,  ///< To the memory that the race is on.
@@ -58,6 +58,7 @@ struct Landmark {
   std::uint32_t step = 0;
   std::uint32_t turn = 0;
   Operation operation{};
+  std::optional<std::uint16_t> breakpoint;  ///< If set, it is no landmark, but a step at this one.
 };
 
 constexpr bool is_landmark(Operation operation) noexcept {

@@ -15,7 +15,7 @@ enum class Operation : std::uint8_t {
   lock, lock_shared, try_lock, unlock, wait, notify, sem_wait, sem_post, barrier, once, futex_wait, futex_wake,
   receive, send, poll, close, fork, wait_child, signal, wait_signal, exit,
   load, store, update, read, write, free,
-  look_up, change_file,
+  look_up, change_file, unsafe_call,
 };
 // clang-format on
 
@@ -28,7 +28,7 @@ struct OperationTraits {
   Access access = Access::none;
 };
 
-inline constexpr std::array<OperationTraits, 39> kOperations{{
+inline constexpr std::array<OperationTraits, 40> kOperations{{
     {"start", "start"},
     {"finish", "end"},
     {"spawn", "start a thread"},
@@ -69,8 +69,9 @@ inline constexpr std::array<OperationTraits, 39> kOperations{{
     {"free", "free"},
     {"look_up", "look at a file", Access::reads},
     {"change_file", "change a file", Access::writes},
+    {"unsafe_call", "use the C library's shared state", Access::writes},
 }};
-static_assert(kOperations[raw(Operation::change_file)].name == "change_file");
+static_assert(kOperations[raw(Operation::unsafe_call)].name == "unsafe_call");
 
 constexpr const OperationTraits& traits_of(Operation operation) noexcept { return kOperations[raw(operation)]; }
 

@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 
+#include "hunt/protocol/schedule.hpp"
+
 namespace ringside::hunt {
 
 enum class Site : std::uint32_t { none = 0 };  // NOLINT(performance-enum-size): a hash
@@ -37,6 +39,8 @@ struct Plan {
   /// Which held thread is let go first. Among like threads, the odd one is often the first or the last to be created.
   enum class Release : std::uint8_t { by_priority, oldest_first, newest_first };
 
+  /// Whether the run learns which instructions should be steps.
+  enum class Survey : std::uint8_t { none, threads, with_handlers };
   static constexpr std::size_t kHolds = 3;
 
   std::uint64_t seed = 0;
@@ -48,6 +52,12 @@ struct Plan {
   std::uint32_t hold_odds = 0;   ///< That a site is held, besides those above.
   std::uint32_t stale_odds = 0;  ///< That a load reads an older store.
   std::uint32_t delay_odds = 0;  ///< That a short sleep ends while others could run.
+  std::uint32_t fault_odds = 0;  ///< That a call has a fault, if that is of these kinds.
+  FaultKinds fault_kinds = 0;
+  std::uint32_t most_faults = 0;
+  Survey survey{};
+  std::uint64_t survey_start = 0;  ///< In steps.
+  bool may_stop_to_learn = false;  ///< The run ends if a thread is found polling at an instruction that is no step.
 };
 
 inline constexpr std::uint64_t kGoldenRatio = 0x9E37'79B9'7F4A'7C15;

@@ -26,6 +26,8 @@ inline constexpr std::uint32_t kMaxCpus = 64;
 inline constexpr std::uint32_t kMaxTurns = 1 << 22;
 inline constexpr std::uint32_t kMaxChoices = 1 << 16;
 inline constexpr std::uint32_t kMaxRacing = 1 << 12;
+inline constexpr std::uint32_t kMaxBreakpoints = 1 << 10;
+inline constexpr std::uint32_t kMaxFaults = 1 << 12;
 inline constexpr std::uint32_t kMaxSites = 1 << 12;
 
 /// Counts each fork and exec of a run, from 0.
@@ -87,6 +89,10 @@ enum class Verdict : std::uint8_t {
 inline constexpr std::string_view kNeedsInputReason =
     "waits for input from outside; give the hunt a file or a pipe that ends, or /dev/null";
 inline constexpr std::string_view kNoTestReason = "the test was listed, but its name then selected no test";
+inline constexpr std::string_view kLearntPollsReason = "waits in a loop, which needs steps of its own";
+inline constexpr std::string_view kSilenceReason =
+    "has run for too long with no step; if it works until another thread stops it, add a yield to the loop, or build "
+    "with -fsanitize=thread; if it computes, raise --max-silence";
 /// By convention, a test that was skipped exits with this.
 inline constexpr int kSkippedStatus = 77;
 
@@ -119,8 +125,12 @@ struct Outcome {
   bool is_instrumented = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
+  bool has_run_a_handler = false;
+  bool has_set_breakpoints = false;
+  bool has_unwritable_code = false;  ///< The system allows no breakpoints.
   bool had_choices = false;  ///< Other than of who runs: it drew random numbers, or a step could go several ways.
   bool has_kept_others_waiting = false;  ///< A thread computed with no step for longer than Linux would have let it.
+  std::array<std::uint32_t, Fault::kKinds> fault_occasions{};
   Race race;
   std::array<char, 512> reason{};
 };
@@ -138,6 +148,9 @@ struct Findings {
   List<SitePair, 2 * kMaxSites> pairs;
   List<RacingCode, kMaxRacing> racing;
   List<Choice, kMaxChoices> choices;
+  List<Fault, kMaxFaults> faults;
+  List<Breakpoint, 8 * kMaxBreakpoints> breakpoints;  ///< That it has learnt of.
+  List<Place, 1 << 16> visited_code;                  ///< In a survey that traces sites.
   List<ModulePath, 256> modules;
   List<Note, 4 * kMaxThreads> notes;
   List<Landmark, 1 << 20> landmarks;
@@ -172,6 +185,8 @@ struct Region {
   Orders orders;
   List<RacingCode, kMaxRacing> racing;  ///< Sorted.
   List<Choice, kMaxChoices> choices;    ///< Sorted.
+  List<Fault, kMaxFaults> faults;       ///< Sorted.
+  List<Breakpoint, kMaxBreakpoints> breakpoints;
   RaceQuestion question;
   Findings findings;
   List<Turn, kMaxTurns> turns;

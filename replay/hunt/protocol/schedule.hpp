@@ -2,6 +2,7 @@
 // others' numbers as they are.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <compare>
 #include <cstdint>
@@ -43,6 +44,51 @@ struct Choice {
   friend auto operator<=>(const Choice&, const Choice&) = default;
 };
 
+/// What a correct machine may do, though it seldom does.
+struct Fault {
+  enum class Kind : std::uint8_t {
+    spurious_wake_up,
+    spurious_failure,  ///< Of a weak compare-exchange.
+    no_thread,         ///< Or no process.
+    no_memory,
+    interruption,
+    short_transfer,
+    clock_step,
+  };
+  static constexpr std::size_t kKinds = 7;
+
+  ThreadNumber thread{};
+  Kind kind{};
+  std::uint32_t occasion = 0;  ///< The thread's Nth call that could have had a fault of this kind, from 1.
+  std::uint32_t way = 0;       ///< How short a transfer is, or which of kClockSteps is taken, from 1.
+
+  friend auto operator<=>(const Fault&, const Fault&) = default;
+};
+
+/// A bit for each Fault::Kind.
+using FaultKinds = std::uint8_t;
+
+template <typename... Kinds>
+constexpr FaultKinds fault_bits(Kinds... kinds) noexcept {
+  return static_cast<FaultKinds>(((1U << raw(kinds)) | ...));
+}
+
+inline constexpr FaultKinds kSpuriousFaults = fault_bits(Fault::Kind::spurious_wake_up, Fault::Kind::spurious_failure);
+inline constexpr std::array<std::chrono::seconds, 4> kClockSteps{
+    std::chrono::seconds(-1), std::chrono::seconds(1), std::chrono::seconds(-3600), std::chrono::seconds(3600)};
+
+/// Tells one build of a program or library from another: a hash of its build id, or else of its code.
+enum class BuildId : std::uint64_t {};
+
+/// An instruction of an ordinary build that is a step.
+struct Breakpoint {
+  BuildId build{};
+  std::uint32_t offset = 0;
+  bool polls = false;  ///< A thread was found waiting in a loop on it.
+
+  friend auto operator<=>(const Breakpoint&, const Breakpoint&) = default;
+};
+
 /// An instruction that was seen to race, as an offset in its module. With races allowed, each is a step.
 enum class RacingCode : std::uint32_t {};
 
@@ -65,6 +111,8 @@ struct Conditions {
   SimulatedTime max_delay{};      ///< In all, for threads that could run.
   std::uint32_t cpus = 0;         ///< As the program is told.
   bool allows_races = false;
+  FaultKinds faults = 0;                    ///< That may be injected.
+  std::uint32_t steps_at_a_breakpoint = 1;  ///< At first. runtime/linux/breakpoints.hpp says when it gets more.
 };
 
 /// No real thread runs at the very instant at which it is woken.

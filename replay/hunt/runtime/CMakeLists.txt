@@ -23,17 +23,18 @@ endfunction()
 
 ringside_runtime_layer(strategy coverage.cpp fair_search.cpp following.cpp holds.cpp)
 ringside_runtime_layer(scheduler fast_forward.cpp scheduler.cpp waits.cpp)
-ringside_runtime_layer(memory arena.cpp atomics.cpp contexts.cpp observer.cpp races.cpp shadow.cpp)
+ringside_runtime_layer(memory arena.cpp atomics.cpp contexts.cpp observer.cpp races.cpp shadow.cpp sharing.cpp)
+ringside_runtime_layer(code instruction.cpp modules.cpp patches.cpp)
 ringside_runtime_layer(linux
-  addresses.cpp baton.cpp call.cpp children.cpp clocks.cpp debugger.cpp descriptors.cpp file_times.cpp files.cpp
+  addresses.cpp baton.cpp breakpoints.cpp call.cpp children.cpp clocks.cpp debugger.cpp descriptors.cpp faults.cpp file_times.cpp files.cpp
   first_format.cpp futexes.cpp host.cpp lock_cycles.cpp mappings.cpp notes.cpp outside.cpp polls.cpp processes.cpp processors.cpp programs.cpp queues.cpp
-  randomness.cpp signal_calls.cpp signals.cpp suppressions.cpp table.cpp tasks.cpp timers.cpp transfers.cpp verdict.cpp)
+  randomness.cpp signal_calls.cpp signals.cpp suppressions.cpp survey.cpp table.cpp tasks.cpp timers.cpp transfers.cpp verdict.cpp)
 ringside_runtime_layer(entry
   annotation_hooks.cpp heap_hooks.cpp library_hooks.cpp lock_hooks.cpp machine_hooks.cpp process_hooks.cpp server.cpp short_cuts.cpp stall.cpp start.cpp
-  thread_hooks.cpp traps.cpp tsan_hooks.cpp wait_hooks.cpp watchdog.cpp)
+  static_state_hooks.cpp thread_hooks.cpp traps.cpp tsan_hooks.cpp wait_hooks.cpp watchdog.cpp)
 
 ringside_preloaded_library(ringside-hunt ../../interpose/c11_threads.cpp ../../interpose/cloning.cpp ../../interpose/vdso.cpp)
-target_link_libraries(ringside-hunt PRIVATE ${layers})
+target_link_libraries(ringside-hunt PRIVATE ${layers} Zydis)
 # Bound at once, or each run would look the same functions up again. Its own calls go to its own hooks.
 target_link_options(ringside-hunt PRIVATE LINKER:-z,now,-Bsymbolic-functions,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/entry/sanitizer_names.map)
 ringside_leave_out_of_coverage(ringside-hunt)

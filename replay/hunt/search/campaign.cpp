@@ -7,6 +7,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "hunt/search/instruction_planner.hpp"
 #include "hunt/search/planner.hpp"
 #include "hunt/search/runner.hpp"
 #include "hunt/story/signature.hpp"
@@ -21,6 +22,9 @@ constexpr std::uint64_t kHurryAfter = 200'000;
 constexpr std::uint64_t kPatientHurryAfter = 40'000'000;
 constexpr std::string_view kHurriedLeftoversReason =
     "fails early, after a run that had failed while the clock was sped up; that one may have left something behind";
+/// A long computation looks like a loop that polls, so there is a limit to the runs that are made again.
+constexpr std::uint32_t kMostStopsToLearn = 32;
+constexpr std::uint32_t kMostStopsInARun = 8;
 constexpr std::size_t kMostOrdersCounted = 4'000'000;
 
 /// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
@@ -49,6 +53,7 @@ class Search::Coordinator {
       : hunt_(hunt),
         options_(hunt.options),
         planner_(scramble(options_.seed, options_.shard.index), options_.has_stale_reads),
+        instructions_(scramble(~options_.seed, options_.shard.index)),
         setting_(setting_of(options_)) {}
 
   const Campaign& run(const SearchLimits& limits) {
@@ -76,6 +81,7 @@ class Search::Coordinator {
     }
     std::ranges::sort(campaign_.cut_off, {}, &CutOffRun::number);
     if (hunt_.earlier_failure != nullptr) learn_up_to(std::min(campaign_.runs, end_));
+    campaign_.learnt_instructions = learnt_instructions_.size();
     campaign_.racing_instructions = planner_.racing().size();
     return campaign_;
   }
@@ -85,6 +91,7 @@ class Search::Coordinator {
     Plan plan;
     RunResult result;
     bool needed_patience = false;
+    std::uint32_t stops_to_learn = 0;
   };
 
   void await_end() {
@@ -104,8 +111,12 @@ class Search::Coordinator {
       if (is_over_ || next_ >= end_) return;
       const std::uint64_t number = next_++;
       learn_up_to(runs_learnt_before(number));
-      const Plan plan = planner_.next_plan();
+      Plan plan = planner_.next_plan();
       Schedule setting = setting_;
+      plan.survey = Plan::Survey::none;
+      plan.survey_start = 0;
+      if (options_.steps_at_instructions) instructions_.add_to(plan, setting);
+      plan.may_stop_to_learn = options_.steps_at_instructions && stops_to_learn_ < kMostStopsToLearn;
       lock.unlock();
       try {
         std::optional<Finished> as_saved = number == 0 ? fail_as_saved(runner) : std::nullopt;
@@ -131,18 +142,40 @@ class Search::Coordinator {
     return result.passed() || may_be_false ? std::nullopt : std::optional(Finished{{}, std::move(result)});
   }
 
-  Finished run_once(Runner& runner, Schedule setting, const Plan& plan) const {
-    const Tracing tracing{hunt_.earlier_failure != nullptr ? Tracing::Purpose::sites : Tracing::Purpose::none};
+  /// Makes the run again for as long as it stops to learn of a loop that polls.
+  Finished run_once(Runner& runner, Schedule setting, Plan plan) const {
     vary_by_seed(setting.conditions, scramble(plan.seed));
+    std::vector<Breakpoint> learnt;
+    for (std::uint32_t stops = 0;; ++stops) {
+      plan.may_stop_to_learn &= stops < kMostStopsInARun;
+      Finished finished = run_with_patience(runner, setting, plan);
+      std::vector<Breakpoint>& found = finished.result.new_breakpoints;
+      learnt.insert(learnt.end(), found.begin(), found.end());
+      if (finished.result.outcome.reason.data() != kLearntPollsReason) {
+        found = std::move(learnt);
+        finished.stops_to_learn = stops;
+        return finished;
+      }
+      std::erase_if(found, [](const Breakpoint& breakpoint) { return !breakpoint.polls; });
+      add_breakpoints(setting.breakpoints, found, kMaxBreakpoints);
+    }
+  }
+
+  Finished run_with_patience(Runner& runner, Schedule setting, const Plan& plan) const {
+    const Tracing tracing{hunt_.earlier_failure != nullptr ? Tracing::Purpose::sites : Tracing::Purpose::none};
     RunResult result = search_to_the_end(runner, setting, plan, tracing);
     // A timeout may have fired only because the clock was put forward while a thread was busy.
-    const bool may_be_false =
-        !result.passed() && result.outcome.was_hurried && result.outcome.verdict != Verdict::data_race;
+    const bool may_be_false = !result.passed() && result.outcome.was_hurried &&
+                              result.outcome.verdict != Verdict::data_race &&
+                              result.outcome.reason.data() != kLearntPollsReason;
     if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
     setting.conditions.hurry_after = kPatientHurryAfter;
     RunResult patient = search_to_the_end(runner, setting, plan, tracing);
-    if (!patient.passed() && patient.outcome.steps < result.outcome.steps / 2 &&
-        Signature(patient) != Signature(result)) {
+    // Then a loop does wait for time to pass.
+    if (patient.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
+      return {plan, std::move(result)};
+    if (!patient.passed() && patient.outcome.reason.data() != kLearntPollsReason &&
+        patient.outcome.steps < result.outcome.steps / 2 && Signature(patient) != Signature(result)) {
       patient.outcome.verdict = Verdict::uncontrolled;
       std::ranges::copy(kHurriedLeftoversReason, patient.outcome.reason.begin());
     }
@@ -153,6 +186,8 @@ class Search::Coordinator {
     for (; learnt_ < count; ++learnt_) {
       const Finished finished = std::move(finished_.extract(learnt_).mapped());
       planner_.learn(finished.plan, finished.result);
+      instructions_.learn(finished.plan, finished.result);
+      stops_to_learn_ += finished.stops_to_learn;
       if (hunt_.earlier_failure != nullptr) hunt_.earlier_failure->learn(finished.result, planner_);
       if (!finished.result.new_racing.empty()) setting_.racing = planner_.racing();
       if (finished.needed_patience) setting_.conditions.hurry_after = kPatientHurryAfter;
@@ -182,6 +217,8 @@ class Search::Coordinator {
     if (shapes_.size() >= kMostOrdersCounted || shapes_.insert(shape_of(result)).second)
       campaign_.last_new_shape = campaign_.runs + 1;
     campaign_.most_sites = std::max<std::uint64_t>(campaign_.most_sites, result.sites.size());
+    for (const Breakpoint& learnt : result.new_breakpoints) learnt_instructions_.emplace(learnt.build, learnt.offset);
+    campaign_.has_unwritable_code |= outcome.has_unwritable_code;
     campaign_.had_choices |= outcome.had_choices;
     campaign_.orders = orders_.size();
     campaign_.most_steps = std::max(campaign_.most_steps, outcome.steps);
@@ -206,6 +243,8 @@ class Search::Coordinator {
   std::condition_variable counted_;
   std::condition_variable ended_;
   Planner planner_;
+  InstructionPlanner instructions_;
+  std::uint32_t stops_to_learn_ = 0;
   Schedule setting_;
   std::uint64_t next_ = 0;
   std::uint64_t learnt_ = 0;
@@ -213,6 +252,7 @@ class Search::Coordinator {
   std::map<std::uint64_t, Finished> finished_;  ///< And not yet learnt from.
   std::unordered_set<std::uint64_t> orders_;
   std::unordered_set<std::uint64_t> shapes_;
+  std::set<std::pair<BuildId, std::uint32_t>> learnt_instructions_;
   Campaign campaign_;
   bool is_over_ = false;
   std::exception_ptr error_;
@@ -244,7 +284,8 @@ Schedule setting_of(const HuntOptions& options) {
            .hurry_after = kHurryAfter,
            .max_delay = std::chrono::duration_cast<SimulatedTime>(max_delay),
            .cpus = cpus,
-           .allows_races = options.allows_races},
+           .allows_races = options.allows_races,
+           .faults = static_cast<FaultKinds>(options.faults | (options.has_spurious_faults ? kSpuriousFaults : 0))},
           static_cast<std::uint32_t>(options.max_silence_seconds * 1000)};
 }
 

@@ -50,6 +50,8 @@ struct Campaign {
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
   bool had_choices = false;
+  bool has_unwritable_code = false;
+  std::size_t learnt_instructions = 0;
   std::size_t racing_instructions = 0;
   std::vector<CutOffRun> cut_off;
   /// The first run that did not pass.

@@ -13,6 +13,11 @@ EarlierFailure::EarlierFailure(SavedRun saved) : saved_(std::move(saved)), unrea
 
 void EarlierFailure::learn(const RunResult& result, Planner& planner) {
   Naming names(result);
+  // A fix may leave no step in a function.
+  for (const Place code : unreached_.empty() ? std::span<const Place>() : result.visited_code) {
+    for (const std::string& function : names.functions_on_stack({.depth = 1, .frames = {code}}))
+      unreached_.erase(function);
+  }
   for (const Note& note : result.notes) {
     if (note.kind != Note::Kind::step || !known_sites_.insert(note.site).second) continue;
     const std::set<std::string> functions = names.functions_on_stack(note);

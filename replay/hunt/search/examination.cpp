@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::chrono::seconds kLongestPlainRun{10};
 constexpr std::string_view kLongComputationRemark =
-    "A thread computed for long with no call while another was due to run. Linux would have switched between them,\n"
+    "A thread computed for long with no step while another was due to run. Linux would have switched between them,\n"
     "and the hunt cannot, so the hunt may be the cause. A build with -fsanitize=thread would tell.";
 
 class Examination {
@@ -86,8 +86,8 @@ class Examination {
     if (Signature(traced) != signature_) return;
     keep(traced, shrunk.schedule);
     failure_.is_fully_shrunk = !shrunk.is_cut_short;
-    const bool needs_no_twist =
-        shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() && traced.outcome.delay.count() == 0;
+    const bool needs_no_twist = shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() &&
+                                shrunk.schedule.faults.empty() && traced.outcome.delay.count() == 0;
     if (campaign_.runs > 1 && needs_no_twist && !ever_passes(runner, schedule))
       failure_.standing = Failure::Standing::in_every_run_since;
   }
@@ -119,10 +119,12 @@ class Examination {
     setting.usual_turns = 0;
     setting.turns.clear();
     setting.choices.clear();
+    setting.faults.clear();
     if (runner.follow(setting).passed()) return true;
     Planner planner(~options_.seed, false);
     for (std::uint32_t run = 0; run < kRunsForFlakiness; ++run) {
-      const Plan plan = planner.next_plan();
+      Plan plan = planner.next_plan();
+      plan.fault_kinds = 0;
       vary_by_seed(setting.conditions, plan.seed);
       const RunResult result = runner.search(setting, plan);
       if (result.passed()) return true;

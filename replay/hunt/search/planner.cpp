@@ -28,6 +28,9 @@ std::uint32_t Planner::place_of(Site site) {
 
 void Planner::learn(const Plan& plan, const RunResult& result) {
   steps_ = std::max<std::uint64_t>(result.outcome.steps, 2);
+  // A fault's retries are further occasions, so only runs with none are counted.
+  for (std::size_t kind = 0; kind < Fault::kKinds && plan.fault_kinds == 0; ++kind)
+    fault_occasions_[kind] = std::max(fault_occasions_[kind], result.outcome.fault_occasions[kind]);
   for (const RacingCode code : result.new_racing) {
     if (racing_.size() < kMaxRacing) racing_.insert(code);
   }
@@ -60,6 +63,21 @@ Plan Planner::random_plan() {
   plan.stale_odds = has_stale_reads_ ? one_of<4>(dice_, {0, 2, 4, 32}) : 0;
   plan.delay_odds = one_of<6>(dice_, {0, 0, 0, 0, 4, 256});
   return plan;
+}
+
+void Planner::add_faults(Plan& plan) {
+  std::vector<Fault::Kind> possible;
+  for (std::size_t kind = 0; kind < Fault::kKinds; ++kind) {
+    if (fault_occasions_[kind] != 0) possible.push_back(static_cast<Fault::Kind>(kind));
+  }
+  plan.fault_kinds = 0;
+  const bool are_all_spurious = possible.empty() || (fault_bits(possible.back()) & kSpuriousFaults) != 0;
+  if (possible.empty() || !dice_.one_in(are_all_spurious ? 4 : 2)) return;
+  const Fault::Kind kind = possible[dice_.below(possible.size())];
+  plan.fault_kinds = dice_.one_in(8) ? static_cast<FaultKinds>(~0U) : fault_bits(kind);
+  // Mostly one or two anywhere in the run, and sometimes a burst.
+  plan.fault_odds = dice_.one_in(6) ? 2 : 1 + fault_occasions_[raw(kind)] / one_of<2>(dice_, {1, 2});
+  plan.most_faults = one_of<4>(dice_, {1, 1, 3, 64});
 }
 
 Planner::KnownSite& Planner::least_tried_site() {
@@ -125,6 +143,7 @@ Plan Planner::next_plan() {
   } else {
     plan.hold_odds = one_of<4>(dice_, {0, 0, 4, 16});
   }
+  add_faults(plan);
   return plan;
 }
 

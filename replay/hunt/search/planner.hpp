@@ -43,6 +43,7 @@ class Planner {
 
   std::uint32_t place_of(Site site);
   Plan random_plan();
+  void add_faults(Plan& plan);
   KnownSite& least_tried_site();
   Hold new_hold() { return hold_at(least_tried_site()); }
   Hold hold_at(KnownSite& site);
@@ -51,7 +52,8 @@ class Planner {
 
   Dice dice_;
   bool has_stale_reads_;
-  std::uint64_t steps_ = 64;  ///< Of the latest run.
+  std::uint64_t steps_ = 64;                                    ///< Of the latest run.
+  std::array<std::uint32_t, Fault::kKinds> fault_occasions_{};  ///< The most in one run.
   std::vector<KnownSite> sites_;
   std::unordered_map<Site, std::uint32_t> places_;
   std::set<SitePair> pairs_;

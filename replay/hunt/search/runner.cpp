@@ -177,15 +177,22 @@ RunResult Runner::run(const Schedule& schedule, const Orders& orders) {
   if (subject_.before_each_run) subject_.before_each_run();
   region_.orders = orders;
   region_.racing.assign(schedule.racing);
+  region_.breakpoints.assign(schedule.breakpoints);
+  region_.faults.assign(schedule.faults);
   region_.turns.assign(schedule.turns);
   region_.choices.assign(schedule.choices);
   if (send(channel_.number(), "!", 1, MSG_NOSIGNAL) != 1 || !await_server()) throw Stopped();
 
   Findings& findings = region_.findings;
-  RunResult result{findings.outcome,           {schedule.conditions, schedule.max_silence_ms},
-                   copy_of(findings.sites),    copy_of(findings.pairs),
-                   copy_of(findings.racing),   copy_of(findings.notes),
-                   copy_of(findings.landmarks)};
+  RunResult result{findings.outcome,
+                   {schedule.conditions, schedule.max_silence_ms},
+                   copy_of(findings.sites),
+                   copy_of(findings.pairs),
+                   copy_of(findings.racing),
+                   copy_of(findings.notes),
+                   copy_of(findings.landmarks),
+                   copy_of(findings.breakpoints),
+                   copy_of(findings.visited_code)};
   result.outcome.reason.back() = '\0';
   result.output = std::exchange(output_, {});
   subject_.rules.judge(result.outcome, result.output);
@@ -199,6 +206,9 @@ RunResult Runner::run(const Schedule& schedule, const Orders& orders) {
   result.taken.turns = copy_of(findings.turns);
   result.taken.choices = copy_of(findings.choices);
   std::ranges::sort(result.taken.choices);
+  result.taken.breakpoints = schedule.breakpoints;
+  result.taken.faults = copy_of(findings.faults);
+  std::ranges::sort(result.taken.faults);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "hunt/search/idle_breakpoints.hpp"
 #include "hunt/search/usual_start.hpp"
 #include "hunt/story/signature.hpp"
 
@@ -20,7 +21,8 @@ constexpr std::size_t kShortestUsualStart = 50;
 
 auto size_of(const Schedule& schedule) {
   const auto delays = static_cast<std::size_t>(std::ranges::count_if(schedule.turns, &Turn::delays_others));
-  return std::tuple(schedule.preemptions() + delays, schedule.choices.size(), schedule.turns.size());
+  return std::tuple(schedule.preemptions() + delays, schedule.choices.size() + schedule.faults.size(),
+                    schedule.turns.size(), schedule.breakpoints.size());
 }
 
 class Shrinker {
@@ -39,12 +41,14 @@ class Shrinker {
       const auto before = size_of(best_);
       drop_the_end();
       drop_the_start();
+      edit_ranges(&Schedule::faults, erase_range<Fault>);
       edit_ranges(&Schedule::choices, erase_range<Choice>);
       drop_retried_loads();
       drop_threads();
       edit_ranges(&Schedule::turns, let_run_on);
       edit_ranges(&Schedule::turns, erase_range<Turn>);
       pull_turns_forward();
+      drop_breakpoints();
       has_gained = size_of(best_) < before;
     }
     return {std::move(best_), is_spent()};
@@ -85,6 +89,7 @@ class Shrinker {
     if (turns.size() < candidate.usual_turns) return false;
     erase_range(turns, 0, result.taken.usual_turns = candidate.usual_turns);
     if (size_of(result.taken) >= size_of(best_)) return false;
+    if (result.taken.breakpoints != best_.breakpoints) usual_run_.reset();
     best_ = std::move(result.taken);
     return true;
   }
@@ -106,12 +111,20 @@ class Shrinker {
   void drop_the_start() {
     if (best_.turns.size() <= kShortestUsualStart || is_spent()) return;
     const Tracing landmarks{Tracing::Purpose::landmarks};
-    if (!usual_run_) usual_run_ = runner_.follow({best_.conditions, best_.max_silence_ms, best_.racing}, landmarks);
+    if (!usual_run_)
+      usual_run_ = runner_.follow({best_.conditions, best_.max_silence_ms, best_.racing, best_.breakpoints}, landmarks);
     const RunResult failing = runner_.follow(best_, landmarks);
     const std::size_t end = best_.usual_turns + best_.turns.size();
     for (const LandmarkPair& cut : places_to_cut(failing, *usual_run_, best_.usual_turns + kShortestUsualStart, end)) {
       if (attempt(with_usual_start(failing, *usual_run_, cut, end))) return;
     }
+  }
+
+  /// With few breakpoints, a schedule holds on a machine with other builds of the system's libraries.
+  void drop_breakpoints() {
+    if (best_.breakpoints.empty() || is_spent()) return;
+    const Schedule candidate = without_idle_breakpoints(best_, runner_.follow(best_, {Tracing::Purpose::landmarks}));
+    if (candidate.breakpoints != best_.breakpoints) attempt(candidate);
   }
 
   /// A stale load in a spin only adds a round, so without it the thread's later steps come one sooner.

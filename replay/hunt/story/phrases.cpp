@@ -66,6 +66,24 @@ std::string wait_of(const Note& blocked, Naming& names) {
                          : std::string(special) + names.variable(blocked.object);
 }
 
+std::string fault_of(const Note& note) {
+  const std::string call = system_call_name(note.system_call.value_or(0));
+  switch (static_cast<Fault::Kind>(note.values[0])) {
+    case Fault::Kind::spurious_wake_up: return "has a spurious wake-up from its wait";
+    case Fault::Kind::spurious_failure: return "has a spurious failure of its weak compare-exchange";
+    case Fault::Kind::no_thread:
+      return fmt::format("gets an injected EAGAIN from {}",
+                         note.operation == Operation::spawn ? "pthread_create" : "fork");
+    case Fault::Kind::no_memory: return "gets an injected failure of an allocation (ENOMEM)";
+    case Fault::Kind::interruption: return "gets an injected EINTR from " + (note.system_call ? call : "sem_wait");
+    case Fault::Kind::short_transfer: return "gets an injected short " + call;
+    default:
+      const std::int64_t seconds = kClockSteps[(note.values[1] - 1) % kClockSteps.size()].count();
+      return fmt::format("reads the calendar clock after an injected step of {} s {}", std::abs(seconds),
+                         seconds < 0 ? "back" : "forward");
+  }
+}
+
 std::string where_it_parts(const RunResult& traced) {
   const Note* const misfit = traced.first_note(Note::Kind::misfit);
   if (misfit == nullptr) return "";

@@ -15,6 +15,8 @@ std::string headline_of(const Outcome& outcome);
 std::string operation_of(const Note& note, Naming& names);
 /// Such as "waits to lock `mutex`". It names no thread, so it is the same in any schedule.
 std::string wait_of(const Note& blocked, Naming& names);
+/// Such as "wakes spuriously".
+std::string fault_of(const Note& note);
 
 /// For a run that did not fit its schedule: a clause that says at which thread and place. Otherwise empty.
 std::string where_it_parts(const RunResult& traced);

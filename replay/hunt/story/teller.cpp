@@ -124,6 +124,7 @@ class Teller {
             EventKind::stale_load,
             fmt::format("loads the stale value {} from the atomic{}", note.values[0], names_.variable(note.object)),
             fmt::format("; the memory model allows it to miss the later store of {}", note.values[1]));
+      case Note::Kind::fault: return event(EventKind::fault, fault_of(note));
       case Note::Kind::signal_sent: return event(EventKind::signal, "sends " + signal_name(signal));
       case Note::Kind::handler:
         return event(EventKind::signal, "is interrupted by " + signal_name(signal),

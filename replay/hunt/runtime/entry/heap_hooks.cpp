@@ -1,10 +1,13 @@
 // What the race detector has to know of the C library's work: memory that starts a new life, is freed, or is copied.
+// An allocation can also be made to fail.
 #include <malloc.h>
 
 #include <cstring>
 
 #include "hunt/runtime/entry/hook.hpp"
 #include "hunt/runtime/entry/plain_access.hpp"
+#include "hunt/runtime/linux/faults.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "interpose/module.hpp"
 #include "interpose/own_code.hpp"
 
@@ -16,12 +19,25 @@ namespace {
 void* allocated(void* block) noexcept {
   if (current != nullptr && current->observer != nullptr && block != nullptr)
     forget_memory(address_of(block), malloc_usable_size(block));
+  if (sharing::is_tracked && block != nullptr)
+    sharing::forget(address_of(block), std::min<std::size_t>(malloc_usable_size(block), 1024));
   return block;
+}
+
+[[gnu::always_inline]] inline bool is_out_of_memory(Caller caller) noexcept {
+  Task* const self = current != nullptr && scheduler->may_inject(Fault::Kind::no_memory) ? scheduled() : nullptr;
+  if (self == nullptr) return false;
+  set_inside(*self, true);
+  const bool fails = does_allocation_fail(*self, caller.return_address());
+  leave(*self);
+  if (fails) errno = ENOMEM;
+  return fails;
 }
 
 void before_free(void* block, Caller caller) noexcept {
   // A longer block may go back to the system, and come back by a way that no hook sees.
   constexpr std::size_t kLongestMarked = 4096;
+  if (sharing::is_tracked && block != nullptr) sample_free(*current, address_of(block), malloc_usable_size(block));
   Task* const self = observed();
   if (self == nullptr || block == nullptr) return;
   set_inside(*self, true);
@@ -45,22 +61,25 @@ void before_copy(void* to, const void* from, std::size_t size, Caller caller) {
 }  // namespace
 
 // clang-format off
-RINGSIDE_HOOK void* malloc(std::size_t size) noexcept { return allocated(RINGSIDE_REAL(malloc)(size)); }
+RINGSIDE_HOOK void* malloc(std::size_t size) noexcept {
+  return is_out_of_memory(RINGSIDE_CALLER) ? nullptr : allocated(RINGSIDE_REAL(malloc)(size));
+}
 RINGSIDE_HOOK void* calloc(std::size_t count, std::size_t size) noexcept {
-  return allocated(RINGSIDE_REAL(calloc)(count, size));
+  return is_out_of_memory(RINGSIDE_CALLER) ? nullptr : allocated(RINGSIDE_REAL(calloc)(count, size));
 }
 RINGSIDE_HOOK void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return allocated(RINGSIDE_REAL(aligned_alloc)(alignment, size));
+  return is_out_of_memory(RINGSIDE_CALLER) ? nullptr : allocated(RINGSIDE_REAL(aligned_alloc)(alignment, size));
 }
 RINGSIDE_HOOK void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return allocated(RINGSIDE_REAL(memalign)(alignment, size));
+  return is_out_of_memory(RINGSIDE_CALLER) ? nullptr : allocated(RINGSIDE_REAL(memalign)(alignment, size));
 }
 RINGSIDE_HOOK int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
-  const int error = RINGSIDE_REAL(posix_memalign)(block, alignment, size);
+  const int error = is_out_of_memory(RINGSIDE_CALLER) ? ENOMEM : RINGSIDE_REAL(posix_memalign)(block, alignment, size);
   if (error == 0) allocated(*block);
   return error;
 }
 RINGSIDE_HOOK void* realloc(void* block, std::size_t size) noexcept {
+  if (size != 0 && is_out_of_memory(RINGSIDE_CALLER)) return nullptr;
   before_free(block, RINGSIDE_CALLER);
   return allocated(RINGSIDE_REAL(realloc)(block, size));
 }

@@ -6,6 +6,7 @@
 #include "hunt/runtime/entry/plain_access.hpp"
 #include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
+#include "hunt/runtime/linux/faults.hpp"
 #include "hunt/runtime/linux/notes.hpp"
 #include "hunt/runtime/linux/processes.hpp"
 
@@ -38,6 +39,7 @@ using Main = int (*)(int, char**, char**);
 constinit Main programs_main = nullptr;
 
 int run_main(int count, char** arguments, char** environment) {
+  note_start_of_main();
   const int status = programs_main(count, arguments, environment);
   begin_exit(status, RINGSIDE_CALLER);
   return status;

@@ -29,7 +29,9 @@ inline constexpr std::array kRealNames{
     "sem_clockwait", "sem_getvalue", "sem_post", "sem_timedwait", "sem_trywait", "sem_wait", "send", "sendmsg",
     "sendto", "stat", "stat64", "strcasecmp", "strcat", "strchr", "strcmp", "strcpy", "strdup", "strlen",
     "strncasecmp", "strncmp", "strncpy", "strndup", "strnlen", "strrchr", "strstr", "syscall", "sysconf", "time",
-    "vfprintf", "vprintf", "vsnprintf", "vsprintf", "write", "writev"};
+    "vfprintf", "vprintf", "vsnprintf", "vsprintf", "write", "writev",
+    "asctime", "clearenv", "ctime", "getenv", "getgrgid", "getgrnam", "gethostbyname", "getpwnam", "getpwuid", "gmtime",
+    "localtime", "putenv", "setenv", "strtok", "unsetenv"};
 // clang-format on
 using Real = interpose::RealFunctions<kRealNames>;
 

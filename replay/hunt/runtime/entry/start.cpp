@@ -1,6 +1,7 @@
 // How a program joins the run: as the first, or anew after exec.
 #include <dlfcn.h>
 
+#include "hunt/runtime/code/modules.hpp"
 #include "hunt/runtime/entry/hook.hpp"
 #include "hunt/runtime/entry/server.hpp"
 #include "hunt/runtime/entry/traps.hpp"
@@ -29,6 +30,8 @@ namespace {
   const bool hides_real_clocks = interpose::turn_vdso_into_system_calls();
   const bool has_own_sanitizer = !interpose::is_own_code(address_of(dlsym(RTLD_DEFAULT, "__tsan_init")));
   if (region->server == 0) {
+    // Once for all runs.
+    code_modules();
     serve_runs(*region);
     current = &task_at(baton->holder);
     become(*current);

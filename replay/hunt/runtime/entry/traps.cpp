@@ -2,7 +2,9 @@
 
 #include "hunt/runtime/entry/stall.hpp"
 #include "hunt/runtime/entry/watchdog.hpp"
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/signals.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/linux/table.hpp"
 #include "interpose/vdso.hpp"
 
@@ -40,6 +42,27 @@ bool answers_cycle_counter(const siginfo_t& details, ucontext_t& context) noexce
   return true;
 }
 
+/// Returns whether a breakpoint or a survey caused the fault.
+bool answers_patched_code(const siginfo_t& details, ucontext_t& context) {
+  constexpr greg_t kInstructionFetch = 1 << 4;
+  constexpr std::uint32_t kRestartSignature = 0x5305'3053;
+  const std::uintptr_t code = context.uc_mcontext.gregs[REG_RIP];
+  if (Patch* const patch = details.si_code == SI_KERNEL && !is_displaced(context) ? patch_at(code) : nullptr)
+    return pass_patch(*patch, context, TrapFrame(context).caller()), true;
+  const bool is_a_fetch =
+      details.si_code == SEGV_ACCERR && (context.uc_mcontext.gregs[REG_ERR] & kInstructionFetch) != 0;
+  // The kernel has moved the thread out of a restartable sequence, which could never get past a probe.
+  const bool has_restarted = details.si_code == SI_KERNEL && sharing::is_tracked && code_module_at(code) != nullptr &&
+                             value_at(code - 4, 4) == kRestartSignature;
+  if (!is_a_fetch && !has_restarted) return false;
+  const bool was_inside = is_inside(*current);
+  set_inside(*current, true);
+  if (has_restarted) end_survey();
+  const bool is_ours = has_restarted || probe_page(address_of(details.si_addr));
+  if (!was_inside) leave_trap(*current);
+  return is_ours;
+}
+
 }  // namespace
 
 void on_signal(int signal, siginfo_t* details, void* context) {
@@ -47,7 +70,9 @@ void on_signal(int signal, siginfo_t* details, void* context) {
   if (signal == SIGSYS && details->si_code == interpose::kUserDispatchCode) return answer_system_call(frame);
   if (signal == kWatchdogSignal && details->si_code == SI_TKILL && details->si_pid == scheduler->region.server)
     return examine_stall(frame);
-  if (signal != SIGSEGV || !answers_cycle_counter(*details, frame)) deliver_signal(signal, *details, frame);
+  if (signal == SIGSEGV && (answers_patched_code(*details, frame) || answers_cycle_counter(*details, frame))) return;
+  if (is_displaced(frame)) undo_displacement(frame);
+  deliver_signal(signal, *details, frame);
 }
 
 }  // namespace ringside::hunt

@@ -17,8 +17,8 @@ struct TrapFrame {
   std::array<std::uintptr_t, 2> words;
 };
 
-/// The runtime's one signal handler: for trapped system calls, the cycle counter, the watchdog and the program's
-/// signals.
+/// The runtime's one signal handler: for trapped system calls, breakpoints, the cycle counter, the watchdog and the
+/// program's signals.
 void on_signal(int signal, siginfo_t* details, void* context);
 
 }  // namespace ringside::hunt

@@ -69,23 +69,34 @@ Word update(volatile Word* word, int order, Caller caller, Change change) {
   return after(access, seen);
 }
 
+enum class Strength : std::uint8_t { strong, weak };
+
 template <typename Word>
-Word compare_exchange(volatile Word* word, Word expected, Word desired, int order, int failure_order, Caller caller) {
+struct Exchange {
+  Word seen;
+  bool has_written;
+};
+
+template <typename Word>
+Exchange<Word> compare_exchange(volatile Word* word, Word expected, Word desired, int order, int failure_order,
+                                Strength strength, Caller caller) {
   const std::optional<AtomicAccess> access = step_on(word, Operation::update, caller);
-  const Word seen = __sync_val_compare_and_swap(word, expected, desired);
-  if (access && seen == expected) model_update(*access, seen, desired, order_of(order));
-  if (access && seen != expected) model_load(*access, seen, order_of(failure_order), false);
-  return after(access, seen);
+  const bool fails_spuriously = access && strength == Strength::weak && load_really(word) == expected &&
+                                scheduler->inject(*current, Fault::Kind::spurious_failure) != 0;
+  const Word seen = fails_spuriously ? expected : __sync_val_compare_and_swap(word, expected, desired);
+  const bool has_written = seen == expected && !fails_spuriously;
+  if (access && has_written) model_update(*access, seen, desired, order_of(order));
+  if (access && !has_written) model_load(*access, seen, order_of(failure_order), false);
+  return {after(access, seen), has_written};
 }
 
 template <typename Word>
 int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int order, int failure_order,
-                          Caller caller) {
-  const Word wanted = *expected;
-  const Word seen = compare_exchange(word, wanted, desired, order, failure_order, caller);
+                          Strength strength, Caller caller) {
+  const Exchange<Word> result = compare_exchange(word, *expected, desired, order, failure_order, strength, caller);
   // On success `expected` must be left alone: it may be a field of the node that has just been shared.
-  if (seen != wanted) *expected = seen;
-  return seen == wanted ? 1 : 0;
+  if (!result.has_written) *expected = result.seen;
+  return result.has_written ? 1 : 0;
 }
 
 }  // namespace
@@ -99,31 +110,31 @@ int compare_exchange_into(volatile Word* word, Word* expected, Word desired, int
 #define RINGSIDE_PLAIN_HOOK(name, bytes, touch) \
   RINGSIDE_HOOK void name(void* pointer) { access_plainly(pointer, bytes, touch, RINGSIDE_CALLER); }
 
-#define RINGSIDE_EXCHANGE_HOOK(bits, Word, strength)                                                                \
-  RINGSIDE_HOOK int __tsan_atomic##bits##_compare_exchange_##strength(volatile Word* word, Word* expected,          \
-                                                                      Word desired, int order, int failure_order) { \
-    return compare_exchange_into(word, expected, desired, order, failure_order, RINGSIDE_CALLER);                   \
+#define RINGSIDE_EXCHANGE_HOOK(bits, Word, strength)                                                                  \
+  RINGSIDE_HOOK int __tsan_atomic##bits##_compare_exchange_##strength(volatile Word* word, Word* expected,            \
+                                                                      Word desired, int order, int failure_order) {   \
+    return compare_exchange_into(word, expected, desired, order, failure_order, Strength::strength, RINGSIDE_CALLER); \
   }
 
-#define RINGSIDE_SIZED_HOOKS(bytes, bits, Word)                                                                   \
-  RINGSIDE_PLAIN_HOOK(__tsan_read##bytes, bytes, Touch::read)                                                     \
-  RINGSIDE_PLAIN_HOOK(__tsan_write##bytes, bytes, Touch::write)                                                   \
-  RINGSIDE_PLAIN_HOOK(__tsan_read##bytes##_pc, bytes, Touch::read)                                                \
-  RINGSIDE_PLAIN_HOOK(__tsan_write##bytes##_pc, bytes, Touch::write)                                              \
-  RINGSIDE_PLAIN_HOOK(__tsan_unaligned_read##bytes, bytes, Touch::read)                                           \
-  RINGSIDE_PLAIN_HOOK(__tsan_unaligned_write##bytes, bytes, Touch::write)                                         \
-  RINGSIDE_HOOK Word __tsan_atomic##bits##_load(const volatile Word* word, int order) {                           \
-    return load(word, order, RINGSIDE_CALLER);                                                                    \
-  }                                                                                                               \
-  RINGSIDE_HOOK void __tsan_atomic##bits##_store(volatile Word* word, Word value, int order) {                    \
-    store(word, value, order, RINGSIDE_CALLER);                                                                   \
-  }                                                                                                               \
-  RINGSIDE_EACH_UPDATE(RINGSIDE_UPDATE_HOOK, bits, Word)                                                          \
-  RINGSIDE_EXCHANGE_HOOK(bits, Word, strong)                                                                      \
-  RINGSIDE_EXCHANGE_HOOK(bits, Word, weak)                                                                        \
-  RINGSIDE_HOOK Word __tsan_atomic##bits##_compare_exchange_val(volatile Word* word, Word expected, Word desired, \
-                                                                int order, int failure_order) {                   \
-    return compare_exchange(word, expected, desired, order, failure_order, RINGSIDE_CALLER);                      \
+#define RINGSIDE_SIZED_HOOKS(bytes, bits, Word)                                                                     \
+  RINGSIDE_PLAIN_HOOK(__tsan_read##bytes, bytes, Touch::read)                                                       \
+  RINGSIDE_PLAIN_HOOK(__tsan_write##bytes, bytes, Touch::write)                                                     \
+  RINGSIDE_PLAIN_HOOK(__tsan_read##bytes##_pc, bytes, Touch::read)                                                  \
+  RINGSIDE_PLAIN_HOOK(__tsan_write##bytes##_pc, bytes, Touch::write)                                                \
+  RINGSIDE_PLAIN_HOOK(__tsan_unaligned_read##bytes, bytes, Touch::read)                                             \
+  RINGSIDE_PLAIN_HOOK(__tsan_unaligned_write##bytes, bytes, Touch::write)                                           \
+  RINGSIDE_HOOK Word __tsan_atomic##bits##_load(const volatile Word* word, int order) {                             \
+    return load(word, order, RINGSIDE_CALLER);                                                                      \
+  }                                                                                                                 \
+  RINGSIDE_HOOK void __tsan_atomic##bits##_store(volatile Word* word, Word value, int order) {                      \
+    store(word, value, order, RINGSIDE_CALLER);                                                                     \
+  }                                                                                                                 \
+  RINGSIDE_EACH_UPDATE(RINGSIDE_UPDATE_HOOK, bits, Word)                                                            \
+  RINGSIDE_EXCHANGE_HOOK(bits, Word, strong)                                                                        \
+  RINGSIDE_EXCHANGE_HOOK(bits, Word, weak)                                                                          \
+  RINGSIDE_HOOK Word __tsan_atomic##bits##_compare_exchange_val(volatile Word* word, Word expected, Word desired,   \
+                                                                int order, int failure_order) {                     \
+    return compare_exchange(word, expected, desired, order, failure_order, Strength::strong, RINGSIDE_CALLER).seen; \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

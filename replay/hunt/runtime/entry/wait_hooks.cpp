@@ -22,10 +22,13 @@ int wait_on(Task& self, Caller caller, pthread_cond_t* condition, pthread_mutex_
   if (!limit.is_valid()) return EINVAL;
   act_on_cancellation(self);
   if (const int error = release_mutex(self, mutex)) return error;
-  const Woken woken = block(self, {.object = condition,
-                                   .deadline = limit.deadline(),
-                                   .is_shared = ringside::interpose::is_process_shared(condition),
-                                   .is_cancellable = true});
+  const bool wakes_spuriously =
+      limit.deadline() > scheduler->now() && scheduler->inject(self, Fault::Kind::spurious_wake_up) != 0;
+  const Woken woken = wakes_spuriously ? Woken::perhaps
+                                       : block(self, {.object = condition,
+                                                      .deadline = limit.deadline(),
+                                                      .is_shared = ringside::interpose::is_process_shared(condition),
+                                                      .is_cancellable = true});
   step(self, Operation::lock, mutex, caller);
   if (const int error = obtain_mutex(self, mutex, kNever)) return error;
   // A cancelled waiter holds the mutex, and has not used up a notification.
@@ -55,6 +58,7 @@ int take(Task& self, Caller caller, sem_t* semaphore, TimeLimit limit) {
   if (!limit.is_valid()) return EINVAL;
   int error = 0;
   while ((error = try_taking(self, semaphore)) == EAGAIN) {
+    if (scheduler->inject(self, Fault::Kind::interruption) != 0) return EINTR;
     const Woken woken = scheduler->block(
         self, {.object = semaphore, .deadline = unless_endless(limit.deadline()), .is_cancellable = true});
     const bool is_interrupted = woken == Woken::perhaps && self.deferred_signals != 0 &&
@@ -102,7 +106,7 @@ int pass_barrier(Task& self, Caller caller, Barrier& barrier) {
 
 /// No hook sees a routine end, since it may throw, and glibc wakes the waiters itself. So its thread releases only now.
 void acquire_from_routine(Task& self, const pthread_once_t* flag) noexcept {
-  if (self.observer == nullptr) return;
+  if (self.observer == nullptr) return observe_acquire(self, flag);
   for_each_task([&](Task& thread) {
     if (thread.address_space == self.address_space && thread.observer != nullptr &&
         thread.observer->unfinished_once == flag)

@@ -154,10 +154,8 @@ void Watchdog::watch_silence(std::chrono::microseconds interval) noexcept {
   if (is_too_long && scheduler->outcome.reason[0] == '\0') {
     set_reason(is_loading              ? kNotLoadedReason
                : status.state() == 'T' ? "was stopped by a signal that it did not send itself"
-               : is_asleep
-                   ? kBlockedCallReason
-                   : "has run for too long with no call that the hunt sees; if it works until another thread stops it, "
-                     "add a yield to the loop, or build with -fsanitize=thread; if it computes, raise --max-silence");
+               : is_asleep             ? kBlockedCallReason
+                                       : kSilenceReason);
   }
   // A thread that has been told to give up, and does not, is stuck where it cannot say so itself.
   if (is_too_long && (is_loading || overrun > std::chrono::seconds(1)))

@@ -62,6 +62,10 @@ long Call::wait(Wait wait, OnSignal on_signal) {
     return 0;
   }
   if (self.deferred_signals == 0 && !has_met_cancellation_) {
+    // A wait for a signal ends only with a real one, and each user of a futex takes an interruption for a wake-up.
+    const bool can_be_interrupted =
+        on_signal != OnSignal::restarts && operation_ != Operation::wait_signal && number != SYS_futex;
+    if (can_be_interrupted && scheduler->inject(self, Fault::Kind::interruption) != 0) return -EINTR;
     wait.deadline = unless_endless(wait.deadline);
     scheduler->block(self, wait);
     has_blocked_ = true;

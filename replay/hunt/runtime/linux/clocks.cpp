@@ -20,13 +20,19 @@ constexpr std::chrono::seconds kLongestLength{9'000'000'000};
 constexpr std::chrono::seconds kLongestWait{800'000'000};
 constexpr std::chrono::milliseconds kClockTick{10};
 
+/// The sum of the steps that have been injected.
+constinit CalendarTime* calendar_offset = nullptr;
+
+bool is_calendar(clockid_t clock) noexcept {
+  return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM ||
+         clock == CLOCK_TAI;
+}
+
 SimulatedTime origin_of(clockid_t clock) noexcept {
   if (CpuClock::is_one(clock)) return kCpuTimeAtStart;
   const CalendarTime start = scheduler->conditions().start;
-  const bool is_calendar =
-      clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
   // The two kinds of clock are at different points in their seconds, as on a real machine.
-  return is_calendar ? start : kUptimeAtStart + start % kSecond * 7 % kSecond;
+  return is_calendar(clock) ? start + *calendar_offset : kUptimeAtStart + start % kSecond * 7 % kSecond;
 }
 
 SimulatedTime reading_of(clockid_t clock) noexcept { return origin_of(clock) + progress_of(clock); }
@@ -51,6 +57,10 @@ bool may_set_the_time() noexcept {
 }
 
 }  // namespace
+
+void share_clocks(SharedSpace& space) noexcept { calendar_offset = space.take<CalendarTime>(); }
+
+CalendarTime calendar_time() noexcept { return reading_of(CLOCK_REALTIME); }
 
 clockid_t fixed_clock(clockid_t clock) noexcept {
   if (!CpuClock::is_one(clock)) return clock;
@@ -98,6 +108,10 @@ long check_time(const timespec* time) noexcept {
 }
 
 long read_clock(Call& call) {
+  if (call.number != SYS_clock_gettime || is_calendar(call.integer(0))) {
+    if (const std::uint32_t way = scheduler->inject(*current, Fault::Kind::clock_step, kClockSteps.size()))
+      *calendar_offset += kClockSteps[way - 1];
+  }
   if (call.number == SYS_clock_gettime) {
     const long error = check_clock(call.integer(0));
     return error != 0 ? error : give(call, 1, to_timespec(reading_of(call.integer(0))));

@@ -13,10 +13,12 @@ namespace ringside::hunt {
 /// No real thread has used none by the time it can look.
 inline constexpr std::chrono::microseconds kCpuTimeAtStart{50};
 
+void share_clocks(SharedSpace& space) noexcept;
+
 /// Names a CPU clock by its thread or process, so that it means the same to any caller.
 clockid_t fixed_clock(clockid_t clock) noexcept;
 SimulatedTime progress_of(clockid_t clock) noexcept;
-inline CalendarTime calendar_time() noexcept { return scheduler->conditions().start + scheduler->now(); }
+CalendarTime calendar_time() noexcept;
 
 /// kNever when it does not fit.
 SimulatedTime length_of(const timespec& length) noexcept;

@@ -1,5 +1,6 @@
 #include "hunt/runtime/linux/debugger.hpp"
 
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/tasks.hpp"
 
 namespace ringside::hunt {
@@ -17,6 +18,7 @@ void share_programs(SharedSpace& space) noexcept { programs_begun = space.take<s
 void begin_program() noexcept {
   own_program = ProgramNumber{(*programs_begun)++};
   if (!is_debugged()) return;
+  set_lasting_breakpoints();
   Region& region = scheduler->region;
   system_call(SYS_prctl, PR_SET_PTRACER, region.controller);
   region.debugged_process = process_of(*current).id;

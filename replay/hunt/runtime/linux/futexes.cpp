@@ -27,6 +27,8 @@ long wait_on_futex(Call& call, const FutexCall& futex) {
       .is_robust = futex.is_shared && (futex.value & FUTEX_WAITERS) != 0 && (futex.value & FUTEX_OWNER_DIED) == 0};
   for (;;) {
     if (__atomic_load_n(futex.word, __ATOMIC_RELAXED) != futex.value) return -EAGAIN;
+    // The C library's own waits, which come by a trap, all look at their word again.
+    if (call.context == nullptr && scheduler->inject(self, Fault::Kind::spurious_wake_up) != 0) return 0;
     if (self.awaited_thread != 0) look_for_cycle(self, wait);
     if (const long error = call.wait(wait, futex.timeout == nullptr ? OnSignal::may_restart : OnSignal::fails))
       return error;

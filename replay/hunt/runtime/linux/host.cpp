@@ -3,7 +3,9 @@
 #include <utility>
 #include <variant>
 
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/children.hpp"
+#include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
 #include "hunt/runtime/linux/lock_cycles.hpp"
@@ -71,6 +73,7 @@ void probe_all_for_signals() noexcept {
 class LinuxHost final : public Host {
  public:
   void switch_threads(Thread& running, Thread& next) noexcept override {
+    before_context_switch(static_cast<Task&>(running));
     hand_over(static_cast<Task&>(next));
     park(static_cast<Task&>(running));
   }
@@ -79,6 +82,7 @@ class LinuxHost final : public Host {
 
   void poll_waits() noexcept override {
     judge_cycle(false);
+    watch_instructions_now_and_then();
     fire_cpu_timers();
     signal_news->is_expected |= signal_news->is_always_expected;
     probe_all_for_signals();
@@ -140,6 +144,7 @@ void attach_to(Region& region) noexcept {
   share_baton(space);
   signal_news = space.take<SignalNews>();
   share_programs(space);
+  share_clocks(space);
   share_outside(space);
   share_children(space);
   share_lock_cycles(space);
@@ -157,6 +162,7 @@ void prepare_run() noexcept {
   Findings& findings = attached_region->findings;
   findings.outcome = {};
   findings.sites.size = findings.pairs.size = findings.racing.size = findings.choices.size = 0;
+  findings.faults.size = findings.breakpoints.size = findings.visited_code.size = 0;
   findings.modules.size = findings.notes.size = findings.landmarks.size = findings.turns.size = 0;
   baton->answer = Answer::no;
   attached_region->question.stage = RaceQuestion::Stage::none;

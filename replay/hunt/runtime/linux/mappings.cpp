@@ -2,8 +2,10 @@
 
 #include <sys/mman.h>
 
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
 #include "hunt/runtime/linux/programs.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/memory/shadow.hpp"
 
 namespace ringside::hunt {
@@ -20,6 +22,11 @@ constinit List<WritableMapping, 256> writable_mappings{};
 
 }  // namespace
 
+long protect_memory(Call& call) {
+  release_code(call.size(0), call.size(1), false);
+  return call.pass();
+}
+
 long map_memory(Call& call) {
   const long result = call.pass();
   if (result < 0) return result;
@@ -28,7 +35,9 @@ long map_memory(Call& call) {
   // The race detector may remember what was there before.
   if (current->observer != nullptr && (!remaps || address != call.size(0)))
     forget_memory(address, call.size(remaps ? 2 : 1));
+  if (!remaps && (call.integer(3) & MAP_SHARED) != 0 && (call.integer(2) & PROT_WRITE) != 0) note_shared_mapping();
   if (remaps || (call.integer(3) & MAP_ANONYMOUS) != 0) return result;
+  if ((call.integer(2) & PROT_EXEC) != 0) note_mapped_code();
   const FileIdentity file = describe(call.integer(4)).identity;
   note_accessed(file);
   if ((call.integer(3) & MAP_SHARED) != 0 && (call.integer(2) & PROT_WRITE) != 0)
@@ -37,6 +46,7 @@ long map_memory(Call& call) {
 }
 
 long write_mapping_back(Call& call) {
+  if (call.number == SYS_munmap) release_code(call.size(0), call.size(1), true);
   if (const long error = call.pass()) return error;
   const std::span<WritableMapping> all = writable_mappings.all();
   const std::uintptr_t begin = call.size(0);

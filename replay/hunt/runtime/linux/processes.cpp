@@ -6,12 +6,14 @@
 
 #include <tuple>
 
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/children.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/descriptors.hpp"
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/signals.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 #include "interpose/cloning.hpp"
 
@@ -55,12 +57,15 @@ void await_first_turn(Task& child, ucontext_t& context) noexcept {
 /// A child with memory of its own goes on from here, as its parent does.
 long fork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   child.observer = current->observer;
+  const bool is_among_threads = process_of(*current).threads > 1;
   const long id = system_call(clone.on_the_same_stack());
   if (id != 0) return id;
   current = &child;
   await_first_turn(child, *call.context);
   observe_fork(child);
   begin_program();
+  watch_instructions();
+  if (is_among_threads) probe_c_library(true);
   if (clone.stack != 0) call.context->uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(clone.stack);
   return 0;
 }
@@ -141,6 +146,7 @@ long clone_task(Call& call) {
     const interpose::UnwindableClone for_the_report(clone, *call.context);
     call.step(clone.has(CLONE_THREAD) ? Operation::spawn : Operation::fork);
   }
+  if (scheduler->inject(*current, Fault::Kind::no_thread) != 0) return -EAGAIN;
   Task& child = reserve_child(*current, clone);
   const SignalBits mask = change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
   const long id = (clone.has(CLONE_VFORK) ? vfork_process
@@ -152,6 +158,9 @@ long clone_task(Call& call) {
     child.exec_stage = ExecStage::none;
     if (!clone.has(CLONE_THREAD)) process_of(child).id = child.id;
     admit(child);
+    watch_instructions();
+    if (sharing::is_tracked)
+      sharing::release(*current, address_of(&child)), sharing::acquire(child, address_of(&child));
   } else {
     child.is_used = false;
     if (!clone.has(CLONE_THREAD)) end_process(child.process);
@@ -179,6 +188,7 @@ long exit_thread(Call& call) {
   if (self.cleared_at_exit != nullptr) copy_out(self.cleared_at_exit, 0);
   system_call(SYS_set_tid_address, &baton->exiting_thread);
   remove_task(self);
+  renew_probes();
   Task& next = static_cast<Task&>(scheduler->pick_successor(Ending::ends));
   baton->exiting_thread = id;
   hand_over(next);

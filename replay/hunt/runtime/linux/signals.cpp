@@ -7,6 +7,7 @@
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/lock_cycles.hpp"
 #include "hunt/runtime/linux/notes.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/linux/timers.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 #include "interpose/glibc.hpp"
@@ -58,6 +59,7 @@ void die_of(Task* self, int signal, ucontext_t& context) noexcept {
   change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
   if (self != nullptr) {
     set_inside(*self, true);
+    end_survey();
     blame_own_program();
     take_note_of(*self, Note::Kind::culprit).values[0] = static_cast<std::uint64_t>(signal);
     if ((bit_of(signal) & kOwnSignals) != 0) alert_debugger();  // It is told to pass over these.
@@ -85,12 +87,17 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   const std::optional<std::uint16_t> announced = std::exchange(self.announced_call, std::nullopt);
   const std::optional<std::uint16_t> interrupted = std::exchange(self.system_call_number, std::nullopt);
   const bool had_temporary_mask = std::exchange(self.has_temporary_mask, false);
+  const bool is_programs_own =
+      signal != SIGCHLD && (bit_of(signal) & kCrashes) == 0 && !interpose::is_signal_of_glibc(signal);
+  scheduler->outcome.has_run_a_handler |= is_programs_own;
+  if (is_programs_own) probe_c_library(true), renew_probes();
   ++self.handlers_running;
   leave(self);
   action.handler(signal, &details, &context);
   Task& returning = *current;  // The handler may have forked.
   set_inside(returning, true);
   returning.handlers_running = std::max(returning.handlers_running, 1U) - 1;
+  if (is_programs_own) probe_c_library(false), renew_probes();
   returning.announced_call = announced;
   returning.system_call_number = interrupted;
   returning.has_temporary_mask = had_temporary_mask;
@@ -147,7 +154,7 @@ long swap_action(Task& self, int signal, const SignalAction* wanted, SignalActio
   // A timer's signal that was ignored is gone, and the timer would wait for ever to see it taken.
   if (before.is_ignored() || wanted->is_ignored()) restart_timers_of(signal);
   const bool is_programs_own = (bit_of(signal) & kCrashes) == 0 && !interpose::is_signal_of_glibc(signal);
-  if (is_programs_own && !wanted->is_default() && !wanted->is_ignored()) expect_broken_waits();
+  if (is_programs_own && !wanted->is_default() && !wanted->is_ignored()) expect_broken_waits(), note_own_handler();
   return install(self, signal, *wanted);
 }
 

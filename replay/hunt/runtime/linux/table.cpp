@@ -172,6 +172,7 @@ class Table {
     add({SYS_futex}, {use_futex, {}, 0, kFirst});
     add({SYS_membarrier}, {order_all_threads});
     add({SYS_mmap, SYS_mremap}, {map_memory});
+    add({SYS_mprotect}, {protect_memory});
     add({SYS_munmap, SYS_msync}, {write_mapping_back});
     add({SYS_mlockall}, {lock_all_memory});
     add({SYS_getrandom}, {get_random});
@@ -186,7 +187,7 @@ class Table {
   /// These neither wait for another thread nor show the time.
   consteval void add_passing_calls() {
     // Memory.
-    add({SYS_brk, SYS_mprotect, SYS_madvise, SYS_mincore, SYS_mlock, SYS_mlock2, SYS_munlock,
+    add({SYS_brk, SYS_madvise, SYS_mincore, SYS_mlock, SYS_mlock2, SYS_munlock,
          SYS_munlockall, SYS_remap_file_pages, SYS_mbind, SYS_get_mempolicy, SYS_set_mempolicy,
          SYS_set_mempolicy_home_node, SYS_migrate_pages, SYS_move_pages, SYS_pkey_mprotect, SYS_pkey_alloc,
          SYS_pkey_free, SYS_mseal, SYS_map_shadow_stack, SYS_shmat, SYS_shmdt, SYS_process_vm_readv,

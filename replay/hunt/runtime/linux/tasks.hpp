@@ -58,6 +58,15 @@ struct PendingSignals {
   SignalBits for_process;
 };
 
+/// Of a thread's steps at breakpoints.
+struct LatestAccess {
+  std::uintptr_t operand;
+  std::uint64_t value;  ///< Before it.
+  std::uint32_t step;
+  std::uint8_t size;
+  bool may_write;
+};
+
 struct Task : ObservedThread {
   std::atomic<Command> command;
   std::atomic<char> dispatch_selector;  ///< The kernel reads this at each system call. Zero is inside.
@@ -86,6 +95,12 @@ struct Task : ObservedThread {
   std::uint32_t counted_at_step;
   std::uint32_t calls_without_a_step;
   std::uint32_t failed_tries;  ///< In a row, to take a lock or to poll without waiting.
+
+  // At breakpoints.
+  LatestAccess latest_access;
+  std::uint32_t rereads;  ///< Steps in a row that found what their instruction had found before.
+  std::uint32_t rereads_in_a_spin;
+  bool renews_breakpoints;
 
   // What it waits for.
   std::optional<int> awaited_descriptor;

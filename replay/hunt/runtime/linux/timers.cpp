@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstring>
 
+#include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/descriptors.hpp"
 #include "hunt/runtime/linux/host.hpp"
@@ -111,6 +112,7 @@ itimerspec arm(Timer& timer, const itimerspec& setting, bool is_absolute) noexce
   timer.has_fired = false;
   timer.overrun = 0;
   timers->has_cpu_timers |= CpuClock::is_one(timer.clock);
+  if (timer.signal != 0 && !is_off) watch_instructions();
   if (!CpuClock::is_one(timer.clock)) scheduler->expect_timer(unless_endless(timer.due));
   return before;
 }

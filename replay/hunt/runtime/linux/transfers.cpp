@@ -9,6 +9,7 @@
 #include "hunt/runtime/linux/addresses.hpp"
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
+#include "hunt/runtime/linux/faults.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
 #include "hunt/runtime/linux/outside.hpp"
 #include "hunt/runtime/linux/processors.hpp"
@@ -221,7 +222,7 @@ long receive(Call& call) {
   if (describe(call.integer(0)).kind != Kind::random_device) call.step(Operation::receive, kAllDescriptors);
   const Descriptor facts = describe(call.integer(0));
   Stream stream(call, facts, POLLIN);
-  long result = facts.can_block() ? stream.start(call) : call.pass();
+  long result = facts.can_block() ? stream.start(perhaps_shortened(call, facts, true)) : call.pass();
   if (result < 0) return result;
   if (result > 0 && stream.wants_all(call)) result = stream.finish(call, result);
   observe_input(*current, channel_of(facts));
@@ -246,7 +247,7 @@ long transmit(Call& call) {
     current->reports_an_error |= std::string_view(call.pointer<char>(1), call.size(2)) == kStartOfAReport;
   const Descriptor facts = describe(call.integer(0));
   before_output(facts);
-  const long result = facts.can_block() ? send_whole(call, call, facts) : call.pass();
+  const long result = facts.can_block() ? send_whole(call, perhaps_shortened(call, facts, false), facts) : call.pass();
   after_output(call.integer(0), facts, result, flags_of(call));
   const bool is_standard_stream = call.integer(0) == STDOUT_FILENO || call.integer(0) == STDERR_FILENO;
   if (result > 0 && is_standard_stream && scheduler->is_traced_for_story())

@@ -4,6 +4,7 @@
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/notes.hpp"
 #include "hunt/runtime/linux/outside.hpp"
+#include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/linux/text.hpp"
 
 namespace ringside::hunt {
@@ -13,6 +14,7 @@ void set_reason(std::string_view reason) noexcept { put_text(reason, scheduler->
 void end_run(Verdict verdict) noexcept {
   interpose::change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
   set_inside(*current, true);
+  end_survey();
   if (const OutsideWait wait = verdict == Verdict::deadlock ? find_outside_wait() : OutsideWait{};
       wait.task != nullptr) {
     ask(*wait.task, Command::describe);

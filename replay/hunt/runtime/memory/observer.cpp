@@ -67,6 +67,7 @@ void release_to(Observer& observer, const volatile void* object) noexcept {
 }
 
 void observe_library_store(ObservedThread& self, const volatile void* address, std::uint8_t value) noexcept {
+  if (sharing::is_tracked) sharing::release(self, address_of(address));
   if (self.observer == nullptr) return;
   Location& location = location_at(address_of(address), 1);
   location.restart(value);
@@ -78,6 +79,7 @@ void observe_spawn(ObservedThread& parent, ObservedThread& child) noexcept {
 }
 
 void observe_end(ObservedThread& self, const volatile void* handle) noexcept {
+  if (sharing::is_tracked) sharing::release(self, address_of(handle));
   Observer* const observer = std::exchange(self.observer, nullptr);
   if (observer == nullptr) return;
   if (observer->unfinished_once != nullptr) release_to(*observer, observer->unfinished_once);
@@ -110,10 +112,12 @@ void observe_barrier_on_all_threads(const ObservedThread& self) noexcept {
 
 void observe_output(ObservedThread& self, Channel channel) noexcept {
   if (self.observer != nullptr) self.observer->release_to(channels[raw(channel)]);
+  if (sharing::is_tracked) sharing::release(self, address_of(&channels[raw(channel)]));
 }
 
 void observe_input(ObservedThread& self, Channel channel) noexcept {
   if (self.observer != nullptr) self.observer->known.join(channels[raw(channel)]);
+  if (sharing::is_tracked) sharing::acquire(self, address_of(&channels[raw(channel)]));
 }
 
 }  // namespace ringside::hunt

@@ -1,7 +1,9 @@
-// Happens-before, for a program that was compiled for ThreadSanitizer. In any other, these functions do nothing.
+// Happens-before, for a program that was compiled for ThreadSanitizer. In any other, these functions only
+// tell a survey what orders its threads.
 #pragma once
 
 #include "hunt/runtime/memory/contexts.hpp"
+#include "hunt/runtime/memory/sharing.hpp"
 #include "hunt/runtime/memory/vector_clock.hpp"
 #include "hunt/runtime/scheduler/scheduler.hpp"
 
@@ -46,9 +48,11 @@ void release_to(Observer& observer, const volatile void* object) noexcept;
 
 inline void observe_acquire(ObservedThread& thread, const volatile void* object) noexcept {
   if (thread.observer != nullptr && thread.observer->ignoring_order == 0) acquire_from(*thread.observer, object);
+  if (sharing::is_tracked) sharing::acquire(thread, address_of(object));
 }
 inline void observe_release(ObservedThread& thread, const volatile void* object) noexcept {
   if (thread.observer != nullptr && thread.observer->ignoring_order == 0) release_to(*thread.observer, object);
+  if (sharing::is_tracked) sharing::release(thread, address_of(object));
 }
 /// A release store of one byte by a library, which compiled code reads with an atomic load.
 void observe_library_store(ObservedThread& self, const volatile void* address, std::uint8_t value) noexcept;

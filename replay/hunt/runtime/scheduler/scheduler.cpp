@@ -130,13 +130,17 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
   if (const Access access = traits_of(operation).access; access != Access::none) coverage.record_use(self, access);
 }
 
-void Scheduler::spin(Thread& self, Caller caller) noexcept {
-  outcome.effort += kSpinEffort;
+void Scheduler::let_time_pass_in_a_spin(Thread& self) noexcept {
   // A thread that spins alone loses nothing while the clock runs ahead. The share keeps a timer on CPU time nearly
   // exact.
   const SimulatedTime time = roster.runnable == 1 ? std::max(kSpinTime, self.cpu_time / 8) : kSpinTime;
   spend(self, std::clamp(state_.next_deadline - outcome.now, SimulatedTime{}, time));
   state_.next_periodic_check = 0;
+}
+
+void Scheduler::spin(Thread& self, Caller caller) noexcept {
+  outcome.effort += kSpinEffort;
+  let_time_pass_in_a_spin(self);
   step(self, Operation::compute, 0, caller, true);
 }
 
@@ -170,6 +174,18 @@ std::uint32_t Scheduler::choose(Thread& self, Strategy::Question question, std::
   return way != 0 && region.findings.choices.push({self.number, self.steps, way}) ? way : 0;
 }
 
+std::uint32_t Scheduler::inject(Thread& self, Fault::Kind kind, std::uint32_t ways) noexcept {
+  if (!may_inject(kind)) return 0;
+  outcome.had_choices = true;
+  ++outcome.fault_occasions[raw(kind)];
+  Fault fault{self.number, kind, ++self.fault_occasions[raw(kind)]};
+  fault.way = strategy_.choose_fault(fault, ways);
+  if (fault.way == 0 || !region.findings.faults.push(fault)) return 0;
+  if (is_traced_for_story() && region.findings.notes.size < kMaxThreads)
+    host.take_note(Note::Kind::fault).values = {raw(kind), fault.way};
+  return fault.way;
+}
+
 /// The report tells of the last turns, and of those at and just after a preemption.
 bool Scheduler::is_turn_traced(bool is_preempted) const noexcept {
   if (!is_traced_for_story()) return false;
@@ -189,8 +205,8 @@ void Scheduler::trace_step(const Thread& self) noexcept {
   constexpr std::uint64_t kStepsOfATurn = 24;
   Findings& findings = region.findings;
   const Tracing::Purpose purpose = region.orders.tracing.purpose;
-  if (purpose == Tracing::Purpose::landmarks && is_landmark(self.operation))
-    findings.landmarks.push({self.number, self.steps, findings.turns.size, self.operation});
+  if (purpose == Tracing::Purpose::landmarks && (is_landmark(self.operation) || self.breakpoint))
+    findings.landmarks.push({self.number, self.steps, findings.turns.size, self.operation, self.breakpoint});
   if (purpose == Tracing::Purpose::sites &&
       std::exchange(state_.noted_sites, findings.sites.size) != findings.sites.size)
     host.take_note(Note::Kind::step);

@@ -49,6 +49,7 @@ class Scheduler {
   void read_clock(Thread& self, Caller caller) noexcept;
   /// The thread has been found going round a loop with no step in it, which only another thread or a signal can end.
   void spin(Thread& self, Caller caller) noexcept;
+  void let_time_pass_in_a_spin(Thread& self) noexcept;
   /// Others run until the wait is over.
   Woken block(Thread& self, const Wait& wait) noexcept;
   /// The thread whose turn it was has been removed or suspended. Returns the thread to which the baton must go.
@@ -56,6 +57,12 @@ class Scheduler {
   /// Which of `ways` the latest step goes; 0 is the usual one.
   std::uint32_t choose(Thread& self, Strategy::Question question, std::uint32_t ways) noexcept;
 
+  /// For a call that could have this fault. Returns which of its `ways` it takes, from 1, or 0 if it has none.
+  std::uint32_t inject(Thread& self, Fault::Kind kind, std::uint32_t ways = 1) noexcept;
+  /// If not, inject() need not be called.
+  [[nodiscard]] bool may_inject(Fault::Kind kind) const noexcept {
+    return (conditions().faults & fault_bits(kind)) != 0;
+  }
   /// Time passes while the thread works.
   void spend(Thread& self, SimulatedTime time) noexcept { self.cpu_time += time, outcome.now += time; }
 

@@ -39,6 +39,8 @@ struct Thread : Contender {
   SimulatedTime cpu_time;
   std::uintptr_t kind;  ///< The same for threads that run the same function.
   std::uintptr_t stack_top;
+  std::optional<std::uint16_t> breakpoint;  ///< That its present step is at.
+  std::array<std::uint32_t, Fault::kKinds> fault_occasions;
 };
 
 /// A hook's own stack frame: the caller's frame pointer, then the return address.

@@ -157,4 +157,10 @@ std::uint32_t FairSearch::choose(const Contender& /*running*/, Question question
   return dice_.one_in(odds) ? 1 + dice_.below(ways - 1) : 0;
 }
 
+std::uint32_t FairSearch::choose_fault(const Fault& occasion, std::uint32_t ways) noexcept {
+  const bool is_planned =
+      (plan_.fault_kinds & fault_bits(occasion.kind)) != 0 && region_.findings.faults.size < plan_.most_faults;
+  return is_planned && dice_.one_in(plan_.fault_odds) ? 1 + dice_.below(ways) : 0;
+}
+
 }  // namespace ringside::hunt

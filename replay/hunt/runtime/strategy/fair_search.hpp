@@ -38,6 +38,7 @@ class FairSearch final : public Strategy {
   Contender& at_step(Contender& running, bool gives_way) noexcept override;
   Contender& after_turn(Ending ending) noexcept override;
   std::uint32_t choose(const Contender& running, Question question, std::uint32_t ways) noexcept override;
+  std::uint32_t choose_fault(const Fault& occasion, std::uint32_t ways) noexcept override;
 
  private:
   void allow_switches(std::uint32_t count) noexcept;

@@ -73,6 +73,14 @@ std::uint32_t Following::choose(const Contender& running, Question /*question*/,
   return is_given ? std::min(found->skipped, ways - 1) : 0;
 }
 
+std::uint32_t Following::choose_fault(const Fault& occasion, std::uint32_t ways) noexcept {
+  const std::span<const Fault> faults = region_.faults.all();
+  const auto found = std::ranges::lower_bound(faults, occasion);
+  const bool is_given = found != faults.end() && found->thread == occasion.thread && found->kind == occasion.kind &&
+                        found->occasion == occasion.occasion;
+  return is_given ? std::min(found->way, ways) : 0;
+}
+
 void Following::finish() noexcept {
   if (state_.next_turn >= region_.turns.size) return;
   region_.findings.outcome.followed_turns = region_.findings.turns.size;

@@ -21,6 +21,7 @@ class Following final : public Strategy {
   Contender& at_step(Contender& running, bool gives_way) noexcept override;
   Contender& after_turn(Ending ending) noexcept override;
   std::uint32_t choose(const Contender& running, Question question, std::uint32_t ways) noexcept override;
+  std::uint32_t choose_fault(const Fault& occasion, std::uint32_t ways) noexcept override;
 
   /// After the run: notes if the schedule had more in it.
   void finish() noexcept;

@@ -18,6 +18,8 @@ class Strategy {
   virtual Contender& after_turn(Ending ending) noexcept = 0;
   /// Which of several `ways` the thread's latest step goes. 0 is the usual one.
   virtual std::uint32_t choose(const Contender& running, Question question, std::uint32_t ways) noexcept = 0;
+  /// The way in which this call has a fault, from 1 to `ways`, or 0 if it has none.
+  virtual std::uint32_t choose_fault(const Fault& occasion, std::uint32_t ways) noexcept = 0;
 
  protected:
   ~Strategy() = default;

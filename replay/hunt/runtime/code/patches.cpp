@@ -1,0 +1,84 @@
+#include "hunt/runtime/code/patches.hpp"
+
+#include <sys/mman.h>
+
+#include "hunt/protocol/region.hpp"
+#include "interpose/kernel.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+using interpose::pointer_to;
+
+constexpr std::uint8_t kHalt = 0xF4;
+constexpr std::uint32_t kMostPatches = 1 << 18;
+
+constinit List<Patch, kMostPatches> patches{};
+/// A hash table of places in `patches`, from 1. Near addresses are near in it, so a small program touches few pages.
+constinit std::array<std::uint32_t, 4 * kMostPatches> patch_places{};
+
+std::uint32_t& place_for(std::uintptr_t address) noexcept {
+  for (std::uintptr_t hash = address;; hash += 4099) {
+    std::uint32_t& place = patch_places[hash % patch_places.size()];
+    if (place == 0 || patches.items[place - 1].address == address) return place;
+  }
+}
+
+}  // namespace
+
+void Patch::apply() const noexcept {
+  if (is_gone) return;
+  std::uint8_t& byte = *pointer_to<std::uint8_t>(address);
+  const std::uint8_t wanted = is_armed || always_traps || probes_left != 0 ? kHalt : first_byte;
+  // Any other byte is a debugger's.
+  if (byte != wanted && (byte == kHalt || byte == first_byte)) byte = wanted;
+}
+
+MemoryInstruction Patch::instruction() const noexcept {
+  std::array<std::uint8_t, kLongestInstruction> code{first_byte};
+  std::copy_n(pointer_to<const std::uint8_t>(address + 1), length - 1, code.begin() + 1);
+  return decode_memory_instruction(address, code).value_or(MemoryInstruction{});
+}
+
+Patch* patch_at(std::uintptr_t address) noexcept {
+  const std::uint32_t place = patches.size == 0 ? 0 : place_for(address);
+  return place != 0 && !patches.items[place - 1].is_gone ? &patches.items[place - 1] : nullptr;
+}
+
+Patch* add_patch(const MemoryInstruction& instruction) noexcept {
+  if (Patch* const known = patch_at(instruction.address)) return known;
+  if (!patches.push({instruction.address, instruction.bytes[0], instruction.length})) return nullptr;
+  place_for(instruction.address) = patches.size;
+  return &patches.all().back();
+}
+
+std::span<Patch> all_patches() noexcept { return patches.all(); }
+
+void for_each_memory_instruction(CodeSpan function, void (*visit)(const MemoryInstruction&)) noexcept {
+  std::uint8_t length = 1;
+  for (std::uintptr_t address = function.begin; address < function.end && length != 0; address += length) {
+    const std::span code(pointer_to<const std::uint8_t>(address), function.end - address);
+    if (const Patch* const patch = code[0] == kHalt ? patch_at(address) : nullptr) {
+      length = patch->length;
+      visit(patch->instruction());
+    } else if (const std::optional<MemoryInstruction> instruction = decode_memory_instruction(address, code, &length)) {
+      visit(*instruction);
+    }
+  }
+}
+
+void remove_patches_in(CodeModule& module) noexcept {
+  for (Patch& patch : patches.all()) {
+    if (patch.is_gone || !module.text.has(patch.address)) continue;
+    patch.is_armed = patch.always_traps = false;
+    patch.probes_left = 0;
+    patch.apply();
+    patch.is_gone = true;
+  }
+  if (module.is_open)
+    interpose::system_call(SYS_mprotect, module.text.begin, module.text.end - module.text.begin, PROT_READ | PROT_EXEC);
+  module.is_open = false;
+  module.kind = CodeModule::Kind::off_limits;
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,213 @@
+#include "hunt/runtime/linux/breakpoints.hpp"
+
+#include <sys/uio.h>
+
+#include <utility>
+
+#include "hunt/runtime/linux/signals.hpp"
+#include "hunt/runtime/linux/survey.hpp"
+#include "hunt/runtime/linux/timers.hpp"
+
+namespace ringside::hunt {
+namespace {
+
+constexpr std::uint32_t kStepsAfterAStart = 16;
+constexpr std::uint32_t kStepsAfterASwitch = 4;
+constexpr std::uint64_t kStepsBetweenRenewals = 16'384;
+/// Enough for the clock to be put forward to a sleeper that would stop the loop.
+constexpr std::uint32_t kFreePolls = 50'000;
+constexpr std::uint32_t kRereadsInASpin = 8;
+constexpr std::uint32_t kMostRereads = 1024;
+
+struct Breakpoints {
+  std::array<Patch*, kMaxBreakpoints> patches;  ///< Null until its module is loaded.
+  bool are_placed;
+  bool last;  ///< They trap even when they are not armed.
+  bool has_disarmed;
+  std::uint64_t next_renewal;
+  std::uint32_t free_polls;
+};
+
+constinit Breakpoints breakpoints{};
+
+void place_breakpoints() noexcept {
+  if (std::exchange(breakpoints.are_placed, true) && !has_new_code()) return;
+  const std::span<CodeModule> modules = code_modules();
+  const std::span<const Breakpoint> wanted = scheduler->region.breakpoints.all();
+  for (std::size_t place = 0; place < wanted.size(); ++place) {
+    const auto module = std::ranges::find(modules, wanted[place].build, &CodeModule::build);
+    if (module == modules.end() || (breakpoints.patches[place] != nullptr && !breakpoints.patches[place]->is_gone))
+      continue;
+    const std::uintptr_t address = module->load_address + wanted[place].offset;
+    if (!module->text.has(address) || !module->open()) continue;
+    Patch* patch = patch_at(address);
+    const std::span code(pointer_to<const std::uint8_t>(address), module->text.end - address);
+    if (const std::optional<MemoryInstruction> instruction =
+            patch == nullptr ? decode_memory_instruction(address, code) : std::nullopt)
+      patch = add_patch(*instruction);
+    if (patch == nullptr) continue;
+    patch->breakpoint = static_cast<std::uint16_t>(place);
+    patch->steps_left = scheduler->conditions().steps_at_a_breakpoint;
+    patch->always_traps = breakpoints.last;
+    patch->apply();
+    breakpoints.patches[place] = patch;
+    breakpoints.has_disarmed = true;
+    scheduler->outcome.has_set_breakpoints = true;
+  }
+}
+
+void arm_breakpoints(std::uint32_t steps) noexcept {
+  if (scheduler->region.breakpoints.size == 0) return;
+  place_breakpoints();
+  if (!std::exchange(breakpoints.has_disarmed, false)) return;
+  for (Patch* const patch : std::span(breakpoints.patches).first(scheduler->region.breakpoints.size)) {
+    if (patch == nullptr || std::exchange(patch->is_armed, true)) continue;
+    patch->steps_left = std::max(patch->steps_left, steps);
+    patch->apply();
+  }
+}
+
+void disarm(Patch& patch) noexcept {
+  patch.is_armed = false;
+  patch.apply();
+  breakpoints.has_disarmed = true;
+}
+
+bool can_anything_else_happen() noexcept {
+  return scheduler->roster.runnable > 1 || scheduler->has_deadlines() || has_cpu_timers();
+}
+
+enum class Loop : std::uint8_t {
+  none,
+  may_poll,  ///< It keeps finding the same value, and may be doing other work meanwhile.
+  spins,     ///< Nothing at all has changed since the last round.
+};
+
+Loop loop_at(Task& self, Patch& patch, const MemoryInstruction& instruction, const ucontext_t& context) noexcept {
+  const std::uintptr_t operand = instruction.operand_in(context);
+  const std::optional<std::uint64_t> value = value_at(operand, instruction.size);
+  LatestAccess& latest = self.latest_access;
+  const bool has_done_nothing_else =
+      (self.steps == latest.step || self.operation == Operation::yield || self.operation == Operation::clock) &&
+      (!latest.may_write || value_at(latest.operand, latest.size) == latest.value);
+  const bool finds_the_same =
+      std::exchange(patch.operand, operand) == operand && std::exchange(patch.value, value.value_or(0)) == value;
+  latest = {operand, value.value_or(0), latest.step, instruction.size, instruction.writes};
+  if (!has_done_nothing_else || !finds_the_same) {
+    self.rereads = 0;
+    self.rereads_in_a_spin = kRereadsInASpin;
+    patch.machine_state = 0;
+    return Loop::none;
+  }
+  ++self.rereads;
+  const std::uint64_t state = hash_of_machine_state(context);
+  return std::exchange(patch.machine_state, state) == state && self.rereads >= 4 ? Loop::spins : Loop::may_poll;
+}
+
+/// Another core may write between the read and the write of an instruction that is not locked, and that write is lost.
+void step_between_read_and_write(Task& self, const MemoryInstruction& instruction, std::uintptr_t operand,
+                                 Caller caller) {
+  const std::optional<std::uint64_t> read = value_at(operand, instruction.size);
+  // No signal handler can run in the middle of an instruction.
+  scheduler->step(self, Operation::write, operand, caller);
+  const std::optional<std::uint64_t> now = value_at(operand, instruction.size);
+  if (!read || !now || *read == *now) return;
+  for (std::size_t byte = 0; byte < instruction.size; ++byte)
+    pointer_to<std::uint8_t>(operand)[byte] = static_cast<std::uint8_t>(*read >> 8 * byte);
+}
+
+void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, const ucontext_t& context, Caller caller) {
+  if (scheduler->roster.size() == 1 && !can_anything_else_happen()) return disarm(patch);
+  const std::uintptr_t operand = instruction.operand_in(context);
+  const Loop loop = can_anything_else_happen() ? loop_at(self, patch, instruction, context) : Loop::none;
+  const bool is_free_poll = loop == Loop::may_poll && breakpoints.free_polls != 0 &&
+                            scheduler->region.breakpoints.items[*patch.breakpoint].polls;
+  if (is_free_poll) --breakpoints.free_polls;
+  if (loop == Loop::spins) patch.steps_left = std::max(patch.steps_left, 2 * kRereadsInASpin);
+  const bool is_last = !is_free_poll && loop != Loop::spins && --patch.steps_left == 0;
+  if (is_last) disarm(patch);
+  // A loop that only seems to poll is let run for longer each time.
+  const bool has_polled_enough = loop == Loop::may_poll && self.rereads >= self.rereads_in_a_spin;
+  if (has_polled_enough) self.rereads = 0, self.rereads_in_a_spin = std::min(2 * self.rereads_in_a_spin, kMostRereads);
+
+  scheduler->outcome.effort += kSwitchEffort;
+  self.breakpoint = patch.breakpoint;
+  self.renews_breakpoints = !is_last;
+  if (loop == Loop::spins && scheduler->roster.runnable == 1) scheduler->let_time_pass_in_a_spin(self);
+  const Operation operation = instruction.is_locked ? Operation::update
+                              : instruction.reads   ? Operation::read
+                                                    : Operation::write;
+  // After its last step the thread may wait here unseen, so the others go first.
+  scheduler->step(self, operation, operand, caller, loop == Loop::spins || has_polled_enough || is_last);
+  self.breakpoint.reset();
+  run_deferred_handlers(self);
+  if (operation == Operation::read && instruction.writes && instruction.size <= sizeof(std::uint64_t)) {
+    self.breakpoint = patch.breakpoint;
+    step_between_read_and_write(self, instruction, operand, caller);
+    self.breakpoint.reset();
+  }
+  self.latest_access.step = self.steps;
+}
+
+}  // namespace
+
+void set_lasting_breakpoints() noexcept {
+  breakpoints.last = true;
+  place_breakpoints();
+  for (Patch& patch : all_patches()) patch.always_traps = true, patch.apply();
+}
+
+void watch_instructions() noexcept {
+  breakpoints.free_polls = kFreePolls;
+  arm_breakpoints(kStepsAfterAStart);
+  survey_if_planned();
+}
+
+void watch_instructions_now_and_then() noexcept {
+  const bool is_due = scheduler->outcome.steps >= breakpoints.next_renewal;
+  if (is_due) breakpoints.next_renewal = scheduler->outcome.steps + kStepsBetweenRenewals;
+  if (scheduler->roster.size() == 1) return;
+  if (is_due || has_new_code()) arm_breakpoints(kStepsAfterAStart);
+  survey_if_planned();
+}
+
+void before_context_switch(const Task& running) noexcept {
+  // It may hold a lock now, which the next thread would spin on.
+  if (running.breakpoint && running.renews_breakpoints) arm_breakpoints(kStepsAfterASwitch);
+  renew_probes();
+}
+
+void release_code(std::uintptr_t address, std::size_t size, bool is_unmapped) noexcept {
+  while (CodeModule* const module = first_code_module_in({address, address + size}, is_unmapped)) {
+    remove_patches_in(*module);
+    if (is_unmapped) forget_module(*module);
+  }
+}
+
+void pass_patch(Patch& patch, ucontext_t& context, Caller caller) {
+  Task& self = *current;
+  const bool was_inside = is_inside(self);
+  set_inside(self, true);
+  const MemoryInstruction instruction = patch.instruction();
+  if (!was_inside && !self.vfork_child && patch.is_armed) step_at(self, patch, instruction, context, caller);
+  sample_hit(self, patch, instruction, instruction.operand_in(context), was_inside);
+  run_displaced(instruction, raw(slot_of(self)), context);
+  if (!was_inside) leave_trap(self);
+}
+
+std::uint64_t hash_of_machine_state(const ucontext_t& context) noexcept {
+  constexpr std::uintptr_t kRedZone = 128;
+  static constinit std::array<std::uint64_t, 256> stack{};
+  const iovec to{stack.data(), sizeof stack};
+  const iovec from{pointer_to(context.uc_mcontext.gregs[REG_RSP] - kRedZone), sizeof stack};
+  const long bytes = system_call(SYS_process_vm_readv, current->id, &to, 1, &from, 1, 0);
+  std::uint64_t hash = 0;
+  for (long word = 0; word < bytes / 8; ++word) hash = (hash ^ hash >> 29 ^ stack[word]) * kGoldenRatio;
+  for (int index = REG_R8; index <= REG_RIP; ++index) hash = scramble(hash, context.uc_mcontext.gregs[index]);
+  for (const _libc_xmmreg& vector : context.uc_mcontext.fpregs->_xmm) {
+    for (const std::uint32_t word : vector.element) hash = (hash ^ hash >> 29 ^ word) * kGoldenRatio;
+  }
+  return hash;
+}
+
+}  // namespace ringside::hunt

@@ -1,0 +1,37 @@
+#include "hunt/search/idle_breakpoints.hpp"
+
+#include <map>
+#include <set>
+
+namespace ringside::hunt {
+
+Schedule without_idle_breakpoints(Schedule schedule, const RunResult& traced) {
+  std::set<std::pair<ThreadNumber, std::uint32_t>> stops;
+  for (const Turn& turn : traced.taken.turns) {
+    if (turn.ending == Ending::preempted || turn.ending == Ending::yields) stops.emplace(turn.thread, turn.until);
+  }
+  for (const Choice& choice : schedule.choices) stops.emplace(choice.thread, choice.step);
+  std::set<std::uint16_t> needed;
+  for (const Landmark& step : traced.landmarks) {
+    if (step.breakpoint && stops.contains({step.thread, step.step})) needed.insert(*step.breakpoint);
+  }
+
+  std::map<ThreadNumber, std::vector<std::uint32_t>> dropped_steps;
+  for (const Landmark& step : traced.landmarks) {
+    if (step.breakpoint && !needed.contains(*step.breakpoint)) dropped_steps[step.thread].push_back(step.step);
+  }
+  const auto renumber = [&](ThreadNumber thread, std::uint32_t& step) {
+    const std::vector<std::uint32_t>& dropped = dropped_steps[thread];
+    step -= static_cast<std::uint32_t>(std::ranges::upper_bound(dropped, step) - dropped.begin());
+  };
+  for (Turn& turn : schedule.turns) renumber(turn.thread, turn.until);
+  for (Choice& choice : schedule.choices) renumber(choice.thread, choice.step);
+  std::vector<Breakpoint> kept;
+  for (std::size_t place = 0; place < schedule.breakpoints.size(); ++place) {
+    if (needed.contains(static_cast<std::uint16_t>(place))) kept.push_back(schedule.breakpoints[place]);
+  }
+  schedule.breakpoints = std::move(kept);
+  return schedule;
+}
+
+}  // namespace ringside::hunt
