@@ -13,6 +13,8 @@ build coverage ringside-tests
 find build/coverage -name '*.gcda' -delete
 # Unoptimised and counted, the slow tests take minutes each.
 RINGSIDE_EFFORT=0.25 ctest --preset coverage --parallel "$(nproc)" --exclude-regex "$(listed_in slow_tests.txt)"
+# These slow ones alone reach the explorer's jobs and the recorder's verdict on a standstill.
+ctest --preset coverage --parallel "$(nproc)" --tests-regex 'Jobs\.TheResult|RecordedHang\.IsFound'
 # A fork or a longjmp can leave a branch with a negative count, which gcovr cannot parse.
 gcovr --gcov-ignore-parse-errors --root . --filter engine/ --filter replay/ --exclude-throw-branches --exclude-unreachable-branches \
   --exclude-lines-by-pattern '\s*\}\s*$' -j "$(nproc)" \

@@ -41,3 +41,4 @@ endforeach()
 target_compile_options(ringside-hunt-tests PRIVATE -fno-sanitize=vptr)
 
 add_subdirectory(suites)
+add_subdirectory(deeper)

@@ -19,8 +19,7 @@ class Twins : public Hunt, public testing::WithParamInterface<Twin> {};
 
 TEST_P(Twins, TheWrongOneAloneFailsAndRerunsAlike) {
   const std::string right = std::string("ringside-hunted-") + GetParam().command;
-  // Each spin with no call takes a tenth of a second to recognise.
-  expect_pass(right, right.ends_with("spins") ? "--runs 3" : "--runs 100");
+  expect_pass(right);
   const nlohmann::json failure = failure_of(right + " wrong");
   EXPECT_EQ(failure.value("kind", ""), GetParam().kind);
   const Outcome first = rerun(right + " wrong");
@@ -58,6 +57,8 @@ INSTANTIATE_TEST_SUITE_P(Hunt, Twins,
                                                              {"tsan buffering", "signal"},
                                                              {"tsan fenced-buffering", "signal"},
                                                              {"tsan coherence", "signal"},
+                                                             {"tsan store-load-fence", "signal"},
+                                                             {"tsan weak-exchange", "signal"},
                                                              {"tsan shared-lock", "data_race"},
                                                              {"tsan free", "data_race"},
                                                              {"tsan memcmp", "data_race"},
@@ -192,7 +193,7 @@ TEST_F(Hunt, AfterAFixTheRerunSaysWhereTheScheduleStopsFittingAndPasses) {
 
 TEST_F(Hunt, WhatItCannotControlIsRefusedWithTheThreadAndThePlace) {
   expect_refusal(hunt("ringside-hunted-plain counts", "--max-silence 0.2"),
-                 "thread 0, at thread_subjects.cpp:[0-9]+, has run for too long with no call");
+                 "thread 0, at thread_subjects.cpp:[0-9]+, has run for too long with no step");
   expect_refusal(hunt("ringside-hunted-plain traces"),
                  "thread 0, at kernel_subjects.cpp:[0-9]+, .*does not support: ptrace");
   expect_refusal(run("ringside-hunted-plain without-dispatch"), "needs syscall user dispatch");

@@ -76,6 +76,25 @@ void store_buffering(bool wrong) {
   expect(seen[0] + seen[1] != 0, "one to see the other");
 }
 
+// When wrong, only one side has a fence, and the other counts on its load being seq_cst.
+void store_then_seq_cst_load(bool wrong) {
+  std::array<int, 2> seen{};
+  const auto side = [&](std::atomic<int>& own, std::atomic<int>& other, bool has_fence) {
+    own.store(1, kRelease);
+    if (has_fence) std::atomic_thread_fence(std::memory_order_seq_cst);
+    return other.load();
+  };
+  together([&] { seen[0] = side(left_flag, right_flag, true); },
+           [&] { seen[1] = side(right_flag, left_flag, !wrong); });
+  expect(seen[0] + seen[1] != 0, "one to see the other");
+}
+
+void exchanges_once(bool wrong) {
+  int expected = 0;
+  expect(wrong ? left_flag.compare_exchange_weak(expected, 1) : left_flag.compare_exchange_strong(expected, 1),
+         "success");
+}
+
 // What one thread has read, a thread that it releases to cannot read past. When wrong, it does not release.
 void coherence(bool wrong) {
   together([] { left_flag.store(1, kRelaxed), left_flag.store(2, kRelaxed); },
@@ -175,6 +194,8 @@ int main(int count, char** words) {
                       {"sequence", release_sequence},
                       {"buffering", store_buffering<false>},
                       {"fenced-buffering", store_buffering<true>},
+                      {"store-load-fence", store_then_seq_cst_load},
+                      {"weak-exchange", exchanges_once},
                       {"coherence", coherence},
                       {"shared-lock", writes_under_a_shared_lock},
                       {"free", frees_too_early},

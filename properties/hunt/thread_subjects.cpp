@@ -241,10 +241,8 @@ void spins_with_no_call(bool wrong) {
   expect(is_done, "the work to be done");
 }
 
-void counts_until_stopped(bool /*wrong*/) {
-  std::atomic<bool> is_set{false};
-  const std::jthread setter([&] { sleep(1), is_set = true; });
-  for (volatile long rounds = 0; !is_set;) rounds = rounds + 1;
+void counts_for_ever(bool /*wrong*/) {
+  for (volatile long rounds = 0;;) rounds = rounds + 1;
 }
 
 void crashes_after_an_unlock(bool wrong) {
@@ -282,6 +280,6 @@ Scenarios thread_scenarios() {
           {"polls", polls_for_ever},
           {"varies", prints_what_varies},
           {"spins", spins_with_no_call},
-          {"counts", counts_until_stopped},
+          {"counts", counts_for_ever},
           {"crash", crashes_after_an_unlock}};
 }

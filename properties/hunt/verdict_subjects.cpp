@@ -102,7 +102,7 @@ void expects_a_turn_while_it_computes(bool /*wrong*/) {
   });
   usleep(1);
   volatile unsigned long work = 1;
-  for (int round = 0; round < 200'000'000 && !has_woken; ++round) work = work * work * work * work + 1;
+  for (int round = 0; round < 200'000'000; ++round) work = work * work * work * work + 1;
   expect(has_woken, "the sleeper to wake");
 }
 

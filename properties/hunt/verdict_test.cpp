@@ -67,7 +67,7 @@ TEST_F(Verdicts, APlainRunDecidesWhetherTheHuntMayBeTheCause) {
 TEST_F(Verdicts, AComputationThatLinuxWouldHaveInterruptedIsNamedAsASuspect) {
   EXPECT_THAT(
       hunt("ringside-hunted-plain long-computation", "--max-delay 0 --max-silence 60 --runs 1 --seconds 12").out,
-      HasSubstr("computed for long with no call"));
+      HasSubstr("computed for long with no step"));
   EXPECT_THAT(hunt("ringside-hunted-plain two-ways wrong").out, Not(HasSubstr("computed for long")));
 }
 

@@ -32,7 +32,7 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
   add_if(!campaign.is_instrumented && !has_breakpoints,
          fmt::format("Threads were switched at calls only{}. Atomics, data races and stale reads need a build with "
                      "-fsanitize=thread.",
-                     campaign.has_unwritable_code ? ", since this system allows no breakpoints" : ""));
+                     campaign.has_unwritable_code ? ", since the program's code could not be given breakpoints" : ""));
   add_if(!campaign.is_instrumented && has_breakpoints && campaign.most_threads > 1,
          "Threads were switched at calls, and at the locked or racing instructions that sampling found, but not inside "
          "the C "

@@ -165,6 +165,7 @@ void the_machine() {
   CALL(getrandom, attributes, 9, 0), CALL(getrandom, attributes, 9, 99), CALL(prctl, PR_GET_DUMPABLE), CALL(unshare, 0),
       CALL(setns, -1, 0);
   const long mapping = RAW(mmap, nullptr, 4096L, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+  RAW(mprotect, mapping, 4096L, PROT_READ), RAW(mprotect, mapping + 1, 4096L, PROT_READ);
   SHOW(RAW(mremap, mapping, 4096L, 1L << 20, MREMAP_MAYMOVE) > 0), CALL(mlockall, 0),
       RAW(mlockall, MCL_CURRENT | MCL_ONFAULT), CALL(munlockall);
 }

@@ -1,5 +1,5 @@
-ringside_suite(ringside-suite-tests SOURCES suite_test.cpp LIBRARIES ringside_support nlohmann_json::nlohmann_json)
-add_dependencies(ringside-suite-tests ringside-whole ringside-hunted-plain)
+ringside_suite(ringside-hunt-long-tests SOURCES suite_test.cpp LIBRARIES ringside_support nlohmann_json::nlohmann_json)
+add_dependencies(ringside-hunt-long-tests ringside-whole ringside-hunted-plain)
 
 ringside_program(ringside-googletest-subject SOURCES googletest_subject.cpp LIBRARIES GTest::gtest_main Threads::Threads)
 ringside_program(ringside-catch2-subject SOURCES named_subject.cpp LIBRARIES Threads::Threads)
@@ -10,5 +10,5 @@ foreach(subject ringside-googletest-subject ringside-catch2-subject ringside-doc
   target_link_options(${subject} PRIVATE -fno-sanitize=all)
   target_include_directories(${subject} PRIVATE ../..)
   ringside_leave_out_of_coverage(${subject})
-  add_dependencies(ringside-suite-tests ${subject})
+  add_dependencies(ringside-hunt-long-tests ${subject})
 endforeach()

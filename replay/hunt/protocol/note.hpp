@@ -58,7 +58,7 @@ struct Landmark {
   std::uint32_t step = 0;
   std::uint32_t turn = 0;
   Operation operation{};
-  std::optional<std::uint16_t> breakpoint;  ///< If set, it is no landmark, but a step at this one.
+  std::optional<std::uint16_t> breakpoint;  ///< Every step at a breakpoint is listed too.
 };
 
 constexpr bool is_landmark(Operation operation) noexcept {

@@ -127,7 +127,7 @@ struct Outcome {
   bool has_outside_peer = false;
   bool has_run_a_handler = false;
   bool has_set_breakpoints = false;
-  bool has_unwritable_code = false;  ///< The system allows no breakpoints.
+  bool has_unwritable_code = false;  ///< The program's own file can have no breakpoints.
   bool had_choices = false;  ///< Other than of who runs: it drew random numbers, or a step could go several ways.
   bool has_kept_others_waiting = false;  ///< A thread computed with no step for longer than Linux would have let it.
   std::array<std::uint32_t, Fault::kKinds> fault_occasions{};

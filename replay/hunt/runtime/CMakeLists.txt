@@ -27,7 +27,7 @@ ringside_runtime_layer(memory arena.cpp atomics.cpp contexts.cpp observer.cpp ra
 ringside_runtime_layer(code instruction.cpp modules.cpp patches.cpp)
 ringside_runtime_layer(linux
   addresses.cpp baton.cpp breakpoints.cpp call.cpp children.cpp clocks.cpp debugger.cpp descriptors.cpp faults.cpp file_times.cpp files.cpp
-  first_format.cpp futexes.cpp host.cpp lock_cycles.cpp mappings.cpp notes.cpp outside.cpp polls.cpp processes.cpp processors.cpp programs.cpp queues.cpp
+  first_format.cpp freed_blocks.cpp futexes.cpp host.cpp lock_cycles.cpp mappings.cpp notes.cpp outside.cpp polls.cpp processes.cpp processors.cpp programs.cpp queues.cpp
   randomness.cpp signal_calls.cpp signals.cpp suppressions.cpp survey.cpp table.cpp tasks.cpp timers.cpp transfers.cpp verdict.cpp)
 ringside_runtime_layer(entry
   annotation_hooks.cpp heap_hooks.cpp library_hooks.cpp lock_hooks.cpp machine_hooks.cpp process_hooks.cpp server.cpp short_cuts.cpp stall.cpp start.cpp

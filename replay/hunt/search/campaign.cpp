@@ -25,6 +25,7 @@ constexpr std::string_view kHurriedLeftoversReason =
 /// A long computation looks like a loop that polls, so there is a limit to the runs that are made again.
 constexpr std::uint32_t kMostStopsToLearn = 32;
 constexpr std::uint32_t kMostStopsInARun = 8;
+constexpr std::uint32_t kMostStepsAtABreakpoint = 1 << 14;
 constexpr std::size_t kMostOrdersCounted = 4'000'000;
 
 /// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
@@ -157,7 +158,9 @@ class Search::Coordinator {
         return finished;
       }
       std::erase_if(found, [](const Breakpoint& breakpoint) { return !breakpoint.polls; });
-      add_breakpoints(setting.breakpoints, found, kMaxBreakpoints);
+      std::uint32_t& steps = setting.conditions.steps_at_a_breakpoint;
+      if (!add_breakpoints(setting.breakpoints, found, kMaxBreakpoints))
+        steps = std::min(64 * steps, kMostStepsAtABreakpoint);
     }
   }
 

@@ -120,6 +120,7 @@ class Examination {
     setting.turns.clear();
     setting.choices.clear();
     setting.faults.clear();
+    std::erase_if(setting.breakpoints, [](const Breakpoint& breakpoint) { return !breakpoint.polls; });
     if (runner.follow(setting).passed()) return true;
     Planner planner(~options_.seed, false);
     for (std::uint32_t run = 0; run < kRunsForFlakiness; ++run) {

@@ -8,7 +8,7 @@ namespace ringside::hunt {
 Schedule without_idle_breakpoints(Schedule schedule, const RunResult& traced) {
   std::set<std::pair<ThreadNumber, std::uint32_t>> stops;
   for (const Turn& turn : traced.taken.turns) {
-    if (turn.ending == Ending::preempted || turn.ending == Ending::yields) stops.emplace(turn.thread, turn.until);
+    if (turn.ending != Ending::blocks && turn.ending != Ending::ends) stops.emplace(turn.thread, turn.until);
   }
   for (const Choice& choice : schedule.choices) stops.emplace(choice.thread, choice.step);
   std::set<std::uint16_t> needed;

@@ -60,7 +60,7 @@ Plan Planner::random_plan() {
   // Either a few drops in the whole run, as PCT has, or many.
   const std::uint64_t few = std::min<std::uint64_t>(steps_ / (1 + dice_.below(4)) + 1, 1U << 30);
   plan.drop_odds = dice_.one_in(2) ? static_cast<std::uint32_t>(few) : one_of<3>(dice_, {4, 16, 64});
-  plan.stale_odds = has_stale_reads_ ? one_of<4>(dice_, {0, 2, 4, 32}) : 0;
+  plan.stale_odds = has_stale_reads_ ? one_of<5>(dice_, {0, 2, 2, 4, 32}) : 0;
   plan.delay_odds = one_of<6>(dice_, {0, 0, 0, 0, 4, 256});
   return plan;
 }

@@ -196,6 +196,11 @@ RunResult Runner::run(const Schedule& schedule, const Orders& orders) {
   result.outcome.reason.back() = '\0';
   result.output = std::exchange(output_, {});
   subject_.rules.judge(result.outcome, result.output);
+  // To let the exception end the program is a correct answer to a failed `new`.
+  if ((result.outcome.verdict == Verdict::signal || result.outcome.verdict == Verdict::exit) &&
+      std::ranges::count(findings.faults.all(), Fault::Kind::no_memory, &Fault::kind) != 0 &&
+      result.output.find("std::bad_alloc") != std::string::npos)
+    result.outcome.verdict = Verdict::passed, result.outcome.status = 0;
   for (const ModulePath& path : findings.modules.all())
     result.modules.emplace_back(path.data(), strnlen(path.data(), path.size()));
   if (result.passed() && orders.plan) {

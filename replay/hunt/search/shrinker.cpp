@@ -37,6 +37,12 @@ class Shrinker {
         best_(std::move(schedule)) {}
 
   Shrunk run() && {
+    // An edit can leave a thread in a loop with no step. That must not take the whole time for shrinking.
+    const std::uint32_t max_silence_ms = best_.max_silence_ms;
+    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    runner_.follow(best_);
+    const std::int64_t run_ms = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1);
+    best_.max_silence_ms = static_cast<std::uint32_t>(std::min<std::int64_t>(max_silence_ms, 1000 + 4 * run_ms));
     for (bool has_gained = true; has_gained && !is_spent();) {
       const auto before = size_of(best_);
       drop_the_end();
@@ -51,6 +57,7 @@ class Shrinker {
       drop_breakpoints();
       has_gained = size_of(best_) < before;
     }
+    best_.max_silence_ms = max_silence_ms;
     return {std::move(best_), is_spent()};
   }
 

@@ -14,7 +14,9 @@ constexpr std::size_t kMostThreadsToLineUp = 2;
 LandmarksByThread landmarks_before(const RunResult& run, std::size_t end_turn) {
   LandmarksByThread landmarks;
   for (const Landmark& landmark : run.landmarks) {
-    if (!landmark.breakpoint && landmark.turn < std::min(end_turn, run.taken.turns.size()))
+    // A plain store is seldom retried either.
+    if ((!landmark.breakpoint || landmark.operation == Operation::write) &&
+        landmark.turn < std::min(end_turn, run.taken.turns.size()))
       landmarks[landmark.thread].push_back(landmark);
   }
   return landmarks;

@@ -120,6 +120,12 @@ class Teller {
     const int signal = static_cast<int>(note.values[0]);
     switch (note.kind) {
       case Note::Kind::stale_load:
+        if (note.operation == Operation::store)
+          return event(
+              EventKind::stale_load, "stores to the atomic" + names_.variable(note.object),
+              fmt::format(
+                  "; the memory model allows another thread's store of {} to overwrite it, though that was made first",
+                  note.values[1]));
         return event(
             EventKind::stale_load,
             fmt::format("loads the stale value {} from the atomic{}", note.values[0], names_.variable(note.object)),
@@ -185,7 +191,7 @@ class Teller {
          .thread = later.thread,
          .action = verb(later.operation) + " it",
          .place = names_.place_of(later),
-         .remark = ", and nothing orders the two",
+         .remark = race.earlier_operation == Operation::free ? ", after the free" : ", and nothing orders the two",
          .stack = callers_of(later)});
   }
 

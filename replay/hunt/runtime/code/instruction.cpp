@@ -88,7 +88,29 @@ std::int8_t register_to_borrow() noexcept {
   return MemoryInstruction::kNoRegister;
 }
 
+MemoryInstruction::Change change_by(ZydisMnemonic mnemonic) noexcept {
+  using enum MemoryInstruction::Change;
+  switch (mnemonic) {
+    case ZYDIS_MNEMONIC_XCHG: return exchange;
+    case ZYDIS_MNEMONIC_CMPXCHG:
+    case ZYDIS_MNEMONIC_CMPXCHG16B: return compare_exchange;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_XADD: return addition;
+    default: return other;
+  }
+}
+
 }  // namespace
+
+bool MemoryInstruction::will_change(std::uint64_t value, const ucontext_t& context) const noexcept {
+  if (!writes || change == Change::other || change == Change::addition) return writes && change == Change::addition;
+  const std::uint64_t mask = size >= sizeof value ? ~std::uint64_t{0} : (std::uint64_t{1} << 8 * size) - 1;
+  const bool is_equal = (static_cast<std::uint64_t>(context.uc_mcontext.gregs[compared]) & mask) == value;
+  return is_equal == (change == Change::compare_exchange);
+}
 
 std::uintptr_t MemoryInstruction::operand_in(const ucontext_t& context) const noexcept {
   const auto value_of = [&](std::int8_t name) {
@@ -120,6 +142,9 @@ std::optional<MemoryInstruction> decode_memory_instruction(std::uintptr_t addres
       .reads = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0,
       .writes = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
       .is_locked = (decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 || decoded.mnemonic == ZYDIS_MNEMONIC_XCHG,
+      .change = change_by(decoded.mnemonic),
+      .compared =
+          context_register_of(decoded.mnemonic == ZYDIS_MNEMONIC_XCHG ? visible[1].reg.value : ZYDIS_REGISTER_RAX),
       .base = context_register_of(operand->mem.base),
       .index = context_register_of(operand->mem.index),
       .scale = operand->mem.scale,

@@ -16,6 +16,10 @@ inline constexpr std::size_t kLongestInstruction = 15;
 struct MemoryInstruction {
   static constexpr std::int8_t kNoRegister = -1;
 
+  enum class Change : std::uint8_t { other, exchange, compare_exchange, addition };
+
+  /// Whether it is sure to change an operand whose low bytes are these.
+  [[nodiscard]] bool will_change(std::uint64_t value, const ucontext_t& context) const noexcept;
   [[nodiscard]] std::uintptr_t end() const noexcept { return address + length; }
   [[nodiscard]] std::uintptr_t operand_in(const ucontext_t& context) const noexcept;
 
@@ -26,7 +30,9 @@ struct MemoryInstruction {
   bool reads;
   bool writes;
   bool is_locked;
+  Change change;
   // Registers are numbered as a signal's context has them.
+  std::int8_t compared;  ///< With the operand, to tell whether an exchange changes it.
   std::int8_t base;
   std::int8_t index;
   std::uint8_t scale;

@@ -11,9 +11,6 @@
 #include "interpose/kernel.hpp"
 #include "interpose/own_code.hpp"
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_init();
-
 namespace ringside::hunt {
 namespace {
 
@@ -26,6 +23,7 @@ constexpr std::array<std::uint8_t, 4> kUsualIndexHeader{1, 0x1B, 0x03, 0x3B};
 
 constinit List<CodeModule, 512> modules{};
 constinit bool may_have_more = true;
+constinit std::array<std::uintptr_t, 4> functions_of_runtime{};
 
 template <typename Value>
 Value read_at(const std::uint8_t* bytes) noexcept {
@@ -59,12 +57,13 @@ std::optional<BuildId> build_id_in(const std::uint8_t* notes, std::size_t size, 
 
 CodeModule::Kind kind_of(std::string_view path, CodeSpan text) noexcept {
   const auto is_named = [&](std::string_view name) { return path.find(name) != std::string_view::npos; };
+  if (is_named("/libc.so.")) return CodeModule::Kind::c_library;
   // The runtime's own work passes through these, at times when it could not take a trap.
   if (text.has(interpose::own_code().begin + interpose::own_code().bytes - 1) ||
-      text.has(reinterpret_cast<std::uintptr_t>(__asan_init)) ||
+      std::ranges::any_of(functions_of_runtime, [&](std::uintptr_t function) { return text.has(function); }) ||
       std::ranges::any_of(std::array{"ld-linux", "linux-vdso", "/libgcc_s.", "/libZydis.", "/libZycore."}, is_named))
     return CodeModule::Kind::off_limits;
-  return is_named("/libc.so.") ? CodeModule::Kind::c_library : CodeModule::Kind::programs;
+  return CodeModule::Kind::programs;
 }
 
 void add_module(const dl_find_object& found) noexcept {
@@ -87,6 +86,7 @@ void add_module(const dl_find_object& found) noexcept {
   if (code.begin == 0 || code_module_at(code.begin) != nullptr) return;
   module.text = {code.begin / kPageBytes * kPageBytes, (code.end + kPageBytes - 1) / kPageBytes * kPageBytes};
   module.kind = kind_of(found.dlfo_link_map->l_name, module.text);
+  module.is_program = found.dlfo_link_map->l_name[0] == '\0';
   module.build = build ? *build : hash_of(pointer_to<const std::uint8_t>(code.begin), code.end - code.begin);
   modules.push(module);
 }
@@ -156,6 +156,11 @@ bool CodeModule::open() noexcept {
 void CodeModule::set_executable(CodeSpan pages, bool is_executable) const noexcept {
   interpose::system_call(SYS_mprotect, pages.begin, pages.end - pages.begin,
                          PROT_READ | PROT_WRITE | (is_executable ? PROT_EXEC : 0));
+}
+
+void find_functions_of_runtime() noexcept {
+  functions_of_runtime = {address_of(dlsym(RTLD_DEFAULT, "memset")), address_of(dlsym(RTLD_NEXT, "memset")),
+                          address_of(dlsym(RTLD_DEFAULT, "memcpy")), address_of(dlsym(RTLD_NEXT, "memcpy"))};
 }
 
 std::span<CodeModule> code_modules() noexcept {

@@ -38,9 +38,12 @@ struct CodeModule {
   CodeSpan text;  ///< Whole pages.
   const std::uint8_t* unwind_index;
   Kind kind;
+  bool is_program;  ///< And not a library.
   bool is_open;
 };
 
+/// Before the program's own code runs. A module with its own memset, such as a sanitizer, is run by the decoder too.
+void find_functions_of_runtime() noexcept;
 /// Looks for new ones first, if any code has been mapped since the last call.
 std::span<CodeModule> code_modules() noexcept;
 /// Null if there is none. It looks for no new ones.

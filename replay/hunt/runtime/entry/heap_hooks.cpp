@@ -4,9 +4,11 @@
 
 #include <cstring>
 
+#include "hunt/runtime/code/modules.hpp"
 #include "hunt/runtime/entry/hook.hpp"
 #include "hunt/runtime/entry/plain_access.hpp"
 #include "hunt/runtime/linux/faults.hpp"
+#include "hunt/runtime/linux/freed_blocks.hpp"
 #include "hunt/runtime/linux/survey.hpp"
 #include "interpose/module.hpp"
 #include "interpose/own_code.hpp"
@@ -19,6 +21,7 @@ namespace {
 void* allocated(void* block) noexcept {
   if (current != nullptr && current->observer != nullptr && block != nullptr)
     forget_memory(address_of(block), malloc_usable_size(block));
+  if (tracks_freed_blocks && block != nullptr) note_reused(address_of(block), malloc_usable_size(block));
   if (sharing::is_tracked && block != nullptr)
     sharing::forget(address_of(block), std::min<std::size_t>(malloc_usable_size(block), 1024));
   return block;
@@ -51,6 +54,16 @@ void before_free(void* block, Caller caller) noexcept {
   leave(*self);
 }
 
+/// Another allocator would write to freed blocks itself, and give them out again by ways that no hook sees.
+void remember_free(void* block, Caller caller) noexcept {
+  const CodeModule* const allocator = code_module_at(reinterpret_cast<std::uintptr_t>(RINGSIDE_REAL(free)));
+  Task* const self = scheduled();
+  if (self == nullptr || allocator == nullptr || allocator->kind != CodeModule::Kind::c_library) return;
+  set_inside(*self, true);
+  note_freed(*self, address_of(block), malloc_usable_size(block), caller.return_address());
+  leave(*self);
+}
+
 void before_copy(void* to, const void* from, std::size_t size, Caller caller) {
   // The compiler makes such calls for the runtime's own copies too.
   if (observed() == nullptr || ringside::interpose::is_own_code(caller.return_address())) return;
@@ -73,6 +86,8 @@ RINGSIDE_HOOK void* aligned_alloc(std::size_t alignment, std::size_t size) noexc
 RINGSIDE_HOOK void* memalign(std::size_t alignment, std::size_t size) noexcept {
   return is_out_of_memory(RINGSIDE_CALLER) ? nullptr : allocated(RINGSIDE_REAL(memalign)(alignment, size));
 }
+RINGSIDE_HOOK void* valloc(std::size_t size) noexcept { return allocated(RINGSIDE_REAL(valloc)(size)); }
+RINGSIDE_HOOK void* pvalloc(std::size_t size) noexcept { return allocated(RINGSIDE_REAL(pvalloc)(size)); }
 RINGSIDE_HOOK int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
   const int error = is_out_of_memory(RINGSIDE_CALLER) ? ENOMEM : RINGSIDE_REAL(posix_memalign)(block, alignment, size);
   if (error == 0) allocated(*block);
@@ -85,6 +100,7 @@ RINGSIDE_HOOK void* realloc(void* block, std::size_t size) noexcept {
 }
 RINGSIDE_HOOK void free(void* block) noexcept {
   before_free(block, RINGSIDE_CALLER);
+  if (tracks_freed_blocks && block != nullptr) remember_free(block, RINGSIDE_CALLER);
   RINGSIDE_REAL(free)(block);
 }
 // clang-format on

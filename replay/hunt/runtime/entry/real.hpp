@@ -31,7 +31,7 @@ inline constexpr std::array kRealNames{
     "strncasecmp", "strncmp", "strncpy", "strndup", "strnlen", "strrchr", "strstr", "syscall", "sysconf", "time",
     "vfprintf", "vprintf", "vsnprintf", "vsprintf", "write", "writev",
     "asctime", "clearenv", "ctime", "getenv", "getgrgid", "getgrnam", "gethostbyname", "getpwnam", "getpwuid", "gmtime",
-    "localtime", "putenv", "setenv", "strtok", "unsetenv"};
+    "localtime", "putenv", "setenv", "strtok", "unsetenv", "pvalloc", "valloc"};
 // clang-format on
 using Real = interpose::RealFunctions<kRealNames>;
 

@@ -61,7 +61,7 @@ bool is_learning_polls(bool spins) noexcept {
     samples.end_of_polls = samples.since_progress + kSamplesOfPolls;
     look_for_polls();
   }
-  if (samples.since_progress == samples.end_of_polls && learn_polls()) give_up(kLearntPollsReason);
+  if (samples.since_progress == samples.end_of_polls && learn_polls(has_free_polls())) give_up(kLearntPollsReason);
   return samples.since_progress < samples.end_of_polls;
 }
 

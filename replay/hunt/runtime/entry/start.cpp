@@ -24,6 +24,7 @@ namespace {
   Real::find_all();
   Region* const region = find_region(environment);
   if (region == nullptr) return;
+  find_functions_of_runtime();
   fix_addresses();
   attach_to(*region);
   keep_sanitizer_options(environment);

@@ -30,7 +30,7 @@ Word change_really(volatile Word* word, Change change) noexcept {
   }
 }
 
-/// The thread stays inside until after().
+/// If it is observed, the thread stays inside.
 template <typename Word>
 std::optional<AtomicAccess> step_on(const volatile Word* word, Operation operation, Caller caller) {
   Task* const self = observed();
@@ -41,32 +41,44 @@ std::optional<AtomicAccess> step_on(const volatile Word* word, Operation operati
 }
 
 template <typename Word>
-Word after(const std::optional<AtomicAccess>& access, Word result) {
-  if (access) leave(*current);
-  return result;
+Word leaving_with(Value result) {
+  leave(*current);
+  return static_cast<Word>(result);
+}
+
+template <typename Word>
+void write_if_latest(volatile Word* word, const Predecessor& before, Word value) noexcept {
+  if (before.age == 0) change_really(word, [&](Word /*seen*/) { return value; });
 }
 
 template <typename Word>
 Word load(const volatile Word* word, int order, Caller caller) {
   const std::optional<AtomicAccess> access = step_on(word, Operation::load, caller);
-  const Word seen = load_really(word);
-  return after(access, access ? static_cast<Word>(model_load(*access, seen, order_of(order), true)) : seen);
+  if (!access) return load_really(word);
+  const Predecessor read = choose_store_to_read(*access, load_really(word), order_of(order));
+  model_load(*access, read, order_of(order));
+  return leaving_with<Word>(read.value);
 }
 
 template <typename Word>
 void store(volatile Word* word, Word value, int order, Caller caller) {
   const std::optional<AtomicAccess> access = step_on(word, Operation::store, caller);
-  const Word seen = change_really(word, [&](Word /*seen*/) { return value; });
-  if (access) model_store(*access, seen, value, order_of(order));
-  after(access, seen);
+  if (!access) return static_cast<void>(change_really(word, [&](Word /*seen*/) { return value; }));
+  const Predecessor before = choose_store_to_follow(*access, load_really(word), order_of(order));
+  write_if_latest(word, before, value);
+  model_store(*access, before, value, order_of(order));
+  leave(*current);
 }
 
 template <typename Word, typename Change>
 Word update(volatile Word* word, int order, Caller caller, Change change) {
   const std::optional<AtomicAccess> access = step_on(word, Operation::update, caller);
-  const Word seen = change_really(word, change);
-  if (access) model_update(*access, seen, static_cast<Word>(change(seen)), order_of(order));
-  return after(access, seen);
+  if (!access) return change_really(word, change);
+  const Predecessor read = choose_store_to_follow(*access, load_really(word), order_of(order));
+  const Word value = static_cast<Word>(change(static_cast<Word>(read.value)));
+  write_if_latest(word, read, value);
+  model_update(*access, read, value, order_of(order));
+  return leaving_with<Word>(read.value);
 }
 
 enum class Strength : std::uint8_t { strong, weak };
@@ -81,13 +93,17 @@ template <typename Word>
 Exchange<Word> compare_exchange(volatile Word* word, Word expected, Word desired, int order, int failure_order,
                                 Strength strength, Caller caller) {
   const std::optional<AtomicAccess> access = step_on(word, Operation::update, caller);
-  const bool fails_spuriously = access && strength == Strength::weak && load_really(word) == expected &&
-                                scheduler->inject(*current, Fault::Kind::spurious_failure) != 0;
-  const Word seen = fails_spuriously ? expected : __sync_val_compare_and_swap(word, expected, desired);
-  const bool has_written = seen == expected && !fails_spuriously;
-  if (access && has_written) model_update(*access, seen, desired, order_of(order));
-  if (access && !has_written) model_load(*access, seen, order_of(failure_order), false);
-  return {after(access, seen), has_written};
+  if (!access) {
+    const Word seen = __sync_val_compare_and_swap(word, expected, desired);
+    return {seen, seen == expected};
+  }
+  const Predecessor read =
+      choose_store_to_compare(*access, load_really(word), expected, order_of(order), order_of(failure_order));
+  const bool has_written = read.value == expected && (strength == Strength::strong || read.age != 0 ||
+                                                      scheduler->inject(*current, Fault::Kind::spurious_failure) == 0);
+  if (has_written) write_if_latest(word, read, desired), model_update(*access, read, desired, order_of(order));
+  if (!has_written) model_load(*access, read, order_of(failure_order));
+  return {leaving_with<Word>(read.value), has_written};
 }
 
 template <typename Word>

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "hunt/runtime/linux/freed_blocks.hpp"
 #include "hunt/runtime/linux/signals.hpp"
 #include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/linux/timers.hpp"
@@ -23,7 +24,6 @@ struct Breakpoints {
   std::array<Patch*, kMaxBreakpoints> patches;  ///< Null until its module is loaded.
   bool are_placed;
   bool last;  ///< They trap even when they are not armed.
-  bool has_disarmed;
   std::uint64_t next_renewal;
   std::uint32_t free_polls;
 };
@@ -51,17 +51,21 @@ void place_breakpoints() noexcept {
     patch->always_traps = breakpoints.last;
     patch->apply();
     breakpoints.patches[place] = patch;
-    breakpoints.has_disarmed = true;
+    start_tracking_freed_blocks();
     scheduler->outcome.has_set_breakpoints = true;
   }
 }
 
-void arm_breakpoints(std::uint32_t steps) noexcept {
+const Breakpoint& orders_for(const Patch& patch) noexcept {
+  return scheduler->region.breakpoints.items[*patch.breakpoint];
+}
+
+void arm_breakpoints(std::uint32_t steps, bool only_polls = false) noexcept {
   if (scheduler->region.breakpoints.size == 0) return;
   place_breakpoints();
-  if (!std::exchange(breakpoints.has_disarmed, false)) return;
   for (Patch* const patch : std::span(breakpoints.patches).first(scheduler->region.breakpoints.size)) {
-    if (patch == nullptr || std::exchange(patch->is_armed, true)) continue;
+    if (patch == nullptr || (only_polls && !orders_for(*patch).polls)) continue;
+    patch->is_armed = true;
     patch->steps_left = std::max(patch->steps_left, steps);
     patch->apply();
   }
@@ -70,7 +74,6 @@ void arm_breakpoints(std::uint32_t steps) noexcept {
 void disarm(Patch& patch) noexcept {
   patch.is_armed = false;
   patch.apply();
-  breakpoints.has_disarmed = true;
 }
 
 bool can_anything_else_happen() noexcept {
@@ -93,6 +96,9 @@ Loop loop_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
   const bool finds_the_same =
       std::exchange(patch.operand, operand) == operand && std::exchange(patch.value, value.value_or(0)) == value;
   latest = {operand, value.value_or(0), latest.step, instruction.size, instruction.writes};
+  if (value && instruction.will_change(*value, context)) return self.rereads = 0, Loop::none;
+  // A loop may store the same value in each round, as unoptimised code does, but it does not wait at that store.
+  if (has_done_nothing_else && finds_the_same && !instruction.reads) return Loop::none;
   if (!has_done_nothing_else || !finds_the_same) {
     self.rereads = 0;
     self.rereads_in_a_spin = kRereadsInASpin;
@@ -120,9 +126,10 @@ void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
   if (scheduler->roster.size() == 1 && !can_anything_else_happen()) return disarm(patch);
   const std::uintptr_t operand = instruction.operand_in(context);
   const Loop loop = can_anything_else_happen() ? loop_at(self, patch, instruction, context) : Loop::none;
-  const bool is_free_poll = loop == Loop::may_poll && breakpoints.free_polls != 0 &&
-                            scheduler->region.breakpoints.items[*patch.breakpoint].polls;
-  if (is_free_poll) --breakpoints.free_polls;
+  // A locked instruction that changes nothing is an attempt on a lock that is held.
+  const bool is_free_poll =
+      loop == Loop::may_poll && breakpoints.free_polls != 0 && (orders_for(patch).polls || instruction.is_locked);
+  if (is_free_poll) --breakpoints.free_polls, scheduler->note_poll();
   if (loop == Loop::spins) patch.steps_left = std::max(patch.steps_left, 2 * kRereadsInASpin);
   const bool is_last = !is_free_poll && loop != Loop::spins && --patch.steps_left == 0;
   if (is_last) disarm(patch);
@@ -130,15 +137,16 @@ void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
   const bool has_polled_enough = loop == Loop::may_poll && self.rereads >= self.rereads_in_a_spin;
   if (has_polled_enough) self.rereads = 0, self.rereads_in_a_spin = std::min(2 * self.rereads_in_a_spin, kMostRereads);
 
-  scheduler->outcome.effort += kSwitchEffort;
+  // The other steps are limited in number, so they cannot make a run endless.
+  if (is_free_poll || loop == Loop::spins) scheduler->outcome.effort += kSwitchEffort;
   self.breakpoint = patch.breakpoint;
-  self.renews_breakpoints = !is_last;
   if (loop == Loop::spins && scheduler->roster.runnable == 1) scheduler->let_time_pass_in_a_spin(self);
   const Operation operation = instruction.is_locked ? Operation::update
                               : instruction.reads   ? Operation::read
                                                     : Operation::write;
   // After its last step the thread may wait here unseen, so the others go first.
-  scheduler->step(self, operation, operand, caller, loop == Loop::spins || has_polled_enough || is_last);
+  scheduler->step(self, operation, operand, caller,
+                  loop == Loop::spins || has_polled_enough || (is_last && self.rereads >= 2 && loop == Loop::may_poll));
   self.breakpoint.reset();
   run_deferred_handlers(self);
   if (operation == Operation::read && instruction.writes && instruction.size <= sizeof(std::uint64_t)) {
@@ -147,6 +155,7 @@ void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
     self.breakpoint.reset();
   }
   self.latest_access.step = self.steps;
+  if (instruction.writes && tracks_freed_blocks) check_write(self, operand, instruction.address);
 }
 
 }  // namespace
@@ -172,13 +181,14 @@ void watch_instructions_now_and_then() noexcept {
 }
 
 void before_context_switch(const Task& running) noexcept {
-  // It may hold a lock now, which the next thread would spin on.
-  if (running.breakpoint && running.renews_breakpoints) arm_breakpoints(kStepsAfterASwitch);
+  // A thread that is stopped at a breakpoint may hold a lock, which the next one would spin on.
+  arm_breakpoints(kStepsAfterASwitch, !running.breakpoint);
   renew_probes();
 }
 
 void release_code(std::uintptr_t address, std::size_t size, bool is_unmapped) noexcept {
   while (CodeModule* const module = first_code_module_in({address, address + size}, is_unmapped)) {
+    forget_probes_in(module->text);
     remove_patches_in(*module);
     if (is_unmapped) forget_module(*module);
   }
@@ -194,6 +204,8 @@ void pass_patch(Patch& patch, ucontext_t& context, Caller caller) {
   run_displaced(instruction, raw(slot_of(self)), context);
   if (!was_inside) leave_trap(self);
 }
+
+bool has_free_polls() noexcept { return breakpoints.free_polls != 0; }
 
 std::uint64_t hash_of_machine_state(const ucontext_t& context) noexcept {
   constexpr std::uintptr_t kRedZone = 128;

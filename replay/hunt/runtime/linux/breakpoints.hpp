@@ -24,6 +24,9 @@ void release_code(std::uintptr_t address, std::size_t size, bool is_unmapped) no
 /// Takes the steps that the instruction has, and lets the thread carry it out.
 void pass_patch(Patch& patch, ucontext_t& context, Caller caller);
 
+/// If not, a loop has polled for so long that more steps would not help it.
+[[nodiscard]] bool has_free_polls() noexcept;
+
 /// Of the registers and the top of the stack, where unoptimised code counts a loop's rounds.
 std::uint64_t hash_of_machine_state(const ucontext_t& context) noexcept;
 

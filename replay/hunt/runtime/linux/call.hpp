@@ -119,6 +119,4 @@ bool can_read(const Value* value) noexcept {
   return interpose::is_readable(static_cast<const void*>(value), sizeof(Value));
 }
 
-inline bool is_first_format() noexcept { return scheduler->conditions().version == FormatVersion::first; }
-
 }  // namespace ringside::hunt

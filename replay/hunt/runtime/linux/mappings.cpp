@@ -4,6 +4,7 @@
 
 #include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/file_times.hpp"
+#include "hunt/runtime/linux/freed_blocks.hpp"
 #include "hunt/runtime/linux/programs.hpp"
 #include "hunt/runtime/linux/survey.hpp"
 #include "hunt/runtime/memory/shadow.hpp"
@@ -32,6 +33,7 @@ long map_memory(Call& call) {
   if (result < 0) return result;
   const std::uintptr_t address = static_cast<std::uintptr_t>(result);
   const bool remaps = call.number == SYS_mremap;
+  if (tracks_freed_blocks) note_reused(address, call.size(remaps ? 2 : 1));
   // The race detector may remember what was there before.
   if (current->observer != nullptr && (!remaps || address != call.size(0)))
     forget_memory(address, call.size(remaps ? 2 : 1));

@@ -53,10 +53,9 @@ void set_on(bool is_on) noexcept {
   survey.is_on = is_on;
   sharing::is_tracked |= is_on;
   for (CodeModule& module : code_modules()) {
-    if (module.kind != CodeModule::Kind::programs) continue;
-    const bool is_open = is_on ? module.open() : module.is_open;
+    const bool is_open = module.kind == CodeModule::Kind::programs && (is_on ? module.open() : module.is_open);
     if (is_open) module.set_executable(module.text, !is_on);
-    scheduler->outcome.has_unwritable_code |= is_on && !is_open;
+    scheduler->outcome.has_unwritable_code |= is_on && !is_open && module.is_program;
   }
 }
 
@@ -137,6 +136,13 @@ void end_survey() noexcept {
   for (Patch& patch : all_patches()) set_probes(patch, 0);
 }
 
+void forget_probes_in(CodeSpan code) noexcept {
+  constexpr std::uintptr_t kRemoved = 1;
+  if (survey.probed_function_count == 0) return;
+  std::ranges::replace_if(
+      survey.probed_functions, [&](std::uintptr_t function) { return code.has(function); }, kRemoved);
+}
+
 bool probe_page(std::uintptr_t address) noexcept {
   const CodeModule* const module = survey.is_on ? code_module_at(address) : nullptr;
   if (module == nullptr || module->kind != CodeModule::Kind::programs || !module->is_open) return false;
@@ -209,12 +215,12 @@ void look_for_polls() noexcept {
   }
 }
 
-bool learn_polls() noexcept {
+bool learn_polls(bool would_more_steps_help) noexcept {
   survey.silent_step.reset();
   bool has_learnt = false;
   for (const Patch* const patch : survey.polls.all()) {
     const bool is_known = patch->breakpoint && scheduler->region.breakpoints.items[*patch->breakpoint].polls;
-    if (is_known || survey.polls.size > kMostPollsInALoop) continue;
+    if ((is_known && !would_more_steps_help) || survey.polls.size > kMostPollsInALoop) continue;
     report(*patch, true);
     has_learnt = true;
   }

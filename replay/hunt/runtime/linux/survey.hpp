@@ -22,6 +22,7 @@ void note_own_handler() noexcept;
 void renew_probes() noexcept;
 /// Takes all probes away. The runtime is about to do what could not take their traps.
 void end_survey() noexcept;
+void forget_probes_in(CodeSpan code) noexcept;
 
 /// For a fault on fetching an instruction. Returns whether the survey caused it.
 bool probe_page(std::uintptr_t address) noexcept;
@@ -36,8 +37,8 @@ void probe_c_library(bool is_on) noexcept;
 
 /// For a thread that takes no steps: from now on, notes each load that keeps finding the same value.
 void look_for_polls() noexcept;
-/// Ends that. Returns whether it has learnt of any such load that the run did not know.
-bool learn_polls() noexcept;
+/// Ends that. Returns whether it has learnt of any such load that the run did not know, or that ran out of steps.
+bool learn_polls(bool would_more_steps_help) noexcept;
 
 /// The low bytes of the operand, if that can be read.
 std::optional<std::uint64_t> value_at(std::uintptr_t operand, std::size_t size) noexcept;

@@ -100,7 +100,6 @@ struct Task : ObservedThread {
   LatestAccess latest_access;
   std::uint32_t rereads;  ///< Steps in a row that found what their instruction had found before.
   std::uint32_t rereads_in_a_spin;
-  bool renews_breakpoints;
 
   // What it waits for.
   std::optional<int> awaited_descriptor;

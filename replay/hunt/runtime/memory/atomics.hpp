@@ -1,9 +1,9 @@
 // Atomic operations under the C++ memory model, or rather a part of it, so that no run is one that the model forbids.
 //
-// The stores to a location are ordered as they are executed. A load may read an older one than the latest, unless a
-// newer one is known to its thread: that store, or a load of it, happens before. Updates and seq_cst loads always read
-// the latest. A seq_cst fence makes every earlier store known to all that happens after it. So the order of execution
-// is a valid order of the seq_cst operations.
+// An operation usually comes after the latest store to its location. It may come after an older one, unless a newer
+// one is known to its thread: that store, or a load of it, happens before. A load then reads a stale value, and a store
+// is overwritten by those that it has passed. The seq_cst operations are ordered as they are executed. So none of them,
+// and nothing after a seq_cst fence, may pass a store that an earlier one has written, read or fenced.
 #pragma once
 
 #include "hunt/runtime/memory/location.hpp"
@@ -21,10 +21,23 @@ struct AtomicAccess {
   Caller caller;
 };
 
-/// Each is called after its step, with what the memory held. The caller does the real store.
-Value model_load(const AtomicAccess& access, Value in_memory, Order order, bool may_be_stale);
-void model_store(const AtomicAccess& access, Value in_memory, Value value, Order order) noexcept;
-void model_update(const AtomicAccess& access, Value in_memory, Value value, Order order) noexcept;
+/// The store that an operation reads or follows.
+struct Predecessor {
+  Location& location;
+  std::uint32_t age;
+  Value value;
+};
+
+// For an operation that has taken its step. `in_memory` is what the memory holds.
+Predecessor choose_store_to_read(const AtomicAccess& access, Value in_memory, Order order);
+Predecessor choose_store_to_follow(const AtomicAccess& access, Value in_memory, Order order);
+Predecessor choose_store_to_compare(const AtomicAccess& access, Value in_memory, Value expected, Order order,
+                                    Order failure_order);
+
+void model_load(const AtomicAccess& access, const Predecessor& read, Order order) noexcept;
+// The caller writes the value to memory, if the predecessor's age is 0.
+void model_store(const AtomicAccess& access, const Predecessor& before, Value value, Order order) noexcept;
+void model_update(const AtomicAccess& access, const Predecessor& read, Value value, Order order) noexcept;
 void model_fence(Observer& observer, Order order) noexcept;
 
 /// Whether the thread has only reread the same values for a while, so that its next step should give way.

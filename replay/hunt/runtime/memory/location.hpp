@@ -11,6 +11,8 @@ namespace ringside::hunt {
 __extension__ using Value = unsigned __int128;
 
 struct Store {
+  static constexpr std::uint64_t kNone = ~std::uint64_t{0};
+
   /// Whether the thread has not seen this store before.
   bool add_witness(Moment moment) noexcept {
     for (std::uint32_t index = 0; index < witness_count; ++index) {
@@ -35,18 +37,27 @@ struct Store {
   VectorClock released;
   std::uint64_t number = 0;  ///< Among all atomic stores of the process.
   SimulatedTime time{};
+  /// Which seq_cst operation first wrote or read it, counted from 1. No later one may read an older store.
+  std::uint64_t first_seq_cst = kNone;
   std::array<Moment, 4> witnesses{};  ///< When it was made, and when each other thread first read it.
   std::uint32_t witness_count = 0;
-  bool is_public = true;  ///< Taken as known to all, which only leaves out stale reads that might have been.
+  bool is_update = false;  ///< Then nothing may come between it and the store that it read.
+  bool is_public = true;   ///< Taken as known to all, which only leaves out stale reads that might have been.
 };
 
 struct Location {
-  static constexpr std::uint32_t kHistory = 4;
+  static constexpr std::uint32_t kHistory = 7;
 
-  /// `age` 0 is the latest.
-  Store& at(std::uint32_t age) noexcept { return stores[(newest - age) % kHistory]; }
+  /// `age` 0 is the latest in the modification order, whose value the memory has.
+  Store& at(std::uint32_t age) noexcept { return stores[(newest + kHistory - age) % kHistory]; }
   Store& latest() noexcept { return at(0); }
 
+  /// Makes room for a store that has this many later ones. It takes over what the oldest had.
+  Store& insert(std::uint32_t age) noexcept {
+    newest = (newest + 1) % kHistory;
+    for (std::uint32_t place = 0; place < age; ++place) std::swap(at(place), at(place + 1));
+    return at(age);
+  }
   /// Someone else has written it. What was released before is kept, in case that was a library's own update.
   void restart(Value value) noexcept {
     latest().value = value;

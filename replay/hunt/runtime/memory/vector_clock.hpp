@@ -19,13 +19,16 @@ struct Moment {
   std::uint32_t time = 0;
 };
 
-/// For each thread, the latest of its moments that happen before. It has no destructor, since it may be used during
-/// exit.
+/// For each thread, the latest of its moments that happen before. Its destructor frees nothing, since it may be used
+/// during exit.
 class VectorClock {
  public:
   VectorClock() = default;
   VectorClock(const VectorClock&) = delete;
   VectorClock& operator=(const VectorClock&) = delete;
+  VectorClock(VectorClock&&) = default;
+  VectorClock& operator=(VectorClock&&) = default;
+  ~VectorClock() = default;
 
   std::uint32_t operator[](ClockSlot slot) const noexcept { return raw(slot) < size_ ? times_[raw(slot)] : 0; }
   [[nodiscard]] bool has(Moment moment) const noexcept { return (*this)[moment.slot] >= moment.time; }
@@ -39,18 +42,21 @@ class VectorClock {
     grow(other.size_);
     for (std::uint32_t slot = 0; slot < other.size_; ++slot) times_[slot] = std::max(times_[slot], other.times_[slot]);
     fenced_stores = std::max(fenced_stores, other.fenced_stores);
+    latest_fence = std::max(latest_fence, other.latest_fence);
   }
 
-  void clear() noexcept { fenced_stores = size_ = 0; }
+  void clear() noexcept { latest_fence = fenced_stores = size_ = 0; }
 
   void dispose() noexcept {
     if (times_ != nullptr) arena::free(times_, capacity_ * sizeof *times_);
     times_ = nullptr;
-    fenced_stores = size_ = capacity_ = 0;
+    latest_fence = fenced_stores = size_ = capacity_ = 0;
   }
 
-  /// How many atomic stores the process had made at the latest seq_cst fence that happens before. All those are seen.
+  /// How many atomic stores the process had made at the latest system call that happens before. All those are seen.
   std::uint64_t fenced_stores = 0;
+  /// The latest seq_cst fence that happens before, as a count of seq_cst operations.
+  std::uint64_t latest_fence = 0;
 
  private:
   void grow(std::uint32_t size) noexcept {

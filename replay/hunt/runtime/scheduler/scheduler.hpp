@@ -49,6 +49,8 @@ class Scheduler {
   void read_clock(Thread& self, Caller caller) noexcept;
   /// The thread has been found going round a loop with no step in it, which only another thread or a signal can end.
   void spin(Thread& self, Caller caller) noexcept;
+  /// A round of a loop that may be waiting counts as a yield does, towards putting the clock forward.
+  void note_poll() noexcept { ++state_.yields_while_busy; }
   void let_time_pass_in_a_spin(Thread& self) noexcept;
   /// Others run until the wait is over.
   Woken block(Thread& self, const Wait& wait) noexcept;
@@ -135,5 +137,7 @@ class Scheduler {
 
 /// This process's. Null unless it is being hunted.
 extern constinit Scheduler* scheduler;
+
+inline bool is_first_format() noexcept { return scheduler->conditions().version == FormatVersion::first; }
 
 }  // namespace ringside::hunt

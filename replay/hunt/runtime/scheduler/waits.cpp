@@ -93,8 +93,11 @@ void Scheduler::end_due_waits() noexcept {
 /// On a loaded machine a short timer may fire before the next step. No thread sleeps on it, so no turn can say that.
 void Scheduler::consider_delay_past_timer(Thread& self) noexcept {
   const Operation operation = self.operation;
+  const bool chooses_a_store =
+      operation == Operation::load || (conditions().version != FormatVersion::first && !self.breakpoint &&
+                                       (operation == Operation::store || operation == Operation::update));
   const bool has_a_choice_of_its_own =
-      operation == Operation::load || operation == Operation::notify || operation == Operation::futex_wake;
+      chooses_a_store || operation == Operation::notify || operation == Operation::futex_wake;
   if (has_a_choice_of_its_own || state_.next_timer <= outcome.now || !may_delay_until(region, state_.next_timer) ||
       choose(self, Strategy::Question::is_delayed_past_a_timer, 2) == 0)
     return;

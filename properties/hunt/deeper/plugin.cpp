@@ -1,0 +1,8 @@
+extern "C" [[gnu::visibility("default")]] void add_one(int* counter,
+                                                       bool is_racy) {  // NOLINT(readability-non-const-parameter)
+  if (is_racy) {
+    __atomic_store_n(counter, __atomic_load_n(counter, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
+  } else {
+    __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+  }
+}
