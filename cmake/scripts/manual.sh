@@ -19,6 +19,7 @@ enter_folder() {
   cp -r "$root"/{docs,fixtures} .
   ln -s "$root/build/release" build/release
   ln -s "$root/build/release/bin/ringside-word-count" server
+  ln -s "$root/build/release/bin/ringside-googletest-subject" suite
   printf '#!/bin/sh\nexec build/release/bin/ringside-hunted-plain mutex wrong\n' >tests && chmod +x tests
   cp fixtures/recorded/deadlock.ringside hung.ringside
   for name in run before after; do cp fixtures/recorded/pigz.ringside $name.ringside; done

@@ -77,8 +77,8 @@ INSTANTIATE_TEST_SUITE_P(Hunt, Twins,
                          });
 
 TEST_F(Hunt, CorrectProgramsPass) {
-  for (const char* const scenario : {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors",
-                                     "many", "slow-answer", "clock"})
+  for (const char* const scenario :
+       {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors", "many", "clock"})
     expect_pass(std::string("ringside-hunted-plain ") + scenario, "--runs 8");
   expect_pass("ringside-hunted-tsan orders");
   expect_pass("ringside-hunted-tsan once");
@@ -260,6 +260,7 @@ TEST_F(Hunt, TheSamplesOfEachFormatVersionStillRerun) {
            {"1-descriptors", "ringside-hunted-samples event-loop wrong"},
            {"1-signal", "ringside-hunted-samples signal wrong"},
            {"1-script", "sh -c 'sleep 100 | cat; ringside-hunted-samples processes wrong'"},
+           {"2-story", "ringside-hunted-samples mutex wrong"},
            {"2", "ringside-hunted-samples guard-timer wrong"}}) {
     const Outcome outcome = run(fmt::format("ringside rerun {}/fixtures/schedules/hunt-{}.schedule -- {}",
                                             support::shell_word(RINGSIDE_SOURCE_DIR), sample, command));

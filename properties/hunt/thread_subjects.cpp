@@ -186,7 +186,7 @@ void slow_answer(bool /*wrong*/) {
   std::future<void> answer = std::async(std::launch::async, [] {
     for (int round = 0; round < 150'000; ++round) static_cast<void>(std::lock_guard{first_lock});
   });
-  expect(answer.wait_for(5s) == std::future_status::ready, "an answer in time");
+  expect(answer.wait_for(150ms) == std::future_status::ready, "an answer in time");
 }
 
 // Whenever the producer is stopped, the workers spin until it runs again.

@@ -71,7 +71,10 @@ TEST_F(Verdicts, AComputationThatLinuxWouldHaveInterruptedIsNamedAsASuspect) {
   EXPECT_THAT(hunt("ringside-hunted-plain two-ways wrong").out, Not(HasSubstr("computed for long")));
 }
 
-TEST_F(Verdicts, ALongTimeoutDoesNotFireOverHonestWork) { expect_pass("ringside-hunted-plain watchdog", "--runs 3"); }
+TEST_F(Verdicts, ALongTimeoutDoesNotFireOverHonestWork) {
+  expect_pass("ringside-hunted-plain watchdog", "--runs 3");
+  expect_pass("ringside-hunted-plain slow-answer", "--runs 3");
+}
 
 TEST_F(Verdicts, ARerunThatNeverComesNearTheFailureSaysThatNothingWasTested) {
   ASSERT_EQ(hunt("ringside-hunted-plain two-ways wrong").status, 1);

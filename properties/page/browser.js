@@ -16,14 +16,15 @@ afterEach(async () => {
   assert.deepEqual(complaints.splice(0), []);
 });
 
-export async function reportOn(input, { filter = [], width = 1280, height = 1000 } = {}) {
+export const reportOn = (input, { filter = [], ...size } = {}) => pageAt(output('report', input, 'page.html', ...filter), size);
+
+export async function pageAt(file, { width = 1280, height = 1000 } = {}) {
   const page = await context.newPage();
   page.setDefaultTimeout(20_000);
   await page.setViewportSize({ width, height });
   page.on('console', (message) => complaints.push(message.text()));
   page.on('pageerror', (error) => complaints.push(error.message));
   page.on('request', (request) => /^(file|data):/.test(request.url()) || complaints.push(request.url()));
-  const file = output('report', input, 'page.html', ...filter);
   await page.goto(pathToFileURL(file).href);
   return Object.assign(page, { bytes: statSync(file).size });
 }

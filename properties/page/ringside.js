@@ -20,6 +20,13 @@ export function jsonOf(input) {
   return stdout.length > 0 ? JSON.parse(stdout) : null;
 }
 
+/** Hunts a CTest project whose tests are these shell commands, and gives its index page. */
+export function indexOf(tests) {
+  writeFileSync(join(scratch, 'CTestTestfile.cmake'), Object.entries(tests).map(([name, script]) => `add_test([=[${name}]=] /bin/sh -c [=[${script}]=])\n`).join(''));
+  spawnSync(join(root, 'build/release/bin/ringside'), ['hunt', '--each', '--', 'ctest'], { cwd: scratch });
+  return join(scratch, 'failures/index.html');
+}
+
 export function output(command, input, name, ...options) {
   execFileSync(join(root, 'build/release/bin/ringside'), [command, input, '-o', join(scratch, name), ...options]);
   return join(scratch, name);

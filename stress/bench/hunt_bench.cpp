@@ -39,11 +39,14 @@ std::string hunted(int runs, int holds, int jobs = 1) {
                      subject(holds));
 }
 
-double cpu_ratio_of_calls(const char* way) {
-  const std::string command = fmt::format("{} {}", support::shell_word(built_program("ringside-call-loop")), way);
-  return cost_of(fmt::format("{} hunt --runs 3 -- {}", support::shell_word(built_program("ringside")), command))
+double cpu_ratio_of(const std::string& command, int runs) {
+  return cost_of(fmt::format("{} hunt --runs {} -- {}", support::shell_word(built_program("ringside")), runs, command))
              .cpu_seconds /
-         cost_of(fmt::format("{0}; {0}; {0}", command)).cpu_seconds;
+         cost_of(fmt::format("for ((run = 0; run < {}; ++run)); do {}; done", runs, command)).cpu_seconds;
+}
+
+double cpu_ratio_of_calls(const char* way) {
+  return cpu_ratio_of(fmt::format("{} {}", support::shell_word(built_program("ringside-call-loop")), way), 3);
 }
 
 /// The hunt must find the one flaky test, or its speed means nothing. A plain run may happen to fail too.
@@ -65,14 +68,16 @@ void measure_hunt(Scoreboard& board) {
   constexpr int kManyHolds = 500'000;
   std::vector<double> against_loop;
   std::vector<double> heavy;
+  std::vector<double> atomics;
   std::vector<double> two_jobs;
   std::vector<double> by_short_cut;
   std::vector<double> by_trap;
   for (int round = 0; round < 11; ++round) {
     against_loop.push_back(cost_of(on_one_core(hunted(kSmallRuns, kFewHolds))).wall_seconds /
                            cost_of(on_one_core(in_a_loop(kSmallRuns, kFewHolds))).wall_seconds);
-    heavy.push_back(cost_of(hunted(kHeavyRuns, kManyHolds)).cpu_seconds /
-                    cost_of(in_a_loop(kHeavyRuns, kManyHolds)).cpu_seconds);
+    heavy.push_back(cpu_ratio_of(subject(kManyHolds), kHeavyRuns));
+    // On one core, or the plain threads would be slowed by fighting for the cache line.
+    atomics.push_back(cpu_ratio_of("taskset -c 0 " + subject(kManyHolds) + " atomic", 4 * kHeavyRuns));
     by_short_cut.push_back(cpu_ratio_of_calls("direct"));
     by_trap.push_back(cpu_ratio_of_calls("stdio"));
     two_jobs.push_back(cost_of(hunted(2 * kSmallRuns, kFewHolds, 2)).wall_seconds /
@@ -80,6 +85,7 @@ void measure_hunt(Scoreboard& board) {
   }
   board.add_figure("hunt_vs_shell_loop", median(against_loop), 1);
   board.add_figure("hunt_lock_heavy_cpu", median(heavy), 5);
+  board.add_figure("hunt_atomics_heavy_cpu", median(atomics), 5);
   board.add_figure("hunt_system_calls_cpu", median(by_short_cut), 3);
   board.add_figure("hunt_trapped_calls_cpu", median(by_trap), std::nullopt);
   board.add_figure("hunt_each_vs_suite", median({ratio_of_a_suite(), ratio_of_a_suite(), ratio_of_a_suite()}), 20);

@@ -1,5 +1,6 @@
-// ringside-lock-loop HOLDS: the program that the benchmarks hunt and record. Four threads each take one lock that many
-// times.
+// ringside-lock-loop HOLDS [atomic]: the program that the benchmarks hunt and record. Four threads each take one lock
+// that many times, or add to one atomic.
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -10,15 +11,17 @@ int main(int count, char** words) {
   const int holds = count > 1 ? std::stoi(words[1]) : 1;
   std::mutex mutex;
   int total = 0;
+  std::atomic<int> atomic_total = 0;
   std::vector<std::jthread> threads(kThreads);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (int hold = 0; hold < holds; ++hold) {
+      for (int addition = 0; count > 2 && addition < holds; ++addition) ++atomic_total;
+      for (int hold = 0; count <= 2 && hold < holds; ++hold) {
         const std::lock_guard lock(mutex);
         ++total;
       }
     });
   }
   threads.clear();
-  return total == kThreads * holds ? 0 : 1;
+  return total + atomic_total == kThreads * holds ? 0 : 1;
 }
