@@ -90,7 +90,8 @@ class InterleavingSearch {
       execution_.outcome().abandon();
       return false;
     }
-    if (is_waiting(running) && graph_.events().back().step.loop == Loop::unknown)
+    // Even with something new to read: a loop that ends by itself may go on reading stale values.
+    if (execution_.loops().needs_probe(running) && graph_.events().back().step.loop == Loop::unknown)
       leave_for_later(graph_.size() - 1, graph_.events().back().step, choice_cost_, true);
     const bool goes_on = std::ranges::count(ready_, &running) != 0;
     Thread& next = goes_on ? running : *ready_.front();
