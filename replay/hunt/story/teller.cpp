@@ -59,6 +59,10 @@ class Teller {
 
  private:
   void add(StoryEvent event) {
+    const auto is_a_repeat_of = [&](const StoryEvent& other) {
+      return other.thread == event.thread && other.action == event.action && other.place.name == event.place.name;
+    };
+    if (event.kind == EventKind::signal && !story_.events.empty() && is_a_repeat_of(story_.events.back())) return;
     if (event.thread) story_.labels[*event.thread] = names_.thread(*event.thread);
     event.stack.resize(std::min(event.stack.size(), kMostFramesTold));
     story_.events.push_back(std::move(event));

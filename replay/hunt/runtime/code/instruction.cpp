@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "hunt/protocol/region.hpp"
+#include "hunt/runtime/memory/arena.hpp"
 #include "interpose/kernel.hpp"
 
 namespace ringside::hunt {
@@ -25,8 +26,7 @@ struct Slot {
   std::uint8_t length;
 };
 
-alignas(interpose::kPageBytes) constinit std::array<Slot, kMaxThreads> slots{};
-static_assert(sizeof slots % interpose::kPageBytes == 0);
+constinit arena::LazyTable<std::array<Slot, kMaxThreads>> slots;
 
 // Too large for a signal's stack. Only the thread with the baton decodes.
 constinit ZydisDecoderContext decoder_context{};
@@ -162,7 +162,7 @@ std::optional<MemoryInstruction> decode_memory_instruction(std::uintptr_t addres
 
 void run_displaced(const MemoryInstruction& instruction, std::uint32_t slot_number, ucontext_t& context) noexcept {
   greg_t* const registers = context.uc_mcontext.gregs;
-  Slot& slot = slots[slot_number];
+  Slot& slot = (*slots)[slot_number];
   slot.original = instruction.address;
   slot.length = instruction.length;
   slot.borrowed_register = instruction.unused_register;
@@ -185,19 +185,19 @@ void run_displaced(const MemoryInstruction& instruction, std::uint32_t slot_numb
 }
 
 bool is_displaced(const ucontext_t& context) noexcept {
-  return context.uc_mcontext.gregs[REG_RIP] - interpose::address_of(&slots) < sizeof slots;
+  return slots.is_mapped() && context.uc_mcontext.gregs[REG_RIP] - interpose::address_of(slots->data()) < sizeof *slots;
 }
 
 void undo_displacement(ucontext_t& context) noexcept {
   greg_t* const registers = context.uc_mcontext.gregs;
-  const std::uintptr_t offset = registers[REG_RIP] - interpose::address_of(&slots);
-  const Slot& slot = slots[offset / sizeof(Slot)];
+  const std::uintptr_t offset = registers[REG_RIP] - interpose::address_of(slots->data());
+  const Slot& slot = (*slots)[offset / sizeof(Slot)];
   registers[REG_RIP] = static_cast<greg_t>(slot.original + (offset % sizeof(Slot) == 0 ? 0 : slot.length));
   if (slot.borrowed_register != MemoryInstruction::kNoRegister) registers[slot.borrowed_register] = slot.borrowed_value;
 }
 
 bool prepare_displacement() noexcept {
-  return interpose::system_call(SYS_mprotect, &slots, sizeof slots, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+  return interpose::system_call(SYS_mprotect, slots->data(), sizeof *slots, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 }
 
 }  // namespace ringside::hunt

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "hunt/protocol/region.hpp"
+#include "hunt/runtime/memory/arena.hpp"
 #include "interpose/kernel.hpp"
 
 namespace ringside::hunt {
@@ -13,14 +14,14 @@ using interpose::pointer_to;
 constexpr std::uint8_t kHalt = 0xF4;
 constexpr std::uint32_t kMostPatches = 1 << 18;
 
-constinit List<Patch, kMostPatches> patches{};
+constinit arena::LazyTable<List<Patch, kMostPatches>> patches;
 /// A hash table of places in `patches`, from 1. Near addresses are near in it, so a small program touches few pages.
-constinit std::array<std::uint32_t, 4 * kMostPatches> patch_places{};
+constinit arena::LazyTable<std::array<std::uint32_t, 4 * kMostPatches>> patch_places;
 
 std::uint32_t& place_for(std::uintptr_t address) noexcept {
   for (std::uintptr_t hash = address;; hash += 4099) {
-    std::uint32_t& place = patch_places[hash % patch_places.size()];
-    if (place == 0 || patches.items[place - 1].address == address) return place;
+    std::uint32_t& place = (*patch_places)[hash % patch_places->size()];
+    if (place == 0 || patches->items[place - 1].address == address) return place;
   }
 }
 
@@ -41,18 +42,18 @@ MemoryInstruction Patch::instruction() const noexcept {
 }
 
 Patch* patch_at(std::uintptr_t address) noexcept {
-  const std::uint32_t place = patches.size == 0 ? 0 : place_for(address);
-  return place != 0 && !patches.items[place - 1].is_gone ? &patches.items[place - 1] : nullptr;
+  const std::uint32_t place = patches.is_mapped() ? place_for(address) : 0;
+  return place != 0 && !patches->items[place - 1].is_gone ? &patches->items[place - 1] : nullptr;
 }
 
 Patch* add_patch(const MemoryInstruction& instruction) noexcept {
   if (Patch* const known = patch_at(instruction.address)) return known;
-  if (!patches.push({instruction.address, instruction.bytes[0], instruction.length})) return nullptr;
-  place_for(instruction.address) = patches.size;
-  return &patches.all().back();
+  if (!patches->push({instruction.address, instruction.bytes[0], instruction.length})) return nullptr;
+  place_for(instruction.address) = patches->size;
+  return &patches->all().back();
 }
 
-std::span<Patch> all_patches() noexcept { return patches.all(); }
+std::span<Patch> all_patches() noexcept { return patches.is_mapped() ? patches->all() : std::span<Patch>(); }
 
 void for_each_memory_instruction(CodeSpan function, void (*visit)(const MemoryInstruction&)) noexcept {
   std::uint8_t length = 1;
@@ -68,7 +69,7 @@ void for_each_memory_instruction(CodeSpan function, void (*visit)(const MemoryIn
 }
 
 void remove_patches_in(CodeModule& module) noexcept {
-  for (Patch& patch : patches.all()) {
+  for (Patch& patch : all_patches()) {
     if (patch.is_gone || !module.text.has(patch.address)) continue;
     patch.is_armed = patch.always_traps = false;
     patch.probes_left = 0;

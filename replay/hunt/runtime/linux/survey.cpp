@@ -21,15 +21,19 @@ struct Survey {
   bool has_own_handler;
   std::optional<std::uint64_t> silent_step;  ///< After which a thread has taken no other for long.
   bool probes_c_library;
+  std::uint32_t probed_function_count;
+};
+
+struct Probes {
   List<Patch*, 1 << 16> resting;  ///< Probes that have rounds left.
   List<Patch*, 1 << 12> in_c_library;
   List<Patch*, kMostPollsInALoop + 1> polls;
   /// A hash set of the functions that have their probes.
   std::array<std::uintptr_t, 1 << 15> probed_functions;
-  std::uint32_t probed_function_count;
 };
 
 constinit Survey survey{};
+constinit arena::LazyTable<Probes> probes;
 
 const Plan* plan_of_a_survey() noexcept {
   const std::optional<Plan>& plan = scheduler->region.orders.plan;
@@ -60,9 +64,9 @@ void set_on(bool is_on) noexcept {
 }
 
 bool is_first_look_at(std::uintptr_t function) noexcept {
-  if (survey.probed_function_count > survey.probed_functions.size() / 2) return false;
+  if (survey.probed_function_count > probes->probed_functions.size() / 2) return false;
   for (std::uintptr_t hash = function / 16;; ++hash) {
-    std::uintptr_t& entry = survey.probed_functions[hash % survey.probed_functions.size()];
+    std::uintptr_t& entry = probes->probed_functions[hash % probes->probed_functions.size()];
     if (entry == function) return false;
     if (entry != 0) continue;
     entry = function;
@@ -98,7 +102,7 @@ void sample_poll(const Task& self, Patch& patch, const MemoryInstruction& instru
   patch.repeats = is_the_same ? patch.repeats + 1 : 0;
   patch.probed_operand = operand;
   patch.probed_value = value.value_or(0);
-  if (patch.probes_left == 1 && patch.repeats >= kHitsForAPoll - 2) survey.polls.push(&patch);
+  if (patch.probes_left == 1 && patch.repeats >= kHitsForAPoll - 2) probes->polls.push(&patch);
 }
 
 }  // namespace
@@ -125,14 +129,14 @@ void note_own_handler() noexcept {
 
 void renew_probes() noexcept {
   if (!survey.is_on) return;
-  for (Patch* const patch : survey.resting.all()) set_probes(*patch, kHitsInARound);
-  survey.resting.size = 0;
+  for (Patch* const patch : probes->resting.all()) set_probes(*patch, kHitsInARound);
+  probes->resting.size = 0;
 }
 
 void end_survey() noexcept {
   survey.has_ended = true;
   if (survey.is_on) set_on(false);
-  if (!sharing::is_tracked && survey.in_c_library.size == 0) return;
+  if (!sharing::is_tracked && !survey.probes_c_library) return;
   for (Patch& patch : all_patches()) set_probes(patch, 0);
 }
 
@@ -140,7 +144,7 @@ void forget_probes_in(CodeSpan code) noexcept {
   constexpr std::uintptr_t kRemoved = 1;
   if (survey.probed_function_count == 0) return;
   std::ranges::replace_if(
-      survey.probed_functions, [&](std::uintptr_t function) { return code.has(function); }, kRemoved);
+      probes->probed_functions, [&](std::uintptr_t function) { return code.has(function); }, kRemoved);
 }
 
 bool probe_page(std::uintptr_t address) noexcept {
@@ -182,7 +186,7 @@ void sample_hit(Task& self, Patch& patch, const MemoryInstruction& instruction, 
   }
   if (patch.probes_left == 0) return;
   set_probes(patch, is_wanted ? patch.probes_left - 1 : 0);
-  if (patch.probes_left == 0 && (!is_wanted || ++patch.rounds_of_probes < kRounds)) survey.resting.push(&patch);
+  if (patch.probes_left == 0 && (!is_wanted || ++patch.rounds_of_probes < kRounds)) probes->resting.push(&patch);
 }
 
 void sample_free(const Task& self, std::uintptr_t block, std::size_t size) noexcept {
@@ -197,16 +201,16 @@ void probe_c_library(bool is_on) noexcept {
     for (std::uint32_t number = 0; number < module.function_count(); ++number) {
       for_each_memory_instruction(module.function(number), [](const MemoryInstruction& instruction) {
         if (Patch* const patch = instruction.is_locked ? add_patch(instruction) : nullptr)
-          survey.in_c_library.push(patch);
+          probes->in_c_library.push(patch);
       });
     }
   }
-  for (Patch* const patch : survey.in_c_library.all()) set_probes(*patch, is_on && !patch->is_learnt ? 1 : 0);
+  for (Patch* const patch : probes->in_c_library.all()) set_probes(*patch, is_on && !patch->is_learnt ? 1 : 0);
 }
 
 void look_for_polls() noexcept {
   survey.silent_step = scheduler->outcome.steps;
-  survey.polls.size = 0;
+  probes->polls.size = 0;
   set_on(true);
   for (Patch& patch : all_patches()) {
     patch.repeats = 0;
@@ -218,9 +222,9 @@ void look_for_polls() noexcept {
 bool learn_polls(bool would_more_steps_help) noexcept {
   survey.silent_step.reset();
   bool has_learnt = false;
-  for (const Patch* const patch : survey.polls.all()) {
+  for (const Patch* const patch : probes->polls.all()) {
     const bool is_known = patch->breakpoint && scheduler->region.breakpoints.items[*patch->breakpoint].polls;
-    if ((is_known && !would_more_steps_help) || survey.polls.size > kMostPollsInALoop) continue;
+    if ((is_known && !would_more_steps_help) || probes->polls.size > kMostPollsInALoop) continue;
     report(*patch, true);
     has_learnt = true;
   }

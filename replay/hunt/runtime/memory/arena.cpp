@@ -23,14 +23,22 @@ constinit std::span<std::byte> unused;
 
 std::size_t size_class(std::size_t bytes) noexcept { return std::bit_width(std::max<std::size_t>(bytes, 16) - 1); }
 
-}  // namespace
-
-void* reserve(std::size_t bytes) noexcept {
-  const long address = interpose::system_call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
+void* map_near(std::uintptr_t hint, std::size_t bytes) noexcept {
+  const long address = interpose::system_call(SYS_mmap, hint, bytes, PROT_READ | PROT_WRITE,
                                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address < 0) scheduler->host.give_up("needs more address space for the race detector than the system gives");
   interpose::system_call(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
   return pointer_to(static_cast<std::uintptr_t>(address));
+}
+
+}  // namespace
+
+void* reserve(std::size_t bytes) noexcept { return map_near(0, bytes); }
+
+void* reserve_aside(std::size_t bytes) noexcept {
+  constexpr std::uintptr_t kRoomForEach = 32 << 20;
+  static constinit std::uintptr_t next = 0x2000'0000'0000;
+  return map_near(next += kRoomForEach, bytes);
 }
 
 void* allocate(std::size_t bytes) noexcept {

@@ -1,5 +1,7 @@
 #include "hunt/runtime/memory/sharing.hpp"
 
+#include "hunt/runtime/memory/arena.hpp"
+
 namespace ringside::hunt::sharing {
 namespace {
 
@@ -28,17 +30,23 @@ struct Released {
   Clock clock;
 };
 
-constinit std::array<Clock, kSlots> thread_clocks{};
-constinit std::array<Released, 1021> released_clocks{};
-constinit std::array<Word, 32'749> words{};
+struct Tables {
+  std::array<Clock, kSlots> thread_clocks;
+  std::array<Released, 1021> released_clocks;
+  std::array<Word, 32'749> words;
+};
+
+constinit arena::LazyTable<Tables> tables;
 
 std::uint8_t slot_of(const Thread& thread) noexcept {
   return static_cast<std::uint8_t>(raw(thread.number) % (kSlots - 1));
 }
 
-Word& word_at(std::uintptr_t address) noexcept { return words[address / kWordBytes % words.size()]; }
+Word& word_at(std::uintptr_t address) noexcept { return tables->words[address / kWordBytes % tables->words.size()]; }
 
-Released& released_by(std::uintptr_t object) noexcept { return released_clocks[object / 4 % released_clocks.size()]; }
+Released& released_by(std::uintptr_t object) noexcept {
+  return tables->released_clocks[object / 4 % tables->released_clocks.size()];
+}
 
 void join(Clock& into, const Clock& other) noexcept {
   for (std::size_t slot = 0; slot < kSlots; ++slot) into[slot] = std::max(into[slot], other[slot]);
@@ -49,7 +57,7 @@ void add_to_word(std::uintptr_t address, const Use& use, bool writes, void (*on_
   if (word.number != address / kWordBytes) word = {address / kWordBytes};
   const auto check = [&](const Use& earlier) {
     if ((earlier.bytes & use.bytes) == 0 || earlier.slot == use.slot ||
-        earlier.time < thread_clocks[use.slot][earlier.slot])
+        earlier.time < tables->thread_clocks[use.slot][earlier.slot])
       return;
     on_race(earlier.code);
     on_race(use.code);
@@ -74,7 +82,7 @@ void add(const Thread& self, const Sample& sample, void (*on_race)(std::uintptr_
   for (std::uintptr_t address = sample.address, end = address + sample.size; address < end;) {
     const std::uintptr_t count = std::min(kWordBytes - address % kWordBytes, end - address);
     const std::uint8_t bytes = static_cast<std::uint8_t>(((1U << count) - 1) << address % kWordBytes);
-    add_to_word(address, {sample.code, thread_clocks[slot][slot], slot, bytes}, sample.writes, on_race);
+    add_to_word(address, {sample.code, tables->thread_clocks[slot][slot], slot, bytes}, sample.writes, on_race);
     address += count;
   }
 }
@@ -92,12 +100,12 @@ bool was_last_written_by(const Thread& self, std::uintptr_t address) noexcept {
 }
 
 void acquire(const Thread& self, std::uintptr_t object) noexcept {
-  if (released_by(object).object == object) join(thread_clocks[slot_of(self)], released_by(object).clock);
+  if (released_by(object).object == object) join(tables->thread_clocks[slot_of(self)], released_by(object).clock);
 }
 
 // A clock has, for each slot, how many of that slot's releases happen before.
 void release(const Thread& self, std::uintptr_t object) noexcept {
-  Clock& own = thread_clocks[slot_of(self)];
+  Clock& own = tables->thread_clocks[slot_of(self)];
   ++own[slot_of(self)];
   Released& released = released_by(object);
   if (released.object != object) released = {object};

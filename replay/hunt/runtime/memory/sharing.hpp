@@ -1,7 +1,7 @@
 // Which instructions of an ordinary build use memory that another thread uses too, with nothing to order the two.
 //
 // It is a small race detector, fed by the samples of a survey. Its answers only choose where steps are taken, so it may
-// err either way. It takes no memory from the system, since that would move the program's own.
+// err either way.
 #pragma once
 
 #include <cstdint>
