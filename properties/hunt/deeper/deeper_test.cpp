@@ -66,6 +66,13 @@ TEST_F(Deeper, NoFaultIsInjectedThatLinuxCouldNotHave) {
   expect_refusal(hunt("true", "--faults disk"), "threads, memory, io, clock or all");
 }
 
+TEST_F(Deeper, ASanitizerThatIsLinkedInDoesNotBlameTheProgramForTheDecoder) {
+  // The hunt recognises clang's, and refuses it.
+  const Outcome outcome = hunt("ringside-hunted-tsan-linked", "--runs 5");
+  EXPECT_NE(outcome.status, 1) << outcome.out;
+  EXPECT_THAT(outcome.out + outcome.err, ContainsRegex("could not be given breakpoints|-shared-libsan"));
+}
+
 TEST_F(Deeper, RealProgramsComputeTheSameUnderProbesAndBreakpoints) {
   prepare("seq 30000 >input; pigz -p 3 -b 32 -n <input >input.gz; xz -0 -T 3 --block-size=40000 <input >input.xz");
   for (const char* const script :

@@ -146,7 +146,9 @@ std::uint32_t CodeModule::first_function_near(std::uintptr_t address) const noex
 }
 
 bool CodeModule::open() noexcept {
-  if (!is_open && kind != Kind::off_limits) {
+  // A program that has its own memset has a sanitizer linked in, which would take the decoder's work for the program's.
+  const bool can_decode = !modules.items[0].is_program || modules.items[0].kind != Kind::off_limits;
+  if (!is_open && kind != Kind::off_limits && can_decode) {
     is_open = prepare_displacement() && interpose::system_call(SYS_mprotect, text.begin, text.end - text.begin,
                                                                PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
   }
