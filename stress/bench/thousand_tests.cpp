@@ -9,7 +9,7 @@
 
 namespace {
 
-constexpr int kFlakyTest = 730;
+constexpr int kFlakyTest = 990;  // The last with threads, so that it is found as late as can be.
 
 int count_to_two(bool lets_go_between) {
   std::mutex mutex;

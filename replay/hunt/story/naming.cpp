@@ -26,7 +26,8 @@ bool is_test_frameworks(std::string_view function) {
 
 bool is_own_line(const symbols::SourceLine& line) {
   return symbols::first_user_line({&line, 1}) &&
-         !starts_with_any(symbols::file_name(line.path), {"gtest.", "gtest-", "gmock-", "catch.hpp", "doctest.h"});
+         !starts_with_any(symbols::file_name(line.path),
+                          {"gtest.", "gtest-", "gmock-", "catch.hpp", "catch_amalgamated.", "doctest.h"});
 }
 
 }  // namespace

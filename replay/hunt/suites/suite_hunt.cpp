@@ -113,8 +113,7 @@ class SuiteHunt {
     if (result.has_failed() && !hunt.wants_more()) {
       ++failures_;
       progress_line_.wipe();
-      std::cerr << fmt::format("found: {} is {}\n", support::shown(result.name),
-                               kTestVerdictNames[raw(result.verdict)]);
+      write_finding(result, std::cerr);
     }
     show_progress();
     return result.verdict == TestVerdict::passed || result.verdict == TestVerdict::skipped;

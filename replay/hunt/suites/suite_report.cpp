@@ -31,15 +31,20 @@ std::string names_in(const Group& group) {
 
 void tell_cause(const Group& group, std::ostream& stream) {
   const TestResult& first = *group.front();
-  const bool is_flaky = first.verdict == TestVerdict::flaky;
-  stream << support::styled(is_flaky ? "FLAKY" : "FAILING", support::Style::bad, stream) << ' ' << names_in(group)
-         << (group.size() > 1 ? ", for one cause" : "") << "\n  " << first.failure->saved.message << '\n';
+  stream << "  " << first.failure->saved.message << '\n';
   if (const std::string cause = cause_of(first.failure->saved); !cause.empty()) stream << "  when " << cause << '\n';
   if (first.failure->standing == Failure::Standing::not_repeated) stream << "  Its schedule did not bring it back.\n";
   for (const TestResult* const result : group) {
     for (const std::string& remark : result->failure->remarks) stream << "  " << remark << '\n';
     if (!result->rerun_command.empty()) stream << "  " << result->rerun_command << '\n';
   }
+}
+
+void tell_group(const Group& group, std::ostream& stream) {
+  const bool is_flaky = group.front()->verdict == TestVerdict::flaky;
+  stream << support::styled(is_flaky ? "FLAKY" : "FAILING", support::Style::bad, stream) << ' ' << names_in(group)
+         << (group.size() > 1 ? ", for one cause\n" : "\n");
+  tell_cause(group, stream);
 }
 
 void tell_refusals(std::span<const TestResult> results, std::ostream& stream) {
@@ -118,6 +123,11 @@ bool holds_another_page(const std::filesystem::path& path) {
 
 }  // namespace
 
+void write_finding(const TestResult& result, std::ostream& stream) {
+  stream << fmt::format("found: {} is {}\n", support::shown(result.name), kTestVerdictNames[raw(result.verdict)]);
+  tell_cause({&result}, stream);
+}
+
 void write_summary(const HuntOptions& options, std::span<const TestResult> results, std::ostream& stream) {
   // Flaky tests come last, where the eye falls.
   std::map<std::pair<bool, std::size_t>, Group> by_cause;
@@ -125,7 +135,7 @@ void write_summary(const HuntOptions& options, std::span<const TestResult> resul
     if (result.has_failed()) by_cause[{result.verdict == TestVerdict::flaky, result.cause}].push_back(&result);
   }
   tell_refusals(results, stream);
-  for (const auto& [cause, group] : by_cause) tell_cause(group, stream);
+  for (const auto& [cause, group] : by_cause) tell_group(group, stream);
   stream << totals_of(options, results) << '\n';
   for (const std::string& spot : unseen_in(results)) stream << "  " << spot << '\n';
 }

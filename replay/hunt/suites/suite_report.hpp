@@ -9,6 +9,8 @@
 
 namespace ringside::hunt {
 
+/// A failure that has just been found, so that nobody need wait for the rest of the suite.
+void write_finding(const TestResult& result, std::ostream& stream);
 void write_summary(const HuntOptions& options, std::span<const TestResult> results, std::ostream& stream);
 void write_suite_json(const HuntOptions& options, std::span<const TestResult> results, std::ostream& output);
 /// In the folder of the schedules, if there is one. Returns the page's path if it tells of a failure.
