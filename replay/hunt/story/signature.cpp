@@ -130,8 +130,9 @@ std::string message_of(const RunResult& result) {
     message = fmt::format("data race{} at {}", names.variable(culprit->object), fmt::join(places, " and "));
   } else if (culprit != nullptr && message.empty()) {
     const std::vector<std::string> stack = names.stack_of(*culprit);
+    const std::span<const std::string> innermost = std::span(stack).first(std::min<std::size_t>(stack.size(), 2));
     message = fmt::format("{} in {}", headline_of(result.outcome),
-                          fmt::join(std::span(stack).first(std::min<std::size_t>(stack.size(), 2)), " from "));
+                          stack.empty() ? "a system library" : fmt::to_string(fmt::join(innermost, " from ")));
   }
   return without_controls((message.empty() ? headline_of(result.outcome) : message).substr(0, kLongestMessage));
 }
