@@ -5,12 +5,12 @@
 
 #include <gmock/gmock.h>
 
-#include "explore/run/loop_prober.hpp"
-#include "explore/run/memory.hpp"
+#include "explore/run/loops/loop_prober.hpp"
+#include "explore/run/loops/stuck_judge.hpp"
+#include "explore/run/memory/memory.hpp"
 #include "explore/run/outcome.hpp"
 #include "explore/run/step_rules.hpp"
-#include "explore/run/stuck_judge.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 #include "explore/run/tracer.hpp"
 
 namespace ringside::explorer {

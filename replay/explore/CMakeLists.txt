@@ -4,14 +4,16 @@ ringside_replay_part(explore
           searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
-          run/accepted_races.cpp run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/fiber.cpp
-          run/heap.cpp run/idle_rounds.cpp
-          run/lifetimes.cpp run/loop_prober.cpp run/loop_watch.cpp run/memory.cpp
-          run/outcome.cpp run/outside_memory.cpp run/predicate_waits.cpp
-          run/shadow.cpp run/step_rules.cpp run/stuck_judge.cpp run/thread_exit.cpp
-          run/thread_table.cpp run/tracer.cpp run/traps.cpp run/wide_values.cpp
-          search/rehearsals.cpp search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp
-          search/random.cpp search/rehearsal_plans.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp search/walk.cpp
+          run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/step_rules.cpp run/tracer.cpp
+          run/traps.cpp
+          run/loops/idle_rounds.cpp run/loops/loop_prober.cpp run/loops/loop_watch.cpp run/loops/stuck_judge.cpp
+          run/memory/accepted_races.cpp run/memory/heap.cpp run/memory/lifetimes.cpp run/memory/memory.cpp
+          run/memory/outside_memory.cpp run/memory/shadow.cpp run/memory/wide_values.cpp
+          run/threads/fiber.cpp run/threads/thread_exit.cpp run/threads/thread_table.cpp
+          run/waits/predicate_waits.cpp
+          search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp search/random.cpp
+          search/rehearsal_plans.cpp search/rehearsals.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp
+          search/walk.cpp
   USES interpose log support symbols
   LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>
   SPEED OPTIMISED)

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 #include "log/schedule_file.hpp"
 
 namespace ringside::explorer {

@@ -1,8 +1,8 @@
 // How an allocation gets a freed block back: by the events that FreeLists describes, or in a rehearsal.
 #pragma once
 
-#include "explore/run/heap.hpp"
-#include "explore/run/thread.hpp"
+#include "explore/run/memory/heap.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <ctime>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

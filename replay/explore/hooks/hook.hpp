@@ -10,8 +10,8 @@
 
 #include "explore/hooks/plain_access.hpp"
 #include "explore/hooks/real.hpp"
-#include "explore/run/check_layout.hpp"
 #include "explore/run/execution.hpp"
+#include "explore/run/memory/check_layout.hpp"
 
 #define RINGSIDE_CALLER() ::ringside::explorer::address_of(__builtin_return_address(0))
 

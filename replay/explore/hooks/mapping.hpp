@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

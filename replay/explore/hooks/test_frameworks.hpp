@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

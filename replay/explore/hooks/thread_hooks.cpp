@@ -5,7 +5,7 @@
 
 #include "explore/hooks/block_reuse.hpp"
 #include "explore/hooks/hook.hpp"
-#include "explore/run/thread_exit.hpp"
+#include "explore/run/threads/thread_exit.hpp"
 
 using namespace ringside::explorer;
 

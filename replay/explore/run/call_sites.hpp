@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 #include "symbols/frame.hpp"
 
 namespace ringside::explorer {

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "explore/run/thread_exit.hpp"
+#include "explore/run/threads/thread_exit.hpp"
 
 namespace ringside::explorer {
 

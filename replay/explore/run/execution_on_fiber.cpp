@@ -3,7 +3,7 @@
 #include <string>
 
 #include "explore/run/execution.hpp"
-#include "explore/run/thread_exit.hpp"
+#include "explore/run/threads/thread_exit.hpp"
 
 namespace ringside::explorer {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/model/seq_cst.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

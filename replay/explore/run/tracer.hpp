@@ -6,8 +6,8 @@
 
 #include "explore/model/operation.hpp"
 #include "explore/run/call_sites.hpp"
-#include "explore/run/heap.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/memory/heap.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

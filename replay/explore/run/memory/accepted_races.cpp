@@ -1,10 +1,10 @@
-#include "explore/run/accepted_races.hpp"
+#include "explore/run/memory/accepted_races.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "explore/run/check_layout.hpp"
+#include "explore/run/memory/check_layout.hpp"
 #include "explore/run/name_patterns.hpp"
 #include "symbols/process_symbols.hpp"
 

@@ -13,7 +13,7 @@
 #include <set>
 #include <vector>
 
-#include "explore/run/heap.hpp"
+#include "explore/run/memory/heap.hpp"
 
 namespace ringside::explorer {
 

@@ -1,4 +1,4 @@
-#include "explore/run/fiber.hpp"
+#include "explore/run/threads/fiber.hpp"
 
 #include <link.h>
 #include <sys/auxv.h>

@@ -1,4 +1,4 @@
-#include "explore/run/idle_rounds.hpp"
+#include "explore/run/loops/idle_rounds.hpp"
 
 #include <algorithm>
 #include <cstring>

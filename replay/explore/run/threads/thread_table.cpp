@@ -1,4 +1,4 @@
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "explore/run/thread_exit.hpp"
+#include "explore/run/threads/thread_exit.hpp"
 
 #include <climits>
 

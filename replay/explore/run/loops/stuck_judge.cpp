@@ -1,4 +1,4 @@
-#include "explore/run/stuck_judge.hpp"
+#include "explore/run/loops/stuck_judge.hpp"
 
 #include <algorithm>
 #include <vector>

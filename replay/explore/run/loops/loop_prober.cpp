@@ -1,4 +1,4 @@
-#include "explore/run/loop_prober.hpp"
+#include "explore/run/loops/loop_prober.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "explore/run/wide_values.hpp"
+#include "explore/run/memory/wide_values.hpp"
 
 #include <cstdint>
 #include <cstring>

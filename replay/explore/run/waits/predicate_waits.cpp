@@ -1,4 +1,4 @@
-#include "explore/run/predicate_waits.hpp"
+#include "explore/run/waits/predicate_waits.hpp"
 
 #include <algorithm>
 

@@ -14,7 +14,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "explore/run/memory.hpp"
+#include "explore/run/memory/memory.hpp"
 
 namespace ringside::explorer {
 

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "explore/run/memory.hpp"
+#include "explore/run/memory/memory.hpp"
 
 namespace ringside::explorer {
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "explore/run/address_space.hpp"
-#include "explore/run/allocation_log.hpp"
 #include "explore/run/call_sites.hpp"
-#include "explore/run/shadow.hpp"
+#include "explore/run/memory/allocation_log.hpp"
+#include "explore/run/memory/shadow.hpp"
 
 namespace ringside::explorer {
 

@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "explore/run/shadow.hpp"
+#include "explore/run/memory/shadow.hpp"
 #include "explore/run/tracer.hpp"
 
 namespace ringside::explorer {

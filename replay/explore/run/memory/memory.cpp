@@ -1,4 +1,4 @@
-#include "explore/run/memory.hpp"
+#include "explore/run/memory/memory.hpp"
 
 #include <span>
 

@@ -6,15 +6,15 @@
 #include <cstdint>
 
 #include "explore/model/graph.hpp"
-#include "explore/run/annotated_order.hpp"
-#include "explore/run/assembly_rules.hpp"
-#include "explore/run/heap.hpp"
-#include "explore/run/lifetimes.hpp"
+#include "explore/run/memory/annotated_order.hpp"
+#include "explore/run/memory/assembly_rules.hpp"
+#include "explore/run/memory/heap.hpp"
+#include "explore/run/memory/lifetimes.hpp"
+#include "explore/run/memory/outside_memory.hpp"
+#include "explore/run/memory/shadow.hpp"
+#include "explore/run/memory/wide_values.hpp"
 #include "explore/run/outcome.hpp"
-#include "explore/run/outside_memory.hpp"
-#include "explore/run/shadow.hpp"
-#include "explore/run/thread_table.hpp"
-#include "explore/run/wide_values.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

@@ -1,4 +1,4 @@
-#include "explore/run/shadow.hpp"
+#include "explore/run/memory/shadow.hpp"
 
 #include <utility>
 

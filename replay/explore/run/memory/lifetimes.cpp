@@ -1,4 +1,4 @@
-#include "explore/run/lifetimes.hpp"
+#include "explore/run/memory/lifetimes.hpp"
 
 #include <algorithm>
 #include <array>

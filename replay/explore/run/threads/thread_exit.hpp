@@ -1,7 +1,7 @@
 // What runs when a thread of the body ends: the destructors of its thread_locals, then those of its pthread keys.
 #pragma once
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

@@ -11,11 +11,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "explore/run/heap.hpp"
+#include "explore/run/loops/probe_memo.hpp"
+#include "explore/run/memory/heap.hpp"
+#include "explore/run/memory/shadow.hpp"
 #include "explore/run/outcome.hpp"
-#include "explore/run/probe_memo.hpp"
-#include "explore/run/shadow.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

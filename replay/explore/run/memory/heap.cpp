@@ -1,4 +1,4 @@
-#include "explore/run/heap.hpp"
+#include "explore/run/memory/heap.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "explore/model/graph.hpp"
-#include "explore/run/annotated_order.hpp"
-#include "explore/run/heap.hpp"
+#include "explore/run/memory/annotated_order.hpp"
+#include "explore/run/memory/heap.hpp"
+#include "explore/run/memory/shadow.hpp"
 #include "explore/run/outcome.hpp"
-#include "explore/run/shadow.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

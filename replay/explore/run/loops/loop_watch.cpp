@@ -1,4 +1,4 @@
-#include "explore/run/loop_watch.hpp"
+#include "explore/run/loops/loop_watch.hpp"
 
 namespace ringside::explorer {
 

@@ -1,4 +1,4 @@
-#include "explore/run/outside_memory.hpp"
+#include "explore/run/memory/outside_memory.hpp"
 
 #include <algorithm>
 #include <bit>

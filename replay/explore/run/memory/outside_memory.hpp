@@ -21,8 +21,8 @@
 #include <utility>
 #include <vector>
 
-#include "explore/run/check_layout.hpp"
-#include "explore/run/heap.hpp"
+#include "explore/run/memory/check_layout.hpp"
+#include "explore/run/memory/heap.hpp"
 
 namespace ringside::explorer {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "explore/run/thread.hpp"
+#include "explore/run/threads/thread.hpp"
 
 namespace ringside::explorer {
 

@@ -9,7 +9,7 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/run/failure.hpp"
-#include "explore/run/thread_table.hpp"
+#include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "explore/run/call_stack.hpp"
-#include "explore/run/critical_section.hpp"
-#include "explore/run/fiber.hpp"
-#include "explore/run/loop_watch.hpp"
-#include "explore/run/round_log.hpp"
+#include "explore/run/loops/loop_watch.hpp"
+#include "explore/run/loops/round_log.hpp"
+#include "explore/run/threads/call_stack.hpp"
+#include "explore/run/threads/fiber.hpp"
+#include "explore/run/waits/critical_section.hpp"
 
 namespace ringside::explorer {
 
