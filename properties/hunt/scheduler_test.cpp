@@ -15,7 +15,7 @@ using testing::ElementsAre;
 class Stage final : public Host {
  public:
   explicit Stage(std::size_t threads, std::optional<Plan> plan = {}, std::vector<Turn> turns = {}) {
-    region.orders.conditions = {.max_steps = 1'000'000, .hurry_after = 10'000, .max_delay = 100ms};
+    region.orders.conditions = {.max_steps = 1'000'000, .fast_forward_after = 10'000, .max_delay = 100ms};
     region.orders.plan = plan;
     region.turns.assign(turns);
     strategies.emplace(region, shared.roster, coverage, shared.strategies).start();
@@ -117,9 +117,9 @@ TEST(Scheduler, ABusyThreadEndsAShortWaitAndNoLongOne) {
     Stage stage(2);
     stage.block({.deadline = deadline});
     order_of(stage, 9000);
-    EXPECT_FALSE(stage.scheduler->outcome.was_hurried);
+    EXPECT_FALSE(stage.scheduler->outcome.was_fast_forwarded);
     order_of(stage, 2000);
-    EXPECT_EQ(stage.scheduler->outcome.was_hurried, deadline == 5ms);
+    EXPECT_EQ(stage.scheduler->outcome.was_fast_forwarded, deadline == 5ms);
     EXPECT_EQ(stage.shared.threads[0].is_blocked, deadline == 1h);
   }
 }
@@ -144,7 +144,7 @@ TEST_P(EachStyle, FollowingRepeatsWhatTheSearchChose) {
     turns.push_back(search.shared.roster.turn);
     Stage rerun(3, {}, turns);
     EXPECT_EQ(order_of(rerun, 50), order) << "seed " << seed;
-    EXPECT_EQ(rerun.scheduler->outcome.misfit_step, 0);
+    EXPECT_EQ(rerun.scheduler->outcome.divergence_step, 0);
     orders.insert(order);
   }
   EXPECT_GT(orders.size(), 10);
@@ -165,7 +165,7 @@ TEST(Following, SkipsATurnThatDoesNotFitAndSaysWhere) {
                {ThreadNumber{7}, 1},
                {ThreadNumber{1}, 9, Operation::lock, Ending::last}});
   EXPECT_THAT(order_of(stage, 3), ElementsAre(0, 1, 1));
-  EXPECT_EQ(stage.scheduler->outcome.misfit_step, 2);
+  EXPECT_EQ(stage.scheduler->outcome.divergence_step, 2);
 }
 
 }  // namespace

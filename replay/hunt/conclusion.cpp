@@ -43,7 +43,8 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
   add_if(campaign.is_instrumented && !options.has_stale_reads, "No load read a stale value.");
   add_if(campaign.racing_instructions != 0,
          fmt::format("Data races were allowed, at {}.", support::counted(campaign.racing_instructions, "instruction")));
-  add_if(campaign.was_hurried, "The clock was put forward while threads were busy, so timed loops did fewer rounds.");
+  add_if(campaign.was_fast_forwarded,
+         "The clock was put forward while threads were busy, so timed loops did fewer rounds.");
   add_if(campaign.reads_cycle_counter, "The cycle counter (rdtsc) was read, and answered from the simulated clock.");
   add_if(campaign.has_outside_peer, "The program talked to a peer outside the hunt, which was not scheduled.");
   add_if(campaign.skipped_runs != 0, fmt::format("The program was skipped, with status 77, in {}.",
@@ -76,13 +77,13 @@ std::optional<std::string> why_no_verdict(const HuntOptions& options, const Camp
   return std::nullopt;
 }
 
-std::string standing_of(const Failure& failure) {
-  switch (failure.standing) {
-    case Failure::Standing::flaky:
+std::string reproducibility_of(const Failure& failure) {
+  switch (failure.reproducibility) {
+    case Failure::Reproducibility::flaky:
       return fmt::format(
           "It is flaky, and fails with {}{}:", support::counted(failure.saved.schedule.preemptions(), "preemption"),
           failure.is_fully_shrunk ? "" : " (shrinking stopped early)");
-    case Failure::Standing::in_every_run:
+    case Failure::Reproducibility::in_every_run:
       return failure.passes_unhunted ? fmt::format(
                                            "It fails in all {} hunted runs that were tried, but it passed one plain "
                                            "run, so the hunt may be the cause.",
@@ -91,9 +92,9 @@ std::string standing_of(const Failure& failure) {
                                            "It is not flaky: it fails in every run, all {} that were tried, and it did "
                                            "not pass a plain run.",
                                            kRunsForFlakiness + 2);
-    case Failure::Standing::in_every_run_since:
+    case Failure::Reproducibility::in_every_run_since:
       return "Earlier runs passed, and every run fails now. One of them has probably left something behind.";
-    case Failure::Standing::not_repeated:
+    case Failure::Reproducibility::not_repeated:
       return fmt::format(
           "It is not shrunk: under the same schedule it then {}\nThe failed run may have left something behind, such "
           "as a file. Remove that before you rerun it.",
@@ -123,9 +124,9 @@ void write_failure_members(const Failure& failure, support::JsonWriter& json) {
   json.member("run", failure.run_number);
   json.member("preemptions", failure.saved.schedule.preemptions());
   json.member("file", failure.path.empty() ? std::nullopt : std::optional(failure.path));
-  json.member("flaky", failure.standing == Failure::Standing::flaky);
-  json.member("repeats", failure.standing != Failure::Standing::not_repeated &&
-                             failure.standing != Failure::Standing::not_examined);
+  json.member("flaky", failure.reproducibility == Failure::Reproducibility::flaky);
+  json.member("repeats", failure.reproducibility != Failure::Reproducibility::not_repeated &&
+                             failure.reproducibility != Failure::Reproducibility::not_examined);
   json.member("delay_ns", failure.run.outcome.delay.count());
   failure.saved.story.write_members(json);
 }

@@ -15,7 +15,7 @@ std::vector<std::string> blind_spots(const HuntOptions& options, const Campaign&
 std::optional<std::string> why_no_verdict(const HuntOptions& options, const Campaign& campaign);
 
 /// Whether it is flaky, and how far it was shrunk.
-std::string standing_of(const Failure& failure);
+std::string reproducibility_of(const Failure& failure);
 /// The part that is worth showing.
 std::string_view end_of_output(std::string_view output);
 std::string rerun_command(const std::string& path, const CommandLine& command);

@@ -55,7 +55,7 @@ void tell_failure(const HuntOptions& options, const Failure& failure, std::ostre
   stream << support::styled("FAILED", support::Style::bad, stream)
          << fmt::format(" in run {}: the program {}.\n", fmt::group_digits(failure.run_number), saved.story.headline);
   if (saved.verdict == Verdict::exit || saved.verdict == Verdict::signal) stream << "  " << saved.message << '\n';
-  stream << standing_of(failure) << '\n' << saved.story.text();
+  stream << reproducibility_of(failure) << '\n' << saved.story.text();
   for (const std::string& remark : failure.remarks) stream << remark << '\n';
   if (!failure.path.empty()) stream << "Run it again with:\n  " << rerun_command(failure.path, options.command) << '\n';
 }

@@ -11,16 +11,16 @@ namespace {
 /// CMake's dialect has no counted repeats, and a backslash before a letter stands for that letter.
 std::string as_posix(std::string_view expression) {
   std::string posix;
-  for (std::size_t place = 0; place < expression.size(); ++place) {
-    if (expression[place] == '[') {
-      const std::size_t first_member = place + (expression.substr(place).starts_with("[^") ? 2 : 1);
+  for (std::size_t index = 0; index < expression.size(); ++index) {
+    if (expression[index] == '[') {
+      const std::size_t first_member = index + (expression.substr(index).starts_with("[^") ? 2 : 1);
       const std::size_t end = std::min(expression.find(']', first_member + 1), expression.size() - 1);
-      posix += expression.substr(place, end + 1 - place);
-      place = end;
+      posix += expression.substr(index, end + 1 - index);
+      index = end;
       continue;
     }
-    const bool is_escaped = expression[place] == '\\' && place + 1 < expression.size();
-    const char character = expression[is_escaped ? ++place : place];
+    const bool is_escaped = expression[index] == '\\' && index + 1 < expression.size();
+    const char character = expression[is_escaped ? ++index : index];
     const std::string_view special = is_escaped ? "^$.[]()|*+?\\{}" : "{}";
     if (special.find(character) != std::string_view::npos) posix += '\\';
     posix += character;
@@ -60,7 +60,8 @@ void PassRules::judge(Outcome& outcome, std::string_view output) const {
   if (matches(failing)) fault = "printed a match of its FAIL_REGULAR_EXPRESSION";
   if (must_fail) fault = fault ? std::nullopt : std::optional("passed, though it has WILL_FAIL");
   // A clock that was put forward says nothing of how long the test would really take.
-  if (timeout && !outcome.was_hurried && outcome.now - outcome.delay > *timeout) fault = "took longer than its TIMEOUT";
+  if (timeout && !outcome.was_fast_forwarded && outcome.now - outcome.delay > *timeout)
+    fault = "took longer than its TIMEOUT";
   if (fault && !is_skipped) return conclude(Verdict::exit, *fault);
   outcome.verdict = Verdict::passed;
   outcome.status = is_skipped ? kSkippedStatus : 0;

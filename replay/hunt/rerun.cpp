@@ -34,7 +34,7 @@ RunResult follow(const SavedRun& saved, const RerunOptions& options, const Subje
 /// Why a run that passed shows nothing about the saved failure. Empty if it may.
 std::string why_nothing_was_tested(const SavedRun& saved, const RunResult& result) {
   if (result.was_skipped()) return "the program was skipped";
-  if (result.outcome.misfit_step == 0) return "";
+  if (result.outcome.divergence_step == 0) return "";
   const bool had_threads =
       std::ranges::any_of(saved.schedule.turns, [](const Turn& turn) { return raw(turn.thread) != 0; });
   if (had_threads && result.outcome.threads == 1)
@@ -57,10 +57,10 @@ bool rerun_subject(const SavedRun& saved, const RerunOptions& options, const Sub
   if (!saved.schedule.breakpoints.empty() && !outcome.has_set_breakpoints)
     std::cerr << "ringside: the schedule stops threads at instructions of another build; to test this one, hunt with "
                  "--from\n";
-  if (outcome.misfit_step != 0) {
+  if (outcome.divergence_step != 0) {
     std::cerr << fmt::format(
         "ringside: the program no longer fits the schedule at step {}{}; it was run on to its end\n",
-        fmt::group_digits(outcome.misfit_step), where_it_parts(result));
+        fmt::group_digits(outcome.divergence_step), where_it_diverges(result));
   }
   std::cerr << fmt::format("ringside: the program {}\n{}", headline_of(outcome),
                            result.passed() ? "" : story_of(result).text());

@@ -133,7 +133,7 @@ class Reader {
   bool read_condition() {
     Conditions& conditions = saved_.schedule.conditions;
     if (is("chance", 1)) {
-      conditions.chance = number<std::uint64_t>(1);
+      conditions.random_seed = number<std::uint64_t>(1);
     } else if (is("start-ns", 1)) {
       conditions.start = CalendarTime{number<std::int64_t>(1, 0, kLatestStart.count())};
     } else if (is("cpus", 1)) {
@@ -141,7 +141,7 @@ class Reader {
     } else if (is("max-steps", 1)) {
       conditions.max_steps = number<std::uint64_t>(1);
     } else if (is("hurry-after", 1)) {
-      conditions.hurry_after = number<std::uint64_t>(1);
+      conditions.fast_forward_after = number<std::uint64_t>(1);
     } else if (is("max-delay-ns", 1)) {
       conditions.max_delay = SimulatedTime{number<std::int64_t>(1, 0, 1'000'000'000'000'000)};
     } else if (is("max-silence-ms", 1)) {
@@ -277,9 +277,9 @@ void write_saved_run(const SavedRun& saved, std::ostream& output) {
   output << log::kHuntHeader << ' ' << int{raw(conditions.version)} << '\n';
   write_story(saved.story, output);
   output << fmt::format("verdict {}\nprogram {}\nchance {}\ncpus {}\n", kVerdictNames[raw(saved.verdict)],
-                        raw(saved.failed_program), conditions.chance, conditions.cpus)
+                        raw(saved.failed_program), conditions.random_seed, conditions.cpus)
          << fmt::format("max-steps {}\nhurry-after {}\nmax-delay-ns {}\nmax-silence-ms {}\nraces {}\n",
-                        conditions.max_steps, conditions.hurry_after, conditions.max_delay.count(),
+                        conditions.max_steps, conditions.fast_forward_after, conditions.max_delay.count(),
                         schedule.max_silence_ms, kRacesNames[conditions.allows_races ? 1 : 0]);
   if (conditions.version != FormatVersion::first) output << fmt::format("start-ns {}\n", conditions.start.count());
   if (!saved.message.empty()) output << "message " << log::as_field(saved.message) << '\n';

@@ -30,7 +30,7 @@ struct Note {
     handler,         ///< A signal handler is about to run. Its code is the object.
     fault,           ///< Its values are its kind and its way.
     failed_check,    ///< The first that a test framework reports.
-    misfit,          ///< The first step that was not as the schedule says.
+    divergence,      ///< The first step that was not as the schedule says.
     earlier_access,  ///< To the memory that the race is on.
     stuck,           ///< One of the threads of a hang.
     culprit,         ///< Where the run crashed, raced, exited or was given up.
@@ -41,7 +41,7 @@ struct Note {
   bool is_blocked = false;
   ThreadNumber thread{};
   ProcessNumber process{};
-  Site site{};
+  SiteHash site{};
   std::uint32_t turn = 0;
   std::optional<ThreadNumber> awaited;  ///< The thread that holds its lock, or that it joins.
   Place object;

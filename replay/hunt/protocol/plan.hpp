@@ -11,20 +11,20 @@
 
 namespace ringside::hunt {
 
-enum class Site : std::uint32_t { none = 0 };  // NOLINT(performance-enum-size): a hash
+enum class SiteHash : std::uint32_t { none = 0 };  // NOLINT(performance-enum-size): a hash
 
 /// Two threads used one object one after the other: a write and the access that saw it, or two holds of a lock.
 struct SitePair {
-  Site earlier{};
-  Site later{};
+  SiteHash earlier{};
+  SiteHash later{};
   friend auto operator<=>(const SitePair&, const SitePair&) = default;
 };
 
 /// Keeps threads waiting at a site while any other thread can run.
 struct Hold {
-  Site site{};
+  SiteHash site{};
   /// If set, threads wait here too, until one is at each site with the same object. Then this one goes first.
-  Site after{};
+  SiteHash after{};
   std::uint32_t arrival = 0;  ///< Pause only the Nth thread that reaches the site. 0 pauses every thread.
 };
 

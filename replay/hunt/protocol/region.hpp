@@ -118,10 +118,10 @@ struct Outcome {
   std::uint32_t threads = 0;
   SimulatedTime now{};
   SimulatedTime delay{};
-  std::uint32_t followed_turns = 0;  ///< How many turns had been taken when the given ones ran out.
-  std::uint64_t misfit_step = 0;     ///< The first step that was not as the given turns say, or 0.
-  ProgramNumber failed_program{};    ///< The last one to crash, race, hang, or exit with an error.
-  bool was_hurried = false;
+  std::uint32_t followed_turns = 0;   ///< How many turns had been taken when the given ones ran out.
+  std::uint64_t divergence_step = 0;  ///< The first step that was not as the given turns say, or 0.
+  ProgramNumber failed_program{};     ///< The last one to crash, race, hang, or exit with an error.
+  bool was_fast_forwarded = false;
   bool is_instrumented = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
@@ -136,7 +136,7 @@ struct Outcome {
 };
 
 struct SiteVisits {
-  Site site{};
+  SiteHash site{};
   std::uint32_t count = 0;
 };
 
@@ -161,7 +161,12 @@ struct Findings {
 /// byte.
 struct RaceQuestion {
   static constexpr char kQuestion = '?';
-  enum class Stage : std::uint32_t { none, asked, suppressed, stands };  // NOLINT(performance-enum-size): a futex word
+  enum class Stage : std::uint32_t {
+    none,
+    asked,
+    suppressed,
+    not_suppressed
+  };  // NOLINT(performance-enum-size): a futex word
 
   std::atomic<Stage> stage;
   std::array<List<Place, 64>, 2> stacks;  ///< Innermost first.

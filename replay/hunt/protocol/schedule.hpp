@@ -105,11 +105,11 @@ struct Conditions {
   FormatVersion version = FormatVersion::latest;
   /// What the calendar shows when the run begins. Version 1 did not store it.
   CalendarTime start = std::chrono::seconds(1'800'000'000);
-  std::uint64_t chance = 0;       ///< Seeds the program's own random numbers.
-  std::uint64_t max_steps = 0;    ///< A run that is longer hangs.
-  std::uint64_t hurry_after = 0;  ///< After this many busy steps, the clock jumps to the next timer.
-  SimulatedTime max_delay{};      ///< In all, for threads that could run.
-  std::uint32_t cpus = 0;         ///< As the program is told.
+  std::uint64_t random_seed = 0;         ///< Seeds the program's own random numbers.
+  std::uint64_t max_steps = 0;           ///< A run that is longer hangs.
+  std::uint64_t fast_forward_after = 0;  ///< After this many busy steps, the clock jumps to the next timer.
+  SimulatedTime max_delay{};             ///< In all, for threads that could run.
+  std::uint32_t cpus = 0;                ///< As the program is told.
   bool allows_races = false;
   FaultKinds faults = 0;                    ///< That may be injected.
   std::uint32_t steps_at_a_breakpoint = 1;  ///< At first. runtime/linux/breakpoints.hpp says when it gets more.

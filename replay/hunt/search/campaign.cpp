@@ -17,10 +17,10 @@ namespace {
 
 /// If this many first runs are all skipped, the rest would be too.
 constexpr std::uint64_t kRunsToBeSkipped = 10;
-constexpr std::uint64_t kHurryAfter = 200'000;
+constexpr std::uint64_t kFastForwardAfter = 200'000;
 /// A second on the simulated clock.
-constexpr std::uint64_t kPatientHurryAfter = 40'000'000;
-constexpr std::string_view kHurriedLeftoversReason =
+constexpr std::uint64_t kLateFastForwardAfter = 40'000'000;
+constexpr std::string_view kFastForwardLeftoversReason =
     "fails early, after a run that had failed while the clock was sped up; that one may have left something behind";
 /// A long computation looks like a loop that polls, so there is a limit to the runs that are made again.
 constexpr std::uint32_t kMostStopsToLearn = 32;
@@ -91,7 +91,7 @@ class Search::Coordinator {
   struct Finished {
     Plan plan;
     RunResult result;
-    bool needed_patience = false;
+    bool needed_late_fast_forward = false;
     std::uint32_t stops_to_learn = 0;
   };
 
@@ -138,9 +138,9 @@ class Search::Coordinator {
     if (hunt_.earlier_failure == nullptr) return std::nullopt;
     RunResult result = runner.follow(hunt_.earlier_failure->saved().schedule);
     // A run that no longer fits can be cut off, or time out under a hurried clock, through no fault of the program's.
-    const bool may_be_false =
-        result.outcome.misfit_step != 0 && (result.outcome.was_hurried || result.outcome.verdict == Verdict::hang);
-    return result.passed() || may_be_false ? std::nullopt : std::optional(Finished{{}, std::move(result)});
+    const bool may_be_false_positive = result.outcome.divergence_step != 0 &&
+                                       (result.outcome.was_fast_forwarded || result.outcome.verdict == Verdict::hang);
+    return result.passed() || may_be_false_positive ? std::nullopt : std::optional(Finished{{}, std::move(result)});
   }
 
   /// Makes the run again for as long as it stops to learn of a loop that polls.
@@ -149,7 +149,7 @@ class Search::Coordinator {
     std::vector<Breakpoint> learnt;
     for (std::uint32_t stops = 0;; ++stops) {
       plan.may_stop_to_learn &= stops < kMostStopsInARun;
-      Finished finished = run_with_patience(runner, setting, plan);
+      Finished finished = run_and_recheck(runner, setting, plan);
       std::vector<Breakpoint>& found = finished.result.new_breakpoints;
       learnt.insert(learnt.end(), found.begin(), found.end());
       if (finished.result.outcome.reason.data() != kLearntPollsReason) {
@@ -164,25 +164,26 @@ class Search::Coordinator {
     }
   }
 
-  Finished run_with_patience(Runner& runner, Schedule setting, const Plan& plan) const {
+  Finished run_and_recheck(Runner& runner, Schedule setting, const Plan& plan) const {
     const Tracing tracing{hunt_.earlier_failure != nullptr ? Tracing::Purpose::sites : Tracing::Purpose::none};
     RunResult result = search_to_the_end(runner, setting, plan, tracing);
     // A timeout may have fired only because the clock was put forward while a thread was busy.
-    const bool may_be_false = !result.passed() && result.outcome.was_hurried &&
-                              result.outcome.verdict != Verdict::data_race &&
-                              result.outcome.reason.data() != kLearntPollsReason;
-    if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
-    setting.conditions.hurry_after = kPatientHurryAfter;
-    RunResult patient = search_to_the_end(runner, setting, plan, tracing);
-    // Then a loop does wait for time to pass.
-    if (patient.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
+    const bool may_be_false_positive = !result.passed() && result.outcome.was_fast_forwarded &&
+                                       result.outcome.verdict != Verdict::data_race &&
+                                       result.outcome.reason.data() != kLearntPollsReason;
+    if (!may_be_false_positive || setting.conditions.fast_forward_after == kLateFastForwardAfter)
       return {plan, std::move(result)};
-    if (!patient.passed() && patient.outcome.reason.data() != kLearntPollsReason &&
-        patient.outcome.steps < result.outcome.steps / 2 && Signature(patient) != Signature(result)) {
-      patient.outcome.verdict = Verdict::uncontrolled;
-      std::ranges::copy(kHurriedLeftoversReason, patient.outcome.reason.begin());
+    setting.conditions.fast_forward_after = kLateFastForwardAfter;
+    RunResult recheck = search_to_the_end(runner, setting, plan, tracing);
+    // Then a loop does wait for time to pass.
+    if (recheck.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
+      return {plan, std::move(result)};
+    if (!recheck.passed() && recheck.outcome.reason.data() != kLearntPollsReason &&
+        recheck.outcome.steps < result.outcome.steps / 2 && Signature(recheck) != Signature(result)) {
+      recheck.outcome.verdict = Verdict::uncontrolled;
+      std::ranges::copy(kFastForwardLeftoversReason, recheck.outcome.reason.begin());
     }
-    return {plan, std::move(patient), true};
+    return {plan, std::move(recheck), true};
   }
 
   void learn_up_to(std::uint64_t count) {
@@ -193,7 +194,7 @@ class Search::Coordinator {
       stops_to_learn_ += finished.stops_to_learn;
       if (hunt_.earlier_failure != nullptr) hunt_.earlier_failure->learn(finished.result, planner_);
       if (!finished.result.new_racing.empty()) setting_.racing = planner_.racing();
-      if (finished.needed_patience) setting_.conditions.hurry_after = kPatientHurryAfter;
+      if (finished.needed_late_fast_forward) setting_.conditions.fast_forward_after = kLateFastForwardAfter;
     }
   }
 
@@ -227,7 +228,7 @@ class Search::Coordinator {
     campaign_.most_steps = std::max(campaign_.most_steps, outcome.steps);
     campaign_.most_threads = std::max(campaign_.most_threads, outcome.threads);
     campaign_.is_instrumented |= outcome.is_instrumented;
-    campaign_.was_hurried |= outcome.was_hurried;
+    campaign_.was_fast_forwarded |= outcome.was_fast_forwarded;
     campaign_.reads_cycle_counter |= outcome.reads_cycle_counter;
     campaign_.has_outside_peer |= outcome.has_outside_peer;
     campaign_.skipped_runs += result.was_skipped() ? 1 : 0;
@@ -284,7 +285,7 @@ Schedule setting_of(const HuntOptions& options) {
                     : std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch());
   return {{.start = start,
            .max_steps = options.max_steps,
-           .hurry_after = kHurryAfter,
+           .fast_forward_after = kFastForwardAfter,
            .max_delay = std::chrono::duration_cast<SimulatedTime>(max_delay),
            .cpus = cpus,
            .allows_races = options.allows_races,
@@ -293,7 +294,7 @@ Schedule setting_of(const HuntOptions& options) {
 }
 
 void vary_by_seed(Conditions& conditions, std::uint64_t seed) {
-  conditions.chance = seed;
+  conditions.random_seed = seed;
   conditions.start =
       std::chrono::floor<std::chrono::seconds>(conditions.start) + CalendarTime(scramble(seed) % 1'000'000'000);
 }

@@ -46,7 +46,7 @@ struct Campaign {
   std::uint64_t most_sites = 0;
   std::uint32_t most_threads = 0;
   bool is_instrumented = false;
-  bool was_hurried = false;
+  bool was_fast_forwarded = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
   bool had_choices = false;

@@ -27,7 +27,7 @@ class EarlierFailure {
   SavedRun saved_;
   std::vector<SourcePlace> stops_;
   std::set<std::string> unreached_;
-  std::set<Site> known_sites_;
+  std::set<SiteHash> known_sites_;
 };
 
 }  // namespace ringside::hunt

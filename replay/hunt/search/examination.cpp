@@ -38,7 +38,7 @@ class Examination {
       // What is known so far is told.
       if (is_endless_ && campaign_.runs == 1) require_idle();
     }
-    if (failure_.standing == Failure::Standing::in_every_run) {
+    if (failure_.reproducibility == Failure::Reproducibility::in_every_run) {
       const PlainRun plain = run_plainly(hunt_.subject, hunt_.input, {kLongestPlainRun, &budget_});
       failure_.passes_unhunted = plain.outcome.verdict == Verdict::passed && plain.outcome.status == 0;
     }
@@ -72,10 +72,11 @@ class Examination {
     const RunResult again = runner.follow(schedule, tracing_for(schedule, found_.outcome.race.address));
     if (Signature(again) != signature_) return note_unrepeated(again);
     keep(again, found_.taken, !is_endless_);
-    if (campaign_.runs > 1) failure_.standing = Failure::Standing::flaky;
+    if (campaign_.runs > 1) failure_.reproducibility = Failure::Reproducibility::flaky;
     if (campaign_.runs == 1)
-      failure_.standing = ever_passes(runner, schedule) ? Failure::Standing::flaky : Failure::Standing::in_every_run;
-    if (is_endless_ && failure_.standing == Failure::Standing::in_every_run) require_idle();
+      failure_.reproducibility =
+          ever_passes(runner, schedule) ? Failure::Reproducibility::flaky : Failure::Reproducibility::in_every_run;
+    if (is_endless_ && failure_.reproducibility == Failure::Reproducibility::in_every_run) require_idle();
 
     Shrunk shrunk = shrink(runner, schedule, found_, budget_, hunt_.progress);
     shrunk.schedule.conditions = found_.taken.conditions;
@@ -86,14 +87,14 @@ class Examination {
     if (Signature(traced) != signature_) return;
     keep(traced, shrunk.schedule);
     failure_.is_fully_shrunk = !shrunk.is_cut_short;
-    const bool needs_no_twist = shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() &&
-                                shrunk.schedule.faults.empty() && traced.outcome.delay.count() == 0;
-    if (campaign_.runs > 1 && needs_no_twist && !ever_passes(runner, schedule))
-      failure_.standing = Failure::Standing::in_every_run_since;
+    const bool fails_in_usual_order = shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() &&
+                                      shrunk.schedule.faults.empty() && traced.outcome.delay.count() == 0;
+    if (campaign_.runs > 1 && fails_in_usual_order && !ever_passes(runner, schedule))
+      failure_.reproducibility = Failure::Reproducibility::in_every_run_since;
   }
 
   void note_unrepeated(const RunResult& again) {
-    failure_.standing = Failure::Standing::not_repeated;
+    failure_.reproducibility = Failure::Reproducibility::not_repeated;
     failure_.instead = again.outcome.verdict == Verdict::uncontrolled ? "could not be controlled"
                        : again.passed()                               ? "passed"
                                                                       : "failed in another way: " + message_of(again);

@@ -8,7 +8,7 @@
 namespace ringside::hunt {
 
 struct Failure {
-  enum class Standing : std::uint8_t {
+  enum class Reproducibility : std::uint8_t {
     flaky,
     in_every_run,
     in_every_run_since,  ///< Earlier runs passed, and none does now.
@@ -19,7 +19,7 @@ struct Failure {
   RunResult run;  ///< Traced, if it came again.
   SavedRun saved;
   std::uint64_t run_number = 0;
-  Standing standing = Standing::not_examined;
+  Reproducibility reproducibility = Reproducibility::not_examined;
   bool is_fully_shrunk = false;
   bool passes_unhunted = false;
   std::string instead;  ///< What the run that did not repeat it did.

@@ -27,8 +27,8 @@ Schedule without_idle_breakpoints(Schedule schedule, const RunResult& traced) {
   for (Turn& turn : schedule.turns) renumber(turn.thread, turn.until);
   for (Choice& choice : schedule.choices) renumber(choice.thread, choice.step);
   std::vector<Breakpoint> kept;
-  for (std::size_t place = 0; place < schedule.breakpoints.size(); ++place) {
-    if (needed.contains(static_cast<std::uint16_t>(place))) kept.push_back(schedule.breakpoints[place]);
+  for (std::size_t index = 0; index < schedule.breakpoints.size(); ++index) {
+    if (needed.contains(static_cast<std::uint16_t>(index))) kept.push_back(schedule.breakpoints[index]);
   }
   schedule.breakpoints = std::move(kept);
   return schedule;

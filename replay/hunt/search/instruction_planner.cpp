@@ -16,11 +16,11 @@ constexpr std::uint64_t kFirstSurveys = 4;
 bool add_breakpoints(std::vector<Breakpoint>& list, std::span<const Breakpoint> more, std::size_t limit) {
   bool has_changed = false;
   for (const Breakpoint& added : more) {
-    const auto place = std::ranges::lower_bound(list, Breakpoint{added.build, added.offset, false});
-    if (place != list.end() && place->build == added.build && place->offset == added.offset) {
-      has_changed |= added.polls && !std::exchange(place->polls, true);
+    const auto position = std::ranges::lower_bound(list, Breakpoint{added.build, added.offset, false});
+    if (position != list.end() && position->build == added.build && position->offset == added.offset) {
+      has_changed |= added.polls && !std::exchange(position->polls, true);
     } else if (list.size() < limit) {
-      list.insert(place, added);
+      list.insert(position, added);
       has_changed = true;
     }
   }
@@ -56,9 +56,10 @@ void InstructionPlanner::add_to(Plan& plan, Schedule& setting) {
                                                               : std::min(kMostInARun >> dice_.below(3), learnt_.size());
   const std::size_t first = learnt_.empty() ? 0 : dice_.below(learnt_.size());
   setting.breakpoints.clear();
-  for (std::size_t place = 0; place < learnt_.size() && setting.breakpoints.size() < kMaxBreakpoints; ++place) {
-    if (learnt_[place].polls || (place + learnt_.size() - first) % learnt_.size() < count)
-      setting.breakpoints.push_back(learnt_[place]);
+  for (std::size_t position = 0; position < learnt_.size() && setting.breakpoints.size() < kMaxBreakpoints;
+       ++position) {
+    if (learnt_[position].polls || (position + learnt_.size() - first) % learnt_.size() < count)
+      setting.breakpoints.push_back(learnt_[position]);
   }
 }
 

@@ -20,8 +20,8 @@ std::uint64_t shape_of(const RunResult& result) {
   return shape;
 }
 
-std::uint32_t Planner::place_of(Site site) {
-  const auto [entry, is_new] = places_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
+std::uint32_t Planner::index_of(SiteHash site) {
+  const auto [entry, is_new] = indices_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
   if (is_new) sites_.push_back({site});
   return entry->second;
 }
@@ -36,13 +36,13 @@ void Planner::learn(const Plan& plan, const RunResult& result) {
   }
   if (sites_.size() >= kMostKnownSites || pairs_.size() >= kMostKnownOrders) return;
   for (const SiteVisits& visits : result.sites) {
-    KnownSite& known = sites_[place_of(visits.site)];
+    KnownSite& known = sites_[index_of(visits.site)];
     known.visits = std::max(known.visits, visits.count);
   }
   for (const SitePair& pair : result.pairs) {
     if (!pairs_.insert(pair).second) continue;
-    const std::uint32_t earlier = place_of(pair.earlier);
-    const std::uint32_t later = place_of(pair.later);
+    const std::uint32_t earlier = index_of(pair.earlier);
+    const std::uint32_t later = index_of(pair.later);
     sites_[earlier].neighbours.push_back(later);
     sites_[later].neighbours.push_back(earlier);
   }
@@ -82,24 +82,26 @@ void Planner::add_faults(Plan& plan) {
 
 Planner::KnownSite& Planner::least_tried_site() {
   // A site that no other thread comes near is tried less often. It can still matter: code that races unseen follows it.
-  const auto wear = [](const KnownSite& site) { return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1); };
+  const auto weighted_tries = [](const KnownSite& site) {
+    return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1);
+  };
   constexpr std::size_t kLookedAt = 64;
   KnownSite* best = &sites_[dice_.below(sites_.size())];
   for (std::size_t look = 0; look < kLookedAt; ++look) {
     KnownSite& other = sites_[dice_.below(sites_.size())];
-    if (wear(other) < wear(*best)) best = &other;
+    if (weighted_tries(other) < weighted_tries(*best)) best = &other;
   }
   return *best;
 }
 
 /// A site that uses the same objects, found by a short walk, and which this one has never followed.
-Site Planner::unseen_predecessor(const KnownSite& site) {
+SiteHash Planner::unseen_predecessor(const KnownSite& site) {
   const KnownSite* other = &site;
   for (int hop = 0; hop < 8 && !other->neighbours.empty(); ++hop) {
     other = &sites_[other->neighbours[dice_.below(other->neighbours.size())]];
     if (!pairs_.contains({other->site, site.site})) break;
   }
-  return site.neighbours.empty() ? Site::none : other->site;
+  return site.neighbours.empty() ? SiteHash::none : other->site;
 }
 
 Hold Planner::hold_at(KnownSite& site) {
@@ -111,7 +113,7 @@ Hold Planner::hold_at(KnownSite& site) {
   return hold;
 }
 
-void Planner::aim_at(std::size_t group, Site site, int weight) {
+void Planner::aim_at(std::size_t group, SiteHash site, int weight) {
   aims_[group].insert(aims_[group].end(), static_cast<std::size_t>(weight), site);
 }
 
@@ -119,8 +121,8 @@ void Planner::aim(Plan& plan) {
   std::size_t next = dice_.below(plan.holds.size());
   for (const auto& [group, sites] : aims_) {
     if (aims_.size() > 1 && dice_.one_in(3)) continue;
-    const std::uint32_t place = place_of(sites[dice_.below(sites.size())]);
-    plan.holds[next++ % plan.holds.size()] = hold_at(sites_[place]);
+    const std::uint32_t index = index_of(sites[dice_.below(sites.size())]);
+    plan.holds[next++ % plan.holds.size()] = hold_at(sites_[index]);
   }
 }
 

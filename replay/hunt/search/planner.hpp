@@ -28,38 +28,38 @@ class Planner {
   void learn(const Plan& plan, const RunResult& result);
 
   /// Half of the plans will hold threads at one site of each group, which is chosen by these weights.
-  void aim_at(std::size_t group, Site site, int weight);
+  void aim_at(std::size_t group, SiteHash site, int weight);
   /// The instructions that were seen to race, sorted.
   [[nodiscard]] std::vector<RacingCode> racing() const { return {racing_.begin(), racing_.end()}; }
 
  private:
   struct KnownSite {
-    Site site{};
+    SiteHash site{};
     std::uint32_t visits = 0;  ///< The most in one run.
     std::uint32_t tries = 0;
     /// The sites that came just before or after it on an object, in another thread. As places in `sites_`.
     std::vector<std::uint32_t> neighbours;
   };
 
-  std::uint32_t place_of(Site site);
+  std::uint32_t index_of(SiteHash site);
   Plan random_plan();
   void add_faults(Plan& plan);
   KnownSite& least_tried_site();
   Hold new_hold() { return hold_at(least_tried_site()); }
   Hold hold_at(KnownSite& site);
   void aim(Plan& plan);
-  Site unseen_predecessor(const KnownSite& site);
+  SiteHash unseen_predecessor(const KnownSite& site);
 
   Dice dice_;
   bool has_stale_reads_;
   std::uint64_t steps_ = 64;                                    ///< Of the latest run.
   std::array<std::uint32_t, Fault::kKinds> fault_occasions_{};  ///< The most in one run.
   std::vector<KnownSite> sites_;
-  std::unordered_map<Site, std::uint32_t> places_;
+  std::unordered_map<SiteHash, std::uint32_t> indices_;
   std::set<SitePair> pairs_;
   std::unordered_set<std::uint64_t> shapes_;
   std::vector<Plan> fruitful_plans_;
-  std::map<std::size_t, std::vector<Site>> aims_;  ///< Each as often as its weight.
+  std::map<std::size_t, std::vector<SiteHash>> aims_;  ///< Each as often as its weight.
   std::set<RacingCode> racing_;
 };
 

@@ -90,7 +90,8 @@ class Shrinker {
     ++runs_;
     RunResult result = runner_.follow(candidate);
     // Putting the clock forward under a busy thread can fire a timeout that the failure had no need of.
-    if (Signature(result) != signature_ || (result.outcome.was_hurried && !failure_.was_hurried)) return false;
+    if (Signature(result) != signature_ || (result.outcome.was_fast_forwarded && !failure_.was_fast_forwarded))
+      return false;
     std::vector<Turn>& turns = result.taken.turns;
     if (turns.size() > result.outcome.followed_turns + kLongestUsualEnd) turns.resize(result.outcome.followed_turns);
     if (turns.size() < candidate.usual_turns) return false;
@@ -136,11 +137,11 @@ class Shrinker {
 
   /// A stale load in a spin only adds a round, so without it the thread's later steps come one sooner.
   void drop_retried_loads() {
-    for (std::size_t place = best_.choices.size(); place-- != 0 && !is_spent();) {
-      if (place >= best_.choices.size()) continue;
+    for (std::size_t index = best_.choices.size(); index-- != 0 && !is_spent();) {
+      if (index >= best_.choices.size()) continue;
       Schedule candidate = best_;
-      const Choice dropped = candidate.choices[place];
-      erase_range(candidate.choices, place, place + 1);
+      const Choice dropped = candidate.choices[index];
+      erase_range(candidate.choices, index, index + 1);
       const auto pull = [&](ThreadNumber thread, std::uint32_t& step) {
         if (thread == dropped.thread && step > dropped.step) --step;
       };
@@ -180,10 +181,10 @@ class Shrinker {
 
   /// A preempted thread goes on at once with what it did in its next turn.
   void pull_turns_forward() {
-    for (std::size_t place = 0; place < best_.turns.size() && !is_spent(); ++place) {
-      if (best_.turns[place].ending != Ending::preempted) continue;
+    for (std::size_t index = 0; index < best_.turns.size() && !is_spent(); ++index) {
+      if (best_.turns[index].ending != Ending::preempted) continue;
       Schedule candidate = best_;
-      const auto turn = candidate.turns.begin() + static_cast<std::ptrdiff_t>(place);
+      const auto turn = candidate.turns.begin() + static_cast<std::ptrdiff_t>(index);
       const auto next = std::ranges::find(turn + 1, candidate.turns.end(), turn->thread, &Turn::thread);
       if (next == candidate.turns.end()) continue;
       std::rotate(turn + 1, next, next + 1);

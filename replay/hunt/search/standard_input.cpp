@@ -39,7 +39,8 @@ int pipe_to_read_from() {
 
 }  // namespace
 
-StandardInput::StandardInput(bool may_read_a_pipe, std::chrono::milliseconds patience) : patience_(patience) {
+StandardInput::StandardInput(bool may_read_a_pipe, std::chrono::milliseconds read_timeout)
+    : read_timeout_(read_timeout) {
   struct stat input{};
   struct stat nothing{};
   fstat(STDIN_FILENO, &input);
@@ -63,7 +64,7 @@ void StandardInput::read_pipe() {
   const int source = pipe_to_read_from();
   const int copy = memfd_create("input", MFD_CLOEXEC);
   std::array<char, 1 << 16> bytes;
-  for (std::size_t total = 0; total <= kMostPipedBytes && await_input(source, patience_) != 0;) {
+  for (std::size_t total = 0; total <= kMostPipedBytes && await_input(source, read_timeout_) != 0;) {
     const ssize_t count = read(source, bytes.data(), bytes.size());
     if (count == 0) path_ = fmt::format("/proc/self/fd/{}", copy);
     if (count <= 0 || write(copy, bytes.data(), static_cast<std::size_t>(count)) != count) break;

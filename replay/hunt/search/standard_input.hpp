@@ -9,7 +9,7 @@ namespace ringside::hunt {
 class StandardInput {
  public:
   /// Takes a file as it is, and a pipe that has something in it or has ended. Anything else is withheld.
-  explicit StandardInput(bool may_read_a_pipe, std::chrono::milliseconds patience);
+  explicit StandardInput(bool may_read_a_pipe, std::chrono::milliseconds read_timeout);
 
   /// For a pipe that was silent at first, and that the program turns out to need. Returns whether there is input now.
   bool await_pipe();
@@ -21,7 +21,7 @@ class StandardInput {
  private:
   void read_pipe();
 
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds read_timeout_;
   std::string path_;  ///< Empty while it is withheld.
   long position_ = 0;
   bool is_silent_pipe_ = false;

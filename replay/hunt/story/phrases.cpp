@@ -84,12 +84,12 @@ std::string fault_of(const Note& note) {
   }
 }
 
-std::string where_it_parts(const RunResult& traced) {
-  const Note* const misfit = traced.first_note(Note::Kind::misfit);
-  if (misfit == nullptr) return "";
+std::string where_it_diverges(const RunResult& traced) {
+  const Note* const divergence = traced.first_note(Note::Kind::divergence);
+  if (divergence == nullptr) return "";
   Naming names(traced);
-  const std::string place = at(names.place_of(*misfit));
-  return fmt::format(", where {} {}", names.thread(misfit->thread), place.empty() ? "ends" : "is" + place);
+  const std::string place = at(names.place_of(*divergence));
+  return fmt::format(", where {} {}", names.thread(divergence->thread), place.empty() ? "ends" : "is" + place);
 }
 
 std::string why_uncontrolled(const RunResult& result) {

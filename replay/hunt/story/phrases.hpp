@@ -19,7 +19,7 @@ std::string wait_of(const Note& blocked, Naming& names);
 std::string fault_of(const Note& note);
 
 /// For a run that did not fit its schedule: a clause that says at which thread and place. Otherwise empty.
-std::string where_it_parts(const RunResult& traced);
+std::string where_it_diverges(const RunResult& traced);
 /// For a run that was given up: which thread, where, and why.
 std::string why_uncontrolled(const RunResult& result);
 

@@ -29,7 +29,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 }
 
 /// The first line that tells of a failure. Only a program that just exits is known by any other.
-std::string_view complaint_in(const RunResult& result) {
+std::string_view error_line_in(const RunResult& result) {
   const Verdict verdict = result.outcome.verdict;
   if (verdict != Verdict::signal && verdict != Verdict::exit) return {};
   const std::vector<std::string_view> lines = lines_of(result.output);
@@ -49,12 +49,12 @@ std::string_view complaint_in(const RunResult& result) {
 }
 
 /// GoogleTest and Catch2 give only the place in that line, and the check in the lines below.
-std::string with_details(std::string_view complaint, std::string_view output) {
-  if (!complaint.ends_with(": Failure") && !complaint.ends_with(": FAILED:")) return std::string(complaint);
-  std::string message(complaint.substr(complaint.rfind('/') + 1));
+std::string with_details(std::string_view error_line, std::string_view output) {
+  if (!error_line.ends_with(": Failure") && !error_line.ends_with(": FAILED:")) return std::string(error_line);
+  std::string message(error_line.substr(error_line.rfind('/') + 1));
   if (!message.ends_with(':')) message += ':';
   std::string_view rest =
-      output.substr(static_cast<std::size_t>(complaint.end() - output.begin()), 4 * kLongestMessage);
+      output.substr(static_cast<std::size_t>(error_line.end() - output.begin()), 4 * kLongestMessage);
   for (const std::string_view line : lines_of(rest.substr(0, rest.find("\n\n")))) {
     if (line.starts_with("[ ") || line.starts_with("[--") || line.ends_with(": Failure")) break;
     message += ' ';
@@ -101,7 +101,7 @@ std::string without_numbers(std::string_view text) {
 }
 
 Signature::Signature(const RunResult& result)
-    : verdict(result.outcome.verdict), status(result.outcome.status), text(without_numbers(complaint_in(result))) {
+    : verdict(result.outcome.verdict), status(result.outcome.status), text(without_numbers(error_line_in(result))) {
   const Naming names(result);
   const Note* const culprit = result.last_note(Note::Kind::culprit);
   // Two frames, since the first is often a helper that every check shares.
@@ -117,7 +117,7 @@ Signature::Signature(const RunResult& result)
 std::string message_of(const RunResult& result) {
   Naming names(result);
   const Note* const culprit = result.last_note(Note::Kind::culprit);
-  std::string message = with_details(complaint_in(result), result.output);
+  std::string message = with_details(error_line_in(result), result.output);
   // CTest's rules have failed it, whatever it printed.
   if (result.outcome.reason[0] != '\0') message = headline_of(result.outcome) + (message.empty() ? "" : ": " + message);
   std::set<std::string> places;

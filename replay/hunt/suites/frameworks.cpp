@@ -92,10 +92,10 @@ Suite list_catch2(const CommandLine& command) {
   // What the program prints by itself looks like a name too.
   CommandLine listing_nothing = listing;
   listing_nothing.emplace_back("[no test has this tag]");
-  const std::vector<std::string> chatter = lines_in(listing_by(narrowable, listing_nothing));
+  const std::vector<std::string> other_output = lines_in(listing_by(narrowable, listing_nothing));
   Suite suite;
   for (std::string name : lines_in(listing_by(command, listing))) {
-    if (name.empty() || std::ranges::count(chatter, name) != 0) continue;
+    if (name.empty() || std::ranges::count(other_output, name) != 0) continue;
     if (name.starts_with("\"#") && name.ends_with('"')) name = name.substr(1, name.size() - 2);
     const bool looks_special = name.starts_with('-') || name.starts_with("exclude:");
     suite.push_back(

@@ -16,11 +16,11 @@ std::string as_xml(std::string_view raw_text, bool is_attribute = true) {
   constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
   const std::string text = support::as_valid_utf8(raw_text);
   std::string xml;
-  for (std::size_t place = 0; place < text.size(); ++place) {
-    const char letter = text[place];
-    if (text.compare(place, 3, "\xEF\xBF\xBE") == 0 || text.compare(place, 3, "\xEF\xBF\xBF") == 0) {
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const char letter = text[index];
+    if (text.compare(index, 3, "\xEF\xBF\xBE") == 0 || text.compare(index, 3, "\xEF\xBF\xBF") == 0) {
       xml += kReplacement;
-      place += 2;
+      index += 2;
     } else if (std::string_view(is_attribute ? "&<>\"\t\r\n" : "&<>\r").find(letter) != std::string_view::npos) {
       xml += fmt::format("&#{};", static_cast<int>(letter));
     } else if (static_cast<unsigned char>(letter) < ' ' && letter != '\t' && letter != '\n') {
@@ -35,7 +35,7 @@ std::string as_xml(std::string_view raw_text, bool is_attribute = true) {
 std::string details_of(const TestResult& result) {
   const Failure& failure = *result.failure;
   return fmt::format("The program {}.\n{}\n{}{}{}", failure.saved.story.headline,
-                     result.reason.empty() ? standing_of(failure) : result.reason, failure.saved.story.text(),
+                     result.reason.empty() ? reproducibility_of(failure) : result.reason, failure.saved.story.text(),
                      result.rerun_command.empty() ? "" : "Run it again with:\n  ", result.rerun_command);
 }
 

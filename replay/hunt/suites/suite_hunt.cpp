@@ -86,27 +86,27 @@ class SuiteHunt {
       const std::uint32_t jobs =
           alone ? 1 : static_cast<std::uint32_t>(std::min<std::size_t>(options_.jobs, tests.size()));
       run_in_order(suite_, tests, jobs,
-                   {.run = [&](TestIndex test) { return run_stint(hunts_.at(test), runs, jobs); },
+                   {.run = [&](TestIndex test) { return run_batch(hunts_.at(test), runs, jobs); },
                     .refuse = [&](TestIndex test, const std::string& reason) { hunts_.at(test).refuse(reason); }});
     }
     return true;
   }
 
-  Stint next_stint(std::uint64_t runs, std::uint32_t jobs) {
+  RunBatch next_batch(std::uint64_t runs, std::uint32_t jobs) {
     const std::lock_guard lock(mutex_);
-    Stint stint{.runs = runs, .has_company = jobs > 1};
+    RunBatch batch{.runs = runs, .is_in_parallel = jobs > 1};
     const std::optional<double> left = budget_.seconds_left();
-    if (!left) return options_.runs ? stint : (stint.share_seconds = 1, stint);
+    if (!left) return options_.runs ? batch : (batch.share_seconds = 1, batch);
     const double even_share =
         *left * jobs / static_cast<double>(tests_in_round_ - std::min(tests_done_, tests_in_round_ - 1));
     // Much is kept for later rounds, by when it is known which tests need it.
-    stint.share_seconds = even_share / (round_ == 1 ? 4 : 2);
-    stint.most_seconds = std::min(*left, std::max(8 * even_share, *left / 30));
-    return stint;
+    batch.share_seconds = even_share / (round_ == 1 ? 4 : 2);
+    batch.most_seconds = std::min(*left, std::max(8 * even_share, *left / 30));
+    return batch;
   }
 
-  bool run_stint(TestHunt& hunt, std::uint64_t runs, std::uint32_t jobs) {
-    hunt.run(next_stint(runs, jobs), budget_);
+  bool run_batch(TestHunt& hunt, std::uint64_t runs, std::uint32_t jobs) {
+    hunt.run(next_batch(runs, jobs), budget_);
     const TestResult& result = hunt.result();
     const std::lock_guard lock(mutex_);
     ++tests_done_;

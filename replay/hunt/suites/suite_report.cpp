@@ -33,7 +33,8 @@ void tell_cause(const Group& group, std::ostream& stream) {
   const TestResult& first = *group.front();
   stream << "  " << first.failure->saved.message << '\n';
   if (const std::string cause = cause_of(first.failure->saved); !cause.empty()) stream << "  when " << cause << '\n';
-  if (first.failure->standing == Failure::Standing::not_repeated) stream << "  Its schedule did not bring it back.\n";
+  if (first.failure->reproducibility == Failure::Reproducibility::not_repeated)
+    stream << "  Its schedule did not bring it back.\n";
   for (const TestResult* const result : group) {
     for (const std::string& remark : result->failure->remarks) stream << "  " << remark << '\n';
     if (!result->rerun_command.empty()) stream << "  " << result->rerun_command << '\n';

@@ -32,14 +32,14 @@ void TestHunt::refuse(const std::string& reason) {
   stage_ = Stage::done;
 }
 
-void TestHunt::run(const Stint& stint, const Budget& budget) {
+void TestHunt::run(const RunBatch& batch, const Budget& budget) {
   try {
     if (test_.serves_a_fixture()) {
       run_fixture_test();
     } else if (stage_ == Stage::confirming) {
       confirm(budget);
     } else {
-      search(stint, budget);
+      search(batch, budget);
     }
   } catch (const std::runtime_error& error) {
     refuse(error.what());
@@ -66,15 +66,15 @@ void TestHunt::run_fixture_test() {
       .run_number = 1};
 }
 
-void TestHunt::search(const Stint& stint, const Budget& budget) {
+void TestHunt::search(const RunBatch& batch, const Budget& budget) {
   if (budget.is_over(Budget::Phase::search)) return;
   if (!search_) search_ = std::make_unique<Search>(hunt_);
-  const Budget own_budget(stint.most_seconds, false);
+  const Budget own_budget(batch.most_seconds, false);
   const std::uint64_t most_runs = options_.runs.value_or(options_.seconds ? ~std::uint64_t{0} : kDefaultRuns);
-  SearchLimits limits{.runs = std::min(stint.runs, most_runs), .budget = own_budget, .stops_when_nothing_is_new = true};
-  if (stint.share_seconds) {
+  SearchLimits limits{.runs = std::min(batch.runs, most_runs), .budget = own_budget, .stops_when_nothing_is_new = true};
+  if (batch.share_seconds) {
     limits.last_start = std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(
-                                                               std::chrono::duration<double>(*stint.share_seconds));
+                                                               std::chrono::duration<double>(*batch.share_seconds));
   }
   const Campaign& campaign = search_->run(limits);
   result_.runs = campaign.runs;
@@ -82,8 +82,8 @@ void TestHunt::search(const Stint& stint, const Budget& budget) {
   result_.wanted_more_runs = false;
   if (campaign.failure) {
     // One failure must not use up the time of the tests that have had no run yet.
-    judge(campaign, stint.share_seconds ? budget.shrinking_for(std::max(8 * *stint.share_seconds, 1.0)) : budget);
-    if (stint.has_company && result_.failure && stage_ == Stage::done)
+    judge(campaign, batch.share_seconds ? budget.shrinking_for(std::max(8 * *batch.share_seconds, 1.0)) : budget);
+    if (batch.is_in_parallel && result_.failure && stage_ == Stage::done)
       stage_ = Stage::confirming, must_run_alone_ = true;
     return;
   }
@@ -102,20 +102,22 @@ void TestHunt::search(const Stint& stint, const Budget& budget) {
 }
 
 void TestHunt::judge(const Campaign& campaign, const Budget& budget) {
-  using enum Failure::Standing;
+  using enum Failure::Reproducibility;
   if (campaign.failure->outcome.verdict == Verdict::uncontrolled) return refuse(why_uncontrolled(*campaign.failure));
   ScheduleStore store(options_, test_.is_ctests ? test_.name : "");
   const Failure& failure = result_.failure.emplace(examine(hunt_, campaign, budget, store));
   result_.rerun_command = failure.path.empty() ? "" : rerun_command(failure.path, test_.selecting_command);
   result_.reason.clear();
-  const bool has_never_passed = failure.standing != flaky && failure.standing != not_repeated && campaign.runs == 1;
+  const bool has_never_passed =
+      failure.reproducibility != flaky && failure.reproducibility != not_repeated && campaign.runs == 1;
   result_.verdict = has_never_passed ? TestVerdict::failing : TestVerdict::flaky;
   stage_ = Stage::done;
-  const bool may_need_a_fresh_start = failure.standing == in_every_run_since || failure.standing == not_repeated;
+  const bool may_need_a_fresh_start =
+      failure.reproducibility == in_every_run_since || failure.reproducibility == not_repeated;
   if (may_need_a_fresh_start && !test_.fixtures_required.empty() && !subject_.before_each_run) {
     subject_.before_each_run = [this] { renew_fixtures(suite_, test_); };
     start_again_alone();
-  } else if (failure.standing == in_every_run_since) {
+  } else if (failure.reproducibility == in_every_run_since) {
     refuse("it passed, and then failed in every run, so it probably cannot be run twice without a clean-up");
   } else if (failure.passes_unhunted && failure.saved.verdict != Verdict::data_race) {
     refuse("it fails in every hunted run and passed a plain one, so the hunt may be the cause");

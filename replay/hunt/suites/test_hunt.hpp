@@ -8,11 +8,11 @@
 
 namespace ringside::hunt {
 
-struct Stint {
+struct RunBatch {
   std::uint64_t runs = 0;               ///< In all, by its end.
   std::optional<double> share_seconds;  ///< No run is started after this long.
   std::optional<double> most_seconds;   ///< A run is cut off after this long.
-  bool has_company = false;             ///< Other tests may be running.
+  bool is_in_parallel = false;          ///< Other tests may be running.
 };
 
 class TestHunt {
@@ -21,7 +21,7 @@ class TestHunt {
   TestHunt(const Hunt& whole, const Suite& suite, TestIndex test, std::string schedule_path);
 
   /// A failure is examined within the suite's budget.
-  void run(const Stint& stint, const Budget& budget);
+  void run(const RunBatch& batch, const Budget& budget);
   void refuse(const std::string& reason);
 
   [[nodiscard]] bool wants_more() const noexcept { return stage_ != Stage::done; }
@@ -33,7 +33,7 @@ class TestHunt {
   enum class Stage : std::uint8_t { searching, confirming, done };
 
   void run_fixture_test();
-  void search(const Stint& stint, const Budget& budget);
+  void search(const RunBatch& batch, const Budget& budget);
   void judge(const Campaign& campaign, const Budget& budget);
   void confirm(const Budget& budget);
   void start_again_alone();

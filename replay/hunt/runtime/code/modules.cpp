@@ -38,8 +38,8 @@ const std::uint8_t* indexed(const std::uint8_t* index, std::uint32_t number, int
 
 BuildId hash_of(const std::uint8_t* bytes, std::size_t size) noexcept {
   std::uint64_t hash = size;
-  for (std::size_t place = 0; place + 8 <= size; place += 8)
-    hash = scramble(hash ^ read_at<std::uint64_t>(bytes + place));
+  for (std::size_t offset = 0; offset + 8 <= size; offset += 8)
+    hash = scramble(hash ^ read_at<std::uint64_t>(bytes + offset));
   return BuildId{hash};
 }
 
@@ -145,14 +145,14 @@ std::uint32_t CodeModule::first_function_near(std::uintptr_t address) const noex
          1;
 }
 
-bool CodeModule::open() noexcept {
+bool CodeModule::make_writable() noexcept {
   // A program that has its own memset has a sanitizer linked in, which would take the decoder's work for the program's.
   const bool can_decode = !modules.items[0].is_program || modules.items[0].kind != Kind::off_limits;
-  if (!is_open && kind != Kind::off_limits && can_decode) {
-    is_open = prepare_displacement() && interpose::system_call(SYS_mprotect, text.begin, text.end - text.begin,
-                                                               PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+  if (!is_writable && kind != Kind::off_limits && can_decode) {
+    is_writable = prepare_displacement() && interpose::system_call(SYS_mprotect, text.begin, text.end - text.begin,
+                                                                   PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
   }
-  return is_open;
+  return is_writable;
 }
 
 void CodeModule::set_executable(CodeSpan pages, bool is_executable) const noexcept {

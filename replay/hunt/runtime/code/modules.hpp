@@ -29,7 +29,7 @@ struct CodeModule {
   /// The number of the first function that may end after this address.
   [[nodiscard]] std::uint32_t first_function_near(std::uintptr_t address) const noexcept;
   /// Makes its code writable. False if the system forbids that.
-  bool open() noexcept;
+  bool make_writable() noexcept;
   /// With false, the first instruction that is run in each page faults.
   void set_executable(CodeSpan pages, bool is_executable) const noexcept;
 
@@ -39,7 +39,7 @@ struct CodeModule {
   const std::uint8_t* unwind_index;
   Kind kind;
   bool is_program;  ///< And not a library.
-  bool is_open;
+  bool is_writable;
 };
 
 /// Before the program's own code runs. A module with its own memset, such as a sanitizer, is run by the decoder too.

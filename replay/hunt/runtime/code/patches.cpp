@@ -16,12 +16,12 @@ constexpr std::uint32_t kMostPatches = 1 << 18;
 
 constinit arena::LazyTable<List<Patch, kMostPatches>> patches;
 /// A hash table of places in `patches`, from 1. Near addresses are near in it, so a small program touches few pages.
-constinit arena::LazyTable<std::array<std::uint32_t, 4 * kMostPatches>> patch_places;
+constinit arena::LazyTable<std::array<std::uint32_t, 4 * kMostPatches>> patch_indices;
 
-std::uint32_t& place_for(std::uintptr_t address) noexcept {
+std::uint32_t& index_for(std::uintptr_t address) noexcept {
   for (std::uintptr_t hash = address;; hash += 4099) {
-    std::uint32_t& place = (*patch_places)[hash % patch_places->size()];
-    if (place == 0 || patches->items[place - 1].address == address) return place;
+    std::uint32_t& index = (*patch_indices)[hash % patch_indices->size()];
+    if (index == 0 || patches->items[index - 1].address == address) return index;
   }
 }
 
@@ -42,14 +42,14 @@ MemoryInstruction Patch::instruction() const noexcept {
 }
 
 Patch* patch_at(std::uintptr_t address) noexcept {
-  const std::uint32_t place = patches.is_mapped() ? place_for(address) : 0;
-  return place != 0 && !patches->items[place - 1].is_gone ? &patches->items[place - 1] : nullptr;
+  const std::uint32_t index = patches.is_mapped() ? index_for(address) : 0;
+  return index != 0 && !patches->items[index - 1].is_gone ? &patches->items[index - 1] : nullptr;
 }
 
 Patch* add_patch(const MemoryInstruction& instruction) noexcept {
   if (Patch* const known = patch_at(instruction.address)) return known;
   if (!patches->push({instruction.address, instruction.bytes[0], instruction.length})) return nullptr;
-  place_for(instruction.address) = patches->size;
+  index_for(instruction.address) = patches->size;
   return &patches->all().back();
 }
 
@@ -76,9 +76,9 @@ void remove_patches_in(CodeModule& module) noexcept {
     patch.apply();
     patch.is_gone = true;
   }
-  if (module.is_open)
+  if (module.is_writable)
     interpose::system_call(SYS_mprotect, module.text.begin, module.text.end - module.text.begin, PROT_READ | PROT_EXEC);
-  module.is_open = false;
+  module.is_writable = false;
   module.kind = CodeModule::Kind::off_limits;
 }
 

@@ -63,7 +63,7 @@ bool pass_question_on(Region& region) noexcept {
   if (system_call(SYS_sendto, region.channel, &byte, 1, MSG_NOSIGNAL) != 1 ||
       system_call(SYS_read, region.channel, &byte, 1) != 1)
     return false;
-  region.question.stage = byte != 0 ? RaceQuestion::Stage::suppressed : RaceQuestion::Stage::stands;
+  region.question.stage = byte != 0 ? RaceQuestion::Stage::suppressed : RaceQuestion::Stage::not_suppressed;
   interpose::futex_wake(&region.question.stage);
   return true;
 }

@@ -90,7 +90,7 @@ void end_uncontrolled(std::string_view reason) noexcept {
   baton->is_run_over = true;
 }
 
-void have_taken_over(const Task& lost, Answer loss) noexcept {
+void order_take_over(const Task& lost, Answer loss) noexcept {
   Task* const survivor = find_task([&](const Task& task) {
     return &task != &lost && (loss == Answer::thread_ended || task.process != lost.process) && !loss_of(task);
   });
@@ -120,7 +120,7 @@ bool Watchdog::look(std::chrono::microseconds interval) noexcept {
     if (holder.exec_stage == ExecStage::loading) {
       end_uncontrolled(kNotLoadedReason);
     } else if (!ends_the_run(holder, *loss)) {
-      have_taken_over(holder, *loss);
+      order_take_over(holder, *loss);
     }
     return false;
   }

@@ -11,10 +11,10 @@ namespace {
 
 /// The kernel has yet to release its robust mutexes, and it is still on its stack.
 void await_exiting_thread() noexcept {
-  constexpr timespec kPatience{0, 100'000'000};
+  constexpr timespec kWaitTimeout{0, 100'000'000};
   for (int id = 0; (id = baton->exiting_thread) != 0;) {
     // The kernel leaves the word as it is if the whole process has been killed.
-    if (system_call(SYS_futex, &baton->exiting_thread, FUTEX_WAIT, id, &kPatience) == -ETIMEDOUT &&
+    if (system_call(SYS_futex, &baton->exiting_thread, FUTEX_WAIT, id, &kWaitTimeout) == -ETIMEDOUT &&
         system_call(SYS_tkill, id, 0) == -ESRCH)
       baton->exiting_thread = 0;
   }

@@ -23,7 +23,7 @@ constexpr std::uint32_t kMostRereads = 1024;
 struct Breakpoints {
   std::array<Patch*, kMaxBreakpoints> patches;  ///< Null until its module is loaded.
   bool are_placed;
-  bool last;  ///< They trap even when they are not armed.
+  bool always_trap;  ///< They trap even when they are not armed.
   std::uint64_t next_renewal;
   std::uint32_t free_polls;
 };
@@ -34,23 +34,23 @@ void place_breakpoints() noexcept {
   if (std::exchange(breakpoints.are_placed, true) && !has_new_code()) return;
   const std::span<CodeModule> modules = code_modules();
   const std::span<const Breakpoint> wanted = scheduler->region.breakpoints.all();
-  for (std::size_t place = 0; place < wanted.size(); ++place) {
-    const auto module = std::ranges::find(modules, wanted[place].build, &CodeModule::build);
-    if (module == modules.end() || (breakpoints.patches[place] != nullptr && !breakpoints.patches[place]->is_gone))
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    const auto module = std::ranges::find(modules, wanted[index].build, &CodeModule::build);
+    if (module == modules.end() || (breakpoints.patches[index] != nullptr && !breakpoints.patches[index]->is_gone))
       continue;
-    const std::uintptr_t address = module->load_address + wanted[place].offset;
-    if (!module->text.has(address) || !module->open()) continue;
+    const std::uintptr_t address = module->load_address + wanted[index].offset;
+    if (!module->text.has(address) || !module->make_writable()) continue;
     Patch* patch = patch_at(address);
     const std::span code(pointer_to<const std::uint8_t>(address), module->text.end - address);
     if (const std::optional<MemoryInstruction> instruction =
             patch == nullptr ? decode_memory_instruction(address, code) : std::nullopt)
       patch = add_patch(*instruction);
     if (patch == nullptr) continue;
-    patch->breakpoint = static_cast<std::uint16_t>(place);
+    patch->breakpoint = static_cast<std::uint16_t>(index);
     patch->steps_left = scheduler->conditions().steps_at_a_breakpoint;
-    patch->always_traps = breakpoints.last;
+    patch->always_traps = breakpoints.always_trap;
     patch->apply();
-    breakpoints.patches[place] = patch;
+    breakpoints.patches[index] = patch;
     start_tracking_freed_blocks();
     scheduler->outcome.has_set_breakpoints = true;
   }
@@ -160,8 +160,8 @@ void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
 
 }  // namespace
 
-void set_lasting_breakpoints() noexcept {
-  breakpoints.last = true;
+void set_permanent_breakpoints() noexcept {
+  breakpoints.always_trap = true;
   place_breakpoints();
   for (Patch& patch : all_patches()) patch.always_traps = true, patch.apply();
 }

@@ -12,7 +12,7 @@
 namespace ringside::hunt {
 
 /// Before a debugger attaches, so that it takes the breakpoints for the program's own code.
-void set_lasting_breakpoints() noexcept;
+void set_permanent_breakpoints() noexcept;
 /// A thread, a process or a timer has been started.
 void watch_instructions() noexcept;
 /// At any time between steps.

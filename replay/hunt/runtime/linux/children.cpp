@@ -24,21 +24,21 @@ struct EndedProcesses {
 constinit EndedProcesses* ended = nullptr;
 
 /// The call as a waitid that neither waits nor takes the child away.
-SystemCall as_look(const Call& call, siginfo_t& news) noexcept {
-  constexpr int kOnlyLook = WNOHANG | WNOWAIT;
+SystemCall as_peek(const Call& call, siginfo_t& child_info) noexcept {
+  constexpr int kPeekOnly = WNOHANG | WNOWAIT;
   if (call.number == SYS_waitid)
-    return call_of(SYS_waitid, call.words[0], call.words[1], &news, call.integer(3) | kOnlyLook);
+    return call_of(SYS_waitid, call.words[0], call.words[1], &child_info, call.integer(3) | kPeekOnly);
   const int child = call.integer(0);
   const idtype_t kind = child > 0 ? P_PID : child == -1 ? P_ALL : P_PGID;
-  return call_of(SYS_waitid, kind, child < 0 ? -static_cast<long>(child) : child, &news,
-                 call.integer(2) | WEXITED | kOnlyLook);
+  return call_of(SYS_waitid, kind, child < 0 ? -static_cast<long>(child) : child, &child_info,
+                 call.integer(2) | WEXITED | kPeekOnly);
 }
 
-void add_usage(int child, bool is_taken_away, rusage* usage) noexcept {
+void add_usage(int child, bool is_reaped, rusage* usage) noexcept {
   const auto found = std::ranges::find(ended->latest, child, &EndedProcess::id);
   if (found == ended->latest.end()) return;
   if (usage != nullptr) usage->ru_utime = to_timeval(found->cpu_time), usage->ru_stime = {};
-  if (is_taken_away) process_of(*current).cpu_time_of_children += std::exchange(*found, {}).cpu_time;
+  if (is_reaped) process_of(*current).cpu_time_of_children += std::exchange(*found, {}).cpu_time;
 }
 
 }  // namespace
@@ -59,16 +59,16 @@ long wait_for_child(Call& call) {
   const int options = call.integer(position);
   const bool may_wait = (options & WNOHANG) == 0;
   call.step(Operation::wait_child, 0, !may_wait && current->operation == Operation::wait_child);
-  siginfo_t news{};
-  auto has_news = [&] { return system_call(as_look(call, news)) < 0 || news.si_pid != 0; };
-  Wait wait = Call::until(has_news);
+  siginfo_t child_info{};
+  auto has_changed_state = [&] { return system_call(as_peek(call, child_info)) < 0 || child_info.si_pid != 0; };
+  Wait wait = Call::until(has_changed_state);
   wait.needs_a_signal = true;
-  while (!has_news() && may_wait) {
+  while (!has_changed_state() && may_wait) {
     if (const long error = call.wait(wait, OnSignal::may_restart)) return error;
   }
   const long result = system_call(call.with(position, options | WNOHANG));
-  if (result >= 0 && news.si_pid != 0)
-    add_usage(news.si_pid, (options & WNOWAIT) == 0, call.pointer<rusage>(position + 1));
+  if (result >= 0 && child_info.si_pid != 0)
+    add_usage(child_info.si_pid, (options & WNOWAIT) == 0, call.pointer<rusage>(position + 1));
   return result;
 }
 

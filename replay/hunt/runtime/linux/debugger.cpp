@@ -18,7 +18,7 @@ void share_programs(SharedSpace& space) noexcept { programs_begun = space.take<s
 void begin_program() noexcept {
   own_program = ProgramNumber{(*programs_begun)++};
   if (!is_debugged()) return;
-  set_lasting_breakpoints();
+  set_permanent_breakpoints();
   Region& region = scheduler->region;
   system_call(SYS_prctl, PR_SET_PTRACER, region.controller);
   region.debugged_process = process_of(*current).id;

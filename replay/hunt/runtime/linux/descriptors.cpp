@@ -19,13 +19,13 @@ namespace ringside::hunt {
 namespace {
 
 struct KnownDescriptor {
-  std::uint64_t era;
+  std::uint64_t generation;
   int number;
   ProcessSlot process;  ///< Processes can share this memory and not their descriptors.
   Descriptor descriptor;
 };
 
-constinit std::uint64_t era = 1;
+constinit std::uint64_t generation = 1;
 constinit std::array<KnownDescriptor, 128> known{};
 
 Descriptor::Kind kind_of(int descriptor, const struct stat& status) noexcept {
@@ -114,14 +114,18 @@ void forget_uses(unsigned first, unsigned last) noexcept {
 
 Descriptor describe(int descriptor) noexcept {
   KnownDescriptor& entry = known[static_cast<unsigned>(descriptor) % known.size()];
-  if (entry.era == era && entry.number == descriptor && entry.process == current->process) return entry.descriptor;
+  if (entry.generation == generation && entry.number == descriptor && entry.process == current->process)
+    return entry.descriptor;
   struct stat status{};
   if (system_call(SYS_fstat, descriptor, &status) != 0) return {};
-  entry = {era, descriptor, current->process, {kind_of(descriptor, status), identity_of(status.st_dev, status.st_ino)}};
+  entry = {generation,
+           descriptor,
+           current->process,
+           {kind_of(descriptor, status), identity_of(status.st_dev, status.st_ino)}};
   return entry.descriptor;
 }
 
-void forget_descriptors() noexcept { ++era; }
+void forget_descriptors() noexcept { ++generation; }
 
 int option_of(int socket, int level, int name) noexcept {
   int value = -1;

@@ -19,7 +19,7 @@
 namespace ringside::hunt {
 namespace {
 
-struct SignalNews {
+struct SignalFlags {
   bool is_expected;
   bool is_always_expected;
   std::atomic<bool> was_deferred;
@@ -35,7 +35,7 @@ struct SchedulingState {
 constinit Region* attached_region = nullptr;
 constinit std::span<std::byte> state_of_a_run;
 constinit SchedulingState* scheduling = nullptr;
-constinit SignalNews* signal_news = nullptr;
+constinit SignalFlags* signal_flags = nullptr;
 
 void set_stopped(ProcessSlot process, bool is_stopped) noexcept {
   if (std::exchange(process_at(process).is_stopped, is_stopped) == is_stopped) return;
@@ -59,7 +59,7 @@ bool probe(Task& task) noexcept {
 
 /// An answer also shows that the thread has been back from the kernel, so its signals have come.
 void probe_all_for_signals() noexcept {
-  while (std::exchange(signal_news->is_expected, false)) {
+  while (std::exchange(signal_flags->is_expected, false)) {
     std::optional<ProcessSlot> stopped;
     find_task([&](Task& task) {
       if (task.process == stopped) return false;
@@ -84,10 +84,10 @@ class LinuxHost final : public Host {
     judge_cycle(false);
     watch_instructions_now_and_then();
     fire_cpu_timers();
-    signal_news->is_expected |= signal_news->is_always_expected;
+    signal_flags->is_expected |= signal_flags->is_always_expected;
     probe_all_for_signals();
     const bool was_deferred =
-        signal_news->was_deferred.load(std::memory_order_relaxed) && signal_news->was_deferred.exchange(false);
+        signal_flags->was_deferred.load(std::memory_order_relaxed) && signal_flags->was_deferred.exchange(false);
     if (!was_deferred && !scheduler->has_polled_waits()) return;
     find_task([&](Task& task) {
       const Wait& wait = task.wait;
@@ -142,7 +142,7 @@ void attach_to(Region& region) noexcept {
   attached_region = &region;
   SharedSpace space(region);
   share_baton(space);
-  signal_news = space.take<SignalNews>();
+  signal_flags = space.take<SignalFlags>();
   share_programs(space);
   share_clocks(space);
   share_outside(space);
@@ -192,7 +192,7 @@ void account_for(Task& task, Answer loss) noexcept {
 }
 
 void expect_signal() noexcept {
-  signal_news->is_expected = true;
+  signal_flags->is_expected = true;
   scheduler->poll_soon();
 }
 
@@ -201,7 +201,7 @@ void settle_signals(Task* target) noexcept {
   probe_all_for_signals();
 }
 
-void expect_signals_at_any_time() noexcept { signal_news->is_always_expected = true; }
-void note_deferred_signal() noexcept { signal_news->was_deferred = true; }
+void expect_signals_at_any_time() noexcept { signal_flags->is_always_expected = true; }
+void note_deferred_signal() noexcept { signal_flags->was_deferred = true; }
 
 }  // namespace ringside::hunt

@@ -42,7 +42,7 @@ Task& reserve_child(const Task& parent, const CloneCall& clone) noexcept {
   child.cleared_at_exit = clone.has(CLONE_CHILD_CLEARTID) ? clone.child_id : nullptr;
   child.actions = parent.actions;
   child.hidden_mask = parent.hidden_mask;
-  child.barred_cpus = parent.barred_cpus;
+  child.excluded_cpus = parent.excluded_cpus;
   child.has_own_policy = parent.has_own_policy;
   return child;
 }
@@ -108,7 +108,7 @@ bool await_vfork_child(const Task& child, int id) noexcept {
 long vfork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   Task& self = *current;
   const auto own = std::tuple(self.process, self.id, self.actions, self.hidden_mask, self.announced_call,
-                              self.vfork_child, self.deferred_signals.load(), self.barred_cpus);
+                              self.vfork_child, self.deferred_signals.load(), self.excluded_cpus);
   const std::size_t bytes = sizeof(SignalActions) + interpose::stack_to_keep(*call.context);
   SignalActions* const actions = new (map_pages(bytes)) SignalActions(*self.actions);
   self.vfork_child = slot_of(child);
@@ -123,9 +123,9 @@ long vfork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   set_inside(self, true);
   if (baton->holder != slot_of(self)) give_up("has lost the child of a vfork before that could start a program");
   child.hidden_mask = self.hidden_mask;
-  child.barred_cpus = self.barred_cpus;
+  child.excluded_cpus = self.excluded_cpus;
   std::tie(self.process, self.id, self.actions, self.hidden_mask, self.announced_call, self.vfork_child,
-           self.deferred_signals, self.barred_cpus) = own;
+           self.deferred_signals, self.excluded_cpus) = own;
   show_progress();
   system_call(SYS_munmap, actions, bytes);
   forget_descriptors();

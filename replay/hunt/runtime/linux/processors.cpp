@@ -10,7 +10,7 @@ namespace ringside::hunt {
 namespace {
 
 CpuBits all_cpus() noexcept { return ~CpuBits{0} >> (kMaxCpus - scheduler->conditions().cpus); }
-CpuBits cpus_of(const Task& task) noexcept { return all_cpus() & ~task.barred_cpus; }
+CpuBits cpus_of(const Task& task) noexcept { return all_cpus() & ~task.excluded_cpus; }
 
 /// Null for a thread outside the run.
 Task* task_named_in(const Call& call) noexcept {
@@ -63,7 +63,7 @@ long set_affinity(Call& call) {
   CpuBits wanted = 0;
   std::memcpy(&wanted, call.pointer<void>(2), bytes);
   if ((wanted & all_cpus()) == 0) return -EINVAL;
-  task->barred_cpus = ~wanted;
+  task->excluded_cpus = ~wanted;
   return 0;
 }
 

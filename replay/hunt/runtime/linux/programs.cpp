@@ -96,12 +96,12 @@ long without_region(const SystemCall& call) noexcept {
 
 void arrive_after_exec(interpose::SignalHandler handler) noexcept {
   join_run();
-  Task* const heir = task_that_loads(static_cast<int>(system_call(SYS_getpid)));
-  if (heir == nullptr) {
+  Task* const exec_task = task_that_loads(static_cast<int>(system_call(SYS_getpid)));
+  if (exec_task == nullptr) {
     current = &task_at(baton->holder);
     give_up("has had a process outside the hunt start a program with the hunt's environment");
   }
-  Task& self = *(current = heir);
+  Task& self = *(current = exec_task);
   const bool has_baton = baton->holder == slot_of(self);
   become(self);
   install_handlers(self, handler);
@@ -130,13 +130,13 @@ long replace_program(Call& call) {
   if (wanted != nullptr && !can_read(wanted)) return -EFAULT;
   char* const* const environment = with_hunts_variables(wanted);
   if (environment == nullptr) return -E2BIG;
-  Task& heir = current->vfork_child ? task_at(*current->vfork_child) : *current;
+  Task& exec_task = current->vfork_child ? task_at(*current->vfork_child) : *current;
   interpose::change_signal_mask(SIG_SETMASK, interpose::mask_in(*call.context));
   // The loader reads the cycle counter before any handler is there.
   trap_cycle_counter(false);
-  heir.exec_stage = ExecStage::loading;
+  exec_task.exec_stage = ExecStage::loading;
   const long error = system_call(call.with(position, static_cast<const void*>(environment)));
-  heir.exec_stage = ExecStage::none;
+  exec_task.exec_stage = ExecStage::none;
   trap_cycle_counter(true);
   current->retries_at_step = current->steps;
   return error;

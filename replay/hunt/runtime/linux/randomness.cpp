@@ -7,7 +7,7 @@
 namespace ringside::hunt {
 
 void fill_randomly(std::span<std::byte> bytes) noexcept {
-  const std::uint64_t stream = scramble(scheduler->conditions().chance, raw(current->number));
+  const std::uint64_t stream = scramble(scheduler->conditions().random_seed, raw(current->number));
   for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
     const std::uint64_t word = scramble(stream, current->random_words++);
     std::memcpy(&bytes[done], &word, std::min(sizeof word, bytes.size() - done));

@@ -26,7 +26,7 @@ constexpr SignalBits kFaults = kOwnSignals | bit_of(SIGBUS) | bit_of(SIGFPE) | b
 constexpr SignalBits kCrashes = (kFaults & ~bit_of(SIGTRAP)) | bit_of(SIGABRT);
 
 constinit SignalActions own_actions{};
-constinit interpose::SignalHandler stand_in = nullptr;
+constinit interpose::SignalHandler runtime_handler = nullptr;
 
 long set_real_action(int signal, const SignalAction& action) noexcept {
   return system_call(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SignalBits));
@@ -38,7 +38,7 @@ long install(Task& self, int signal, SignalAction action) noexcept {
   SignalAction real = action;
   if (is_own || (action.is_default() ? (bit_of(signal) & kCrashes) != 0 : !action.is_ignored())) {
     const unsigned long flags = SA_SIGINFO | SA_RESTART | SignalAction::kHasRestorer | (is_own ? SA_NODEFER : 0);
-    real = {stand_in, (action.flags | flags) & ~SA_RESETHAND, return_from_signal,
+    real = {runtime_handler, (action.flags | flags) & ~SA_RESETHAND, return_from_signal,
             is_own ? 0 : action.mask & ~kOwnSignals};
   }
   const long result = set_real_action(signal, real);
@@ -104,7 +104,7 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   SignalBits& mask = interpose::mask_in(context);
   // Signals that come together are stacked, each at the start of the last one's handler. A temporary mask ends with the
   // lowest in the stack, so no further signal may come in under it.
-  const bool is_stacked = context.uc_mcontext.gregs[REG_RIP] == reinterpret_cast<greg_t>(stand_in);
+  const bool is_stacked = context.uc_mcontext.gregs[REG_RIP] == reinterpret_cast<greg_t>(runtime_handler);
   if (had_temporary_mask && !is_stacked) mask = interpose::kAllSignals;
   mask = hide_own_signals(returning, mask | hidden_before);
   if (!was_inside) leave_trap(returning);
@@ -113,7 +113,7 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
 }  // namespace
 
 void install_handlers(Task& self, interpose::SignalHandler handler) noexcept {
-  stand_in = handler;
+  runtime_handler = handler;
   self.actions = &own_actions;
   for (SignalBits left = kCrashes; left != 0; left &= left - 1) {
     const int signal = std::countr_zero(left) + 1;
@@ -147,7 +147,7 @@ void deliver_signal(int signal, siginfo_t& details, ucontext_t& context) {
 
 long swap_action(Task& self, int signal, const SignalAction* wanted, SignalAction& before) noexcept {
   if (const long error = system_call(SYS_rt_sigaction, signal, nullptr, &before, sizeof(SignalBits))) return error;
-  if (before.handler == stand_in) before = (*self.actions)[signal];
+  if (before.handler == runtime_handler) before = (*self.actions)[signal];
   if (wanted == nullptr) return 0;
   while (wanted->is_ignored() && (self.held_signals.all() & bit_of(signal)) != 0)
     self.held_signals.take_one(bit_of(signal));

@@ -38,7 +38,7 @@ bool find_suppressions() noexcept {
 
 bool ask_whether_suppressed(std::span<const std::uintptr_t> earlier, std::span<const std::uintptr_t> later,
                             std::uintptr_t address) noexcept {
-  constexpr timespec kPatience{0, 10'000'000};
+  constexpr timespec kWaitTimeout{0, 10'000'000};
   RaceQuestion& question = scheduler->region.question;
   for (const bool is_later : {false, true}) {
     question.stacks[is_later ? 1 : 0].size = 0;
@@ -51,7 +51,7 @@ bool ask_whether_suppressed(std::span<const std::uintptr_t> earlier, std::span<c
   question.stage = RaceQuestion::Stage::asked;
   alert_server();
   for (; question.stage == RaceQuestion::Stage::asked; show_progress())
-    interpose::futex_wait(&question.stage, raw(RaceQuestion::Stage::asked), &kPatience);
+    interpose::futex_wait(&question.stage, raw(RaceQuestion::Stage::asked), &kWaitTimeout);
   return question.stage == RaceQuestion::Stage::suppressed;
 }
 

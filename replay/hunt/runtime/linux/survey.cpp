@@ -57,9 +57,10 @@ void set_on(bool is_on) noexcept {
   survey.is_on = is_on;
   sharing::is_tracked |= is_on;
   for (CodeModule& module : code_modules()) {
-    const bool is_open = module.kind == CodeModule::Kind::programs && (is_on ? module.open() : module.is_open);
-    if (is_open) module.set_executable(module.text, !is_on);
-    scheduler->outcome.has_unwritable_code |= is_on && !is_open && module.is_program;
+    const bool is_writable =
+        module.kind == CodeModule::Kind::programs && (is_on ? module.make_writable() : module.is_writable);
+    if (is_writable) module.set_executable(module.text, !is_on);
+    scheduler->outcome.has_unwritable_code |= is_on && !is_writable && module.is_program;
   }
 }
 
@@ -149,7 +150,7 @@ void forget_probes_in(CodeSpan code) noexcept {
 
 bool probe_page(std::uintptr_t address) noexcept {
   const CodeModule* const module = survey.is_on ? code_module_at(address) : nullptr;
-  if (module == nullptr || module->kind != CodeModule::Kind::programs || !module->is_open) return false;
+  if (module == nullptr || module->kind != CodeModule::Kind::programs || !module->is_writable) return false;
   if (!could_race()) return set_on(false), true;
   const std::uintptr_t page = address / interpose::kPageBytes * interpose::kPageBytes;
   for (std::uint32_t number = module->first_function_near(page); number < module->function_count(); ++number) {
@@ -196,7 +197,8 @@ void sample_free(const Task& self, std::uintptr_t block, std::size_t size) noexc
 void probe_c_library(bool is_on) noexcept {
   if (plan_of_a_survey() == nullptr) return;
   for (CodeModule& module : code_modules()) {
-    if (module.kind != CodeModule::Kind::c_library || !module.open() || std::exchange(survey.probes_c_library, true))
+    if (module.kind != CodeModule::Kind::c_library || !module.make_writable() ||
+        std::exchange(survey.probes_c_library, true))
       continue;
     for (std::uint32_t number = 0; number < module.function_count(); ++number) {
       for_each_memory_instruction(module.function(number), [](const MemoryInstruction& instruction) {

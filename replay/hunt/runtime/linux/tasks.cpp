@@ -6,30 +6,30 @@
 namespace ringside::hunt {
 namespace {
 
-struct Census {
+struct ProcessTable {
   std::uint32_t task_slots;  ///< How many have been used.
   std::uint32_t address_spaces;
   std::uint32_t processes_made;
   std::array<Process, kMaxProcesses> processes;
 };
 
-constinit Census* census = nullptr;
+constinit ProcessTable* process_table = nullptr;
 constinit std::array<Task, kMaxThreads>* all_tasks = nullptr;
 
-std::span<Task> used_tasks() noexcept { return {all_tasks->data(), census->task_slots}; }
+std::span<Task> used_tasks() noexcept { return {all_tasks->data(), process_table->task_slots}; }
 
 }  // namespace
 
 constinit Task* current = nullptr;
 
 void share_tasks(SharedSpace& space) noexcept {
-  census = space.take<Census>();
+  process_table = space.take<ProcessTable>();
   all_tasks = space.take_uncleared<std::array<Task, kMaxThreads>>();
 }
 
 Task& task_at(TaskSlot slot) noexcept { return (*all_tasks)[raw(slot)]; }
 TaskSlot slot_of(const Task& task) noexcept { return static_cast<TaskSlot>(&task - all_tasks->data()); }
-Process& process_at(ProcessSlot slot) noexcept { return census->processes[raw(slot)]; }
+Process& process_at(ProcessSlot slot) noexcept { return process_table->processes[raw(slot)]; }
 
 Task* task_with_id(int id) noexcept {
   for (Task& task : used_tasks()) {
@@ -46,7 +46,7 @@ Task* task_that_loads(int process_id) noexcept {
 }
 
 const Process* process_with_id(int id) noexcept {
-  for (const Process& process : census->processes) {
+  for (const Process& process : process_table->processes) {
     if (process.is_used && process.id == id) return &process;
   }
   return nullptr;
@@ -54,26 +54,26 @@ const Process* process_with_id(int id) noexcept {
 
 Task& reserve_task(ProcessSlot process) noexcept {
   std::uint32_t slot = 0;
-  while (slot < census->task_slots && (*all_tasks)[slot].is_used) ++slot;
+  while (slot < process_table->task_slots && (*all_tasks)[slot].is_used) ++slot;
   if (slot == kMaxThreads) give_up("starts a thread past the limit of 4,096 at one time");
   Task& task = *new (&(*all_tasks)[slot]) Task{};
   task.is_used = true;
   task.process = process;
-  census->task_slots = std::max(census->task_slots, slot + 1);
+  process_table->task_slots = std::max(process_table->task_slots, slot + 1);
   return task;
 }
 
 Task& reserve_process() noexcept {
   std::uint32_t slot = 0;
-  while (slot < kMaxProcesses && census->processes[slot].is_used) ++slot;
+  while (slot < kMaxProcesses && process_table->processes[slot].is_used) ++slot;
   if (slot == kMaxProcesses) give_up("starts a process past the limit of 256 at one time");
-  census->processes[slot] = {.number = ProcessNumber{census->processes_made++}, .is_used = true};
+  process_table->processes[slot] = {.number = ProcessNumber{process_table->processes_made++}, .is_used = true};
   Task& task = reserve_task(ProcessSlot{slot});
   task.address_space = new_address_space();
   return task;
 }
 
-AddressSpace new_address_space() noexcept { return AddressSpace{census->address_spaces++}; }
+AddressSpace new_address_space() noexcept { return AddressSpace{process_table->address_spaces++}; }
 
 void admit(Task& task) noexcept {
   ++process_of(task).threads;

@@ -112,7 +112,7 @@ struct Task : ObservedThread {
 
   std::uintptr_t kind_of_next_thread;
   pthread_t newest_thread;
-  CpuBits barred_cpus;  ///< By its affinity, as the program sees that.
+  CpuBits excluded_cpus;  ///< By its affinity, as the program sees that.
   bool has_own_policy;
   bool reports_an_error;       ///< AddressSanitizer has begun its report, and will then end the process.
   std::uint64_t random_words;  ///< How many it has been given.

@@ -22,11 +22,11 @@ constinit std::array<FencedPast, 16> fenced_pasts{};
 
 /// If that fence has been forgotten, a later one stands in, which only leaves out stale reads.
 const VectorClock& past_of(std::uint64_t fence) noexcept {
-  std::uint64_t place = fences_made;
-  while (place > 0 && fences_made - place + 1 < fenced_pasts.size() &&
-         fenced_pasts[(place - 1) % fenced_pasts.size()].fence >= fence)
-    --place;
-  return fenced_pasts[place % fenced_pasts.size()].clock;
+  std::uint64_t index = fences_made;
+  while (index > 0 && fences_made - index + 1 < fenced_pasts.size() &&
+         fenced_pasts[(index - 1) % fenced_pasts.size()].fence >= fence)
+    --index;
+  return fenced_pasts[index % fenced_pasts.size()].clock;
 }
 
 void note_seq_cst_use(Store& store, Order order) noexcept {

@@ -7,12 +7,12 @@ namespace ringside::hunt {
 namespace {
 
 constexpr std::uint32_t kMostContexts = 1 << 22;
-constexpr int kPlaceBits = 23;
+constexpr int kHashBits = 23;
 
 struct Contexts {
   std::uint32_t count;
   std::array<ContextNode, kMostContexts> nodes;
-  std::array<Context, 1 << kPlaceBits> places;  ///< A hash table.
+  std::array<Context, 1 << kHashBits> by_hash;  ///< A hash table.
 };
 
 constinit Contexts* contexts = nullptr;
@@ -29,14 +29,14 @@ void start_keeping_contexts() noexcept {
 Context context_within(Context caller, std::uintptr_t code) noexcept {
   // Callers and callees are near each other in the table, so that a small program touches few of its pages.
   for (std::uint64_t hash = std::uint64_t{raw(caller)} * 16 + (code * kGoldenRatio >> 54);; hash += 1021) {
-    Context& place = contexts->places[hash % contexts->places.size()];
-    if (place == Context::none) {
+    Context& entry = contexts->by_hash[hash % contexts->by_hash.size()];
+    if (entry == Context::none) {
       if (++contexts->count == kMostContexts)
         scheduler->host.give_up("has too many call stacks to match suppressions against");
-      place = Context{contexts->count};
+      entry = Context{contexts->count};
       contexts->nodes[contexts->count] = {code, caller};
     }
-    if (node_of(place).code == code && node_of(place).caller == caller) return place;
+    if (node_of(entry).code == code && node_of(entry).caller == caller) return entry;
   }
 }
 

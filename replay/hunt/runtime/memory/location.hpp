@@ -14,15 +14,15 @@ struct Store {
   static constexpr std::uint64_t kNone = ~std::uint64_t{0};
 
   /// Whether the thread has not seen this store before.
-  bool add_witness(Moment moment) noexcept {
+  bool add_witness(Epoch epoch) noexcept {
     for (std::uint32_t index = 0; index < witness_count; ++index) {
-      if (witnesses[index].slot == moment.slot) return false;
+      if (witnesses[index].slot == epoch.slot) return false;
     }
     if (witness_count == witnesses.size()) {
       is_public = true;
       return false;
     }
-    witnesses[witness_count++] = moment;
+    witnesses[witness_count++] = epoch;
     return true;
   }
 
@@ -30,7 +30,7 @@ struct Store {
   [[nodiscard]] bool is_known_to(const VectorClock& clock) const noexcept {
     return is_public || number <= clock.fenced_stores ||
            std::any_of(witnesses.begin(), witnesses.begin() + witness_count,
-                       [&](Moment moment) { return clock.has(moment); });
+                       [&](Epoch epoch) { return clock.has(epoch); });
   }
 
   Value value = 0;
@@ -39,7 +39,7 @@ struct Store {
   SimulatedTime time{};
   /// Which seq_cst operation first wrote or read it, counted from 1. No later one may read an older store.
   std::uint64_t first_seq_cst = kNone;
-  std::array<Moment, 4> witnesses{};  ///< When it was made, and when each other thread first read it.
+  std::array<Epoch, 4> witnesses{};  ///< When it was made, and when each other thread first read it.
   std::uint32_t witness_count = 0;
   bool is_update = false;  ///< Then nothing may come between it and the store that it read.
   bool is_public = true;   ///< Taken as known to all, which only leaves out stale reads that might have been.
@@ -55,7 +55,7 @@ struct Location {
   /// Makes room for a store that has this many later ones. It takes over what the oldest had.
   Store& insert(std::uint32_t age) noexcept {
     newest = (newest + 1) % kHistory;
-    for (std::uint32_t place = 0; place < age; ++place) std::swap(at(place), at(place + 1));
+    for (std::uint32_t index = 0; index < age; ++index) std::swap(at(index), at(index + 1));
     return at(age);
   }
   /// Someone else has written it. What was released before is kept, in case that was a library's own update.

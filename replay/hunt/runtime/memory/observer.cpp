@@ -10,7 +10,7 @@ namespace ringside::hunt {
 namespace {
 
 /// Up to this many threads get a slot of their own. Clocks are as long as the slots in use, so later ones share.
-constexpr std::uint32_t kGenerousSlots = 128;
+constexpr std::uint32_t kMostUnsharedSlots = 128;
 
 struct SlotUse {
   bool is_taken;
@@ -31,7 +31,7 @@ ClockSlot take_slot(const VectorClock& known) noexcept {
     return slot;
   };
   std::uint32_t slot = first_free(true);
-  if (slot == slots.size && slots.size >= kGenerousSlots) slot = first_free(false);
+  if (slot == slots.size && slots.size >= kMostUnsharedSlots) slot = first_free(false);
   if (slot == slots.size) slots.push({});
   slots.items[slot].is_taken = true;
   return static_cast<ClockSlot>(slot);

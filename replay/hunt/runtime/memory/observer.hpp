@@ -11,7 +11,7 @@ namespace ringside::hunt {
 
 /// What one thread knows.
 struct Observer {
-  [[nodiscard]] Moment now() const noexcept { return {slot, known[slot]}; }
+  [[nodiscard]] Epoch now() const noexcept { return {slot, known[slot]}; }
 
   /// Gives all that this thread has done so far to whoever acquires from that clock.
   void release_to(VectorClock& clock) noexcept {

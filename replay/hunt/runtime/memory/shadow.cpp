@@ -72,7 +72,7 @@ void drop_locations(Granule& granule, std::uint8_t bytes) noexcept {
   }
 }
 
-PastAccess& place_for(Granule& granule) noexcept {
+PastAccess& entry_to_replace(Granule& granule) noexcept {
   const auto vacant = std::ranges::find(granule.accesses, 0, &PastAccess::bytes);
   if (vacant != granule.accesses.end()) return *vacant;
   // What races with the least goes first, so that a busy flag does not push out the plain write beside it.
@@ -98,7 +98,7 @@ void forget_granules(std::uintptr_t address, std::size_t size) noexcept {
 void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size, Touch touch,
                   std::uintptr_t code) noexcept {
   const Observer& observer = *self.observer;
-  const Moment now = observer.now();
+  const Epoch now = observer.now();
   for_each_granule(address, size, [&](Granule& granule, std::uint8_t bytes, std::uintptr_t first_byte) {
     if (granule.locations != nullptr && writes(touch) && !is_atomic(touch)) drop_locations(granule, bytes);
     if (observer.ignoring != 0) return;
@@ -112,7 +112,7 @@ void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size
         report_race(first_byte, earlier, access);
       if (is_ordered && covers(touch, earlier.touch)) earlier.bytes &= static_cast<std::uint8_t>(~bytes);
     }
-    place_for(granule) = access;
+    entry_to_replace(granule) = access;
     if (scheduler->region.orders.tracing.watched_address / kGranule == first_byte / kGranule) note_watched_access(code);
   });
 }

@@ -14,7 +14,7 @@ namespace ringside::hunt {
 enum class ClockSlot : std::uint16_t {};
 
 /// When a thread did something. Its time goes up after each release, from 1.
-struct Moment {
+struct Epoch {
   ClockSlot slot{};
   std::uint32_t time = 0;
 };
@@ -31,7 +31,7 @@ class VectorClock {
   ~VectorClock() = default;
 
   std::uint32_t operator[](ClockSlot slot) const noexcept { return raw(slot) < size_ ? times_[raw(slot)] : 0; }
-  [[nodiscard]] bool has(Moment moment) const noexcept { return (*this)[moment.slot] >= moment.time; }
+  [[nodiscard]] bool has(Epoch epoch) const noexcept { return (*this)[epoch.slot] >= epoch.time; }
 
   void set(ClockSlot slot, std::uint32_t time) noexcept {
     grow(raw(slot) + 1);

@@ -25,7 +25,9 @@ void Scheduler::end_busy_stretch() noexcept {
   state_.yields_while_busy = 0;
 }
 
-bool Scheduler::is_long_busy() const noexcept { return outcome.effort - state_.busy_since >= conditions().hurry_after; }
+bool Scheduler::is_long_busy() const noexcept {
+  return outcome.effort - state_.busy_since >= conditions().fast_forward_after;
+}
 
 bool Scheduler::may_jump_while_busy() noexcept {
   if (conditions().version == FormatVersion::first) return true;
@@ -48,7 +50,7 @@ void Scheduler::fast_forward_if_long_busy(Thread& self) noexcept {
     return;
   end_timed_waits();
   if (!has_deadlines() || !is_long_busy() || !may_jump_while_busy()) return;
-  outcome.was_hurried = true;
+  outcome.was_fast_forwarded = true;
   spend(self, state_.next_deadline - outcome.now);
   jump_to_next_deadline();
 }
@@ -67,7 +69,7 @@ SimulatedTime Scheduler::longest_reading_time(const Thread& self) const noexcept
 
 void Scheduler::read_clock(Thread& self, Caller caller) noexcept {
   const bool is_fast_forwarded = is_long_busy();
-  outcome.was_hurried |= is_fast_forwarded;
+  outcome.was_fast_forwarded |= is_fast_forwarded;
   // A loop that waits for the clock overshoots by at most one part in 64, however long it waits.
   SimulatedTime& time = state_.reading_time;
   time = kReadingTime + (is_fast_forwarded ? std::min(time + time / 64, longest_reading_time(self)) : SimulatedTime{});

@@ -16,7 +16,7 @@ constexpr std::uint64_t kStepsBetweenChecks = 256;
 // Unwinding would take microseconds. Unoptimised code, where every lock goes through the same wrappers, has frame
 // pointers to follow. Elsewhere the depth of the stack tells callers apart. Only the place in a page counts of each
 // address, since that is the same wherever a library is loaded.
-Site site_of(const Thread& self, Caller caller) noexcept {
+SiteHash site_of(const Thread& self, Caller caller) noexcept {
   constexpr std::uintptr_t kLargestWrapperFrame = 128;
   std::uint64_t hash = (self.stack_top - address_of(caller.frame)) << 20 ^ self.kind << 8 ^ raw(self.operation);
   const std::uintptr_t* frame = caller.frame;
@@ -29,7 +29,7 @@ Site site_of(const Thread& self, Caller caller) noexcept {
     if (candidate[0] - outer - 1 >= interpose::kPageBytes) break;
     frame = candidate;
   }
-  return Site{static_cast<std::uint32_t>(hash >> 32) | 1};
+  return SiteHash{static_cast<std::uint32_t>(hash >> 32) | 1};
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ Scheduler::Scheduler(Region& shared_region, Roster& shared_roster, State& state,
       host(system),
       state_(state),
       strategy_(strategy),
-      has_noted_misfit_(outcome.misfit_step != 0) {}
+      has_noted_divergence_(outcome.divergence_step != 0) {}
 
 void Scheduler::set_runnable(Thread& thread, bool is_runnable) noexcept {
   if (std::exchange(thread.is_runnable, is_runnable) != is_runnable) roster.runnable += is_runnable ? 1 : -1;
@@ -55,7 +55,7 @@ void Scheduler::set_runnable(Thread& thread, bool is_runnable) noexcept {
 void Scheduler::admit(Thread& thread) noexcept {
   if (outcome.threads == 0) roster.turn.ending = Ending::last;
   thread.number = ThreadNumber{outcome.threads++};
-  thread.site = Site{static_cast<std::uint32_t>(scramble(thread.kind + 1)) | 1};
+  thread.site = SiteHash{static_cast<std::uint32_t>(scramble(thread.kind + 1)) | 1};
   thread.wakes_at = kNever;
   set_runnable(thread, true);
   roster.add(thread);
@@ -197,8 +197,8 @@ bool Scheduler::is_turn_traced(bool is_preempted) const noexcept {
 }
 
 void Scheduler::trace_choice() noexcept {
-  if (is_traced_for_story() && outcome.misfit_step != 0 && !std::exchange(has_noted_misfit_, true))
-    host.take_note(Note::Kind::misfit);
+  if (is_traced_for_story() && outcome.divergence_step != 0 && !std::exchange(has_noted_divergence_, true))
+    host.take_note(Note::Kind::divergence);
 }
 
 void Scheduler::trace_step(const Thread& self) noexcept {

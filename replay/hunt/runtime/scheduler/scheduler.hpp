@@ -132,7 +132,7 @@ class Scheduler {
 
   State& state_;
   Strategy& strategy_;
-  bool has_noted_misfit_;
+  bool has_noted_divergence_;
 };
 
 /// This process's. Null unless it is being hunted.

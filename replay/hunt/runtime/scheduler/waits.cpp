@@ -7,14 +7,14 @@ namespace ringside::hunt {
 namespace {
 
 /// The same in every mapping of a shared page.
-std::uintptr_t place_in_page(const volatile void* object) noexcept {
+std::uintptr_t offset_in_page(const volatile void* object) noexcept {
   return address_of(object) % interpose::kPageBytes;
 }
 
 }  // namespace
 
 std::uint16_t& Scheduler::waiters_on(const volatile void* object) noexcept {
-  return state_.waiters[place_in_page(object) / 4 % state_.waiters.size()];
+  return state_.waiters[offset_in_page(object) / 4 % state_.waiters.size()];
 }
 
 void Scheduler::begin_wait(Thread& thread, const Wait& wait) noexcept {
@@ -47,7 +47,7 @@ int Scheduler::wake(Thread& self, const Wake& request) noexcept {
     if (!thread.is_blocked || wait.object == nullptr || (wait.bitset & request.bitset) == 0) return;
     if (thread.address_space == self.address_space) {
       if (wait.object == request.object) waiters.push(&thread);
-    } else if (wait.is_shared && place_in_page(wait.object) == place_in_page(request.object)) {
+    } else if (wait.is_shared && offset_in_page(wait.object) == offset_in_page(request.object)) {
       end_wait(thread, Woken::perhaps);
       ++elsewhere;
     }

@@ -4,17 +4,17 @@ namespace ringside::hunt {
 namespace {
 
 /// Where an item is in a list, by way of a hash table of places from 1. Adds it if it is new; null if there is no room.
-template <typename Item, std::uint32_t Capacity, std::size_t Places, typename Matches>
-Item* find_or_add(List<Item, Capacity>& list, std::array<std::uint16_t, Places>& places, std::uint32_t hash,
+template <typename Item, std::uint32_t Capacity, std::size_t TableSize, typename Matches>
+Item* find_or_add(List<Item, Capacity>& list, std::array<std::uint16_t, TableSize>& indices, std::uint32_t hash,
                   const Item& item, Matches matches) noexcept {
-  static_assert(Places > Capacity);
+  static_assert(TableSize > Capacity);
   for (;; ++hash) {
-    std::uint16_t& place = places[hash % Places];
-    if (place == 0) {
+    std::uint16_t& index = indices[hash % TableSize];
+    if (index == 0) {
       if (!list.push(item)) return nullptr;
-      place = static_cast<std::uint16_t>(list.size);
+      index = static_cast<std::uint16_t>(list.size);
     }
-    if (matches(list.items[place - 1])) return &list.items[place - 1];
+    if (matches(list.items[index - 1])) return &list.items[index - 1];
   }
 }
 
@@ -25,8 +25,8 @@ std::uint32_t tag_of(std::uint64_t hash) noexcept { return static_cast<std::uint
 
 }  // namespace
 
-bool Coverage::record_visit(Site site) noexcept {
-  SiteVisits* const visits = find_or_add(findings_.sites, state_.site_places, raw(site) >> 1, {site},
+bool Coverage::record_visit(SiteHash site) noexcept {
+  SiteVisits* const visits = find_or_add(findings_.sites, state_.site_indices, raw(site) >> 1, {site},
                                          [&](const SiteVisits& other) { return other.site == site; });
   return visits != nullptr && visits->count++ == 0;
 }
@@ -43,7 +43,7 @@ void Coverage::record_use(const Contender& thread, Access access) noexcept {
     findings_.outcome.order += scramble(std::uint64_t{raw(last->thread)} << 32 | last->step,
                                         std::uint64_t{raw(thread.number)} << 32 | thread.steps);
     const SitePair pair{last->site, thread.site};
-    find_or_add(findings_.pairs, state_.pair_places, (raw(pair.earlier) >> 1) * 31 + (raw(pair.later) >> 1), pair,
+    find_or_add(findings_.pairs, state_.pair_indices, (raw(pair.earlier) >> 1) * 31 + (raw(pair.later) >> 1), pair,
                 [&](const SitePair& other) { return other == pair; });
   }
   const std::uint64_t hash = object_hash(thread);

@@ -10,21 +10,21 @@ class Coverage {
   /// The last write to an object, or hold of a lock.
   struct LastUse {
     std::uint32_t tag;
-    Site site;
+    SiteHash site;
     ThreadNumber thread;
     std::uint32_t step;
   };
 
   struct State {
     std::array<LastUse, 2048> last_uses;
-    std::array<std::uint16_t, 2 * kMaxSites> site_places;  ///< A hash table of places in Findings::sites, from 1.
-    std::array<std::uint16_t, 4 * kMaxSites> pair_places;
+    std::array<std::uint16_t, 2 * kMaxSites> site_indices;  ///< A hash table of places in Findings::sites, from 1.
+    std::array<std::uint16_t, 4 * kMaxSites> pair_indices;
   };
 
   Coverage(Findings& findings, State& state) noexcept : findings_(findings), state_(state) {}
 
   /// Returns whether this run had not come to it yet.
-  bool record_visit(Site site) noexcept;
+  bool record_visit(SiteHash site) noexcept;
   /// The thread does the operation of its latest step now.
   void record_use(const Contender& thread, Access access) noexcept;
   /// Null when no thread has written the object of this thread's step, as far as is remembered.

@@ -31,7 +31,7 @@ FairSearch::FairSearch(Region& region, Roster& roster, Coverage& coverage, Ranki
 
 void FairSearch::start() noexcept {
   state_ = {.priorities = {{plan_.seed}}, .switches_left = 128};
-  state_.patience = 1U << dice_.below(6);
+  state_.max_idle_turns = 1U << dice_.below(6);
   state_.starvation_limit = kLowestStarvationLimit << (2 + dice_.below(4));
   start_quantum();
 }
@@ -43,7 +43,7 @@ void FairSearch::allow_switches(std::uint32_t count) noexcept {
 void FairSearch::start_quantum() noexcept { state_.quantum_end = outcome_.steps + 512 + dice_.below(2048); }
 
 Contender& FairSearch::highest_ranking() noexcept {
-  const bool has_waited_enough = state_.idle_turns > state_.patience;
+  const bool has_waited_enough = state_.idle_turns > state_.max_idle_turns;
   const auto rank = [&](const Contender& thread) {
     return std::pair(thread.is_held == has_waited_enough,
                      thread.is_held ? holds_.release_priority(thread) : thread.priority);
@@ -80,7 +80,7 @@ Contender& FairSearch::pick_by_plan() noexcept {
   }
   if (std::exchange(best->is_held, false)) {
     // Others may be spinning for it, and a hold in a loop would make them do so in every round.
-    if (state_.idle_turns > state_.patience && state_.patience > 1) --state_.patience;
+    if (state_.idle_turns > state_.max_idle_turns && state_.max_idle_turns > 1) --state_.max_idle_turns;
     state_.idle_turns = 0;
   }
   ranking_.after_pick(*best, roster_);

@@ -23,7 +23,7 @@ class FairSearch final : public Strategy {
     std::uint64_t next_allowance;
     std::uint64_t quantum_end;
     std::uint32_t idle_turns;        ///< Yields and quanta since a held thread was last let go.
-    std::uint32_t patience;          ///< How many of those a held thread waits out.
+    std::uint32_t max_idle_turns;    ///< How many of those a held thread waits out.
     std::uint64_t starvation_limit;  ///< How much effort a runnable thread may be passed over for.
     std::uint32_t quanta;            ///< How many have been used up.
     bool has_whole_quantum;          ///< The running thread was passed over, and is not preempted now.

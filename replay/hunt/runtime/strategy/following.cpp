@@ -17,9 +17,9 @@ const Turn* Following::given_turn() const noexcept {
   return state_.next_turn < region_.turns.size ? &region_.turns.items[state_.next_turn] : nullptr;
 }
 
-void Following::note_misfit() noexcept {
+void Following::note_divergence() noexcept {
   Outcome& outcome = region_.findings.outcome;
-  if (outcome.misfit_step == 0) outcome.misfit_step = std::max<std::uint64_t>(outcome.steps, 1);
+  if (outcome.divergence_step == 0) outcome.divergence_step = std::max<std::uint64_t>(outcome.steps, 1);
 }
 
 Contender* Following::thread_for(const Turn& turn) noexcept {
@@ -39,7 +39,7 @@ Contender& Following::after_turn(Ending ending) noexcept {
     const Turn& taken = roster_.turn;
     if (given->thread != taken.thread || given->until != taken.until || given->operation != taken.operation ||
         given->ending != ending) {
-      note_misfit();
+      note_divergence();
     }
     ++state_.next_turn;
   } else if (region_.findings.turns.size + 1 != region_.orders.usual_turns) {
@@ -47,7 +47,7 @@ Contender& Following::after_turn(Ending ending) noexcept {
   }
   for (; state_.next_turn < region_.turns.size; ++state_.next_turn) {
     if (Contender* const thread = thread_for(region_.turns.items[state_.next_turn])) return *thread;
-    note_misfit();
+    note_divergence();
   }
   region_.findings.outcome.followed_turns = region_.findings.turns.size + 1;
   return next_in_order();
@@ -58,7 +58,7 @@ Contender& Following::at_step(Contender& running, bool gives_way) noexcept {
   if (given != nullptr && running.steps < given->until) return running;
   if (given != nullptr && !stops_at_a_step(*given)) {
     if (running.steps == given->until) return running;
-    note_misfit();
+    note_divergence();
   }
   const bool is_told_to_stop = given != nullptr && stops_at_a_step(*given);
   const bool has_had_enough = gives_way || region_.findings.outcome.steps - roster_.turn_began >= kQuantum;
@@ -84,7 +84,7 @@ std::uint32_t Following::choose_fault(const Fault& occasion, std::uint32_t ways)
 void Following::finish() noexcept {
   if (state_.next_turn >= region_.turns.size) return;
   region_.findings.outcome.followed_turns = region_.findings.turns.size;
-  if (region_.turns.items[state_.next_turn] != roster_.turn) note_misfit();
+  if (region_.turns.items[state_.next_turn] != roster_.turn) note_divergence();
 }
 
 }  // namespace ringside::hunt

@@ -31,7 +31,7 @@ class Following final : public Strategy {
   [[nodiscard]] const Turn* given_turn() const noexcept;
   Contender* thread_for(const Turn& turn) noexcept;
   Contender& next_in_order() noexcept;
-  void note_misfit() noexcept;
+  void note_divergence() noexcept;
 
   Region& region_;
   Roster& roster_;

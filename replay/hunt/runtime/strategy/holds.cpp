@@ -2,7 +2,7 @@
 
 namespace ringside::hunt {
 
-bool Holds::arrive_at(Site site) noexcept {
+bool Holds::arrive_at(SiteHash site) noexcept {
   bool is_held = plan_.hold_odds != 0 && scramble(~plan_.seed, raw(site)) % plan_.hold_odds == 0;
   for (std::size_t index = 0; index < Plan::kHolds; ++index) {
     const Hold& hold = plan_.holds[index];
@@ -22,8 +22,8 @@ Contender* Holds::next_of_a_pair() noexcept {
 
 Contender* Holds::next_of_pair(std::size_t index) noexcept {
   const Hold& hold = plan_.holds[index];
-  if (hold.after == Site::none || state_.is_spent[index]) return nullptr;
-  const auto is_at = [](const Contender& thread, Site site) { return thread.is_runnable && thread.site == site; };
+  if (hold.after == SiteHash::none || state_.is_spent[index]) return nullptr;
+  const auto is_at = [](const Contender& thread, SiteHash site) { return thread.is_runnable && thread.site == site; };
   Contender* const later = roster_.find([&](const Contender& thread) {
     const Coverage::LastUse* const last = is_at(thread, hold.site) ? coverage_.last_use_of(thread) : nullptr;
     return last != nullptr && last->site == hold.after && last->thread != thread.number;

@@ -16,7 +16,7 @@ class Holds {
       : plan_(plan), roster_(roster), coverage_(coverage), state_(state) {}
 
   /// A thread has come to this site. Returns whether it is held there.
-  bool arrive_at(Site site) noexcept;
+  bool arrive_at(SiteHash site) noexcept;
   /// The thread that has to run now for a pair of sites to follow each other, if there is one.
   Contender* next_of_a_pair() noexcept;
   /// Of the held threads, the one with the highest is let go first.

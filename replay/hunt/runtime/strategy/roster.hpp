@@ -20,7 +20,7 @@ struct Contender {
   Operation operation;  ///< At its latest step.
   bool is_runnable;
   bool is_held;  ///< By the search's plan.
-  Site site;
+  SiteHash site;
   AddressSpace address_space;
   std::uintptr_t object;   ///< What its latest step acts on, or 0.
   SimulatedTime wakes_at;  ///< When its sleep or timeout ends. kNever unless it is blocked.
