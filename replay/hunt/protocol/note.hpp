@@ -10,14 +10,14 @@
 
 namespace ringside::hunt {
 
-/// An address as its file numbers it, which holds in any process.
+/// A module and an offset in it. Unlike an address, it means the same in every process.
 struct Place {
   std::uint64_t offset = 0;
-  std::uint32_t module = 0;  ///< In Findings::modules, from 1. Zero for the heap and stacks.
+  std::uint32_t module = 0;  ///< Index in Findings::modules, from 1. Zero for the heap and stacks.
   friend bool operator==(const Place&, const Place&) = default;
 };
 
-/// In order of creation, from 0.
+/// Processes are numbered in order of creation, from 0.
 enum class ProcessNumber : std::uint32_t {};
 
 struct Note {
@@ -27,11 +27,11 @@ struct Note {
     turn_end,
     stale_load,
     signal_sent,
-    handler,         ///< A signal handler is about to run. Its code is the object.
-    fault,           ///< Its values are its kind and its way.
-    failed_check,    ///< The first that a test framework reports.
-    divergence,      ///< The first step that was not as the schedule says.
-    earlier_access,  ///< To the memory that the race is on.
+    handler,         ///< A signal handler is about to run. `object` is the handler's address.
+    fault,           ///< An injected fault. `values` are Fault::kind and Fault::way.
+    failed_check,    ///< The first failed check that a test framework prints.
+    divergence,      ///< The first step that differs from the schedule.
+    earlier_access,  ///< An access to the memory that the race is on.
     stuck,           ///< One of the threads of a hang.
     culprit,         ///< Where the run crashed, raced, exited or was given up.
   };
@@ -43,11 +43,12 @@ struct Note {
   ProcessNumber process{};
   SiteHash site{};
   std::uint32_t turn = 0;
-  std::optional<ThreadNumber> awaited;  ///< The thread that holds its lock, or that it joins.
+  std::optional<ThreadNumber> awaited;  ///< The thread that holds the awaited lock, or that is being joined.
   Place object;
-  std::array<std::uint64_t, 2> values{};  ///< Of a stale load: what it read, and the latest. Otherwise a signal.
+  /// For a stale load: the value read, and the latest value. For a signal or a crash: the signal's number.
+  std::array<std::uint64_t, 2> values{};
   std::array<char, 16> thread_name{};
-  std::optional<std::uint16_t> system_call;  ///< The number of the one that the thread is in.
+  std::optional<std::uint16_t> system_call;  ///< The number of the system call that the thread is in.
   std::uint32_t depth = 0;
   std::array<Place, kMaxFrames> frames;  ///< Innermost first.
 };
@@ -58,7 +59,7 @@ struct Landmark {
   std::uint32_t step = 0;
   std::uint32_t turn = 0;
   Operation operation{};
-  std::optional<std::uint16_t> breakpoint;  ///< Every step at a breakpoint is listed too.
+  std::optional<std::uint16_t> breakpoint;  ///< Index of the breakpoint. Every step at one is listed as a landmark.
 };
 
 constexpr bool is_landmark(Operation operation) noexcept {

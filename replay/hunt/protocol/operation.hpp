@@ -34,12 +34,12 @@ inline constexpr std::array<OperationTraits, 40> kOperations{{
     {"spawn", "start a thread"},
     {"join", "join a thread"},
     {"cancel", "cancel a thread", Access::writes},
-    {"proceed", "go on"},  // After a call that lets others go on, such as an unlock.
+    {"proceed", "go on"},  // The step after a call that can unblock other threads, such as an unlock.
     {"compute", "go on computing"},
     {"yield", "yield"},
     {"sleep", "sleep"},
     {"clock", "read the clock"},
-    // A lock is ordered when it is obtained, which may be long after its step.
+    // These have no Access, since a lock is ordered when it is acquired, which may be long after its step.
     {"lock", "lock"},
     {"lock_shared", "lock for reading"},
     {"try_lock", "try to lock"},

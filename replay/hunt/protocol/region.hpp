@@ -33,7 +33,7 @@ inline constexpr std::uint32_t kMaxSites = 1 << 12;
 /// Counts each fork and exec of a run, from 0.
 enum class ProgramNumber : std::uint32_t {};
 
-/// A vector whose items are in place, and take no memory until they are used.
+/// A fixed-capacity vector. Its items are stored inline, and take no physical memory until they are used.
 template <typename Item, std::uint32_t Capacity>
 struct List {
   /// False when it is full.
@@ -53,12 +53,12 @@ struct List {
   std::array<Item, Capacity> items;
 };
 
-/// What to keep notes of. It changes nothing that the program can see.
+/// Which notes a run takes. Tracing changes nothing that the program can see.
 struct Tracing {
   enum class Purpose : std::uint8_t {
     none,
     story,
-    sites,  ///< The first step at each.
+    sites,  ///< Note the first step at each site.
     landmarks,
   };
 
@@ -69,11 +69,11 @@ struct Tracing {
 
 struct Orders {
   Conditions conditions;
-  std::optional<Plan> plan;  ///< Without one, the run follows the turns and choices below.
+  std::optional<Plan> plan;  ///< Without a plan, the run follows Region::turns, choices and faults.
   Tracing tracing;
   std::uint32_t max_silence_ms;
-  std::uint32_t usual_turns;              ///< This many come before the given ones, as if there were no schedule.
-  std::optional<ProgramNumber> debugged;  ///< It waits for a debugger before it runs.
+  std::uint32_t usual_turns;              ///< How many turns are taken in the usual order before Region::turns.
+  std::optional<ProgramNumber> debugged;  ///< This program waits for a debugger before it runs.
 };
 
 enum class Verdict : std::uint8_t {
@@ -112,24 +112,28 @@ struct Outcome {
   Verdict verdict = Verdict::passed;
   int status = 0;  ///< The exit status, or the signal.
   std::uint64_t steps = 0;
-  std::uint64_t effort = 0;  ///< Steps, with each switch and timer counted as the many that it costs as much as.
-  std::uint64_t waiting_effort = 0;  ///< The part that went on sleeps, timeouts, and spinning with no one else to run.
-  std::uint64_t order = 0;           ///< A hash of which access followed which, on every object.
+  /// The run's cost in steps. A context switch or a timer counts as kSwitchEffort steps.
+  std::uint64_t effort = 0;
+  /// The part of `effort` spent on sleeps, timeouts, and spinning while no other thread could run.
+  std::uint64_t waiting_effort = 0;
+  std::uint64_t order = 0;  ///< A hash of which access followed which, on every object.
   std::uint32_t threads = 0;
   SimulatedTime now{};
   SimulatedTime delay{};
-  std::uint32_t followed_turns = 0;   ///< How many turns had been taken when the given ones ran out.
-  std::uint64_t divergence_step = 0;  ///< The first step that was not as the given turns say, or 0.
-  ProgramNumber failed_program{};     ///< The last one to crash, race, hang, or exit with an error.
+  std::uint32_t followed_turns = 0;   ///< How many turns had been taken when the schedule's turns ran out.
+  std::uint64_t divergence_step = 0;  ///< The first step that differs from the schedule, or 0.
+  ProgramNumber failed_program{};     ///< The last program to crash, race, hang, or exit with an error.
   bool was_fast_forwarded = false;
   bool is_instrumented = false;
   bool reads_cycle_counter = false;
   bool has_outside_peer = false;
   bool has_run_a_handler = false;
   bool has_set_breakpoints = false;
-  bool has_unwritable_code = false;  ///< The program's own file can have no breakpoints.
-  bool had_choices = false;  ///< Other than of who runs: it drew random numbers, or a step could go several ways.
-  bool has_kept_others_waiting = false;  ///< A thread computed with no step for longer than Linux would have let it.
+  bool has_unwritable_code = false;  ///< Breakpoints cannot be set in the program's executable.
+  /// The run had choices besides which thread runs: it drew random numbers, or a step had several possible results.
+  bool had_choices = false;
+  /// A thread computed with no step for longer than a Linux time slice, while another thread was due to run.
+  bool has_kept_others_waiting = false;
   std::array<std::uint32_t, Fault::kKinds> fault_occasions{};
   Race race;
   std::array<char, 512> reason{};
@@ -149,16 +153,16 @@ struct Findings {
   List<RacingCode, kMaxRacing> racing;
   List<Choice, kMaxChoices> choices;
   List<Fault, kMaxFaults> faults;
-  List<Breakpoint, 8 * kMaxBreakpoints> breakpoints;  ///< That it has learnt of.
-  List<Place, 1 << 16> visited_code;                  ///< In a survey that traces sites.
+  List<Breakpoint, 8 * kMaxBreakpoints> breakpoints;  ///< Instructions that this run has learnt should be steps.
+  List<Place, 1 << 16> visited_code;  ///< The instructions that a survey probed, if the run traces sites.
   List<ModulePath, 256> modules;
   List<Note, 4 * kMaxThreads> notes;
   List<Landmark, 1 << 20> landmarks;
   List<Turn, kMaxTurns> turns;
 };
 
-/// Whether a race is suppressed. The server sends kQuestion in place of its answer, and the controller replies with a
-/// byte.
+/// The runtime asks the controller whether a race is suppressed. The server sends kQuestion in place of its end-of-run
+/// byte, and the controller replies with a byte.
 struct RaceQuestion {
   static constexpr char kQuestion = '?';
   enum class Stage : std::uint32_t {
@@ -171,7 +175,7 @@ struct RaceQuestion {
   std::atomic<Stage> stage;
   std::array<List<Place, 64>, 2> stacks;  ///< Innermost first.
   Place variable;
-  // Of the process that asks.
+  // The sanitizer options, working directory and built-in suppressions of the process that asks.
   std::array<char, 4096> options;
   std::array<char, 4096> folder;
   std::array<char, 64 << 10> built_in;
@@ -185,7 +189,7 @@ struct Region {
   int channel;  ///< The server's end of a socket to the controller.
   int controller;
   int server;
-  std::atomic<int> debugged_process;  ///< Set when it has begun to wait.
+  std::atomic<int> debugged_process;  ///< Its process id, set once it waits for the debugger.
   std::atomic<bool> has_debugger;
   Orders orders;
   List<RacingCode, kMaxRacing> racing;  ///< Sorted.

@@ -1,5 +1,5 @@
-// All that was chosen in one run. Steps are counted for each thread, so that changing one thread's turns leaves the
-// others' numbers as they are.
+// Everything that was chosen in one run. Steps are counted per thread, so that editing one thread's turns leaves the
+// other threads' step numbers unchanged.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace ringside::hunt {
 
-/// In order of creation across all processes, from 0.
+/// Threads are numbered in order of creation across all processes, from 0.
 enum class ThreadNumber : std::uint32_t {};
 /// Since the run began, on the simulated clock.
 using SimulatedTime = std::chrono::nanoseconds;
@@ -25,13 +25,14 @@ enum class Ending : std::uint8_t {
   last,  ///< The run ended.
 };
 
-/// One thread runs until it has come to its step number `until`.
+/// One thread runs without a context switch until it reaches its own step number `until`.
 struct Turn {
   ThreadNumber thread{};
   std::uint32_t until = 0;
-  Operation operation{};  ///< At that step.
+  Operation operation{};  ///< The operation of step `until`.
   Ending ending{};
-  bool delays_others = false;  ///< The thread was asleep, and the clock is put forward although others could run.
+  /// The thread was asleep, and the clock jumps to its wake-up although other threads could run.
+  bool delays_others = false;
   friend bool operator==(const Turn&, const Turn&) = default;
 };
 
@@ -44,12 +45,12 @@ struct Choice {
   friend auto operator<=>(const Choice&, const Choice&) = default;
 };
 
-/// What a correct machine may do, though it seldom does.
+/// An injected fault: something that a correct machine may do, but seldom does.
 struct Fault {
   enum class Kind : std::uint8_t {
     spurious_wake_up,
     spurious_failure,  ///< Of a weak compare-exchange.
-    no_thread,         ///< Or no process.
+    no_thread,         ///< Creating a thread or a process fails.
     no_memory,
     interruption,
     short_transfer,
@@ -60,7 +61,7 @@ struct Fault {
   ThreadNumber thread{};
   Kind kind{};
   std::uint32_t occasion = 0;  ///< The thread's Nth call that could have had a fault of this kind, from 1.
-  std::uint32_t way = 0;       ///< How short a transfer is, or which of kClockSteps is taken, from 1.
+  std::uint32_t way = 0;       ///< The variant, from 1: how short a transfer is, or which of kClockSteps is taken.
 
   friend auto operator<=>(const Fault&, const Fault&) = default;
 };
@@ -80,11 +81,11 @@ inline constexpr std::array<std::chrono::seconds, 4> kClockSteps{
 /// Tells one build of a program or library from another: a hash of its build id, or else of its code.
 enum class BuildId : std::uint64_t {};
 
-/// An instruction of an ordinary build that is a step.
+/// An instruction that is a step, in a build without ThreadSanitizer.
 struct Breakpoint {
   BuildId build{};
   std::uint32_t offset = 0;
-  bool polls = false;  ///< A thread was found waiting in a loop on it.
+  bool polls = false;  ///< A thread was found spinning on this instruction.
 
   friend auto operator<=>(const Breakpoint&, const Breakpoint&) = default;
 };
@@ -92,12 +93,13 @@ struct Breakpoint {
 /// An instruction that was seen to race, as an offset in its module. With races allowed, each is a step.
 enum class RacingCode : std::uint32_t {};
 
-/// Of the schedule file. A later one has more steps, so a run takes only those of its schedule's version.
+/// The version of the schedule file. A later version makes more operations steps, so a run takes only the steps that
+/// its schedule's version had.
 enum class FormatVersion : std::uint8_t { first = 1, second = 2, latest = second };
 
 /// Since 1970.
 using CalendarTime = std::chrono::nanoseconds;
-/// In 2096. It leaves a run room before the calendar overflows.
+/// In 2096, which leaves a run time to finish before CalendarTime overflows.
 inline constexpr CalendarTime kLatestStart = std::chrono::seconds(4'000'000'000);
 
 /// What a run's steps depend on, besides its turns and choices.
@@ -105,17 +107,19 @@ struct Conditions {
   FormatVersion version = FormatVersion::latest;
   /// What the calendar shows when the run begins. Version 1 did not store it.
   CalendarTime start = std::chrono::seconds(1'800'000'000);
-  std::uint64_t random_seed = 0;         ///< Seeds the program's own random numbers.
-  std::uint64_t max_steps = 0;           ///< A run that is longer hangs.
-  std::uint64_t fast_forward_after = 0;  ///< After this many busy steps, the clock jumps to the next timer.
-  SimulatedTime max_delay{};             ///< In all, for threads that could run.
-  std::uint32_t cpus = 0;                ///< As the program is told.
+  std::uint64_t random_seed = 0;  ///< Seeds the program's own random numbers.
+  std::uint64_t max_steps = 0;    ///< A run whose effort exceeds this counts as a hang.
+  /// The clock may be fast-forwarded once threads have been busy for this much effort.
+  std::uint64_t fast_forward_after = 0;
+  SimulatedTime max_delay{};  ///< The total time for which runnable threads may be delayed.
+  std::uint32_t cpus = 0;     ///< The number of CPUs that the program sees.
   bool allows_races = false;
-  FaultKinds faults = 0;                    ///< That may be injected.
-  std::uint32_t steps_at_a_breakpoint = 1;  ///< At first. runtime/linux/breakpoints.hpp says when it gets more.
+  FaultKinds faults = 0;  ///< The kinds that may be injected.
+  /// How many hits of a breakpoint are steps at first. runtime/linux/breakpoints.hpp says when it gets more.
+  std::uint32_t steps_at_a_breakpoint = 1;
 };
 
-/// No real thread runs at the very instant at which it is woken.
+/// The wake-up latency. No real thread runs at the very instant at which it is woken.
 constexpr SimulatedTime wake_up_time(const Conditions& conditions) noexcept {
   return SimulatedTime{conditions.version == FormatVersion::first ? 0 : 2000};
 }

@@ -63,7 +63,7 @@ bool can_be_a_step() noexcept {
     case ZYDIS_CATEGORY_XSAVE:
     case ZYDIS_CATEGORY_XSAVEOPT: return false;
     default:
-      // With a bit's number in a register, these reach beyond their operand.
+      // With the bit index in a register, bt and its variants can reach beyond their operand.
       const bool tests_a_far_bit = decoded.meta.category == ZYDIS_CATEGORY_BITBYTE && decoded.raw.imm[0].size == 0 &&
                                    (decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) == 0;
       return (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && decoded.raw.modrm.mod != 3 && !tests_a_far_bit &&
@@ -72,7 +72,7 @@ bool can_be_a_step() noexcept {
   }
 }
 
-/// The copy reaches the operand through a register, since it is too far away for a displacement of 32 bits.
+/// The copy is too far from a RIP-relative operand for a 32-bit displacement, so it addresses it through a register.
 std::int8_t register_to_borrow() noexcept {
   const bool extends_base = decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ? decoded.raw.rex.B != 0
                             : decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX  ? decoded.raw.vex.B == 0

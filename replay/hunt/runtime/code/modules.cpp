@@ -58,7 +58,7 @@ std::optional<BuildId> build_id_in(const std::uint8_t* notes, std::size_t size, 
 CodeModule::Kind kind_of(std::string_view path, CodeSpan text) noexcept {
   const auto is_named = [&](std::string_view name) { return path.find(name) != std::string_view::npos; };
   if (is_named("/libc.so.")) return CodeModule::Kind::c_library;
-  // The runtime's own work passes through these, at times when it could not take a trap.
+  // The runtime calls into these modules at times when it could not handle a trap.
   if (text.has(interpose::own_code().begin + interpose::own_code().bytes - 1) ||
       std::ranges::any_of(functions_of_runtime, [&](std::uintptr_t function) { return text.has(function); }) ||
       std::ranges::any_of(std::array{"ld-linux", "linux-vdso", "/libgcc_s.", "/libZydis.", "/libZycore."}, is_named))
@@ -91,7 +91,7 @@ void add_module(const dl_find_object& found) noexcept {
   modules.push(module);
 }
 
-/// Not by dl_iterate_phdr, whose lock a parked thread may hold. Returns false if a module is still being loaded.
+/// Avoids dl_iterate_phdr, whose lock a parked thread may hold. Returns false if a module is still being loaded.
 bool add_loaded_modules() noexcept {
   dl_find_object found;
   _dl_find_object(pointer_to(interpose::own_code().begin), &found);
@@ -127,7 +127,7 @@ std::uint32_t CodeModule::function_count() const noexcept {
 
 CodeSpan CodeModule::function(std::uint32_t number) const noexcept {
   const std::uintptr_t begin = address_of(indexed(unwind_index, number, 0));
-  // After its length and its link, an entry has its function's start, relative to that field, and then the size.
+  // An FDE has its length, its CIE pointer, the function's start (relative to that field), and the function's size.
   const std::uint8_t* const field = indexed(unwind_index, number, 1) + 8;
   const CodeSpan span{begin, begin + read_at<std::uint32_t>(field + 4)};
   const bool is_usual =
@@ -146,7 +146,8 @@ std::uint32_t CodeModule::first_function_near(std::uintptr_t address) const noex
 }
 
 bool CodeModule::make_writable() noexcept {
-  // A program that has its own memset has a sanitizer linked in, which would take the decoder's work for the program's.
+  // A program with its own memset has a sanitizer linked in,
+  // which would mistake the decoder's accesses for the program's.
   const bool can_decode = !modules.items[0].is_program || modules.items[0].kind != Kind::off_limits;
   if (!is_writable && kind != Kind::off_limits && can_decode) {
     is_writable = prepare_displacement() && interpose::system_call(SYS_mprotect, text.begin, text.end - text.begin,

@@ -15,7 +15,7 @@ constexpr std::uint8_t kHalt = 0xF4;
 constexpr std::uint32_t kMostPatches = 1 << 18;
 
 constinit arena::LazyTable<List<Patch, kMostPatches>> patches;
-/// A hash table of places in `patches`, from 1. Near addresses are near in it, so a small program touches few pages.
+/// A hash table of indices into `patches`, from 1. Nearby addresses hash nearby, so a small program touches few pages.
 constinit arena::LazyTable<std::array<std::uint32_t, 4 * kMostPatches>> patch_indices;
 
 std::uint32_t& index_for(std::uintptr_t address) noexcept {
@@ -31,7 +31,7 @@ void Patch::apply() const noexcept {
   if (is_gone) return;
   std::uint8_t& byte = *pointer_to<std::uint8_t>(address);
   const std::uint8_t wanted = is_armed || always_traps || probes_left != 0 ? kHalt : first_byte;
-  // Any other byte is a debugger's.
+  // Any other byte is a debugger's breakpoint, and is left alone.
   if (byte != wanted && (byte == kHalt || byte == first_byte)) byte = wanted;
 }
 

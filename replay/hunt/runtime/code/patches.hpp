@@ -8,27 +8,28 @@
 
 namespace ringside::hunt {
 
-/// A *breakpoint* is a step. A *probe* only notes what memory its instruction uses, and the run goes on unchanged.
+/// A patch is a breakpoint, a probe, or both. A *breakpoint* is a step. A *probe* only records which memory its
+/// instruction uses, and does not affect the schedule.
 struct Patch {
-  /// Makes the code agree with the members.
+  /// Writes `hlt` or the original byte, as the members require.
   void apply() const noexcept;
   [[nodiscard]] MemoryInstruction instruction() const noexcept;
 
   std::uintptr_t address;
   std::uint8_t first_byte;
   std::uint8_t length;
-  bool is_gone;       ///< Its code has been unmapped, or the program changes that itself.
-  bool always_traps;  ///< A debugger would not notice if the code changed under its own breakpoints.
+  bool is_gone;       ///< The code has been unmapped, or the program modifies that code itself.
+  bool always_traps;  ///< Set under a debugger, which would not notice if the code changed under its own breakpoints.
 
-  // As a breakpoint. The last three are of its latest step.
-  std::optional<std::uint16_t> breakpoint;  ///< Its place among the run's.
+  // The state of a breakpoint. `operand`, `value` and `machine_state` are from its latest step.
+  std::optional<std::uint16_t> breakpoint;  ///< Index in Region::breakpoints.
   bool is_armed;
   std::uint32_t steps_left;
   std::uintptr_t operand;
   std::uint64_t value;
   std::uint64_t machine_state;
 
-  // As a probe.
+  // The state of a probe.
   std::uint8_t probes_left;
   std::uint8_t rounds_of_probes;
   bool is_learnt;
@@ -39,12 +40,12 @@ struct Patch {
 
 /// Null if there is none.
 Patch* patch_at(std::uintptr_t address) noexcept;
-/// Its module must be open. Null when there is no room.
+/// The instruction's module must be writable. Null when there is no room.
 Patch* add_patch(const MemoryInstruction& instruction) noexcept;
 std::span<Patch> all_patches() noexcept;
 /// Calls `visit` for each memory instruction of the function, which may have patches already.
 void for_each_memory_instruction(CodeSpan function, void (*visit)(const MemoryInstruction&)) noexcept;
-/// Puts the module's code back as it was, for good.
+/// Restores the module's original code, and allows no further patches in it.
 void remove_patches_in(CodeModule& module) noexcept;
 
 }  // namespace ringside::hunt

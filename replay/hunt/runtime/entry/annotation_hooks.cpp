@@ -1,4 +1,4 @@
-// What programs and libraries tell ThreadSanitizer themselves.
+// ThreadSanitizer's annotations, which programs and libraries call explicitly.
 #include "hunt/runtime/entry/plain_access.hpp"
 #include "interpose/sanitizer_interface.hpp"
 
@@ -31,7 +31,7 @@ void annotate_unlock(const volatile void* lock, bool is_for_reading) noexcept {
 
 }  // namespace
 
-// On x86-64 a function may take fewer arguments than it is given.
+// Annotations that do nothing here. On x86-64 a function may declare fewer parameters than its caller passes.
 #define RINGSIDE_NEEDLESS(name) \
   RINGSIDE_HOOK long name() { return 0; }
 RINGSIDE_EACH_NEEDLESS_ANNOTATION(RINGSIDE_NEEDLESS)  // NOLINT(readability-identifier-naming)
@@ -46,7 +46,7 @@ void __tsan_ignore_thread_end() { ignore(-1); }
 void __tsan_external_read(void* object, void*, void*) { access_plainly(object, 1, Touch::read, RINGSIDE_CALLER); }
 void __tsan_external_write(void* object, void*, void*) { access_plainly(object, 1, Touch::write, RINGSIDE_CALLER); }
 
-// The inside of an annotated mutex is not checked for races, and its hold is ordered as the annotations say.
+// The code inside an annotated mutex is not checked for races. Only the annotations order its critical sections.
 void __tsan_mutex_pre_lock(void*, unsigned) { ignore(1); }
 void __tsan_mutex_post_lock(void* mutex, unsigned flags, int) {
   ignore(-1);
@@ -61,7 +61,7 @@ void __tsan_mutex_post_signal(void*, unsigned) { ignore(-1); }
 void __tsan_mutex_pre_divert(void*, unsigned) { ignore(-1); }
 void __tsan_mutex_post_divert(void*, unsigned) { ignore(1); }
 
-// A fiber counts as a part of the thread that runs it. One that moves to another thread takes its past along.
+// A fiber counts as part of the thread that runs it. A fiber that moves to another thread takes its vector clock along.
 void* __tsan_get_current_fiber() { return current; }
 void* __tsan_create_fiber(unsigned) { return arena::allocate(1); }
 void __tsan_switch_to_fiber(void* fiber, unsigned) {

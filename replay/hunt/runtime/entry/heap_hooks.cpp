@@ -1,5 +1,4 @@
-// What the race detector has to know of the C library's work: memory that starts a new life, is freed, or is copied.
-// An allocation can also be made to fail.
+// Hooks that tell the race detector when memory is allocated, freed or copied. They also inject failed allocations.
 #include <malloc.h>
 
 #include <cstring>
@@ -17,7 +16,7 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// All of the block, since a free marks more than was asked for.
+/// Forgets the block's whole usable size, since a free marks that much, and not only the size that was requested.
 void* allocated(void* block) noexcept {
   if (current != nullptr && current->observer != nullptr && block != nullptr)
     forget_memory(address_of(block), malloc_usable_size(block));
@@ -38,14 +37,14 @@ void* allocated(void* block) noexcept {
 }
 
 void before_free(void* block, Caller caller) noexcept {
-  // A longer block may go back to the system, and come back by a way that no hook sees.
+  // A longer block may be returned to the system, and mapped again without any hook seeing it.
   constexpr std::size_t kLongestMarked = 4096;
   if (sharing::is_tracked && block != nullptr) sample_free(*current, address_of(block), malloc_usable_size(block));
   Task* const self = observed();
   if (self == nullptr || block == nullptr) return;
   set_inside(*self, true);
   const std::size_t size = malloc_usable_size(block);
-  // A library that is not instrumented orders its frees by means that are not seen, such as a count of references.
+  // An uninstrumented library synchronises its frees in ways that the hunt cannot see, such as by a reference count.
   const bool is_instrumented = ringside::interpose::load_address_of(pointer_to(caller.return_address())) ==
                                ringside::interpose::load_address_of(pointer_to(self->observer->latest_code));
   if (is_instrumented)
@@ -54,7 +53,7 @@ void before_free(void* block, Caller caller) noexcept {
   leave(*self);
 }
 
-/// Another allocator would write to freed blocks itself, and give them out again by ways that no hook sees.
+/// Only for glibc's allocator. Another would write to freed blocks itself, and reuse them without any hook seeing it.
 void remember_free(void* block, Caller caller) noexcept {
   const CodeModule* const allocator = code_module_at(reinterpret_cast<std::uintptr_t>(RINGSIDE_REAL(free)));
   Task* const self = scheduled();
@@ -65,7 +64,7 @@ void remember_free(void* block, Caller caller) noexcept {
 }
 
 void before_copy(void* to, const void* from, std::size_t size, Caller caller) {
-  // The compiler makes such calls for the runtime's own copies too.
+  // The compiler also emits calls to memcpy for the runtime's own copies.
   if (observed() == nullptr || ringside::interpose::is_own_code(caller.return_address())) return;
   if (from != nullptr) access_for_caller(from, size, Touch::read, caller);
   access_for_caller(to, size, Touch::write, caller);

@@ -1,8 +1,9 @@
-// What the hooks share. Each stands in for a function of the C library, and calls that when its thread is not
-// scheduled. There are hooks only for what makes no system call, and as short cuts to the table.
+// What the hooks share. A hook interposes a function of the C library, and just calls the real function when its thread
+// is not scheduled. There are hooks only for functions that make no system call, and as short cuts to the system-call
+// table that avoid a trap.
 //
-// A hook lets the real function do all that does not block. A lock, say, is tried for real, and only the waiting is
-// the scheduler's. So recursive, robust and shared locks behave as they do without the hunt.
+// A hook lets the real function do everything that does not block. For example, it really tries a lock, and only the
+// waiting happens in the scheduler. So recursive, robust and shared locks behave as they do without the hunt.
 #pragma once
 
 #include <cerrno>
@@ -14,7 +15,8 @@
 #define RINGSIDE_HOOK extern "C" [[gnu::visibility("default")]]
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-/// A hook whose work is one expression, which runs inside and can use `self` and `caller`.
+/// Defines a hook whose body is one expression.
+/// The expression runs inside the runtime, and can use `self` and `caller`.
 #define RINGSIDE_SCHEDULED(Result, name, parameters, arguments, ...)     \
   RINGSIDE_HOOK Result name parameters {                                 \
     Task* const scheduled_task = scheduled();                            \
@@ -30,13 +32,13 @@
 
 namespace ringside::hunt {
 
-// The scheduler's functions for a thread that is inside. Signal handlers may run in them.
+// Wrappers of the scheduler's functions, for a thread that is inside the runtime. Signal handlers may run in them.
 inline void step(Task& self, Operation operation, const volatile void* object, Caller caller, bool gives_way = false) {
   scheduler->step(self, operation, address_of(object), caller, gives_way);
   run_deferred_handlers(self);
 }
 
-/// A step after a call that lets others go on, so that they can run before the code that follows it.
+/// A step after a call that can unblock other threads, so that they can run before the caller's next code.
 inline void proceed(Task& self, Caller caller) { step(self, Operation::proceed, nullptr, caller); }
 
 inline Woken block(Task& self, Wait wait) {
@@ -48,7 +50,8 @@ inline Woken block(Task& self, Wait wait) {
 
 inline void wake_all(Task& self, const volatile void* object) noexcept { scheduler->wake(self, {object}); }
 
-/// For a real function that may run the program's code, or make a system call that must be trapped.
+/// Leaves the runtime around a real function that may run the program's code,
+/// or make a system call that must be trapped.
 template <typename Work>
 int call_outside(Task& self, Work work) {
   leave(self);
@@ -57,7 +60,7 @@ int call_outside(Task& self, Work work) {
   return result;
 }
 
-/// The same when the hook has taken the step for that system call.
+/// Like call_outside(), when the hook has already taken the step for system call `number`.
 template <typename Work>
 int call_announced(Task& self, std::uint16_t number, Work work) {
   self.announced_call = number;
@@ -76,7 +79,7 @@ inline int by_errno(int error) noexcept {
   return error == 0 ? 0 : -1;
 }
 
-/// The end of a timed wait, as the pthread functions take it.
+/// The deadline of a timed wait, as the pthread functions take it.
 struct TimeLimit {
   [[nodiscard]] bool has_valid_clock() const noexcept { return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC; }
   [[nodiscard]] bool is_valid() const noexcept { return has_valid_clock() && has_valid_nanoseconds(end); }

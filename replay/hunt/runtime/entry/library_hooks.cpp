@@ -1,7 +1,7 @@
-// The functions of the C library that ThreadSanitizer's library stands in front of, for what they read and write.
+// The C library functions that ThreadSanitizer's library intercepts in order to check what they read and write.
 //
-// A program that was linked with that library names them with no version. Most of these hooks have a version of their
-// own, in sanitizer_names.map, so only such a program finds them and others pay nothing.
+// A program that was linked with that library refers to them with no symbol version. Most of these hooks have their own
+// version, in sanitizer_names.map, so only such a program binds to them, and other programs pay nothing.
 #include <cxxabi.h>
 
 #include <cstdarg>
@@ -14,7 +14,7 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// For a call that has returned.
+/// Reports the accesses of a library call that has returned.
 class LibraryCall {
  public:
   explicit LibraryCall(Caller caller) noexcept : caller_(caller) {}
@@ -24,7 +24,7 @@ class LibraryCall {
   void reads_text(const char* text, std::size_t most = SIZE_MAX) const { reads(text, extent_of(text, most)); }
   void writes_text(const char* text) const { writes(text, extent_of(text, SIZE_MAX)); }
 
-  /// Up to the first difference.
+  /// Reads both operands up to the first difference.
   void compares(const char* one, const char* other, std::size_t most, bool is_text, int case_bit = 0) const {
     std::size_t size = 0;
     while (size < most && (one[size] | case_bit) == (other[size] | case_bit) && (!is_text || one[size] != '\0')) ++size;
@@ -36,7 +36,7 @@ class LibraryCall {
     found != nullptr ? reads(text, found - text + 1) : reads_text(text);
   }
 
-  /// The strings that a printf reads. It stops at what it does not know.
+  /// Reads the strings that a printf reads. Stops at the first unknown conversion.
   void formats(const char* format, va_list rest) const {
     for (; *format != '\0'; ++format) {
       if (*format != '%') continue;
@@ -94,7 +94,7 @@ int print_checked(Caller caller, char* buffer, std::size_t room, const char* for
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-// The headers overload some of these names, so each hook gets its name by a label.
+// The headers overload some of these names, so each hook gets its symbol name from an asm label.
 #define RINGSIDE_NEXT(name, hook) (reinterpret_cast<decltype(&hook)>(Real::address<Real::index_of(#name)>()))
 #define RINGSIDE_NAMED(Result, name, parameters)              \
   RINGSIDE_HOOK Result hook_##name parameters __asm__(#name); \
@@ -125,7 +125,8 @@ int print_checked(Caller caller, char* buffer, std::size_t room, const char* for
     return length;                                                                          \
   }
 
-/// With no hook, the program would get glibc's oldest version of the function, which behaves otherwise.
+/// A hook that only forwards. Without it, an unversioned reference would bind to glibc's oldest version of the
+/// function, which behaves differently.
 #define RINGSIDE_CURRENT_VERSION(name)                                           \
   RINGSIDE_NAMED(long, name, (long a, long b, long c, long d, long e, long f)) { \
     return RINGSIDE_NEXT(name, hook_##name)(a, b, c, d, e, f);                   \
@@ -159,7 +160,7 @@ RINGSIDE_CHECKED(int, fputs, (Text text, FILE* stream), (text, stream), call.rea
 RINGSIDE_CHECKED(Text, fgets, (char* line, int room, FILE* stream), (line, room, stream), result != nullptr ? call.writes_text(line) : void())
 RINGSIDE_CHECKED(size_t, fread, (void* items, size_t size, size_t count, FILE* stream), (items, size, count, stream), call.writes(items, result * size))
 RINGSIDE_NAMED(size_t, fwrite, (const void* items, size_t size, size_t count, FILE* stream)) {
-  // Before the call, since a reader of the stream may then reuse the bytes.
+  // Checked before the call, since a thread that reads the stream may then reuse the bytes.
   access_by_library(items, size * count, Touch::read, RINGSIDE_CALLER);
   return RINGSIDE_NEXT(fwrite, hook_fwrite)(items, size, count, stream);
 }
@@ -174,7 +175,7 @@ RINGSIDE_CURRENT_VERSION(posix_spawn) RINGSIDE_CURRENT_VERSION(posix_spawnp) RIN
 RINGSIDE_CURRENT_VERSION(pthread_getaffinity_np) RINGSIDE_CURRENT_VERSION(pthread_kill) RINGSIDE_CURRENT_VERSION(realpath)
 RINGSIDE_CURRENT_VERSION(regexec) RINGSIDE_CURRENT_VERSION(sched_getaffinity)
 
-// The sanitizer's library exports this, and the C library leaves it to each program.
+// The sanitizer's library exports atexit, but libc.so does not: a program normally links its own copy.
 RINGSIDE_NAMED(int, atexit, (void (*handler)())) { return abi::__cxa_atexit(reinterpret_cast<void (*)(void*)>(handler), nullptr, nullptr); }
 // clang-format on
 

@@ -8,7 +8,8 @@ using ringside::interpose::owner_field_of;
 
 namespace {
 
-/// What readers release to, and only writers acquire from: one reader's unlock does not order the next reader.
+/// The address that readers release to, and only writers acquire from.
+/// A reader's unlock does not order the next reader.
 const volatile void* readers_side(pthread_rwlock_t* lock) noexcept { return ringside::interpose::spare_word_of(lock); }
 
 bool was_obtained(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
@@ -41,8 +42,8 @@ int try_writing(Task& self, pthread_rwlock_t* lock) noexcept {
 }
 
 int try_reading(Task& self, pthread_rwlock_t* lock) noexcept {
-  // The real lock does not know of the writers that wait in the scheduler. It would have handed itself to one that has
-  // been woken, though format 1 let a reader pass that one.
+  // The real lock does not know about writers that wait in the scheduler. A lock that prefers writers would already
+  // have been handed to a writer that has been woken. Format 1 let a reader overtake such a writer.
   const auto waits_to_write = [&](const Task& other) {
     return other.awaited_write_lock == lock && (other.is_blocked || !is_first_format());
   };
@@ -71,7 +72,7 @@ int obtain(Task& self, Lock* lock, int (*try_once)(Task&, Lock*), Wait wait) {
 
 template <typename Lock>
 int try_lock(Task& self, Caller caller, Lock* lock, int (*try_once)(Task&, Lock*)) {
-  // After a few failures in a row, the thread is spinning on it.
+  // After a few failures in a row, the thread is spinning on the lock.
   step(self, Operation::try_lock, lock, caller, self.failed_tries >= 4);
   check_use_of(self, lock, caller);
   const int result = try_once(self, lock);
@@ -92,7 +93,7 @@ int lock_mutex(Task& self, Caller caller, pthread_mutex_t* mutex, TimeLimit limi
   step(self, Operation::lock, mutex, caller);
   check_use_of(self, mutex, caller);
   if (!limit.has_valid_clock()) return EINVAL;
-  // glibc looks at the time only if it has to wait.
+  // glibc validates the deadline only if it has to wait.
   const int result = obtain_mutex(self, mutex, limit.is_valid() ? limit.deadline() : SimulatedTime{});
   return result == ETIMEDOUT && !limit.is_valid() ? EINVAL : result;
 }

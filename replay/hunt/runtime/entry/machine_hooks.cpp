@@ -1,4 +1,4 @@
-// What a program can learn of the machine with no system call, or from files that the hunt leaves alone.
+// What a program can learn about the machine without a system call, or from files that the hunt does not simulate.
 #include <sched.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -31,10 +31,10 @@ RINGSIDE_HOOK long sysconf(int name) noexcept {
   return current != nullptr && counts_cpus ? scheduler->conditions().cpus : RINGSIDE_REAL(sysconf)(name);
 }
 
-// std::random_device::_M_getval(), which would use the processor's own instruction.
+// std::random_device::_M_getval(), which would otherwise use rdrand or rdseed.
 RINGSIDE_HOOK unsigned _ZNSt13random_device9_M_getvalEv(void* /*device*/) { return random_word(); }
 
-// Saved schedules depend on how these draw from the stream, and each glibc has a way of its own.
+// Saved schedules depend on how these draw from the random stream, and each version of glibc draws differently.
 RINGSIDE_HOOK std::uint32_t arc4random() noexcept { return random_word(); }
 RINGSIDE_HOOK std::uint32_t arc4random_uniform(std::uint32_t bound) noexcept {
   return static_cast<std::uint32_t>(std::uint64_t{random_word()} * bound >> 32);

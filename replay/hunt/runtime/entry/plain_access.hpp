@@ -13,7 +13,7 @@ inline Task* observed() noexcept { return current != nullptr && current->observe
 
 /// An access that is not atomic. It is a step if it is known to race.
 inline void access_plainly(const void* pointer, std::size_t size, Touch touch, Caller caller) {
-  // A loop may be waiting for a variable that it races on.
+  // A loop may be spinning on a non-atomic variable, so it must yield now and then.
   constexpr std::uint32_t kMostAccessesInAStep = 20'000;
   Task* const self = observed();
   if (self == nullptr) return;
@@ -31,12 +31,13 @@ inline void access_plainly(const void* pointer, std::size_t size, Touch touch, C
   leave(*self);
 }
 
-/// Whether a call of the C library is checked. The runtime makes such calls too, and format 1 checked only copies.
+/// Whether the accesses of a C library call are checked. The runtime's own calls are not, and format 1 checked only
+/// memcpy, memmove and memset.
 inline bool is_checked(Caller caller) noexcept {
   return !interpose::is_own_code(caller.return_address()) && observed() != nullptr && !is_first_format();
 }
 
-/// What the C library reads or writes for its caller, who need not be instrumented.
+/// Checks an access that the C library makes for its caller. The caller need not be instrumented.
 inline void access_for_caller(const volatile void* pointer, std::size_t size, Touch touch, Caller caller) {
   Observer& observer = *current->observer;
   const std::uintptr_t latest_code = observer.latest_code;
@@ -48,7 +49,8 @@ inline void access_by_library(const volatile void* pointer, std::size_t size, To
   if (is_checked(caller)) access_for_caller(pointer, size, touch, caller);
 }
 
-/// For a hook that is inside. A call on a lock or the like races with its destruction, and with a free of its memory.
+/// For a hook that is inside the runtime. A call on a lock or the like counts as a read of the object, so that it races
+/// with the object's destruction, and with a free of its memory.
 inline void check_use_of(Task& self, const volatile void* object, Caller caller) noexcept {
   if (self.observer != nullptr && !is_first_format())
     check_access(self, address_of(object), 1, Touch::atomic_read, caller.return_address());

@@ -14,7 +14,7 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// The C library keeps its handlers for exit under a lock, so each runs after all that came before its registration.
+/// The C library keeps its exit handlers under a lock, so a handler's registration happens before its call.
 constinit char exit_handlers = 0;
 constinit Task* exiting_task = nullptr;
 
@@ -26,7 +26,8 @@ void begin_exit(int status, Caller caller) {
   step(*self, Operation::exit, nullptr, caller);
   exiting_task = self;
   observe_acquire(*self, &exit_handlers);
-  // A script only passes on the status of the program that failed.
+  // Only a program that has started a thread is blamed.
+  // A wrapper script only passes on the status of the one that failed.
   if (status != 0 && status != kSkippedStatus && has_started_a_thread()) {
     blame_own_program();
     take_note_of(*self, Note::Kind::culprit);
@@ -63,7 +64,7 @@ RINGSIDE_HOOK void exit(int status) noexcept {
 RINGSIDE_HOOK int __libc_start_main(Main main, int count, char** arguments, void* init, void* fini, void* loader_fini,
                                     void* stack_end) {
   programs_main = main;
-  // Registered before the program's own, so it runs after the destructors of its static variables.
+  // Registered before the program's exit handlers, so it runs after the destructors of the program's static variables.
   abi::__cxa_atexit([](void* /*unused*/) { begin_exit(0, RINGSIDE_CALLER); }, nullptr, nullptr);
   const auto start = [=] {
     return RINGSIDE_REAL(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);

@@ -1,4 +1,4 @@
-// The C library's functions that the hunt's hooks stand in front of.
+// The C library's real functions, which the hunt's hooks interpose.
 #pragma once
 
 #include <array>
@@ -35,7 +35,7 @@ inline constexpr std::array kRealNames{
 // clang-format on
 using Real = interpose::RealFunctions<kRealNames>;
 
-/// The runtime's own copies and comparisons go past AddressSanitizer, which would check them, to the C library itself.
+/// The runtime's own copies and comparisons go straight to the C library. AddressSanitizer would otherwise check them.
 template <std::size_t Index>
 [[gnu::always_inline]] inline void* real_for(const void* caller) noexcept {
   static constinit void* in_c_library = nullptr;

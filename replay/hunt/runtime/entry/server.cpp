@@ -14,7 +14,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// Comes when the controller dies, in whatever way, and when it wants to stop early.
+/// Sent when the controller dies, in whatever way, and when the controller wants to stop early.
 constexpr int kStopSignal = SIGTERM;
 constexpr SignalBits kServersSignals = bit_of(SIGCHLD) | bit_of(kServerSignal) | bit_of(kStopSignal);
 
@@ -26,12 +26,13 @@ void kill_own_children() noexcept {
   int child = 0;
   for (const char* next = text.data(); next < end; ++next) {
     next = std::from_chars(next, end, child).ptr;
-    // Only a number with its space is whole.
+    // A number with no space after it may have been cut off.
     if (next < end) system_call(SYS_kill, child, SIGKILL);
   }
 }
 
-/// Orphans come to the server, so this reaches every descendant, even one that has left the process group.
+/// The server is a subreaper and adopts orphans, so this reaches every descendant,
+/// even one that has left the process group.
 void end_all_processes(int first) noexcept {
   system_call(SYS_kill, -first, SIGKILL);
   for (long result = 0; (result = system_call(SYS_wait4, -1, nullptr, WNOHANG | __WALL, nullptr)) != -ECHILD;) {
@@ -70,7 +71,7 @@ bool pass_question_on(Region& region) noexcept {
 
 /// Returns false when told to stop.
 bool watch(int first) noexcept {
-  // A thread that is about to die with the baton says so, and is then watched closely.
+  // A thread that is about to die while it has the baton signals the server, which then polls more often for a while.
   constexpr int kCloseLooks = 100;
   int close_looks = 0;
   for (Watchdog watchdog; !baton->is_run_over;) {
@@ -80,7 +81,7 @@ bool watch(int first) noexcept {
     if (signal == kStopSignal) return false;
     if (scheduler->region.question.stage == RaceQuestion::Stage::asked && !pass_question_on(scheduler->region))
       return false;
-    // It stays a zombie for now, so that its id, which is the group's, cannot go to another process.
+    // The process stays a zombie for now, so that its id, which is also the process group's, cannot be reused.
     siginfo_t ending{};
     system_call(SYS_waitid, P_PID, first, &ending, WEXITED | WNOHANG | WNOWAIT, nullptr);
     if (ending.si_pid == first) {

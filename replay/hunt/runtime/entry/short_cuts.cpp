@@ -1,4 +1,5 @@
-// A trap costs several times as much as a system call. So the commonest calls go straight to their rows of the table.
+// A trap costs several times as much as a system call. So hooks for the commonest calls, the *short cuts*, call their
+// rows of the system-call table directly.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -17,7 +18,7 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// AddressSanitizer checks the buffers in its own versions of these functions, which come next.
+/// AddressSanitizer's interceptors come next in the lookup order, and must run so that they can check the buffers.
 bool takes_short_cuts() noexcept { return scheduled() != nullptr && !has_address_sanitizer(); }
 
 bool is_output(long number) noexcept {
@@ -55,7 +56,8 @@ long take_short_cut(const SystemCall& request, Caller caller) {
   return ringside::interpose::with_errno(result);
 }
 
-/// For a cancellation point. pthread_cancel then sends a signal, which ends the call as any other would.
+/// For a cancellation point. Cancellation is asynchronous during the call, so pthread_cancel sends a signal, which
+/// interrupts the call as any other signal would.
 long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
   int type = 0;
   if (is_checked(caller)) check_before(request, caller);
@@ -78,7 +80,7 @@ long take_cancellable_short_cut(const SystemCall& request, Caller caller) {
 #define RINGSIDE_SHORT_CUT(...) RINGSIDE_SHORT_CUT_BY(take_short_cut, __VA_ARGS__)
 #define RINGSIDE_CANCELLABLE(...) RINGSIDE_SHORT_CUT_BY(take_cancellable_short_cut, __VA_ARGS__)
 
-// The mode is in a register, whether or not the caller has given one.
+// `mode` is passed in a register, so it is safe to read even if the caller has not given one.
 #define RINGSIDE_OPEN(name, hook, parameters, arguments, directory)                                              \
   RINGSIDE_HOOK int hook parameters __asm__(#name);                                                              \
   int hook parameters {                                                                                          \
@@ -139,7 +141,7 @@ RINGSIDE_SHORT_CUT(time_t, time, (time_t* copy) noexcept, (copy), SYS_time, copy
 RINGSIDE_SHORT_CUT(int, sched_yield, () noexcept, (), SYS_sched_yield)
 // clang-format on
 
-// Another thread may go on using the number that is replaced, but must not close it.
+// Counts as a read of both descriptors: another thread may go on using the replaced number, but must not close it.
 RINGSIDE_HOOK int dup2(int file, int copy) noexcept {
   for (const int descriptor : {file, copy}) {
     if (is_checked(RINGSIDE_CALLER)) check_descriptor(descriptor, Touch::read, RINGSIDE_CALLER);

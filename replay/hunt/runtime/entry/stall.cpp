@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint32_t kSamplesForAKnownSpin = 3;
 constexpr std::uint32_t kSamplesForASpin = 100;
 constexpr std::uint32_t kSamplesForAVerdict = 500;
-/// A loop that changes its state is watched for polls after this many samples, and for this many more.
+/// If a loop keeps changing its state for kSamplesForALongLoop samples,
+/// it is searched for polling loads during the next kSamplesOfPolls.
 constexpr std::uint32_t kSamplesForALongLoop = 200;
 constexpr std::uint32_t kSamplesOfPolls = 20;
 
@@ -23,10 +24,11 @@ struct Samples {
   std::uint64_t progress;
   std::uint32_t count;
   List<std::uint64_t, 64> states;
-  List<std::uint64_t, 256> known_states;  ///< Of earlier spins.
+  List<std::uint64_t, 256> known_states;  ///< The states of earlier spin loops.
   std::uint32_t known_in_a_row;
   std::uint32_t since_progress;
-  std::uint32_t end_of_polls;  ///< In terms of `since_progress`. Zero until polls are looked for.
+  /// The `since_progress` at which the search for polling loads ends, or 0 before it starts.
+  std::uint32_t end_of_polls;
 };
 
 constinit Samples samples{};
@@ -43,7 +45,7 @@ void take_sample(const ucontext_t& context) noexcept {
   samples.known_in_a_row = std::ranges::count(samples.known_states.all(), state) != 0 ? samples.known_in_a_row + 1 : 0;
 }
 
-/// How long the spin has lasted in real time changes nothing, so the step is the same in a rerun.
+/// Yields from a spin loop. The step does not depend on how long the spin lasted in real time, so a rerun is the same.
 void give_way(const ucontext_t& context) noexcept {
   for (const std::uint64_t state : samples.states.all()) {
     if (std::ranges::count(samples.known_states.all(), state) == 0) samples.known_states.push(state);
@@ -52,8 +54,8 @@ void give_way(const ucontext_t& context) noexcept {
   scheduler->spin(*current, TrapFrame(context).caller());
 }
 
-/// Ends the run if the loop turns out to poll, so that it can be made again with steps there. Returns whether that is
-/// still being looked into.
+/// Ends the run if the loop turns out to poll, so that the run can be repeated with steps at the polling loads. Returns
+/// whether the search for such loads is still going on.
 bool is_learning_polls(bool spins) noexcept {
   const std::optional<Plan>& plan = scheduler->region.orders.plan;
   if (!plan || !plan->may_stop_to_learn) return false;

@@ -4,8 +4,8 @@
 
 namespace ringside::hunt {
 
-/// What the thread with the baton does when the watchdog finds that it takes no steps, and sends it a signal. It may be
-/// spinning, which is certain when its registers only ever show the same few states.
+/// Runs on the thread with the baton, when the watchdog signals it for taking no steps. Each call samples the thread's
+/// registers. If they only ever show the same few states, the thread is in a spin loop.
 void examine_stall(const ucontext_t& context) noexcept;
 
 }  // namespace ringside::hunt

@@ -1,4 +1,4 @@
-// How a program joins the run: as the first, or anew after exec.
+// How a program joins the run: as the first program, or after an exec.
 #include <dlfcn.h>
 
 #include "hunt/runtime/code/modules.hpp"

@@ -1,5 +1,5 @@
-// The functions of the C library that keep their state, or their result, in one place for all threads. Each call is a
-// step, and so is its return, so that another thread's call can really spoil it.
+// The C library functions that keep their state or result in static storage, shared by all threads. Each call is a
+// step, and so is its return, so that another thread's call can really overwrite the result.
 #include <unistd.h>
 
 #include <string_view>
@@ -10,7 +10,7 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// The objects of these steps. They are no addresses, and follow kAllDescriptors and kAllFiles.
+/// Pseudo-objects for these steps. They are not addresses, and are numbered after kAllDescriptors and kAllFiles.
 enum class State : std::uint8_t { broken_down_time = 3, time_text, tokens, environment, user, group, host };
 
 void step_among_threads(Operation operation, std::uintptr_t object, Caller caller) {
@@ -23,7 +23,7 @@ void step_among_threads(Operation operation, std::uintptr_t object, Caller calle
 
 }  // namespace
 
-// None takes more than three words, and on x86-64 a function may be given more than it takes.
+// None of these takes more than three arguments, and on x86-64 a function may be passed more than it declares.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define RINGSIDE_WITH_STATIC_STATE(name, state)                                                                 \
   RINGSIDE_HOOK long hook_##name(long first, long second, long third) __asm__(#name);                           \
@@ -51,8 +51,8 @@ RINGSIDE_WITH_STATIC_STATE(unsetenv, environment)
 RINGSIDE_WITH_STATIC_STATE(putenv, environment)
 RINGSIDE_WITH_STATIC_STATE(clearenv, environment)
 
-// The C library's own search, with a step after it has read where the list is. setenv may then move the list,
-// and before glibc 2.41 it frees the old one.
+// The same search as the C library's, with a step after `environ` has been read. Another thread's setenv may then
+// reallocate the array, and before glibc 2.41 it frees the old one.
 RINGSIDE_HOOK char* getenv(const char* name) noexcept {
   char** const entries = environ;
   if (scheduled() == nullptr) return RINGSIDE_REAL(getenv)(name);

@@ -13,7 +13,8 @@ using namespace ringside::hunt;
 
 namespace {
 
-/// All of std::thread's threads start in one function, whose argument is an object of a class for each body.
+/// Identifies the thread's body. Every std::thread starts in the same function, so the vtable of that function's
+/// argument tells the bodies apart.
 std::uintptr_t kind_of_thread(void* (*entry)(void*), void* argument) noexcept {
   const bool is_standard = ringside::interpose::library_name_of(reinterpret_cast<void*>(entry)).find("/libstdc++.so") !=
                            std::string_view::npos;
@@ -21,7 +22,8 @@ std::uintptr_t kind_of_thread(void* (*entry)(void*), void* argument) noexcept {
          ringside::interpose::kPageBytes;
 }
 
-/// An earlier thread may have had this stack. A thread's handle is within a page of its stack's top.
+/// An earlier thread may have used this stack.
+/// A pthread_t is an address within a page of the top of its thread's stack.
 void forget_stack(pthread_t handle, const pthread_attr_t* attributes) noexcept {
   pthread_attr_t usual;
   pthread_attr_init(&usual);

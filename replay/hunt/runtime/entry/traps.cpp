@@ -19,7 +19,7 @@ void answer_system_call(ucontext_t& context) {
   leave_trap(*current);
 }
 
-/// Carries out the instruction if it is rdtsc or rdtscp.
+/// Emulates the faulting instruction if it is rdtsc or rdtscp, and returns whether it was.
 bool answers_cycle_counter(const siginfo_t& details, ucontext_t& context) noexcept {
   if (details.si_code != SI_KERNEL) return false;
   greg_t* const registers = context.uc_mcontext.gregs;
@@ -51,7 +51,8 @@ bool answers_patched_code(const siginfo_t& details, ucontext_t& context) {
     return pass_patch(*patch, context, TrapFrame(context).caller()), true;
   const bool is_a_fetch =
       details.si_code == SEGV_ACCERR && (context.uc_mcontext.gregs[REG_ERR] & kInstructionFetch) != 0;
-  // The kernel has moved the thread out of a restartable sequence, which could never get past a probe.
+  // The kernel has aborted a restartable sequence (rseq).
+  // The sequence could never get past a probe, so the survey ends.
   const bool has_restarted = details.si_code == SI_KERNEL && sharing::is_tracked && code_module_at(code) != nullptr &&
                              value_at(code - 4, 4) == kRestartSignature;
   if (!is_a_fetch && !has_restarted) return false;

@@ -8,7 +8,7 @@
 
 namespace ringside::hunt {
 
-/// Stands for the frame of a hook, which a trap does not have.
+/// A substitute for a hook's stack frame, which a trap does not have.
 struct TrapFrame {
   explicit TrapFrame(const ucontext_t& context) noexcept
       : words{0, static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP])} {}

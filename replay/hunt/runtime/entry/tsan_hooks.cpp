@@ -11,7 +11,7 @@ namespace {
 
 Order order_of(int compiler_order) noexcept { return static_cast<Order>(compiler_order & 7); }
 
-// These are real, for a program that is not being hunted. The sixteen-byte forms need -mcx16.
+// Real atomic operations, which a program that is not being hunted needs too. The 16-byte forms need -mcx16.
 template <typename Word>
 Word load_really(const volatile Word* word) noexcept {
   if constexpr (sizeof(Word) == sizeof(Value)) {
@@ -21,7 +21,7 @@ Word load_really(const volatile Word* word) noexcept {
   }
 }
 
-/// Returns what was there.
+/// Returns the previous value.
 template <typename Word, typename Change>
 Word change_really(volatile Word* word, Change change) noexcept {
   for (;;) {
@@ -30,7 +30,7 @@ Word change_really(volatile Word* word, Change change) noexcept {
   }
 }
 
-/// If it is observed, the thread stays inside.
+/// Takes the operation's step. If the result is not empty, the thread is still inside the runtime.
 template <typename Word>
 std::optional<AtomicAccess> step_on(const volatile Word* word, Operation operation, Caller caller) {
   Task* const self = observed();
@@ -185,7 +185,7 @@ void __tsan_atomic_thread_fence(int order) {
   if (Task* const self = observed()) model_fence(*self->observer, order_of(order));
 }
 
-// A destructor that stores the table that is there already changes nothing.
+// A destructor that stores the same vtable pointer again changes nothing, so that counts as a read.
 void __tsan_vptr_update(void** table, void* value) {
   access_plainly(static_cast<void*>(table), sizeof *table, *table == value ? Touch::read : Touch::write,
                  RINGSIDE_CALLER);

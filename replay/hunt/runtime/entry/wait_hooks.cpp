@@ -1,4 +1,4 @@
-// Condition variables, semaphores, barriers, and what runs only once.
+// Condition variables, semaphores, barriers, and one-time initialisation.
 #include <cxxabi.h>
 #include <semaphore.h>
 
@@ -15,7 +15,7 @@ using ringside::interpose::kOnceRunning;
 
 namespace {
 
-// No thread ever waits on the real condition variable, so the real init and destroy are left as they are.
+// No thread ever waits on the real condition variable, so the real init and destroy still work.
 int wait_on(Task& self, Caller caller, pthread_cond_t* condition, pthread_mutex_t* mutex, TimeLimit limit) {
   step(self, Operation::wait, condition, caller);
   check_use_of(self, condition, caller);
@@ -79,14 +79,14 @@ int post(Task& self, Caller caller, sem_t* semaphore) {
   return result;
 }
 
-/// The real init sets the count, and the real destroy is content, since only the spare words change.
+/// The real init sets the count. Only the barrier's spare words change here, so the real destroy still works.
 int pass_barrier(Task& self, Caller caller, Barrier& barrier) {
   step(self, Operation::barrier, &barrier, caller);
   check_use_of(self, &barrier, caller);
   observe_release(self, &barrier);
   auto& [arrivals, rounds] = barrier.spare;
   if (++arrivals < barrier.count) {
-    // Once it is notified it must not look again, since the barrier may be destroyed by then.
+    // A notified thread must not read the barrier again, since the barrier may have been destroyed by then.
     for (const unsigned round = rounds; block(self, {.object = &barrier}) != Woken::notified;) {
       if (rounds != round) break;
     }
@@ -104,7 +104,8 @@ int pass_barrier(Task& self, Caller caller, Barrier& barrier) {
   return PTHREAD_BARRIER_SERIAL_THREAD;
 }
 
-/// No hook sees a routine end, since it may throw, and glibc wakes the waiters itself. So its thread releases only now.
+/// No hook may see a once-routine end, since the routine may throw, and glibc wakes the waiters itself. So the release
+/// by the routine's thread is made here, just before another thread acquires.
 void acquire_from_routine(Task& self, const pthread_once_t* flag) noexcept {
   if (self.observer == nullptr) return observe_acquire(self, flag);
   for_each_task([&](Task& thread) {
@@ -130,7 +131,7 @@ int run_once(Task& self, Caller caller, pthread_once_t* flag, void (*routine)())
   return error;
 }
 
-/// The guard of a static variable. Compiled code reads the first byte, and the rest is the runtime's.
+/// The guard of a static variable. Compiled code reads the first byte, and the other bytes are for the runtime to use.
 struct Guard {
   std::uint8_t is_done;
   std::uint8_t is_running;
@@ -196,7 +197,7 @@ RINGSIDE_HOOK int sem_getvalue(sem_t* semaphore, int* value) noexcept {
   return RINGSIDE_REAL(sem_getvalue)(semaphore, value);
 }
 
-// Done here and not passed on, since the C++ library may not be loaded until later.
+// Implemented here and not forwarded, since the C++ library may not be loaded until later.
 RINGSIDE_HOOK int __cxa_guard_acquire(abi::__guard* word) {
   Guard& guard = *reinterpret_cast<Guard*>(word);
   Task* const self = scheduled();

@@ -12,7 +12,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// Before this, a silent thread is taken to be computing, and is left alone.
+/// A thread that has taken no step for less CPU time than this is assumed to be computing, and is left alone.
 constexpr std::chrono::milliseconds kSampleAfter{20};
 constexpr std::chrono::milliseconds kLongerThanATimeSlice{300};
 
@@ -29,11 +29,11 @@ class ThreadStatus {
     const long size = system_call(SYS_read, file, bytes_.data(), bytes_.size());
     system_call(SYS_close, file);
     fields_ = {bytes_.data(), static_cast<std::size_t>(std::max(size, 0L))};
-    // They follow the thread's name, which may hold anything.
+    // The fields follow the thread's name, which may contain any character.
     if (!fields_.empty()) fields_.remove_prefix(fields_.rfind(") ") + 2);
   }
 
-  /// X, for dead, when it is gone.
+  /// X, for dead, if the thread no longer exists.
   [[nodiscard]] char state() const noexcept { return fields_.empty() ? 'X' : fields_[0]; }
   [[nodiscard]] bool has_ended() const noexcept { return state() == 'X' || state() == 'Z'; }
   [[nodiscard]] long threads_in_process() const noexcept { return number(17); }
@@ -73,13 +73,14 @@ std::optional<Answer> loss_of(const Task& task) noexcept {
     };
     if (find_task(is_going) == nullptr) loss = Answer::process_stopped;
   }
-  // The kernel shows the new state a moment before it tells the parent, under a lock that this call takes too.
+  // The kernel shows the new state in /proc just before it notifies the parent. Both happen under a lock that waitid
+  // takes too, so the parent has been notified when this call returns.
   siginfo_t unused{};
   system_call(SYS_waitid, P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT, nullptr);
   return loss;
 }
 
-/// The end of the first process is the end of the run, which the server sees for itself.
+/// The run ends with its first process, and the server detects that without the watchdog.
 bool ends_the_run(const Task& task, Answer loss) noexcept {
   return loss == Answer::process_ended && raw(task.process) == 0;
 }
@@ -114,7 +115,7 @@ bool Watchdog::look(std::chrono::microseconds interval) noexcept {
   }
   const Task& holder = task_at(baton->holder);
   if (process_of(holder).id == 0) return false;
-  // Each finding counts only if the run has not moved meanwhile.
+  // Each finding counts only if the run has made no progress meanwhile.
   const std::optional<Answer> loss = holder.vfork_child ? std::nullopt : loss_of(holder);
   if (loss && progress_of_run() == progress_ && (loss != Answer::process_stopped || holder.is_signalling)) {
     if (holder.exec_stage == ExecStage::loading) {
@@ -157,7 +158,7 @@ void Watchdog::watch_silence(std::chrono::microseconds interval) noexcept {
                : is_asleep             ? kBlockedCallReason
                                        : kSilenceReason);
   }
-  // A thread that has been told to give up, and does not, is stuck where it cannot say so itself.
+  // A thread that was signalled to give up, and has not, is stuck where it cannot handle the signal.
   if (is_too_long && (is_loading || overrun > std::chrono::seconds(1)))
     return end_uncontrolled(scheduler->outcome.reason.data());
   const bool may_spin =

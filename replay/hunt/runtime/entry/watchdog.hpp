@@ -7,14 +7,15 @@
 
 namespace ringside::hunt {
 
-/// Not SIGSYS. A signal is pending only once, so a trap at the same moment would be lost. A fault merely comes again.
+/// Not SIGSYS: a signal is pending only once, so a system call trapped at the same moment would be lost. A fault that
+/// is lost just happens again.
 inline constexpr int kWatchdogSignal = SIGSEGV;
 
-/// The server's watch over the thread that has the baton, and the one that it has asked. Either may die or stop, and
-/// the first may also take no more steps.
+/// In the server, watches the thread that has the baton, and any thread that it waits on for an answer. Either thread
+/// may die or stop, and the baton's holder may also stop taking steps.
 class Watchdog {
  public:
-  /// Returns whether the run has moved since the last look, which was this long ago.
+  /// Returns whether the run has made progress since the last look, which was `interval` ago.
   bool look(std::chrono::microseconds interval) noexcept;
 
  private:
@@ -22,7 +23,8 @@ class Watchdog {
 
   std::uint64_t progress_ = ~std::uint64_t{0};
   std::chrono::microseconds time_asleep_{};
-  std::optional<std::chrono::milliseconds> first_cpu_time_;  ///< The thread's, when it was first found silent.
+  /// The thread's CPU time when it was first found to take no steps.
+  std::optional<std::chrono::milliseconds> first_cpu_time_;
 };
 
 }  // namespace ringside::hunt

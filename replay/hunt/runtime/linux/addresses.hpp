@@ -14,7 +14,7 @@ void fix_addresses() noexcept;
 /// The top of a stack for `main`, or 0 when the kernel's own will do.
 std::uintptr_t fixed_stack_top() noexcept;
 
-/// For work that never returns. Its caller looks like the end of the call stack to an unwinder.
+/// Runs `work`, which must never return, on another stack. To an unwinder, the call stack ends at `work`.
 template <typename Work>
 [[noreturn]] void run_on_stack(std::uintptr_t top, const Work& work) {
   void (*const call)(const Work*) = [](const Work* argument) { (*argument)(); };

@@ -9,7 +9,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// The kernel has yet to release its robust mutexes, and it is still on its stack.
+/// Waits until the previous thread is really gone. Until then it uses its stack, and still holds its robust mutexes.
 void await_exiting_thread() noexcept {
   constexpr timespec kWaitTimeout{0, 100'000'000};
   for (int id = 0; (id = baton->exiting_thread) != 0;) {
@@ -76,7 +76,7 @@ Answer ask(Task& task, Command command) noexcept {
   if (&task == current) return obey(task, command);
   show_progress();
   baton->asked.store(slot_of(task), std::memory_order_relaxed);
-  baton->answer.store(Answer::pending, std::memory_order_release);  // Pairs with the watchdog's look.
+  baton->answer.store(Answer::pending, std::memory_order_release);  // Pairs with Watchdog::look().
   send_command(task, command);
   Answer answer = Answer::pending;
   while ((answer = baton->answer.load(std::memory_order_acquire)) == Answer::pending)  // Pairs with park().

@@ -1,7 +1,7 @@
-// Passing the baton between real threads, and asking parked ones for what only they can tell.
+// Passes the baton between real threads, and asks parked threads for what only they can find out.
 //
-// A thread without the baton is *parked* on a futex of its own. Passing the baton orders memory. A thread that dies or
-// stops can neither pass it on nor answer, so the server's watchdog does both for it.
+// A thread without the baton is *parked* on its own futex. Passing the baton is a release and an acquire. A thread that
+// dies or stops can neither pass the baton on nor answer, so the server's watchdog does both for it.
 #pragma once
 
 #include "hunt/runtime/linux/tasks.hpp"
@@ -12,7 +12,7 @@ enum class Answer : std::uint32_t {  // NOLINT(performance-enum-size): a futex w
   pending,
   no,
   yes,
-  // The watchdog gives these.
+  // The watchdog gives these answers for a thread that cannot.
   thread_ended,
   process_ended,
   process_stopped,
@@ -20,14 +20,15 @@ enum class Answer : std::uint32_t {  // NOLINT(performance-enum-size): a futex w
 
 struct Baton {
   std::atomic<TaskSlot> holder;
-  std::atomic<TaskSlot> asked;           ///< While `answer` is pending.
+  std::atomic<TaskSlot> asked;           ///< The thread that has been asked, while `answer` is pending.
   std::atomic<Answer> answer;            ///< Starts as `no`.
-  std::atomic<std::uint64_t> heartbeat;  ///< Goes up with all progress that is no step.
+  std::atomic<std::uint64_t> heartbeat;  ///< Counts progress other than steps, for the watchdog.
   std::atomic<bool> is_run_over;
-  std::atomic<bool> has_spun;  ///< A thread has spun with no call, so the watchdog looks for that at once.
-  TaskSlot lost_holder;        ///< For Command::take_over, with the reason.
+  std::atomic<bool> has_spun;  ///< A spin loop with no step has been seen, so the watchdog samples at once from now on.
+  TaskSlot lost_holder;        ///< For Command::take_over: the thread that died or stopped. `loss` says which.
   Answer loss;
-  std::atomic<int> exiting_thread;  ///< It has passed the baton on. The kernel zeroes this when it is gone.
+  /// The id of an exiting thread that has passed the baton on. The kernel zeroes it when the thread is gone.
+  std::atomic<int> exiting_thread;
 };
 
 extern constinit Baton* baton;

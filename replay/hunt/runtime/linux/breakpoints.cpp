@@ -15,15 +15,15 @@ namespace {
 constexpr std::uint32_t kStepsAfterAStart = 16;
 constexpr std::uint32_t kStepsAfterASwitch = 4;
 constexpr std::uint64_t kStepsBetweenRenewals = 16'384;
-/// Enough for the clock to be put forward to a sleeper that would stop the loop.
+/// Enough for the clock to be fast-forwarded to a sleeping thread that would stop the loop.
 constexpr std::uint32_t kFreePolls = 50'000;
 constexpr std::uint32_t kRereadsInASpin = 8;
 constexpr std::uint32_t kMostRereads = 1024;
 
 struct Breakpoints {
-  std::array<Patch*, kMaxBreakpoints> patches;  ///< Null until its module is loaded.
+  std::array<Patch*, kMaxBreakpoints> patches;  ///< Each is null until its module is loaded.
   bool are_placed;
-  bool always_trap;  ///< They trap even when they are not armed.
+  bool always_trap;  ///< Under a debugger, breakpoints trap even when they are not armed.
   std::uint64_t next_renewal;
   std::uint32_t free_polls;
 };
@@ -82,8 +82,8 @@ bool can_anything_else_happen() noexcept {
 
 enum class Loop : std::uint8_t {
   none,
-  may_poll,  ///< It keeps finding the same value, and may be doing other work meanwhile.
-  spins,     ///< Nothing at all has changed since the last round.
+  may_poll,  ///< The loop keeps reading the same value, but may be doing other work meanwhile.
+  spins,     ///< Nothing at all has changed since the last iteration.
 };
 
 Loop loop_at(Task& self, Patch& patch, const MemoryInstruction& instruction, const ucontext_t& context) noexcept {
@@ -97,7 +97,7 @@ Loop loop_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
       std::exchange(patch.operand, operand) == operand && std::exchange(patch.value, value.value_or(0)) == value;
   latest = {operand, value.value_or(0), latest.step, instruction.size, instruction.writes};
   if (value && instruction.will_change(*value, context)) return self.rereads = 0, Loop::none;
-  // A loop may store the same value in each round, as unoptimised code does, but it does not wait at that store.
+  // A loop may store the same value in each iteration, as unoptimised code does, but it is not waiting at that store.
   if (has_done_nothing_else && finds_the_same && !instruction.reads) return Loop::none;
   if (!has_done_nothing_else || !finds_the_same) {
     self.rereads = 0;
@@ -126,25 +126,25 @@ void step_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
   if (scheduler->roster.size() == 1 && !can_anything_else_happen()) return disarm(patch);
   const std::uintptr_t operand = instruction.operand_in(context);
   const Loop loop = can_anything_else_happen() ? loop_at(self, patch, instruction, context) : Loop::none;
-  // A locked instruction that changes nothing is an attempt on a lock that is held.
+  // A locked instruction that changes nothing is a failed attempt to acquire a lock.
   const bool is_free_poll =
       loop == Loop::may_poll && breakpoints.free_polls != 0 && (orders_for(patch).polls || instruction.is_locked);
   if (is_free_poll) --breakpoints.free_polls, scheduler->note_poll();
   if (loop == Loop::spins) patch.steps_left = std::max(patch.steps_left, 2 * kRereadsInASpin);
   const bool is_last = !is_free_poll && loop != Loop::spins && --patch.steps_left == 0;
   if (is_last) disarm(patch);
-  // A loop that only seems to poll is let run for longer each time.
+  // The loop may only seem to poll, so it runs twice as long before each further yield.
   const bool has_polled_enough = loop == Loop::may_poll && self.rereads >= self.rereads_in_a_spin;
   if (has_polled_enough) self.rereads = 0, self.rereads_in_a_spin = std::min(2 * self.rereads_in_a_spin, kMostRereads);
 
-  // The other steps are limited in number, so they cannot make a run endless.
+  // These steps are not limited in number, so they count as extra effort, and an endless loop reaches max_steps sooner.
   if (is_free_poll || loop == Loop::spins) scheduler->outcome.effort += kSwitchEffort;
   self.breakpoint = patch.breakpoint;
   if (loop == Loop::spins && scheduler->roster.runnable == 1) scheduler->let_time_pass_in_a_spin(self);
   const Operation operation = instruction.is_locked ? Operation::update
                               : instruction.reads   ? Operation::read
                                                     : Operation::write;
-  // After its last step the thread may wait here unseen, so the others go first.
+  // After the breakpoint's last step the thread may spin here with no trap, so other threads run first.
   scheduler->step(self, operation, operand, caller,
                   loop == Loop::spins || has_polled_enough || (is_last && self.rereads >= 2 && loop == Loop::may_poll));
   self.breakpoint.reset();
@@ -181,7 +181,7 @@ void watch_instructions_now_and_then() noexcept {
 }
 
 void before_context_switch(const Task& running) noexcept {
-  // A thread that is stopped at a breakpoint may hold a lock, which the next one would spin on.
+  // A thread that is preempted at a breakpoint may hold a lock, which the next thread would spin on.
   arm_breakpoints(kStepsAfterASwitch, !running.breakpoint);
   renew_probes();
 }

@@ -18,9 +18,10 @@ constexpr SignalBits kCancellation = bit_of(interpose::kCancellationSignal);
 bool Call::is_step() const noexcept {
   const Task& self = *current;
   if (self.vfork_child || self.announced_call == number || self.reports_an_error) return false;
-  // If a thread were stopped between its complaint and its abort, another could end the run as if nothing had failed.
+  // If a thread were preempted between its error message and its abort, another thread could end the run as a pass.
   if (context != nullptr && (number == SYS_write || number == SYS_writev) && integer(0) == STDERR_FILENO) return false;
-  // A file that an earlier run left must not add steps. glibc reads the clock for each new temporary name.
+  // A retry with another name is not a step, since a file left by an earlier run must not change the step numbers. Nor
+  // is the clock reading that glibc makes for each new temporary name.
   const bool is_part_of_retry =
       (row.traits & Row::kOftenRetried) != 0 || (operation_ == Operation::clock && context != nullptr);
   if (is_part_of_retry && self.retries_at_step == self.steps) return false;
@@ -62,7 +63,7 @@ long Call::wait(Wait wait, OnSignal on_signal) {
     return 0;
   }
   if (self.deferred_signals == 0 && !has_met_cancellation_) {
-    // A wait for a signal ends only with a real one, and each user of a futex takes an interruption for a wake-up.
+    // Only a real signal ends a wait for a signal, and every user of a futex treats EINTR as a spurious wake-up.
     const bool can_be_interrupted =
         on_signal != OnSignal::restarts && operation_ != Operation::wait_signal && number != SYS_futex;
     if (can_be_interrupted && scheduler->inject(self, Fault::Kind::interruption) != 0) return -EINTR;

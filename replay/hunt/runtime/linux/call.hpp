@@ -1,4 +1,4 @@
-// One system call of the program, on its way through its row of the table.
+// One system call of the program, while its row in the system-call table (table.cpp) handles it.
 #pragma once
 
 #include <cerrno>
@@ -13,7 +13,7 @@ using interpose::SystemCall;
 
 class Call;
 
-/// Which of a call's arguments name its file. With no path, the directory's descriptor is the file itself.
+/// The positions of the arguments that name a call's file. With no path, the `directory` descriptor is the file itself.
 struct FileArguments {
   static constexpr std::int8_t kNone = -1;
   std::int8_t directory = kNone;
@@ -23,22 +23,23 @@ struct FileArguments {
 /// What the hunt does with one system call.
 struct Row {
   enum Traits : std::uint8_t {
-    kWakes = 1,          ///< It may end another thread's wait.
-    kThenStep = 2,       ///< Another step follows, so that a thread which it woke can run before the caller goes on.
-    kOftenRetried = 4,   ///< Programs try one name after another with it, as in a search of the PATH.
-    kFromAnyCaller = 8,  ///< In format 1 it was a step even where the C library made it for its own ends.
+    kWakes = 1,  ///< The call may end another thread's wait.
+    /// A second step follows the call, so that a thread that it woke can run before the caller goes on.
+    kThenStep = 2,
+    kOftenRetried = 4,   ///< Programs retry the call with one name after another, as in a search of the PATH.
+    kFromAnyCaller = 8,  ///< In format 1 the call was a step even when the C library made it internally.
   };
 
   /// Returns what the kernel would. Null for a call that is refused.
   long (*handler)(Call& call) = nullptr;
-  std::optional<Operation>
-      step;  ///< Before the handler. Where the step depends on the arguments, the handler takes it.
+  /// Taken before the handler. If the step depends on the arguments, this is empty and the handler takes it.
+  std::optional<Operation> step;
   std::uint8_t traits = 0;
   FormatVersion step_since = FormatVersion::second;
   FileArguments file;
 };
 
-/// Steps on these objects stand for any descriptor and any file, since it is not known which ones are joined.
+/// Pseudo-objects for steps on any descriptor and on any file, since the hunt does not know which ones are connected.
 inline constexpr std::uintptr_t kAllDescriptors = 1;
 inline constexpr std::uintptr_t kAllFiles = 2;
 
@@ -54,10 +55,10 @@ class Call : public SystemCall {
   Call(const SystemCall& request, const Row& own_row, Caller caller, ucontext_t* trap_context) noexcept
       : SystemCall(request), row(own_row), context(trap_context), caller_(caller) {}
 
-  /// Lets the kernel carry it out.
+  /// Passes the call to the kernel unchanged.
   [[nodiscard]] long pass() const noexcept { return system_call(*this); }
 
-  /// Others may run now, unless this call is no step in the run's format. Signal handlers may run too.
+  /// Other threads may run now, unless the call is not a step in this schedule's format. Signal handlers may run too.
   void step(Operation operation, std::uintptr_t object = 0, bool gives_way = false);
   /// The second step of Row::kThenStep.
   void proceed();
@@ -67,7 +68,7 @@ class Call : public SystemCall {
   /// Whether the latest wait() did block, so that Thread::woken says why it ended.
   [[nodiscard]] bool has_blocked() const noexcept { return has_blocked_; }
 
-  /// Tries until the result is no longer `would_block`. While the thread waits, the tries are made on its behalf.
+  /// Repeats `attempt` until its result is not `would_block`. While the thread waits, the host makes the attempts.
   template <typename Attempt>
   long retry(long would_block, Attempt attempt, OnSignal on_signal, SimulatedTime deadline = kNever) {
     long result = attempt();
@@ -86,7 +87,7 @@ class Call : public SystemCall {
   }
 
   const Row& row;
-  ucontext_t* const context;  ///< Null when it came by a short cut.
+  ucontext_t* const context;  ///< Null when the call came from a hook in short_cuts.cpp, and not from a trap.
 
  private:
   [[nodiscard]] bool is_step() const noexcept;

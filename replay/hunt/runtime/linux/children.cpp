@@ -12,10 +12,10 @@ namespace {
 
 struct EndedProcess {
   int id;
-  SimulatedTime cpu_time;  ///< With its children's.
+  SimulatedTime cpu_time;  ///< Includes its children's CPU time.
 };
 
-/// The latest few, until their parents have waited for them.
+/// The most recently ended processes, kept until their parents have waited for them.
 struct EndedProcesses {
   std::uint32_t count;
   std::array<EndedProcess, kMaxProcesses> latest;
@@ -23,7 +23,7 @@ struct EndedProcesses {
 
 constinit EndedProcesses* ended = nullptr;
 
-/// The call as a waitid that neither waits nor takes the child away.
+/// Converts the call to a waitid that neither blocks nor reaps the child.
 SystemCall as_peek(const Call& call, siginfo_t& child_info) noexcept {
   constexpr int kPeekOnly = WNOHANG | WNOWAIT;
   if (call.number == SYS_waitid)

@@ -6,7 +6,7 @@
 namespace ringside::hunt {
 
 void share_children(SharedSpace& space) noexcept;
-/// Its threads have been removed.
+/// The process's threads must have been removed already.
 void end_process(ProcessSlot slot) noexcept;
 
 long wait_for_child(Call& call);

@@ -20,7 +20,7 @@ constexpr std::chrono::seconds kLongestLength{9'000'000'000};
 constexpr std::chrono::seconds kLongestWait{800'000'000};
 constexpr std::chrono::milliseconds kClockTick{10};
 
-/// The sum of the steps that have been injected.
+/// The sum of the injected clock steps.
 constinit CalendarTime* calendar_offset = nullptr;
 
 bool is_calendar(clockid_t clock) noexcept {
@@ -31,7 +31,7 @@ bool is_calendar(clockid_t clock) noexcept {
 SimulatedTime origin_of(clockid_t clock) noexcept {
   if (CpuClock::is_one(clock)) return kCpuTimeAtStart;
   const CalendarTime start = scheduler->conditions().start;
-  // The two kinds of clock are at different points in their seconds, as on a real machine.
+  // The realtime and monotonic clocks have different fractions of a second, as on a real machine.
   return is_calendar(clock) ? start + *calendar_offset : kUptimeAtStart + start % kSecond * 7 % kSecond;
 }
 
@@ -41,7 +41,7 @@ long check_clock(clockid_t clock) noexcept {
   return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ? 0 : system_call(SYS_clock_getres, clock, nullptr);
 }
 
-/// A bad pointer faults in a short cut, as it does in the kernel's own.
+/// Stores a result. A bad pointer gives EFAULT in a trapped call, and a crash in a hook, as it does in the vDSO.
 template <typename Value>
 long give(const Call& call, int position, const Value& value) noexcept {
   if (call.context != nullptr) return copy_out(call.pointer<Value>(position), value);
@@ -124,7 +124,7 @@ long read_clock(Call& call) {
   return call.words[1] == 0 ? 0 : system_call(call.with(0, nullptr));
 }
 
-/// The kernel refuses these for anyone who may not set the machine's clock. No one else must get that far.
+/// Without CAP_SYS_TIME the kernel refuses these calls. With it, the run is given up before the real clock can change.
 long set_clock(Call& call) {
   timex* const adjustment = call.number == SYS_adjtimex        ? call.pointer<timex>(0)
                             : call.number == SYS_clock_adjtime ? call.pointer<timex>(1)
@@ -171,7 +171,7 @@ long sleep_thread(Call& call) {
   const clockid_t clock = request.integer(0);
   const timespec* const time = request.pointer<timespec>(2);
   const bool is_absolute = (request.integer(1) & TIMER_ABSTIME) != 0;
-  // With a time in the past, the kernel only says whether a thread can sleep on that clock.
+  // With a time in the past, the call returns at once, and only checks that a thread can sleep on that clock.
   constexpr timespec kPast{};
   if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) {
     if (const long error = system_call(SYS_clock_nanosleep, clock, TIMER_ABSTIME, &kPast, nullptr)) return error;

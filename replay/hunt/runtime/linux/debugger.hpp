@@ -6,13 +6,13 @@
 namespace ringside::hunt {
 
 void share_programs(SharedSpace& space) noexcept;
-/// After each fork and exec. Waits for the debugger if this is the program that it is meant for.
+/// Call after each fork and exec. Waits for the debugger if this is the program to debug.
 void begin_program() noexcept;
-/// If the run fails, this is the program to debug.
+/// Marks the calling program as the one to debug if the run fails.
 void blame_own_program() noexcept;
 /// Does nothing in a program that has no debugger.
 void stop_in_debugger() noexcept;
-/// The same, but only once the thread unblocks its signals.
+/// Like stop_in_debugger(), but the stop comes only once the thread unblocks its signals.
 void alert_debugger() noexcept;
 
 }  // namespace ringside::hunt

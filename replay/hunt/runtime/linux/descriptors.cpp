@@ -21,7 +21,7 @@ namespace {
 struct KnownDescriptor {
   std::uint64_t generation;
   int number;
-  ProcessSlot process;  ///< Processes can share this memory and not their descriptors.
+  ProcessSlot process;  ///< Processes can share this cache without sharing their descriptors.
   Descriptor descriptor;
 };
 
@@ -68,7 +68,7 @@ void keep_awaited_files(unsigned first, unsigned last) noexcept {
   });
 }
 
-/// The kernel makes the same search before it lets a process wait for a lock.
+/// Detects a deadlock among record locks, as the kernel does before it lets a process wait for one.
 bool would_close_a_cycle(int holder) noexcept {
   for (std::uint32_t hops = 0; holder > 0 && hops < kMaxProcesses; ++hops) {
     if (holder == process_of(*current).id) return true;
@@ -96,7 +96,7 @@ long lock_records(Call& call) {
   return result;
 }
 
-/// Whoever gets a lock on a file sees what the last holder did.
+/// A file lock synchronises: its next holder sees what the last holder did.
 long as_lock(long result) noexcept {
   observe_input(*current, Channel::shared);
   observe_output(*current, Channel::shared);
@@ -104,7 +104,7 @@ long as_lock(long result) noexcept {
   return result;
 }
 
-/// What gets one of these numbers next is another file.
+/// Forgets the accesses to these descriptors, since the numbers will be reused for other files.
 void forget_uses(unsigned first, unsigned last) noexcept {
   for (std::size_t number = first; number <= last && number < file_descriptors.size(); ++number)
     forget_memory(address_of(&file_descriptors[number]), 1);

@@ -1,4 +1,4 @@
-// What a descriptor is. The kernel says, and the answer is kept until any descriptor is closed.
+// Classifies file descriptors by asking the kernel. The answers are cached until any descriptor is closed.
 #pragma once
 
 #include <poll.h>
@@ -16,10 +16,10 @@ inline FileIdentity identity_of(dev_t device, ino_t inode) noexcept { return Fil
 struct Descriptor {
   enum class Kind : std::uint8_t {
     closed,
-    file,          ///< It never makes a thread wait for another.
+    file,          ///< Never blocks.
     process_file,  ///< In /proc.
     random_device,
-    hunts_output,  ///< The controller reads it all the time.
+    hunts_output,  ///< The pipe to the controller, which drains it all the time.
     local_socket,
     internet_socket,
     pseudo_terminal,
@@ -38,7 +38,7 @@ struct Descriptor {
 Descriptor describe(int descriptor) noexcept;
 void forget_descriptors() noexcept;
 
-/// An error on the descriptor counts too, since a call would not block then.
+/// A descriptor with an error is ready too, since a call on it would not block.
 inline bool is_ready(int descriptor, short events) noexcept {
   pollfd entry{descriptor, events, 0};
   return system_call(SYS_poll, &entry, 1, 0) != 0;
@@ -47,7 +47,7 @@ inline bool is_ready(int descriptor, short events) noexcept {
 /// -1 when the descriptor has no such option.
 int option_of(int socket, int level, int name) noexcept;
 
-/// While one lives, calls on the descriptor do not block. No other thread is running to see that.
+/// Sets O_NONBLOCK on the descriptor for the object's lifetime. No other thread runs meanwhile, so none can notice.
 class NonBlocking {
  public:
   explicit NonBlocking(int descriptor) noexcept;
@@ -70,7 +70,7 @@ class AwaitedFile {
   AwaitedFile& operator=(const AwaitedFile&) = delete;
   ~AwaitedFile();
 
-  /// By which the file can be reached now.
+  /// The descriptor that refers to the file now: a private copy, if the original has been closed.
   [[nodiscard]] int descriptor() const noexcept { return waiter_.awaited_descriptor.value_or(descriptor_); }
   long wait(Call& call, const Wait& wait, OnSignal on_signal);
 

@@ -8,13 +8,13 @@ namespace ringside::hunt {
 namespace {
 
 constexpr CalendarTime kUnknown{0};
-/// The program chose the time, so the kernel's is right.
+/// The program set the time explicitly, so the kernel's stamp is shown unchanged.
 constexpr CalendarTime kAsStored{-1};
 /// The kernel stamps files from a clock that lags by a tick.
 constexpr std::chrono::milliseconds kLag{20};
 
 struct FileTimes {
-  std::uint64_t key;  ///< Of the file and the run, so that the table need not be cleared.
+  std::uint64_t key;  ///< A hash of the file and the run, so that the table need not be cleared between runs.
   CalendarTime accessed;
   CalendarTime modified;
   CalendarTime changed;

@@ -1,8 +1,8 @@
-// Files' times on the simulated calendar.
+// File timestamps on the simulated calendar.
 //
-// The kernel stamps files with the real time, and that is left as it is. The hunt remembers when the run changed each
-// file, and shows that in its place. Any other stamp that the kernel has made since the calendar's start shows as that
-// start.
+// The kernel stamps files with the real time, and those stamps are left alone. The hunt remembers the simulated time at
+// which the run changed each file, and shows the program that time instead. Any other stamp that the kernel has made
+// since the calendar's start is shown as that start.
 #pragma once
 
 #include "hunt/runtime/linux/descriptors.hpp"
@@ -15,7 +15,7 @@ void start_file_times() noexcept;
 void note_created(FileIdentity file) noexcept;
 void note_accessed(FileIdentity file) noexcept;
 void note_modified(FileIdentity file) noexcept;
-/// Its attributes or its names, and not its contents.
+/// The file's attributes or names have changed (ctime), but not its contents.
 void note_changed(FileIdentity file) noexcept;
 /// The program has set its access and modification times, as utimensat takes them.
 void note_times_set(FileIdentity file, const std::array<timespec, 2>& times) noexcept;

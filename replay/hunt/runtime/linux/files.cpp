@@ -11,7 +11,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// A look at any name follows every earlier change of one.
+/// For the race detector, a lookup of any file name happens after every earlier change to any name.
 constexpr Channel kNames{1};
 
 struct Name {
@@ -37,7 +37,7 @@ void stamp(void (*note)(FileIdentity), Name name, int flags = 0) noexcept {
     note(identity_of(status->st_dev, status->st_ino));
 }
 
-/// For a name that a call has used with success, so that it can be read.
+/// Marks the parent directory as modified. A call must have succeeded with this name, so that the path is readable.
 void stamp_parent(Name name) noexcept {
   static constinit std::array<char, PATH_MAX> parent{};
   std::string_view path = name.path;
@@ -55,7 +55,7 @@ long change(Call& call) noexcept {
   return result;
 }
 
-/// tee finds no end of file while there is a writer, and takes nothing out.
+/// Uses tee, which reports end of file only while there is no writer, and consumes no data.
 bool has_had_a_writer(int fifo) noexcept {
   std::array<int, 2> scratch{};
   if (is_ready(fifo, POLLIN) || system_call(SYS_pipe2, scratch.data(), O_CLOEXEC) != 0) return true;
@@ -64,7 +64,7 @@ bool has_had_a_writer(int fifo) noexcept {
   return result != 0;
 }
 
-/// Each end waits until the other is open.
+/// Opening either end of a FIFO blocks until the other end is open.
 long open_fifo(Call& call, Name name, int flags) {
   const auto attempt = [&] { return system_call(SYS_openat, name.directory, name.path, flags | O_NONBLOCK, 0); };
   const long fifo = call.retry(-ENXIO, attempt, OnSignal::may_restart);
@@ -89,7 +89,7 @@ int flags_of_open(const Call& call) noexcept {
 long open_file(Call& call) {
   const int flags = flags_of_open(call);
   const bool changes = (flags & (O_CREAT | O_TRUNC)) != 0;
-  // Only an exclusive open is tried again with another name.
+  // Only an open with O_EXCL is retried with another name.
   if ((flags & O_EXCL) == 0) current->retries_at_step.reset();
   call.step(changes ? Operation::change_file : Operation::look_up, kAllFiles);
   const Name name = name_in(call);

@@ -10,7 +10,7 @@ long look_at_file(Call& call);
 long read_status(Call& call);
 long make_file(Call& call);
 long remove_name(Call& call);
-/// link and rename, whose second name follows the first.
+/// For link and rename. The arguments for the new name follow those for the old name.
 long add_name(Call& call);
 long change_contents(Call& call);
 long change_attributes(Call& call);

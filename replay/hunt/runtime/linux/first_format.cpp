@@ -14,7 +14,7 @@ namespace ringside::hunt {
 namespace {
 
 // clang-format off
-/// Apart from those that have a short cut, and that no other function here jumps to.
+/// A function with a hook in short_cuts.cpp is listed only if another function here jumps to it.
 constexpr std::array kHookedNames{
     "read", "__poll_chk", "__ppoll_chk", "__read_chk", "accept", "accept4", "clock_nanosleep", "connect",
     "epoll_pwait", "epoll_pwait2", "eventfd_read", "eventfd_write", "getentropy", "getrandom", "kill", "nanosleep",
@@ -24,7 +24,7 @@ constexpr std::array kHookedNames{
 
 constinit std::array<std::uintptr_t, kHookedNames.size()> hooked_functions{};
 
-/// Keeps the start of the function by which the program entered the C library.
+/// An unwinder callback. Stores the address of the function through which the program entered the C library.
 _Unwind_Reason_Code find_entry(_Unwind_Context* frame, void* argument) {
   using interpose::load_address_of, interpose::pointer_to;
   std::uintptr_t& entry = *static_cast<std::uintptr_t*>(argument);

@@ -5,7 +5,7 @@ namespace ringside::hunt {
 
 /// Before the program's own code runs.
 void find_functions_of_first_format() noexcept;
-/// Whether the program came to the trapped system call by way of such a function.
+/// Whether the trapped system call was made through one of those functions.
 bool was_hooked_in_first_format() noexcept;
 
 }  // namespace ringside::hunt

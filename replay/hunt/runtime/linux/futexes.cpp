@@ -27,7 +27,8 @@ long wait_on_futex(Call& call, const FutexCall& futex) {
       .is_robust = futex.is_shared && (futex.value & FUTEX_WAITERS) != 0 && (futex.value & FUTEX_OWNER_DIED) == 0};
   for (;;) {
     if (__atomic_load_n(futex.word, __ATOMIC_RELAXED) != futex.value) return -EAGAIN;
-    // The C library's own waits, which come by a trap, all look at their word again.
+    // The C library's own waits, which arrive by a trap, all recheck their word,
+    // so a spurious wake-up would test nothing.
     if (call.context == nullptr && scheduler->inject(self, Fault::Kind::spurious_wake_up) != 0) return 0;
     if (self.awaited_thread != 0) look_for_cycle(self, wait);
     if (const long error = call.wait(wait, futex.timeout == nullptr ? OnSignal::may_restart : OnSignal::fails))
@@ -38,7 +39,7 @@ long wait_on_futex(Call& call, const FutexCall& futex) {
   }
 }
 
-/// The kernel keeps the owner in the word, so it can say who gets a lock with priority inheritance.
+/// For a priority-inheritance futex. The kernel keeps the owner in the word, so a real trylock decides who gets it.
 long lock_futex(Call& call, const FutexCall& futex) {
   if (const long error = check_time(futex.timeout)) return error;
   const SystemCall attempt = call.with(1, FUTEX_TRYLOCK_PI | (futex.is_shared ? 0 : FUTEX_PRIVATE_FLAG));
@@ -64,7 +65,8 @@ long wake_futex(Call& call, const FutexCall& futex) {
       return woken + scheduler->requeue(self, futex.word, other_word, call.integer(3));
     }
     case FUTEX_WAKE_OP: {
-      // Whether or not its condition held. A futex may always wake for no reason.
+      // The second word's waiters are woken whether or not the condition held,
+      // since a futex may always wake spuriously.
       const int woken = scheduler->wake(self, {futex.word, std::max(futex.value, 1)});
       return woken + scheduler->wake(self, {other_word, std::max(call.integer(3), 1)});
     }

@@ -1,4 +1,4 @@
-// The row of futex. Its waiters are the scheduler's, so the kernel never has any.
+// The futex system call. Waiters block in the scheduler, so the kernel never has any.
 #pragma once
 
 #include "hunt/runtime/linux/call.hpp"

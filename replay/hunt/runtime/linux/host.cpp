@@ -42,7 +42,7 @@ void set_stopped(ProcessSlot process, bool is_stopped) noexcept {
   for_each_task([&](Task& task) {
     if (task.process == process) is_stopped ? scheduler->suspend(task) : scheduler->resume(task);
   });
-  expect_signal();  // SIGCHLD.
+  expect_signal();  // Its parent gets SIGCHLD.
 }
 
 /// Returns false when the roster may have changed.
@@ -57,7 +57,7 @@ bool probe(Task& task) noexcept {
   return answer == Answer::process_stopped;
 }
 
-/// An answer also shows that the thread has been back from the kernel, so its signals have come.
+/// A thread that answers has returned from the kernel, so its pending signals have been delivered.
 void probe_all_for_signals() noexcept {
   while (std::exchange(signal_flags->is_expected, false)) {
     std::optional<ProcessSlot> stopped;

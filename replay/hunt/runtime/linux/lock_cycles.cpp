@@ -6,22 +6,22 @@
 namespace ringside::hunt {
 namespace {
 
-/// Time for the other threads to block too, so that the report has them where they end up.
+/// Time for the other threads to block too, so that the report shows where they end up.
 constexpr std::uint64_t kEffortToSettle = 2000;
-/// If a cycle could be broken from outside, this much must first have gone on sleeps and timeouts. That is some
-/// hundreds.
+/// If a signal or a cancellation could break the cycle, this much effort must first go on sleeps and timeouts.
+/// That is some hundreds of sleeps.
 constexpr std::uint64_t kWaitingToBeSure = 50'000;
 
 struct Cycle {
   bool exists;
-  bool has_join;       ///< A cancellation ends that.
-  bool is_one_thread;  ///< Some programs have another thread unlock the mutex.
+  bool has_join;       ///< A cancellation can end a join.
+  bool is_one_thread;  ///< A thread waits for itself. Some programs then have another thread unlock the mutex.
 };
 
 struct LockCycles {
   bool may_waits_be_broken;
-  std::optional<TaskSlot> member;  ///< Of the first cycle that has not been broken.
-  std::uint64_t effort;            ///< When it closed.
+  std::optional<TaskSlot> member;  ///< A thread in the first cycle that has not been broken.
+  std::uint64_t effort;            ///< Outcome::effort when that cycle formed.
   std::uint64_t waiting_effort;
   std::uint32_t searches;
 };
@@ -33,7 +33,7 @@ bool waits_for(const Task& waiter, const Wait& wait, const Task& other) noexcept
   if (wait.owner == nullptr) return false;
   if (waiter.awaited_owner != 0) return other.id == waiter.awaited_owner;
   if (other.address_space != waiter.address_space) return false;
-  // A reader-writer lock with no writer in it. A writer waits for each reader, and a reader for the writer in front.
+  // A reader-writer lock that no writer holds. A writer waits for each reader, and a reader waits for a queued writer.
   return waiter.awaited_write_lock != nullptr ? std::ranges::count(other.read_locks, wait.object) != 0
                                               : other.awaited_write_lock == wait.object;
 }
@@ -65,7 +65,7 @@ void share_lock_cycles(SharedSpace& space) noexcept { cycles = space.take<LockCy
 void expect_broken_waits() noexcept { cycles->may_waits_be_broken = true; }
 
 void look_for_cycle(Task& self, const Wait& wait) noexcept {
-  // Others cannot read the lock, which may be in another process. Any change of its owner ends the wait.
+  // The owner is copied, since a thread in another process cannot read the lock. Any change of owner ends the wait.
   self.awaited_owner = wait.owner != nullptr ? *wait.owner : 0;
   if (cycles->member || is_first_format() || !cycle_through(self, wait).exists) return;
   cycles->member = slot_of(self);

@@ -18,7 +18,7 @@ struct WritableMapping {
   FileIdentity file;
 };
 
-/// No call shows a write to one of these, so its file counts as modified whenever it is written back.
+/// A write to a shared mapping makes no system call, so the file counts as modified at each msync or munmap.
 constinit List<WritableMapping, 256> writable_mappings{};
 
 }  // namespace
@@ -62,7 +62,8 @@ long write_mapping_back(Call& call) {
   return 0;
 }
 
-/// The region is left out. It would count against the program's limit, and every page of it would take memory.
+/// mlockall, without the shared region.
+/// The region would count against the program's limit, and all of its pages would take memory.
 long lock_all_memory(Call& call) {
   const int flags = call.integer(0);
   if ((flags & MCL_CURRENT) == 0) return call.pass();

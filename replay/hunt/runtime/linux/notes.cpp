@@ -22,7 +22,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* argument) {
   return note.depth == Note::kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-/// With no call of the C library, whose functions a sanitizer may stand in front of before it is ready.
+/// Makes no call to the C library, since a sanitizer may intercept the call before the sanitizer is initialised.
 std::string_view path_of(std::string_view library) noexcept {
   static constinit ModulePath path{};
   const std::size_t room = path.size() - 1;

@@ -1,4 +1,4 @@
-// Call stacks for the report. Taking one allocates nothing, so a traced run has the same addresses as any other.
+// Call stacks for the report. Taking a note allocates nothing, so a traced run has the same addresses as any other.
 #pragma once
 
 #include "hunt/runtime/linux/tasks.hpp"
@@ -6,7 +6,7 @@
 namespace ringside::hunt {
 
 Place place_of(std::uintptr_t address) noexcept;
-/// Of the calling thread, which is inside. When there is no room, the last note is written over.
+/// `self` must be the calling thread, inside the runtime. When the list is full, the last note is overwritten.
 Note& take_note_of(const Task& self, Note::Kind kind) noexcept;
 
 }  // namespace ringside::hunt

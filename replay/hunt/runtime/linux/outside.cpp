@@ -16,7 +16,7 @@ struct Outside {
   bool watches_input;
   bool listens;
   bool connects_inside;
-  List<std::uint16_t, 1024> ports;  ///< That the program listens on.
+  List<std::uint16_t, 1024> ports;  ///< The ports that the program listens on.
 };
 
 constinit Outside* outside = nullptr;
@@ -24,7 +24,7 @@ constinit std::array<FileIdentity, 3>* standard_files = nullptr;
 
 bool is_internet(int family) noexcept { return family == AF_INET || family == AF_INET6; }
 
-// It is at the same place in both kinds of address.
+// The port is at the same offset in sockaddr_in and sockaddr_in6.
 std::uint16_t port_of(const void* address) noexcept { return static_cast<const sockaddr_in*>(address)->sin_port; }
 
 bool has_peer_in_the_run(int socket) noexcept {
@@ -74,7 +74,8 @@ void note_unanswered_connection() noexcept { outside->longest_delivery = 4s; }
 void note_addressed_datagram() noexcept { outside->connects_inside = true; }
 
 void note_traffic(Descriptor descriptor) noexcept {
-  // A kernel thread carries a terminal's bytes, and loopback packets are nearly always there when the call returns.
+  // A kernel thread delivers a terminal's bytes later.
+  // Loopback packets have nearly always arrived when the call returns.
   const bool is_terminal = descriptor.kind == Descriptor::Kind::pseudo_terminal;
   if (!is_terminal && descriptor.kind != Descriptor::Kind::internet_socket) return;
   outside->longest_delivery = std::max<std::chrono::nanoseconds>(outside->longest_delivery, 250ms);

@@ -33,11 +33,11 @@ Limits with_mask(Limits limits, long mask, long bytes) noexcept {
   return limits;
 }
 
-/// `take` is the call with no timeout. `wait` waits until that would find something.
+/// `take` makes the call with a zero timeout. `wait` blocks until `take` would find an event.
 template <typename Take, typename Await>
 long await_events(Call& call, const Limits& limits, Take take, Await wait) {
   if (limits.error != 0) return limits.error;
-  // A thread that polls in vain and does not wait is spinning.
+  // A thread that polls again with a zero timeout, after finding nothing, is spinning.
   call.step(Operation::poll, 0, limits.deadline <= scheduler->now() && current->failed_tries != 0);
   const TemporaryMask mask(limits.mask, limits.mask_bytes);
   if (mask.error() != 0) return mask.error();
@@ -61,7 +61,7 @@ long poll_entries(Call& call) {
                                  : with_mask(limit_of(call.pointer<timespec>(2)), call.words[3], call.words[4]);
   const std::span<const pollfd> entries(call.pointer<pollfd>(0), static_cast<unsigned>(call.words[1]));
   const auto take = [&](bool /*is_late*/) { return system_call(SYS_poll, entries.data(), entries.size(), 0); };
-  // That another thread closes a descriptor does not end the wait.
+  // As in Linux, the wait does not end when another thread closes a descriptor.
   auto has_events = [&] {
     return take(false) != 0 &&
            std::ranges::any_of(entries, [](pollfd entry) { return (entry.revents & ~POLLNVAL) != 0; });
@@ -85,7 +85,7 @@ long poll_sets(Call& call) {
   Limits limits = limit_of(call.words[4] != 0 ? &length : nullptr);
   if (const long* const mask = is_plain ? nullptr : call.pointer<long>(5)) limits = with_mask(limits, mask[0], mask[1]);
 
-  // The kernel writes over the sets, so each look is at copies. Only one thread looks at a time.
+  // select overwrites its sets, so each check uses copies. They can be static, since only one thread checks at a time.
   static constinit std::array<std::array<std::uint64_t, 16'384>, 3> copies{};
   const int count = std::min<int>(call.integer(0), 64 * copies[0].size());
   const std::size_t bytes = (std::max(count, 0) + 63) / 64 * sizeof(std::uint64_t);

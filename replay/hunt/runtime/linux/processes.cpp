@@ -47,14 +47,14 @@ Task& reserve_child(const Task& parent, const CloneCall& clone) noexcept {
   return child;
 }
 
-/// The child is born with all signals blocked, and `context` is the program's as it will go on.
+/// The child starts with all signals blocked. `context` is the program's context, in which the child will resume.
 void await_first_turn(Task& child, ucontext_t& context) noexcept {
   become(child);
   change_signal_mask(SIG_SETMASK, mask_in(context));
   park(child);
 }
 
-/// A child with memory of its own goes on from here, as its parent does.
+/// A child with its own copy of the memory returns from this function, as its parent does.
 long fork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   child.observer = current->observer;
   const bool is_among_threads = process_of(*current).threads > 1;
@@ -70,7 +70,7 @@ long fork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   return 0;
 }
 
-/// A child that shares the memory needs a copy of the trap's frame, on its own stack, by which to enter the program.
+/// A child that shares the memory enters the program through a copy of the trap's signal frame, on its own stack.
 long start_thread(Call& call, const CloneCall& clone, Task& child) noexcept {
   if (clone.stack == 0) give_up("starts a thread on its own stack");
   if (!clone.has(CLONE_SIGHAND)) child.actions = new (map_pages(sizeof(SignalActions))) SignalActions(*child.actions);
@@ -84,7 +84,7 @@ long start_thread(Call& call, const CloneCall& clone, Task& child) noexcept {
   return id;
 }
 
-/// Until the new program has loaded the runtime and parked, or the child has ended. Returns whether it lives.
+/// Waits until the new program has loaded the runtime and parked, or the child has ended. Returns whether it is alive.
 bool await_vfork_child(const Task& child, int id) noexcept {
   constexpr timespec kMillisecond{0, 1'000'000};
   siginfo_t ending{};
@@ -103,8 +103,8 @@ bool await_vfork_child(const Task& child, int id) noexcept {
   return true;
 }
 
-/// The kernel holds the parent until the child calls execve or exits. So for that time the child runs in its parent's
-/// place, on its parent's turn. It becomes a thread of its own when its new program starts.
+/// The kernel suspends the parent until the child calls execve or exits. Until then the child uses its parent's Task,
+/// and runs on its parent's turn. The scheduler sees it as a separate thread only once its new program starts.
 long vfork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
   Task& self = *current;
   const auto own = std::tuple(self.process, self.id, self.actions, self.hidden_mask, self.announced_call,
@@ -139,7 +139,7 @@ long vfork_process(Call& call, const CloneCall& clone, Task& child) noexcept {
 bool has_started_a_thread() noexcept { return has_threads; }
 
 long clone_task(Call& call) {
-  // Format 1 took vfork for fork.
+  // Format 1 treated vfork as fork.
   const CloneCall clone(call.number == SYS_vfork && is_first_format() ? call_of(SYS_fork) : call);
   if (clone.has(CLONE_NEWPID)) give_up("starts a process in a new namespace of process ids");
   {
@@ -180,8 +180,8 @@ long exit_thread(Call& call) {
       scheduler->end_wait(task, Woken::notified);
   });
   if (self.cleared_at_exit != nullptr) scheduler->wake(self, {self.cleared_at_exit});
-  // The kernel keeps a process's first thread until all have ended, so only the watchdog can tell when that one is
-  // done.
+  // The kernel keeps a process's first thread until all its threads have ended,
+  // so only the watchdog can tell when the first thread has exited.
   self.is_exiting = self.id == process_of(self).id || process_of(self).threads == 1;
   if (self.is_exiting) return exit_process(call);
   const int id = self.id;
@@ -199,7 +199,7 @@ long exit_process(Call& call) {
   const auto is_reporting = [](const Task& task) {
     return task.reports_an_error && &task != current && task.process == current->process;
   };
-  // It may be waiting for its symbolizer.
+  // Let a thread finish its AddressSanitizer report. It may be waiting for the symbolizer.
   if (call.number == SYS_exit_group && find_task(is_reporting) != nullptr)
     call.wait({.deadline = scheduler->now() + std::chrono::seconds(10)}, OnSignal::restarts);
   if (call.number == SYS_exit_group && call.integer(0) == 0) judge_cycle(true);

@@ -1,5 +1,5 @@
-// Only one thread runs at a time, and passing the baton within one CPU is several times as fast as waking another. So a
-// run stays on one. The program is still told that it has Conditions::cpus, and finds any affinity that it has set.
+// Only one thread runs at a time, and passing the baton within one CPU is several times as fast as waking another CPU.
+// So a run is pinned to one CPU. The program still sees Conditions::cpus processors, and any affinity that it has set.
 #pragma once
 
 #include "hunt/runtime/linux/call.hpp"
@@ -8,8 +8,8 @@ namespace ringside::hunt {
 
 void stay_on_one_cpu() noexcept;
 int apparent_cpu(const Task& self) noexcept;
-/// Tests wait until a thread's `stat` in /proc says that it sleeps. Every parked thread does, so this corrects the
-/// text.
+/// Corrects the state in a thread's `stat` from /proc. Tests wait until it says that the thread sleeps, but it says so
+/// for every parked thread, even a runnable one.
 void show_whether_it_runs(std::span<char> text) noexcept;
 
 // Rows.

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kPreloadVariable = "LD_PRELOAD";
 
-/// Copies of this process's own entries, since a program may write its title over the originals.
+/// Copies of this process's environment entries, since a program may overwrite the originals with its process title.
 using Entry = std::array<char, 4096>;
 constinit Entry region_entry{};
 constinit Entry preload_entry{};
@@ -52,7 +52,7 @@ long attach_region(const Region* where) noexcept {
   return address;
 }
 
-/// The environment, with what a new program needs to join the run put back. Null if it is too large.
+/// The environment, with the variables that a new program needs to join the run restored. Null if it is too large.
 char* const* with_hunts_variables(char* const* environment) noexcept {
   static constinit std::array<char*, 1 << 17> entries{};
   static constinit Entry both_preloads{};
@@ -84,7 +84,7 @@ Region* find_region(char* const* environment) noexcept {
 
 long without_region(const SystemCall& call) noexcept {
   const Region* const region = &scheduler->region;
-  // A process that has given up its rights could not get it back.
+  // Test first, since a process that has dropped its privileges could not attach the region again.
   const long probe = attach_region(nullptr);
   if (probe < 0) return system_call(call);
   for (const std::uintptr_t address : {static_cast<std::uintptr_t>(probe), address_of(region)})
@@ -132,7 +132,7 @@ long replace_program(Call& call) {
   if (environment == nullptr) return -E2BIG;
   Task& exec_task = current->vfork_child ? task_at(*current->vfork_child) : *current;
   interpose::change_signal_mask(SIG_SETMASK, interpose::mask_in(*call.context));
-  // The loader reads the cycle counter before any handler is there.
+  // The dynamic loader reads the cycle counter before any signal handler is installed.
   trap_cycle_counter(false);
   exec_task.exec_stage = ExecStage::loading;
   const long error = system_call(call.with(position, static_cast<const void*>(environment)));

@@ -16,7 +16,7 @@ long exchange(Call& call, long would_block, Attempt attempt, OnSignal on_signal,
   const auto try_once = [&]() -> long {
     const long result = attempt();
     if (result >= 0) scheduler->poll_soon();
-    // To a call that begins after the removal, the id means nothing.
+    // A retry after the queue or set was removed gets EINVAL, where a blocked call would have got EIDRM.
     return std::exchange(has_waited, true) && result == -EINVAL ? -EIDRM : result;
   };
   const long result = call.retry(would_block, try_once, on_signal, deadline);

@@ -18,7 +18,7 @@ void fill_randomly(std::span<std::byte> bytes) noexcept {
 
 long get_random(Call& call) {
   const long count = call.pass();
-  // In format 1, what the C library drew for itself was no part of the stream.
+  // In format 1, the C library's internal calls did not draw from the stream.
   if (count > 0 && (!is_first_format() || was_hooked_in_first_format()))
     fill_randomly({call.pointer<std::byte>(0), static_cast<std::size_t>(count)});
   return count;

@@ -7,12 +7,12 @@
 
 namespace ringside::hunt {
 
-/// Deals out the region's memory to the parts of the runtime. Every process takes the same states in the same order.
+/// Divides the region's memory among the runtime's components. Every process takes the same states in the same order.
 class SharedSpace {
  public:
   explicit SharedSpace(Region& region) noexcept : all_(region.runtime), free_(all_) {}
 
-  /// It is zeroed before each run.
+  /// The state is zeroed before each run.
   template <typename State>
   State* take() noexcept {
     State* const state = reinterpret_cast<State*>(free_.data());

@@ -45,7 +45,8 @@ long change_signal_action(Call& call) {
   return copy_out_if_wanted(call.pointer<interpose::SignalAction>(2), before);
 }
 
-// The return from the trap sets the mask and the stack from its frame, so these two change the frame.
+// Returning from the trap restores the mask and the alternate stack from the signal frame,
+// so the next two functions change that frame.
 long change_mask(Call& call) {
   SignalBits& mask = interpose::mask_in(*call.context);
   const SignalBits before = mask | current->hidden_mask;
@@ -72,7 +73,8 @@ long list_pending_signals(Call& call) {
   return result;
 }
 
-/// Only for a frame that the program made itself. It returns by way of the runtime's code, which is not trapped.
+/// rt_sigreturn is trapped only for a frame that the program built itself. The call is repeated from the runtime's
+/// code, which is not trapped.
 long end_signal_handler(Call& call) {
   greg_t* const registers = call.context->uc_mcontext.gregs;
   SignalBits& mask = interpose::mask_in(*pointer_to<ucontext_t>(registers[REG_RSP]));
@@ -84,7 +86,8 @@ long end_signal_handler(Call& call) {
 long send_signal(Call& call) {
   Task& self = *current;
   const Addressee addressee = addressee_of(call);
-  // No other thread can tell when a thread signals itself. glibc's own signals are part of a call that is a step.
+  // A signal to the calling thread is not a step, since no other thread can observe it. glibc's internal signals are
+  // part of a call that is a step already.
   const bool is_step = addressee.thread != self.id && !interpose::is_signal_of_glibc(addressee.signal);
   if (is_step) call.step(Operation::signal);
   if (is_step && addressee.signal != 0 && scheduler->is_turn_traced())

@@ -14,13 +14,13 @@ long send_signal(Call& call);
 long await_signal(Call& call);
 long await_handler(Call& call);
 
-/// The mask that a call such as ppoll has while it waits.
+/// The signal mask that a call such as ppoll installs while it waits.
 class TemporaryMask {
  public:
   /// With a null mask it does nothing.
   TemporaryMask(const SignalBits* mask, std::size_t bytes) noexcept;
 
-  /// Of the arguments, or 0.
+  /// The error for invalid arguments, or 0.
   [[nodiscard]] long error() const noexcept { return error_; }
   /// Runs the handlers that interrupted the call. Returns the call's result.
   long finish(long result) const;

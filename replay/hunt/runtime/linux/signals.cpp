@@ -22,7 +22,7 @@ using interpose::change_signal_mask;
 using interpose::SignalAction;
 
 constexpr SignalBits kFaults = kOwnSignals | bit_of(SIGBUS) | bit_of(SIGFPE) | bit_of(SIGILL) | bit_of(SIGTRAP);
-/// The report tells where these struck.
+/// The report shows where these signals were raised.
 constexpr SignalBits kCrashes = (kFaults & ~bit_of(SIGTRAP)) | bit_of(SIGABRT);
 
 constinit SignalActions own_actions{};
@@ -55,14 +55,14 @@ void defer(Task& self, int signal, const siginfo_t& details, ucontext_t& context
 }
 
 void die_of(Task* self, int signal, ucontext_t& context) noexcept {
-  // Blocked until this handler returns, so that a debugger or a core file shows the program's own frame.
+  // The signal stays blocked until this handler returns, so that a debugger or a core file shows the program's frame.
   change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
   if (self != nullptr) {
     set_inside(*self, true);
     end_survey();
     blame_own_program();
     take_note_of(*self, Note::Kind::culprit).values[0] = static_cast<std::uint64_t>(signal);
-    if ((bit_of(signal) & kOwnSignals) != 0) alert_debugger();  // It is told to pass over these.
+    if ((bit_of(signal) & kOwnSignals) != 0) alert_debugger();  // gdb is told not to stop at these signals.
   }
   set_real_action(signal, {});
   interpose::mask_in(context) &= ~bit_of(signal);
@@ -102,8 +102,8 @@ void run_handler(Task& self, int signal, siginfo_t& details, ucontext_t& context
   returning.system_call_number = interrupted;
   returning.has_temporary_mask = had_temporary_mask;
   SignalBits& mask = interpose::mask_in(context);
-  // Signals that come together are stacked, each at the start of the last one's handler. A temporary mask ends with the
-  // lowest in the stack, so no further signal may come in under it.
+  // When several signals arrive together, the kernel nests their frames, each at the start of the previous handler. A
+  // temporary mask ends when the bottom frame returns, so no further signal may be delivered under that mask.
   const bool is_stacked = context.uc_mcontext.gregs[REG_RIP] == reinterpret_cast<greg_t>(runtime_handler);
   if (had_temporary_mask && !is_stacked) mask = interpose::kAllSignals;
   mask = hide_own_signals(returning, mask | hidden_before);
@@ -151,7 +151,7 @@ long swap_action(Task& self, int signal, const SignalAction* wanted, SignalActio
   if (wanted == nullptr) return 0;
   while (wanted->is_ignored() && (self.held_signals.all() & bit_of(signal)) != 0)
     self.held_signals.take_one(bit_of(signal));
-  // A timer's signal that was ignored is gone, and the timer would wait for ever to see it taken.
+  // An ignored signal from a timer is discarded, and the timer would wait for ever for its signal to be taken.
   if (before.is_ignored() || wanted->is_ignored()) restart_timers_of(signal);
   const bool is_programs_own = (bit_of(signal) & kCrashes) == 0 && !interpose::is_signal_of_glibc(signal);
   if (is_programs_own && !wanted->is_default() && !wanted->is_ignored()) expect_broken_waits(), note_own_handler();

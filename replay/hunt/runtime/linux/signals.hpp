@@ -1,11 +1,12 @@
 // The program's signal handlers and masks.
 //
-// Signals are real, and the kernel chooses the thread that gets each. But a handler may run only on the thread that has
-// the baton, and not inside the runtime. So one handler stands in for all of the program's. On a thread that is inside,
-// it *defers* the signal: it makes it pending again, and blocks it until the thread goes back to the program.
+// Signals are real, and the kernel chooses which thread gets each. But a program's handler may run only on the thread
+// that has the baton, and not inside the runtime. So the runtime installs one handler in place of all the program's. On
+// a thread that is inside the runtime, that handler *defers* the signal: it makes the signal pending again, and blocks
+// it until the thread returns to the program.
 //
 // The runtime needs two signals itself, so those are never really blocked: SIGSYS for system calls, and SIGSEGV for
-// reads of the cycle counter and for the watchdog.
+// breakpoints, reads of the cycle counter and the watchdog.
 #pragma once
 
 #include "hunt/runtime/linux/tasks.hpp"
@@ -24,7 +25,7 @@ long swap_action(Task& self, int signal, const interpose::SignalAction* wanted,
 /// Takes the runtime's own signals out of a mask that the program sets, and returns the rest.
 SignalBits hide_own_signals(Task& self, SignalBits mask) noexcept;
 
-/// Lets the deferred handlers run, and comes back inside.
+/// Leaves the runtime so that the deferred handlers run, and then enters it again.
 void run_deferred_handlers_now(Task& self);
 inline void run_deferred_handlers(Task& self) {
   if (self.deferred_signals.load(std::memory_order_relaxed) != 0) run_deferred_handlers_now(self);
@@ -44,7 +45,7 @@ inline void leave_trap(Task& self) noexcept {
   set_inside(self, false);
 }
 
-/// For the calling thread, and the threads and processes that it starts. It must be off across exec.
+/// Applies to the calling thread, and to the threads and processes that it starts. It must be off across exec.
 void trap_cycle_counter(bool is_on) noexcept;
 
 }  // namespace ringside::hunt

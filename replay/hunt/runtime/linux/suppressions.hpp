@@ -8,7 +8,7 @@ namespace ringside::hunt {
 
 /// Before the program's own code runs.
 void keep_sanitizer_options(char* const* environment) noexcept;
-/// For a program that is instrumented. Returns whether it has any.
+/// For an instrumented program. Returns whether it has any suppressions.
 bool find_suppressions() noexcept;
 bool ask_whether_suppressed(std::span<const std::uintptr_t> earlier, std::span<const std::uintptr_t> later,
                             std::uintptr_t address) noexcept;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint8_t kHitsInARound = 4;
 constexpr std::uint8_t kRounds = 8;
 constexpr std::uint8_t kHitsForAPoll = 6;
-/// A loop with more loads of constants than this is a computation.
+/// A loop with more loads of unchanging values than this is a computation, and not a spin loop.
 constexpr std::uint32_t kMostPollsInALoop = 64;
 
 struct Survey {
@@ -19,7 +19,7 @@ struct Survey {
   bool has_ended;
   bool has_shared_mapping;
   bool has_own_handler;
-  std::optional<std::uint64_t> silent_step;  ///< After which a thread has taken no other for long.
+  std::optional<std::uint64_t> silent_step;  ///< Outcome::steps when look_for_polls() was called.
   bool probes_c_library;
   std::uint32_t probed_function_count;
 };
@@ -28,7 +28,7 @@ struct Probes {
   List<Patch*, 1 << 16> resting;  ///< Probes that have rounds left.
   List<Patch*, 1 << 12> in_c_library;
   List<Patch*, kMostPollsInALoop + 1> polls;
-  /// A hash set of the functions that have their probes.
+  /// A hash set of the functions that have been given probes.
   std::array<std::uintptr_t, 1 << 15> probed_functions;
 };
 
@@ -38,11 +38,11 @@ constinit arena::LazyTable<Probes> probes;
 const Plan* plan_of_a_survey() noexcept {
   const std::optional<Plan>& plan = scheduler->region.orders.plan;
   const bool is_due = plan && plan->survey != Plan::Survey::none && scheduler->outcome.steps >= plan->survey_start;
-  // In a build with ThreadSanitizer, the compiler has done all this.
+  // A build with ThreadSanitizer needs no survey, since the compiler has instrumented every access.
   return is_due && !is_observing() && !survey.has_ended ? &*plan : nullptr;
 }
 
-/// The search for polls ends by itself if the loop turns out to end.
+/// The search for polling loads ends at the next step, since the loop has then ended by itself.
 bool looks_for_polls() noexcept { return survey.silent_step == scheduler->outcome.steps; }
 
 bool could_race() noexcept {
@@ -97,7 +97,7 @@ void learn(std::uintptr_t code) noexcept {
 void sample_poll(const Task& self, Patch& patch, const MemoryInstruction& instruction,
                  std::uintptr_t operand) noexcept {
   const std::optional<std::uint64_t> value = instruction.reads ? value_at(operand, instruction.size) : std::nullopt;
-  // What the loop writes itself is not what it waits for, unless it does so to take a lock.
+  // A loop is not waiting for a value that it wrote itself, unless the write is an attempt to take a lock.
   const bool is_the_same = value == patch.probed_value && operand == patch.probed_operand &&
                            (instruction.is_locked || !sharing::was_last_written_by(self, operand));
   patch.repeats = is_the_same ? patch.repeats + 1 : 0;

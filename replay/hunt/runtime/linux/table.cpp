@@ -29,7 +29,7 @@ constexpr SimulatedTime kCallTime{200};
 constexpr SimulatedTime kCloneTime{40'000};
 
 long pass(Call& call) { return call.pass(); }
-/// As on an older kernel. Every user of these calls has another way.
+/// Fails as on an older kernel. Every user of these calls has a fallback.
 long deny(Call& /*call*/) { return -ENOSYS; }
 
 class Table {
@@ -96,7 +96,7 @@ class Table {
     add({SYS_semop, SYS_semtimedop}, {use_semaphore_set, sem_wait, kThenStep});
     add({SYS_msgget, SYS_msgctl, SYS_semget, SYS_semctl, SYS_shmget, SYS_shmctl, SYS_mq_open, SYS_mq_unlink},
         {pass, change_file, kWakes});
-    // The kernel would do the work beside the running thread.
+    // The kernel would do this work asynchronously, in parallel with the running thread.
     add({SYS_io_uring_setup, SYS_io_setup, SYS_userfaultfd}, {deny});
   }
 
@@ -108,7 +108,7 @@ class Table {
          SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr, SYS_getxattrat,
          SYS_listxattrat, SYS_inotify_add_watch},
         {look_at_file, look_up});
-    // The threads of a process share its folder, and those of a descriptor its position.
+    // These change shared state: a process's working directory, or a descriptor's file offset.
     add({SYS_chdir, SYS_fchdir, SYS_lseek}, {pass, change_file});
 
     add_file_changes({SYS_mkdir, SYS_mknod}, make_file, kPath, kOftenRetried);
@@ -184,7 +184,7 @@ class Table {
     add({SYS_sched_setscheduler, SYS_sched_setattr}, {set_policy});
   }
 
-  /// These neither wait for another thread nor show the time.
+  /// These calls neither wait for another thread nor reveal the time.
   consteval void add_passing_calls() {
     // Memory.
     add({SYS_brk, SYS_madvise, SYS_mincore, SYS_mlock, SYS_mlock2, SYS_munlock,

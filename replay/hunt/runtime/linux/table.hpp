@@ -5,8 +5,8 @@
 
 namespace ringside::hunt {
 
-/// For the thread that has the baton, which is inside. `context` is the trap's, or null for a short cut. In a new
-/// process it returns as that process's thread.
+/// The caller must have the baton, and be inside the runtime. `context` is the trap's, or null for a call from a hook.
+/// After a fork it also returns in the child, as that process's thread.
 long carry_out(const SystemCall& request, Caller caller, ucontext_t* context);
 
 }  // namespace ringside::hunt

@@ -7,7 +7,7 @@ namespace ringside::hunt {
 namespace {
 
 struct ProcessTable {
-  std::uint32_t task_slots;  ///< How many have been used.
+  std::uint32_t task_slots;  ///< How many slots have ever been used.
   std::uint32_t address_spaces;
   std::uint32_t processes_made;
   std::array<Process, kMaxProcesses> processes;

@@ -1,7 +1,7 @@
 // The threads and processes of a run, as Linux has them.
 //
 // A thread is *inside* while it runs the runtime's code. Then the kernel does not trap its system calls, the hooks pass
-// its calls straight on, and its signal handlers are deferred. Every thread but the one with the baton is inside.
+// its calls straight on, and its signal handlers are deferred. Every parked thread is inside.
 #pragma once
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ using interpose::bit_of;
 using interpose::SignalBits;
 using interpose::system_call;
 
-/// As the program has set them.
+/// The actions that the program has set, which differ from those that the kernel has.
 using SignalActions = std::array<interpose::SignalAction, interpose::kLastSignal + 1>;
 using CpuBits = std::uint64_t;
 enum class TaskSlot : std::uint32_t {};
@@ -46,7 +46,7 @@ struct Process {
   bool is_stopped;
   std::uint32_t threads;
   SimulatedTime cpu_time_of_ended_threads;
-  SimulatedTime cpu_time_of_children;  ///< Those that it has waited for.
+  SimulatedTime cpu_time_of_children;  ///< Counts only the children that it has waited for.
 };
 
 /// As in the kernel, a signal can be pending once for the thread and once for its process.
@@ -58,10 +58,10 @@ struct PendingSignals {
   SignalBits for_process;
 };
 
-/// Of a thread's steps at breakpoints.
+/// The memory access of a thread's latest step at a breakpoint.
 struct LatestAccess {
   std::uintptr_t operand;
-  std::uint64_t value;  ///< Before it.
+  std::uint64_t value;  ///< The operand's value before the access.
   std::uint32_t step;
   std::uint8_t size;
   bool may_write;
@@ -78,44 +78,48 @@ struct Task : ObservedThread {
 
   // The watchdog reads these.
   std::atomic<ExecStage> exec_stage;
-  std::optional<TaskSlot> vfork_child;  ///< That child runs in this task's place, until it calls execve or exits.
+  std::optional<TaskSlot> vfork_child;  ///< A vfork child, which uses this Task until it calls execve or exits.
   bool is_exiting;
-  bool is_signalling;  ///< If this stops its own process, it finds out afterwards that it has lost the baton.
+  /// It is sending a signal. If that stops its own process, it finds on resuming that it has lost the baton.
+  bool is_signalling;
 
   SignalActions* actions;
-  std::atomic<SignalBits> deferred_signals;  ///< They came while it was inside, and are pending again and blocked.
+  /// Signals that came while it was inside. They are pending again, and blocked.
+  std::atomic<SignalBits> deferred_signals;
   std::uint32_t handlers_running;
   SignalBits hidden_mask;       ///< The runtime's own signals that the program believes to be blocked.
-  bool has_temporary_mask;      ///< Of a call, such as sigsuspend, whose handlers are about to run.
-  PendingSignals held_signals;  ///< Those of them that it believes to be pending.
+  bool has_temporary_mask;      ///< A call such as sigsuspend has set a mask, and handlers are about to run under it.
+  PendingSignals held_signals;  ///< The signals in `hidden_mask` that the program believes to be pending.
 
-  std::optional<std::uint16_t> system_call_number;  ///< Of the one that it is in.
-  std::optional<std::uint16_t> announced_call;      ///< A hook has taken the step for this call, and glibc makes it.
-  std::optional<std::uint32_t> retries_at_step;     ///< A call failed there that is usually tried with another name.
+  std::optional<std::uint16_t> system_call_number;  ///< The system call that it is in.
+  /// A system call that glibc is about to make, and whose step a hook has taken already.
+  std::optional<std::uint16_t> announced_call;
+  /// The step at which a call failed that is usually retried with another name.
+  std::optional<std::uint32_t> retries_at_step;
   std::uint32_t counted_at_step;
   std::uint32_t calls_without_a_step;
-  std::uint32_t failed_tries;  ///< In a row, to take a lock or to poll without waiting.
+  std::uint32_t failed_tries;  ///< Consecutive failures of a trylock, or of a poll with a zero timeout.
 
-  // At breakpoints.
+  // For detecting spin loops at breakpoints.
   LatestAccess latest_access;
-  std::uint32_t rereads;  ///< Steps in a row that found what their instruction had found before.
+  std::uint32_t rereads;  ///< Consecutive steps whose instruction read the same value as at its previous hit.
   std::uint32_t rereads_in_a_spin;
 
   // What it waits for.
   std::optional<int> awaited_descriptor;
-  int awaited_lock_holder;  ///< A process that has a lock on a file.
+  int awaited_lock_holder;  ///< The process that holds the file lock.
   pthread_t awaited_thread;
   const void* awaited_write_lock;
-  int awaited_owner;                               ///< The thread that holds its lock.
-  std::array<const volatile void*, 8> read_locks;  ///< The first few that it holds.
+  int awaited_owner;                               ///< The thread that holds the awaited lock.
+  std::array<const volatile void*, 8> read_locks;  ///< The first few read locks that it holds.
   std::uint32_t reached_by_search;
 
   std::uintptr_t kind_of_next_thread;
   pthread_t newest_thread;
-  CpuBits excluded_cpus;  ///< By its affinity, as the program sees that.
+  CpuBits excluded_cpus;  ///< The CPUs outside its affinity mask, as the program sees the mask.
   bool has_own_policy;
   bool reports_an_error;       ///< AddressSanitizer has begun its report, and will then end the process.
-  std::uint64_t random_words;  ///< How many it has been given.
+  std::uint64_t random_words;  ///< How many random words it has been given.
 };
 
 /// The thread of this process that has the baton, or had it last. Null unless the process is hunted.
@@ -132,7 +136,7 @@ inline void set_inside(Task& self, bool is_inside) noexcept {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-/// The running thread, if the program's own code is what calls.
+/// The running thread, or null if the caller is the runtime itself or the process is not hunted.
 inline Task* scheduled() noexcept { return current != nullptr && !is_inside(*current) ? current : nullptr; }
 
 template <typename Test>
@@ -151,13 +155,13 @@ Task& task_at(TaskSlot slot) noexcept;
 TaskSlot slot_of(const Task& task) noexcept;
 Process& process_at(ProcessSlot slot) noexcept;
 inline Process& process_of(const Task& task) noexcept { return process_at(task.process); }
-/// Also finds one that is not admitted yet, and may be called without the baton.
+/// Also finds a task that is not admitted yet. May be called without the baton.
 Task* task_with_id(int id) noexcept;
-/// The one that is in execve in this process.
+/// The task of this process that is in execve, or null.
 Task* task_that_loads(int process_id) noexcept;
 const Process* process_with_id(int id) noexcept;
 
-/// It has no number, and cannot be chosen, until it is admitted.
+/// The task has no thread number, and cannot be scheduled, until it is admitted.
 Task& reserve_task(ProcessSlot process) noexcept;
 /// Returns its first thread.
 Task& reserve_process() noexcept;

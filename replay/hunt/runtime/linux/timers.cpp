@@ -34,21 +34,21 @@ struct Timer {
   }
 
   Kind kind;
-  int id;  ///< Its label's serial, its id in the kernel, or which interval timer it is.
+  int id;  ///< By `kind`: Label::serial, the kernel's timer id, or ITIMER_REAL and the like.
   ProcessSlot process;
   clockid_t clock;
   int signal = 0;
-  int thread = 0;  ///< That gets the signal, if not the whole process.
+  int thread = 0;  ///< The thread that gets the signal, or 0 for the whole process.
   sigval value{};
-  int descriptor = 0;  ///< By which it was last set.
+  int descriptor = 0;  ///< The descriptor through which it was last set.
   int overrun = 0;
   bool has_fired = false;
   SimulatedTime due = kNever;  ///< In terms of its clock's progress.
   SimulatedTime interval{};
 };
 
-/// A timer descriptor is known by this, which is kept in the real timer's interval. So it belongs to the open file, and
-/// survives dup and fork. The interval is too long to come round.
+/// Identifies a timer descriptor. The label is stored in the real timer's interval, so it belongs to the open file, and
+/// survives dup and fork. The interval is too long ever to expire.
 struct Label {
   static constexpr time_t kSeconds = 4'000'000'000;
 
@@ -85,7 +85,8 @@ void remove_timers(Test test) noexcept {
 
 Timer& find_or_add_timer(Timer::Kind kind, int id, clockid_t clock) noexcept {
   if (Timer* const timer = find_timer(kind, id)) return *timer;
-  // No call shows when the last descriptor of a timer is closed. One that is at rest has little to forget.
+  // The hunt cannot tell when a timer's last descriptor is closed.
+  // So it drops the idle timers, which have little state.
   if (timers->all.size == timers->all.items.size()) {
     remove_timers([](const Timer& timer) {
       return timer.kind == Timer::Kind::descriptor && (timer.has_fired || timer.due == kNever);
@@ -101,7 +102,7 @@ itimerspec setting_of(const Timer& timer) noexcept {
   return {to_timespec(timer.interval), next == kNever ? timespec{} : to_timespec(next - progress_of(timer.clock))};
 }
 
-/// Returns what it was set to.
+/// Returns the previous setting.
 itimerspec arm(Timer& timer, const itimerspec& setting, bool is_absolute) noexcept {
   const itimerspec before = setting_of(timer);
   const timespec* const value = &setting.it_value;
@@ -117,7 +118,7 @@ itimerspec arm(Timer& timer, const itimerspec& setting, bool is_absolute) noexce
   return before;
 }
 
-/// Returns how often it has expired since it last did this.
+/// Returns how often the timer has expired since it was last restarted.
 std::int64_t restart(Timer& timer) noexcept {
   const std::int64_t expirations = timer.expirations();
   timer.due = timer.next_expiry();
@@ -135,7 +136,7 @@ long check_setting(const itimerspec* setting) noexcept {
   return check_time(&setting->it_value) != 0 || check_time(&setting->it_interval) != 0 ? -EINVAL : 0;
 }
 
-/// Returns the kernel's error if it is no timer.
+/// Returns the kernel's error if the descriptor is not a timer.
 long read_label(int descriptor, Label& label) noexcept {
   itimerspec real{};
   const long error = system_call(SYS_timerfd_gettime, descriptor, &real);
@@ -202,7 +203,7 @@ void fire_cpu_timers() noexcept {
 bool has_cpu_timers() noexcept { return timers->has_cpu_timers; }
 
 bool fire_timer_here() noexcept {
-  constexpr int kNumbersNotNoted = 256;  // Such as those that come in a message.
+  constexpr int kNumbersNotNoted = 256;  // For descriptors that were not noted, such as those passed over a socket.
   Timer& timer = timers->all.items[timers->firing];
   Label label{};
   const auto is_it = [&](int descriptor) { return read_label(descriptor, label) == 0 && label.serial == timer.id; };
@@ -213,7 +214,7 @@ bool fire_timer_here() noexcept {
   timer.descriptor = descriptor;
   const itimerspec long_ago = label.setting(1);
   system_call(SYS_timerfd_settime, descriptor, TFD_TIMER_ABSTIME, &long_ago, nullptr);
-  // It takes an interrupt.
+  // The descriptor becomes readable only after the kernel's timer interrupt.
   while (!is_ready(descriptor, POLLIN)) continue;
   return true;
 }
@@ -282,7 +283,7 @@ long use_timer_descriptor(Call& call) {
   if (const long error = sets ? check_setting(call.pointer<itimerspec>(2)) : 0) return error;
   Label label{};
   if (const long error = read_label(call.integer(0), label)) return error;
-  if (label.serial == 0) label.serial = ++timers->labels_made;  // It was made outside the run.
+  if (label.serial == 0) label.serial = ++timers->labels_made;  // The timer was created outside the run.
   Timer& timer = find_or_add_timer(Timer::Kind::descriptor, label.serial, label.clock);
   if (!sets) return copy_out(call.pointer<itimerspec>(1), setting_of(timer));
   const itimerspec at_rest = label.setting(0);
@@ -309,7 +310,7 @@ long use_posix_timer(Call& call) {
   if (timer == nullptr) return call.pass();
   if (call.number == SYS_timer_gettime) return copy_out(call.pointer<itimerspec>(1), setting_of(*timer));
   if (call.number == SYS_timer_getoverrun) {
-    // The kernel drops an ignored signal with no handler to see it go.
+    // If the signal's default action is to ignore it, the kernel discards it, and no handler restarts the timer.
     const bool is_gone = timer->has_fired && timer->signal != 0 && timer->thread == 0 &&
                          (*current->actions)[timer->signal].is_default() &&
                          (interpose::pending_signals() & bit_of(timer->signal)) == 0;

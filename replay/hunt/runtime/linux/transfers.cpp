@@ -21,10 +21,10 @@ namespace {
 
 using Kind = Descriptor::Kind;
 
-/// AddressSanitizer writes this line by itself.
+/// AddressSanitizer starts a report with this line, in a write of its own.
 constexpr std::string_view kStartOfAReport = "=================================================================\n";
 
-/// Where a call has its MSG_ flags, or 0.
+/// The position of the call's MSG_ flags among its arguments, or 0 if it has none.
 int position_of_flags(const SystemCall& call) noexcept {
   switch (call.number) {
     case SYS_recvmsg:
@@ -61,13 +61,15 @@ class Stream {
   Stream(Call& call, Descriptor facts, short events) noexcept
       : call_(call), file_(call.integer(0)), facts_(facts), events_(events) {}
 
-  /// Waits until the request does anything at all. After a first part, a signal ends it even with SA_RESTART.
+  /// Waits until the request transfers something or fails.
+  /// After a partial transfer, a signal ends the wait even with SA_RESTART.
   long start(const SystemCall& request, OnSignal on_signal = OnSignal::may_restart) {
     long result = attempt(request);
     if (result != -EAGAIN || !may_wait(request)) return result;
     if (events_ == POLLIN) note_if_outside(file_.descriptor());
     const SimulatedTime deadline = socket_deadline();
-    // A descriptor can be ready in vain, as for a datagram to a full peer. Then only the call itself can tell.
+    // poll can report a descriptor as ready although the call would block, as for a datagram to a full peer. Then only
+    // the call itself can tell.
     bool is_readiness_reliable = !is_ready(file_.descriptor(), events_);
     auto is_over = [&] {
       return is_readiness_reliable ? is_ready(file_.descriptor(), events_)
@@ -117,7 +119,7 @@ class Stream {
   /// Returns -EAGAIN where the real call would block.
   [[nodiscard]] long attempt(const SystemCall& request) const noexcept {
     long result = without_blocking(request);
-    // Only a blocking call is told that a datagram socket has been shut down.
+    // On a datagram socket that has been shut down, only a blocking call returns end of file.
     if (result == -EAGAIN && is_shut_for_input() && may_wait(request))
       result = system_call(request.with(0, file_.descriptor()));
     if (result != -EAGAIN) scheduler->poll_soon();
@@ -168,7 +170,7 @@ void after_output(int descriptor, Descriptor facts, long result, int flags = 0) 
   if (facts.kind == Kind::file && result > 0) note_modified(facts.identity);
 }
 
-/// A test framework prints a failed check at once, and fails the test much later.
+/// Notes the call stack of a failed check. A test framework prints the check at once, but fails the test much later.
 void look_for_failed_check(const Call& call, std::size_t written) noexcept {
   const std::span<Note> notes = scheduler->region.findings.notes.all();
   iovec single{};
@@ -302,7 +304,7 @@ long transfer_between(Call& call) {
   long total = blocks_on_output ? call.pass()
                : may_wait       ? call.retry(-EAGAIN, attempt, OnSignal::may_restart)
                                 : attempt();
-  // From a file to a socket it goes on to the end.
+  // A blocking sendfile to a socket goes on until everything is sent.
   for (long count = total; is_sendfile && may_wait && to.is_socket() && count > 0 && total < call.words[3];) {
     request.words[3] = call.words[3] - total;
     count = call.retry(-EAGAIN, attempt, OnSignal::fails);
@@ -318,7 +320,7 @@ long connect_socket(Call& call) {
   before_output(describe(socket));
   const bool may_wait = is_blocking(socket);
   bool has_begun = false;
-  // A second call tells how the first has gone.
+  // Calling connect again reports the result of the first call.
   const auto attempt = [&]() -> long {
     const NonBlocking for_now(socket);
     const long result = call.pass();

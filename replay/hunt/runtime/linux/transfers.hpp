@@ -1,5 +1,5 @@
-// The rows that read, write and connect. The kernel does each call, but is told not to block; the waiting is the
-// hunt's.
+// The rows that read, write and connect.
+// The kernel makes each call in non-blocking mode, and the thread waits in the scheduler.
 #pragma once
 
 #include <sys/uio.h>
@@ -8,7 +8,7 @@
 
 namespace ringside::hunt {
 
-/// It follows the call's pointers, so those must be good. `single` is room for a call with one buffer.
+/// The call's pointers must be valid. `single` is storage for the result when the call has one buffer.
 std::span<const iovec> buffers_of(const SystemCall& call, iovec& single) noexcept;
 
 long receive(Call& call);

@@ -11,9 +11,11 @@ inline constexpr std::string_view kNotLoadedReason =
     "starts a program that does not load the hunt's library: one that is statically linked or setuid, or that lacks a "
     "library of its own";
 
-/// A deadlock or a hang comes with every thread's call stack. There is no deadlock if the outside could end it.
+/// For a deadlock or a hang, notes every thread's call stack. A deadlock that something outside the run could end
+/// becomes Verdict::uncontrolled.
 [[noreturn]] void end_run(Verdict verdict) noexcept;
-/// The calling thread does what cannot be controlled. `reason` follows the thread's name in a sentence.
+/// Ends the run because the calling thread does something that cannot be controlled.
+/// In the message, `reason` follows the thread's name.
 [[noreturn]] void give_up(std::string_view reason) noexcept;
 void set_reason(std::string_view reason) noexcept;
 

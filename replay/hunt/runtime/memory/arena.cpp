@@ -17,7 +17,7 @@ struct FreeBlock {
   FreeBlock* next;
 };
 
-/// Blocks are powers of two, by which these are indexed.
+/// Indexed by size class: the base-2 logarithm of the block's size.
 constinit std::array<FreeBlock*, 24> free_lists{};
 constinit std::span<std::byte> unused;
 

@@ -6,7 +6,7 @@
 
 namespace ringside::hunt::arena {
 
-/// Zeros that take memory only once they are touched.
+/// Maps zeroed pages, which take physical memory only once they are touched.
 void* reserve(std::size_t bytes) noexcept;
 
 void* allocate(std::size_t bytes) noexcept;

@@ -5,13 +5,13 @@
 namespace ringside::hunt {
 namespace {
 
-/// No processor keeps a store to itself for longer, and a test that sleeps counts on that.
+/// No processor keeps a store in its store buffer for longer, and a test that sleeps relies on that.
 constexpr SimulatedTime kLongestStaleness = std::chrono::microseconds(100);
 constexpr std::uint32_t kMostRereads = 1024;
 
-/// All that happens before a seq_cst fence, or before any earlier one.
+/// Everything that happens before one seq_cst fence, or before any earlier seq_cst fence.
 struct FencedPast {
-  std::uint64_t fence;  ///< As a count of seq_cst operations.
+  std::uint64_t fence;  ///< The fence's position among the seq_cst operations.
   VectorClock clock;
 };
 
@@ -20,7 +20,7 @@ constinit std::uint64_t seq_cst_operations = 0;
 constinit std::uint64_t fences_made = 0;
 constinit std::array<FencedPast, 16> fenced_pasts{};
 
-/// If that fence has been forgotten, a later one stands in, which only leaves out stale reads.
+/// If the fence is no longer remembered, a later fence is used. That only rules out some stale reads.
 const VectorClock& past_of(std::uint64_t fence) noexcept {
   std::uint64_t index = fences_made;
   while (index > 0 && fences_made - index + 1 < fenced_pasts.size() &&
@@ -56,14 +56,15 @@ std::uint32_t visible_stores(Location& location, const Observer& observer, Order
   return count;
 }
 
-/// Returns whether the store is news to the thread.
+/// Returns whether the thread reads this store for the first time.
 bool read_from(Store& store, Observer& observer, Order order) noexcept {
   (acquires(order) ? observer.known : observer.for_acquire_fence).join(store.released);
   note_seq_cst_use(store, order);
   return store.add_witness(observer.now());
 }
 
-/// An update is never parted from the store that it read, and the oldest store must stay for one that follows it.
+/// Whether a new store may go right after this one. Nothing may come between a read-modify-write and the store that it
+/// read. Nor may it follow the oldest store in the history, which the insertion would evict.
 bool can_be_followed(Location& location, std::uint32_t age) noexcept {
   return age == 0 || (!location.at(age - 1).is_update && age + 1 < Location::kHistory);
 }
@@ -111,7 +112,7 @@ void check(const AtomicAccess& access, Touch touch) noexcept {
 
 bool is_spinning(Observer& observer) noexcept {
   if (observer.rereads < observer.rereads_in_a_spin) return false;
-  // A loop that checks a flag and does other work looks the same, so it is let run for longer each time.
+  // A loop that checks a flag and does other work looks like a spin loop too, so the threshold doubles each time.
   observer.rereads_in_a_spin = std::min(observer.rereads_in_a_spin * 2, kMostRereads);
   observer.rereads = 0;
   return true;
@@ -166,7 +167,7 @@ void model_update(const AtomicAccess& access, const Predecessor& read, Value val
   check(access, Touch::atomic_write);
   Store& store = add_store(read, observer, value, order);
   store.is_update = true;
-  // It continues the release sequence of the store that it read.
+  // A read-modify-write continues the release sequence of the store that it read.
   store.released.join(read.location.at(read.age + 1).released);
   observer.rereads = value == read.value ? observer.rereads + 1 : 0;
 }

@@ -1,9 +1,10 @@
-// Atomic operations under the C++ memory model, or rather a part of it, so that no run is one that the model forbids.
+// Atomic operations under a subset of the C++ memory model: no run has an outcome that the model forbids.
 //
-// An operation usually comes after the latest store to its location. It may come after an older one, unless a newer
-// one is known to its thread: that store, or a load of it, happens before. A load then reads a stale value, and a store
-// is overwritten by those that it has passed. The seq_cst operations are ordered as they are executed. So none of them,
-// and nothing after a seq_cst fence, may pass a store that an earlier one has written, read or fenced.
+// An operation usually comes after the latest store to its location. It may come after an older store, unless a newer
+// one is *known* to its thread: the newer store, or a load of it, happens before the operation. A load then reads a
+// stale value, and a store goes before the newer stores in the modification order, so they overwrite it. The seq_cst
+// operations are ordered as they are executed. So no seq_cst operation, and nothing after a seq_cst fence, may skip a
+// store that an earlier seq_cst operation has written, read or fenced.
 #pragma once
 
 #include "hunt/runtime/memory/location.hpp"
@@ -11,7 +12,7 @@
 
 namespace ringside::hunt {
 
-/// With the compiler's numbers, which are std::memory_order's.
+/// The values are the compiler's, and match std::memory_order.
 enum class Order : std::uint8_t { relaxed, consume, acquire, release, acq_rel, seq_cst };
 
 struct AtomicAccess {
@@ -21,14 +22,14 @@ struct AtomicAccess {
   Caller caller;
 };
 
-/// The store that an operation reads or follows.
+/// The store that an operation reads, or that it follows in the modification order.
 struct Predecessor {
   Location& location;
   std::uint32_t age;
   Value value;
 };
 
-// For an operation that has taken its step. `in_memory` is what the memory holds.
+// Called after the operation has taken its step. `in_memory` is the value that the real memory holds.
 Predecessor choose_store_to_read(const AtomicAccess& access, Value in_memory, Order order);
 Predecessor choose_store_to_follow(const AtomicAccess& access, Value in_memory, Order order);
 Predecessor choose_store_to_compare(const AtomicAccess& access, Value in_memory, Value expected, Order order,
@@ -40,7 +41,7 @@ void model_store(const AtomicAccess& access, const Predecessor& before, Value va
 void model_update(const AtomicAccess& access, const Predecessor& read, Value value, Order order) noexcept;
 void model_fence(Observer& observer, Order order) noexcept;
 
-/// Whether the thread has only reread the same values for a while, so that its next step should give way.
+/// Whether the thread has only reread the same values for a while, so that its next step should yield.
 bool is_spinning(Observer& observer) noexcept;
 void see_all_stores(Observer& observer) noexcept;
 

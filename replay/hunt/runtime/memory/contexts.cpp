@@ -12,7 +12,7 @@ constexpr int kHashBits = 23;
 struct Contexts {
   std::uint32_t count;
   std::array<ContextNode, kMostContexts> nodes;
-  std::array<Context, 1 << kHashBits> by_hash;  ///< A hash table.
+  std::array<Context, 1 << kHashBits> by_hash;  ///< A hash table of the nodes.
 };
 
 constinit Contexts* contexts = nullptr;

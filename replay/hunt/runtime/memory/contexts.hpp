@@ -1,4 +1,5 @@
-// Call stacks for the earlier side of a race, which a suppression may name. They are kept only when there are any.
+// Call stacks for the earlier access of a race, since a suppression may name any frame. They are kept only when the
+// program has suppressions.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The recent stores to an atomic variable. A lock or the like is a location too, whose one store holds its clock.
+// The recent stores to an atomic variable. A lock or semaphore is a Location too, with one store for its vector clock.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ __extension__ using Value = unsigned __int128;
 struct Store {
   static constexpr std::uint64_t kNone = ~std::uint64_t{0};
 
-  /// Whether the thread has not seen this store before.
+  /// Records that a thread has seen this store. Returns whether it had not seen the store before.
   bool add_witness(Epoch epoch) noexcept {
     for (std::uint32_t index = 0; index < witness_count; ++index) {
       if (witnesses[index].slot == epoch.slot) return false;
@@ -26,7 +26,7 @@ struct Store {
     return true;
   }
 
-  /// Then no older store may be read: this one, or a load of it, happens before.
+  /// Whether this store, or a load of it, happens before `clock`. If so, no older store may be read.
   [[nodiscard]] bool is_known_to(const VectorClock& clock) const noexcept {
     return is_public || number <= clock.fenced_stores ||
            std::any_of(witnesses.begin(), witnesses.begin() + witness_count,
@@ -35,30 +35,32 @@ struct Store {
 
   Value value = 0;
   VectorClock released;
-  std::uint64_t number = 0;  ///< Among all atomic stores of the process.
+  std::uint64_t number = 0;  ///< Its position among all atomic stores of the process.
   SimulatedTime time{};
-  /// Which seq_cst operation first wrote or read it, counted from 1. No later one may read an older store.
+  /// The first seq_cst operation that wrote or read this store, counted from 1.
+  /// No later seq_cst operation may read an older store.
   std::uint64_t first_seq_cst = kNone;
-  std::array<Epoch, 4> witnesses{};  ///< When it was made, and when each other thread first read it.
+  std::array<Epoch, 4> witnesses{};  ///< When it was written, and when each other thread first read it.
   std::uint32_t witness_count = 0;
-  bool is_update = false;  ///< Then nothing may come between it and the store that it read.
-  bool is_public = true;   ///< Taken as known to all, which only leaves out stale reads that might have been.
+  bool is_update = false;  ///< A read-modify-write, so nothing may come between it and the store that it read.
+  bool is_public = true;   ///< Treated as known to every thread, which only rules out some stale reads.
 };
 
 struct Location {
   static constexpr std::uint32_t kHistory = 7;
 
-  /// `age` 0 is the latest in the modification order, whose value the memory has.
+  /// `age` 0 is the latest store in the modification order. The real memory holds its value.
   Store& at(std::uint32_t age) noexcept { return stores[(newest + kHistory - age) % kHistory]; }
   Store& latest() noexcept { return at(0); }
 
-  /// Makes room for a store that has this many later ones. It takes over what the oldest had.
+  /// Makes room for a store that has `age` later stores. It reuses the oldest store's entry, contents included.
   Store& insert(std::uint32_t age) noexcept {
     newest = (newest + 1) % kHistory;
     for (std::uint32_t index = 0; index < age; ++index) std::swap(at(index), at(index + 1));
     return at(age);
   }
-  /// Someone else has written it. What was released before is kept, in case that was a library's own update.
+  /// Uninstrumented code has written the variable. The released clock is kept, in case the write was a library's
+  /// read-modify-write, which continues the release sequence.
   void restart(Value value) noexcept {
     latest().value = value;
     latest().is_public = true;
@@ -66,7 +68,7 @@ struct Location {
 
   std::array<Store, kHistory> stores;
   std::uint32_t newest = 0;
-  std::uint8_t offset = 0;  ///< In its granule.
+  std::uint8_t offset = 0;  ///< Within its 8-byte granule of shadow memory.
   std::uint8_t size = 0;
   Location* next = nullptr;
 };

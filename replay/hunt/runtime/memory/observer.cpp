@@ -9,19 +9,20 @@
 namespace ringside::hunt {
 namespace {
 
-/// Up to this many threads get a slot of their own. Clocks are as long as the slots in use, so later ones share.
+/// Up to this many threads get a slot of their own. A vector clock has an entry per slot, so later threads reuse slots.
 constexpr std::uint32_t kMostUnsharedSlots = 128;
 
 struct SlotUse {
   bool is_taken;
-  std::uint32_t last_time;  ///< Of the thread that had it last.
+  std::uint32_t last_time;  ///< The final time of the last thread that had this slot.
 };
 
 constinit List<SlotUse, kMaxThreads> slots{};
 constinit std::array<VectorClock, 256> channels{};
 
-// A thread that takes over a slot goes on from its last time, so whoever knows the new thread knows all of the old.
-// That is exact when the creator knows the old one's end. Otherwise it can hide a race, but never make one up.
+// A thread that reuses a slot continues from the old thread's last time, so whoever synchronises with the new thread
+// seems to have synchronised with all of the old one. That is exact when the old thread's exit happens before the new
+// thread's creation. Otherwise it can hide a race, but it never causes a false positive.
 ClockSlot take_slot(const VectorClock& known) noexcept {
   const auto first_free = [&](bool must_be_known) {
     std::uint32_t slot = 0;

@@ -1,5 +1,5 @@
-// Happens-before, for a program that was compiled for ThreadSanitizer. In any other, these functions only
-// tell a survey what orders its threads.
+// Tracks happens-before in a program that was compiled for ThreadSanitizer. In any other program, these functions only
+// pass the synchronisation on to a survey's race detector, in sharing.hpp.
 #pragma once
 
 #include "hunt/runtime/memory/contexts.hpp"
@@ -9,11 +9,11 @@
 
 namespace ringside::hunt {
 
-/// What one thread knows.
+/// One thread's vector clocks, and its other state in the race detector.
 struct Observer {
   [[nodiscard]] Epoch now() const noexcept { return {slot, known[slot]}; }
 
-  /// Gives all that this thread has done so far to whoever acquires from that clock.
+  /// A release: all that this thread has done so far happens before any later acquire from `clock`.
   void release_to(VectorClock& clock) noexcept {
     clock.join(known);
     known.set(slot, known[slot] + 1);
@@ -23,16 +23,17 @@ struct Observer {
   VectorClock known;
   VectorClock at_release_fence;   ///< What its relaxed stores release.
   VectorClock for_acquire_fence;  ///< What its relaxed loads would have acquired.
-  std::uint32_t ignoring = 0;     ///< How deep it is in the annotations that turn race checks off.
+  std::uint32_t ignoring = 0;     ///< Nesting depth of the annotations that turn race checks off.
   std::uint32_t ignoring_order = 0;
   Context context{};
   const void* fiber = nullptr;
   std::uint32_t accesses_since_step = 0;
   std::uint32_t latest_step = 0;
-  std::uintptr_t latest_code = 0;  ///< Of an instrumented access.
+  std::uintptr_t latest_code = 0;  ///< The address of its latest instrumented access.
   std::uint32_t rereads = 0;       ///< Atomic operations in a row that saw nothing new and changed nothing.
   std::uint32_t rereads_in_a_spin = 8;
-  const volatile void* unfinished_once = nullptr;  ///< A flag whose routine it runs, or has left by an exception.
+  /// A once-flag whose routine it is running, or has left by an exception.
+  const volatile void* unfinished_once = nullptr;
 };
 
 struct ObservedThread : Thread {
@@ -62,12 +63,12 @@ void observe_spawn(ObservedThread& parent, ObservedThread& child) noexcept;
 void observe_end(ObservedThread& self, const volatile void* handle) noexcept;
 void observe_fork(ObservedThread& child) noexcept;
 
-/// The kernel has full barriers.
+/// A system call acts as a full memory barrier.
 void observe_system_call(ObservedThread& self) noexcept;
 void observe_barrier_on_all_threads(const ObservedThread& self) noexcept;
 
-/// Input from a channel follows all earlier output to it. Each file is one. Which other descriptors are joined is not
-/// known, so they share one with signals.
+/// Input from a channel happens after all earlier output to that channel. Each file is a channel. The hunt does not
+/// know which pipes and sockets are connected, so they all share one channel, which signals use too.
 enum class Channel : std::uint8_t { shared = 0 };
 void observe_output(ObservedThread& self, Channel channel) noexcept;
 void observe_input(ObservedThread& self, Channel channel) noexcept;

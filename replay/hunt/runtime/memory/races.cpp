@@ -49,7 +49,7 @@ std::uintptr_t code_of(const PastAccess& access) noexcept {
 }
 
 bool is_suppressed(std::uintptr_t address, const PastAccess& earlier, const PastAccess& later) noexcept {
-  // A race in a loop is asked about once.
+  // Cached, so that the controller is asked only once about a race in a loop.
   static constinit std::array<std::uint64_t, 4096> known{};
   static constinit std::array<List<std::uintptr_t, 64>, 2> stacks{};
   const bool is_global = interpose::load_address_of(pointer_to(address)) != ~std::uintptr_t{0};
@@ -86,7 +86,7 @@ void report_race(std::uintptr_t address, const PastAccess& earlier, const PastAc
 }
 
 void note_watched_access(std::uintptr_t code) noexcept {
-  // Only each thread's latest at each instruction can be the earlier side of the race.
+  // Keep only each thread's latest access at each instruction, since no other can be the earlier access of the race.
   const Place place = scheduler->host.place_of(code - 1);
   Note& taken = scheduler->host.take_note(Note::Kind::earlier_access);
   taken.object = place;

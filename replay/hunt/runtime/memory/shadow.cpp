@@ -54,7 +54,7 @@ constexpr bool is_atomic(Touch touch) noexcept { return touch == Touch::atomic_r
 constexpr bool conflict(Touch one, Touch other) noexcept {
   return (writes(one) || writes(other)) && !(is_atomic(one) && is_atomic(other));
 }
-/// Whether all that conflicts with `earlier` conflicts with `later` too.
+/// Whether every access that conflicts with `earlier` also conflicts with `later`.
 constexpr bool covers(Touch later, Touch earlier) noexcept {
   return (writes(later) || !writes(earlier)) && (!is_atomic(later) || is_atomic(earlier));
 }
@@ -75,7 +75,8 @@ void drop_locations(Granule& granule, std::uint8_t bytes) noexcept {
 PastAccess& entry_to_replace(Granule& granule) noexcept {
   const auto vacant = std::ranges::find(granule.accesses, 0, &PastAccess::bytes);
   if (vacant != granule.accesses.end()) return *vacant;
-  // What races with the least goes first, so that a busy flag does not push out the plain write beside it.
+  // Evict the access that conflicts with the fewest kinds,
+  // so that a busy atomic flag does not evict the plain write beside it.
   const auto worth = [](const PastAccess& access) {
     return (writes(access.touch) ? 1 : 0) + (is_atomic(access.touch) ? 0 : 1);
   };
@@ -118,7 +119,7 @@ void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size
 }
 
 void forget_memory(std::uintptr_t address, std::size_t size) noexcept {
-  // Whole pages of shadow are given back, which is faster, though the locations in them are never freed.
+  // Whole pages of shadow are returned to the kernel. That is faster, but it leaks their Location objects.
   constexpr std::uintptr_t kBlock = 4096 / sizeof(Granule) * kGranule;
   for (const std::uintptr_t end = address + size; address < end;) {
     const std::uintptr_t stop = std::min(end, (address / kChunkBytes + 1) * kChunkBytes);

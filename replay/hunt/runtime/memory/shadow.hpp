@@ -1,5 +1,6 @@
-// Who last touched each eight bytes, for finding data races: two accesses, one of them a write and one of them plain,
-// with neither happening before the other. Like ThreadSanitizer, it keeps only a few accesses to each.
+// Shadow memory: the latest accesses to each eight bytes, for finding data races. A race is two accesses, at least one
+// a write and at least one not atomic, where neither happens before the other. As in ThreadSanitizer, only a few
+// accesses are kept for each eight bytes.
 #pragma once
 
 #include "hunt/runtime/memory/location.hpp"
@@ -12,12 +13,12 @@ enum class Touch : std::uint8_t { read, write, atomic_read, atomic_write, free }
 /// Ends the run at a race, unless races are allowed. `code` is the return address of the instrumentation's call.
 void check_access(ObservedThread& self, std::uintptr_t address, std::size_t size, Touch touch,
                   std::uintptr_t code) noexcept;
-/// The memory starts a new life.
+/// Forgets all earlier accesses, because the memory is being reused.
 void forget_memory(std::uintptr_t address, std::size_t size) noexcept;
-/// Races on this memory are meant, as an annotation says.
+/// An annotation says that races on this memory are intended.
 void accept_races_on(std::uintptr_t address, std::size_t size) noexcept;
 
-/// It lasts until a plain write covers it.
+/// The history of the atomic variable at this address. It lasts until a non-atomic write overwrites the variable.
 Location& location_at(std::uintptr_t address, std::uint8_t size) noexcept;
 
 }  // namespace ringside::hunt

@@ -6,7 +6,7 @@ namespace ringside::hunt::sharing {
 namespace {
 
 constexpr std::uintptr_t kWordBytes = 8;
-/// Threads that share a slot never race with each other. The last is for signal handlers.
+/// Races between threads that share a slot are not detected. The last slot is for signal handlers.
 constexpr std::uint8_t kSlots = 32;
 
 using Clock = std::array<std::uint32_t, kSlots>;
@@ -15,7 +15,7 @@ struct Use {
   std::uintptr_t code;
   std::uint32_t time;
   std::uint8_t slot;
-  std::uint8_t bytes;  ///< A bit for each.
+  std::uint8_t bytes;  ///< A bit for each byte of the word.
 };
 
 struct Word {

@@ -1,7 +1,7 @@
-// Which instructions of an ordinary build use memory that another thread uses too, with nothing to order the two.
+// Finds the instructions of an ordinary build that use the same memory as another thread, without synchronisation.
 //
-// It is a small race detector, fed by the samples of a survey. Its answers only choose where steps are taken, so it may
-// err either way.
+// It is a small race detector, fed by the samples of a survey. Its answers only choose where steps are taken, so both
+// false positives and false negatives are acceptable.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +14,16 @@ namespace ringside::hunt::sharing {
 extern constinit bool is_tracked;
 
 struct Sample {
-  std::uintptr_t code;  ///< Zero for a free.
+  std::uintptr_t code;  ///< The instruction's address, or zero for a call of free().
   std::uintptr_t address;
   std::uint8_t size;
   bool writes;
   bool is_in_a_handler;  ///< A signal handler races with the code that it interrupts.
 };
 
-/// Calls `on_race` with the code of both sides.
+/// If the sample races with an earlier one, calls `on_race` for each of the two instructions.
 void add(const Thread& self, const Sample& sample, void (*on_race)(std::uintptr_t code)) noexcept;
-/// The memory starts a new life.
+/// Forgets all earlier accesses, because the memory is being reused.
 void forget(std::uintptr_t address, std::size_t size) noexcept;
 [[nodiscard]] bool was_last_written_by(const Thread& self, std::uintptr_t address) noexcept;
 

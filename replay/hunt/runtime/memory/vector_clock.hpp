@@ -10,17 +10,17 @@
 
 namespace ringside::hunt {
 
-/// A thread's place in the vector clocks of its process.
+/// A thread's index in the vector clocks of its process.
 enum class ClockSlot : std::uint16_t {};
 
-/// When a thread did something. Its time goes up after each release, from 1.
+/// When a thread did something. A thread's time starts at 1, and goes up after each release.
 struct Epoch {
   ClockSlot slot{};
   std::uint32_t time = 0;
 };
 
-/// For each thread, the latest of its moments that happen before. Its destructor frees nothing, since it may be used
-/// during exit.
+/// For each thread, the latest of its epochs that happens before.
+/// The destructor frees nothing, since a clock may still be used during exit.
 class VectorClock {
  public:
   VectorClock() = default;
@@ -53,9 +53,10 @@ class VectorClock {
     latest_fence = fenced_stores = size_ = capacity_ = 0;
   }
 
-  /// How many atomic stores the process had made at the latest system call that happens before. All those are seen.
+  /// How many atomic stores the process had made at the latest system call that happens before.
+  /// All those stores are known.
   std::uint64_t fenced_stores = 0;
-  /// The latest seq_cst fence that happens before, as a count of seq_cst operations.
+  /// The latest seq_cst fence that happens before, as its position among the seq_cst operations.
   std::uint64_t latest_fence = 0;
 
  private:

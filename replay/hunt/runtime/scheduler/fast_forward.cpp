@@ -1,8 +1,9 @@
-// Speeding the clock up while threads are busy.
+// Fast-forwarding the clock while threads are busy.
 //
-// Busy threads may only be waiting for time to pass: they work until a sleeper stops them, spin, or watch the clock.
-// But they may also be doing honest work under a long timeout, which must not fire. So the clock runs as it would on a
-// very slow machine, and no faster unless the threads do little but give way. Saved schedules depend on these rules.
+// Busy threads may only be waiting for time to pass: they work until a sleeping thread stops them, spin, or poll the
+// clock. But they may also be doing real work under a long timeout, which must not fire. So the clock runs as it would
+// on a very slow machine, and faster only if the threads do little but yield or spin. Saved schedules depend on these
+// rules.
 #include <utility>
 
 #include "hunt/runtime/scheduler/scheduler.hpp"
@@ -12,10 +13,11 @@ namespace {
 
 constexpr SimulatedTime kReadingTime{25};
 constexpr SimulatedTime kLongestReadingTime{100'000'000};
-// How long each unit of effort may take. The end of a sleep is seldom a failure, and that of a timeout often is.
+// The most simulated time per unit of effort.
+// Ending a sleep early seldom fails a test, but firing a timeout often does.
 constexpr SimulatedTime kSlowestStepUnderATimeout{500};
 constexpr SimulatedTime kSlowestStepUnderASleep{2000};
-/// A thread that watches the clock needs this many readings to cover most of the way to another's deadline.
+/// A thread that polls the clock needs this many readings to cover most of the way to another thread's deadline.
 constexpr std::int64_t kReadingsToADeadline = 50'000'000;
 
 }  // namespace
@@ -35,7 +37,7 @@ bool Scheduler::may_jump_while_busy() noexcept {
   const bool ends_a_sleep = roster.find([&](const Contender& thread) {
     return thread.wakes_at == state_.next_deadline && thread.operation == Operation::sleep;
   }) != nullptr;
-  // A run that mostly gives way would otherwise be taken for a hang.
+  // A run that mostly yields or spins would otherwise be reported as a hang.
   if (state_.yields_while_busy * kSwitchEffort >= busy / 2 && (ends_a_sleep || busy >= conditions().max_steps / 2))
     return true;
   return state_.next_deadline - outcome.now <=
@@ -43,7 +45,7 @@ bool Scheduler::may_jump_while_busy() noexcept {
 }
 
 void Scheduler::fast_forward_if_long_busy(Thread& self) noexcept {
-  // A thread that watches the clock sees it move evenly, for as long as the run has steps to spare.
+  // The clock does not jump under a thread that polls it, until that has used half of the run's limit on steps.
   const bool has_steps_to_spare =
       conditions().version == FormatVersion::first || outcome.effort - state_.busy_since < conditions().max_steps / 2;
   if ((std::exchange(state_.clock_was_read, false) && has_steps_to_spare) || !has_deadlines() || !is_long_busy())
@@ -60,7 +62,7 @@ SimulatedTime Scheduler::longest_reading_time(const Thread& self) const noexcept
   const SimulatedTime slowest =
       static_cast<std::int64_t>(outcome.effort - state_.last_reading_at) * kSlowestStepUnderATimeout;
   if (self.operation != Operation::clock && self.operation != Operation::yield) return slowest;
-  // It does nothing but watch the clock. An hour then takes about ten million readings.
+  // The thread does nothing but poll the clock. An hour then takes about ten million readings.
   const std::int64_t stretches =
       static_cast<std::int64_t>(std::min<std::uint64_t>((outcome.effort - state_.busy_since) / 200'000, 1000));
   return std::max(slowest, std::min(stretches * stretches * kSlowestStepUnderATimeout,
@@ -70,7 +72,7 @@ SimulatedTime Scheduler::longest_reading_time(const Thread& self) const noexcept
 void Scheduler::read_clock(Thread& self, Caller caller) noexcept {
   const bool is_fast_forwarded = is_long_busy();
   outcome.was_fast_forwarded |= is_fast_forwarded;
-  // A loop that waits for the clock overshoots by at most one part in 64, however long it waits.
+  // The time per reading grows slowly, so a loop that polls the clock overshoots by at most 1/64 of its wait.
   SimulatedTime& time = state_.reading_time;
   time = kReadingTime + (is_fast_forwarded ? std::min(time + time / 64, longest_reading_time(self)) : SimulatedTime{});
   spend(self, time);

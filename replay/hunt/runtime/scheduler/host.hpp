@@ -11,14 +11,15 @@ class Host {
  public:
   /// Lets `next` run. Returns when `running` is chosen again.
   virtual void switch_threads(Thread& running, Thread& next) noexcept = 0;
-  /// Fires the timers that are due, and returns when the next one is.
+  /// Fires the timers that are due. Returns when the next timer is due.
   virtual SimulatedTime fire_timers() noexcept = 0;
-  /// Ends the waits that are over for a reason which the scheduler cannot see.
+  /// Ends the waits whose condition only the host can check, such as a descriptor becoming ready.
   virtual void poll_waits() noexcept = 0;
-  /// No thread can run, and the clock is about to jump this far. Waits for what is still on its way in real time.
+  /// No thread can run, and the clock is about to jump by `jump`. First waits in real time for data that the kernel or
+  /// an outside peer may still deliver.
   virtual void await_deliveries(SimulatedTime jump) noexcept = 0;
 
-  /// Of the calling thread, as it stands.
+  /// Records the calling thread's current operation and call stack.
   virtual Note& take_note(Note::Kind kind) noexcept = 0;
   virtual Place place_of(std::uintptr_t address) noexcept = 0;
   /// Whether the program has a suppression for a race between these call stacks, which are innermost first.
@@ -26,7 +27,8 @@ class Host {
                              std::uintptr_t address) noexcept = 0;
   // These two do not return.
   virtual void end_run(Verdict verdict) noexcept = 0;
-  /// The calling thread does what cannot be controlled. `reason` follows the thread's name in a sentence.
+  /// Ends the run because the calling thread does something that cannot be controlled.
+  /// In the message, `reason` follows the thread's name.
   virtual void give_up(std::string_view reason) noexcept = 0;
 
  protected:

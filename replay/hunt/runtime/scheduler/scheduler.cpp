@@ -13,9 +13,9 @@ constexpr SimulatedTime kSpinTime{100'000};
 constexpr std::uint64_t kSpinEffort = 20'000;
 constexpr std::uint64_t kStepsBetweenChecks = 256;
 
-// Unwinding would take microseconds. Unoptimised code, where every lock goes through the same wrappers, has frame
-// pointers to follow. Elsewhere the depth of the stack tells callers apart. Only the place in a page counts of each
-// address, since that is the same wherever a library is loaded.
+// Hashes the call stack without unwinding it, which would take microseconds. Unoptimised code, where every lock goes
+// through the same wrappers, has frame pointers to follow. In other code the depth of the stack tells callers apart.
+// Only each return address's offset in its page is used, since that is the same wherever a library is loaded.
 SiteHash site_of(const Thread& self, Caller caller) noexcept {
   constexpr std::uintptr_t kLargestWrapperFrame = 128;
   std::uint64_t hash = (self.stack_top - address_of(caller.frame)) << 20 ^ self.kind << 8 ^ raw(self.operation);
@@ -24,7 +24,7 @@ SiteHash site_of(const Thread& self, Caller caller) noexcept {
     hash = (hash + frame[1] % interpose::kPageBytes) * kGoldenRatio;
     const std::uintptr_t outer = frame[0];
     if (outer - address_of(frame) - 1 >= kLargestWrapperFrame || outer % 16 != 0) break;
-    // A register that only happens to point into the stack does not lead on to a further frame.
+    // Without frame pointers, the register may point into the stack by accident. Then no further frame follows.
     const std::uintptr_t* const candidate = pointer_to<const std::uintptr_t>(outer);
     if (candidate[0] - outer - 1 >= interpose::kPageBytes) break;
     frame = candidate;
@@ -131,8 +131,8 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
 }
 
 void Scheduler::let_time_pass_in_a_spin(Thread& self) noexcept {
-  // A thread that spins alone loses nothing while the clock runs ahead. The share keeps a timer on CPU time nearly
-  // exact.
+  // When the spinning thread is the only runnable one, the clock can safely advance faster. Advancing by at most an
+  // eighth of the thread's CPU time keeps a timer on CPU time nearly exact.
   const SimulatedTime time = roster.runnable == 1 ? std::max(kSpinTime, self.cpu_time / 8) : kSpinTime;
   spend(self, std::clamp(state_.next_deadline - outcome.now, SimulatedTime{}, time));
   state_.next_periodic_check = 0;
@@ -148,7 +148,8 @@ Woken Scheduler::block(Thread& self, const Wait& wait) noexcept {
   begin_wait(self, wait);
   end_due_waits();
   await_a_runnable_thread();
-  // With no one else to choose, its turn goes on. So a lone sleeper adds nothing to the schedule.
+  // If this thread is the only runnable one, its turn continues.
+  // So a lone sleeping thread adds nothing to the schedule.
   if (roster.runnable != 1 || !self.is_runnable || roster.turn.thread != self.number) {
     Thread& next = static_cast<Thread&>(strategy_.after_turn(Ending::blocks));
     trace_choice();
@@ -186,7 +187,7 @@ std::uint32_t Scheduler::inject(Thread& self, Fault::Kind kind, std::uint32_t wa
   return fault.way;
 }
 
-/// The report tells of the last turns, and of those at and just after a preemption.
+/// The report covers the last turns, and the turns at and just after a preemption.
 bool Scheduler::is_turn_traced(bool is_preempted) const noexcept {
   if (!is_traced_for_story()) return false;
   const std::span<const Turn> turns = region.findings.turns.all();

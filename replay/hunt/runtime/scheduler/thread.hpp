@@ -11,7 +11,7 @@ using interpose::pointer_to;
 /// Why a blocked thread may go on.
 enum class Woken : std::uint8_t {
   notified,
-  perhaps,  ///< It should look again at what it waits for.
+  perhaps,  ///< The thread must check its condition again.
   timed_out,
 };
 
@@ -19,18 +19,18 @@ enum class Woken : std::uint8_t {
 struct Wait {
   const volatile void* object = nullptr;  ///< A wake on this address ends it.
   SimulatedTime deadline = kNever;
-  /// For what only the host can find out. It is asked in the waiter's process, but on any thread.
+  /// Polled for a condition that only the host can check. It is called in the waiter's process, but on any thread.
   bool (*is_over)(void* context) = nullptr;
   void* context = nullptr;
   const int* owner = nullptr;   ///< Where a lock keeps the id of the thread that holds it.
-  std::uint32_t bitset = ~0U;   ///< As a futex has.
+  std::uint32_t bitset = ~0U;   ///< As in FUTEX_WAIT_BITSET.
   bool is_shared = true;        ///< Other processes may have the object at another address.
-  bool is_robust = false;       ///< The end of any thread may end it.
-  bool needs_a_signal = false;  ///< Nothing else changes what `is_over` says.
+  bool is_robust = false;       ///< As for a robust mutex: the exit of any thread may end the wait.
+  bool needs_a_signal = false;  ///< Only a signal can change the result of `is_over`.
   bool is_cancellable = false;
 };
 
-/// It is runnable, blocked, or suspended. Nothing but Scheduler::resume() lets a suspended thread run.
+/// A thread is runnable, blocked, or suspended. Only Scheduler::resume() lets a suspended thread run again.
 struct Thread : Contender {
   bool is_blocked;
   Woken woken;
@@ -39,7 +39,7 @@ struct Thread : Contender {
   SimulatedTime cpu_time;
   std::uintptr_t kind;  ///< The same for threads that run the same function.
   std::uintptr_t stack_top;
-  std::optional<std::uint16_t> breakpoint;  ///< That its present step is at.
+  std::optional<std::uint16_t> breakpoint;  ///< The index of the breakpoint that its current step is at.
   std::array<std::uint32_t, Fault::kKinds> fault_occasions;
 };
 

@@ -6,7 +6,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// The same in every mapping of a shared page.
+/// The offset is the same in every process's mapping of a shared page.
 std::uintptr_t offset_in_page(const volatile void* object) noexcept {
   return address_of(object) % interpose::kPageBytes;
 }
@@ -90,7 +90,8 @@ void Scheduler::end_due_waits() noexcept {
   while (std::exchange(state_.is_poll_due, false)) host.poll_waits();
 }
 
-/// On a loaded machine a short timer may fire before the next step. No thread sleeps on it, so no turn can say that.
+/// On a loaded machine a short timer may fire before the next step. No thread sleeps on the timer, so the schedule
+/// cannot record that as a turn, and records it as a Choice.
 void Scheduler::consider_delay_past_timer(Thread& self) noexcept {
   const Operation operation = self.operation;
   const bool chooses_a_store =

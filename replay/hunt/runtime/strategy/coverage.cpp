@@ -3,7 +3,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// Where an item is in a list, by way of a hash table of places from 1. Adds it if it is new; null if there is no room.
+/// Finds an item in a list through a hash table of 1-based indices, and adds it if it is new. Null if the list is full.
 template <typename Item, std::uint32_t Capacity, std::size_t TableSize, typename Matches>
 Item* find_or_add(List<Item, Capacity>& list, std::array<std::uint16_t, TableSize>& indices, std::uint32_t hash,
                   const Item& item, Matches matches) noexcept {

@@ -4,10 +4,10 @@
 
 namespace ringside::hunt {
 
-/// What a run tells the planner: the sites that it came to, and which followed which on one object.
+/// What a run reports to the planner: the sites that it reached, and which site followed which on the same object.
 class Coverage {
  public:
-  /// The last write to an object, or hold of a lock.
+  /// The last write to an object, or the last acquisition of a lock.
   struct LastUse {
     std::uint32_t tag;
     SiteHash site;
@@ -17,17 +17,17 @@ class Coverage {
 
   struct State {
     std::array<LastUse, 2048> last_uses;
-    std::array<std::uint16_t, 2 * kMaxSites> site_indices;  ///< A hash table of places in Findings::sites, from 1.
+    std::array<std::uint16_t, 2 * kMaxSites> site_indices;  ///< Hash table of indices into Findings::sites, from 1.
     std::array<std::uint16_t, 4 * kMaxSites> pair_indices;
   };
 
   Coverage(Findings& findings, State& state) noexcept : findings_(findings), state_(state) {}
 
-  /// Returns whether this run had not come to it yet.
+  /// Returns whether this is the run's first visit to the site.
   bool record_visit(SiteHash site) noexcept;
-  /// The thread does the operation of its latest step now.
+  /// Records that the thread now performs the operation of its latest step.
   void record_use(const Contender& thread, Access access) noexcept;
-  /// Null when no thread has written the object of this thread's step, as far as is remembered.
+  /// The last use of the object of this thread's step. Null if there is none, or it has been evicted from the table.
   [[nodiscard]] const LastUse* last_use_of(const Contender& thread) const noexcept;
 
  private:

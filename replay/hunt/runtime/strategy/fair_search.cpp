@@ -79,7 +79,8 @@ Contender& FairSearch::pick_by_plan() noexcept {
     }
   }
   if (std::exchange(best->is_held, false)) {
-    // Others may be spinning for it, and a hold in a loop would make them do so in every round.
+    // Other threads may be spinning for the held thread. If it is held inside a loop, they would spin in every
+    // iteration, so each later hold is shorter.
     if (state_.idle_turns > state_.max_idle_turns && state_.max_idle_turns > 1) --state_.max_idle_turns;
     state_.idle_turns = 0;
   }
@@ -87,7 +88,8 @@ Contender& FairSearch::pick_by_plan() noexcept {
   return *best;
 }
 
-/// Others may be spinning until this thread has run. To starve it would make up a hang.
+/// A thread that has been passed over for too long, or null. Other threads may be spinning until it has run, so
+/// starving it would report a false hang.
 Contender* FairSearch::starved_thread() noexcept {
   Contender* oldest = nullptr;
   roster_.for_each([&](Contender& thread) {
@@ -95,7 +97,7 @@ Contender* FairSearch::starved_thread() noexcept {
   });
   if (outcome_.effort - oldest->picked_at < state_.starvation_limit || oldest->number == roster_.turn.thread)
     return nullptr;
-  // If it goes on happening, the run becomes a round robin.
+  // If threads keep starving, the limit falls until the run is a round robin.
   state_.starvation_limit = std::max(state_.starvation_limit - state_.starvation_limit / 8, kLowestStarvationLimit);
   oldest->is_held = false;
   return oldest;
@@ -120,7 +122,7 @@ Contender& FairSearch::at_step(Contender& running, bool gives_way) noexcept {
   if (roster_.size() == 1) return running;
   if (coverage_.record_visit(running.site)) allow_switches(kSwitchesForANewSite);
   if (outcome_.steps >= state_.next_allowance) {
-    // At uneven intervals, or the switch would always fall at the same place in a loop.
+    // The intervals are random, or the context switch would always fall at the same place in a loop.
     state_.next_allowance = outcome_.steps + dice_.below(8 * kStepsForASwitch);
     allow_switches(4);
   }
@@ -129,7 +131,8 @@ Contender& FairSearch::at_step(Contender& running, bool gives_way) noexcept {
     running.priority = state_.priorities.below_all_others();
     start_quantum();
     Contender& next = pick();
-    // Spinning earns switches. If all were spent on the thread that is waited for, it would crawl.
+    // A spinning thread's steps add to the budget of preemptions. If all of those hit the thread that it waits for,
+    // that thread would barely advance. So in a long run, half of the quanta have no preemption.
     if (!gives_way && ++state_.quanta > kQuantaBeforeFairness) state_.has_whole_quantum |= dice_.one_in(2);
     return next;
   }

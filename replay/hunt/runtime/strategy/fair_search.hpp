@@ -1,11 +1,11 @@
-// Chooses who runs by a ranking and a plan's holds, and keeps any of them fair.
+// Chooses who runs by a ranking and a plan's holds, and keeps the result fair.
 //
-// The runnable thread with the highest priority runs, and one that the plan holds back runs only when no other can get
-// anywhere. Priorities are positive until a thread yields, spins or uses up its quantum; then it goes below all others.
-// No thread starves: one that has been passed over for long gets a quantum, whatever its rank.
+// The runnable thread with the highest priority runs. A thread that the plan holds runs only when no other thread can
+// make progress. Priorities are positive until a thread yields, spins or uses up its quantum; then it drops below all
+// others. No thread starves: one that has been passed over for long gets a quantum, whatever its rank.
 //
-// A context switch costs as much as a hundred steps. So a run has an allowance of them, which new sites and new threads
-// add to generously, and mere repetition only slowly.
+// A context switch costs as much as a hundred steps, so a run has a budget of preemptions. New sites and new threads
+// add much to that budget, and repeated steps add only a little.
 #pragma once
 
 #include "hunt/runtime/strategy/holds.hpp"
@@ -22,11 +22,11 @@ class FairSearch final : public Strategy {
     std::uint32_t switches_left;
     std::uint64_t next_allowance;
     std::uint64_t quantum_end;
-    std::uint32_t idle_turns;        ///< Yields and quanta since a held thread was last let go.
-    std::uint32_t max_idle_turns;    ///< How many of those a held thread waits out.
+    std::uint32_t idle_turns;        ///< Yields and expired quanta since a held thread was last released.
+    std::uint32_t max_idle_turns;    ///< A held thread is released once `idle_turns` exceeds this.
     std::uint64_t starvation_limit;  ///< How much effort a runnable thread may be passed over for.
-    std::uint32_t quanta;            ///< How many have been used up.
-    bool has_whole_quantum;          ///< The running thread was passed over, and is not preempted now.
+    std::uint32_t quanta;            ///< How many quanta have expired.
+    bool has_whole_quantum;          ///< The running thread is not preempted before its quantum ends.
   };
 
   FairSearch(Region& region, Roster& roster, Coverage& coverage, Ranking& ranking, State& state) noexcept;

@@ -3,7 +3,8 @@
 namespace ringside::hunt {
 namespace {
 
-/// A prime, so that it does not end at the same place in every round of a loop. Saved schedules depend on it.
+/// A prime, so that a quantum does not end at the same place in every iteration of a loop.
+/// Saved schedules depend on it.
 constexpr std::uint64_t kQuantum = 20'011;
 
 bool stops_at_a_step(const Turn& turn) noexcept {

@@ -1,8 +1,9 @@
-// Chooses who runs by a given schedule.
+// Chooses who runs by replaying a given schedule.
 //
-// It follows as far as it can, since the shrinker and a changed program both give it schedules that do not fit. A turn
-// of a thread that cannot run, or is past that step already, is skipped. Before the first given turn and after the
-// last, each thread runs until it blocks, yields or has used up a quantum, and the next in order of creation follows.
+// It follows the schedule as far as it can, since both the shrinker and a changed program give it schedules that do not
+// fit. A turn is skipped if its thread cannot run, or is already past that step. Before the first given turn and after
+// the last, the *usual order* holds: each thread runs until it blocks, yields or has used up a quantum, and then the
+// next thread in order of creation runs.
 #pragma once
 
 #include "hunt/runtime/strategy/strategy.hpp"
@@ -23,11 +24,11 @@ class Following final : public Strategy {
   std::uint32_t choose(const Contender& running, Question question, std::uint32_t ways) noexcept override;
   std::uint32_t choose_fault(const Fault& occasion, std::uint32_t ways) noexcept override;
 
-  /// After the run: notes if the schedule had more in it.
+  /// After the run: notes a divergence if the run ended before the schedule did.
   void finish() noexcept;
 
  private:
-  /// Null before the first, and after the last.
+  /// The schedule's current turn. Null before its first turn and after its last.
   [[nodiscard]] const Turn* given_turn() const noexcept;
   Contender* thread_for(const Turn& turn) noexcept;
   Contender& next_in_order() noexcept;

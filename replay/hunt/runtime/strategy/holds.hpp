@@ -15,11 +15,11 @@ class Holds {
   Holds(const Plan& plan, Roster& roster, const Coverage& coverage, State& state) noexcept
       : plan_(plan), roster_(roster), coverage_(coverage), state_(state) {}
 
-  /// A thread has come to this site. Returns whether it is held there.
+  /// A thread has reached this site. Returns whether it is held there.
   bool arrive_at(SiteHash site) noexcept;
-  /// The thread that has to run now for a pair of sites to follow each other, if there is one.
+  /// The thread that must run now so that a Hold's `site` follows its `after`, or null.
   Contender* next_of_a_pair() noexcept;
-  /// Of the held threads, the one with the highest is let go first.
+  /// The held thread with the highest value is released first.
   [[nodiscard]] std::int64_t release_priority(const Contender& thread) const noexcept;
 
  private:

@@ -11,7 +11,7 @@ class PartialOrderRanking final : public Ranking {
 
   std::int64_t at_step(const Contender& /*thread*/) noexcept override { return priorities_.random(); }
 
-  /// A step that lost to another on its own object gets a new priority.
+  /// Each other pending step on the same object as the picked step gets a new priority.
   void after_pick(const Contender& picked, Roster& roster) noexcept override {
     if (picked.object == 0) return;
     roster.for_each([&](Contender& rival) {

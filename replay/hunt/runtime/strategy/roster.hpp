@@ -10,7 +10,7 @@ namespace ringside::hunt {
 
 inline constexpr SimulatedTime kNever = SimulatedTime::max();
 
-/// Threads with the same number here mean the same memory by the same address.
+/// Threads with the same AddressSpace share their memory, so their addresses can be compared.
 enum class AddressSpace : std::uint32_t {};
 
 /// A thread, as a strategy sees it. The layers above derive from it.
@@ -19,16 +19,17 @@ struct Contender {
   std::uint32_t steps;
   Operation operation;  ///< At its latest step.
   bool is_runnable;
-  bool is_held;  ///< By the search's plan.
+  bool is_held;  ///< Paused by a Hold of the search's plan.
   SiteHash site;
   AddressSpace address_space;
   std::uintptr_t object;   ///< What its latest step acts on, or 0.
   SimulatedTime wakes_at;  ///< When its sleep or timeout ends. kNever unless it is blocked.
   std::int64_t priority;
-  std::uint64_t picked_at;  ///< The run's effort when the search last chose it, or it woke.
+  std::uint64_t picked_at;  ///< Outcome::effort when the search last chose it, or it woke.
 };
 
-/// The processes of a run map this at different addresses, so it knows its threads by their distance from itself.
+/// The live threads of a run.
+/// Each process maps the roster at a different address, so it stores offsets from itself and not pointers.
 class Roster {
  public:
   void add(Contender& thread) noexcept { offsets_.push(offset_of(thread)); }
@@ -37,7 +38,8 @@ class Roster {
   }
   [[nodiscard]] std::uint32_t size() const noexcept { return offsets_.size; }
 
-  /// The first that passes, in order of creation. `Kind` is what the caller's layer knows every thread to be.
+  /// The first thread, in order of creation, for which `test` is true. `Kind` is the derived type that the caller's
+  /// layer knows every thread to have.
   template <typename Kind = Contender, typename Test>
   Kind* find(Test test) {
     for (const std::int32_t offset : offsets_.all()) {
@@ -53,7 +55,7 @@ class Roster {
   }
 
   Turn turn;
-  std::uint64_t turn_began;  ///< The run's steps by then.
+  std::uint64_t turn_began;  ///< Outcome::steps when `turn` began.
   std::uint32_t runnable;
 
  private:
@@ -64,7 +66,7 @@ class Roster {
   List<std::int32_t, kMaxThreads> offsets_;
 };
 
-/// Whether runnable threads may still be kept waiting until then, within --max-delay.
+/// Whether runnable threads may still be delayed until `deadline` without exceeding --max-delay.
 inline bool may_delay_until(const Region& region, SimulatedTime deadline) noexcept {
   const Outcome& outcome = region.findings.outcome;
   return deadline != kNever && deadline - outcome.now <= region.orders.conditions.max_delay - outcome.delay;

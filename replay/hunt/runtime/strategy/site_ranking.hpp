@@ -4,7 +4,7 @@
 
 namespace ringside::hunt {
 
-/// Each site has one random priority for the whole run, so threads that run the same code gather at the low ones.
+/// Each site has one random priority for the whole run, so threads that run the same code gather at low-priority sites.
 class SiteRanking final : public Ranking {
  public:
   using Ranking::Ranking;

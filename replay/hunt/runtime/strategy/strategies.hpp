@@ -26,7 +26,7 @@ class Strategies {
 
   Strategy& chosen() noexcept { return search_ ? static_cast<Strategy&>(*search_) : following_; }
 
-  // Each once for a run.
+  // Each is called once per run.
   void start() noexcept {
     if (search_) search_->start();
   }
