@@ -25,7 +25,7 @@ bool is_traced(pid_t process) {
   return false;
 }
 
-/// The text comes from a file, and any other kind of location could make gdb run a command.
+/// The text comes from a schedule file, and any other kind of location could make gdb run a command.
 bool is_file_and_line(std::string_view place) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || std::strchr("_.-:", letter) != nullptr;
@@ -34,7 +34,7 @@ bool is_file_and_line(std::string_view place) {
 }
 
 pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints, const std::string& failed_line) {
-  // The runtime uses the first two signals itself, and stops with SIGTRAP at a real one.
+  // The runtime uses SIGSEGV and SIGSYS itself, and raises SIGTRAP when the program really crashes with one of them.
   CommandLine words{"gdb",   "--quiet",
                     "-iex",  "set print symbol-loading off",
                     "--pid", std::to_string(process),
@@ -55,7 +55,7 @@ pid_t start_gdb(pid_t process, std::span<const std::string> breakpoints, const s
 
 void debug(const Runner& runner, std::span<const std::string> breakpoints, const std::string& failed_line) {
   const pid_t gdb = start_gdb(runner.debugged_process(), breakpoints, failed_line);
-  std::signal(SIGINT, SIG_IGN);  // It is gdb's now.
+  std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for gdb now.
   while (!is_traced(runner.debugged_process())) {
     if (waitpid(gdb, nullptr, WNOHANG) == gdb) throw std::runtime_error("gdb did not attach to the program");
     std::this_thread::sleep_for(kLookAgainAfter);

@@ -5,8 +5,8 @@
 
 namespace ringside::hunt {
 
-/// Searches, and shrinks, saves and tells the first failure. Returns whether every run passed.
-/// Throws std::runtime_error when the program cannot be controlled, or never comes near the failure `from`.
+/// Searches for a failure, then shrinks, saves and reports it. Returns whether every run passed. Throws
+/// std::runtime_error when the program cannot be controlled, or never reaches the functions of the failure `from`.
 bool hunt(const HuntOptions& options, const std::optional<SavedRun>& from);
 
 }  // namespace ringside::hunt

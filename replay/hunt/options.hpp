@@ -23,14 +23,14 @@ struct HuntOptions {
   std::optional<std::uint64_t> runs;
   std::optional<double> seconds;
   std::uint64_t seed = 1;
-  std::optional<std::uint32_t> start;  ///< Of the calendar, in seconds since 1970.
+  std::optional<std::uint32_t> start;  ///< The simulated calendar's start, in seconds since 1970.
   std::uint32_t jobs = 1;
   Shard shard;
   bool allows_races = false;
   bool has_stale_reads = true;
   bool has_spurious_faults = true;
   bool steps_at_instructions = true;
-  FaultKinds faults = 0;  ///< Beside the spurious ones.
+  FaultKinds faults = 0;  ///< The kinds to inject in addition to kSpuriousFaults.
   double max_delay_ms = 100;
   std::uint64_t max_steps = 100'000'000;
   double max_silence_seconds = 5;

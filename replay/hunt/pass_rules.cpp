@@ -59,7 +59,7 @@ void PassRules::judge(Outcome& outcome, std::string_view output) const {
   if (!passing.empty() && !matches(passing)) fault = "printed no match of its PASS_REGULAR_EXPRESSION";
   if (matches(failing)) fault = "printed a match of its FAIL_REGULAR_EXPRESSION";
   if (must_fail) fault = fault ? std::nullopt : std::optional("passed, though it has WILL_FAIL");
-  // A clock that was put forward says nothing of how long the test would really take.
+  // A fast-forwarded clock says nothing about how long the test would really take.
   if (timeout && !outcome.was_fast_forwarded && outcome.now - outcome.delay > *timeout)
     fault = "took longer than its TIMEOUT";
   if (fault && !is_skipped) return conclude(Verdict::exit, *fault);

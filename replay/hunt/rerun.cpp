@@ -31,7 +31,7 @@ RunResult follow(const SavedRun& saved, const RerunOptions& options, const Subje
                           : runner.follow(saved.schedule, tracing);
 }
 
-/// Why a run that passed shows nothing about the saved failure. Empty if it may.
+/// Why a run that passed says nothing about the saved failure. Empty if the pass may be meaningful.
 std::string why_nothing_was_tested(const SavedRun& saved, const RunResult& result) {
   if (result.was_skipped()) return "the program was skipped";
   if (result.outcome.divergence_step == 0) return "";
@@ -44,7 +44,7 @@ std::string why_nothing_was_tested(const SavedRun& saved, const RunResult& resul
 }
 
 bool rerun_subject(const SavedRun& saved, const RerunOptions& options, const Subject& subject) {
-  // gdb reads its commands from there.
+  // gdb reads its commands from standard input, so a pipe there is left to gdb.
   StandardInput input(!options.uses_gdb, std::chrono::milliseconds(saved.schedule.max_silence_ms));
   RunResult result = follow(saved, options, subject, input);
   if (result.outcome.reason.data() == kNeedsInputReason && input.await_pipe())

@@ -18,7 +18,7 @@ struct Schedule {
   std::uint32_t max_silence_ms = 0;
   std::vector<RacingCode> racing;       ///< Sorted.
   std::vector<Breakpoint> breakpoints;  ///< Sorted.
-  std::uint32_t usual_turns = 0;        ///< This many come before `turns`, as if there were no schedule.
+  std::uint32_t usual_turns = 0;        ///< How many turns are taken in the usual order before `turns`.
   std::vector<Turn> turns;
   std::vector<Choice> choices;  ///< Sorted.
   std::vector<Fault> faults;    ///< Sorted.
@@ -38,7 +38,7 @@ struct RunResult {
   }
 
   Outcome outcome;
-  Schedule taken;  ///< A run of the search that passed has no turns here.
+  Schedule taken;  ///< The schedule that the run took. It has no turns if the run had a plan and passed.
   std::vector<SiteVisits> sites;
   std::vector<SitePair> pairs;
   std::vector<RacingCode> new_racing;
@@ -50,7 +50,7 @@ struct RunResult {
   std::string output;  ///< Without its middle, if it is long.
 };
 
-/// As JSON and schedule files have them.
+/// The names that JSON and schedule files use.
 inline constexpr std::array<std::string_view, 7> kVerdictNames{"passed", "signal",    "exit",        "deadlock",
                                                                "hang",   "data_race", "uncontrolled"};
 

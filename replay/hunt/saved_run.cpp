@@ -232,7 +232,7 @@ class Reader {
   }
 
   SavedRun saved_{.schedule = {.max_silence_ms = 5000}};
-  std::set<std::string> keywords_;  ///< Of the lines so far.
+  std::set<std::string> keywords_;  ///< The keywords of the lines read so far.
   std::vector<std::string> explanation_;
   log::Fields fields_;
   log::LineNumber line_ = 0;

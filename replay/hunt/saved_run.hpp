@@ -19,10 +19,10 @@ struct SavedRun {
   ProgramNumber failed_program{};
   std::uintptr_t race_address = 0;
   std::string message;
-  std::set<std::string> functions;  ///< That the failure was in.
-  std::string ctest_name;           ///< If the run was of that test's own command, and not of ctest.
+  std::set<std::string> functions;  ///< The functions that the failure was in.
+  std::string ctest_name;           ///< The CTest test, if its own command was hunted and not ctest.
   Story story;
-  std::vector<std::string> turn_comments;  ///< For the first so many turns.
+  std::vector<std::string> turn_comments;  ///< One for each of the first turns; later turns may have none.
 };
 
 bool is_saved_run(const std::filesystem::path& path);

@@ -51,7 +51,7 @@ std::string ScheduleStore::choose_path(const std::string& message) {
     return fs::proximate(free_path_like(support::failure_path(usual_name()), message)).string();
   fs::create_directories(fs::absolute(options_.output).parent_path());
   if (holds_another_failure(options_.output, message)) {
-    // No schedule has this message, so the path is one that holds nothing.
+    // No schedule has a newline as its message, so this finds an unused path.
     const fs::path aside = free_path_like(options_.output, "\n");
     fs::rename(options_.output, aside);
     remarks_.push_back(fmt::format("{} held another failure, which is now in {}.", support::shown(options_.output),

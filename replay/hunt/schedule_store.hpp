@@ -1,4 +1,4 @@
-// Where a hunt saves its failure. It writes over nothing but a schedule of the same failure.
+// Where a hunt saves its failure. It overwrites nothing but a schedule of the same failure.
 #pragma once
 
 #include <string>
@@ -14,7 +14,8 @@ class ScheduleStore {
   /// Throws std::invalid_argument if the output is some other kind of file.
   ScheduleStore(const HuntOptions& options, std::string ctest_name);
 
-  /// Later calls replace what this one wrote. It does not throw: it saves elsewhere, or not at all, and says so.
+  /// Later calls replace what this call wrote. On an error it does not throw:
+  /// it saves elsewhere, or not at all, and adds a remark.
   void save(SavedRun saved);
 
   /// Empty when nothing could be saved.

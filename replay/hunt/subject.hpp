@@ -20,7 +20,7 @@ struct Subject {
 
   CommandLine command;
   std::string folder;                                             ///< Empty for the current one.
-  std::map<std::string, std::optional<std::string>> environment;  ///< Changes to it. No value unsets a variable.
+  std::map<std::string, std::optional<std::string>> environment;  ///< Overrides. An empty optional unsets the variable.
   PassRules rules;
   std::function<void()> before_each_run;  ///< May be empty.
 };

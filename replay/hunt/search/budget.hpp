@@ -6,7 +6,7 @@
 
 namespace ringside::hunt {
 
-/// While one lives, the first SIGINT, SIGTERM or SIGHUP ends every budget and not the process.
+/// While this object exists, the first SIGINT, SIGTERM or SIGHUP ends every budget instead of the process.
 class InterruptionCatcher {
  public:
   InterruptionCatcher();
@@ -17,18 +17,18 @@ class InterruptionCatcher {
 
 class Budget {
  public:
-  /// Each ends a little after the one before, so that a failure which was found at the last moment can still be told.
+  /// Each phase ends a little after the one before, so that a failure found at the last moment can still be reported.
   enum class Phase : std::uint8_t { search, shrinking, last_runs };
 
   Budget(std::optional<double> search_seconds, bool limits_later_phases)
       : search_seconds_(search_seconds), limits_later_phases_(limits_later_phases) {}
 
-  /// The same, but that shrinking ends this long from now at the latest.
+  /// A copy of this budget in which shrinking ends at most `seconds` from now.
   [[nodiscard]] Budget shrinking_for(double seconds) const;
   [[nodiscard]] bool is_over(Phase phase) const noexcept;
-  /// For the search. Empty if there is no limit.
+  /// The time left for the search phase. Empty if there is no limit.
   [[nodiscard]] std::optional<double> seconds_left() const noexcept;
-  /// The signal that has come, or 0.
+  /// The signal that interrupted the hunt, or 0.
   [[nodiscard]] static int interruption() noexcept;
 
  private:

@@ -18,28 +18,28 @@ namespace {
 /// If this many first runs are all skipped, the rest would be too.
 constexpr std::uint64_t kRunsToBeSkipped = 10;
 constexpr std::uint64_t kFastForwardAfter = 200'000;
-/// A second on the simulated clock.
+/// One second of steps on the simulated clock. Used to recheck a failure that fast-forwarding may have caused.
 constexpr std::uint64_t kLateFastForwardAfter = 40'000'000;
 constexpr std::string_view kFastForwardLeftoversReason =
     "fails early, after a run that had failed while the clock was sped up; that one may have left something behind";
-/// A long computation looks like a loop that polls, so there is a limit to the runs that are made again.
+/// A long computation looks like a spin loop, so only this many runs are stopped and repeated to learn polling loads.
 constexpr std::uint32_t kMostStopsToLearn = 32;
 constexpr std::uint32_t kMostStopsInARun = 8;
 constexpr std::uint32_t kMostStepsAtABreakpoint = 1 << 14;
 constexpr std::size_t kMostOrdersCounted = 4'000'000;
 
-/// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
+/// How many of the first runs this run's plan is based on. It lags behind, so that later runs can be under way at once.
 std::uint64_t runs_learnt_before(std::uint64_t run) { return run - std::min<std::uint64_t>((run + 3) / 4, 512); }
 
-/// A run may be long only because the search kept back a thread that others were spinning for. So one that comes to the
-/// limit gets as many steps again, in which the threads take fair turns.
+/// A run may be long only because the search held back a thread that other threads were spinning for. So a run that
+/// reaches the step limit gets as many steps again, in which the threads take fair turns.
 RunResult search_to_the_end(Runner& runner, const Schedule& setting, const Plan& plan, Tracing tracing) {
   RunResult result = runner.search(setting, plan, tracing);
   if (result.outcome.verdict != Verdict::hang || result.outcome.effort <= setting.conditions.max_steps) return result;
   Schedule longer = result.taken;
   longer.conditions.max_steps *= 2;
   RunResult continued = runner.follow(longer);
-  // One that leaves the schedule early may have tripped over what the first left behind.
+  // If the second run ends before the first did, it may have failed on something that the first left behind.
   const bool is_the_same_run = continued.passed() || continued.outcome.effort > setting.conditions.max_steps;
   const bool has_ended = is_the_same_run && continued.outcome.verdict != Verdict::hang &&
                          continued.outcome.verdict != Verdict::uncontrolled;
@@ -137,13 +137,14 @@ class Search::Coordinator {
   std::optional<Finished> fail_as_saved(Runner& runner) const {
     if (hunt_.earlier_failure == nullptr) return std::nullopt;
     RunResult result = runner.follow(hunt_.earlier_failure->saved().schedule);
-    // A run that no longer fits can be cut off, or time out under a hurried clock, through no fault of the program's.
+    // A run that diverges from its schedule can reach the step limit, or time out under a fast-forwarded clock,
+    // although the program is correct.
     const bool may_be_false_positive = result.outcome.divergence_step != 0 &&
                                        (result.outcome.was_fast_forwarded || result.outcome.verdict == Verdict::hang);
     return result.passed() || may_be_false_positive ? std::nullopt : std::optional(Finished{{}, std::move(result)});
   }
 
-  /// Makes the run again for as long as it stops to learn of a loop that polls.
+  /// Repeats the run, with more breakpoints each time, for as long as it stops early to learn of a spin loop.
   Finished run_once(Runner& runner, Schedule setting, Plan plan) const {
     vary_by_seed(setting.conditions, scramble(plan.seed));
     std::vector<Breakpoint> learnt;
@@ -167,7 +168,7 @@ class Search::Coordinator {
   Finished run_and_recheck(Runner& runner, Schedule setting, const Plan& plan) const {
     const Tracing tracing{hunt_.earlier_failure != nullptr ? Tracing::Purpose::sites : Tracing::Purpose::none};
     RunResult result = search_to_the_end(runner, setting, plan, tracing);
-    // A timeout may have fired only because the clock was put forward while a thread was busy.
+    // A timeout may have fired only because the clock was fast-forwarded while a thread was busy.
     const bool may_be_false_positive = !result.passed() && result.outcome.was_fast_forwarded &&
                                        result.outcome.verdict != Verdict::data_race &&
                                        result.outcome.reason.data() != kLearntPollsReason;
@@ -175,7 +176,7 @@ class Search::Coordinator {
       return {plan, std::move(result)};
     setting.conditions.fast_forward_after = kLateFastForwardAfter;
     RunResult recheck = search_to_the_end(runner, setting, plan, tracing);
-    // Then a loop does wait for time to pass.
+    // Without fast-forwarding the run stalls. So a loop really does wait for time to pass, and the first result stands.
     if (recheck.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
       return {plan, std::move(result)};
     if (!recheck.passed() && recheck.outcome.reason.data() != kLearntPollsReason &&
@@ -253,7 +254,7 @@ class Search::Coordinator {
   std::uint64_t next_ = 0;
   std::uint64_t learnt_ = 0;
   std::uint64_t end_ = 0;
-  std::map<std::uint64_t, Finished> finished_;  ///< And not yet learnt from.
+  std::map<std::uint64_t, Finished> finished_;  ///< Only the runs not yet learnt from.
   std::unordered_set<std::uint64_t> orders_;
   std::unordered_set<std::uint64_t> shapes_;
   std::set<std::pair<BuildId, std::uint32_t>> learnt_instructions_;

@@ -1,4 +1,4 @@
-// The search itself: many runs, on several runners, with a result that does not depend on how many there are.
+// The search itself: many runs, on several runners in parallel. The result does not depend on the number of runners.
 #pragma once
 
 #include <chrono>
@@ -32,14 +32,15 @@ struct CutOffRun {
 };
 
 struct Campaign {
-  /// How many runs are worth making, by how lately they have shown something new.
+  /// How many runs are worth making in total, judged by how recently a run showed a new order.
   [[nodiscard]] std::uint64_t useful_runs() const noexcept;
 
-  std::uint64_t runs = 0;  ///< With the failing one.
+  std::uint64_t runs = 0;  ///< Includes the failing run.
   std::uint64_t skipped_runs = 0;
   std::uint64_t orders = 0;
-  std::uint64_t last_new_order = 0;  ///< The run that had it, from 1.
-  std::uint64_t last_new_shape = 0;  ///< The same for the set of pairs of sites, which a longer loop does not change.
+  std::uint64_t last_new_order = 0;  ///< The last run that had a new order, counted from 1.
+  /// The last run that had a new set of site pairs. Unlike the order, that set is the same if a loop only runs longer.
+  std::uint64_t last_new_shape = 0;
   SimulatedTime longest_time{};
   std::uint64_t longest_effort = 0;  ///< Of the runs that passed.
   std::uint64_t most_steps = 0;
@@ -58,10 +59,10 @@ struct Campaign {
   std::optional<RunResult> failure;
 };
 
-/// When a search stops, for now.
+/// When one call of Search::run() stops. A later call can resume the search.
 struct SearchLimits {
-  std::uint64_t runs = 0;  ///< In all.
-  const Budget& budget;    ///< Its end cuts off the runs that are under way.
+  std::uint64_t runs = 0;  ///< The total, including the runs of earlier calls.
+  const Budget& budget;    ///< When it is over, the runs that are under way are cut off.
   std::chrono::steady_clock::time_point last_start = std::chrono::steady_clock::time_point::max();
   bool stops_when_nothing_is_new = false;
 };
@@ -84,9 +85,9 @@ class Search {
 inline constexpr std::uint64_t kDefaultRuns = 10'000;
 inline constexpr double kDefaultSeconds = 60;
 
-/// What a hunt with these options starts from.
+/// The *setting* of a hunt: a schedule with its conditions filled in from the options, and no turns.
 Schedule setting_of(const HuntOptions& options);
-/// Gives a run its own random numbers, and its own point in the second to start at.
+/// Gives a run its own random numbers, and its own fraction of a second in its start time.
 void vary_by_seed(Conditions& conditions, std::uint64_t seed);
 
 }  // namespace ringside::hunt

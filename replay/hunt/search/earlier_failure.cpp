@@ -13,7 +13,7 @@ EarlierFailure::EarlierFailure(SavedRun saved) : saved_(std::move(saved)), unrea
 
 void EarlierFailure::learn(const RunResult& result, Planner& planner) {
   Naming names(result);
-  // A fix may leave no step in a function.
+  // A fix may leave no step in a function, so the instructions that a survey saw count as reaching it too.
   for (const Place code : unreached_.empty() ? std::span<const Place>() : result.visited_code) {
     for (const std::string& function : names.functions_on_stack({.depth = 1, .frames = {code}}))
       unreached_.erase(function);

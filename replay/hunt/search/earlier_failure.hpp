@@ -1,5 +1,5 @@
-// `hunt --from`: a failure that was saved before the code changed. Its step numbers and lines no longer hold, so the
-// search goes by the functions in which its threads were stopped, and by the code on those lines.
+// `hunt --from`: a failure that was saved before the code changed. Its step numbers and line numbers are out of date,
+// so the search uses the functions in which its threads were stopped, and the source text of those lines.
 #pragma once
 
 #include <set>
@@ -15,11 +15,11 @@ class EarlierFailure {
  public:
   explicit EarlierFailure(SavedRun saved);
 
-  /// For a run with a note of each site: aims the planner at those that are like a place of the failure.
+  /// Takes a run that has a note for each site, and aims the planner at the sites that resemble the failure's places.
   void learn(const RunResult& result, Planner& planner);
 
   [[nodiscard]] const SavedRun& saved() const noexcept { return saved_; }
-  /// The failure's functions that no run has come to.
+  /// The failure's functions that no run has reached.
   [[nodiscard]] const std::set<std::string>& unreached() const noexcept { return unreached_; }
   [[nodiscard]] bool was_reached() const noexcept { return unreached_.size() < saved_.functions.size(); }
 

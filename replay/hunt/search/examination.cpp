@@ -29,13 +29,13 @@ class Examination {
         found_(*campaign.failure) {}
 
   Failure run() && {
-    // An endless run is not known to be a failure until it has been looked at.
+    // A run that reached the step limit may only be long, so it is not saved until it has been examined.
     keep(found_, found_.taken, !is_endless_);
     try {
       Runner runner(hunt_.subject, hunt_.input, Runner::Output::kept, &budget_);
       confirm_and_shrink(runner);
     } catch (const Stopped&) {
-      // What is known so far is told.
+      // Report what is known so far.
       if (is_endless_ && campaign_.runs == 1) require_idle();
     }
     if (failure_.reproducibility == Failure::Reproducibility::in_every_run) {
@@ -66,7 +66,7 @@ class Examination {
 
   void confirm_and_shrink(Runner& runner) {
     Schedule schedule = found_.taken;
-    // A hang is shrunk with a lower limit, and in the end confirmed with the real one.
+    // A hang is shrunk with a lower step limit, and then confirmed with the real limit.
     if (is_endless_)
       schedule.conditions.max_steps = std::min(options_.max_steps, 1'000'000 + 8 * campaign_.longest_effort);
     const RunResult again = runner.follow(schedule, tracing_for(schedule, found_.outcome.race.address));
@@ -80,7 +80,7 @@ class Examination {
 
     Shrunk shrunk = shrink(runner, schedule, found_, budget_, hunt_.progress);
     shrunk.schedule.conditions = found_.taken.conditions;
-    // Which address a race is on shows only in a run.
+    // Tracing needs the address of the race, which only a run of the shrunk schedule reveals.
     const std::uintptr_t address =
         signature_.verdict == Verdict::data_race ? runner.follow(shrunk.schedule).outcome.race.address : 0;
     const RunResult traced = runner.follow(shrunk.schedule, tracing_for(shrunk.schedule, address));
@@ -98,7 +98,7 @@ class Examination {
     failure_.instead = again.outcome.verdict == Verdict::uncontrolled ? "could not be controlled"
                        : again.passed()                               ? "passed"
                                                                       : "failed in another way: " + message_of(again);
-    // Then the failure need not be the program's.
+    // In these cases the failure may be a false positive.
     const char* const suspect = options_.jobs > 1 ? "The other jobs' runs may have got in its way; try -j 1"
                                 : found_.outcome.has_outside_peer ? "It talks to a peer outside the hunt"
                                                                   : nullptr;
@@ -108,7 +108,7 @@ class Examination {
                                headline_of(found_.outcome), failure_.saved.message, failure_.instead, suspect));
   }
 
-  /// With no run that ends to compare it with, only a program that mostly waits can be said to hang.
+  /// No run has ended, so the normal length is unknown. Then only a program that mostly waits is reported as hung.
   void require_idle() const {
     if (found_.outcome.waiting_effort >= found_.outcome.effort / 32) return;
     cannot_control(hunt_.subject.command,

@@ -4,8 +4,8 @@
 
 namespace ringside::hunt {
 
-/// The schedule without the breakpoints at which no turn ends, and with its steps renumbered. `traced` is a run of it
-/// with landmarks.
+/// Removes the breakpoints at which no turn ends, and renumbers the steps.
+/// `traced` is a run of the schedule that has recorded its landmarks.
 Schedule without_idle_breakpoints(Schedule schedule, const RunResult& traced);
 
 }  // namespace ringside::hunt

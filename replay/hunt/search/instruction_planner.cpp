@@ -6,7 +6,7 @@ namespace ringside::hunt {
 namespace {
 
 constexpr std::size_t kMostLearnt = 1 << 16;
-/// Up to this many are all used in every run.
+/// If no more than this many breakpoints are known, every run uses all of them.
 constexpr std::size_t kFewBreakpoints = 48;
 constexpr std::size_t kMostInARun = 256;
 constexpr std::uint64_t kFirstSurveys = 4;
@@ -31,7 +31,7 @@ void InstructionPlanner::learn(const Plan& plan, const RunResult& result) {
   steps_ = result.outcome.steps;
   const bool has_learnt = add_breakpoints(learnt_, result.new_breakpoints, kMostLearnt);
   const bool has_first_handler = result.outcome.has_run_a_handler && !std::exchange(runs_handlers_, true);
-  // New steps lead to new orders, and those to code that no survey has seen.
+  // New steps lead to new orders, and new orders may reach code that no survey has seen.
   const bool has_new_code = plan.survey == Plan::Survey::none && result.sites.size() > most_sites_;
   most_sites_ = std::max(most_sites_, result.sites.size());
   if (!has_learnt && !has_first_handler && !has_new_code) return;
@@ -49,8 +49,8 @@ void InstructionPlanner::add_to(Plan& plan, Schedule& setting) {
   }
   constexpr std::array<std::uint32_t, 16> kSteps{16, 16, 16, 16, 32, 32, 32, 32, 64, 64, 64, 128, 128, 256, 512, 4096};
   setting.conditions.steps_at_a_breakpoint = kSteps[dice_.below(kSteps.size())];
-  // Many steps make each order of the calls rarer, so some runs have few. Neighbours are in one function, and go
-  // together.
+  // With many breakpoints, each order of the calls becomes rarer, so some runs use few or none. A run takes a
+  // contiguous range, since neighbouring breakpoints tend to be in one function.
   const std::size_t count = learnt_.size() <= kFewBreakpoints ? learnt_.size()
                             : dice_.one_in(4)                 ? 0
                                                               : std::min(kMostInARun >> dice_.below(3), learnt_.size());

@@ -27,7 +27,7 @@ class InstructionPlanner {
   bool runs_handlers_ = false;
 };
 
-/// Keeps the list sorted, and within its limit. Returns whether it has changed.
+/// Keeps the list sorted, and within `limit`. Returns whether the list has changed.
 bool add_breakpoints(std::vector<Breakpoint>& list, std::span<const Breakpoint> more, std::size_t limit);
 
 }  // namespace ringside::hunt

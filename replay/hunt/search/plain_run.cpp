@@ -37,7 +37,7 @@ constexpr off_t kMostOutput = 64 << 20;
 PlainRun run_plainly(const Subject& subject, const StandardInput& input, const PlainRunOptions& options) {
   if (subject.before_each_run) subject.before_each_run();
   const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-  // A file, since a server that is left running would block on a full pipe.
+  // The output goes to a file, since a server that is left running would block on a full pipe.
   const int output = memfd_create("output", MFD_CLOEXEC);
   const pid_t child = output < 0 ? -1 : fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start the command");

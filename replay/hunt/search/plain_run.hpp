@@ -12,14 +12,14 @@
 namespace ringside::hunt {
 
 struct PlainRun {
-  Outcome outcome;  ///< By the subject's rules. A run that was ended at the limit is a hang.
+  Outcome outcome;  ///< Judged by the subject's PassRules. A run that was killed at the time limit is a hang.
   std::string output;
 };
 
 struct PlainRunOptions {
   std::optional<std::chrono::seconds> limit;
   const Budget* budget = nullptr;
-  bool leaves_descendants = false;  ///< As a fixture's server is left to run.
+  bool leaves_descendants = false;  ///< Do not kill its descendants, such as a server that a fixture starts.
   bool drops_errors = false;        ///< Keeps standard error out of the output.
 };
 

@@ -28,7 +28,7 @@ std::uint32_t Planner::index_of(SiteHash site) {
 
 void Planner::learn(const Plan& plan, const RunResult& result) {
   steps_ = std::max<std::uint64_t>(result.outcome.steps, 2);
-  // A fault's retries are further occasions, so only runs with none are counted.
+  // A call that is retried after a fault adds occasions for faults, so only runs without faults are counted.
   for (std::size_t kind = 0; kind < Fault::kKinds && plan.fault_kinds == 0; ++kind)
     fault_occasions_[kind] = std::max(fault_occasions_[kind], result.outcome.fault_occasions[kind]);
   for (const RacingCode code : result.new_racing) {
@@ -57,7 +57,7 @@ void Planner::learn(const Plan& plan, const RunResult& result) {
 Plan Planner::random_plan() {
   Plan plan{.seed = dice_.roll(), .style = static_cast<Plan::Style>(dice_.below(3))};
   plan.release = static_cast<Plan::Release>(dice_.below(3));
-  // Either a few drops in the whole run, as PCT has, or many.
+  // Either a few priority drops in the whole run, as in PCT, or many.
   const std::uint64_t few = std::min<std::uint64_t>(steps_ / (1 + dice_.below(4)) + 1, 1U << 30);
   plan.drop_odds = dice_.one_in(2) ? static_cast<std::uint32_t>(few) : one_of<3>(dice_, {4, 16, 64});
   plan.stale_odds = has_stale_reads_ ? one_of<5>(dice_, {0, 2, 2, 4, 32}) : 0;
@@ -75,13 +75,14 @@ void Planner::add_faults(Plan& plan) {
   if (possible.empty() || !dice_.one_in(are_all_spurious ? 4 : 2)) return;
   const Fault::Kind kind = possible[dice_.below(possible.size())];
   plan.fault_kinds = dice_.one_in(8) ? static_cast<FaultKinds>(~0U) : fault_bits(kind);
-  // Mostly one or two anywhere in the run, and sometimes a burst.
+  // Mostly one or two faults anywhere in the run, and sometimes a burst.
   plan.fault_odds = dice_.one_in(6) ? 2 : 1 + fault_occasions_[raw(kind)] / one_of<2>(dice_, {1, 2});
   plan.most_faults = one_of<4>(dice_, {1, 1, 3, 64});
 }
 
 Planner::KnownSite& Planner::least_tried_site() {
-  // A site that no other thread comes near is tried less often. It can still matter: code that races unseen follows it.
+  // A site whose object no other thread uses is tried less often.
+  // It can still matter, since racy code that has no step may follow it.
   const auto weighted_tries = [](const KnownSite& site) {
     return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1);
   };
@@ -94,7 +95,7 @@ Planner::KnownSite& Planner::least_tried_site() {
   return *best;
 }
 
-/// A site that uses the same objects, found by a short walk, and which this one has never followed.
+/// A site that uses the same objects, and that `site` has never followed. It is found by a short random walk.
 SiteHash Planner::unseen_predecessor(const KnownSite& site) {
   const KnownSite* other = &site;
   for (int hop = 0; hop < 8 && !other->neighbours.empty(); ++hop) {

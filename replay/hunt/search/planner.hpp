@@ -1,9 +1,10 @@
 // Makes the plan for each run from what earlier runs did.
 //
-// It learns the program's sites, and which followed which on one object: the write that a read saw, and the hold that
-// a lock came after. Most plans aim at what has not been seen, by holding threads back at the site that has been tried
-// least, or by steering two sites into an order that no run had. A plan that led to something new is kept, and later
-// tried with one hold more. This follows Wolff and others, "Greybox Fuzzing for Concurrency Testing" (RFF, 2024).
+// It learns the program's sites, and which site followed which on the same object: the write that a read saw, and the
+// previous acquisition of a lock. Most plans aim at what has not been seen, by holding threads at the site that has
+// been tried least, or by steering two sites into an order that no run had. A plan that led to something new is kept,
+// and later tried with one more hold. This follows Wolff and others, "Greybox Fuzzing for Concurrency Testing" (RFF,
+// 2024).
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@
 
 namespace ringside::hunt {
 
-/// A hash of the run's set of pairs.
+/// A hash of the run's set of site pairs.
 std::uint64_t shape_of(const RunResult& result);
 
 class Planner {
@@ -27,7 +28,7 @@ class Planner {
   Plan next_plan();
   void learn(const Plan& plan, const RunResult& result);
 
-  /// Half of the plans will hold threads at one site of each group, which is chosen by these weights.
+  /// Adds a site to a group. Half of the plans then hold threads at one site of each group, chosen by weight.
   void aim_at(std::size_t group, SiteHash site, int weight);
   /// The instructions that were seen to race, sorted.
   [[nodiscard]] std::vector<RacingCode> racing() const { return {racing_.begin(), racing_.end()}; }
@@ -37,7 +38,8 @@ class Planner {
     SiteHash site{};
     std::uint32_t visits = 0;  ///< The most in one run.
     std::uint32_t tries = 0;
-    /// The sites that came just before or after it on an object, in another thread. As places in `sites_`.
+    /// The sites that another thread reached just before or after this one on the same object, as indices into
+    /// `sites_`.
     std::vector<std::uint32_t> neighbours;
   };
 
@@ -59,7 +61,7 @@ class Planner {
   std::set<SitePair> pairs_;
   std::unordered_set<std::uint64_t> shapes_;
   std::vector<Plan> fruitful_plans_;
-  std::map<std::size_t, std::vector<SiteHash>> aims_;  ///< Each as often as its weight.
+  std::map<std::size_t, std::vector<SiteHash>> aims_;  ///< Each group lists a site as many times as its weight.
   std::set<RacingCode> racing_;
 };
 

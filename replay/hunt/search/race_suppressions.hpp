@@ -10,7 +10,7 @@
 
 namespace ringside::hunt {
 
-/// As the sanitizer does: anywhere in the name, unless anchored by ^ or $, and with * for any text.
+/// Matches as ThreadSanitizer does: anywhere in the name unless anchored by ^ or $, and * matches any text.
 bool matches_suppression(std::string_view pattern, std::string_view name);
 
 class RaceSuppressions {
@@ -25,7 +25,7 @@ class RaceSuppressions {
   };
 
   const std::vector<Rule>& rules_for(const RaceQuestion& question);
-  /// The functions, files and module at a place; or the variable.
+  /// The names that a suppression can match at this offset: the module, and its functions and files, or its variable.
   const std::vector<std::string>& names_at(const std::string& module, std::uint64_t offset, bool is_variable);
 
   std::map<std::string, std::vector<Rule>> rules_;

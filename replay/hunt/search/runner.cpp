@@ -99,20 +99,20 @@ void Runner::start_server(const StandardInput& input, int servers_channel) {
     const auto tests_own = subject_.environment.find(name);
     if (tests_own != subject_.environment.end()) value += ':' + tests_own->second.value_or("");
   }
-  // Of one length, since the environment's size decides the addresses on the first thread's stack.
+  // The value has a fixed length, since the environment's size decides the addresses on the first thread's stack.
   environment[kRegionVariable] = fmt::format("{:010}", memory_.identifier());
-  // Its check for leaks at exit stops all threads with ptrace.
+  // AddressSanitizer's leak check at exit stops all threads with ptrace.
   environment["ASAN_OPTIONS"] += ":detect_leaks=0";
   // Otherwise clang's allocator reads the clock, which is a step, at points that differ from one run to the next.
   environment["ASAN_OPTIONS"] += ":allocator_release_to_os_interval_ms=-1";
-  // One pipe for both keeps their order.
+  // One pipe for both standard output and standard error keeps their order.
   const bool keeps_streams_apart =
       output_mode_ == Output::passed_through && !is_same_file(status_of(STDOUT_FILENO), status_of(STDERR_FILENO));
   server_ = fork();
   require_success(server_ >= 0);
   if (server_ != 0) return;
 
-  // A session of its own keeps Ctrl-C from the program. The server ends all runs when this process goes, in any way.
+  // In its own session, the program does not get Ctrl-C. The server ends all runs when this process dies, in any way.
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   personality(static_cast<unsigned long>(personality(0xFFFF'FFFF)) | ADDR_NO_RANDOMIZE);
@@ -144,7 +144,7 @@ bool Runner::take_output(std::size_t stream) {
   if (output_mode_ == Output::passed_through && region_.server != 0)
     (stream == 0 ? std::cout : std::cerr).write(bytes.data(), count).flush();
   output_.append(bytes.data(), static_cast<std::size_t>(count));
-  // The start stays too, since the first complaint is what names the failure.
+  // The start of the output is kept as well as the end, since the first error message identifies the failure.
   const std::size_t kept = subject_.rules.needs_whole_output() ? kOutputKeptForPatterns : kOutputKept;
   if (output_.size() > 3 * kept) output_.erase(kept, output_.size() - 2 * kept);
   return true;
@@ -161,7 +161,7 @@ bool Runner::await_server(int milliseconds) {
     bool had_output = false;
     for (std::size_t stream = 0; stream < outputs_.size(); ++stream)
       had_output |= sources[stream].revents != 0 && take_output(stream);
-    // poll looks at the pipes before the channel, so they have to be found empty once more after it is ready.
+    // poll checks the pipes before the channel, so output may have arrived in between. Check the pipes once more.
     if (had_output || sources[2].revents == 0 || poll(sources.data(), outputs_.size(), 0) != 0) continue;
     char byte = 0;
     if (read(channel_.number(), &byte, 1) != 1) return false;
@@ -196,7 +196,7 @@ RunResult Runner::run(const Schedule& schedule, const Orders& orders) {
   result.outcome.reason.back() = '\0';
   result.output = std::exchange(output_, {});
   subject_.rules.judge(result.outcome, result.output);
-  // To let the exception end the program is a correct answer to a failed `new`.
+  // Dying of an uncaught std::bad_alloc is a correct response to an injected allocation failure.
   if ((result.outcome.verdict == Verdict::signal || result.outcome.verdict == Verdict::exit) &&
       std::ranges::count(findings.faults.all(), Fault::Kind::no_memory, &Fault::kind) != 0 &&
       result.output.find("std::bad_alloc") != std::string::npos)

@@ -36,15 +36,15 @@ class Runner {
   ~Runner();
 
   // These throw Stopped.
-  /// Of the schedule, only the turns and choices are not used.
+  /// Runs under `plan`. The turns, choices and faults of `setting` are ignored.
   RunResult search(const Schedule& setting, const Plan& plan, Tracing tracing = {});
   RunResult follow(const Schedule& schedule, Tracing tracing = {}, std::optional<ProgramNumber> debugged = {});
 
   // These may be called from another thread during a run.
   void stop() const noexcept;
-  /// Of the latest run, even if that was stopped.
+  /// The latest run's outcome, even if the run was stopped.
   [[nodiscard]] Outcome outcome_so_far() const noexcept { return region_.findings.outcome; }
-  /// Zero until it waits for its debugger.
+  /// The id of the process that waits for the debugger, or zero until one does.
   [[nodiscard]] pid_t debugged_process() const noexcept { return region_.debugged_process; }
   void release_debugged_process() const noexcept { region_.has_debugger = true; }
 
@@ -74,7 +74,8 @@ class Runner {
   void start_server(const StandardInput& input, int servers_channel);
   void end_server() noexcept;
   RunResult run(const Schedule& schedule, const Orders& orders);
-  /// Takes the program's output meanwhile. False when the server is gone, or at the limit.
+  /// Waits for the server's byte, and collects the program's output meanwhile.
+  /// False if the server is gone, or on timeout.
   bool await_server(int milliseconds = -1);
   bool take_output(std::size_t stream);
 
@@ -85,7 +86,7 @@ class Runner {
   launch::SharedMemory memory_{sizeof(Region)};
   Region& region_ = *static_cast<Region*>(memory_.address());
   Descriptor channel_;
-  Pipe silence_;  ///< Never written to.
+  Pipe silence_;  ///< Never written to. It is standard input when the real input is withheld.
   std::array<Pipe, 2> outputs_;
   std::string output_;
   pid_t server_ = 0;

@@ -1,5 +1,5 @@
-// Each edit is run, and if it still fails, the turns that were really taken replace the schedule. So an edit need not
-// be exact: a turn that is dropped merges into its thread's next one, and the runtime skips what no longer fits.
+// Each edited schedule is run. If it still fails, the turns that the run really took become the new schedule. So an
+// edit need not be exact: a dropped turn merges into its thread's next turn, and the runtime skips what no longer fits.
 #include "hunt/search/shrinker.hpp"
 
 #include <set>
@@ -14,9 +14,10 @@ namespace {
 
 constexpr std::uint64_t kMostRuns = 5000;
 constexpr std::chrono::seconds kMostTime{20};
-/// A longer end that the runtime would take by itself is not written down.
+/// After the given turns, the runtime goes on in the usual order.
+/// If that takes more turns than this, they are not saved.
 constexpr std::size_t kLongestUsualEnd = 200;
-/// A shorter start is left to the edits of single turns.
+/// drop_the_start() cuts no shorter start than this. The edits of single turns deal with those.
 constexpr std::size_t kShortestUsualStart = 50;
 
 auto size_of(const Schedule& schedule) {
@@ -68,7 +69,7 @@ class Shrinker {
     return true;
   }
 
-  /// The threads of these turns are not preempted, and no one is delayed for them.
+  /// Removes the preemptions and the delays from these turns.
   static bool let_run_on(std::vector<Turn>& turns, std::size_t begin, std::size_t end) {
     bool has_changed = false;
     for (Turn& turn : std::span(turns).subspan(begin, end - begin)) {
@@ -83,13 +84,13 @@ class Shrinker {
            budget_.is_over(Budget::Phase::shrinking);
   }
 
-  /// Returns whether it is the best now.
+  /// Runs the candidate. Returns whether it has become the best schedule.
   bool attempt(const Schedule& candidate) {
     if (is_spent()) return false;
     if (progress_) progress_("shrinking: preemptions left", best_.preemptions(), 0);
     ++runs_;
     RunResult result = runner_.follow(candidate);
-    // Putting the clock forward under a busy thread can fire a timeout that the failure had no need of.
+    // Fast-forwarding under a busy thread can fire a timeout that had no part in the original failure.
     if (Signature(result) != signature_ || (result.outcome.was_fast_forwarded && !failure_.was_fast_forwarded))
       return false;
     std::vector<Turn>& turns = result.taken.turns;
@@ -102,7 +103,7 @@ class Shrinker {
     return true;
   }
 
-  /// What comes after the fault seldom matters.
+  /// Bisects for the shortest prefix that still fails. The turns after the bug has struck seldom matter.
   void drop_the_end() {
     for (std::size_t too_few = 0, enough = best_.turns.size(), kept = 0; too_few < enough;
          kept = (too_few + enough) / 2) {
@@ -128,14 +129,14 @@ class Shrinker {
     }
   }
 
-  /// With few breakpoints, a schedule holds on a machine with other builds of the system's libraries.
+  /// With few breakpoints, a schedule is likelier to work on a machine with other builds of the system's libraries.
   void drop_breakpoints() {
     if (best_.breakpoints.empty() || is_spent()) return;
     const Schedule candidate = without_idle_breakpoints(best_, runner_.follow(best_, {Tracing::Purpose::landmarks}));
     if (candidate.breakpoints != best_.breakpoints) attempt(candidate);
   }
 
-  /// A stale load in a spin only adds a round, so without it the thread's later steps come one sooner.
+  /// A stale load in a spin loop only adds an iteration, so dropping it moves the thread's later steps one earlier.
   void drop_retried_loads() {
     for (std::size_t index = best_.choices.size(); index-- != 0 && !is_spent();) {
       if (index >= best_.choices.size()) continue;
@@ -151,7 +152,8 @@ class Shrinker {
     }
   }
 
-  /// Halves of the threads, then quarters, and so on. A thread with no turns runs when all others are blocked.
+  /// Drops the turns of half of the threads, then a quarter, and so on.
+  /// A thread with no turns runs when all others block.
   void drop_threads() {
     std::set<ThreadNumber> numbers;
     for (const Turn& turn : best_.turns) numbers.insert(turn.thread);
@@ -179,7 +181,7 @@ class Shrinker {
     }
   }
 
-  /// A preempted thread goes on at once with what it did in its next turn.
+  /// Moves a preempted thread's next turn up to right after the preemption.
   void pull_turns_forward() {
     for (std::size_t index = 0; index < best_.turns.size() && !is_spent(); ++index) {
       if (best_.turns[index].ending != Ending::preempted) continue;
@@ -198,7 +200,7 @@ class Shrinker {
   const Budget& budget_;
   const support::Progress& progress_;
   Schedule best_;
-  std::optional<RunResult> usual_run_;  ///< With no schedule.
+  std::optional<RunResult> usual_run_;  ///< A cached run in the usual order, with no turns given.
   std::uint64_t runs_ = 0;
   std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + kMostTime;
 };

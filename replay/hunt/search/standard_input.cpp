@@ -17,14 +17,14 @@ namespace {
 
 constexpr std::size_t kMostPipedBytes = 256 << 20;
 
-/// POLLIN, POLLHUP, or 0 at the limit.
+/// Returns POLLIN, POLLHUP, or 0 on timeout.
 int await_input(int descriptor, std::chrono::milliseconds limit, short events = POLLIN) {
   pollfd entry{descriptor, events, 0};
   poll(&entry, 1, static_cast<int>(limit.count()));
   return entry.revents;
 }
 
-/// A pipe whose writer has finished is only copied, since the caller may be a shell loop that reads the same pipe.
+/// If the writer has finished, the pipe is copied and not consumed, since the caller may be a shell loop that reads it.
 int pipe_to_read_from() {
   std::array<int, 2> copy{};
   if ((await_input(STDIN_FILENO, std::chrono::milliseconds(50), 0) & POLLHUP) == 0 ||

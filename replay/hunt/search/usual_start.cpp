@@ -8,13 +8,13 @@ namespace {
 using LandmarksByThread = std::map<ThreadNumber, std::vector<Landmark>>;
 using StepsByThread = std::map<ThreadNumber, std::uint32_t>;
 
-/// Lining up by the wrong thread only costs runs.
+/// Aligning by the wrong thread only wastes runs.
 constexpr std::size_t kMostThreadsToLineUp = 2;
 
 LandmarksByThread landmarks_before(const RunResult& run, std::size_t end_turn) {
   LandmarksByThread landmarks;
   for (const Landmark& landmark : run.landmarks) {
-    // A plain store is seldom retried either.
+    // A plain store at a breakpoint is seldom retried, so it is a landmark too.
     if ((!landmark.breakpoint || landmark.operation == Operation::write) &&
         landmark.turn < std::min(end_turn, run.taken.turns.size()))
       landmarks[landmark.thread].push_back(landmark);

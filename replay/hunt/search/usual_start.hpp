@@ -1,9 +1,10 @@
 // Cutting the start off a long schedule.
 //
-// When one of a program's last tests fails, the preemptions in all earlier ones do not matter. But they cannot just be
-// erased, since that changes how many steps each thread has taken by then. So the run is lined up with one that has no
-// preemptions at a *landmark*: a thread's Nth step of a kind that is never retried, such as starting a thread. Up to
-// there the usual order is taken, and from there the schedule is followed with its steps renumbered.
+// When one of a program's last tests fails, the preemptions in all earlier tests do not matter. But they cannot just be
+// erased, since that changes how many steps each thread has taken by then. So the failing run is aligned with a run
+// that has no preemptions. They are aligned at a *landmark*: a thread's Nth step of a kind that is never retried, such
+// as starting a thread. The new schedule takes the usual order up to the landmark, and then follows the failing run's
+// turns, with their steps renumbered.
 #pragma once
 
 #include <vector>
@@ -17,7 +18,8 @@ struct LandmarkPair {
   Landmark usual;
 };
 
-/// Where to try to cut, latest first and ever further apart. Only the failing run's turns in this range count.
+/// The landmarks at which to try a cut, latest first and ever further apart. Only landmarks between the failing run's
+/// `first_turn` and `end_turn` count.
 std::vector<LandmarkPair> places_to_cut(const RunResult& failing, const RunResult& usual, std::size_t first_turn,
                                         std::size_t end_turn);
 

@@ -76,7 +76,7 @@ std::string Naming::variable(Place place) {
 }
 
 SourcePlace Naming::place_of(const Note& note) {
-  // A crash or a race inside a mutex class is that class's own.
+  // A crash or a race inside a mutex class is attributed to that class, and not to its caller.
   return first_own_place(frames_of(note), note.kind != Note::Kind::culprit && note.kind != Note::Kind::earlier_access);
 }
 

@@ -53,7 +53,7 @@ std::string headline_of(const Outcome& outcome) {
 }
 
 std::string operation_of(const Note& note, Naming& names) {
-  // A step on a file stands for many calls.
+  // Many system calls share these two operations, so the call is named too.
   const bool is_on_a_file = note.operation == Operation::look_up || note.operation == Operation::change_file;
   return std::string(traits_of(note.operation).phrase) +
          (is_on_a_file && note.system_call ? fmt::format(" ({})", system_call_name(*note.system_call)) : "") +

@@ -15,10 +15,10 @@ std::string headline_of(const Outcome& outcome);
 std::string operation_of(const Note& note, Naming& names);
 /// Such as "waits to lock `mutex`". It names no thread, so it is the same in any schedule.
 std::string wait_of(const Note& blocked, Naming& names);
-/// Such as "wakes spuriously".
+/// Such as "has a spurious wake-up from its wait".
 std::string fault_of(const Note& note);
 
-/// For a run that did not fit its schedule: a clause that says at which thread and place. Otherwise empty.
+/// For a run that diverged from its schedule: a clause that names the thread and the place. Otherwise empty.
 std::string where_it_diverges(const RunResult& traced);
 /// For a run that was given up: which thread, where, and why.
 std::string why_uncontrolled(const RunResult& result);

@@ -28,7 +28,8 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-/// The first line that tells of a failure. Only a program that just exits is known by any other.
+/// The first line of output that has one of kMarksOfFailure. Only if the program exited, and was not killed, does
+/// another line serve instead.
 std::string_view error_line_in(const RunResult& result) {
   const Verdict verdict = result.outcome.verdict;
   if (verdict != Verdict::signal && verdict != Verdict::exit) return {};
@@ -39,7 +40,7 @@ std::string_view error_line_in(const RunResult& result) {
   }
   if (verdict != Verdict::exit || lines.empty()) return {};
   const auto sounds_bad = [](std::string_view line) {
-    // A word by itself is a line of progress, which names no test.
+    // A line with a single word is a progress report, which names no test.
     return line.find(' ') != std::string_view::npos &&
            std::ranges::any_of(std::array{"FAIL", "Error", "error:", "ERROR"},
                                [&](const char* word) { return line.find(word) != std::string_view::npos; });
@@ -48,7 +49,7 @@ std::string_view error_line_in(const RunResult& result) {
   return found != lines.end() ? *found : lines.back();
 }
 
-/// GoogleTest and Catch2 give only the place in that line, and the check in the lines below.
+/// GoogleTest and Catch2 print only the location in the error line, and the failed check in the lines below.
 std::string with_details(std::string_view error_line, std::string_view output) {
   if (!error_line.ends_with(": Failure") && !error_line.ends_with(": FAILED:")) return std::string(error_line);
   std::string message(error_line.substr(error_line.rfind('/') + 1));
@@ -63,7 +64,7 @@ std::string with_details(std::string_view error_line, std::string_view output) {
   return message;
 }
 
-/// Those that wait for a lock that another holds, or else all that are blocked.
+/// The threads that wait for a lock that another thread holds. If there are none, all blocked threads.
 std::vector<const Note*> stuck_threads_of(const RunResult& result) {
   std::vector<const Note*> stuck;
   for (const Note& note : result.notes) {
@@ -118,7 +119,7 @@ std::string message_of(const RunResult& result) {
   Naming names(result);
   const Note* const culprit = result.last_note(Note::Kind::culprit);
   std::string message = with_details(error_line_in(result), result.output);
-  // CTest's rules have failed it, whatever it printed.
+  // The test failed by one of CTest's rules, whatever it printed.
   if (result.outcome.reason[0] != '\0') message = headline_of(result.outcome) + (message.empty() ? "" : ": " + message);
   std::set<std::string> places;
   if (result.outcome.verdict == Verdict::deadlock) {
@@ -154,7 +155,7 @@ std::set<std::string> functions_of_failure(const RunResult& traced) {
   for (const Note* const note : stuck_threads_of(traced)) {
     if (note->operation != Operation::join) add(*note);
   }
-  // The place of the crash comes last, since it may be on a path that only a failure takes.
+  // The place of the crash is only a last resort, since it may be on a path that only a failing run takes.
   for (const Note::Kind kind : {Note::Kind::stuck, Note::Kind::failed_check, Note::Kind::culprit}) {
     if (const Note* const note = functions.empty() ? traced.last_note(kind) : nullptr) add(*note);
   }

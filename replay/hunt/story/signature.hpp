@@ -9,7 +9,7 @@
 
 namespace ringside::hunt {
 
-/// Cheap enough to take of every run, since it needs no symbols.
+/// Cheap enough to compute for every run, since it needs no symbols.
 struct Signature {
   explicit Signature(const RunResult& result);
   friend bool operator==(const Signature&, const Signature&) = default;
@@ -20,13 +20,13 @@ struct Signature {
   std::set<std::string> places;
 };
 
-/// Times, addresses and process ids go. The line number after a file's name stays.
+/// Replaces numbers, such as times, addresses and process ids, by #. A line number after a file's name stays.
 std::string without_numbers(std::string_view text);
 /// The failed assertion's text, the crash's place, or what each stuck thread waits for. One line, safe to print.
 std::string message_of(const RunResult& result);
-/// Those that the failure's threads were in when they were switched, stuck or stopped.
+/// The functions that the failure's threads were in when they were preempted, stuck or stopped.
 std::set<std::string> functions_of_failure(const RunResult& traced);
-/// Whether some thread was seen in one of them.
+/// Whether any thread was seen in one of `functions`.
 bool comes_to_any(const RunResult& traced, const std::set<std::string>& functions);
 
 }  // namespace ringside::hunt

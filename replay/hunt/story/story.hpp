@@ -18,7 +18,7 @@ namespace ringside::hunt {
 struct SourcePlace {
   std::string name;      ///< FILE:LINE, or else a function or a module with an offset. Empty if it is not known.
   std::string code;      ///< Empty when the source is not at hand.
-  std::string function;  ///< As symbols::QualifiedNames has it.
+  std::string function;  ///< In the form that symbols::QualifiedNames gives.
 };
 
 /// It reads as one sentence: THREAD runs PATH, and ACTION at PLACE REMARK.
@@ -37,7 +37,7 @@ struct StoryEvent {
     remark,  ///< It has no thread.
   };
 
-  /// Whether the search made it happen, so that most runs go otherwise.
+  /// Whether the search forced this event, so that most runs do not have it.
   [[nodiscard]] bool is_cause() const noexcept {
     return kind == Kind::preemption || kind == Kind::delay || kind == Kind::stale_load || kind == Kind::fault;
   }
@@ -55,7 +55,7 @@ inline constexpr std::array<std::string_view, 11> kStoryEventNames{
     "turn", "preemption", "delay", "stale_load", "signal", "fault", "gap", "stuck", "race", "failure", "remark"};
 
 struct Story {
-  /// With its name and its process, where those tell something.
+  /// Includes the thread's name and process, where those help to tell threads apart.
   [[nodiscard]] std::string label_of(ThreadNumber thread) const;
   [[nodiscard]] std::string sentence_of(const StoryEvent& event) const;
   /// Indented lines, for a terminal.

@@ -23,7 +23,8 @@ class Teller {
  public:
   explicit Teller(const RunResult& traced) : run_(traced), turns_(traced.taken.turns), names_(traced) {
     for (const Note& note : traced.notes) notes_[note.turn].push_back(&note);
-    // doctest buffers its report, which then comes out far from the check.
+    // doctest buffers its report, and prints it far from the check.
+    // So the note counts only if the output names its file.
     check_ = traced.first_note(Note::Kind::failed_check);
     const std::string place = check_ != nullptr ? names_.place_of(*check_).name : "";
     if (place.empty() || traced.output.find(place.substr(0, place.rfind(':'))) == std::string::npos) check_ = nullptr;
@@ -42,7 +43,7 @@ class Teller {
     return std::move(story_);
   }
 
-  /// Its action is empty if the turn was not traced.
+  /// The event's action is empty if the turn was not traced.
   StoryEvent ending_of(std::size_t turn) {
     const Ending ending = turns_[turn].ending;
     StoryEvent event{ending == Ending::preempted ? EventKind::preemption : EventKind::turn, turns_[turn].thread};
@@ -79,8 +80,8 @@ class Teller {
     return found == notes.rend() ? nullptr : *found;
   }
 
-  /// The last few with a preemption, a delay, a stale load, a fault or a signal. After a preemption, also those of the
-  /// threads that ran next, and the one in which its own thread went on.
+  /// The last few turns with a preemption, a delay, a stale load, a fault or a signal. After a preemption, also the
+  /// turns that ran next, and the turn in which the preempted thread resumed.
   [[nodiscard]] std::set<std::size_t> turns_to_tell() const {
     std::set<std::size_t> told;
     std::size_t causes = 0;
@@ -100,7 +101,8 @@ class Teller {
       const std::size_t resumed = static_cast<std::size_t>(next - turns_.begin());
       told.insert({turn + 1, std::min(turn + 2, resumed), resumed - 1, resumed});
     }
-    // With no such cause, the last turns are the story, unless the end tells of every thread that matters.
+    // With no such event, a crash or an exit is explained by the last turns.
+    // The other verdicts show their threads anyway.
     if (causes == 0 && turns_.size() > 1 &&
         (run_.outcome.verdict == Verdict::signal || run_.outcome.verdict == Verdict::exit)) {
       const std::size_t end = check_ != nullptr ? check_->turn + 1 : turns_.size();
@@ -170,7 +172,7 @@ class Teller {
     add_after_path(ending_of(turn));
   }
 
-  /// Empty if it would only repeat the event's own line.
+  /// Empty if the call stack would only repeat the event's own line.
   std::vector<std::string> callers_of(const Note& note) {
     std::vector<std::string> stack = names_.stack_of(note);
     if (stack.size() == 1) stack.clear();
@@ -254,7 +256,7 @@ class Teller {
   std::span<const Turn> turns_;
   Naming names_;
   std::map<std::size_t, std::vector<const Note*>> notes_;  ///< By turn.
-  const Note* check_ = nullptr;                            ///< The first that failed.
+  const Note* check_ = nullptr;                            ///< The first failed check.
   Story story_;
 };
 

@@ -13,7 +13,7 @@ namespace ringside::hunt {
 Tracing tracing_for(const Schedule& schedule, std::uintptr_t race_address);
 
 Story story_of(const RunResult& traced);
-/// Where each turn ended, from this one on. Empty for a turn that was not traced.
+/// Describes where each turn ended, from `first_turn` on. The text is empty for a turn that was not traced.
 std::vector<std::string> endings_of_turns(const RunResult& traced, std::size_t first_turn);
 
 }  // namespace ringside::hunt

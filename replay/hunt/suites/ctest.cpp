@@ -56,7 +56,7 @@ Test test_in(const Json& entry, const CommandLine& ctest) {
   for (const char letter : test.name)
     exact += (std::strchr("^$.[]()|*+?\\", letter) != nullptr ? "\\" : "") + std::string(1, letter);
   test.selecting_command.insert(test.selecting_command.end(), {"-R", exact + '$'});
-  // It has no command if its program is missing.
+  // A test has no command if its executable is missing.
   if (entry.contains("command")) test.subject.command = texts_in(entry["command"]);
 
   Json properties = Json::object();

@@ -1,4 +1,4 @@
-// The tests of a CTest project. Each is hunted by its own command, under its properties, and ctest only lists them.
+// The tests of a CTest project. ctest only lists them; each is hunted by its own command, with its CTest properties.
 #pragma once
 
 #include "hunt/suites/test.hpp"
@@ -6,7 +6,7 @@
 namespace ringside::hunt {
 
 bool is_ctest(const CommandLine& command);
-/// Those that the command selects, with the fixtures that they need. Throws std::runtime_error.
+/// The tests that the command selects, with the fixtures that they need. Throws std::runtime_error.
 Suite tests_of_ctest(const CommandLine& command);
 
 }  // namespace ringside::hunt

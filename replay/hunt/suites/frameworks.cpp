@@ -81,15 +81,15 @@ Suite list_catch2(const CommandLine& command) {
   const PassRules rules{.skipping = {OutputPattern("test cases: 1 \\| 1 skipped")},
                         .status_with_skipping = kStatusWhenAllAreSkipped,
                         .no_test_ran = {OutputPattern("No test cases matched")}};
-  // Only version 2 has the first of these options.
+  // Only Catch2 version 2 has --list-test-names-only.
   const bool is_version_2 = listing_by(command, {"--help"}).find("--list-test-names-only") != std::string::npos;
   const CommandLine listing =
       is_version_2 ? CommandLine{"--list-test-names-only"} : CommandLine{"--list-tests", "--verbosity", "quiet"};
-  // A further filter narrows the command's own, unless that has alternatives.
+  // An added filter narrows the command's own filter, unless that has comma-separated alternatives. Those are removed.
   CommandLine narrowable = command;
   const auto has_alternatives = [](const std::string& word) { return word[0] != '-' && word.find(',') != word.npos; };
   narrowable.erase(std::remove_if(narrowable.begin() + 1, narrowable.end(), has_alternatives), narrowable.end());
-  // What the program prints by itself looks like a name too.
+  // The program's other output looks like test names too. A listing that selects no test shows which lines to ignore.
   CommandLine listing_nothing = listing;
   listing_nothing.emplace_back("[no test has this tag]");
   const std::vector<std::string> other_output = lines_in(listing_by(narrowable, listing_nothing));
@@ -117,7 +117,8 @@ Suite list_doctest(const CommandLine& command) {
       without_options(command, {"--test-case=", "-tc=", "--tc=", "--dt-test-case=", "-dt-tc=", "--dt-tc="});
   Suite suite;
   for (const std::string& name : names) {
-    // A filter ignores case and cannot escape * or ?, and two tests may have one name. Then only the number is exact.
+    // A filter ignores case and cannot escape * or ?, and two tests may have the same name.
+    // In those cases the test is selected by its number.
     const std::string pattern = with_backslashes(name, "\\[");
     const bool is_ambiguous = std::ranges::count_if(names, [&](const std::string& other) {
                                 return fnmatch(pattern.c_str(), other.c_str(), FNM_CASEFOLD) == 0;
@@ -132,7 +133,7 @@ Suite list_doctest(const CommandLine& command) {
 }
 
 struct Framework {
-  std::string_view mark;  ///< Its namespace in mangled names, which even a stripped program has.
+  std::string_view mark;  ///< The framework's namespace as mangled, which even a stripped program contains.
   Suite (*list)(const CommandLine& command);
 };
 

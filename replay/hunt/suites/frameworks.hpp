@@ -5,7 +5,8 @@
 
 namespace ringside::hunt {
 
-/// Those that the command's own filters select. Throws std::runtime_error if it is no such program.
+/// The tests that the command's own filters select.
+/// Throws std::runtime_error if the program uses none of the frameworks.
 Suite tests_of_program(const CommandLine& command);
 
 /// The standard output of a command that only lists something. Throws std::runtime_error if it does not exit.

@@ -11,7 +11,7 @@
 namespace ringside::hunt {
 namespace {
 
-/// What XML cannot hold in any form becomes U+FFFD.
+/// Characters that XML cannot represent become U+FFFD.
 std::string as_xml(std::string_view raw_text, bool is_attribute = true) {
   constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
   const std::string text = support::as_valid_utf8(raw_text);

@@ -8,7 +8,7 @@
 
 namespace ringside::hunt {
 
-/// Before the hunt: makes the file's folder. Throws std::invalid_argument if the file holds something else than XML.
+/// Call before the hunt. Creates the file's folder. Throws std::invalid_argument if the file exists and is not XML.
 void require_room_for_junit(const std::string& path);
 void write_junit(const HuntOptions& options, std::span<const TestResult> results, std::ostream& output);
 

@@ -16,7 +16,7 @@ bool with_saved_test(const std::string& ctest_name, const CommandLine& command,
   if (test == suite.end())
     throw std::runtime_error(fmt::format("the schedule is of the test {}, which this ctest command does not select",
                                          support::shown(ctest_name)));
-  // A test may use its fixture up, so each run after the first gets a new one.
+  // A test may change its fixture, so each run after the first gets a fresh one.
   Subject subject = test->subject;
   bool is_first_run = true;
   subject.before_each_run = [&] {

@@ -99,7 +99,7 @@ class SuiteHunt {
     if (!left) return options_.runs ? batch : (batch.share_seconds = 1, batch);
     const double even_share =
         *left * jobs / static_cast<double>(tests_in_round_ - std::min(tests_done_, tests_in_round_ - 1));
-    // Much is kept for later rounds, by when it is known which tests need it.
+    // Most of the time is saved for later rounds, when it is known which tests need it.
     batch.share_seconds = even_share / (round_ == 1 ? 4 : 2);
     batch.most_seconds = std::min(*left, std::max(8 * even_share, *left / 30));
     return batch;

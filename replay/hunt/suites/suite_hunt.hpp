@@ -1,7 +1,7 @@
 // `hunt --each`.
 //
-// The tests are hunted in rounds. The first gives each a few runs, so that every test has a verdict early. Each later
-// one gives eight times as many to the tests that still show new orders.
+// The tests are hunted in rounds. The first round gives each test a few runs, so that every test has a verdict early.
+// Each later round gives eight times as many runs to the tests that still show new orders.
 #pragma once
 
 #include "hunt/options.hpp"

@@ -80,7 +80,7 @@ std::string totals_of(const HuntOptions& options, std::span<const TestResult> re
                      options.seed);
 }
 
-/// What the tests that passed could not show, each with how many tests it holds for.
+/// The blind spots of the tests that passed, each with the number of tests that it applies to.
 std::vector<std::string> unseen_in(std::span<const TestResult> results) {
   std::map<std::string, std::size_t> counts;
   for (const TestResult& result : results) {
@@ -130,7 +130,7 @@ void write_finding(const TestResult& result, std::ostream& stream) {
 }
 
 void write_summary(const HuntOptions& options, std::span<const TestResult> results, std::ostream& stream) {
-  // Flaky tests come last, where the eye falls.
+  // Flaky tests come last, since the end of the output is read first.
   std::map<std::pair<bool, std::size_t>, Group> by_cause;
   for (const TestResult& result : results) {
     if (result.has_failed()) by_cause[{result.verdict == TestVerdict::flaky, result.cause}].push_back(&result);
@@ -154,7 +154,7 @@ std::optional<std::filesystem::path> write_index_page(const HuntOptions& options
   const std::string name =
       options.shard.count == 1 ? "index.html" : fmt::format("index-shard{}.html", options.shard.index);
   const std::filesystem::path path = folder / (holds_another_page(folder / name) ? "ringside-" + name : name);
-  // An earlier hunt's page must not stay to tell of failures that are gone.
+  // An earlier hunt's page is overwritten even if nothing failed, so that it does not show failures that are gone.
   if (!std::filesystem::is_directory(folder) || (!has_a_story && !std::filesystem::exists(path))) return std::nullopt;
   support::write_file(path, [&](std::ostream& output) {
     report::write_page_around(fmt::format("{}", fmt::join(options.command, " ")), output,

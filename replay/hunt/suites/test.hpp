@@ -10,7 +10,7 @@ namespace ringside::hunt {
 
 /// One test of a suite. The sets are CTest's properties of the same names.
 struct Test {
-  /// Such a test is run as CTest would run it, since it need not work a second time.
+  /// Such a test is run once and not hunted, as CTest would run it, since it need not work a second time.
   [[nodiscard]] bool serves_a_fixture() const noexcept { return !fixtures_setup.empty() || !fixtures_cleanup.empty(); }
 
   std::string name;

@@ -45,7 +45,7 @@ void TestHunt::run(const RunBatch& batch, const Budget& budget) {
     refuse(error.what());
   }
   if (stage_ == Stage::done) search_.reset();
-  // The tests after it expect the fixture as it was set up.
+  // Later tests expect a fresh fixture.
   if (subject_.before_each_run) subject_.before_each_run();
 }
 
@@ -89,7 +89,7 @@ void TestHunt::search(const RunBatch& batch, const Budget& budget) {
   }
   if (const std::optional<std::string> reason = why_no_verdict(options_, campaign)) {
     refuse(*reason);
-    // A later stint may have the time for it.
+    // A later batch may have enough time for a run.
     if (campaign.runs == 0) stage_ = Stage::searching;
     return;
   }

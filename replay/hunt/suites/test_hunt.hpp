@@ -1,4 +1,4 @@
-// The hunt of one test in a suite. It goes in stints, so that the suite can share out its time.
+// The hunt of one test in a suite. It runs in batches, so that the suite can share its time among the tests.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 namespace ringside::hunt {
 
 struct RunBatch {
-  std::uint64_t runs = 0;               ///< In all, by its end.
+  std::uint64_t runs = 0;               ///< The test's total number of runs by the end of the batch.
   std::optional<double> share_seconds;  ///< No run is started after this long.
   std::optional<double> most_seconds;   ///< A run is cut off after this long.
   bool is_in_parallel = false;          ///< Other tests may be running.
@@ -17,7 +17,7 @@ struct RunBatch {
 
 class TestHunt {
  public:
-  /// `whole` is the hunt of the suite. `schedule_path` is where a failure goes.
+  /// `whole` is the hunt of the whole suite. A failure is saved at `schedule_path`.
   TestHunt(const Hunt& whole, const Suite& suite, TestIndex test, std::string schedule_path);
 
   /// A failure is examined within the suite's budget.
@@ -25,7 +25,8 @@ class TestHunt {
   void refuse(const std::string& reason);
 
   [[nodiscard]] bool wants_more() const noexcept { return stage_ != Stage::done; }
-  /// It has failed while other tests ran, which may have got in its way. Or it must not share its fixture.
+  /// True if the test failed while other tests ran, since they may have interfered,
+  /// or if it needs a fresh fixture per run.
   [[nodiscard]] bool must_run_alone() const noexcept { return must_run_alone_; }
   [[nodiscard]] const TestResult& result() const noexcept { return result_; }
 

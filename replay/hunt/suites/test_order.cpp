@@ -43,7 +43,8 @@ std::set<TestIndex> with_what_they_need(const Suite& suite, std::set<TestIndex> 
     unseen.pop_back();
     for (TestIndex index = 0; has_relations(test) && index < suite.size(); ++index) {
       const Test& other = suite[index];
-      // CTest lists a cleanup as depending on all users of its fixture, which only orders them.
+      // CTest lists a cleanup as depending on all users of its fixture.
+      // That orders those tests, but does not require them.
       const bool is_needed = sets_up_for(other, test) || cleans_up_after(other, test) ||
                              (test.fixtures_cleanup.empty() && test.depends.contains(other.name));
       if (is_needed && !other.is_disabled && tests.insert(index).second) unseen.push_back(index);
@@ -67,7 +68,7 @@ class TestQueue {
         finished_.wait(lock);
         continue;
       }
-      if (next == waiting_.end()) next = waiting_.begin();  // They depend on each other.
+      if (next == waiting_.end()) next = waiting_.begin();  // The waiting tests form a dependency cycle.
       const TestIndex test = *next;
       running_.splice(running_.end(), waiting_, next);
       const std::optional<std::string> obstacle = obstacle_to(suite_[test]);
@@ -148,7 +149,7 @@ void run_in_order(const Suite& suite, const std::set<TestIndex>& chosen, std::ui
 
 PlainRun run_test_plainly(const Test& test) {
   const std::optional<SimulatedTime> timeout = test.subject.rules.timeout;
-  // After Ctrl-C a cleanup must still run to its end, and any other test has no need to.
+  // After Ctrl-C a cleanup must still run to its end, but any other test is stopped.
   const Budget until_interrupted(std::nullopt, false);
   return run_plainly(test.subject, StandardInput(false, {}),
                      {.limit = timeout ? std::chrono::ceil<std::chrono::seconds>(*timeout) : kDefaultTimeout,

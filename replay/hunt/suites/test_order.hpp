@@ -10,7 +10,7 @@
 
 namespace ringside::hunt {
 
-/// A test's place in its suite.
+/// A test's index in its suite.
 using TestIndex = std::size_t;
 
 struct TestActions {
@@ -20,11 +20,11 @@ struct TestActions {
   std::function<void(TestIndex test, const std::string& reason)> refuse;
 };
 
-/// The tests that the chosen ones need, and that are not chosen themselves, are run plainly.
+/// Tests that are not chosen, but that a chosen test needs, are run without the hunt.
 void run_in_order(const Suite& suite, const std::set<TestIndex>& chosen, std::uint32_t jobs,
                   const TestActions& actions);
 
-/// Once, as CTest would.
+/// Runs the test once without the hunt, as CTest would.
 PlainRun run_test_plainly(const Test& test);
 /// Cleans up the fixtures that this test requires, and sets them up again.
 void renew_fixtures(const Suite& suite, const Test& test);
