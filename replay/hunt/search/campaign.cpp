@@ -17,29 +17,29 @@ namespace {
 
 /// If this many first runs are all skipped, the rest would be too.
 constexpr std::uint64_t kRunsToBeSkipped = 10;
-constexpr std::uint64_t kHurryAfter = 200'000;
-/// A second on the simulated clock.
-constexpr std::uint64_t kPatientHurryAfter = 40'000'000;
-constexpr std::string_view kHurriedLeftoversReason =
+constexpr std::uint64_t kFastForwardAfter = 200'000;
+/// One second of steps on the simulated clock. Used to recheck a failure that fast-forwarding may have caused.
+constexpr std::uint64_t kLateFastForwardAfter = 40'000'000;
+constexpr std::string_view kFastForwardLeftoversReason =
     "fails early, after a run that had failed while the clock was sped up; that one may have left something behind";
-/// A long computation looks like a loop that polls, so there is a limit to the runs that are made again.
+/// A long computation looks like a spin loop, so only this many runs are stopped and repeated to learn polling loads.
 constexpr std::uint32_t kMostStopsToLearn = 32;
 constexpr std::uint32_t kMostStopsInARun = 8;
 constexpr std::uint32_t kMostStepsAtABreakpoint = 1 << 14;
 constexpr std::size_t kMostOrdersCounted = 4'000'000;
 
-/// A run's plan rests on just this many of the first runs, so that later ones can be under way at the same time.
+/// How many of the first runs this run's plan is based on. It lags behind, so that later runs can be under way at once.
 std::uint64_t runs_learnt_before(std::uint64_t run) { return run - std::min<std::uint64_t>((run + 3) / 4, 512); }
 
-/// A run may be long only because the search kept back a thread that others were spinning for. So one that comes to the
-/// limit gets as many steps again, in which the threads take fair turns.
+/// A run may be long only because the search held back a thread that other threads were spinning for. So a run that
+/// reaches the step limit gets as many steps again, in which the threads take fair turns.
 RunResult search_to_the_end(Runner& runner, const Schedule& setting, const Plan& plan, Tracing tracing) {
   RunResult result = runner.search(setting, plan, tracing);
   if (result.outcome.verdict != Verdict::hang || result.outcome.effort <= setting.conditions.max_steps) return result;
   Schedule longer = result.taken;
   longer.conditions.max_steps *= 2;
   RunResult continued = runner.follow(longer);
-  // One that leaves the schedule early may have tripped over what the first left behind.
+  // If the second run ends before the first did, it may have failed on something that the first left behind.
   const bool is_the_same_run = continued.passed() || continued.outcome.effort > setting.conditions.max_steps;
   const bool has_ended = is_the_same_run && continued.outcome.verdict != Verdict::hang &&
                          continued.outcome.verdict != Verdict::uncontrolled;
@@ -91,7 +91,7 @@ class Search::Coordinator {
   struct Finished {
     Plan plan;
     RunResult result;
-    bool needed_patience = false;
+    bool needed_late_fast_forward = false;
     std::uint32_t stops_to_learn = 0;
   };
 
@@ -137,19 +137,20 @@ class Search::Coordinator {
   std::optional<Finished> fail_as_saved(Runner& runner) const {
     if (hunt_.earlier_failure == nullptr) return std::nullopt;
     RunResult result = runner.follow(hunt_.earlier_failure->saved().schedule);
-    // A run that no longer fits can be cut off, or time out under a hurried clock, through no fault of the program's.
-    const bool may_be_false =
-        result.outcome.misfit_step != 0 && (result.outcome.was_hurried || result.outcome.verdict == Verdict::hang);
-    return result.passed() || may_be_false ? std::nullopt : std::optional(Finished{{}, std::move(result)});
+    // A run that diverges from its schedule can reach the step limit, or time out under a fast-forwarded clock,
+    // although the program is correct.
+    const bool may_be_false_positive = result.outcome.divergence_step != 0 &&
+                                       (result.outcome.was_fast_forwarded || result.outcome.verdict == Verdict::hang);
+    return result.passed() || may_be_false_positive ? std::nullopt : std::optional(Finished{{}, std::move(result)});
   }
 
-  /// Makes the run again for as long as it stops to learn of a loop that polls.
+  /// Repeats the run, with more breakpoints each time, for as long as it stops early to learn of a spin loop.
   Finished run_once(Runner& runner, Schedule setting, Plan plan) const {
     vary_by_seed(setting.conditions, scramble(plan.seed));
     std::vector<Breakpoint> learnt;
     for (std::uint32_t stops = 0;; ++stops) {
       plan.may_stop_to_learn &= stops < kMostStopsInARun;
-      Finished finished = run_with_patience(runner, setting, plan);
+      Finished finished = run_and_recheck(runner, setting, plan);
       std::vector<Breakpoint>& found = finished.result.new_breakpoints;
       learnt.insert(learnt.end(), found.begin(), found.end());
       if (finished.result.outcome.reason.data() != kLearntPollsReason) {
@@ -164,25 +165,26 @@ class Search::Coordinator {
     }
   }
 
-  Finished run_with_patience(Runner& runner, Schedule setting, const Plan& plan) const {
+  Finished run_and_recheck(Runner& runner, Schedule setting, const Plan& plan) const {
     const Tracing tracing{hunt_.earlier_failure != nullptr ? Tracing::Purpose::sites : Tracing::Purpose::none};
     RunResult result = search_to_the_end(runner, setting, plan, tracing);
-    // A timeout may have fired only because the clock was put forward while a thread was busy.
-    const bool may_be_false = !result.passed() && result.outcome.was_hurried &&
-                              result.outcome.verdict != Verdict::data_race &&
-                              result.outcome.reason.data() != kLearntPollsReason;
-    if (!may_be_false || setting.conditions.hurry_after == kPatientHurryAfter) return {plan, std::move(result)};
-    setting.conditions.hurry_after = kPatientHurryAfter;
-    RunResult patient = search_to_the_end(runner, setting, plan, tracing);
-    // Then a loop does wait for time to pass.
-    if (patient.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
+    // A timeout may have fired only because the clock was fast-forwarded while a thread was busy.
+    const bool may_be_false_positive = !result.passed() && result.outcome.was_fast_forwarded &&
+                                       result.outcome.verdict != Verdict::data_race &&
+                                       result.outcome.reason.data() != kLearntPollsReason;
+    if (!may_be_false_positive || setting.conditions.fast_forward_after == kLateFastForwardAfter)
       return {plan, std::move(result)};
-    if (!patient.passed() && patient.outcome.reason.data() != kLearntPollsReason &&
-        patient.outcome.steps < result.outcome.steps / 2 && Signature(patient) != Signature(result)) {
-      patient.outcome.verdict = Verdict::uncontrolled;
-      std::ranges::copy(kHurriedLeftoversReason, patient.outcome.reason.begin());
+    setting.conditions.fast_forward_after = kLateFastForwardAfter;
+    RunResult recheck = search_to_the_end(runner, setting, plan, tracing);
+    // Without fast-forwarding the run stalls. So a loop really does wait for time to pass, and the first result stands.
+    if (recheck.outcome.reason.data() == kSilenceReason && result.outcome.verdict != Verdict::uncontrolled)
+      return {plan, std::move(result)};
+    if (!recheck.passed() && recheck.outcome.reason.data() != kLearntPollsReason &&
+        recheck.outcome.steps < result.outcome.steps / 2 && Signature(recheck) != Signature(result)) {
+      recheck.outcome.verdict = Verdict::uncontrolled;
+      std::ranges::copy(kFastForwardLeftoversReason, recheck.outcome.reason.begin());
     }
-    return {plan, std::move(patient), true};
+    return {plan, std::move(recheck), true};
   }
 
   void learn_up_to(std::uint64_t count) {
@@ -193,7 +195,7 @@ class Search::Coordinator {
       stops_to_learn_ += finished.stops_to_learn;
       if (hunt_.earlier_failure != nullptr) hunt_.earlier_failure->learn(finished.result, planner_);
       if (!finished.result.new_racing.empty()) setting_.racing = planner_.racing();
-      if (finished.needed_patience) setting_.conditions.hurry_after = kPatientHurryAfter;
+      if (finished.needed_late_fast_forward) setting_.conditions.fast_forward_after = kLateFastForwardAfter;
     }
   }
 
@@ -227,7 +229,7 @@ class Search::Coordinator {
     campaign_.most_steps = std::max(campaign_.most_steps, outcome.steps);
     campaign_.most_threads = std::max(campaign_.most_threads, outcome.threads);
     campaign_.is_instrumented |= outcome.is_instrumented;
-    campaign_.was_hurried |= outcome.was_hurried;
+    campaign_.was_fast_forwarded |= outcome.was_fast_forwarded;
     campaign_.reads_cycle_counter |= outcome.reads_cycle_counter;
     campaign_.has_outside_peer |= outcome.has_outside_peer;
     campaign_.skipped_runs += result.was_skipped() ? 1 : 0;
@@ -252,7 +254,7 @@ class Search::Coordinator {
   std::uint64_t next_ = 0;
   std::uint64_t learnt_ = 0;
   std::uint64_t end_ = 0;
-  std::map<std::uint64_t, Finished> finished_;  ///< And not yet learnt from.
+  std::map<std::uint64_t, Finished> finished_;  ///< Only the runs not yet learnt from.
   std::unordered_set<std::uint64_t> orders_;
   std::unordered_set<std::uint64_t> shapes_;
   std::set<std::pair<BuildId, std::uint32_t>> learnt_instructions_;
@@ -284,7 +286,7 @@ Schedule setting_of(const HuntOptions& options) {
                     : std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch());
   return {{.start = start,
            .max_steps = options.max_steps,
-           .hurry_after = kHurryAfter,
+           .fast_forward_after = kFastForwardAfter,
            .max_delay = std::chrono::duration_cast<SimulatedTime>(max_delay),
            .cpus = cpus,
            .allows_races = options.allows_races,
@@ -293,7 +295,7 @@ Schedule setting_of(const HuntOptions& options) {
 }
 
 void vary_by_seed(Conditions& conditions, std::uint64_t seed) {
-  conditions.chance = seed;
+  conditions.random_seed = seed;
   conditions.start =
       std::chrono::floor<std::chrono::seconds>(conditions.start) + CalendarTime(scramble(seed) % 1'000'000'000);
 }

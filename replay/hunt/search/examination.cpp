@@ -29,16 +29,16 @@ class Examination {
         found_(*campaign.failure) {}
 
   Failure run() && {
-    // An endless run is not known to be a failure until it has been looked at.
+    // A run that reached the step limit may only be long, so it is not saved until it has been examined.
     keep(found_, found_.taken, !is_endless_);
     try {
       Runner runner(hunt_.subject, hunt_.input, Runner::Output::kept, &budget_);
       confirm_and_shrink(runner);
     } catch (const Stopped&) {
-      // What is known so far is told.
+      // Report what is known so far.
       if (is_endless_ && campaign_.runs == 1) require_idle();
     }
-    if (failure_.standing == Failure::Standing::in_every_run) {
+    if (failure_.reproducibility == Failure::Reproducibility::in_every_run) {
       const PlainRun plain = run_plainly(hunt_.subject, hunt_.input, {kLongestPlainRun, &budget_});
       failure_.passes_unhunted = plain.outcome.verdict == Verdict::passed && plain.outcome.status == 0;
     }
@@ -66,38 +66,39 @@ class Examination {
 
   void confirm_and_shrink(Runner& runner) {
     Schedule schedule = found_.taken;
-    // A hang is shrunk with a lower limit, and in the end confirmed with the real one.
+    // A hang is shrunk with a lower step limit, and then confirmed with the real limit.
     if (is_endless_)
       schedule.conditions.max_steps = std::min(options_.max_steps, 1'000'000 + 8 * campaign_.longest_effort);
     const RunResult again = runner.follow(schedule, tracing_for(schedule, found_.outcome.race.address));
     if (Signature(again) != signature_) return note_unrepeated(again);
     keep(again, found_.taken, !is_endless_);
-    if (campaign_.runs > 1) failure_.standing = Failure::Standing::flaky;
+    if (campaign_.runs > 1) failure_.reproducibility = Failure::Reproducibility::flaky;
     if (campaign_.runs == 1)
-      failure_.standing = ever_passes(runner, schedule) ? Failure::Standing::flaky : Failure::Standing::in_every_run;
-    if (is_endless_ && failure_.standing == Failure::Standing::in_every_run) require_idle();
+      failure_.reproducibility =
+          ever_passes(runner, schedule) ? Failure::Reproducibility::flaky : Failure::Reproducibility::in_every_run;
+    if (is_endless_ && failure_.reproducibility == Failure::Reproducibility::in_every_run) require_idle();
 
     Shrunk shrunk = shrink(runner, schedule, found_, budget_, hunt_.progress);
     shrunk.schedule.conditions = found_.taken.conditions;
-    // Which address a race is on shows only in a run.
+    // Tracing needs the address of the race, which only a run of the shrunk schedule reveals.
     const std::uintptr_t address =
         signature_.verdict == Verdict::data_race ? runner.follow(shrunk.schedule).outcome.race.address : 0;
     const RunResult traced = runner.follow(shrunk.schedule, tracing_for(shrunk.schedule, address));
     if (Signature(traced) != signature_) return;
     keep(traced, shrunk.schedule);
     failure_.is_fully_shrunk = !shrunk.is_cut_short;
-    const bool needs_no_twist = shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() &&
-                                shrunk.schedule.faults.empty() && traced.outcome.delay.count() == 0;
-    if (campaign_.runs > 1 && needs_no_twist && !ever_passes(runner, schedule))
-      failure_.standing = Failure::Standing::in_every_run_since;
+    const bool fails_in_usual_order = shrunk.schedule.preemptions() == 0 && shrunk.schedule.choices.empty() &&
+                                      shrunk.schedule.faults.empty() && traced.outcome.delay.count() == 0;
+    if (campaign_.runs > 1 && fails_in_usual_order && !ever_passes(runner, schedule))
+      failure_.reproducibility = Failure::Reproducibility::in_every_run_since;
   }
 
   void note_unrepeated(const RunResult& again) {
-    failure_.standing = Failure::Standing::not_repeated;
+    failure_.reproducibility = Failure::Reproducibility::not_repeated;
     failure_.instead = again.outcome.verdict == Verdict::uncontrolled ? "could not be controlled"
                        : again.passed()                               ? "passed"
                                                                       : "failed in another way: " + message_of(again);
-    // Then the failure need not be the program's.
+    // In these cases the failure may be a false positive.
     const char* const suspect = options_.jobs > 1 ? "The other jobs' runs may have got in its way; try -j 1"
                                 : found_.outcome.has_outside_peer ? "It talks to a peer outside the hunt"
                                                                   : nullptr;
@@ -107,7 +108,7 @@ class Examination {
                                headline_of(found_.outcome), failure_.saved.message, failure_.instead, suspect));
   }
 
-  /// With no run that ends to compare it with, only a program that mostly waits can be said to hang.
+  /// No run has ended, so the normal length is unknown. Then only a program that mostly waits is reported as hung.
   void require_idle() const {
     if (found_.outcome.waiting_effort >= found_.outcome.effort / 32) return;
     cannot_control(hunt_.subject.command,

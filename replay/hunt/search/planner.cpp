@@ -20,15 +20,15 @@ std::uint64_t shape_of(const RunResult& result) {
   return shape;
 }
 
-std::uint32_t Planner::place_of(Site site) {
-  const auto [entry, is_new] = places_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
+std::uint32_t Planner::index_of(SiteHash site) {
+  const auto [entry, is_new] = indices_.try_emplace(site, static_cast<std::uint32_t>(sites_.size()));
   if (is_new) sites_.push_back({site});
   return entry->second;
 }
 
 void Planner::learn(const Plan& plan, const RunResult& result) {
   steps_ = std::max<std::uint64_t>(result.outcome.steps, 2);
-  // A fault's retries are further occasions, so only runs with none are counted.
+  // A call that is retried after a fault adds occasions for faults, so only runs without faults are counted.
   for (std::size_t kind = 0; kind < Fault::kKinds && plan.fault_kinds == 0; ++kind)
     fault_occasions_[kind] = std::max(fault_occasions_[kind], result.outcome.fault_occasions[kind]);
   for (const RacingCode code : result.new_racing) {
@@ -36,13 +36,13 @@ void Planner::learn(const Plan& plan, const RunResult& result) {
   }
   if (sites_.size() >= kMostKnownSites || pairs_.size() >= kMostKnownOrders) return;
   for (const SiteVisits& visits : result.sites) {
-    KnownSite& known = sites_[place_of(visits.site)];
+    KnownSite& known = sites_[index_of(visits.site)];
     known.visits = std::max(known.visits, visits.count);
   }
   for (const SitePair& pair : result.pairs) {
     if (!pairs_.insert(pair).second) continue;
-    const std::uint32_t earlier = place_of(pair.earlier);
-    const std::uint32_t later = place_of(pair.later);
+    const std::uint32_t earlier = index_of(pair.earlier);
+    const std::uint32_t later = index_of(pair.later);
     sites_[earlier].neighbours.push_back(later);
     sites_[later].neighbours.push_back(earlier);
   }
@@ -57,7 +57,7 @@ void Planner::learn(const Plan& plan, const RunResult& result) {
 Plan Planner::random_plan() {
   Plan plan{.seed = dice_.roll(), .style = static_cast<Plan::Style>(dice_.below(3))};
   plan.release = static_cast<Plan::Release>(dice_.below(3));
-  // Either a few drops in the whole run, as PCT has, or many.
+  // Either a few priority drops in the whole run, as in PCT, or many.
   const std::uint64_t few = std::min<std::uint64_t>(steps_ / (1 + dice_.below(4)) + 1, 1U << 30);
   plan.drop_odds = dice_.one_in(2) ? static_cast<std::uint32_t>(few) : one_of<3>(dice_, {4, 16, 64});
   plan.stale_odds = has_stale_reads_ ? one_of<5>(dice_, {0, 2, 2, 4, 32}) : 0;
@@ -75,31 +75,34 @@ void Planner::add_faults(Plan& plan) {
   if (possible.empty() || !dice_.one_in(are_all_spurious ? 4 : 2)) return;
   const Fault::Kind kind = possible[dice_.below(possible.size())];
   plan.fault_kinds = dice_.one_in(8) ? static_cast<FaultKinds>(~0U) : fault_bits(kind);
-  // Mostly one or two anywhere in the run, and sometimes a burst.
+  // Mostly one or two faults anywhere in the run, and sometimes a burst.
   plan.fault_odds = dice_.one_in(6) ? 2 : 1 + fault_occasions_[raw(kind)] / one_of<2>(dice_, {1, 2});
   plan.most_faults = one_of<4>(dice_, {1, 1, 3, 64});
 }
 
 Planner::KnownSite& Planner::least_tried_site() {
-  // A site that no other thread comes near is tried less often. It can still matter: code that races unseen follows it.
-  const auto wear = [](const KnownSite& site) { return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1); };
+  // A site whose object no other thread uses is tried less often.
+  // It can still matter, since racy code that has no step may follow it.
+  const auto weighted_tries = [](const KnownSite& site) {
+    return (site.tries + 1) * (site.neighbours.empty() ? 3 : 1);
+  };
   constexpr std::size_t kLookedAt = 64;
   KnownSite* best = &sites_[dice_.below(sites_.size())];
   for (std::size_t look = 0; look < kLookedAt; ++look) {
     KnownSite& other = sites_[dice_.below(sites_.size())];
-    if (wear(other) < wear(*best)) best = &other;
+    if (weighted_tries(other) < weighted_tries(*best)) best = &other;
   }
   return *best;
 }
 
-/// A site that uses the same objects, found by a short walk, and which this one has never followed.
-Site Planner::unseen_predecessor(const KnownSite& site) {
+/// A site that uses the same objects, and that `site` has never followed. It is found by a short random walk.
+SiteHash Planner::unseen_predecessor(const KnownSite& site) {
   const KnownSite* other = &site;
   for (int hop = 0; hop < 8 && !other->neighbours.empty(); ++hop) {
     other = &sites_[other->neighbours[dice_.below(other->neighbours.size())]];
     if (!pairs_.contains({other->site, site.site})) break;
   }
-  return site.neighbours.empty() ? Site::none : other->site;
+  return site.neighbours.empty() ? SiteHash::none : other->site;
 }
 
 Hold Planner::hold_at(KnownSite& site) {
@@ -111,7 +114,7 @@ Hold Planner::hold_at(KnownSite& site) {
   return hold;
 }
 
-void Planner::aim_at(std::size_t group, Site site, int weight) {
+void Planner::aim_at(std::size_t group, SiteHash site, int weight) {
   aims_[group].insert(aims_[group].end(), static_cast<std::size_t>(weight), site);
 }
 
@@ -119,8 +122,8 @@ void Planner::aim(Plan& plan) {
   std::size_t next = dice_.below(plan.holds.size());
   for (const auto& [group, sites] : aims_) {
     if (aims_.size() > 1 && dice_.one_in(3)) continue;
-    const std::uint32_t place = place_of(sites[dice_.below(sites.size())]);
-    plan.holds[next++ % plan.holds.size()] = hold_at(sites_[place]);
+    const std::uint32_t index = index_of(sites[dice_.below(sites.size())]);
+    plan.holds[next++ % plan.holds.size()] = hold_at(sites_[index]);
   }
 }
 

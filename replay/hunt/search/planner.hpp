@@ -1,9 +1,10 @@
 // Makes the plan for each run from what earlier runs did.
 //
-// It learns the program's sites, and which followed which on one object: the write that a read saw, and the hold that
-// a lock came after. Most plans aim at what has not been seen, by holding threads back at the site that has been tried
-// least, or by steering two sites into an order that no run had. A plan that led to something new is kept, and later
-// tried with one hold more. This follows Wolff and others, "Greybox Fuzzing for Concurrency Testing" (RFF, 2024).
+// It learns the program's sites, and which site followed which on the same object: the write that a read saw, and the
+// previous acquisition of a lock. Most plans aim at what has not been seen, by holding threads at the site that has
+// been tried least, or by steering two sites into an order that no run had. A plan that led to something new is kept,
+// and later tried with one more hold. This follows Wolff and others, "Greybox Fuzzing for Concurrency Testing" (RFF,
+// 2024).
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@
 
 namespace ringside::hunt {
 
-/// A hash of the run's set of pairs.
+/// A hash of the run's set of site pairs.
 std::uint64_t shape_of(const RunResult& result);
 
 class Planner {
@@ -27,39 +28,40 @@ class Planner {
   Plan next_plan();
   void learn(const Plan& plan, const RunResult& result);
 
-  /// Half of the plans will hold threads at one site of each group, which is chosen by these weights.
-  void aim_at(std::size_t group, Site site, int weight);
+  /// Adds a site to a group. Half of the plans then hold threads at one site of each group, chosen by weight.
+  void aim_at(std::size_t group, SiteHash site, int weight);
   /// The instructions that were seen to race, sorted.
   [[nodiscard]] std::vector<RacingCode> racing() const { return {racing_.begin(), racing_.end()}; }
 
  private:
   struct KnownSite {
-    Site site{};
+    SiteHash site{};
     std::uint32_t visits = 0;  ///< The most in one run.
     std::uint32_t tries = 0;
-    /// The sites that came just before or after it on an object, in another thread. As places in `sites_`.
+    /// The sites that another thread reached just before or after this one on the same object, as indices into
+    /// `sites_`.
     std::vector<std::uint32_t> neighbours;
   };
 
-  std::uint32_t place_of(Site site);
+  std::uint32_t index_of(SiteHash site);
   Plan random_plan();
   void add_faults(Plan& plan);
   KnownSite& least_tried_site();
   Hold new_hold() { return hold_at(least_tried_site()); }
   Hold hold_at(KnownSite& site);
   void aim(Plan& plan);
-  Site unseen_predecessor(const KnownSite& site);
+  SiteHash unseen_predecessor(const KnownSite& site);
 
   Dice dice_;
   bool has_stale_reads_;
   std::uint64_t steps_ = 64;                                    ///< Of the latest run.
   std::array<std::uint32_t, Fault::kKinds> fault_occasions_{};  ///< The most in one run.
   std::vector<KnownSite> sites_;
-  std::unordered_map<Site, std::uint32_t> places_;
+  std::unordered_map<SiteHash, std::uint32_t> indices_;
   std::set<SitePair> pairs_;
   std::unordered_set<std::uint64_t> shapes_;
   std::vector<Plan> fruitful_plans_;
-  std::map<std::size_t, std::vector<Site>> aims_;  ///< Each as often as its weight.
+  std::map<std::size_t, std::vector<SiteHash>> aims_;  ///< Each group lists a site as many times as its weight.
   std::set<RacingCode> racing_;
 };
 

@@ -17,14 +17,14 @@ namespace {
 
 constexpr std::size_t kMostPipedBytes = 256 << 20;
 
-/// POLLIN, POLLHUP, or 0 at the limit.
+/// Returns POLLIN, POLLHUP, or 0 on timeout.
 int await_input(int descriptor, std::chrono::milliseconds limit, short events = POLLIN) {
   pollfd entry{descriptor, events, 0};
   poll(&entry, 1, static_cast<int>(limit.count()));
   return entry.revents;
 }
 
-/// A pipe whose writer has finished is only copied, since the caller may be a shell loop that reads the same pipe.
+/// If the writer has finished, the pipe is copied and not consumed, since the caller may be a shell loop that reads it.
 int pipe_to_read_from() {
   std::array<int, 2> copy{};
   if ((await_input(STDIN_FILENO, std::chrono::milliseconds(50), 0) & POLLHUP) == 0 ||
@@ -39,7 +39,8 @@ int pipe_to_read_from() {
 
 }  // namespace
 
-StandardInput::StandardInput(bool may_read_a_pipe, std::chrono::milliseconds patience) : patience_(patience) {
+StandardInput::StandardInput(bool may_read_a_pipe, std::chrono::milliseconds read_timeout)
+    : read_timeout_(read_timeout) {
   struct stat input{};
   struct stat nothing{};
   fstat(STDIN_FILENO, &input);
@@ -63,7 +64,7 @@ void StandardInput::read_pipe() {
   const int source = pipe_to_read_from();
   const int copy = memfd_create("input", MFD_CLOEXEC);
   std::array<char, 1 << 16> bytes;
-  for (std::size_t total = 0; total <= kMostPipedBytes && await_input(source, patience_) != 0;) {
+  for (std::size_t total = 0; total <= kMostPipedBytes && await_input(source, read_timeout_) != 0;) {
     const ssize_t count = read(source, bytes.data(), bytes.size());
     if (count == 0) path_ = fmt::format("/proc/self/fd/{}", copy);
     if (count <= 0 || write(copy, bytes.data(), static_cast<std::size_t>(count)) != count) break;

@@ -53,7 +53,7 @@ std::string headline_of(const Outcome& outcome) {
 }
 
 std::string operation_of(const Note& note, Naming& names) {
-  // A step on a file stands for many calls.
+  // Many system calls share these two operations, so the call is named too.
   const bool is_on_a_file = note.operation == Operation::look_up || note.operation == Operation::change_file;
   return std::string(traits_of(note.operation).phrase) +
          (is_on_a_file && note.system_call ? fmt::format(" ({})", system_call_name(*note.system_call)) : "") +
@@ -84,12 +84,12 @@ std::string fault_of(const Note& note) {
   }
 }
 
-std::string where_it_parts(const RunResult& traced) {
-  const Note* const misfit = traced.first_note(Note::Kind::misfit);
-  if (misfit == nullptr) return "";
+std::string where_it_diverges(const RunResult& traced) {
+  const Note* const divergence = traced.first_note(Note::Kind::divergence);
+  if (divergence == nullptr) return "";
   Naming names(traced);
-  const std::string place = at(names.place_of(*misfit));
-  return fmt::format(", where {} {}", names.thread(misfit->thread), place.empty() ? "ends" : "is" + place);
+  const std::string place = at(names.place_of(*divergence));
+  return fmt::format(", where {} {}", names.thread(divergence->thread), place.empty() ? "ends" : "is" + place);
 }
 
 std::string why_uncontrolled(const RunResult& result) {

@@ -19,13 +19,13 @@ namespace ringside::hunt {
 namespace {
 
 struct KnownDescriptor {
-  std::uint64_t era;
+  std::uint64_t generation;
   int number;
-  ProcessSlot process;  ///< Processes can share this memory and not their descriptors.
+  ProcessSlot process;  ///< Processes can share this cache without sharing their descriptors.
   Descriptor descriptor;
 };
 
-constinit std::uint64_t era = 1;
+constinit std::uint64_t generation = 1;
 constinit std::array<KnownDescriptor, 128> known{};
 
 Descriptor::Kind kind_of(int descriptor, const struct stat& status) noexcept {
@@ -68,7 +68,7 @@ void keep_awaited_files(unsigned first, unsigned last) noexcept {
   });
 }
 
-/// The kernel makes the same search before it lets a process wait for a lock.
+/// Detects a deadlock among record locks, as the kernel does before it lets a process wait for one.
 bool would_close_a_cycle(int holder) noexcept {
   for (std::uint32_t hops = 0; holder > 0 && hops < kMaxProcesses; ++hops) {
     if (holder == process_of(*current).id) return true;
@@ -96,7 +96,7 @@ long lock_records(Call& call) {
   return result;
 }
 
-/// Whoever gets a lock on a file sees what the last holder did.
+/// A file lock synchronises: its next holder sees what the last holder did.
 long as_lock(long result) noexcept {
   observe_input(*current, Channel::shared);
   observe_output(*current, Channel::shared);
@@ -104,7 +104,7 @@ long as_lock(long result) noexcept {
   return result;
 }
 
-/// What gets one of these numbers next is another file.
+/// Forgets the accesses to these descriptors, since the numbers will be reused for other files.
 void forget_uses(unsigned first, unsigned last) noexcept {
   for (std::size_t number = first; number <= last && number < file_descriptors.size(); ++number)
     forget_memory(address_of(&file_descriptors[number]), 1);
@@ -114,14 +114,18 @@ void forget_uses(unsigned first, unsigned last) noexcept {
 
 Descriptor describe(int descriptor) noexcept {
   KnownDescriptor& entry = known[static_cast<unsigned>(descriptor) % known.size()];
-  if (entry.era == era && entry.number == descriptor && entry.process == current->process) return entry.descriptor;
+  if (entry.generation == generation && entry.number == descriptor && entry.process == current->process)
+    return entry.descriptor;
   struct stat status{};
   if (system_call(SYS_fstat, descriptor, &status) != 0) return {};
-  entry = {era, descriptor, current->process, {kind_of(descriptor, status), identity_of(status.st_dev, status.st_ino)}};
+  entry = {generation,
+           descriptor,
+           current->process,
+           {kind_of(descriptor, status), identity_of(status.st_dev, status.st_ino)}};
   return entry.descriptor;
 }
 
-void forget_descriptors() noexcept { ++era; }
+void forget_descriptors() noexcept { ++generation; }
 
 int option_of(int socket, int level, int name) noexcept {
   int value = -1;

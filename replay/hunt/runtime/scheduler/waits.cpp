@@ -6,15 +6,15 @@
 namespace ringside::hunt {
 namespace {
 
-/// The same in every mapping of a shared page.
-std::uintptr_t place_in_page(const volatile void* object) noexcept {
+/// The offset is the same in every process's mapping of a shared page.
+std::uintptr_t offset_in_page(const volatile void* object) noexcept {
   return address_of(object) % interpose::kPageBytes;
 }
 
 }  // namespace
 
 std::uint16_t& Scheduler::waiters_on(const volatile void* object) noexcept {
-  return state_.waiters[place_in_page(object) / 4 % state_.waiters.size()];
+  return state_.waiters[offset_in_page(object) / 4 % state_.waiters.size()];
 }
 
 void Scheduler::begin_wait(Thread& thread, const Wait& wait) noexcept {
@@ -47,7 +47,7 @@ int Scheduler::wake(Thread& self, const Wake& request) noexcept {
     if (!thread.is_blocked || wait.object == nullptr || (wait.bitset & request.bitset) == 0) return;
     if (thread.address_space == self.address_space) {
       if (wait.object == request.object) waiters.push(&thread);
-    } else if (wait.is_shared && place_in_page(wait.object) == place_in_page(request.object)) {
+    } else if (wait.is_shared && offset_in_page(wait.object) == offset_in_page(request.object)) {
       end_wait(thread, Woken::perhaps);
       ++elsewhere;
     }
@@ -90,7 +90,8 @@ void Scheduler::end_due_waits() noexcept {
   while (std::exchange(state_.is_poll_due, false)) host.poll_waits();
 }
 
-/// On a loaded machine a short timer may fire before the next step. No thread sleeps on it, so no turn can say that.
+/// On a loaded machine a short timer may fire before the next step. No thread sleeps on the timer, so the schedule
+/// cannot record that as a turn, and records it as a Choice.
 void Scheduler::consider_delay_past_timer(Thread& self) noexcept {
   const Operation operation = self.operation;
   const bool chooses_a_store =
