@@ -66,6 +66,14 @@ TEST_F(Deeper, NoFaultIsInjectedThatLinuxCouldNotHave) {
   expect_refusal(hunt("true", "--faults disk"), "threads, memory, io, clock or all");
 }
 
+TEST_F(Deeper, AFunctionThatRereadsTheSameValuesIsNoSpin) {
+  expect_pass("ringside-hunted-deeper repeats", "--runs 30");
+}
+
+TEST_F(Deeper, AFutexInAMappedFileNeverWakesSpuriously) {
+  expect_pass("ringside-hunted-deeper mapped_futex", "--runs 60");
+}
+
 TEST_F(Deeper, ASanitizerThatIsLinkedInDoesNotBlameTheProgramForTheDecoder) {
   // The hunt recognises clang's, and refuses it.
   const Outcome outcome = hunt("ringside-hunted-tsan-linked", "--runs 5");

@@ -3,8 +3,11 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,6 +98,43 @@ void works_until_stopped(bool wrong) {
   is_stopped = true;
   wrong ? std::this_thread::yield() : worker.join();
   expect(has_result, "a result");
+}
+
+std::array<std::atomic<int>, 8> settings;
+long rounds_done = 0;
+const long progress = eventfd(0, 0);
+constexpr eventfd_t kOne = 1;
+
+// Each call reads the same values with the same registers, and yet it is no spin.
+[[gnu::noinline]] void work_one_round() {
+  // Not through a hook, which would leave its counters on the stack.
+  long call = SYS_write;
+  asm volatile("syscall" : "+a"(call) : "D"(progress), "S"(&kOne), "d"(sizeof kOne) : "rcx", "r11", "memory");
+  const int sum = settings[0] + settings[1] + settings[2] + settings[3] + settings[4] + settings[5] + settings[6];
+  rounds_done += sum >= 0 ? 1 : 0;
+}
+
+[[gnu::noinline]] bool has_rounds_left() { return rounds_done < 2000; }
+
+void repeats_its_work(bool /*wrong*/) {
+  std::timed_mutex working;
+  std::atomic<bool> has_begun{false};
+  const std::jthread worker([&] {
+    const std::lock_guard lock(working);
+    for (has_begun = true, has_begun.notify_one(); has_rounds_left();) work_one_round();
+  });
+  for (std::atomic<int>& setting : settings) setting.store(1, std::memory_order_relaxed);
+  has_begun.wait(false);
+  expect(working.try_lock_for(std::chrono::seconds(5)), "the work to be done in time");
+}
+
+// As the Linux Test Project's checkpoints do.
+void waits_in_a_mapped_file(bool /*wrong*/) {
+  const int file = memfd_create("checkpoint", 0);
+  expect(ftruncate(file, sizeof(int)) == 0, "a file");
+  void* const word = mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const std::jthread waiter([&] { syscall(SYS_futex, word, FUTEX_WAIT, 0, nullptr); });
+  for (int tries = 0; syscall(SYS_futex, word, FUTEX_WAKE, 1) != 1; ++tries, sleep(1)) expect(tries < 5, "a waiter");
 }
 
 void writes_after_a_free(bool wrong) {
@@ -242,6 +282,8 @@ int main(int count, char** words) {
                        {"own_lock", counts_under_its_own_lock},
                        {"spins", hands_over_by_spinning},
                        {"works_until_stopped", works_until_stopped},
+                       {"repeats", repeats_its_work},
+                       {"mapped_futex", waits_in_a_mapped_file},
                        {"freed", writes_after_a_free},
                        {"plugin", races_in_a_plugin},
                        {"handler", races_with_its_handler},

@@ -182,7 +182,7 @@ class Search::Coordinator {
     if (!recheck.passed() && recheck.outcome.reason.data() != kLearntPollsReason &&
         recheck.outcome.steps < result.outcome.steps / 2 && Signature(recheck) != Signature(result)) {
       recheck.outcome.verdict = Verdict::uncontrolled;
-      std::ranges::copy(kFastForwardLeftoversReason, recheck.outcome.reason.begin());
+      *std::ranges::copy(kFastForwardLeftoversReason, recheck.outcome.reason.begin()).out = '\0';
     }
     return {plan, std::move(recheck), true};
   }

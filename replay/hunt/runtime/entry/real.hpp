@@ -35,13 +35,25 @@ inline constexpr std::array kRealNames{
 // clang-format on
 using Real = interpose::RealFunctions<kRealNames>;
 
-/// The runtime's own copies and comparisons go straight to the C library. AddressSanitizer would otherwise check them.
+/// The C library's own functions on memory and strings, by their index in kRealNames. The runtime's copies and
+/// comparisons go straight to these, since AddressSanitizer would otherwise check them.
+constinit inline void* in_c_library[kRealNames.size()]{};
+
+/// Call it at start-up. Later, the loader's lock may be held by a parked thread, or have a breakpoint.
+inline void find_real_functions() noexcept {
+  Real::find_all();
+  for (std::size_t index = 0; index < kRealNames.size(); ++index) {
+    const std::string_view name = kRealNames[index];
+    if (name.starts_with("mem") || name.starts_with("str"))
+      in_c_library[index] = dlvsym(RTLD_NEXT, kRealNames[index], "GLIBC_2.2.5");
+  }
+}
+
 template <std::size_t Index>
 [[gnu::always_inline]] inline void* real_for(const void* caller) noexcept {
-  static constinit void* in_c_library = nullptr;
-  if (!interpose::is_own_code(interpose::address_of(caller))) return Real::address<Index>();
-  if (in_c_library == nullptr) in_c_library = dlvsym(RTLD_NEXT, kRealNames[Index], "GLIBC_2.2.5");
-  return in_c_library;
+  const bool is_for_the_runtime =
+      in_c_library[Index] != nullptr && interpose::is_own_code(interpose::address_of(caller));
+  return is_for_the_runtime ? in_c_library[Index] : Real::address<Index>();
 }
 
 }  // namespace ringside::hunt

@@ -21,7 +21,7 @@ namespace {
 
 // This runs before the C library is initialised, and before any other code of the program.
 [[gnu::constructor]] void start_runtime(int /*count*/, char** /*arguments*/, char** environment) {
-  Real::find_all();
+  find_real_functions();
   Region* const region = find_region(environment);
   if (region == nullptr) return;
   find_functions_of_runtime();

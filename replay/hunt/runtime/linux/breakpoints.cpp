@@ -96,17 +96,18 @@ Loop loop_at(Task& self, Patch& patch, const MemoryInstruction& instruction, con
   const bool finds_the_same =
       std::exchange(patch.operand, operand) == operand && std::exchange(patch.value, value.value_or(0)) == value;
   latest = {operand, value.value_or(0), latest.step, instruction.size, instruction.writes};
-  if (value && instruction.will_change(*value, context)) return self.rereads = 0, Loop::none;
+  const bool changes_memory = value && instruction.will_change(*value, context);
   // A loop may store the same value in each iteration, as unoptimised code does, but it is not waiting at that store.
-  if (has_done_nothing_else && finds_the_same && !instruction.reads) return Loop::none;
-  if (!has_done_nothing_else || !finds_the_same) {
+  if (!changes_memory && has_done_nothing_else && finds_the_same && !instruction.reads) return Loop::none;
+  if (changes_memory || !has_done_nothing_else || !finds_the_same) {
     self.rereads = 0;
-    self.rereads_in_a_spin = kRereadsInASpin;
-    patch.machine_state = 0;
+    self.last_progress = self.steps;
+    if (!changes_memory) self.rereads_in_a_spin = kRereadsInASpin;
     return Loop::none;
   }
   ++self.rereads;
-  const std::uint64_t state = hash_of_machine_state(context);
+  // A function that is called twice may be in the same state both times. It spins only if nothing happened in between.
+  const std::uint64_t state = scramble(hash_of_machine_state(context), self.last_progress);
   return std::exchange(patch.machine_state, state) == state && self.rereads >= 4 ? Loop::spins : Loop::may_poll;
 }
 

@@ -2,6 +2,7 @@
 
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/lock_cycles.hpp"
+#include "hunt/runtime/linux/mappings.hpp"
 #include "hunt/runtime/linux/verdict.hpp"
 
 namespace ringside::hunt {
@@ -29,7 +30,10 @@ long wait_on_futex(Call& call, const FutexCall& futex) {
     if (__atomic_load_n(futex.word, __ATOMIC_RELAXED) != futex.value) return -EAGAIN;
     // The C library's own waits, which arrive by a trap, all recheck their word,
     // so a spurious wake-up would test nothing.
-    if (call.context == nullptr && scheduler->inject(self, Fault::Kind::spurious_wake_up) != 0) return 0;
+    // Linux wakes a waiter for no reason only through a late wake for an earlier object at the same address, and a
+    // mapped file has had none.
+    const bool may_wake_spuriously = call.context == nullptr && !is_in_mapped_file(address_of(futex.word));
+    if (may_wake_spuriously && scheduler->inject(self, Fault::Kind::spurious_wake_up) != 0) return 0;
     if (self.awaited_thread != 0) look_for_cycle(self, wait);
     if (const long error = call.wait(wait, futex.timeout == nullptr ? OnSignal::may_restart : OnSignal::fails))
       return error;

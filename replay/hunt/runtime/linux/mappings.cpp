@@ -23,6 +23,12 @@ constinit List<WritableMapping, 256> writable_mappings{};
 
 }  // namespace
 
+bool is_in_mapped_file(std::uintptr_t address) noexcept {
+  return std::ranges::any_of(writable_mappings.all(), [&](const WritableMapping& mapping) {
+    return mapping.begin <= address && address < mapping.end;
+  });
+}
+
 long protect_memory(Call& call) {
   release_code(call.size(0), call.size(1), false);
   return call.pass();

@@ -104,6 +104,7 @@ struct Task : ObservedThread {
   LatestAccess latest_access;
   std::uint32_t rereads;  ///< Consecutive steps whose instruction read the same value as at its previous hit.
   std::uint32_t rereads_in_a_spin;
+  std::uint32_t last_progress;  ///< The step at which those rereads began.
 
   // What it waits for.
   std::optional<int> awaited_descriptor;

@@ -210,6 +210,7 @@ std::span<const iovec> buffers_of(const SystemCall& call, iovec& single) noexcep
     case SYS_readv:
     case SYS_writev:
     case SYS_preadv:
+    case SYS_pwritev:
     case SYS_preadv2:
     case SYS_pwritev2: return {call.pointer<iovec>(1), call.size(2)};
     case SYS_recvmsg:
