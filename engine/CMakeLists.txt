@@ -6,7 +6,7 @@ ringside_engine_part(capture
           exit_hold.cpp lock_identity.cpp name.cpp record_encoder.cpp recorder_link.cpp source.cpp switchboard.cpp
           thread_writers.cpp
   USES base clock ring)
-# The explorer's scenarios replace these with instrumented copies, so they cannot share a unit with the other files.
+# The explorer's scenarios link instrumented copies of these files, so they need a unity-build group of their own.
 set(ringside_explored_sources
   capture/backlog.cpp capture/capture_hub.cpp capture/collector.cpp capture/lock_identity.cpp capture/name.cpp
   capture/recorder_link.cpp capture/switchboard.cpp capture/thread_writers.cpp clock/spin_calibrator.cpp CACHE INTERNAL "")
@@ -18,10 +18,10 @@ endforeach()
 set_source_files_properties(${ringside_explored_sources} PROPERTIES UNITY_GROUP explored)
 find_package(Threads REQUIRED)
 target_link_libraries(ringside_base PUBLIC Threads::Threads)
-# Debian gives an older g++ its own copy of libstdc++ to link with, which lacks functions that this compiler's code calls.
+# Debian links an older g++ against its own older libstdc++, which lacks functions that this compiler's code calls.
 set(is_older_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,${CMAKE_CXX_COMPILER_VERSION}>>)
 target_link_libraries(ringside_base INTERFACE $<INSTALL_INTERFACE:$<${is_older_gcc}:-l:libstdc++.so.6>>)
-# A plugin links its own copy of the engine, and uses the program's only if that exports it.
+# A plugin links its own copy of the engine. It uses the program's copy only if the program exports those symbols.
 target_link_options(ringside_capture INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=_Z*8ringside*>)
 
 # The public library.

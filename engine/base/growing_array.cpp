@@ -11,9 +11,10 @@ namespace ringside::detail {
 namespace {
 
 #ifdef __linux__
-// A block of its own mapping grows in place, and leaves no holes in the heap.
+// A block this large gets its own mapping, which grows without copying and leaves no holes in the heap.
 constexpr std::size_t kMappedFromBytes = std::size_t{1} << 20;
-// Faulting in small pages costs more than filling them, but a block can waste most of its last huge one.
+// Faulting in small pages costs more than filling them. But a block can waste most of its last huge page, so only large
+// blocks get huge pages.
 constexpr std::size_t kHugePagesFromBytes = std::size_t{16} << 20;
 
 void* grow_mapping(void* block, std::size_t old_bytes, std::size_t new_bytes) {

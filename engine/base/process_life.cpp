@@ -40,7 +40,8 @@ struct Census {
 };
 constinit Census census;
 
-// The folder has a link for each thread and two more. Counting them needs no descriptor, which may have run out.
+// /proc/self/task has one hard link for each thread, plus two. stat() needs no descriptor, and the process may have run
+// out of those.
 std::uint64_t threads_of_process() noexcept {
   struct stat folder{};
   return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
@@ -54,7 +55,7 @@ bool is_only_the_engine_left() noexcept {
 
 void* exit_after_last_thread(void* /*unused*/) {
   while (!is_only_the_engine_left()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  // What runs at exit is the program's own, and a signal must be able to end it.
+  // exit() runs the program's own exit handlers. Take the main thread's signal mask, so that a signal can end them.
   pthread_sigmask(SIG_SETMASK, &census.blocked_by_main, nullptr);
   std::exit(0);
 }
@@ -65,7 +66,7 @@ void watch_if_needed(const std::lock_guard<std::mutex>& /*of the census*/) noexc
   with_signals_blocked([&] { return pthread_create(&watcher, nullptr, exit_after_last_thread, nullptr); });
 }
 
-/// The destructor of a key runs when its thread leaves by pthread_exit, and not when the process exits.
+/// Detects pthread_exit on the main thread. A key's destructor runs then, and does not run when the process exits.
 struct MainThreadKey {
   MainThreadKey() noexcept;
   ~MainThreadKey() { pthread_key_delete(key); }

@@ -120,7 +120,7 @@ void BinaryWriter::finish() {
   write_chunk(output_, payload);
 }
 
-// Each chunk starts afresh, so that it can be read when the one before it is damaged.
+// Each chunk resets the delta encoding, so that it can be read when the chunk before it is damaged.
 void BinaryWriter::start_chunk(std::uint32_t number) {
   if (number >= streams_.size()) streams_.resize(number + 1);
   Stream& stream = streams_[number];

@@ -54,7 +54,7 @@ struct CapturePipeline {
     file.note_failure();
   }
 
-  // Waking this thread could block a writer, so it polls. It sleeps only when it has caught up.
+  // This thread polls, since waking it could block a writer. It sleeps only when it has caught up.
   CaptureTotals stream_until(const detail::StopFlag& stopped, const CaptureOptions& options,
                              std::unique_ptr<detail::ExitHold> /*while this runs*/) {
     using Wall = std::chrono::steady_clock;
@@ -67,7 +67,7 @@ struct CapturePipeline {
         next_flush = Wall::now() + std::chrono::milliseconds(100);
       }
       file.note_failure();
-      // A processor that has idled for a millisecond can take several to come back, which a busy lane does not have.
+      // A CPU that has idled for a millisecond can take several to wake. A busy lane would overflow meanwhile.
       if (collected <= busy) std::this_thread::sleep_for(std::chrono::microseconds(collected > busy / 16 ? 20 : 1000));
     }
     collector.finish();
@@ -136,7 +136,7 @@ Capture::~Capture() {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "ringside: %s\n", error.what());
   }
-  // In a forked child the thread and the file are the parent's.
+  // In a forked child the streaming thread and the file belong to the parent, so the state is leaked.
   if (state_->process != detail::this_process_id()) std::ignore = state_.release();
 }
 

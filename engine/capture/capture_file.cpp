@@ -13,7 +13,7 @@ namespace ringside::detail {
 
 namespace fs = std::filesystem;
 
-// Windows lets nobody rename a file that is open, which has the same effect.
+// Windows needs no lock: it refuses to rename an open file, which has the same effect.
 #if defined(_WIN32)
 void CaptureFile::Claim::take(const fs::path& /*path*/, fs::perms /*permissions*/) {}
 void CaptureFile::Claim::drop() noexcept {}
@@ -41,7 +41,7 @@ CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
     path_ = fs::canonical(path);
     on_old.take(path_, permissions);
     fs::path aside = beside(".previous");
-    // That one is left only by a run that never finished, and is then the last that is whole.
+    // NAME.previous exists only if an earlier run never finished. It is then the last complete file, so keep it.
     if (fs::exists(aside)) aside = beside(".unfinished");
     fs::rename(path_, aside, failure_);
     throw_if_failed();

@@ -1,4 +1,4 @@
-// The engine may link no library, and a capture's thread checksums all that it writes, so this takes 16 bytes a step.
+// The engine may not link zlib, and a capture's thread checksums all that it writes. So this CRC is slicing-by-16.
 #include <array>
 
 #include <ringside/detail/binary_format.hpp>
@@ -29,7 +29,7 @@ std::uint32_t checksum(std::string_view bytes) noexcept {
   std::uint32_t remainder = ~std::uint32_t{0};
   for (; bytes.size() >= kStride; bytes.remove_prefix(kStride)) {
     std::uint32_t next = 0;
-    // From the end, so that only the last four look-ups wait for the step before.
+    // Backwards, so that only the last four look-ups depend on the previous step's remainder.
 #pragma GCC unroll 16
     for (std::size_t place = kStride; place-- != 0;) {
       const std::uint32_t carried = place < 4 ? remainder >> (8 * place) : 0;

@@ -12,7 +12,8 @@ Collector::Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_
     : buffers_(buffers), sink_(sink), backlog_(backlog), batch_(batch_size) {}
 
 std::uint64_t Collector::collect() {
-  // A missing position may be a writer that was preempted. It gets until the ring is half way round.
+  // An unpublished position may belong to a preempted writer.
+  // It counts as lost once half the ring has been claimed since.
   const std::uint64_t claims = buffers_.ring->counters().claims;
   const std::uint64_t in_ring = collect_ring(claims - std::min(claims, buffers_.ring->capacity() / 2));
   return std::max(in_ring, collect_lanes());
@@ -72,7 +73,7 @@ std::uint64_t Collector::collect_lanes() {
 void Collector::recover(std::uint32_t number, std::uint64_t from, std::uint64_t to) {
   if (backlog_ == nullptr) return sink_.add_loss(number + 1, to - from);
   const Lane lane = buffers_.lane(number)->lane();
-  // This makes visible each block that was saved before its records were overwritten.
+  // The acquire load in written() makes visible each block that was saved before its records were overwritten.
   static_cast<void>(readers_[number].written());
   std::uint64_t lost = 0;
   for (std::uint64_t count = 0; from != to; from += count) {

@@ -1,4 +1,4 @@
-// Reads a capture's buffers beside its writers, and says exactly where records are missing.
+// Reads a capture's buffers while threads write to them, and reports exactly where records are missing.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,12 @@
 
 namespace ringside::detail {
 
-/// Stream 0 is the shared ring, and each lane is another.
+/// Stream 0 is the shared ring, and stream n + 1 is lane n.
 class RecordSink {
  public:
   virtual ~RecordSink() = default;
   virtual void add(std::uint32_t stream, std::span<const LaneRecord> records) = 0;
-  /// A count of zero says that the stream goes on, unread.
+  /// A count of zero marks a stream that has further records which will not be read.
   virtual void add_loss(std::uint32_t stream, std::uint64_t count) = 0;
 };
 
@@ -26,16 +26,16 @@ class Collector {
   Collector(const CaptureBuffers& buffers, RecordSink& sink, std::size_t batch_size = kBatchSize,
             Backlog* backlog = nullptr);
 
-  /// Hands on what is new. Returns the most that one stream had.
+  /// Passes new records to the sink. Returns the largest number that any one stream had.
   std::uint64_t collect();
-  /// The last call. Streams are read one after another, so one may hold an obtain whose release another was yet to get.
-  /// That other has then moved since it was read, and is ended with a loss.
+  /// The final collection. Streams are read in turn, so one stream may show an obtain whose preceding release reached
+  /// another stream after that was read. So each stream that has grown since it was read is ended with a loss.
   void finish();
 
  private:
   std::uint64_t collect_ring(std::uint64_t given_up_before);
   std::uint64_t collect_lanes();
-  /// Hands on what the backlog has of these overwritten records, and the rest as lost.
+  /// Passes on those of the overwritten records that the backlog saved, and reports the rest as lost.
   void recover(std::uint32_t number, std::uint64_t from, std::uint64_t to);
 
   const CaptureBuffers& buffers_;

@@ -14,7 +14,7 @@ constinit std::atomic<bool> exiting{false};
 [[maybe_unused]] const bool holds_end_at_forks =
     around_forks(nullptr, nullptr, [] { holds.store(0, std::memory_order_relaxed); });
 
-// Windows has ended the other threads by this time.
+// Windows has already killed the other threads by this point, so there is nothing to wait for.
 #if !defined(_WIN32)
 [[gnu::destructor]] void wait_for_holds() noexcept {
   exiting.store(true, std::memory_order_relaxed);

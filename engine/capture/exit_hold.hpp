@@ -1,4 +1,4 @@
-// exit() destroys no local Capture, so its stream is finished here, after the static destructors have run.
+// exit() does not destroy a Capture on the stack, so its file is finished here, after the static destructors have run.
 #pragma once
 
 namespace ringside::detail {

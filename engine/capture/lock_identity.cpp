@@ -11,7 +11,8 @@ std::uint64_t LockIdentity::assign(std::string_view name) noexcept {
   std::uint64_t unassigned = 0;
   // Release: pairs with the load below and the one in point().
   packed_.compare_exchange_strong(unassigned, packed, std::memory_order_release, std::memory_order_relaxed);
-  // Acquire: pairs with the winner's compare-exchange. A loser that found the name table full has not seen the text.
+  // Acquire: pairs with the winner's compare-exchange. If this thread lost the race and found the name table full,
+  // nothing else has made the winner's name visible to it.
   return packed_.load(std::memory_order_acquire);
 }
 

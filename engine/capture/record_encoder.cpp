@@ -46,7 +46,7 @@ std::size_t RecordEncoder::add_plain_scopes(std::uint32_t stream, const LaneReco
   const LaneRecord* const end = next + records.size();
   writer_.add_while(stream, sender.thread, [&](StoredEvent& event) {
     if (next == end || next->who != ending.who) return false;
-    // An end has no use for a subject, and saves a byte by leaving it as it was.
+    // An end event needs no subject. Keeping the previous subject saves a byte.
     if (next->what == ending.what) {
       event = {next++->ticks, EventKind::end, sender.thread, event.subject};
       return true;

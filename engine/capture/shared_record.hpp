@@ -1,4 +1,4 @@
-// A lane record as a sample of the shared ring.
+// Converts between lane records and samples of the shared ring.
 #pragma once
 
 #include <ringside/detail/lane.hpp>

@@ -18,7 +18,7 @@ std::uint32_t enrol_this_thread() noexcept {
   return this_thread_id();
 }
 
-// A child has none of the other threads, so it may inherit nothing that one of them was in the middle of.
+// A forked child has only the forking thread, so it must not inherit state that another thread was changing.
 [[maybe_unused]] const bool is_safe_to_fork = around_forks(
     [] {
       static_cast<void>(machine_clock());
@@ -31,7 +31,7 @@ std::uint32_t enrol_this_thread() noexcept {
       switchboard().unlock();
     });
 
-// Making the switchboard sets the switches, which a program with no Capture would never do.
+// Constructing the switchboard turns on the recorder's switches. A program with no Capture would never construct it.
 [[maybe_unused]] const bool records_for_recorder = has_recorder() && (switchboard(), true);
 
 }  // namespace

@@ -47,8 +47,8 @@ std::size_t Switchboard::start(CaptureBuffers& buffers, const CaptureOptions& op
   const std::size_t slot = static_cast<std::size_t>(std::ranges::find(running_, nullptr) - running_.begin());
   if (slot == kMaxCaptures) throw std::length_error("ringside: at most 8 captures run at once; stop one first");
   running_[slot] = &options;
-  // The switches come first. A thread that still has the bit of the slot's last capture can join as soon as the gate
-  // opens, and it would otherwise record an obtain and then, finding the switch off, not the release.
+  // Set the switches before opening the gate. A thread that read this slot's bit for its previous capture can join as
+  // soon as the gate opens. It could otherwise record an obtain, then find the switch off and skip the release.
   for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
   capture_hub.open(slot, buffers);
   return slot;
@@ -57,14 +57,14 @@ std::size_t Switchboard::start(CaptureBuffers& buffers, const CaptureOptions& op
 void Switchboard::stop(std::size_t slot) noexcept {
   const std::lock_guard lock(mutex_);
   running_[slot] = nullptr;
-  // The switches go last. A thread could otherwise leave out a release and still record its exit, as if it kept the
-  // lock.
+  // Clear the switches after closing the gate. A thread could otherwise skip a release and still record its exit, and
+  // so seem to have exited holding the lock.
   capture_hub.close(slot);
   for (const auto& [wanted, entry] : entries_) update(*wanted, entry);
 }
 
 void Switchboard::update(Switch& wanted, const Entry& entry) const noexcept {
-  // The recorder sees locks for itself.
+  // The recorder intercepts locks itself, so it is not sent lock events.
   CaptureMask captures = has_recorder() && &wanted != &lock_events ? kRecorder : 0;
   for (std::size_t slot = 0; slot < kMaxCaptures; ++slot) {
     const CaptureOptions* const options = running_[slot];

@@ -26,7 +26,7 @@ class Switchboard {
   std::size_t start(CaptureBuffers& buffers, const CaptureOptions& options);
   void stop(std::size_t slot) noexcept;
 
-  /// For a fork.
+  /// The fork handlers hold the mutex across a fork.
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }
 

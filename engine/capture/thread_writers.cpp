@@ -19,7 +19,7 @@ void for_each_slot(CaptureMask captures, Visitor visit) {
 
 }  // namespace
 
-/// Keeps alive all that it writes to, since its capture may stop at any moment.
+/// Keeps its lane, ring and clock alive, since the capture may stop at any moment.
 struct alignas(64) ThreadWriters::Writer {
   Writer(CaptureBuffers& buffers, CaptureHub& own_hub, std::size_t own_slot) noexcept
       : hub(own_hub),
@@ -65,7 +65,8 @@ CaptureMask ThreadWriters::write_each(CaptureHub& hub, CaptureMask captures, Tra
     return kRecorder | (captures == kRecorder ? 0 : write_each(hub, captures & ~kRecorder, point, newest_serial));
   }
   if (const CaptureMask state = direct_.load(std::memory_order_relaxed); state >= kBusy) {
-    // What begins inside a trace point also ends there, but what is dropped after retiring may close something.
+    // Re-entrant events come in balanced pairs, so a skip covers them. An event dropped after retire() may end a
+    // recorded hold or scope, so it needs a gap.
     count_drop(hub, captures, state == kBusy ? EventKind::skip : EventKind::gap);
     return 0;
   }
@@ -99,7 +100,7 @@ void ThreadWriters::push(Writer& writer, TracePoint point) noexcept {
   publish(*writer.ring, sender_.record(stamp, point));
 }
 
-// Through the shared ring, which needs nothing of this thread's but its id.
+// Goes through the shared ring, which needs none of this thread's state except its id.
 void ThreadWriters::count_drop(CaptureHub& hub, CaptureMask captures, EventKind marker) noexcept {
   for_each_slot(captures, [&](std::size_t slot) {
     const CaptureHub::Visit visit(hub, slot);
@@ -119,7 +120,8 @@ void ThreadWriters::join(CaptureHub& hub, std::size_t slot) noexcept {
   if (writers_[slot] == nullptr) return count_drop(hub, bit_of(slot), EventKind::gap);
   newest_serial_ = std::max(newest_serial_, writers_[slot]->serial);
   push(*writers_[slot], TracePoint::of(EventKind::start));
-  // An older capture may have stopped meanwhile, and newest_serial_ must not vouch for its successor.
+  // An older capture may have stopped meanwhile. Drop its writer, or newest_serial_ would suggest that the thread had
+  // joined the next capture in that slot.
   leave_stopped(hub);
 }
 

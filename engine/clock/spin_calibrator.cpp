@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::int64_t kSlowestClock = 1'000'000;
 constexpr std::uint64_t kSecondsBetweenPasses = 4;
-// Enough for 4 µs of the fastest plausible pause, or for 1 µs of the fastest reading, twice over.
+// Limits for a frozen clock. They allow twice what is needed for 4 µs of the fastest plausible pause, and for 1 µs of
+// the fastest clock reading.
 constexpr std::uint32_t kMostPauses = 80'000;
 constexpr std::uint32_t kMostReadings = 20'000;
 
@@ -40,7 +41,7 @@ void SpinCalibrator::request() noexcept {
 bool SpinCalibrator::is_due() noexcept {
   const Stage stage = stage_.load(std::memory_order_relaxed);
   if (stage != Stage::steady) return stage != Stage::ended;
-  // Unsigned, so that a clock that has jumped back is due at once and not when it has caught up.
+  // Unsigned, so that a pass is due at once after the clock jumps back, and not only when the clock has caught up.
   const Ticks last_pass = last_pass_.load(std::memory_order_relaxed);
   const std::uint64_t since = static_cast<std::uint64_t>(clock_.now()) - static_cast<std::uint64_t>(last_pass);
   return since >= ticks_between_passes_.load(std::memory_order_relaxed);
@@ -67,7 +68,7 @@ bool SpinCalibrator::run_pass(const Listener& listener) {
   return true;
 }
 
-// One microsecond, or four where reading the clock takes a quarter of one or more.
+// How long to measure: 1 µs, or 4 µs where one reading of the clock takes 0.25 µs or more.
 std::optional<std::int64_t> SpinCalibrator::measuring_ticks(std::int64_t ticks_a_second) {
   const std::int64_t microsecond = ticks_a_second / 1'000'000;
   const Ticks start = clock_.now();
@@ -78,7 +79,7 @@ std::optional<std::int64_t> SpinCalibrator::measuring_ticks(std::int64_t ticks_a
   return std::nullopt;
 }
 
-// Each batch is sized to fill the time that is left, so that few readings of the clock are counted as pauses.
+// Each batch of pauses is sized to fill the remaining time, so that few clock readings inflate the measurement.
 std::optional<double> SpinCalibrator::measure(std::int64_t ticks, std::int64_t ticks_a_second) {
   const double ns_a_tick = 1e9 / static_cast<double>(ticks_a_second);
   const Ticks start = clock_.now();
@@ -113,7 +114,7 @@ void SpinCalibrator::wake() noexcept {
 }
 
 SpinCalibrator& spin_calibrator() {
-  // A forked child has no thread that would unlock them.
+  // Reset both mutexes in a forked child: the thread that may have held them does not exist there.
   [[maybe_unused]] static const bool is_safe_to_fork = detail::around_forks(nullptr, nullptr, [] {
     std::construct_at(&detail::immortal<SpinCalibrator>().pass_mutex_);
     std::construct_at(&detail::immortal<SpinCalibrator>().history_mutex_);
@@ -127,7 +128,7 @@ SpinService::SpinService(SpinCalibrator::Listener listener, SpinCalibrator& cali
       })) {}
 
 SpinService::~SpinService() {
-  // In a forked child the thread is the parent's, so the handle is forgotten.
+  // A forked child has no such thread to join, so the handle is dropped.
   if (process_ != detail::this_process_id()) {
     std::construct_at(&thread_);
     return;

@@ -29,7 +29,7 @@ std::optional<Segment> LockThread::next_in_state(LockState state, std::span<cons
                                                  EventIndex from) const noexcept {
   const std::uint32_t first =
       static_cast<std::uint32_t>(std::ranges::lower_bound(segments_, from, {}, &Segment::from) - segments_.begin());
-  // At most two blocks are read: the first may have its match before `first`, and the second cannot.
+  // At most two blocks are scanned: the first block's matches may all lie before `first`, but the second's cannot.
   for (const std::uint32_t block :
        std::span(std::ranges::lower_bound(blocks, first / kSegmentsPerBlock), blocks.end())) {
     const std::uint32_t block_end = std::min((block + 1) * kSegmentsPerBlock, segments_.size());

@@ -38,7 +38,7 @@ namespace ringside {
   }
 
   settle(sender);
-  // The only owner that an event can make is its sender, so this covers the new owner too.
+  // Only the sender can become the owner, so the new owner was settled just above.
   if (previous_owner != kNobody && previous_owner != number) settle(threads_[previous_owner]);
   if (shared_holders_.count != 0 && shared_holder_state() != previous_shared_state) settle_group(shared_holders);
   if (owner_ != kNobody || shared_holders_.count != 0) settle_group(unblocked_exclusive_wanters);

@@ -50,7 +50,7 @@ void ThreadSchedule::cover(Time from, Time to, One one, Many many) const {
   const std::size_t first = std::max<std::size_t>(runs_.first_after(from), 1) - 1;
   const std::size_t end = std::min(runs_.first_after(to) + 1, runs_.size());
   for (std::size_t index = first; index < end; ++index) {
-    // The first two and the last two may reach outside.
+    // The first two and last two runs may extend outside the interval, so they are visited singly.
     if (index % kStride == 0 && index >= first + 2 && index + kStride + 2 <= end) {
       many(subtotals_[index / kStride], subtotals_[(end - 2) / kStride]);
       index = (end - 2) / kStride * kStride;

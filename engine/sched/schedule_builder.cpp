@@ -79,7 +79,8 @@ ScheduleBuilder::ThreadRecord& ScheduleBuilder::record_of(ThreadId thread) {
   return records_[place->second];
 }
 
-// A coarse clock can stamp A->B, B->A, A->B alike, so a switch that continues the chain is only a repeat of the last.
+// Returns whether the switch is a duplicate. A coarse clock can give A->B, B->A, A->B one timestamp, so a switch that
+// continues the chain is a duplicate only if it equals the previous switch.
 bool ScheduleBuilder::note_and_test_repeat(Cpu& cpu, const ContextSwitch& change) {
   if (!cpu.last || cpu.last->time != change.time) {
     cpu.earlier_at_same_time.clear();
@@ -97,7 +98,7 @@ ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
   return &record.stints[cpu.occupant_stint - record.settled];
 }
 
-// Gaps arrive ordered by their ends. Pulling each start back to the earliest that follows orders the starts too.
+// Gaps arrive sorted by their ends. Moving each start back to the earliest later start sorts the starts too.
 void ScheduleBuilder::order_gaps() {
   for (std::size_t index = gaps_.size(); index > 1; --index) {
     gaps_[index - 2].from = std::min(gaps_[index - 2].from, gaps_[index - 1].from);
@@ -122,7 +123,7 @@ bool ScheduleBuilder::leads_to_first_run(const ThreadRecord& record, const Wait&
   return first.from == wait.to && !lost_between(record, {wait.from, wait.from, first.cpu}, first);
 }
 
-// A stint is over when it has ended or been lost, and a later one has begun.
+// A pending run can be settled once it has ended or been lost, and a run with a later start has begun.
 void ScheduleBuilder::settle_those_over(ThreadRecord& record) {
   const std::vector<Stint>& stints = record.stints;
   std::size_t count = 0;
@@ -135,7 +136,7 @@ void ScheduleBuilder::settle_those_over(ThreadRecord& record) {
 
 void ScheduleBuilder::settle(ThreadRecord& record, std::size_t count) {
   std::vector<Stint>& stints = record.stints;
-  // Among runs that start together the empty ones go first, where they touch the others without overlapping them.
+  // Among runs that start together, the empty ones go first, so that they do not seem to overlap the others.
   std::ranges::stable_sort(std::span(stints).first(count), {}, [](const Stint& stint) {
     return std::pair(stint.run.from, stint.run.to != stint.run.from);
   });

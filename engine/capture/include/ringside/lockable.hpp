@@ -29,7 +29,7 @@ template <typename Mutex>
 inline constexpr bool kIsStandard = kIsOneOf<Mutex, std::mutex, std::timed_mutex, std::recursive_mutex,
                                              std::recursive_timed_mutex, std::shared_mutex, std::shared_timed_mutex>;
 
-/// A lock of unknown type may be recursive, so its owner's wait is never called a deadlock.
+/// A lock of unknown type may be recursive, so a wait by its own owner is never reported as a deadlock.
 template <typename Mutex>
 inline constexpr std::uint8_t kTraitsOf =
     LockTraits::kDeclared | (SharedMutex<Mutex> ? LockTraits::kShared : 0) |
@@ -39,7 +39,8 @@ inline constexpr std::uint8_t kTraitsOf =
 
 }  // namespace detail
 
-// The two forms differ in size, so a program that mixes them across an interface fails to link.
+// The traced and untraced Lockable differ in size. Separate inline namespaces make a program that mixes them across an
+// interface fail to link.
 #ifdef RINGSIDE_DISABLE
 #define RINGSIDE_DETAIL_VARIANT untraced
 #define RINGSIDE_DETAIL_TRACER NoLockTracer
@@ -50,7 +51,7 @@ inline constexpr std::uint8_t kTraitsOf =
 
 inline namespace RINGSIDE_DETAIL_VARIANT {
 
-/// A drop-in for a standard mutex, or any lock with their functions, that records its waits and holds.
+/// A drop-in for a standard mutex, or for any lock with the same member functions, that records its waits and holds.
 /// Wait on it with std::condition_variable_any.
 template <typename Mutex>
 class Lockable {
@@ -113,7 +114,7 @@ class Lockable {
     mutex_.unlock_shared();
   }
 
-  /// Says where the calling thread has just taken it. RINGSIDE_MARK gives the file and line.
+  /// Records the site at which the calling thread has just taken the lock. RINGSIDE_MARK passes the file and line.
   void mark(Name site) noexcept { tracer_.mark(site); }
   /// For the macro only.
   void mark(detail::LazyName& site) noexcept { tracer_.mark(site); }

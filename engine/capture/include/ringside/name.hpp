@@ -14,7 +14,7 @@ enum class NameId : std::uint16_t { overflow, last = UINT16_MAX };
 /// Copies the text into a fixed table that all sources and captures share. It never blocks or allocates.
 NameId intern(std::string_view text, std::string_view source = {}) noexcept;
 std::string_view text_of(NameId name) noexcept;
-/// The file and line of a macro's name, and empty for another.
+/// The file and line of a name that came from a macro. Empty for any other name.
 std::string_view source_of(NameId name) noexcept;
 
 /// A trace point's constant name, interned when it is first recorded.
@@ -43,7 +43,7 @@ inline NameId id_of(Name name) noexcept;
 }  // namespace detail
 
 /// A name that is only known at run time. Making one costs a hash of the text, which is copied; using it costs nothing.
-/// A process has room for 65,535 different names and 4 MiB of them, and those after that all read "(too many names)".
+/// A process has room for 65,535 different names and 4 MiB of text. Any further name reads "(too many names)".
 class Name {
  public:
   explicit Name(std::string_view text) noexcept : id_(detail::intern(text)) {}

@@ -1,5 +1,5 @@
 // The embeddable profiler, which docs/profiling.md describes. Recording never blocks, and allocates only at a thread's
-// first event in a capture. With RINGSIDE_DISABLE defined, the macros are nothing and a Lockable is its bare lock.
+// first event in a capture. With RINGSIDE_DISABLE defined, the macros do nothing and a Lockable is just its mutex.
 #pragma once
 
 #include <ringside/capture.hpp>
@@ -17,7 +17,7 @@
 
 #else
 
-/// A scope from here to the end of the block. The name is a constant; for another, use ringside::Scope.
+/// A scope from here to the end of the block. The name must be a constant; otherwise use ringside::Scope.
 #define RINGSIDE_SCOPE(name) RINGSIDE_DETAIL_SCOPE(__COUNTER__, name, )
 #define RINGSIDE_SCOPE_IN(category, name) RINGSIDE_DETAIL_SCOPE(__COUNTER__, name, category, )
 /// A scope named for the enclosing function, with its class and parameters.

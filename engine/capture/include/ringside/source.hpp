@@ -11,7 +11,7 @@ namespace ringside {
 
 namespace detail {
 
-/// The captures that want some trace points. Loading it is all that one costs while there are none.
+/// The set of captures that want a group of trace points. While it is empty, a trace point costs only this load.
 class Switch {
  public:
   // Acquire: pairs with set(), so that a thread which finds the switch off also sees that the capture has stopped.
@@ -53,7 +53,7 @@ class Category {
 /// Events of your own, such as a script's calls, that a capture can choose by name.
 class Source {
  public:
-  /// Throws std::length_error at more than 32 sources, of which "scopes" and "locks" are two.
+  /// Throws std::length_error past the limit of 32 sources, which counts "scopes" and "locks".
   explicit Source(std::string_view name);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
@@ -61,7 +61,7 @@ class Source {
 
   [[nodiscard]] bool enabled() const noexcept { return switch_.captures() != 0; }
 
-  /// A scope whose two ends are apart in the code. It nests with all others of its thread.
+  /// For a scope that begins and ends in different blocks of code. It must nest with the thread's other scopes.
   void begin(Name scope) const noexcept { trace(detail::EventKind::begin, detail::id_of(scope)); }
   void end() const noexcept { trace(detail::EventKind::end, {}); }
   /// A sleep on something that has no owner, such as an event or a channel.
@@ -80,7 +80,7 @@ class Source {
 /// Names the calling thread, in running captures and later ones.
 void set_thread_name(std::string_view name) noexcept;
 
-/// The calling thread starts or stops hosting a fiber. Scopes belong to threads, so end them before it moves.
+/// The calling thread starts or stops hosting a fiber. Scopes belong to threads, so end them before the fiber moves.
 inline void attach_fiber(Name fiber) noexcept {
   detail::trace(detail::fiber_events, detail::TracePoint::of(detail::EventKind::attach, detail::id_of(fiber)));
 }

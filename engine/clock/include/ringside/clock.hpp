@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-/// Any thread may call it at any time.
+/// Any thread may read a clock at any time.
 class Clock {
  public:
   Clock() = default;
@@ -28,7 +28,7 @@ class MonotonicClock final : public Clock {
   [[nodiscard]] Frequency frequency() noexcept override;
 };
 
-/// The TSC where the kernel trusts it too, or the ARM counter, else the monotonic clock. It is never destroyed.
+/// The TSC where the kernel also trusts it, or the ARM counter, or else the monotonic clock. It is never destroyed.
 Clock& machine_clock() noexcept;
 
 /// For tests: it starts at 0, moves when told to, and lasts for two hours.

@@ -1,8 +1,8 @@
 // Measures what a pause costs on this processor, so that a spin wait takes the same time on all of them.
 //
 // A spinning thread only *requests* a pass, and another thread *runs* it. The first pass takes two measurements, the
-// second six, and later ones a single one, at most every 4 s. A pass that a frozen or backward clock spoils is given
-// up, and the next request brings it back. A clock slower than 1 MHz ends calibration for good.
+// second six, and later passes one each, at most every 4 s. A pass is abandoned if the clock is frozen or runs
+// backward, and the next request retries it. A clock slower than 1 MHz ends calibration permanently.
 #pragma once
 
 #include <atomic>
@@ -21,7 +21,7 @@ namespace ringside {
 class SpinCalibrator {
  public:
   using Pause = std::function<void(std::uint32_t count)>;
-  /// Hears of each measurement, as clamped, on the thread that runs the pass.
+  /// Called with each clamped measurement, on the thread that runs the pass.
   using Listener = std::function<void(double ns_per_pause)>;
 
   /// With the machine's clock and pause instruction.
@@ -29,7 +29,7 @@ class SpinCalibrator {
   SpinCalibrator(Clock& clock, Pause pause);
 
   [[nodiscard]] SpinCounts counts() const noexcept { return counts_.load(std::memory_order_relaxed); }
-  /// The last eight, oldest first.
+  /// The last eight measurements, oldest first.
   [[nodiscard]] std::vector<double> measurements() const;
   /// Pauses for this many normalised yields.
   void spin(std::uint32_t yields) const { pause_(yields * counts().pauses_per_yield); }
@@ -63,7 +63,7 @@ class SpinCalibrator {
   detail::PauseHistory history_;
 };
 
-/// The one that Backoff and SpinLock use by default.
+/// The calibrator that Backoff and SpinLock use by default.
 SpinCalibrator& spin_calibrator();
 
 /// A thread that runs a calibrator's passes for as long as this lives, and sleeps between them.

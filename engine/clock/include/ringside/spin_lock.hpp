@@ -9,8 +9,8 @@
 
 namespace ringside {
 
-/// Waits twice as long at each call, up to the calibrated step of about 272 ns. After ten calls the other thread is
-/// probably not running, so it gives up the CPU instead.
+/// Exponential back-off, up to the calibrated step of about 272 ns. After ten calls the thread being waited for is
+/// probably not running, so wait() yields the CPU instead.
 class Backoff {
  public:
   explicit Backoff(SpinCalibrator& calibrator = spin_calibrator()) noexcept : calibrator_(calibrator) {}

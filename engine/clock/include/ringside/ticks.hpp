@@ -19,7 +19,7 @@ constexpr Duration to_nanoseconds(Ticks start, Ticks end, Frequency frequency) n
                                                                 detail::kNanoseconds)};
 }
 
-/// The same answers for one frequency, without dividing.
+/// Gives the same results as the functions above for one frequency, without dividing.
 class TickConverter {
  public:
   explicit constexpr TickConverter(Frequency frequency) noexcept

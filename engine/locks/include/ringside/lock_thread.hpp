@@ -22,7 +22,7 @@ constexpr bool is_contended(LockState state) noexcept {
   return state == LockState::blocking || state == LockState::waiting;
 }
 
-/// A longest run of events over which a thread keeps one state, and holds and wants the same.
+/// A maximal run of events during which a thread's state, holds and wants stay the same.
 class Segment {
  public:
   /// Event numbers stay below this, which leaves room for the state and keeps a segment at eight bytes.
@@ -77,7 +77,7 @@ class LockThread {
   /// When its earliest unfinished wait began.
   [[nodiscard]] std::optional<Time> waiting_since() const noexcept;
 
-  /// The first that starts at or after `from`, in logarithmic time.
+  /// Each finds the first segment or mark that starts at or after `from`, in logarithmic time.
   [[nodiscard]] std::optional<Segment> next_blocking(EventIndex from) const noexcept;
   [[nodiscard]] std::optional<Segment> next_waiting(EventIndex from) const noexcept;
   [[nodiscard]] std::optional<Mark> next_mark(EventIndex from) const noexcept;
@@ -99,7 +99,7 @@ class LockThread {
     facts_ = static_cast<std::uint8_t>(value ? facts_ | fact : facts_ & ~fact);
   }
 
-  /// False when nothing changes.
+  /// Moves the thread to `state`. Returns false when nothing changes.
   bool enter(LockState state, EventIndex event, Time time, bool keeps_history);
   void add_segment(LockState state, EventIndex event);
   [[nodiscard]] std::optional<Segment> next_in_state(LockState state, std::span<const std::uint32_t> blocks,
@@ -124,7 +124,7 @@ class LockThread {
   Duration wait_time_{};
   Duration closed_waiting_time_{};
   detail::GrowingArray<Segment> segments_;
-  // Which blocks of segments have one in each state: a far smaller index than a list of those segments.
+  // The blocks that contain a blocking or a waiting segment. This is far smaller than a list of those segments.
   std::array<std::uint32_t, 2> indexed_until_{};
   detail::GrowingArray<std::uint32_t> blocking_blocks_;
   detail::GrowingArray<std::uint32_t> waiting_blocks_;

@@ -26,7 +26,7 @@ namespace ringside {
 
 enum class LockVerb : std::uint8_t { wait, wait_shared, obtain, obtain_shared, release, release_shared, cancel };
 
-/// What is odd about an event. It takes effect all the same.
+/// What is wrong with an event, if anything. The event takes effect regardless.
 enum class LockAnomaly : std::uint8_t {
   none,
   overlap,            ///< An obtain while another thread's hold excludes it.
@@ -70,8 +70,8 @@ class LockTimeline {
  public:
   enum class Keeps : std::uint8_t {
     history,  ///< Segments, marks and past events, for the queries below that need them.
-    states,   ///< Only the present, in memory that does not grow with the events.
-    /// The same, but a reader stays `holding` under rule 4. A writer's wait then costs no more with more readers.
+    states,   ///< Only the current states, in memory that does not grow with the events.
+    /// Like `states`, but readers stay `holding` under rule 4, so a writer's wait need not visit each reader.
     figures,
   };
 
@@ -95,14 +95,14 @@ class LockTimeline {
   [[nodiscard]] bool readers_block() const noexcept {
     return shared_holders_.count != 0 && owner_ == kNobody && exclusive_wanters_.count != 0;
   }
-  /// By the rules, whatever is kept.
+  /// The thread's state by the rules above, even with Keeps::figures.
   [[nodiscard]] LockState state_now(const LockThread& thread) const noexcept {
     return thread.holds_shared() && readers_block() ? LockState::blocking : thread.state();
   }
-  /// The places in threads() of those whose state, holds or wants the last event changed.
+  /// The indices in threads() of the threads whose state, holds or wants the last event changed.
   [[nodiscard]] std::span<const std::uint32_t> changed() const noexcept { return changed_; }
-  /// The thread's time in the waiting state up to `end`. An unfinished wait counts in any state, since a capture that
-  /// starts in mid-hold never learns who starved it.
+  /// The thread's time in the waiting state up to `end`. An unfinished wait counts whatever the state, since a capture
+  /// that starts in the middle of a hold never sees the holder.
   [[nodiscard]] Duration lost_time(const LockThread& thread, Time end) const noexcept;
   [[nodiscard]] LockFigures figures() const noexcept;
   /// In order of their first event. An append invalidates the span, and the pointers from find().
@@ -120,7 +120,7 @@ class LockTimeline {
   }
   /// After every event up to and including `time`.
   [[nodiscard]] std::optional<Ownership> ownership_at(Time time) const noexcept;
-  /// The thread's segments that meet the range, both ends included.
+  /// The thread's segments that overlap the range, both ends included.
   [[nodiscard]] std::span<const Segment> segments_between(ThreadId thread, Time from, Time to) const noexcept;
 
  private:

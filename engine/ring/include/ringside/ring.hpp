@@ -112,7 +112,8 @@ class Ring {
     bool spent_ = false;
   };
 
-  /// A capacity that is zero, no power of two, above kMaxCapacity or not to be had gives an inert ring that drops all.
+  /// A capacity that is zero, is not a power of two, exceeds kMaxCapacity or cannot be allocated gives an inert ring,
+  /// which drops every sample.
   /// Positions count from `first_position`, which is at most kLastRingPosition + 1.
   explicit Ring(std::uint64_t capacity, std::uint64_t first_position = 0) noexcept
       : slots_(is_usable(capacity) ? new(std::nothrow) Slot[capacity] : nullptr),

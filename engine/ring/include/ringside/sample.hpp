@@ -1,4 +1,4 @@
-// What goes into a ring, and what a ring says of itself.
+// The samples that go into a ring, and the counters that a ring reports.
 #pragma once
 
 #include <cstddef>

@@ -38,8 +38,8 @@ using OffCpu = std::map<SwitchReason, TimeAndCount>;
 
 class ThreadSchedule {
  public:
-  /// The runs are disjoint. `follows_wait` says of each whether a wait joins it to the one before. The first
-  /// follows `first_wait`, if any.
+  /// The runs must be disjoint. `follows_wait[i]` says whether a wait joins run i to the run before it. `first_wait`,
+  /// if given, precedes the first run.
   ThreadSchedule(ThreadId id, detail::RunList runs, std::vector<bool> follows_wait, Duration runnable = {},
                  std::optional<Wait> first_wait = {});
 
@@ -47,32 +47,32 @@ class ThreadSchedule {
   [[nodiscard]] std::size_t run_count() const noexcept { return runs_.size(); }
   [[nodiscard]] Run run(std::size_t index) const { return runs_[index]; }
   [[nodiscard]] std::optional<Wait> wait_before(std::size_t index) const;
-  /// Copies of them all.
+  /// These copy every run or wait.
   [[nodiscard]] std::vector<Run> runs() const;
   [[nodiscard]] std::vector<Wait> waits() const;
 
-  /// Of its closed runs.
+  /// Counts closed runs only.
   [[nodiscard]] TimeAndCount run_total() const noexcept { return run_total_; }
   [[nodiscard]] const OffCpu& wait_totals() const noexcept { return wait_totals_; }
-  /// From each wake-up to its next run.
+  /// The total time from each wake-up to the next run.
   [[nodiscard]] Duration runnable() const noexcept { return runnable_; }
 
-  /// Adds the parts of its waits that have some length inside the interval, in logarithmic time.
+  /// Adds to `totals` the non-empty parts of the thread's waits that lie inside the interval, in logarithmic time.
   void add_off_cpu(Time from, Time to, OffCpu& totals) const;
-  /// An open run counts here, since the interval shows that the thread got that far.
+  /// An open run counts up to `to`, since the caller's interval shows that the thread got that far.
   [[nodiscard]] Duration time_on_cpu(Time from, Time to) const;
 
  private:
   static constexpr std::size_t kStride = detail::RunList::kPageRuns;
 
-  /// Of all runs before one, and of the waits before those that are not empty.
+  /// A prefix sum: the time of all runs before a given index, and the non-empty waits that precede those runs.
   struct Subtotal {
     Duration ran{};
     OffCpu waits;
   };
 
-  /// Covers the runs that meet the interval or follow a wait that does. It calls `one(index)`, and for whole strides
-  /// that lie inside, `many(subtotal before, subtotal after)`.
+  /// Visits the runs that overlap the interval, or whose preceding wait does. It calls `one(index)` for single runs,
+  /// and `many(subtotal before, subtotal after)` for whole strides inside the interval.
   template <typename One, typename Many>
   void cover(Time from, Time to, One one, Many many) const;
 
@@ -80,7 +80,7 @@ class ThreadSchedule {
   detail::RunList runs_;
   std::vector<bool> follows_wait_;
   std::optional<Wait> first_wait_;
-  std::vector<Subtotal> subtotals_;  ///< At every kStride runs.
+  std::vector<Subtotal> subtotals_;  ///< One for every kStride runs.
   TimeAndCount run_total_;
   OffCpu wait_totals_;
   Duration runnable_;
@@ -94,7 +94,7 @@ struct LostSwitch {
     marker,            ///< The trace itself says so.
   };
   Cause cause{};
-  EventIndex event{};         ///< The event that gave it away, as the caller numbered it.
+  EventIndex event{};         ///< The event that revealed the loss, as the caller numbered it.
   EventIndex contradicted{};  ///< The switch that began the dropped run. For a marker, the marker.
 };
 
@@ -104,7 +104,7 @@ class Schedule {
   [[nodiscard]] std::span<const ThreadSchedule> threads() const noexcept { return threads_; }
   [[nodiscard]] const ThreadSchedule* find(ThreadId thread) const noexcept;
   [[nodiscard]] std::span<const LostSwitch> losses() const noexcept { return losses_; }
-  /// Every switch given, repeats too.
+  /// Counts every switch that was added, including duplicates.
   [[nodiscard]] std::uint64_t switch_count() const noexcept { return switch_count_; }
   [[nodiscard]] std::uint32_t cpu_count() const noexcept { return cpu_count_; }
   [[nodiscard]] TimeAndCount run_total() const noexcept;

@@ -37,9 +37,10 @@ class ScheduleBuilder {
   /// Events of this CPU are missing between its last switch and `time`. Any thread may have run there meanwhile, so
   /// no wait spans that gap.
   void add_lost_marker(Time time, CpuId cpu, EventIndex event);
-  /// Of several before a thread's next run, the first counts. One that comes while it runs does not.
+  /// Only the first wake-up before a thread's next run counts. A wake-up while the thread is running is ignored.
   void add_wake_up(Time time, ThreadId thread) { wake_ups_.try_emplace(thread, time); }
-  /// For a trace that is cut from a longer one: the thread is off its CPU already. It comes before any switch.
+  /// For a trace cut from a longer one, where the thread is already off its CPU at the start.
+  /// Call it before any switch.
   void add_open_wait(Time time, ThreadId thread, SwitchReason reason) { open_waits_[thread] = {time, time, reason}; }
 
   [[nodiscard]] Schedule finish() &&;
@@ -53,11 +54,11 @@ class ScheduleBuilder {
 
   struct ThreadRecord {
     ThreadId id{};
-    std::vector<Stint> stints;  ///< Those not yet settled.
+    std::vector<Stint> stints;  ///< Not yet checked for overlaps and moved to `runs`.
     std::size_t settled = 0;
-    std::size_t settle_at = 64;  ///< How many stints make that worth trying.
+    std::size_t settle_at = 64;  ///< Settling is next tried at this many pending runs.
     detail::RunList runs;
-    std::vector<bool> follows_run;  ///< For each run, whether the stint before it was kept.
+    std::vector<bool> follows_run;  ///< For each run, whether the run just before it was kept, and not dropped as lost.
     bool was_last_kept = false;
     Duration runnable{};
     std::optional<Wait> first_wait;
@@ -75,7 +76,8 @@ class ScheduleBuilder {
     std::set<std::tuple<ThreadId, ThreadId, SwitchReason>> earlier_at_same_time;
     bool occupant_known = false;
     std::size_t occupant_stint = 0;
-    std::vector<Gap> broken_links;  ///< Between two switches that do not join up.
+    /// Intervals between two consecutive switches that disagree on which thread was running.
+    std::vector<Gap> broken_links;
   };
 
   ThreadRecord& record_of(ThreadId thread);

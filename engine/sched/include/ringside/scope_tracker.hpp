@@ -23,7 +23,7 @@ struct ScopeInstance {
   Duration length{};
   Duration self{};
   Duration lock_wait{};
-  std::vector<Child> children;  ///< Those directly inside it; of many, the kMostChildren greatest.
+  std::vector<Child> children;  ///< The scopes directly inside it; at most the kMostChildren longest.
   OffCpu off_cpu;
 };
 
@@ -35,16 +35,16 @@ struct ScopeTotals {
   Duration total{};
   Duration self{};                     ///< The total without the scopes nested inside.
   Duration lock_wait{};                ///< Nested scopes included.
-  OffCpu off_cpu;                      ///< Likewise.
-  std::vector<ScopeInstance> longest;  ///< Longest first, and of equals the one that ended first.
+  OffCpu off_cpu;                      ///< Nested scopes included.
+  std::vector<ScopeInstance> longest;  ///< Longest first. Ties go to the instance that ended first.
 };
 
-/// A scope as reached through one chain of others.
+/// A node of the call tree: a scope, as reached through one chain of enclosing scopes.
 struct ScopeCall {
   static constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
   ScopeId id{};
-  std::uint32_t parent = kNone;  ///< An earlier call.
+  std::uint32_t parent = kNone;  ///< An index in calls(), smaller than this node's.
   std::uint64_t count = 0;
   Duration total{};
   Duration self{};
@@ -65,16 +65,16 @@ class ScopeTracker {
   static constexpr std::size_t kMostChildren = 64;
   static constexpr std::size_t kMostCalls = 100'000;
 
-  /// `lost` is all that the thread has lost to locks so far.
+  /// `lost` is the thread's running total of time lost to locks.
   void begin(Time time, ThreadId thread, ScopeId scope, Duration lost = {});
   /// Ends the thread's innermost scope. Empty, and no change, when it has none.
   std::optional<EndedScope> end(Time time, ThreadId thread, const Schedule& schedule, Duration lost = {});
-  /// Leaves the thread's scopes open for good, as when their ends were lost.
+  /// Leaves the thread's open scopes unfinished, for when their end events were lost.
   void abandon(ThreadId thread) { stacks_.erase(thread); }
 
   /// In order of first appearance.
   [[nodiscard]] std::span<const ScopeTotals> scopes() const noexcept { return scopes_; }
-  /// The call tree, which leaves out chains that first appear when it is full.
+  /// The call tree. Once it has kMostCalls nodes, new chains are left out.
   [[nodiscard]] std::span<const ScopeCall> calls() const noexcept { return calls_; }
 
  private:
@@ -89,7 +89,7 @@ class ScopeTracker {
   struct Stack {
     std::vector<OpenScope> open;
     std::vector<ScopeInstance::Child> children;
-    /// Those past a scope's first kMostChildren, by its depth. Searching a list for them would take quadratic time.
+    /// Children beyond a scope's first kMostChildren, keyed by the parent's depth. A list would take quadratic time.
     std::map<std::pair<std::size_t, ScopeId>, TimeAndCount> further_children;
   };
 

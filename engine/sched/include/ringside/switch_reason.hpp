@@ -7,8 +7,8 @@
 
 namespace ringside {
 
-/// Why a thread left its CPU. The named values are the classes, and Linux's own reasons; those of Windows and FreeBSD
-/// follow them, keep their own names, and each belong to one class.
+/// Why a thread left its CPU. The named values are Linux's reasons, and also serve as classes. The reasons of Windows
+/// and FreeBSD are numbered after them; each has its own name and belongs to one class.
 enum class SwitchReason : std::uint8_t { preempted, sleep, io, stopped, exited, unknown };
 inline constexpr std::array kSwitchClasses{SwitchReason::preempted, SwitchReason::sleep,  SwitchReason::io,
                                            SwitchReason::stopped,   SwitchReason::exited, SwitchReason::unknown};

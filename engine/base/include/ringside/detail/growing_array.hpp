@@ -11,7 +11,7 @@
 
 namespace ringside::detail {
 
-/// Keeps the contents. Throws std::bad_alloc and leaves the block as it was when memory runs out.
+/// Enlarges the block, and keeps its contents. Throws std::bad_alloc, with the block unchanged, when memory runs out.
 void* grow_block(void* block, std::size_t old_bytes, std::size_t new_bytes);
 void free_block(void* block, std::size_t bytes) noexcept;
 

@@ -1,13 +1,13 @@
-// What keeps the engine out of the way when its process forks or ends.
+// Keeps the engine from interfering when its process forks or exits.
 #pragma once
 
 namespace ringside::detail {
 
-/// Has these run at every later fork; any may be null. False where there is no such thing.
+/// Registers fork handlers, as pthread_atfork does; any may be null. Returns false on failure, and on Windows.
 bool around_forks(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
 
-/// Lives on the stack of each thread of the engine's own. A process ends with its last thread, and on Linux these do
-/// not count as one.
+/// Each thread that the engine starts keeps one of these on its stack. A process exits when its last thread does, and
+/// on Linux this class keeps the engine's threads from holding the process alive.
 class EngineThread {
  public:
   EngineThread() noexcept;

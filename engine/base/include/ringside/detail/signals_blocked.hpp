@@ -8,7 +8,8 @@
 
 namespace ringside::detail {
 
-/// Makes a thread of the engine's own with every signal blocked, so that it takes none that the program waits for.
+/// Calls `start`, which starts an engine thread, with all signals blocked. The new thread inherits that mask, so it
+/// never receives a signal that the program is waiting for.
 template <typename Start>
 auto with_signals_blocked(Start start) {
 #if !defined(_WIN32)

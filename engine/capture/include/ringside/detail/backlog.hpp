@@ -1,12 +1,12 @@
 // Where a streaming capture keeps the records that a lane would overwrite before the collector has read them.
 //
-// A lane is divided into *blocks*. Whenever its writer begins one, it looks whether the collector has passed the oldest
-// block that is still whole. If not, it copies that block here. So the copy is complete before the lane counts any of
-// its records as lost, and the collector looks for it only then. When there is no room, they are lost as they would
-// have been.
+// A lane is divided into *blocks*. Each time its writer starts a block, it checks whether the collector has read the
+// oldest block that is still intact, and if not, copies that block here. So the copy is complete before the lane counts
+// any of its records as lost, and only then does the collector look for it. When the backlog is full, the records are
+// lost, as they would be without it.
 //
-// The memory is reserved once and never written ahead, so only the blocks that were needed take any. A writer allocates
-// nothing and never waits.
+// The memory is reserved once and not touched in advance, so only blocks that are used take physical memory. A writer
+// allocates nothing and never waits.
 #pragma once
 
 #include <atomic>
@@ -21,18 +21,18 @@ namespace ringside::detail {
 
 class Backlog {
  public:
-  /// A lane must have at least two blocks. Both lengths are powers of two.
+  /// `block_records` and the lanes' capacity are powers of two, and a lane must hold at least two blocks.
   Backlog(std::uint64_t block_records, std::size_t blocks);
 
   [[nodiscard]] std::uint64_t block_records() const noexcept { return block_records_; }
 
-  /// For the lane's writer, at the first position of a block. `collected` may be out of date.
+  /// Called by the lane's writer as it starts a block. `collected` is how far the collector has read, and may be stale.
   void save_oldest(const Lane& lane, std::uint64_t position, std::uint64_t collected) noexcept;
 
-  /// For the collector, after a LaneReader::written() that follows the loss. Returns the saved records from `from` on,
-  /// to the end of their block; or none.
+  /// Called by the collector, which must call LaneReader::written() again after it sees the loss. Returns the saved
+  /// records from position `from` to the end of their block, or an empty span.
   [[nodiscard]] std::span<const LaneRecord> find(const Lane& lane, std::uint64_t from) const noexcept;
-  /// For the collector. Frees the lane's blocks that end by `position`.
+  /// Called by the collector. Frees the lane's saved blocks that end at or before `position`.
   void free_until(const Lane& lane, std::uint64_t position) noexcept;
 
  private:
@@ -53,7 +53,7 @@ class Backlog {
 
   std::uint64_t block_records_;
   std::unique_ptr<LaneRecord, Deallocate> records_;
-  std::vector<Block> blocks_;  ///< None if the memory was refused.
+  std::vector<Block> blocks_;  ///< Empty if the allocation failed.
 };
 
 }  // namespace ringside::detail

@@ -1,4 +1,5 @@
-// The constants of the binary log, which docs/binary-log.md describes. The numbers are stored: add to the ends only.
+// The constants of the binary log, which docs/binary-log.md describes. Files store the enumerators' values, so add new
+// ones only at the end.
 #pragma once
 
 #include <cstddef>
@@ -33,13 +34,13 @@ enum class NameKind : std::uint8_t {
 };
 inline constexpr std::size_t kNameKindCount = raw(NameKind::source) + 1;
 
-/// The bits that a lock's name carries.
+/// Flags that are stored with a lock's name.
 struct LockTraits {
   static constexpr std::uint8_t kDeclared = 1;
   static constexpr std::uint8_t kShared = 2;
   static constexpr std::uint8_t kLateRelease = 4;
   static constexpr std::uint8_t kNonRecursive = 8;
-  /// The text is the number of the site that made it, whose name it takes. A condition may have this too.
+  /// The name's text is the number of the site that made the lock, which is named after that site. Also for conditions.
   static constexpr std::uint8_t kNamedForSite = 16;
   static constexpr std::uint8_t kPrefersWriters = 32;
   /// Only on a condition.
@@ -91,7 +92,7 @@ constexpr bool is_obtain(EventKind kind) noexcept {
 constexpr bool is_release(EventKind kind) noexcept {
   return kind == EventKind::release || kind == EventKind::release_shared;
 }
-/// Whether it is also a LockVerb.
+/// Whether the kind is also a LockVerb.
 constexpr bool is_lock_event(EventKind kind) noexcept {
   return is_wait(kind) || is_obtain(kind) || is_release(kind) || kind == EventKind::cancel;
 }

@@ -11,8 +11,8 @@
 
 namespace ringside::detail {
 
-/// It may spoil the byte after the value. The choice between one byte and two takes no branch, which would be
-/// mispredicted.
+/// May overwrite one byte past the encoded value. The choice between one and two bytes is branchless, since that branch
+/// would be mispredicted.
 inline char* put_varint(char* out, std::uint64_t value) noexcept {
   for (; value >= 0x4000; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   const std::uint64_t has_second = (value + 0x3F80) >> 14;
@@ -34,10 +34,10 @@ class BinaryWriter {
   /// A later name for the same number replaces the earlier one.
   void name(NameKind kind, std::uint32_t number, std::string_view text, std::uint8_t traits = 0);
   void set_clock(Ticks origin, Frequency frequency);
-  /// `number` is the stream's, counted densely from 0.
+  /// `number` is the stream's number. Streams are numbered consecutively from 0.
   void add(std::uint32_t number, const StoredEvent& event);
-  /// Adds each event of `thread` that `next(event)` makes of the one before, until it returns false or the chunk is
-  /// full. It costs less than add(), and `next` may not call this writer.
+  /// A faster add() for consecutive events of `thread`. `next(event)` turns the previous event into the next one, or
+  /// returns false to stop; a full chunk stops it too. `next` must not call this writer.
   template <typename Next>
   void add_while(std::uint32_t number, std::uint32_t thread, Next next) {
     if (number >= streams_.size() || streams_[number].size == 0 || streams_[number].previous.thread != thread) return;
@@ -59,15 +59,15 @@ class BinaryWriter {
 
   [[nodiscard]] bool has_unwritten_events() const noexcept;
   void flush();
-  /// Flushes, and says that these streams lack nothing up to `now`, for a reader that finds no more than this.
+  /// Flushes, and records that `whole_streams` are complete up to `now`. A reader uses this if the file ends here.
   void checkpoint(Ticks now, std::span<const std::uint32_t> whole_streams);
-  /// For an index, with the fields that docs/binary-log.md gives.
+  /// Writes one digest of the log's index. docs/binary-log.md lists the fields.
   void add_digest(std::span<const std::uint64_t> fields, std::string_view events);
   void finish();
 
-  /// As a chunk holds them.
+  /// The events, encoded as in a chunk.
   static std::string encoded(std::span<const StoredEvent> events);
-  /// For a chunk of stamped events that stands in for another.
+  /// Writes one chunk of stamped events, to replace the chunk at `place` in `stream`.
   static void write_stamped(std::ostream& output, std::uint64_t stream, std::uint64_t place,
                             std::span<const StoredEvent> events);
 

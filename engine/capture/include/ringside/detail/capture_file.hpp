@@ -6,8 +6,8 @@
 
 namespace ringside::detail {
 
-/// A file that is written under its own name, so that a crash leaves it where it is looked for. One that was there
-/// waits as NAME.previous until this one is whole, and comes back if it never is. Only one may write a name at a time.
+/// An output file that is written under its final name, so that it is easy to find after a crash. An existing file is
+/// kept as NAME.previous until commit(), and is restored on failure. Only one CaptureFile may write a path at a time.
 class CaptureFile {
  public:
   /// Throws std::system_error, as does commit().
@@ -17,7 +17,7 @@ class CaptureFile {
   ~CaptureFile() { restore(); }
 
   [[nodiscard]] std::ostream& stream() noexcept { return stream_; }
-  /// Keeps the cause of a failed write, which only the thread that wrote can know.
+  /// Saves the errno of a failed write. Call it on the thread that wrote, since errno is thread-local.
   void note_failure() noexcept;
   void throw_if_failed();
   void commit();
@@ -37,7 +37,7 @@ class CaptureFile {
     Claim& operator=(const Claim&) = delete;
     ~Claim() { drop(); }
 
-    /// Makes the file if it is not there. Throws std::system_error when another has it.
+    /// Creates the file if it is missing. Throws std::system_error when the file is already locked.
     void take(const std::filesystem::path& path, std::filesystem::perms permissions);
     void drop() noexcept;
 

@@ -1,4 +1,4 @@
-// Where running captures and writing threads meet. Nothing that a writing thread does here can block.
+// The registry through which writing threads find running captures. No operation of a writing thread can block.
 //
 // Terms. A running capture has one of eight *slots*, a *serial* that no other capture has had, and its *buffers*:
 // lanes, and a shared ring for the threads that find none free. A thread *joins* a capture by taking a lane.
@@ -6,13 +6,13 @@
 // Joining races with stopping, so each slot has a *gate*: an open bit and a count of the threads inside. The buffers
 // may be used only from inside, and close() waits until the last thread has left.
 //
-// A thread then writes to its lane with no gate, perhaps after the capture has stopped. So a lane is freed by whichever
-// of the two lets go of it last:
+// After joining, a thread writes to its lane without passing the gate, perhaps after the capture has stopped. So a lane
+// is freed by the thread or by the capture, whichever lets go of it last:
 //
 //     taken  --thread leaves-->  free  --another joins-->  taken
 //     taken  --capture ends-->  orphaned  --thread leaves-->  freed          free  --capture ends-->  freed
 //
-// Stopping raises the *generation*. A thread that finds it changed leaves the captures whose serials are gone.
+// Stopping raises the *generation*. A thread that sees a new generation leaves the captures whose serials are gone.
 #pragma once
 
 #include <array>
@@ -35,12 +35,12 @@ namespace ringside::detail {
 inline constexpr std::size_t kMaxCaptures = 8;
 /// A bit for each slot.
 using CaptureMask = std::uint32_t;
-/// One more, for `ringside record`, which has no slot.
+/// One extra bit, for `ringside record`, which has no slot.
 inline constexpr CaptureMask kRecorder = 1U << kMaxCaptures;
 
 class LaneCell {
  public:
-  /// Taken. Null when memory has run out.
+  /// A new lane in the `taken` state. Null when memory has run out.
   static LaneCell* make(std::uint64_t capacity) noexcept;
 
   [[nodiscard]] Lane lane() noexcept { return {&head_, slots_.get(), capacity_}; }
@@ -48,7 +48,7 @@ class LaneCell {
   void leave() noexcept { let_go(State::free, State::orphaned); }
   void orphan() noexcept { let_go(State::orphaned, State::free); }
 
-  /// How far a streaming capture has read. It only spares the writer a copy, so any earlier value will do.
+  /// How far a streaming capture has read. A stale value is safe: it only costs the writer a needless backlog copy.
   alignas(64) std::atomic<std::uint64_t> collected{0};
 
  private:
@@ -63,7 +63,7 @@ class LaneCell {
 
 class CaptureBuffers {
  public:
-  /// A null clock is the machine's.
+  /// A null `own_clock` means machine_clock().
   CaptureBuffers(std::size_t max_lanes, std::uint64_t lane_capacity, std::uint64_t ring_capacity,
                  std::shared_ptr<Clock> own_clock, std::unique_ptr<Backlog> own_backlog = nullptr);
   CaptureBuffers(const CaptureBuffers&) = delete;
@@ -73,7 +73,7 @@ class CaptureBuffers {
   /// A free lane, else a new one, else null.
   [[nodiscard]] LaneCell* take_lane() noexcept;
   [[nodiscard]] std::size_t max_lanes() const noexcept { return lanes_.size(); }
-  /// Null until it is made. Lanes are made in order.
+  /// Null if that lane has not been made yet. Lanes are made in order.
   [[nodiscard]] LaneCell* lane(std::size_t number) const noexcept;
 
   const std::shared_ptr<Ring> ring;
@@ -89,7 +89,7 @@ class CaptureBuffers {
 
 class CaptureHub {
  public:
-  /// Holds a slot's gate open for as long as it lives.
+  /// Stays inside a slot's gate for as long as it lives, so that close() waits.
   class Visit {
    public:
     Visit(CaptureHub& hub, std::size_t slot) noexcept;
@@ -105,14 +105,14 @@ class CaptureHub {
     CaptureBuffers* buffers_ = nullptr;
   };
 
-  /// The caller serialises these two.
+  /// The caller must serialise calls to open() and close().
   void open(std::size_t slot, CaptureBuffers& buffers) noexcept;
   void close(std::size_t slot) noexcept;
   /// For a forked child, where the threads that were inside a gate will never leave it.
   void forget_visits() noexcept;
 
   [[nodiscard]] const std::atomic<std::uint64_t>& generation() const noexcept { return generation_; }
-  /// Zero for an empty slot. A later capture has a greater one.
+  /// Zero for an empty slot. A later capture has a greater serial.
   [[nodiscard]] std::uint64_t serial(std::size_t slot) const noexcept {
     return slots_[slot].serial.load(std::memory_order_relaxed);
   }

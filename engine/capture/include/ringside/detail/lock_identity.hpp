@@ -12,7 +12,7 @@ namespace ringside::detail {
 /// The number, name and traits by which records refer to one lock.
 class LockIdentity {
  public:
-  /// A global lock is made at compile time, as std::mutex is, and gets its number when it is first recorded.
+  /// A global lock is constant-initialised, as std::mutex is, and gets its number when it is first recorded.
   constexpr LockIdentity(std::string_view name, std::uint8_t traits) noexcept
       : constant_name_(std::is_constant_evaluated() ? name : std::string_view()), traits_(traits) {
     if (!std::is_constant_evaluated()) assign(name);
@@ -31,7 +31,8 @@ class LockIdentity {
   /// When threads race to do this, all get the winner's value.
   std::uint64_t assign(std::string_view name) noexcept;
 
-  std::atomic<std::uint64_t> packed_{0};  ///< The number above TracePoint::what. Zero until assigned.
+  /// The lock's number in the high half, TracePoint::what in the low. Zero until assigned.
+  std::atomic<std::uint64_t> packed_{0};
   std::string_view constant_name_;
   std::uint8_t traits_;
 };

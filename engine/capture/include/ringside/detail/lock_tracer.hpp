@@ -15,7 +15,7 @@
 
 namespace ringside::detail {
 
-/// `ringside record` sees the standard locks for itself, and needs only their names.
+/// `ringside record` intercepts the standard locks itself, so the engine only tells it their names.
 void name_for_recorder(void* standard_lock, std::size_t size, std::string_view name) noexcept;
 
 class LockTracer {
@@ -26,7 +26,7 @@ class LockTracer {
     name_for_recorder(standard_lock, size, name);
   }
 
-  /// Tries first, so that a free lock costs one reading of the clock and not two.
+  /// Tries the lock first, so that a free lock costs one clock reading instead of two.
   template <typename Try, typename Block>
   [[gnu::always_inline]] bool acquire(LockMode mode, Try try_once, Block block) {
     if (lock_events.captures() == 0) return block();
@@ -62,7 +62,7 @@ class LockTracer {
  private:
   template <typename Block>
   [[gnu::noinline]] bool acquire_slowly(LockMode mode, Block block) {
-    // A destructor, so that a lock that throws ends the wait too.
+    // The wait ends in a destructor, so that it also ends when locking throws.
     struct Waiting {
       ~Waiting() { has_lock ? tracer.obtained(obtain) : trace(lock_events, tracer.point().with(EventKind::cancel)); }
       LockTracer& tracer;

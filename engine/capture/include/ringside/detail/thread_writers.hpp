@@ -1,11 +1,12 @@
 // All that a thread needs to record: its writer for each running capture. The sources of one capture share that writer,
 // so that the thread's events keep their order and one gap covers them all.
 //
-// The usual case is inline: one capture, a lane in it, and the processor's counter. `direct_` is then that capture's
-// bit. It doubles as the guard against re-entry, from a signal handler or from an allocator that is itself traced.
+// The fast path is inline. It applies when there is one capture, the thread has a lane in it, and the clock is the
+// processor's counter. `direct_` then holds that capture's bit. It also guards against re-entry from a signal handler
+// or a traced allocator.
 //
 // A processor may read its counter before the instruction that takes a lock has finished. So a lock event is stamped no
-// earlier than `not_before`, which its lock gives, and no earlier than the thread's last one.
+// earlier than `not_before`, which the lock supplies, and no earlier than the thread's previous lock event.
 #pragma once
 
 #include <algorithm>
@@ -22,10 +23,10 @@ namespace ringside::detail {
 
 inline constexpr Ticks kEarliest{std::numeric_limits<std::int64_t>::min()};
 
-/// Has no destructor, so that a thread-local one costs no check that it exists. Its owner calls retire().
+/// Has no destructor, so that a thread_local instance needs no initialisation check. Its owner calls retire().
 class ThreadWriters {
  public:
-  /// Which captures saw a scope begin, so that no other sees it end.
+  /// The captures that recorded a scope's begin. Only they get its end.
   struct Opened {
     CaptureMask captures = 0;
     std::uint64_t newest_serial = 0;
@@ -70,9 +71,9 @@ class ThreadWriters {
 
   /// For a forked child, whose one thread has a new id.
   void set_thread(std::uint32_t thread) noexcept { sender_.set_thread(thread); }
-  /// Tells the captures that it has joined; the others learn it from its next event.
+  /// Names the thread. Captures that it has joined are told now, and the others learn the name from its next event.
   void set_label(CaptureHub& hub, NameId label) noexcept;
-  /// Gives back its lanes. Every trace point after this is dropped and counted.
+  /// Gives back the thread's lanes. Every later trace point is dropped and counted.
   void retire(CaptureHub& hub) noexcept;
 
  private:
@@ -101,7 +102,8 @@ class ThreadWriters {
     set_direct(captures);
   }
 
-  /// Returns the captures that took it. Given a serial, it writes only to those joined by then.
+  /// Returns the captures that got the event.
+  /// Given `newest_serial`, it joins no capture and skips those with a later serial.
   CaptureMask write_each(CaptureHub& hub, CaptureMask captures, TracePoint point,
                          std::uint64_t newest_serial = kAnyCapture) noexcept;
   void push(Writer& writer, TracePoint point) noexcept;
@@ -113,8 +115,8 @@ class ThreadWriters {
   std::uint64_t generation_ = 0;
   std::uint64_t newest_serial_ = 0;
   LaneWriter* direct_lane_ = nullptr;
-  std::uint64_t block_mask_ =
-      0;  ///< Of that lane. The first record of each block of the backlog is not written inline.
+  /// For `direct_lane_`. The first record of each backlog block takes the slow path, which may save the oldest block.
+  std::uint64_t block_mask_ = 0;
   Sender sender_;
   Ticks latest_ = kEarliest;
   Enrol enrol_;

@@ -1,5 +1,5 @@
-// How the profiler fills the two words of a lane record. Each record names its thread and subject in full, so that any
-// stretch of a lane can be read when all before it is gone.
+// How the profiler fills the two words of a lane record. Each record names its thread and subject in full, so it can be
+// read even when all earlier records have been overwritten.
 //
 //     what:  kind 8 | lock traits 8 | name 16 | site 16 | the thread's name 16
 //     who:   lock number 32 | thread 32
@@ -24,13 +24,13 @@ struct TracePoint {
   static constexpr TracePoint of_lock(std::uint32_t number, NameId name, std::uint8_t traits) noexcept {
     return {std::uint64_t{traits} << 8 | std::uint64_t{raw(name)} << 16, number};
   }
-  /// An event on the lock that of_lock() gave.
+  /// An event on this lock. The TracePoint must come from of_lock().
   [[nodiscard]] constexpr TracePoint with(EventKind kind, NameId site = {}) const noexcept {
     return {what | raw(kind) | std::uint64_t{raw(site)} << 32, lock};
   }
 };
 
-/// The part that its thread knows.
+/// The part of a record that its thread knows.
 struct Sender {
   std::uint64_t what = 0;
   std::uint64_t who = 0;

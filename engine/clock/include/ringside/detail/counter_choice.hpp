@@ -3,9 +3,8 @@
 // CPUID says only that the TSC ticks at a constant rate. Whether it agrees between CPUs is known to Linux, which tests
 // it at boot and watches it afterwards. So the TSC is used where the kernel keeps time with it.
 //
-// A guest may prefer kvm-clock or Hyper-V's TSC page, which are computed from the TSC, without finding fault with the
-// TSC itself. The list of available clocksources tells the two cases apart, since a TSC that is marked unstable leaves
-// it.
+// A virtual machine may prefer kvm-clock or Hyper-V's TSC page, both computed from the TSC, even though its TSC is
+// sound. The list of available clocksources shows whether it is: the kernel removes an unstable TSC from that list.
 #pragma once
 
 #include <string_view>

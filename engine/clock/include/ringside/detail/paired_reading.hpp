@@ -13,7 +13,8 @@ struct PairedReading {
   std::int64_t monotonic = 0;
 };
 
-/// The tightest of several tries is the one that no interrupt came into.
+/// Reads the monotonic clock between two counter readings, several times. The try with the shortest gap is kept, since
+/// no interrupt delayed it.
 template <typename ReadCounter>
 PairedReading pair_with_monotonic(ReadCounter read) noexcept {
   PairedReading best;

@@ -10,13 +10,13 @@
 
 namespace ringside::detail {
 
-/// The last eight measurements of a pause. Noise only ever adds time, so the least of them is the established cost.
+/// The last eight measurements of a pause. Noise only adds time, so the smallest is taken as the true cost.
 class PauseHistory {
  public:
   /// Clamps the measurement to what a processor can plausibly take; NaN counts as the slowest.
   void record(double ns_per_pause) noexcept;
 
-  /// As clamped, oldest first.
+  /// The clamped measurements, oldest first.
   [[nodiscard]] std::span<const double> measurements() const noexcept { return {measurements_.data(), size_}; }
   [[nodiscard]] SpinCounts counts() const noexcept;
 

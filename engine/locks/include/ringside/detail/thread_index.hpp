@@ -32,7 +32,7 @@ class ThreadIndex {
   };
 
   [[nodiscard]] std::size_t cell_for(ThreadId thread) const noexcept {
-    // The top bits of a product with 2^64 / phi spread consecutive and strided ids alike.
+    // Fibonacci hashing, which spreads both consecutive and strided ids well.
     std::size_t cell = static_cast<std::size_t>((raw(thread) * std::uint64_t{0x9E37'79B9'7F4A'7C15}) >> shift_);
     while (cells_[cell].thread != thread && cells_[cell].number != kAbsent) cell = (cell + 1) & (cells_.size() - 1);
     return cell;

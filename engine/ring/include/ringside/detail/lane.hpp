@@ -47,8 +47,8 @@ class LaneWriter {
 
   [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
 
-  /// For events next to a lock. Its locked instruction waits for earlier stores, so a cache miss in push() would stall
-  /// it.
+  /// For events recorded next to a lock operation. The lock's atomic instruction waits for earlier stores, so a cache
+  /// miss in push() would stall it.
   void prefetch() const noexcept { __builtin_prefetch(&slots_[(next_ + kPrefetchedSlots) & mask_], 1); }
 
   void push(const LaneRecord& record) noexcept {

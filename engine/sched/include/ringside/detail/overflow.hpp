@@ -6,7 +6,7 @@
 
 namespace ringside::detail {
 
-/// Where a long history keeps what it does not need in memory.
+/// Storage outside memory for the older part of a long history.
 class Overflow {
  public:
   virtual ~Overflow() = default;

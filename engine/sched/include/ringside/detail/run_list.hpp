@@ -49,10 +49,10 @@ class RunList {
   struct Page {
     Time first;
     std::uint64_t offset;
-    std::uint64_t serial;  ///< No other page of any list has it, so it can be the key of a cache.
+    std::uint64_t serial;  ///< Unique among the pages of all lists, so it can be a cache key.
   };
 
-  /// Valid until this thread asks for another.
+  /// The span is valid until this thread's next call.
   [[nodiscard]] std::span<const Entry> entries_of(std::size_t page) const;
 
   std::shared_ptr<Overflow> overflow_;
