@@ -18,7 +18,7 @@ constexpr std::size_t kStepBytes = 64 << 10;
 
 class Inflater : public std::streambuf {
  public:
-  /// `next_input` gives nothing only at the end.
+  /// `next_input` returns an empty view only at the end.
   explicit Inflater(std::function<std::string_view()> next_input) : next_input_(std::move(next_input)) {
     constexpr int kGzipOrZlib = MAX_WBITS + 32;
     if (inflateInit2(&stream_, kGzipOrZlib) != Z_OK) throw std::bad_alloc();
@@ -29,7 +29,7 @@ class Inflater : public std::streambuf {
 
   [[nodiscard]] bool was_cut() const noexcept { return was_cut_; }
 
-  /// Nothing only at the end.
+  /// Returns an empty view only at the end.
   std::string_view next() {
     for (;;) {
       if (stream_.avail_in == 0) {

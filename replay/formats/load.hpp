@@ -10,8 +10,8 @@
 
 namespace ringside::formats {
 
-/// Both throw log::InputError, or log::UnknownFormat for what is no log or trace at all. A reader that can do so
-/// cuts the log to the range as it goes, which the log's `window` then shows.
+/// Both throw log::InputError, or log::UnknownFormat if the input is not a log or trace. Some readers cut the log to
+/// `range` while reading; the log's `window` is set if they did.
 log::LogFile load(std::istream& input, const support::Progress& progress = {},
                   const std::optional<log::Range>& range = std::nullopt);
 log::LogFile load(const std::filesystem::path& path, const support::Progress& progress = {},

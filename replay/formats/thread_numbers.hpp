@@ -8,7 +8,7 @@
 
 namespace ringside::formats {
 
-/// A thread as other tools need it. One that goes by a number keeps it, and the others get numbers that are free.
+/// A thread with the numeric ids that other tools need. A thread named by a number keeps it; others get unused numbers.
 struct NumberedThread {
   std::int32_t id = 0;
   std::int32_t process = 0;

@@ -19,7 +19,7 @@ namespace ringside::log {
 /// A condition variable, a semaphore, or anything else with no owner that a thread can sleep on.
 enum class ConditionId : std::uint32_t {};
 
-/// A log holds only the kinds in kEventVerbs. A reader expands the others.
+/// A log holds only the kinds in kEventVerbs. The others are shorthands, which a reader expands.
 using EventKind = detail::EventKind;
 
 // Event::lock_verb converts by value.
@@ -38,7 +38,7 @@ inline constexpr std::array<std::string_view, 27> kEventVerbs{
     "create", "join",        "block",  "unblock",       "wake",    "stall"};
 static_assert(kEventVerbs.size() == detail::kLoggedKindCount);
 
-/// A set of kinds, by which a pass over a log skips the stretches that have none of them.
+/// A set of event kinds. A pass over a log skips the blocks that have none of them.
 class Kinds {
  public:
   constexpr Kinds() noexcept = default;
@@ -59,7 +59,7 @@ class Kinds {
   std::uint32_t bits_ = 0;
 };
 
-/// Read only the parts that its kind has.
+/// Use only the accessors that apply to the event's kind.
 class Event {
  public:
   /// Site numbers stay below this.
@@ -67,7 +67,7 @@ class Event {
   static_assert(kMaxNames <= kNoSite);
 
   Event() = default;
-  /// From the packed parts, which the functions below fill for each kind.
+  /// Takes the packed fields. The factory functions below pack them for each kind.
   Event(Time when, ThreadId sender, EventKind kind, std::uint32_t subject, std::uint32_t detail) noexcept
       : time(when), thread(sender), subject_(subject), detail_and_kind_(detail << 8 | raw(kind)) {}
 
@@ -79,7 +79,7 @@ class Event {
     return {change.time, change.old_thread, EventKind::context_switch, raw(change.new_thread),
             ringside::detail::switch_detail(raw(change.reason), raw(change.cpu))};
   }
-  /// A loss is *explained* when the log says elsewhere that it is cut or damaged, and is then no finding of its own.
+  /// A loss is *explained* when the log already reports truncation or damage. It then gives no separate finding.
   static Event of_lost_switches(Time time, CpuId cpu, bool is_explained = false) noexcept {
     return {time, kIdleThread, EventKind::lost_switches, is_explained ? 1U : 0U, raw(cpu)};
   }

@@ -19,7 +19,7 @@ constexpr std::array<std::uint8_t, 4> kFieldWidths{0, 1, 2, 4};
 constexpr std::array<std::uint64_t, 9> kMasks{
     0, 0xFF, 0xFFFF, 0xFF'FFFF, 0xFFFF'FFFF, 0xFF'FFFF'FFFF, 0xFFFF'FFFF'FFFF, 0, ~std::uint64_t{0}};
 
-/// Puts the value in the narrowest of the widths, and returns which that is.
+/// Writes the value in the narrowest width that fits, and returns the index of that width.
 template <std::size_t kCount>
 unsigned put_field(char*& out, std::uint64_t value, const std::array<std::uint8_t, kCount>& widths) noexcept {
   const unsigned code = std::min<unsigned>(static_cast<unsigned>(std::bit_width(value) + 7) / 8, kCount - 1);
@@ -34,7 +34,7 @@ std::uint64_t take_field(const char*& in, unsigned width) noexcept {
   return value & kMasks[width];
 }
 
-// Each has kNoSite or zero for "nothing", and both should be short.
+// An absent detail is kNoSite or zero, depending on the kind. Adding 1 wraps kNoSite to 0, so both pack small.
 std::uint32_t packed_detail(const Event& event) noexcept { return (event.detail() + 1) & Event::kNoSite; }
 
 }  // namespace

@@ -17,7 +17,7 @@ class EventStore {
  public:
   static constexpr std::uint32_t kBlockEvents = 2048;
 
-  /// For range-for. It shares the cache of operator[].
+  /// For range-based for loops. It uses the cache of operator[].
   struct Iterator {
     Event operator*() const { return (*store)[index]; }
     void operator++() noexcept { ++index; }
@@ -44,7 +44,7 @@ class EventStore {
   [[nodiscard]] bool is_in_order() const noexcept { return is_in_order_; }
   [[nodiscard]] Kinds kinds() const noexcept { return packed_kinds_ | tail_kinds_; }
 
-  /// From one thread at a time.
+  /// Not thread-safe, since it fills a cache.
   Event operator[](std::uint32_t index) const;
   [[nodiscard]] Event back() const { return tail_.back(); }
   [[nodiscard]] Iterator begin() const noexcept { return {this}; }
@@ -76,7 +76,7 @@ class EventStore {
   void pack_tail();
   void unpack(std::uint32_t block, std::vector<Event>& events) const;
 
-  std::shared_ptr<Spool> spool_;  ///< Copies share it, since what is there never changes.
+  std::shared_ptr<Spool> spool_;  ///< Shared between copies, since spooled blocks never change.
   std::vector<Block> blocks_;
   std::vector<Event> tail_;
   Kinds packed_kinds_;

@@ -13,14 +13,14 @@
 
 namespace ringside::log {
 
-/// A name without its `#2`: what was made at one place, or given one name.
+/// A name without its suffix such as `#2`. A *family* is the objects that were made at one site, or given one name.
 inline std::string_view family_of(std::string_view name) noexcept {
   const std::size_t mark = name.find_last_not_of("0123456789");
   return mark != std::string_view::npos && mark + 1 != name.size() && name[mark] == '#' ? name.substr(0, mark) : name;
 }
 
 /// A NameTable for locks and conditions, of which a program may make millions in one place. `name`, `name#2`, `name#3`
-/// and so on share one *stem*, so that each after the first takes twelve bytes.
+/// and so on share one *stem*, so that each name after the first takes twelve bytes.
 template <typename Id>
 class FamilyNames {
  public:
@@ -33,7 +33,7 @@ class FamilyNames {
     return stem ? firsts_[raw(*stem)] : intern_slowly(name);
   }
 
-  /// A new entry even when the name is taken.
+  /// Always adds an entry. If the name is taken, it gets a suffix such as `#2`.
   Id add_distinct(std::string_view name) {
     const std::optional<Stem> stem = stems_.find(name);
     if (stem && !has_numbered_stems_) return add_member(*stem);
@@ -60,7 +60,7 @@ class FamilyNames {
     const Entry entry = entries_[raw(id)];
     return entry.ordinal == 1 ? family_of(stems_[entry.stem]) : stems_[entry.stem];
   }
-  /// True only if no other name has its family.
+  /// True only if no other name is in the same family. It may be false even then.
   [[nodiscard]] bool is_alone(Id id) const { return !has_numbered_stems_ && count_of(entries_[raw(id)].stem) == 1; }
   [[nodiscard]] std::uint32_t size() const noexcept { return entries_.size(); }
 
@@ -70,7 +70,7 @@ class FamilyNames {
     std::uint32_t ordinal;  ///< From 1.
   };
 
-  /// For `stem#N`, where that stem is known.
+  /// Parses `stem#N`. Empty unless the name has that form and the stem is known.
   [[nodiscard]] std::optional<Entry> numbered(std::string_view name) const {
     const std::string_view digits = name.substr(std::min(family_of(name).size() + 1, name.size()));
     std::uint32_t ordinal = 0;
@@ -113,7 +113,8 @@ class FamilyNames {
   std::unordered_map<Stem, detail::GrowingArray<Id>> later_;
   detail::GrowingArray<Entry> entries_;
   std::unordered_map<Id, std::uint32_t> repeats_;
-  bool has_numbered_stems_ = false;  ///< Such as `name#7` with no `name#6`, which a new member must not clash with.
+  /// Some stem is itself numbered, such as `name#7` with no `name#6`, so a new member's name could clash with it.
+  bool has_numbered_stems_ = false;
 };
 
 }  // namespace ringside::log

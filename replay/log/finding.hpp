@@ -37,13 +37,15 @@ constexpr std::string_view name_of(FindingKind kind) noexcept { return kFindingN
 
 inline constexpr EventIndex kNoEvent{~std::uint32_t{0}};
 
-/// Something odd in the input. It points at events and is worded later, since a damaged log can have millions.
+/// A problem in the input.
+/// It only refers to events, and its message is built later, since a damaged log can have millions.
 struct Finding {
   FindingKind kind{};
   LineNumber line = 0;
-  EventIndex event = kNoEvent;         ///< In Log::events.
-  EventIndex other_event = kNoEvent;   ///< The one it conflicts with.
-  std::optional<std::uint32_t> note;   ///< In Log::notes, for what a reader found in bytes that are no event.
+  EventIndex event = kNoEvent;        ///< In Log::events.
+  EventIndex other_event = kNoEvent;  ///< The event that `event` conflicts with.
+  /// In Log::notes: the message of a finding that has no event, such as damaged bytes.
+  std::optional<std::uint32_t> note;
   std::optional<std::uint32_t> cycle;  ///< In Analysis::cycles.
 };
 

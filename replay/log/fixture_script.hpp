@@ -27,7 +27,7 @@ struct RingStep {
   Time time{};
   ThreadId thread{};
   RingVerb verb{};
-  std::optional<std::string> sample;  ///< What a publish writes; none gives a null name.
+  std::optional<std::string> sample;  ///< The name that a publish writes. If absent, the name is null.
   LineNumber line = 0;
 };
 
@@ -43,7 +43,7 @@ struct SpinRequest {
   enum class Clock : std::uint8_t { steady, frozen, backward };
   static constexpr std::array<std::string_view, 3> kClocks{"steady", "frozen", "backward"};
 
-  Duration after{};  ///< Since the last one.
+  Duration after{};  ///< Since the previous request.
   double pause_ns = 0;
   double read_ns = 0;
   Frequency frequency{1'000'000'000};

@@ -10,12 +10,13 @@
 
 namespace ringside::log {
 
-/// What a thread holds, wants or hosts when it reaches a gap may have ended anywhere inside it. So the gap is preceded
-/// by the releases, cancels and detaches that end all that. Later events of the thread that end or mark what it was not
-/// seen to begin are left out.
+/// Anything that a thread holds, wants or hosts when it reaches a gap may have ended inside the gap. So this class
+/// inserts releases, cancels and detaches for all of it just before the gap. It also drops the thread's later events
+/// that end or mark something whose beginning was not seen.
 class GapCloser {
  public:
-  /// Takes events in order of time, and calls `close(event)` for each that goes before this one. False to leave it out.
+  /// Takes events in time order. Calls `close(closing)` for each event to insert before this one. Returns false if this
+  /// event must be dropped.
   template <typename Close>
   bool admit(const Event& event, Close close) {
     if (raw(event.thread) >= threads_.size()) threads_.resize(raw(event.thread) + 1);
@@ -48,7 +49,7 @@ class GapCloser {
     bool has_had_gap = false;
   };
 
-  /// Scopes and sleeps get none, and stay unfinished.
+  /// Scopes and sleeps get no closing event, and stay unfinished.
   static std::optional<Event> closing_of(const Event& opening, const Event& gap) {
     const auto on_lock = [&](EventKind kind) { return Event::on_lock(gap.time, gap.thread, kind, opening.lock()); };
     switch (opening.kind()) {

@@ -36,7 +36,7 @@ class LineTooLong : public InputError {
   using InputError::InputError;
 };
 
-/// Input of no known format: refused when named outright, skipped in a folder.
+/// Input in no known format. It is an error for a file named on the command line, and is skipped inside a folder.
 class UnknownFormat : public InputError {
  public:
   using InputError::InputError;

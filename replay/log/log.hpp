@@ -28,7 +28,7 @@ using Stack = std::vector<FrameId>;
 struct Window {
   Time from{};
   Time to{};
-  Duration offset{};        ///< Of `from`, in the whole log.
+  Duration offset{};        ///< From the start of the whole log to `from`.
   bool ends_early = false;  ///< The log goes on after `to`.
 };
 
@@ -39,7 +39,7 @@ struct Absence {
 };
 
 struct Log {
-  Log() { threads.intern("0"); }  // Makes it kIdleThread.
+  Log() { threads.intern("0"); }  // Thread 0 is kIdleThread.
 
   [[nodiscard]] Event event(EventIndex index) const { return events[raw(index)]; }
   [[nodiscard]] std::optional<LockDeclaration> declaration_of(LockId lock) const {
@@ -57,15 +57,15 @@ struct Log {
     futexes_[raw(condition)] = true;
   }
 
-  /// One line may be reached by many stacks, which are the sites `name`, `name#2` and so on. This is the name alone.
+  /// The site's name without its suffix. Different stacks that reach one line are the sites `name`, `name#2` and so on.
   [[nodiscard]] std::string_view site_name(SiteId site) const {
     return stacks.contains(site) ? family_of(sites[site]) : sites[site];
   }
-  /// The first site of that name.
+  /// The first site with the same site_name(). It stands for the source line, whatever the stack.
   [[nodiscard]] std::optional<SiteId> line_of(std::optional<SiteId> site) const {
     return site ? sites.find(site_name(*site)).value_or(*site) : site;
   }
-  /// The frames of a site, innermost first. One with no stack is its own only frame.
+  /// The frames of a site, innermost first. A site with no stack has its name as its only frame.
   [[nodiscard]] std::vector<std::string_view> frames_of(SiteId site) const;
 
   void add_read_finding(FindingKind kind, std::string note) {
@@ -90,19 +90,19 @@ struct Log {
   NameTable<FiberId> fibers{"fibers", kMaxNames};
   FamilyNames<ConditionId> conditions{"conditions", kMaxObjects};
   std::map<SiteId, Stack> stacks;
-  /// Where a lock was made or first taken. Only the first of a family has this.
+  /// Where a lock was made or first taken. Only the first lock of a family has an entry.
   std::map<LockId, SiteId> origins;
   std::map<ScopeId, std::string> scope_sources;
-  /// What a thread that goes by its number is called, such as a kernel task's command.
+  /// Readable names for threads that are identified by number, such as a kernel task's command.
   std::map<ThreadId, std::string> thread_labels;
   std::map<ThreadId, std::uint32_t> thread_processes;
-  /// What its recorder could not see.
+  /// Notes on what the recorder could not see.
   std::vector<std::string> caveats;
 
   EventStore events;  ///< In file order.
   bool has_lines = true;
   std::optional<Window> window;
-  std::map<ThreadId, Absence> off_cpu_at_start;  ///< Of the window.
+  std::map<ThreadId, Absence> off_cpu_at_start;  ///< At the start of `window`.
 
   std::vector<Finding> read_findings;
   std::vector<std::string> notes;
@@ -112,7 +112,7 @@ struct Log {
   std::vector<bool> futexes_;
 };
 
-/// For a message or a table: its name, and its label if it has one.
+/// For a message or a table: the thread's name, and its label if it has one.
 std::string thread_title(const Log& log, ThreadId thread);
 
 }  // namespace ringside::log

@@ -16,8 +16,8 @@
 
 namespace ringside::log {
 
-/// Numbers names in order of first appearance. Every line of a log looks up three, so a name of up to 16 bytes is its
-/// own key, and is found without comparing text.
+/// Interns names, and numbers them in order of first appearance. Each line of a log needs three look-ups, so a name of
+/// up to 16 bytes serves as its own key and is found without a string comparison.
 template <typename Id>
 class NameTable {
  public:

@@ -10,12 +10,12 @@
 
 namespace ringside::log {
 
-/// The events that began something on one thread. Nearly always the newest ends first, but a thread may also take a
-/// table's 65,536 stripes and release them in order.
+/// The events that began something still open on one thread. The newest nearly always ends first, but removal in any
+/// order must be fast too: a thread may lock 65,536 stripes of a table and release them oldest first.
 class Openings {
  public:
   void add(const Event& event);
-  /// The newest of that kind, and about what `other` is about. Null when there is none.
+  /// The newest event of that kind with the same subject as `other`. Null when there is none.
   Event* find(EventKind kind, const Event& other) noexcept;
   std::optional<Event> take(EventKind kind, const Event& other);
   /// Oldest first.
@@ -36,7 +36,7 @@ class Openings {
 
   std::vector<Event> recent_;
   std::multimap<Key, Numbered> older_;
-  std::uint64_t moved_ = 0;  ///< From the one to the other, ever.
+  std::uint64_t moved_ = 0;  ///< How many events have ever moved from `recent_` to `older_`.
 };
 
 }  // namespace ringside::log

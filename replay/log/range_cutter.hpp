@@ -16,22 +16,22 @@ struct Range {
   bool needs_all_names = false;
 };
 
-/// The range starts after the log's end, or after its own.
+/// The range starts after the end of the log, or after its own end.
 class EmptyRange : public std::exception {
  public:
   explicit EmptyRange(Duration length) noexcept : log_length(length) {}
   Duration log_length;
 };
 
-/// Keeps a range of a log's events. What is open at its start begins there.
+/// Keeps the events in a range of time. Anything that is open at the start of the range is made to begin there.
 class RangeCutter {
  public:
   explicit RangeCutter(Range range) noexcept : range_(range) {}
 
   /// Takes events in order of time.
   void add(const Event& event);
-  /// Whether the rest can be left unread. Threads that share a ring may write a little late, so this allows a second,
-  /// or a quarter of a million events.
+  /// Whether the rest of the log can be skipped. Threads that share a ring may write slightly out of order, so reading
+  /// goes on past the range for one second or 250,000 events.
   [[nodiscard]] bool has_enough() const noexcept {
     return !range_.needs_all_names && range_.from <= range_.to &&
            (length_ > range_.to + Duration{1'000'000'000} || past_end_ > 250'000);

@@ -17,9 +17,9 @@ namespace ringside::log {
 
 inline constexpr int kScheduleVersion = 3;
 
-/// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
 inline constexpr std::array<std::string_view, 4> kLoopNames{"bounded", "spins", "idle", "long"};
 
+/// One operation of one thread. Steps are numbered from 1, and step 0 stands for a location's initial value.
 struct ScheduleStep {
   std::uint32_t thread = 0;
   std::string operation;
@@ -32,7 +32,7 @@ struct ScheduleStep {
   LineNumber line = 0;
 };
 
-/// An order that an audit weakened.
+/// A memory order that an audit weakened.
 struct Weakening {
   std::string location;
   std::string operation;
@@ -41,7 +41,7 @@ struct Weakening {
   friend bool operator==(const Weakening&, const Weakening&) = default;
 };
 
-/// A plain access in an accepted race, which makes steps.
+/// A non-atomic access that is part of an accepted race. The explorer treats it as a step.
 struct RacySite {
   std::string function;  ///< Its symbol.
   std::uint32_t offset = 0;
@@ -52,7 +52,7 @@ struct RacySite {
 struct ScheduledCall {
   struct Argument {
     std::string text;
-    std::string origin;  ///< Lets its generator make it again.
+    std::string origin;  ///< What the argument's generator needs to recreate it.
   };
 
   std::string part;  ///< `before`, `after` or a thread's number.
@@ -61,7 +61,7 @@ struct ScheduledCall {
   LineNumber line = 0;
 };
 
-/// One call has returned, and another thread has been told so, before that thread makes its call. Calls count from 1.
+/// Call `earlier` returns before call `later` starts, and the two threads synchronise in between. Calls count from 1.
 struct CallOrder {
   std::uint32_t earlier = 0;
   std::uint32_t later = 0;
@@ -85,8 +85,8 @@ struct ScheduleFile {
   bool fresh_globals = false;
   bool reuse_addresses = false;
   std::vector<RacySite> racy_sites;
-  std::uint32_t readers = 0;           ///< A bit for each thread that has a word of its own in reader-writer locks.
-  std::set<std::size_t> reused_sizes;  ///< Of the blocks whose reuse makes steps.
+  std::uint32_t readers = 0;           ///< A bit for each thread that takes shared locks.
+  std::set<std::size_t> reused_sizes;  ///< The block sizes for which address reuse is explored.
   bool timeouts_only_when_stuck = false;
   bool volatile_is_atomic = false;
   std::vector<WideAtomic> wide_atomics;

@@ -14,7 +14,7 @@
 namespace ringside::log {
 namespace {
 
-// Not /tmp, which is often memory.
+// The default is not /tmp, which is often a tmpfs and so takes memory.
 std::string spool_folder() { return support::setting("TMPDIR", "/var/tmp"); }
 
 [[noreturn]] void refuse_to_spool() {

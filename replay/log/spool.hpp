@@ -8,14 +8,14 @@
 
 namespace ringside::log {
 
-/// Bytes that are added to and read back. The first are kept in memory, and the rest in a temporary file that has no
-/// name. Throws std::system_error.
+/// An append-only byte store with random reads. The first bytes stay in memory, and the rest go to an unlinked
+/// temporary file. Throws std::system_error.
 class Spool final : public detail::Overflow {
  public:
   static constexpr std::size_t kMemoryBytes = std::size_t{16} << 20;
 
   explicit Spool(std::size_t memory_bytes = kMemoryBytes) noexcept : memory_bytes_(memory_bytes) {}
-  /// A file that exists, only to be read.
+  /// Wraps an existing file, read-only.
   explicit Spool(const std::filesystem::path& file);
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;

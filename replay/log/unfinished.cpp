@@ -15,7 +15,7 @@ Event with_site(const Event& event, std::optional<SiteId> site) noexcept {
 
 bool Unfinished::observe(const Event& event) {
   if (event.kind() != EventKind::context_switch && event.kind() != EventKind::wake) exit_.reset();
-  // A release at the very time of a sleep, and just before it, is what tells a condition's mutex.
+  // A release just before a sleep, with the same timestamp, identifies the condition variable's mutex.
   if (event.kind() == EventKind::await)
     sleepers_hold_ = last_hold_ && last_hold_->second.time == event.time ? last_hold_ : std::nullopt;
   if (event.kind() != EventKind::mark && event.kind() != EventKind::context_switch && event.kind() != EventKind::wake)
@@ -44,7 +44,7 @@ bool Unfinished::observe(const Event& event) {
     case EventKind::mark: return mark(event);
     case EventKind::gap: openings_ = {}; [[fallthrough]];
     case EventKind::start:
-      // Without its count, since what was dropped lies before the cut.
+      // The count is left out, since the events were dropped before the cut.
       origin_ = Event::of_thread(event.time, event.thread, event.kind());
       origin_->line = event.line;
       break;

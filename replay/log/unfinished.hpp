@@ -10,18 +10,18 @@ namespace ringside::log {
 
 /// What one thread has begun and not ended, by its own events: waits, holds, scopes, fibers and sleeps.
 ///
-/// It decides which events the engine is given at a gap or at the start of a window, so it cannot ask the engine.
+/// It decides which events the engine gets at a gap or at the start of a window, so it cannot ask the engine.
 class Unfinished {
  public:
   /// False when the event ends or marks something that the thread was not seen to begin.
   bool observe(const Event& event);
 
-  /// The events that began them, oldest first, with the sites that marks gave them.
+  /// The events that began whatever is unfinished, oldest first, with any sites that marks added.
   [[nodiscard]] std::vector<Event> openings() const { return openings_.all(); }
-  /// Events, in no order, that bring a log which starts here to the same state: the openings, and what a search for
-  /// deadlocks needs beside them. None for a thread that has exited and holds no lock.
+  /// The events that a log starting here needs in order to reach the same state, in no particular order: the openings,
+  /// plus the context that deadlock detection uses. Empty for a thread that has exited and holds no lock.
   [[nodiscard]] std::vector<Event> carried() const;
-  /// It has exited, and has nothing to carry.
+  /// Whether the thread has exited and holds no lock.
   [[nodiscard]] bool is_over() const;
 
  private:
@@ -30,8 +30,8 @@ class Unfinished {
   bool release(const Event& event);
 
   Openings openings_;
-  std::optional<Event> origin_;                       ///< Its start, or its last gap.
-  std::optional<Event> exit_;                         ///< If that is its last act.
+  std::optional<Event> origin_;                       ///< The thread's start, or its last gap.
+  std::optional<Event> exit_;                         ///< Set if the exit is the thread's last event.
   std::optional<std::pair<Event, Event>> last_hold_;  ///< The obtain and the release.
   std::optional<std::pair<Event, Event>> sleepers_hold_;
 };

@@ -11,7 +11,7 @@
 
 namespace ringside::support {
 
-/// With U+FFFD in the place of each byte that is no part of a character.
+/// Replaces each byte that is not valid UTF-8 with U+FFFD.
 std::string as_valid_utf8(std::string_view text);
 
 /// Streams JSON, since a document tree of a detailed replay would be many times the size of the replay.
@@ -29,7 +29,7 @@ class JsonWriter {
     nest('[', ']', body);
   }
 
-  /// Calls `write(item)` for each.
+  /// Writes an array, calling `write(item)` for each item. An empty name writes no key.
   template <typename Range, typename Write>
   void array(std::string_view name, const Range& items, Write write) {
     if (!name.empty()) key(name);

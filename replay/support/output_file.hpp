@@ -10,7 +10,7 @@ namespace ringside::support {
 /// Throws std::system_error.
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
-/// For a program that has no signal handlers of its own: Ctrl-C then leaves no temporary file.
+/// Makes Ctrl-C and similar signals remove the temporary file. Only for a program with no signal handlers of its own.
 void clean_up_on_signals();
 
 }  // namespace ringside::support

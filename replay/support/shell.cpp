@@ -17,7 +17,7 @@ std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char character : text) {
     if (std::iscntrl(static_cast<unsigned char>(character)) != 0) {
-      // A terminal would act on it, so it is spelled out, as bash, zsh and POSIX.1-2024 allow.
+      // A terminal would act on a control character, so it is written $'\ooo', as bash, zsh and POSIX.1-2024 accept.
       word += fmt::format("'$'\\{:03o}''", character);
     } else {
       word += character == '\'' ? std::string("'\\''") : std::string(1, character);

@@ -1,4 +1,4 @@
-// The words of a command that a failure prints, ready to paste into a POSIX shell.
+// Quotes words for the commands that failures print, so that they can be pasted into a POSIX shell.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@ namespace ringside::support {
 
 std::string shell_word(std::string_view text);
 
-/// The program's path when it stands beside the running one, as in a build folder; otherwise its name.
+/// The path of program `name` if it is in the running program's folder, as in a build tree. Otherwise just its name.
 std::string program_word(std::string_view name);
 
 }  // namespace ringside::support

@@ -12,7 +12,7 @@ using LineNumber = std::uint32_t;
 
 /// For a message or a table: quoted where needed, with nothing that a terminal would act on.
 std::string shown(std::string_view text);
-/// The same with no quotes round it, where a column or brackets set it apart.
+/// Like shown(), but never quoted. For where a column or brackets already delimit the text.
 std::string printable(std::string_view text);
 /// Such as "1 lock" or "2,000 locks".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending = "s");

@@ -13,7 +13,7 @@
 namespace ringside::symbols {
 namespace {
 
-/// Without typedefs and qualifiers.
+/// The entry's type, without typedefs and qualifiers.
 std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
   Dwarf_Attribute attribute;
   Dwarf_Die type;
@@ -45,7 +45,7 @@ std::string member_path(Dwarf_Die variable, Dwarf_Word offset) {
     if (dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &start) != 0 ||
         offset - start >= size_of_variable(member))
       continue;
-    // Base classes, and the standard library's own members, are passed through unnamed.
+    // Base classes and the standard library's internal members are searched, but their names are left out of the path.
     const std::string name = entry_name(member);
     if (name.empty() && size_of_variable(member) == 1 && size_of_variable(variable) > 1) continue;
     const char* const file = dwarf_decl_file(&member);

@@ -17,8 +17,8 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     text.replace(place, from.size(), to);
 }
 
-/// The path of a symbol in Rust's `_R` scheme, whose names have their lengths in front. It ends at its first generic
-/// argument, or at the crate that instantiated it.
+/// The path of a symbol in Rust's `_R` mangling, where each name is prefixed by its length. The path stops at the first
+/// generic argument, or at the instantiating crate.
 std::string rust_path(std::string_view symbol) {
   std::string path;
   for (symbol.remove_prefix(2); !symbol.empty() && symbol[0] != '.';) {
@@ -38,7 +38,7 @@ std::string rust_path(std::string_view symbol) {
   return path;
 }
 
-/// Rust's older scheme is that of C++, with a hash at the end and its own escapes.
+/// Rust's legacy mangling is C++'s, plus a trailing hash and its own escapes. This removes both.
 std::string without_rust_escapes(std::string name) {
   constexpr std::size_t kHashLength = 19;
   name.erase(std::min(name.find(" ("), name.size()));
@@ -53,7 +53,7 @@ std::string without_rust_escapes(std::string name) {
   return name;
 }
 
-/// In lower case: `try_RWLock2` is try, rw and lock.
+/// Splits a name into lower-case words: `try_RWLock2` gives try, rw and lock.
 std::vector<std::string> words_in(std::string_view name) {
   const auto is_upper = [&](std::size_t place) {
     return place < name.size() && name[place] >= 'A' && name[place] <= 'Z';
@@ -72,7 +72,7 @@ std::vector<std::string> words_in(std::string_view name) {
   return words;
 }
 
-/// With a space on each side of each.
+/// A list of words, with a space before and after each.
 using Words = std::string_view;
 
 bool is_among(Words words, const std::string& word) { return words.find(' ' + word + ' ') != Words::npos; }
@@ -86,7 +86,7 @@ constexpr Words kActs =
 constexpr Words kManners =
     " impl internal slow slowpath path loop contended timed for until shared read write rd wr try all one var variable "
     "section base low and t ";
-/// A name such as `update_under_lock` does work of its own.
+/// A name with one of these words, such as `update_under_lock`, does real work and is not a wrapper.
 constexpr Words kOfWork = " with under in hold holding holds while without after before then ";
 
 }  // namespace

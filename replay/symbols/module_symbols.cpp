@@ -50,7 +50,7 @@ const std::vector<NamedFrame>& ModuleSymbols::frames_at(std::uint64_t address) {
                                                                       : NamedFrame::Owner::program;
     frames.push_back({std::move(text), std::move(function), address, owner});
   };
-  // Their debug information, if it is installed, is large, and no answer needs it.
+  // A system library's debug information, if installed, is large and never needed.
   const std::vector<SourceLine> lines = is_system_library(name_) ? std::vector<SourceLine>() : lines_at(address);
   for (const SourceLine& line : lines)
     add(site_name(line), line.symbol.empty() ? brief_name(line.function) : brief_name_of_symbol(line.symbol),
@@ -69,7 +69,7 @@ std::vector<std::string> ModuleSymbols::qualified_names_at(std::uint64_t address
       names.push_back(qualified_names_.name_of(scope));
   }
   if (names.empty()) names.emplace_back();
-  // With little debug information, a function that is local to its file has its full name only in the symbol table.
+  // With minimal debug information, only the symbol table has the full name of a file-local function.
   if (const Symbol* const symbol = symbol_at(address)) names.front() = QualifiedNames::name_of_symbol(symbol->name);
   std::ranges::reverse(names);
   return names;

@@ -29,15 +29,15 @@ struct NamedFrame {
 /// Names for the addresses in one program or library.
 class ModuleSymbols {
  public:
-  /// Opens the file now, in case it is gone by the end. Its symbols are read when they are asked for.
+  /// Opens the file now, since it may be deleted before the recording ends. Symbols are read on demand.
   explicit ModuleSymbols(const std::string& path);
 
   /// The line at the address, then each call that it was inlined into, with their functions' names. Empty without
   /// debug information.
   [[nodiscard]] std::vector<SourceLine> lines_at(std::uint64_t address) { return sources_.lines_at(address); }
-  /// At least one, innermost first. Valid for as long as this is.
+  /// The frames at the address, innermost first; there is at least one. Valid for the lifetime of this object.
   const std::vector<NamedFrame>& frames_at(std::uint64_t address);
-  /// One for each of lines_at(), or one from the symbol table. A name that is not known is empty.
+  /// One name for each line of lines_at(), or else a single name from the symbol table. An unknown name is empty.
   [[nodiscard]] std::vector<std::string> qualified_names_at(std::uint64_t address);
   /// The text of the first frame that is not in a system header.
   [[nodiscard]] std::string site_at(std::uint64_t address);

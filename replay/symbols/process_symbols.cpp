@@ -72,7 +72,7 @@ std::vector<std::string> ProcessSymbols::user_names(std::span<const Frame> frame
   std::vector<std::string> names;
   for (const Frame& frame : frames) {
     std::vector<SourceLine> lines = sources_->lines_at(frame.pc);
-    // g++ gives no mangled name to a function that is local to its file, but one that is not inlined has a symbol.
+    // g++'s DWARF has no mangled name for a file-local function. The symbol table has one unless it is inlined.
     if (!lines.empty() && lines.back().symbol.empty()) lines.back().symbol = place_of(frame.pc).symbol;
     for (const SourceLine& line : lines) {
       if (is_standard_header(line.path) || is_explorer(line.path)) continue;
@@ -83,7 +83,8 @@ std::vector<std::string> ProcessSymbols::user_names(std::span<const Frame> frame
   return names;
 }
 
-// The executable's .bss is mapped apart from its file, so a search for the module by an address there would miss it.
+// Found by a code address.
+// The executable's .bss is a separate mapping, so a look-up by a variable's address would miss.
 Dwfl_Module* ProcessSymbols::executable() {
   return dwfl_addrmodule(session_, reinterpret_cast<Dwarf_Addr>(&open_this_process));
 }

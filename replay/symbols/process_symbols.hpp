@@ -37,12 +37,13 @@ class ProcessSymbols {
   std::vector<std::string> user_names(std::span<const Frame> frames);
   /// Every line on the stack that is in the executable, inlined calls included.
   std::vector<SourceLine> own_lines(std::span<const Frame> frames);
-  /// These two are for the executable. A symbol that is local to its source file may have several addresses.
+  /// These convert between an address in the executable and a symbol plus offset. Several file-local symbols may share
+  /// a name, so one place can have several addresses.
   CodePlace place_of(std::uintptr_t address);
   std::vector<std::uintptr_t> addresses_of(const CodePlace& place);
-  /// The start and the size of the executable's symbol at the address, or else of that byte.
+  /// The start and size of the executable's symbol that contains the address. With no such symbol, just that one byte.
   std::pair<std::uintptr_t, std::size_t> extent_of(std::uintptr_t address);
-  /// A global by its symbol, or a local of one of these frames, down to the member or element.
+  /// The variable at the address: a global by its symbol, or a local of these frames down to the member or element.
   std::optional<std::string> variable_at(std::uintptr_t address, std::span<const Frame> owner_frames);
 
  private:

@@ -8,7 +8,8 @@
 namespace ringside::symbols {
 namespace {
 
-/// The entry that stands inside the function's namespace or class. A definition or an inlined call only refers to it.
+/// The DWARF entry that declares the function inside its namespace or class.
+/// Definitions and inlined calls only refer to it.
 Dwarf_Die declaration_of(Dwarf_Die function) {
   constexpr int kLongestChain = 8;
   Dwarf_Attribute link;
@@ -26,7 +27,7 @@ std::string member_of(const std::string& scope, const std::string& name) {
 }  // namespace
 
 std::string QualifiedNames::name_of_symbol(const std::string& symbol) {
-  // After a dot comes the compiler's mark for a part or a copy of the function.
+  // The compiler marks a split-off part or a clone of a function with a suffix such as `.cold`.
   const std::string name = brief_name_of_symbol(symbol.substr(0, symbol.find('.')));
   return name.substr(0, std::min(name.find("::{lambda"), name.find("::$_")));
 }

@@ -13,7 +13,7 @@ namespace ringside::symbols {
 /// is written in.
 class QualifiedNames {
  public:
-  /// For a function or an inlined call of one. Empty for a lambda whose surroundings are not described.
+  /// Takes a function or an inlined call. Empty for a lambda whose enclosing function has no debug information.
   std::string name_of(Dwarf_Die function);
   static std::string name_of_symbol(const std::string& symbol);
 

@@ -35,7 +35,7 @@ bool is_system_header(std::string_view path) {
 }
 
 bool is_standard_header(std::string_view path) {
-  // glibc's headers that have inline functions are in bits/ and sys/, or are these.
+  // glibc's headers with inline functions are those in bits/ and sys/, plus these.
   constexpr std::array<std::string_view, 6> kOfGlibc{"ctype.h",  "pthread.h", "stdio.h",
                                                      "stdlib.h", "string.h",  "wchar.h"};
   constexpr std::array<std::string_view, 8> kFolders{"/include/c++/",   "/libstdc++-v3/",    "-linux-gnu/c++/",

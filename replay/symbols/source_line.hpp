@@ -22,8 +22,8 @@ struct SourceLine {
 
 /// The line of the user's code that an operation is charged to.
 struct UserLine : SourceLine {
-  /// The standard header, other than <atomic>, that does the operation on behalf of this line. Empty when the line does
-  /// it itself.
+  /// The standard header, other than <atomic>, that performs the operation for this line.
+  /// Empty when the line performs it directly.
   std::string library;
 };
 
@@ -31,7 +31,7 @@ struct UserLine : SourceLine {
 std::string file_name(const std::string& path);
 /// A header that was installed with the system: the standard library's, or any other's.
 bool is_system_header(std::string_view path);
-/// One of the C or C++ standard library's, or of the compiler's.
+/// A header of the C or C++ standard library, or of the compiler.
 bool is_standard_header(std::string_view path);
 bool is_explorer(std::string_view path);
 /// One of the public headers that a program includes to use Ringside.

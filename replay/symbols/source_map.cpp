@@ -46,7 +46,7 @@ void SourceMap::Index::add(Dwarf_Die entry) {
   Dwarf_Addr from = 0;
   Dwarf_Addr to = 0;
   for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &from, &to)) > 0;) {
-    // The linker moves the code that it discards to 0.
+    // The linker gives discarded code the address 0.
     if (from != 0 && from < to) ranges_.push_back({from, to, entry});
   }
 }
@@ -74,7 +74,7 @@ const SourceMap::Place& SourceMap::place_of(Dwarf_Addr pc) {
   Place& place = entry->second;
   Dwfl_Module* const module = is_new ? dwfl_addrmodule(session_, pc) : nullptr;
   if (module == nullptr) return place;
-  // From the units themselves, since clang writes no table from addresses to units.
+  // Index the compilation units by their own ranges, since clang emits no .debug_aranges.
   const auto [indexed, is_new_module] = units_by_module_.try_emplace(module);
   auto& [units, bias] = indexed->second;
   for (Dwarf_Die* unit = nullptr; is_new_module && (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;)

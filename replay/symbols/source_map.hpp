@@ -28,11 +28,11 @@ class SourceMap {
   std::vector<SourceLine> lines_at(Dwarf_Addr pc);
 
  private:
-  /// Finds entries by an address in their code.
+  /// Finds the DWARF entry whose code contains an address.
   class Index {
    public:
     void add(Dwarf_Die entry);
-    /// Of several that start together, the first that was added.
+    /// If several ranges start at the same address, the one added first wins.
     std::optional<Dwarf_Die> find(Dwarf_Addr pc);
 
    private:

@@ -1,5 +1,5 @@
-// Scopes are complete events on their threads, and runs on a thread for each CPU. Holds need not nest with those or
-// with one another, so they, sleeps and fibers are asynchronous pairs, in the category that DevTools shows as Timings.
+// Scopes become complete events on their threads, and runs become complete events on a pseudo-thread for each CPU.
+// Holds need not nest, so holds, sleeps and fibers become async event pairs, which DevTools shows under Timings.
 #include "formats/chrome/export.hpp"
 
 #include <set>

@@ -47,7 +47,7 @@ const Item& item_at(const std::vector<Item>& items, std::uint32_t index, std::st
 }
 
 struct Board {
-  /// Empty for an end that has not come.
+  /// Empty for the end time of something that had not ended.
   std::optional<Time> time_in(ByteCursor& bytes) const {
     const std::int64_t stored = origin > 0 ? bytes.fixed<std::uint32_t>() : bytes.fixed<std::int64_t>();
     if (stored == (origin > 0 ? std::int64_t{UINT32_MAX} : -1)) return std::nullopt;
@@ -99,7 +99,7 @@ class OptickReader {
 
   ThreadId thread_in(ByteCursor& bytes) { return log_.threads.intern(std::to_string(bytes.fixed<std::uint64_t>())); }
 
-  // One with an id of all ones is no real thread, but a lane such as "GPU".
+  // An id of all ones is not a real thread, but a track such as "GPU".
   ThreadId described_thread_in(ByteCursor& bytes, bool is_profiled) {
     const std::uint64_t id = bytes.fixed<std::uint64_t>();
     const std::uint32_t process = bytes.fixed<std::uint32_t>();
@@ -109,7 +109,7 @@ class OptickReader {
     const ThreadId thread = log_.threads.intern(std::to_string(id));
     if (thread == kIdleThread) return thread;
     if (!name.empty() && (is_profiled || !log_.thread_labels.contains(thread))) log_.thread_labels[thread] = name;
-    // On Linux the kernel's tracer gives each thread's own id as its process.
+    // On Linux, Optick's kernel tracer gives each thread's own id as its process id, so a profiled thread's entry wins.
     if (process != UINT32_MAX && (is_profiled || !log_.thread_processes.contains(thread)))
       log_.thread_processes[thread] = process;
     return thread;
@@ -152,7 +152,7 @@ class OptickReader {
                     : log_.threads.intern("fiber-" + item_at(board.fibers, fiber_index, "fiber"))];
     board.time_in(bytes), board.time_in(bytes);
     if (version >= 26) bytes.take(4);
-    // The categories come first, and are among the events too.
+    // The first list has the categories. The second list, of events, repeats them, so only that one is kept.
     for (const bool keeps : {false, true}) {
       for_each_item(bytes, [&] {
         const std::optional<Time> from = board.time_in(bytes);
@@ -164,7 +164,7 @@ class OptickReader {
     }
   }
 
-  // Newer Windows uses for reasons of its own the numbers that Optick gave to Linux.
+  // Optick numbers Linux's reasons from 38, but newer Windows versions use those numbers for their own reasons.
   [[nodiscard]] SwitchReason reason_of(std::uint32_t code) const noexcept {
     using enum SwitchReason;
     constexpr std::uint32_t kFirstLinux = 38;
@@ -220,7 +220,7 @@ class OptickReader {
   bool is_windows_ = false;
 };
 
-// Optick's viewer may save no end marker, but it compresses, and a compressed stream has an end of its own.
+// Optick's viewer may omit the end marker. But it compresses its files, and truncation shows in the compressed stream.
 log::Log read_blocks(log::LineReader& input, bool needs_end_marker) {
   OptickReader reader;
   std::string bytes;

@@ -17,7 +17,7 @@ using namespace perfetto;
 template <typename Field>
 using Builder = protozero::pbf_builder<Field>;
 
-/// The kernel's mask from Linux 4.14 on, by class of reason.
+/// The task state mask of Linux 4.14 and later, for each class of SwitchReason.
 constexpr std::array<std::int64_t, 6> kTaskStates{0x100, 0x1, 0x2, 0x4, 0x10, 0x10000};
 /// A log has no priorities, and readers expect a switch to have them.
 constexpr std::int32_t kUsualPriority = 120;
@@ -58,7 +58,7 @@ class PerfettoExport {
     Uuid of_waiters = 0;
   };
 
-  // Timestamps are unsigned, so a log that starts before 0 is moved up to it.
+  // Perfetto's timestamps are unsigned, so a log that starts before 0 is shifted to start at 0.
   [[nodiscard]] std::uint64_t stamp(Time time) const {
     return raw(elapsed(std::min(analysis_.first_time, Time{}), time));
   }
@@ -182,7 +182,7 @@ class PerfettoExport {
       const Pending pending = std::exchange(cpus[cpu], {});
       if (pending.follows_loss || !pending.events.empty()) write_bundle(cpu, pending.follows_loss, pending.events);
     };
-    // A wake-up has no CPU in the log, and goes with the latest switch.
+    // The log gives a wake-up no CPU, so it goes on the CPU of the latest switch.
     CpuId latest{};
     using log::EventKind;
     analysis_.order.for_each(

@@ -5,7 +5,7 @@
 
 namespace ringside::formats::perfetto {
 
-// Protobuf's field numbers are 32 bits wide, whichever are named.
+// Protobuf's field numbers are 32 bits wide, even if these enums name only small ones.
 // NOLINTBEGIN(performance-enum-size)
 enum class Trace : std::uint32_t { packet = 1 };
 enum class Packet : std::uint32_t {

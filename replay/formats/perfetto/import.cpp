@@ -42,7 +42,7 @@ void for_each_field(Bytes bytes, Visitor visit) {
   }
 }
 
-/// A small message whose fields are numbered up to 20. Of a repeated one it keeps the first.
+/// A small message with field numbers up to 20. For a repeated field it keeps the first value.
 template <typename Field>
 class Fields {
  public:
@@ -117,7 +117,7 @@ class PerfettoReader {
     return thread;
   }
 
-  // Bundles are not in order of time, and a thread is renamed by exec.
+  // Keeps the thread's latest name: exec renames a thread, and bundles are not in time order.
   ThreadId thread_at(std::uint64_t time, std::uint64_t id, Bytes name) {
     std::uint64_t& named_at = named_at_[static_cast<std::int32_t>(id)];
     named_at = std::max(named_at, time);

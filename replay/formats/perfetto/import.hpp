@@ -9,7 +9,7 @@
 namespace ringside::formats {
 
 bool looks_like_perfetto(std::string_view head) noexcept;
-/// A trace cut after its first packet gives a finding. Throws InputError.
+/// A trace that is truncated after its first packet gives a finding. Throws InputError.
 log::Log read_perfetto(log::LineReader& input);
 
 }  // namespace ringside::formats

@@ -21,7 +21,7 @@ constexpr std::size_t kAbsent = Text::npos;
 constexpr Text kBlanks = " \t";
 constexpr Text kDigits = "0123456789";
 constexpr Text kEventName = "sched_switch:";
-// A command has at most 15 characters, so what lies further along a line than this belongs to no switch.
+// A task's name has at most 15 characters, so the columns before an event's name never reach this far into a line.
 constexpr std::size_t kLongestColumns = 200;
 
 Text trimmed(Text text) {
@@ -167,7 +167,7 @@ std::optional<Text> woken_id_in(Text text) {
 }
 
 /// Reads `perf script --show-switch-events`: `COMMAND [PID/]TID [CPU] TIME: PERF_RECORD_SWITCH IN|OUT [preempt] ...`.
-/// Each line tells of one thread, so the other side of its switch is thread 0.
+/// Each line describes only one thread, so the other side of its switch is thread 0.
 struct PerfSwitchReader {
   void read(Text columns, Text record, LineNumber line) {
     const std::optional<Stamp> stamp = stamp_before_event(columns, line);
@@ -185,7 +185,7 @@ struct PerfSwitchReader {
                          id < 0 ? SwitchReason::exited : SwitchReason::sleep};
     if (!leaves) std::swap(change.old_thread, change.new_thread);
     if (!leaves || record.find("preempt") != kAbsent) change.reason = SwitchReason::preempted;
-    // When only some processes are traced, their threads leave unseen as they exit.
+    // When only some processes are traced, an exiting thread's last switch-out is missing.
     if (!leaves && occupant != kIdleThread) add(log::Event::of_lost_switches(stamp->time, stamp->cpu, true), line);
     occupant = change.new_thread;
     add(log::Event::of_switch(change), line);
@@ -219,8 +219,8 @@ class SchedTextReader {
         return read_loss(stamp->cpu, line);
       }
     }
-    // A task may be called anything, this included. No other event starts so, which also finds a line cut inside the
-    // name.
+    // A task's name may contain this text too, so every occurrence is tried. No other event has this prefix, and
+    // matching the prefix also finds a line that is cut off inside the event's name.
     constexpr Text kOpening = "sched_sw";
     for (std::size_t name = text.find(kOpening); name != kAbsent; name = text.find(kOpening, name + 1)) {
       const Text found = text.substr(name, kEventName.size());
@@ -238,7 +238,8 @@ class SchedTextReader {
   [[nodiscard]] bool saw_a_switch() const noexcept { return saw_a_switch_ || !perf_switches_.log.events.empty(); }
 
   log::Log finish() && {
-    // sched_switch says more, but in a trace of some processes it misses each switch in from another.
+    // sched_switch has more detail.
+    // But when only some processes are traced, it misses each switch in from an untraced process.
     if (!saw_a_switch_ || perf_switches_.follows_some_processes) return std::move(perf_switches_.log);
     while (!waiting_markers_.empty()) place_marker(waiting_markers_.begin()->first, latest_);
     return std::move(log_);
@@ -260,7 +261,8 @@ class SchedTextReader {
     }
   }
 
-  // Of several in a row the last is kept waiting; the others fall at the latest time.
+  // Of several lost-events lines in a row, only the last waits for its CPU's next switch.
+  // The others get the latest time seen.
   void read_loss(CpuId cpu, LineNumber line) {
     place_marker(cpu, latest_);
     waiting_markers_[cpu] = line;
@@ -270,7 +272,7 @@ class SchedTextReader {
     saw_a_switch_ = true;
     const std::optional<SwitchText> fields =
         text.starts_with("prev_comm=") ? read_keyed_form(text) : read_short_form(text);
-    // Where other lines end in a priority, one that does not may have been cut inside the new thread's id.
+    // If earlier lines end in a priority and this one does not, it may have been cut off inside the new thread's id.
     if (!fields || fields->new_task.id.empty() || (ends_in_priority_ && !fields->has_last_priority)) {
       refuse_if_pasted(text, line);
       log_.read_findings.push_back({.kind = log::FindingKind::truncated, .line = line});
@@ -279,7 +281,7 @@ class SchedTextReader {
     }
     ends_in_priority_ = fields->has_last_priority;
     latest_ = std::max(latest_, stamp.time);
-    // A cut switch is a lost one, which matters once its CPU goes on.
+    // A truncated switch counts as lost, but is marked only when its CPU has a later switch.
     if (const auto cut = cut_switches_.extract(stamp.cpu)) waiting_markers_.try_emplace(stamp.cpu, cut.mapped());
     place_marker(stamp.cpu, stamp.time);
     add(log::Event::of_switch({stamp.time, stamp.cpu, thread_of(fields->old_task, line),
@@ -294,7 +296,7 @@ class SchedTextReader {
     return thread;
   }
 
-  // A lost-events line has no time. It takes that of its CPU's next switch, which is where the gap ends.
+  // A lost-events line has no timestamp. It takes the time of its CPU's next switch, where the gap ends.
   void place_marker(CpuId cpu, Time time) {
     if (const auto marker = waiting_markers_.extract(cpu))
       add(log::Event::of_lost_switches(time, cpu), marker.mapped());

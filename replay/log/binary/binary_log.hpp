@@ -11,14 +11,14 @@
 namespace ringside::log {
 
 bool looks_like_binary_log(std::string_view head) noexcept;
-/// A cut or damaged file gives its whole chunks, gaps and a finding. Throws InputError.
+/// A truncated or damaged file gives its intact chunks, with gaps and a finding. Throws InputError.
 /// Given a range, it keeps only that, and may throw EmptyRange.
 LogFile read_binary_log(const Spool& bytes, const support::Progress& progress = {},
                         const std::optional<Range>& range = std::nullopt);
 LogFile read_binary_log(std::string_view bytes);
 void write_binary_log(const LogFile& file, std::ostream& output);
 
-/// With its time as ticks, and its ids as the file's numbers.
+/// The event in the file's form: its time is used as ticks, and its ids as the file's numbers.
 detail::StoredEvent as_stored(const Event& event);
 
 }  // namespace ringside::log

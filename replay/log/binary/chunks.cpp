@@ -69,7 +69,7 @@ class ChunkFinder {
  public:
   explicit ChunkFinder(const Spool& file) : file_(file), wasted_allowance_(4 * file.size()) {}
 
-  /// Fewer at the end of the file. Valid until the next call.
+  /// Returns fewer than `count` bytes at the end of the file. Valid until the next call.
   std::string_view bytes_at(std::uint64_t offset, std::uint64_t count) {
     count = std::min(count, file_.size() - offset);
     if (offset < start_ || offset + count > start_ + window_.size()) {
@@ -86,7 +86,7 @@ class ChunkFinder {
     return offset;
   }
 
-  /// The payload of a whole chunk that starts there.
+  /// The payload of the chunk at `offset`, if an intact chunk starts there.
   std::optional<std::string_view> payload_at(std::uint64_t offset) {
     ByteCursor bytes(bytes_at(offset, detail::kChunkHeaderBytes + 1));
     if (bytes.rest().size() <= detail::kChunkHeaderBytes || bytes.take(4) != detail::kChunkMarker) return std::nullopt;

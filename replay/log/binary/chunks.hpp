@@ -15,7 +15,7 @@
 
 namespace ringside::log {
 
-/// The names of a file. Many numbers may have one, so each different text is kept once.
+/// The names in a binary log. Many numbers may share a name, so each distinct text is stored once.
 class StoredNames {
  public:
   struct Name {
@@ -36,7 +36,7 @@ class StoredNames {
 
  private:
   enum class Text : std::uint32_t {};
-  NameTable<Text> texts_;  ///< Each with its traits in front.
+  NameTable<Text> texts_;  ///< Each text is prefixed with its traits byte.
   std::array<NumberMap, detail::kNameKindCount> numbers_;
 };
 
@@ -48,15 +48,16 @@ struct BinaryChunks {
   };
   /// See digest.hpp.
   struct Digest {
-    std::uint64_t chunks = 0;  ///< That it stands for.
+    std::uint64_t chunks = 0;  ///< How many chunks the digest replaces.
     Ticks latest{};
-    std::uint64_t left_out = 0;  ///< Events, as the log counts them.
+    std::uint64_t left_out = 0;  ///< How many events it omits, with each shorthand counted as expanded.
     std::string events;
   };
   struct Stream {
-    std::map<std::uint64_t, Extent> chunks;   ///< By their place in the stream.
-    std::optional<std::uint64_t> count;       ///< How many were written, if the file's end or last checkpoint says.
-    std::map<std::uint64_t, Digest> digests;  ///< By the place of the first chunk of each.
+    std::map<std::uint64_t, Extent> chunks;  ///< By their place in the stream.
+    /// How many chunks were written, if the end chunk or last checkpoint says.
+    std::optional<std::uint64_t> count;
+    std::map<std::uint64_t, Digest> digests;  ///< By the place of the first chunk that each replaces.
   };
 
   StoredNames names;
@@ -65,7 +66,8 @@ struct BinaryChunks {
   Ticks origin{};
   Frequency frequency{1'000'000'000};
   std::string text;
-  std::optional<Ticks> lasts_until;  ///< For an unfinished log whose last events are followed by a checkpoint.
+  /// The last checkpoint's time, if the log is unfinished and no events follow that checkpoint.
+  std::optional<Ticks> lasts_until;
 };
 
 /// Skips what is damaged or cut, with a finding in the log. Throws InputError and OutOfBytes.

@@ -13,14 +13,14 @@ namespace {
 
 using detail::StoredEvent;
 
-/// A kind of event, with its subject. Zero is none.
+/// An event's kind and subject, packed into one word. Zero matches no event.
 using Signature = std::uint64_t;
 
 constexpr Signature signature_of(EventKind kind, std::uint32_t subject) noexcept {
   return std::uint64_t{kind == EventKind::end ? 0 : subject} << 32 | (raw(kind) + 1U);
 }
 
-/// What closes an event, or goes on from a wait. Zero for one that is always kept.
+/// The signature of the event that closes this one; for a wait, that of its obtain. Zero if the event is always kept.
 constexpr Signature sequel_of(EventKind kind, std::uint32_t subject) noexcept {
   using enum EventKind;
   switch (kind) {
@@ -35,7 +35,7 @@ constexpr Signature sequel_of(EventKind kind, std::uint32_t subject) noexcept {
   }
 }
 
-/// The events that are kept so far are a stack, from which an event that closes the top one removes it.
+/// Keeps the surviving events on a stack. An event that closes the top entry pops it, and both are omitted.
 class Digester {
  public:
   void add_chunk(std::string_view chunk) {
@@ -57,10 +57,12 @@ class Digester {
         top -= top->entries;
         continue;
       }
-      // These two tell of the release before them. A loss, or a late event, takes its time from the event before.
+      // An await or a mark refers to the release just before it. A loss or an out-of-order event takes its time from
+      // the event before it. In each case the previous event must be kept, so undo its removal.
       if (event.kind == EventKind::await || event.kind == EventKind::mark || !is_ordinary) top = restore(top);
       undo_ = {};
-      // A wait that is left open is ended by the thread's next use of that lock, which must then be kept.
+      // The thread's next use of a lock ends a wait that was left open, so that use must be kept. Clear the cache of
+      // seen events to ensure it.
       if (is_wait(top->event.kind) &&
           signature_of(event.kind, event.subject) != sequel_of(top->event.kind, top->event.subject))
         generation_ += 0x9E37'79B9'7F4A'7C15;
@@ -92,11 +94,12 @@ class Digester {
   struct Kept {
     StoredEvent event;
     Signature sequel = 0;
-    std::uint8_t entries = 0;   ///< That go with it: an obtain takes its wait.
-    std::uint8_t events = 0;    ///< What those count for in the log.
-    bool shows_thread = false;  ///< After a loss or an exit, the thread's next event says that it is back.
+    std::uint8_t entries = 0;  ///< How many entries are popped when this one closes: 2 for an obtain and its wait.
+    std::uint8_t events = 0;   ///< How many log events those entries stand for.
+    /// False for a loss or an exit. The next event shows that the thread is back, and so must be kept.
+    bool shows_thread = false;
   };
-  /// The last removal, if nothing has come since. Its entries are still in their places.
+  /// The latest removal, if no event has come since. The popped entries are still in `kept_`.
   struct Undo {
     Kept* top = nullptr;
     std::uint64_t events = 0;
@@ -120,11 +123,11 @@ class Digester {
 
   static constexpr int kSeenBits = 14;
 
-  std::vector<Kept> kept_{1};  ///< The first is no event.
+  std::vector<Kept> kept_{1};  ///< Entry 0 is a sentinel.
   std::size_t size_ = 1;
-  /// A cache, so a miss only keeps more.
+  /// A cache of the events seen so far. A miss is safe, since it only keeps an event that could have been omitted.
   std::vector<std::uint64_t> seen_ = std::vector<std::uint64_t>(1 << kSeenBits);
-  std::uint64_t generation_ = 0;  ///< To change it empties that cache.
+  std::uint64_t generation_ = 0;  ///< Part of each key of `seen_`, so changing it empties that cache.
   Undo undo_;
   Ticks latest_{INT64_MIN};
   std::uint64_t left_out_ = 0;

@@ -29,7 +29,7 @@ Ticks first_ticks_of(const Spool& file, BinaryChunks::Extent chunk) {
   return event.ticks;
 }
 
-/// Those that start before `until`. The odd chunks at a stream's end, or before a missing one, are in none.
+/// The runs that start before `until`. Leftover chunks at a stream's end, or before a missing chunk, belong to no run.
 std::vector<ChunkRun> runs_of(const Spool& file, BinaryChunks& chunks, Ticks until) {
   constexpr std::size_t kChunksInARun = 8;
   std::vector<ChunkRun> runs;
@@ -74,7 +74,7 @@ std::uint64_t keep_digests_before(Ticks until, const Spool& file, BinaryChunks& 
     make_digests(file, chunks, until);
   std::uint64_t left_out = 0;
   for (auto& [number, stream] : chunks.streams) {
-    // A damaged chunk leaves a gap, which a digest from before the damage does not have.
+    // A damaged chunk must give a gap. A digest made before the damage would hide that gap, so it is not used.
     const auto is_usable = [&](const std::pair<const std::uint64_t, BinaryChunks::Digest>& entry) {
       const BinaryChunks::Digest& digest = entry.second;
       return digest.latest < until && digest.chunks != 0 && digest.chunks <= stream.chunks.size() &&

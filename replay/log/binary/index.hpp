@@ -1,5 +1,5 @@
-// A log's index is the digests of its runs of chunks. They are read in place of the runs that lie before a range of
-// time.
+// A log's index consists of the digests of its runs of chunks. To read a range of time, the reader takes the digests in
+// place of the runs that lie before the range.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,8 @@
 
 namespace ringside::log {
 
-/// Leaves `chunks` with digests only of what lies before `until`, and makes them if the file has none. Returns how many
-/// events they leave out.
+/// Keeps only the digests that end before `until`, computing them first if the file has none. Returns how many events
+/// those digests omit.
 std::uint64_t keep_digests_before(Ticks until, const Spool& file, BinaryChunks& chunks);
 
 /// Indexes a log of stamped events that `writer` has flushed to `file` and not yet finished.

@@ -41,9 +41,9 @@ class Merger {
     StreamDecoder decoder;
     std::uint64_t stretch = 0;
     bool has_lost = false;
-    std::vector<ThreadId> threads;  ///< Of this stretch.
-    std::set<CpuId> cpus;           ///< Likewise.
-    std::set<CpuId> lost_cpus;      ///< Those of earlier stretches that this one has not had yet.
+    std::vector<ThreadId> threads;  ///< The threads seen in this stretch.
+    std::set<CpuId> cpus;           ///< The CPUs seen in this stretch.
+    std::set<CpuId> lost_cpus;      ///< CPUs seen before a loss, and not since.
     std::uint64_t uncounted = 0;    ///< Lost records that no gap has counted yet.
   };
 
@@ -53,7 +53,7 @@ class Merger {
     bool has_gap = false;
   };
 
-  /// False when the sink has had enough.
+  /// Returns false if the sink stopped the merge.
   bool merge() {
     using Turn = std::pair<Ticks, std::size_t>;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;

@@ -8,11 +8,11 @@
 
 namespace ringside::log {
 
-/// Takes some events, and says whether it wants more.
+/// Takes a batch of events. Returns false to stop the merge.
 using EventBatchSink = std::function<bool(std::span<const Event>)>;
 
-/// Merges the streams by their ticks, which stay unconverted. It expands shorthands, and puts gaps where records are
-/// missing. An event is out of order only if its own stream was, or if it is such a gap.
+/// Merges the streams by their raw ticks. It expands shorthands, and inserts gaps where records are missing. An event
+/// comes out of order only if it was out of order in its own stream, or if it is one of those gaps.
 void merge_streams(const Spool& file, const BinaryChunks& chunks, BinaryNames& names, const EventBatchSink& sink);
 
 }  // namespace ringside::log

@@ -11,7 +11,7 @@ using detail::NameKind;
 
 namespace {
 
-/// Trace points of one name are one scope, which lists the first few of their places.
+/// Trace points with the same name form one scope, which lists the first few of their source locations.
 void add_source(std::string& sources, std::string_view source) {
   constexpr std::size_t kMostBytes = 80;
   constexpr std::string_view kMore = " and more";
@@ -24,7 +24,7 @@ void add_source(std::string& sources, std::string_view source) {
 
 BinaryNames::BinaryNames(const BinaryChunks& chunks, Log& log) : chunks_(chunks), log_(log) {
   if (!chunks.is_ordered && !chunks.streams.empty()) return;
-  // A converted log keeps its order of names, and those that no event uses.
+  // A log written by `convert` keeps the order of its names, including names that no event uses.
   const auto enter_all = [&](NameKind named, NameKind kind) {
     chunks.names.numbers_of(named).for_each([&](std::uint32_t number) { look_up(kind, number); });
   };

@@ -11,7 +11,7 @@
 
 namespace ringside::log {
 
-/// Turns a binary log's numbers into the log's own, and enters each name when it is first used.
+/// Maps the numbers in a binary log to the ids of a Log, and adds each name to the Log on first use.
 class BinaryNames {
  public:
   BinaryNames(const BinaryChunks& chunks, Log& log);

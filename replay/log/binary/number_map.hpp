@@ -6,8 +6,8 @@
 
 namespace ringside::log {
 
-/// From a binary log's numbers to numbers of our own. A recorder's are dense, and then take little over four bytes
-/// each.
+/// A map from a binary log's numbers to the reader's. The recorder's numbers are dense, so an entry then takes little
+/// over four bytes.
 class NumberMap {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};

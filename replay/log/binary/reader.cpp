@@ -15,8 +15,8 @@ namespace {
 
 /// Events are ordered by their ticks, and converted to nanoseconds last: different ticks may round to one nanosecond.
 ///
-/// The few that come out of the merge late are the *stragglers*. A log that has any is merged a second time, with those
-/// put in their places, since sorting it whole would need it all in memory.
+/// The few events that leave the merge out of order are *stragglers*. If there are any, the log is merged again with
+/// the stragglers inserted in their places, since a full sort would need the whole log in memory.
 class BinaryReader {
  public:
   BinaryReader(const Spool& file, Log& log, const support::Progress& progress, const std::optional<Range>& range)
@@ -28,10 +28,10 @@ class BinaryReader {
         converter_(chunks_.frequency),
         range_(range) {}
 
-  /// Returns the log's lines of text.
+  /// Returns the text-log lines that the file carries.
   std::string read() && {
     std::vector<Event> stragglers = merge({});
-    // An ordered log is kept as written, so one that is out of order has to be cut after it is read.
+    // An ordered log is kept as written. If it turns out not to be sorted by time, the caller must cut it to the range.
     if (!stragglers.empty() && chunks_.is_ordered) range_.reset();
     std::ranges::stable_sort(stragglers, {}, &Event::time);
     if (!stragglers.empty()) merge(chunks_.is_ordered ? std::span<const Event>() : stragglers);
@@ -69,7 +69,7 @@ class BinaryReader {
     return stragglers;
   }
 
-  /// A little before the range, which is counted from the earliest event.
+  /// The ticks up to which digests may replace chunks: just before the range, which counts from the earliest event.
   [[nodiscard]] Ticks end_of_prelude(std::span<const Event> stragglers) const {
     constexpr double kRoundingTicks = 4096;
     if (!range_ || range_->from == Duration{} || chunks_.is_ordered) return Ticks{INT64_MIN};
@@ -111,7 +111,7 @@ class BinaryReader {
   std::optional<RangeCutter> cutter_;
   std::uint64_t count_ = 0;
   Ticks until_{};
-  std::uint64_t left_out_ = 0;  ///< Of the events before `until_`, and not yet counted.
+  std::uint64_t left_out_ = 0;  ///< Events before `until_` that digests omit, and that `count_` does not include yet.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace ringside::log {
 
-/// Turns an event into the next of its chunk.
+/// Decodes the next event of a chunk. On entry `event` holds the previous one, since the fields are delta-encoded.
 [[gnu::always_inline]] inline void read_event(ByteCursor& bytes, detail::StoredEvent& event) {
   using detail::EventBits;
   const std::uint8_t bits = bytes.fixed<std::uint8_t>();
@@ -58,7 +58,7 @@ class StreamDecoder {
   StoredEvent event{.ticks = Ticks{INT64_MIN}};
 
  private:
-  // A part of a chunk at a time, since a recording may have thousands of streams.
+  // Chunks are read piecewise, since a recording may have thousands of streams.
   static constexpr std::uint64_t kBufferBytes = 4096;
 
   void refill() {
@@ -78,7 +78,7 @@ class StreamDecoder {
   const BinaryChunks::Stream* stream_;
   std::map<std::uint64_t, BinaryChunks::Extent>::const_iterator chunk_;
   std::uint64_t expected_place_ = 0;
-  BinaryChunks::Extent unread_;  ///< Of the present chunk.
+  BinaryChunks::Extent unread_;  ///< What remains of the current chunk.
   std::vector<char> buffer_;
   ByteCursor bytes_;
   StoredEvent stored_;

@@ -34,7 +34,8 @@ std::size_t read_escape(std::string_view rest, char& out) noexcept {
   return 1;
 }
 
-// Writes the text between the quotes over the opening one. Moves `cursor` past the closing one, and returns the end.
+// Unescapes a quoted string in place, starting at its opening quote. Moves `cursor` past the closing quote, and returns
+// the end of the unescaped text.
 [[gnu::noinline]] char* unquote(char*& cursor, const char* end, LineNumber line) {
   char* out = cursor++;
   while (cursor != end && *cursor != '"') {
@@ -52,8 +53,8 @@ std::size_t read_escape(std::string_view rest, char& out) noexcept {
   return out;
 }
 
-// Finds the first blank, quote, `!` or control character. Eight bytes at a time, because a loop that ends at a
-// different length for each word is mispredicted at each word. The line feed after the line stops it.
+// Finds the first blank, quote, `!` or control character. It tests eight bytes at a time, because a byte loop's exit
+// would be mispredicted at every word. The line feed after the line is the sentinel.
 char* skip_ordinary(char* cursor) noexcept {
   static_assert(std::endian::native == std::endian::little);
   constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;

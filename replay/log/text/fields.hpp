@@ -28,7 +28,7 @@ struct Option {
 
 struct Field {
   std::string_view text;
-  bool quoted = false;  ///< From its first character, so that an `=` inside is only text.
+  bool quoted = false;  ///< The field starts with a quote, so an `=` inside it is only text.
 
   [[nodiscard]] std::optional<Option> option() const noexcept;
 };
@@ -38,10 +38,10 @@ using Fields = std::span<const Field>;
 /// Splits lines in place. Its views last until the next split.
 class FieldSplitter {
  public:
-  /// Takes a line as LineReader gives it, padding and all. Throws InputError.
+  /// Takes a line from LineReader, and relies on the padding after it. Throws InputError.
   Fields split(std::span<char> line, LineNumber number);
   Fields split_copy(std::string_view line, LineNumber number);
-  /// Where the last line's comment starts, or its length.
+  /// The offset of the comment in the last line that was split, or that line's length if it has none.
   [[nodiscard]] std::size_t comment_offset() const noexcept { return comment_offset_; }
 
  private:
@@ -50,13 +50,13 @@ class FieldSplitter {
   std::size_t comment_offset_ = 0;
 };
 
-/// As a field that reads back as the same text.
+/// Quotes and escapes the text where needed, so that it reads back unchanged as one field.
 std::string as_field(std::string_view text);
 std::string lower_case(std::string_view text);
-/// For a line that cannot be read: the unseen character in it that a terminal or a web page leaves, or nothing.
+/// For a line that cannot be parsed: a hint about any invisible character pasted from a terminal or web page.
 std::string_view pasted_character_in(std::string_view line) noexcept;
 
-/// `keyword` is in lower case, and the text may be in any.
+/// A case-insensitive comparison. `keyword` must be in lower case.
 inline bool is_keyword(std::string_view text, std::string_view keyword) noexcept {
   if (text.size() != keyword.size()) return false;
   for (std::size_t index = 0; index < text.size(); ++index) {

@@ -26,7 +26,7 @@ LineReader::LineReader(std::istream& input, std::uint64_t total_bytes, support::
     : input_(input), total_bytes_(total_bytes), progress_(std::move(progress)), buffer_(kFirstBufferBytes) {
   refill();
   if (head().starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
-  // Read as one long line, such a file would lose all but its first statement without a word.
+  // A file with bare CR line endings would be read as one line, and silently lose all but its first statement.
   const bool is_text = head().find('\0') == std::string_view::npos;
   if (is_text && head().find('\n') == std::string_view::npos && std::ranges::count(head(), '\r') > 1) {
     throw InputError(1, "the lines end in a bare carriage return; save with LF or CRLF line endings");

@@ -24,21 +24,22 @@ std::ifstream open_input(const std::filesystem::path& path);
 /// Streams the lines of a file or pipe, without a byte-order mark or line endings. Throws InputError.
 class LineReader {
  public:
-  /// Readable bytes after each line, the first of them a line feed.
+  /// How many bytes after each line are safe to read. The first is always a line feed.
   static constexpr std::size_t kPadding = 8;
 
   explicit LineReader(std::istream& input, std::uint64_t total_bytes = 0, support::Progress progress = {});
 
-  /// The start of the input, to tell its format by. Only before the first line is taken.
+  /// The start of the input, for detecting its format. Valid only before the first line is taken.
   [[nodiscard]] std::string_view head() const noexcept { return {buffer_.data() + start_, end_ - start_}; }
 
-  /// For a format that has no lines: up to `most` bytes, and none only at the end. Valid until the next call.
+  /// For a format with no lines: returns up to `most` bytes, and is empty only at the end. Valid until the next call.
   [[nodiscard]] std::string_view next_bytes(std::size_t most);
-  /// Exactly that many, unless the input ends first. Memory grows with what is there, not with what is asked for.
+  /// Reads exactly `count` bytes, unless the input ends first.
+  /// Memory grows with the bytes read, so a huge `count` is safe.
   void read_into(std::string& bytes, std::uint64_t count);
   [[nodiscard]] std::uint64_t offset() const noexcept { return bytes_read_ - (end_ - start_); }
 
-  /// Valid until the next call, and the caller's to overwrite.
+  /// The next line. It is valid until the next call, and the caller may overwrite it.
   std::optional<std::span<char>> next() {
     char* const first = buffer_.data() + start_;
     char* const line_feed = static_cast<char*>(std::memchr(first, '\n', end_ - start_));
@@ -48,7 +49,8 @@ class LineReader {
     return take(first, line_feed);
   }
 
-  /// Reads the rest. A refusal gains the number of its line, and any cause in it that cannot be seen.
+  /// Calls `read` on each remaining line.
+  /// An InputError is rethrown with the line number and any invisible character named.
   template <typename Reader>
   void for_each(Reader read) {
     while (const std::optional<std::span<char>> text = next()) {
@@ -60,7 +62,7 @@ class LineReader {
     }
   }
 
-  /// Of the line last taken.
+  /// The number of the line last taken.
   [[nodiscard]] LineNumber line() const noexcept { return line_; }
 
  private:

@@ -38,8 +38,8 @@ std::string operands_of(const Log& log, const Event& event) {
   }
 }
 
-// A reader numbers locks by first appearance, and a declaration is an appearance. To keep the numbers, each declaration
-// is written after the lock before it has appeared, and before any later lock does.
+// A reader numbers locks by first appearance, and a declaration counts as an appearance. To preserve the numbering,
+// each declaration is written after the previous lock has appeared, and before any later lock does.
 class DeclarationWriter {
  public:
   DeclarationWriter(const Log& log, std::ostream& output) : log_(log), output_(output) {}
