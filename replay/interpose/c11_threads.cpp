@@ -1,5 +1,5 @@
-// C11's threads. glibc builds them on its own pthread functions, by calls that no hook sees. An interposer
-// that compiles this file gets them as calls of its pthread hooks.
+// C11's threads. glibc implements them with internal calls to its pthread functions, which bypass the hooks. These
+// definitions forward to the public pthread functions, so an interposer that compiles this file sees them.
 #include <pthread.h>
 #include <sched.h>
 #include <threads.h>

@@ -1,12 +1,12 @@
-// Carrying out a clone from the handler of the signal that trapped it. The child must end up in the program, just after
-// the call, with the registers that the signal's frame holds.
+// Performs a trapped clone call from inside the SIGSYS handler. The child must resume in the program, just after the
+// call, with the registers saved in the signal frame.
 #pragma once
 
 #include "interpose/kernel.hpp"
 
 namespace ringside::interpose {
 
-/// Also fork and vfork.
+/// The arguments of a clone, fork or vfork call.
 struct CloneCall {
   explicit CloneCall(const SystemCall& call) noexcept;
 
@@ -22,7 +22,8 @@ struct CloneCall {
   std::uintptr_t thread_pointer = 0;
 };
 
-/// glibc's clone() has no unwind information at its system call. While one of these lives, the frame shows its caller.
+/// glibc's clone() has no unwind information at its system call. While this object lives, the signal frame is altered
+/// to show clone()'s caller instead.
 class UnwindableClone {
  public:
   UnwindableClone(const CloneCall& clone, ucontext_t& frame) noexcept;
@@ -36,15 +37,15 @@ class UnwindableClone {
   greg_t stack_;
 };
 
-/// For a child that shares the memory. It calls `start` with a copy of the frame on its own stack, and then returns
-/// through that copy. Returns only in the parent.
+/// For a child that shares the address space. The child calls `start` with a copy of the signal frame on its new stack,
+/// and then resumes the program from that copy. This function returns only in the parent.
 long clone_from_frame(const CloneCall& clone, const ucontext_t& frame, void* argument,
                       void (*start)(void* argument, ucontext_t& frame)) noexcept;
 
-/// How much room clone_keeping_stack() needs, when it is called by the same function.
+/// The size of `room` for clone_keeping_stack(). Call both from the same function.
 std::size_t stack_to_keep(const ucontext_t& frame) noexcept;
-/// For CLONE_VFORK. The child returns on its parent's stack and spoils it, so the parent puts it back from `room`, up
-/// to the end of the frame. All signals must be blocked.
+/// For CLONE_VFORK. The child runs on its parent's stack and overwrites it. So the parent saves the stack, up to the
+/// end of the signal frame, in `room` and restores it afterwards. All signals must be blocked.
 long clone_keeping_stack(const CloneCall& clone, const ucontext_t& frame, void* room) noexcept;
 
 }  // namespace ringside::interpose

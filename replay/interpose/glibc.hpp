@@ -1,4 +1,4 @@
-// glibc's layouts. A static initialiser makes a lock with no call, so only its bytes can tell what it is.
+// glibc's layouts. A statically initialised lock is made without any call, so only its bytes tell what kind it is.
 #pragma once
 
 #include <linux/futex.h>
@@ -36,20 +36,20 @@ inline bool has_sleepers(const pthread_mutex_t* mutex) noexcept {
   const int word = futex_word_of(mutex);
   return word == 2 || (word & FUTEX_WAITERS) != 0;
 }
-/// Where it keeps the id of the thread that holds it.
+/// The field that holds the owner's thread id.
 inline const int* owner_field_of(const pthread_mutex_t* mutex) noexcept { return &mutex->__data.__owner; }
 inline std::uint32_t owner_of(const pthread_mutex_t* mutex) noexcept {
   return static_cast<std::uint32_t>(__atomic_load_n(owner_field_of(mutex), __ATOMIC_RELAXED));
 }
 
-/// Whether glibc refuses to let this thread unlock it.
+/// Whether glibc would refuse to let this thread unlock the mutex.
 inline bool refuses_unlock_by(const pthread_mutex_t* mutex, std::uint32_t thread) noexcept {
   if ((mutex->__data.__kind & (MutexBits::kRobust | MutexBits::kInheritsPriority)) != 0) [[unlikely]]
     return static_cast<std::uint32_t>(futex_word_of(mutex) & FUTEX_TID_MASK) != thread;
   return (is_recursive(mutex) || type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) && owner_of(mutex) != thread;
 }
 
-/// Two words that only a robust mutex uses.
+/// One of the two words that only a robust mutex uses.
 inline void* spare_word_of(pthread_mutex_t* mutex, bool is_second) noexcept {
   return is_second ? static_cast<void*>(&mutex->__data.__list.__next)
                    : static_cast<void*>(&mutex->__data.__list.__prev);
@@ -71,7 +71,7 @@ inline clockid_t clock_of(const pthread_cond_t* condition) noexcept {
   return (__atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;
 }
 
-/// It is after the 64-bit count.
+/// The flag follows the semaphore's 64-bit count.
 inline bool is_process_shared(const sem_t* semaphore) noexcept {
   return reinterpret_cast<const int*>(semaphore)[2] != 0;
 }
@@ -94,7 +94,7 @@ inline constexpr int kOnceRunning = 1;
 inline constexpr int kOnceDone = 2;
 
 inline constexpr int kCancellationSignal = __SIGRTMIN;
-/// The other has each thread take part in setuid and the like.
+/// glibc reserves two signals: one for cancellation, and one to apply setuid and similar calls to every thread.
 inline bool is_signal_of_glibc(int signal) noexcept {
   return signal == kCancellationSignal || signal == __SIGRTMIN + 1;
 }

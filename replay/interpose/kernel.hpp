@@ -1,5 +1,5 @@
-// Linux on x86-64, with no C library in between. The library's wrappers set errno, act on a cancellation, and may be
-// hooks themselves.
+// Raw system calls for Linux on x86-64. The C library's wrappers are avoided because they set errno, act on
+// cancellation, and may themselves be hooked.
 #pragma once
 
 #include <linux/futex.h>
@@ -61,7 +61,7 @@ inline void sleep_really(std::chrono::nanoseconds length) noexcept {
   system_call(SYS_nanosleep, &time, nullptr);
 }
 
-/// Returns when the word is no longer `value`, at the limit, or for no reason.
+/// Returns when the word is no longer `value`, at the timeout, or spuriously.
 inline void futex_wait(const void* word, std::uint32_t value, const timespec* limit = nullptr) noexcept {
   system_call(SYS_futex, word, FUTEX_WAIT, value, limit);
 }
@@ -106,11 +106,12 @@ struct SignalAction {
 /// `si_code` of the SIGSYS by which syscall user dispatch reports a call.
 inline constexpr int kUserDispatchCode = 2;
 inline constexpr int kSyscallInstructionBytes = 2;
-/// How much of a ucontext_t the kernel has.
+/// The size of the kernel's ucontext, which is a prefix of glibc's ucontext_t.
 inline constexpr std::size_t kKernelContextBytes = offsetof(ucontext_t, uc_sigmask) + sizeof(SignalBits);
 static_assert(kKernelContextBytes == 304);
 
-/// Of the floating-point and vector registers in a signal's frame. The kernel puts it in the legacy area's spare bytes.
+/// The size of the floating-point and vector state in a signal frame.
+/// The kernel stores it in the FXSAVE area's spare bytes.
 inline std::size_t vector_state_bytes(const ucontext_t& context) noexcept {
   constexpr std::uint32_t kHasExtendedState = 0x4650'5853;
   const std::uint32_t* const spare = pointer_to<const std::uint32_t>(address_of(context.uc_mcontext.fpregs) + 464);
@@ -124,7 +125,8 @@ inline SystemCall call_in(const ucontext_t& context) noexcept {
                  registers[REG_R10], registers[REG_R8], registers[REG_R9]);
 }
 
-/// Whether the kernel would read this object without EFAULT. It copies a mask in before it looks at the first argument.
+/// Whether the kernel could read this object without EFAULT. The probe is an invalid rt_sigprocmask call, which copies
+/// its mask in before it rejects the first argument.
 inline bool is_readable(const void* object, std::size_t bytes) noexcept {
   const auto is_mapped = [](std::uintptr_t address) {
     return address >= kPageBytes && system_call(SYS_rt_sigprocmask, -1, address / 8 * 8, nullptr, 8) != -EFAULT;
@@ -134,7 +136,7 @@ inline bool is_readable(const void* object, std::size_t bytes) noexcept {
   return is_mapped(first) && (last / kPageBytes == first / kPageBytes || is_mapped(last));
 }
 
-/// The same for an object that is about to be written. It overwrites the first and the last byte.
+/// Like is_readable(), for an object that is about to be written. The probe may overwrite the first and the last byte.
 inline bool is_writable(void* object, std::size_t bytes) noexcept {
   const std::uintptr_t first = address_of(object);
   const std::uintptr_t last = first + bytes - 1;

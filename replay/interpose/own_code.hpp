@@ -1,4 +1,4 @@
-// Where the code of the library that includes this file lies.
+// The address range of the code of the library that includes this file.
 #pragma once
 
 #include "interpose/address.hpp"

@@ -1,4 +1,4 @@
-// The functions that an interposer's hooks stand in front of.
+// The real functions, which an interposer's hooks hide.
 //
 // All of them are looked up before the program's own code runs. A later dlsym would clear the error that the program
 // is about to fetch with dlerror(), and would take the loader's lock in the middle of one of the program's calls.
@@ -13,9 +13,9 @@
 
 namespace ringside::interpose {
 
-/// Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a function, and not the one that programs are linked
-/// with. On x86-64 the oldest condition variables have another layout. Asking for the version outright would skip the
-/// hooks of a sanitizer, which have none, so it is asked for only when the oldest came back.
+/// Before glibc 2.36, dlsym(RTLD_NEXT) returns a function's oldest version, not the one that programs link against. On
+/// x86-64 the oldest condition variables have a different layout. Always asking for the new version would skip a
+/// sanitizer's hooks, which are unversioned, so it is asked for only when dlsym returned the oldest.
 inline void* current_version_of([[maybe_unused]] const char* name, void* next) noexcept {
 #if defined(__x86_64__)
   const std::string_view wanted = name;
@@ -25,12 +25,12 @@ inline void* current_version_of([[maybe_unused]] const char* name, void* next) n
   return next;
 }
 
-/// `Names` is an array of all that one interposer needs.
+/// `Names` is an array of the names of all functions that one interposer needs.
 template <const auto& Names>
 class RealFunctions {
  public:
   static void find_all() noexcept {
-    // First all of them, since the second round may call one.
+    // Find every function first, since the version look-ups below may call a hooked function.
     for (std::size_t index = 0; index < Names.size(); ++index) {
       if (__atomic_load_n(&addresses[index], __ATOMIC_RELAXED) == nullptr)
         __atomic_store_n(&addresses[index], dlsym(RTLD_NEXT, Names[index]), __ATOMIC_RELAXED);
@@ -46,18 +46,18 @@ class RealFunctions {
   template <std::size_t Index>
   [[gnu::always_inline]] static void* address() noexcept {
     static_assert(Index < Names.size(), "add the function to this interposer's list of names");
-    // Only a library that also asks to be initialised first can call a hook this early.
+    // Only another library that is linked with `-z initfirst` can call a hook before find_all() has run.
     if (__atomic_load_n(&addresses[Index], __ATOMIC_RELAXED) == nullptr) [[unlikely]]
       find_all();
     return __atomic_load_n(&addresses[Index], __ATOMIC_RELAXED);
   }
 
  private:
-  // Not std::array or std::atomic: a check may hold instrumented copies of their functions, which call the hooks.
+  // Not std::array or std::atomic: an explorer check may link instrumented copies of them, which call the hooks.
   static constinit inline void* addresses[Names.size()]{};
 };
 
 }  // namespace ringside::interpose
 
-/// The function that the hook of this name hides. Each interposer calls its own RealFunctions `Real`.
+/// The real function that the hook `name` hides. Each interposer must alias its RealFunctions as `Real`.
 #define RINGSIDE_REAL(name) (reinterpret_cast<decltype(&::name)>(Real::address<Real::index_of(#name)>()))

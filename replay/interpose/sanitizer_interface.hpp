@@ -29,7 +29,7 @@ struct AnnotatedLock {
   EACH(bits, Word, fetch_or, seen | operand) EACH(bits, Word, fetch_xor, seen ^ operand) \
   EACH(bits, Word, fetch_nand, ~(seen & operand))
 
-/// EACH(name), for those that claim no order and accept no race. Each may return 0, whatever its arguments.
+/// EACH(name), for annotations that neither add ordering nor accept a race. Their hooks can just return 0.
 #define RINGSIDE_EACH_NEEDLESS_ANNOTATION(EACH)                                                                        \
   EACH(AnnotateCondVarSignal) EACH(AnnotateCondVarSignalAll) EACH(AnnotateCondVarWait)                                 \
   EACH(AnnotateEnableRaceDetection) EACH(AnnotateExpectRace) EACH(AnnotateFlushExpectedRaces) EACH(AnnotateFlushState) \

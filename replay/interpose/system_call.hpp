@@ -12,7 +12,7 @@
 namespace ringside::interpose {
 
 struct SystemCall {
-  /// From the arguments of syscall(). It takes six whatever the call has, as the C library does.
+  /// From the variadic arguments of syscall(). It always reads six, as the C library does.
   static SystemCall from_list(long number, va_list rest) noexcept {
     SystemCall call{number};
     for (long& word : call.words) word = va_arg(rest, long);
@@ -73,7 +73,7 @@ struct FutexCall {
   int command;
   Kind kind = Kind::other;
   int* word;
-  int value;  ///< What a wait expects in the word, or how many a wake is for.
+  int value;  ///< For a wait, the value expected in the word. For a wake, how many threads to wake.
   const timespec* timeout = nullptr;
   clockid_t clock = CLOCK_MONOTONIC;
   std::uint32_t bitset = FUTEX_BITSET_MATCH_ANY;

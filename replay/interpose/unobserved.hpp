@@ -6,7 +6,7 @@
 
 namespace ringside::interpose {
 
-/// For work that makes system calls inside a hook: the program must see neither their errno nor a cancellation.
+/// Guards system calls made inside a hook: it preserves errno and disables cancellation.
 class Unobserved {
  public:
   Unobserved() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }

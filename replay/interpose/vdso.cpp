@@ -14,10 +14,10 @@ namespace {
 
 struct Function {
   std::string_view name;
-  long number;  ///< Below zero: the error that it returns.
+  long number;  ///< The system call to make or, if negative, the error to return.
 };
 
-// glibc asks getrandom how to use it, and makes the system call if that fails.
+// glibc probes the vDSO's getrandom first, and falls back to the system call if that fails.
 constexpr std::array<Function, 5> kFunctions{{{"__vdso_clock_gettime", SYS_clock_gettime},
                                               {"__vdso_gettimeofday", SYS_gettimeofday},
                                               {"__vdso_time", SYS_time},
@@ -42,7 +42,7 @@ bool turn_vdso_into_system_calls() noexcept {
   const std::span<const Elf64_Shdr> sections(pointer_to<Elf64_Shdr>(base + header.e_shoff), header.e_shnum);
   vdso_begin = base;
   vdso_bytes = header.e_shoff;
-  // Its pages may be sealed against mprotect. A debugger's way in still works.
+  // The vDSO's pages may be sealed against mprotect. Writing through /proc/self/mem, as a debugger does, still works.
   const long memory = system_call(SYS_open, "/proc/self/mem", O_WRONLY);
   bool has_worked = memory >= 0;
   for (const Elf64_Shdr& section : sections) {
@@ -63,7 +63,7 @@ bool turn_vdso_into_system_calls() noexcept {
 void return_if_in_vdso(ucontext_t& frame) noexcept {
   greg_t* const registers = frame.uc_mcontext.gregs;
   if (static_cast<std::uintptr_t>(registers[REG_RIP]) - vdso_begin >= vdso_bytes) return;
-  // The kernel's own code makes system calls too.
+  // Unpatched vDSO code makes system calls too, so check that this is one of the patches.
   if (*pointer_to<std::uint64_t>(registers[REG_RIP] - 7) != code_for(registers[REG_RAX])) return;
   registers[REG_RIP] = *pointer_to<greg_t>(registers[REG_RSP]);
   registers[REG_RSP] += sizeof(greg_t);

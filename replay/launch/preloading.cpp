@@ -22,7 +22,7 @@ std::string library_path(std::string_view name) {
   if (!std::filesystem::exists(path))
     throw std::runtime_error(support::shown(path) + " is missing; install Ringside again");
   if (path.find_first_of(" :") == std::string::npos) return path;
-  // The loader splits LD_PRELOAD at these, and has no way to quote them.
+  // The loader splits LD_PRELOAD at spaces and colons, and has no quoting. So name the file by a descriptor.
   return fmt::format("/proc/{}/fd/{}", getpid(), open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 

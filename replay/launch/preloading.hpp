@@ -9,7 +9,7 @@ namespace ringside::launch {
 
 using Environment = std::map<std::string, std::string>;
 
-/// The variables that have a program load these libraries of Ringside's, ahead of any that it preloads already.
+/// The environment variables that make a program preload these Ringside libraries, ahead of any already in LD_PRELOAD.
 /// Throws std::runtime_error when one is not installed.
 Environment preloading(std::span<const std::string_view> libraries);
 

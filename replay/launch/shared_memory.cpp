@@ -13,7 +13,7 @@ SharedMemory::SharedMemory(std::size_t bytes)
     : identifier_(shmget(IPC_PRIVATE, bytes, IPC_CREAT | SHM_NORESERVE | 0600)),
       address_(identifier_ < 0 ? MAP_FAILED : shmat(identifier_, nullptr, 0)) {
   const int error = errno;
-  // Linux lets others attach it even so.
+  // Mark it for removal now. Linux still lets other processes attach it.
   shmctl(identifier_, IPC_RMID, nullptr);
   if (address_ == MAP_FAILED) {
     throw std::system_error(error, std::generic_category(),

@@ -5,8 +5,8 @@
 
 namespace ringside::launch {
 
-/// System V memory, which a program attaches by its number and so needs no descriptor for. It starts as zeros, and goes
-/// away with the last process that has it.
+/// System V shared memory. A program attaches it by its identifier, so needs no file descriptor. It starts zeroed, and
+/// is freed when the last process detaches.
 class SharedMemory {
  public:
   /// Throws std::system_error.

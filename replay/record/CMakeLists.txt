@@ -9,6 +9,6 @@ ringside_preloaded_library(ringside-record
   preload/sleep_hooks.cpp preload/system_hooks.cpp preload/thread_hooks.cpp preload/thread_log.cpp preload/trace_hooks.cpp
   preload/unwind.cpp
   ../interpose/c11_threads.cpp)
-# Binding a function at its first call takes kilobytes of the caller's stack, which may be a small fiber's.
+# Lazy binding takes kilobytes of the caller's stack, which may be a small fiber stack, so bind at load time.
 target_link_options(ringside-record PRIVATE LINKER:-z,now,--wrap=_Unwind_Find_FDE)
 ringside_lint_units_with(preload/.clang-tidy ringside-record)

@@ -35,7 +35,7 @@ Child::Child(std::vector<std::string> command, const std::map<std::string, std::
   close(sockets[id_ == 0 ? 0 : 1]);
   if (id_ == 0) become(command, environment, sockets[1]);
   socket_ = sockets[0];
-  // A full disk or a closed pipe must be an error here, and not the end of the recorder.
+  // A file size limit or a closed pipe must make a write fail, not kill the recorder.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
 }

@@ -9,8 +9,8 @@
 
 namespace ringside::record {
 
-/// The recorded command. It is forked at once, with this process's descriptors and signal settings, but is held back
-/// until release(); without that it never runs.
+/// The command to record. It is forked at once, so it inherits this process's present descriptors and signal settings.
+/// It waits for release() before it calls exec, and never runs without it.
 class Child {
  public:
   /// Throws std::system_error.
@@ -20,9 +20,9 @@ class Child {
   ~Child();
 
   [[nodiscard]] pid_t id() const noexcept { return id_; }
-  /// From here on, signals that are sent to this process go to the child. Returns why exec failed, or zero.
+  /// Lets the child exec, and starts relaying signals to it. Returns the errno of a failed exec, or zero.
   [[nodiscard]] int release() const;
-  /// As a shell gives it: 128 plus the number of a signal that ended it.
+  /// The exit status as a shell reports it: 128 plus the signal's number if one killed it. Empty while the child runs.
   std::optional<int> status(bool waits = false);
 
  private:

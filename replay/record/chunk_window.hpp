@@ -11,18 +11,19 @@
 
 namespace ringside::record {
 
-/// Stands between a BinaryWriter and its file, and holds back the chunks of events until it is opened. They are dropped
-/// by *rounds*, each of which ends with a flush, so that all streams are cut at about one time.
+/// Implements --from and --last. It sits between a BinaryWriter and its file, and buffers event chunks until open().
+/// Old chunks are dropped in *rounds*, each ending at a flush, so that all streams are cut at about the same time.
 class ChunkWindow final : public std::stringbuf {
  public:
   explicit ChunkWindow(std::ostream& file) noexcept : file_(file) {}
 
-  /// After a flush that had every event which was written before `read_at`.
+  /// Call after a flush that included every event written before `read_at`.
   void end_round(Ticks read_at);
-  /// Drops what is too old beside the newest round. A program that has hung thus keeps how it got there.
+  /// Drops rounds that ended more than `kept` before the newest round. Age is not measured from now, so the events that
+  /// led to a hang are kept.
   void keep_last(std::chrono::nanoseconds kept);
   void drop_all();
-  /// Writes what is open after the dropped rounds, and the other rounds. Later chunks pass through.
+  /// Writes what the dropped rounds left open, then the buffered rounds. Later chunks go straight to the file.
   void open();
   [[nodiscard]] bool is_open() const noexcept { return is_open_; }
 
@@ -41,7 +42,7 @@ class ChunkWindow final : public std::stringbuf {
 
   std::ostream& file_;
   std::deque<Round> rounds_;
-  std::vector<std::string> newest_;  ///< Of the round that has not ended.
+  std::vector<std::string> newest_;  ///< The chunks of the current round.
   DroppedChunks dropped_;
   Ticks dropped_until_{};
   bool is_open_ = false;

@@ -24,40 +24,42 @@ class Drain {
   Drain(Region& region, detail::BinaryWriter& writer, ThreadLives& lives, std::uint32_t first_stream);
 
   void collect();
-  /// What it has added so far may be left out of the file. The mark of a hold that ended there would be an orphan.
+  /// Says that the events added so far may be cut from the file. A mark on a hold that ended before the cut would be an
+  /// orphan, so it is dropped.
   void allow_cut() noexcept;
-  /// The streams of the lanes that have got nothing since they were read.
+  /// The streams whose lanes have no unread records.
   [[nodiscard]] std::vector<std::uint32_t> whole_streams() const;
-  /// After the region is closed. It marks what is missing, and waits for the last names.
-  /// The log lasts until `now`, and with it the waits of a hung program. `ended` is a process that has, or zero.
+  /// Call after the region is closed. Marks what is missing, and waits for the remaining names. The log, and any open
+  /// wait of a hung program, lasts until `now`. `ended` is the id of a process that has exited, or zero.
   void finish(Ticks now, std::uint32_t ended);
 
-  /// How many programs of this process loaded the recorder.
+  /// How many of the programs that this process executed loaded the recorder.
   [[nodiscard]] std::uint32_t loads_into(std::uint32_t process) const {
     return loads_.contains(process) ? loads_.at(process) : 0;
   }
 
  private:
   struct LaneState {
-    /// It also notes the site of a hold.
+    /// Converts a record to an event. For an obtain, it also remembers the site in `holds`.
     [[gnu::always_inline]] inline detail::StoredEvent event_of(const detail::LaneRecord& record) noexcept;
     [[nodiscard]] bool is_all_read() const noexcept { return reader.written() == reader.position(); }
 
     detail::LaneReader reader;
     std::string text;
     std::vector<CodeAddress> frames;
-    std::uint32_t id = 0;      ///< The kernel's.
-    std::uint32_t thread = 0;  ///< The log's.
+    std::uint32_t id = 0;      ///< The kernel's thread id.
+    std::uint32_t thread = 0;  ///< The thread's number in the log.
     bool is_alive = false;     ///< False when its exit is in the log.
     std::uint32_t process = 0;
     std::int32_t held_locks = 0;
     std::optional<detail::StoredEvent> block;
-    std::uint8_t guard_tag = 0;  ///< Of that block.
+    std::uint8_t guard_tag = 0;  ///< Which guard, if any, `block` waits on.
     std::uint8_t wakers = 0;     ///< RecordFlags of its last await.
     bool sleeps_for_good = false;
-    bool follows_cut = false;            ///< With no lock event since.
-    std::optional<Ticks> untimed_sleep;  ///< Its last event, if it is one that the log does not yet call so.
-    /// Locks that it took lately, each with the site, if that lacks a whole stack.
+    bool follows_cut = false;  ///< allow_cut() was called, and no lock event has come since.
+    /// When its current untimed sleep began, if no `block` has been logged for that sleep yet.
+    std::optional<Ticks> untimed_sleep;
+    /// Recently taken locks, each with the obtain's site, or with zero if that site has a whole stack already.
     std::array<std::pair<std::uint32_t, std::uint32_t>, 32> holds{};
   };
 
@@ -69,9 +71,9 @@ class Drain {
   };
 
   void add(std::uint32_t number, const detail::LaneRecord& record);
-  /// Adds those at the front, which are nearly all records, in a tight loop. Returns how many.
+  /// The fast path: adds the leading lock events, which are nearly all records, in a tight loop. Returns how many.
   std::size_t add_lock_events(std::uint32_t number, std::span<const detail::LaneRecord> records);
-  /// False to leave it out.
+  /// Returns false if the event must be left out.
   bool prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::uint32_t id, detail::StoredEvent& event);
   std::uint32_t site_of_hold(std::uint32_t obtain, std::uint32_t release);
   [[nodiscard]] bool is_long_ago(Ticks time, Ticks now) const noexcept;
@@ -98,7 +100,8 @@ class Drain {
   std::uint32_t loads_read_ = 0;
   std::set<std::uint32_t> renamed_by_others_;
   Ticks threads_listed_{};
-  std::map<std::uint32_t, std::uint32_t> silent_threads_;  ///< Each with the lane whose stream has its start.
+  /// Maps each thread id to the lane whose stream has its start.
+  std::map<std::uint32_t, std::uint32_t> silent_threads_;
   std::vector<TakeOver> take_overs_;
   Namer namer_;
 };

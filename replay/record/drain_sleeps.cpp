@@ -1,4 +1,4 @@
-// The part of Drain that tells the log who is blocked for good, and on whom.
+// The part of Drain that logs which threads are blocked indefinitely, and on whom.
 #include <algorithm>
 #include <utility>
 
@@ -30,8 +30,8 @@ void Drain::watch_sleeps(Ticks now) {
   follow_take_overs(now);
 }
 
-// A signal handler may post a semaphore. It may wake a futex too, as a flag to stop does, but such a sleeper holds no
-// lock.
+// Whether only a thread of the sleeper's own process can end its sleep. A signal handler may post a semaphore. It may
+// also wake a futex, such as a stop flag, but a thread that sleeps on such a futex is assumed to hold no lock.
 bool Drain::needs_own_process(std::uint32_t lane) const {
   const LaneState& sleeper = lanes_[lane];
   if (sleeper.wakers == RecordFlags::kUntimed) return true;
@@ -41,7 +41,7 @@ bool Drain::needs_own_process(std::uint32_t lane) const {
          !handles_outside_signals(sleeper.id).value_or(true);
 }
 
-// Only a sleep that lasts can be part of a hang, so the others are spared the event.
+// Logs a `block` for an untimed sleep. Only a long sleep can be part of a hang, so short ones get no such event.
 void Drain::note_long_sleep(std::uint32_t lane) {
   const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt);
   if (!since || !needs_own_process(lane)) return;
@@ -49,7 +49,7 @@ void Drain::note_long_sleep(std::uint32_t lane) {
   lanes_[lane].sleeps_for_good = true;
 }
 
-// A thread that has made no recorded call, such as a timer's, may still be the one to wake a sleeper.
+// A thread that has made no recorded call, such as a timer thread, may still wake a sleeper, so the log must list it.
 void Drain::add_silent_threads(std::uint32_t lane, Ticks now) {
   for (const std::uint32_t id : threads_beside(lanes_[lane].id)) {
     if (lives_.is_recorded(id) || !silent_threads_.try_emplace(id, lane).second) continue;
@@ -68,7 +68,8 @@ void Drain::end_silent_threads(Ticks now) {
   });
 }
 
-// Each is kept for a while, since a waiter may name the earlier initialiser just after it was replaced.
+// Moves waiters on a guard to its new initialiser. Each take-over is kept for a while, since a waiter may still name
+// the earlier initialiser just after it was replaced.
 void Drain::follow_take_overs(Ticks now) {
   for (const TakeOver& change : take_overs_) {
     for (std::uint32_t number = 0; number < lanes_.size(); ++number) {

@@ -11,7 +11,7 @@
 namespace ringside::record {
 namespace {
 
-/// With the file's own numbers and ticks. A take counts as its obtain.
+/// Keeps the file's own numbers and ticks. A take becomes an obtain.
 log::Event as_event(const detail::StoredEvent& stored) noexcept {
   using enum detail::EventKind;
   const detail::EventKind kind = stored.kind == take          ? obtain
@@ -49,7 +49,7 @@ void DroppedChunks::write_what_is_open(Ticks start, std::ostream& file) const {
     }
   }
   std::ranges::sort(open, {}, [](const auto& entry) { return std::pair(entry.first.time, entry.first.line); });
-  // Streams are merged by time, so different times stay a tick apart.
+  // The reader merges streams by time, so events that had different times stay one tick apart.
   std::int64_t tick = raw(start) - std::ssize(open);
   std::optional<Time> last;
   std::map<std::uint64_t, std::vector<detail::StoredEvent>> chunks;

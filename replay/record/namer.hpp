@@ -16,9 +16,9 @@ class Namer {
   explicit Namer(Region& region) noexcept : book_(region) {}
 
   void ask(Request request) { requests_.push_back(std::move(request)); }
-  /// Starts on what has been asked, and returns what is ready.
+  /// Starts work on the pending requests, and returns the names that are ready. It does not wait.
   std::vector<NewName> exchange();
-  /// Waits for the rest.
+  /// Waits for all requests, and returns the remaining names.
   std::vector<NewName> finish();
 
  private:

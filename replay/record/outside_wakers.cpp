@@ -21,7 +21,7 @@ std::optional<bool> handles_outside_signals(std::uint32_t thread) {
   for (std::string line; std::getline(status, line);) {
     if (!line.starts_with("SigCgt:")) continue;
     std::uint64_t handled = std::stoull(line.substr(line.find(':') + 1), nullptr, 16);
-    // A sleeper causes no fault, and the last two are the C library's.
+    // A sleeping thread raises no synchronous signal, and the last two are internal to the C library.
     for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGSYS, SIGPIPE, kCancel, kSetIds})
       handled &= ~(std::uint64_t{1} << (signal - 1));
     return handled != 0;

@@ -58,7 +58,7 @@ class Recording {
   }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
-  // First, so that a child that is waited for does not wait for the drain.
+  // Close the region before ~Child waits for the child, or the child could be stuck waiting for room in its lane.
   ~Recording() { region_->is_closed = true; }
 
   int run() {
@@ -115,15 +115,15 @@ class Recording {
         end_round(read_at, starts);
         last_event = now;
       }
-      // Once more after the last event, so that a reader of the live file sees that a hang has lasted.
+      // Checkpoints go on for a while after the last event, so that the live file shows that a hang has lasted.
       if (now >= next_flush && now - last_event < 2 * flush_period) {
         if (window_.is_open()) writer_.checkpoint(read_at, drain_.whole_streams());
         next_flush = now + flush_period;
       }
       if (options_.to && now - start >= *options_.to) return;
       file_.note_failure();
-      // Each waking costs as much as thousands of events. A lane asks for one when it fills, and the kernel's buffers
-      // do not.
+      // Each wake-up costs as much as thousands of events. A filling lane wakes the recorder, but the kernel's perf
+      // buffers do not, so poll faster when recording context switches.
       region_.sleep(wake_ups, switches_ || now - start < 200ms ? 5ms : 25ms);
     }
   }
@@ -144,7 +144,7 @@ class Recording {
     std::ranges::for_each(caveats, say);
   }
 
-  // After the run, so that it slows none of the program. A reader digests a shorter log as quickly by itself.
+  // Runs after the command, so that it cannot slow it. A shorter log needs no index, since a reader digests it quickly.
   void index_if_long() {
     constexpr std::uintmax_t kLeastBytes = 128 << 20;
     writer_.flush();
@@ -161,7 +161,7 @@ class Recording {
     std::set<std::string> names;
     if (!switches_) return names;
     for (const auto& [process, programs] : switches_->programs()) {
-      // Once one has lost the recorder, so have those that it executes.
+      // Once a process has lost the recorder, every program that it executes afterwards lacks it too.
       for (std::size_t place = drain_.loads_into(process); place < programs.size(); ++place)
         names.insert(support::shown(programs[place]));
     }

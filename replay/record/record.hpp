@@ -12,15 +12,15 @@ struct Options {
   std::vector<std::string> command;
   std::string output = "run.ringside";
   bool switches = true;
-  bool drops = false;  ///< Rather than hold the program up.
-  /// From the command's start.
+  bool drops = false;  ///< Drop events when a lane fills, instead of stalling the program.
+  /// Both count from the command's start.
   std::optional<std::chrono::nanoseconds> from;
   std::optional<std::chrono::nanoseconds> to;
   std::optional<std::chrono::nanoseconds> last;  ///< How much of the end to keep.
 };
 
-/// Returns the command's status, or 2 when that is 0 and the log could not be written. It says on standard error what
-/// was not recorded. Throws std::exception, before the command runs, when it cannot start.
+/// Returns the command's exit status, or 2 if the command succeeded but the log could not be written. Reports on
+/// standard error what was not recorded. Throws std::exception, before the command runs, if recording cannot start.
 int record(const Options& options);
 
 }  // namespace ringside::record

@@ -1,8 +1,9 @@
 // The memory that `ringside record` shares with the programs it records. It outlives them, so what they wrote survives
 // `_exit`, a crash and SIGKILL; and it is System V memory, so they need no descriptor to keep it.
 //
-// Ownership. Each lane has a robust mutex, which its thread locks and never unlocks. The kernel marks it when the
-// thread dies in any way, and the next thread to want a lane goes on from its head. The recorder holds one likewise.
+// Ownership. Each lane has a robust mutex, which its thread locks and never unlocks. The kernel marks the mutex however
+// the thread dies, and the next thread that needs a lane continues from that lane's head. The recorder holds a robust
+// mutex too, so that writers can tell when it has died.
 //
 // Pressure. Nothing is overwritten: a writer that finds its lane half full wakes the recorder, and one that finds it
 // full waits, unless the recorder has closed the region or died. With `drops` it leaves a gap instead.
@@ -25,36 +26,37 @@ namespace ringside::record {
 
 inline constexpr const char* kRegionVariable = "RINGSIDE_RECORD_REGION";
 
-/// Records that are not events. Each takes the text that came before it in its lane.
+/// Records that are not events. Each consumes the `text` records that precede it in its lane.
 enum class Definition : std::uint8_t {
-  text = 64,   ///< 16 more bytes, in `ticks` and `who`.
-  frame,       ///< `ticks` is an address in the file whose path is the text, or else in that of the frame before.
-  site,        ///< It takes the frames that came before it, innermost first.
-  lock,        ///< A global has a path and an address, as a frame does. It has a site, and its traits as flags.
-  condition,   ///< Likewise.
-  named_lock,  ///< As a lock, but the text is the name that the program gave it.
+  text = 64,   ///< 16 bytes of text, in `ticks` and `who`.
+  frame,       ///< `ticks` is an address in the file whose path is the text. No text means the previous frame's file.
+  site,        ///< Consists of the preceding frames, innermost first.
+  lock,        ///< Has a site, and its traits as flags. A global lock also has a path and an address, as a frame does.
+  condition,   ///< Like `lock`.
+  named_lock,  ///< Like `lock`, but the text is the name that the program gave it.
   label,       ///< The subject is a thread. `ticks` is 1 for the name that it started with.
   process,     ///< The subject is this thread's process.
-  name,        ///< Of a trace point. `ticks` is its NameKind.
-  take_over,   ///< Those that are blocked on the subject, with these flags, wait for this thread from `ticks` on.
+  name,        ///< A trace point's name. `ticks` is its NameKind.
+  take_over,   ///< From `ticks` on, threads blocked on the subject with these flags wait for this thread instead.
 };
 
 struct RecordFlags {
-  // Of an await with no time limit.
-  static constexpr std::uint8_t kUntimed = 1;        ///< Only a thread of this process can end it.
-  static constexpr std::uint8_t kSemaphore = 2;      ///< A signal handler can too.
-  static constexpr std::uint8_t kPrivateFutex = 3;   ///< Likewise.
-  static constexpr std::uint8_t kSharableFutex = 4;  ///< Another process can too, if it has that memory.
+  // For an await with no time limit: who can end it.
+  static constexpr std::uint8_t kUntimed = 1;        ///< Only a thread of this process.
+  static constexpr std::uint8_t kSemaphore = 2;      ///< A signal handler too.
+  static constexpr std::uint8_t kPrivateFutex = 3;   ///< A signal handler too.
+  static constexpr std::uint8_t kSharableFutex = 4;  ///< Another process too, if it shares that memory.
 
   static constexpr std::uint8_t kWholeStack = 1;  ///< A take whose site has its whole stack.
-  static constexpr std::uint8_t kAfterExec = 1;   ///< A start of a thread that may have run another program.
+  /// The start of a thread that may have run another program before an exec.
+  static constexpr std::uint8_t kAfterExec = 1;
 };
 
 struct LaneControl {
   pthread_mutex_t owner;
   alignas(64) std::atomic<std::uint64_t> head;
   std::atomic<std::uint64_t> dropped;
-  std::atomic<std::uintptr_t> futex;  ///< Of the last await with kSharableFutex.
+  std::atomic<std::uintptr_t> futex;  ///< The address of the last await with kSharableFutex.
   alignas(64) std::atomic<std::uint64_t> drained;
 };
 
@@ -75,8 +77,8 @@ struct Region {
   std::uint64_t version;
   bool uses_counter;  ///< Otherwise ticks are the monotonic clock's nanoseconds.
   double ticks_a_ns;
-  std::uint32_t
-      salt;  ///< Differs between recordings, since a lock in a mapped file keeps what the last one left in it.
+  /// Differs between recordings, since a lock in a mapped file keeps its number from an earlier recording.
+  std::uint32_t salt;
   bool drops;
   std::atomic<bool> is_closed;
   pthread_mutex_t recorder;
@@ -85,9 +87,10 @@ struct Region {
   std::atomic<std::uint64_t> dropped;
   alignas(64) std::atomic<std::uint32_t> sites;
   std::atomic<std::uint32_t> objects;
-  /// By site: set by the recorder when its one frame is the program's own, so that its callers are not needed.
+  /// Indexed by site.
+  /// The recorder sets it when the return address is in the program's own code, so no callers are needed.
   alignas(64) std::array<std::atomic<bool>, 1 << 20> is_direct;
-  /// The processes that loaded the recorder, once for each program that they ran. It wraps round.
+  /// A ring of the ids of the processes that loaded the recorder, with one entry for each program that they executed.
   std::atomic<std::uint32_t> loads;
   std::array<std::atomic<std::uint32_t>, 1 << 14> loaded_into;
   std::array<LaneControl, kLanes> controls;

@@ -7,7 +7,7 @@
 
 namespace ringside::record {
 
-/// The recorder's side of the region, which goes away with the last process that has it.
+/// The recorder's side of the region. The memory is freed when the last process detaches.
 class SharedRegion {
  public:
   /// Throws std::system_error.
@@ -20,7 +20,7 @@ class SharedRegion {
   Region& operator*() const noexcept { return *region_; }
   Region* operator->() const noexcept { return region_; }
 
-  /// Returns early when a writer has asked since `wake_ups` was read, or at a signal.
+  /// Returns early at a signal, or if a writer has requested a wake-up since `wake_ups` was read.
   void sleep(std::uint32_t wake_ups, std::chrono::nanoseconds limit) const noexcept;
   [[nodiscard]] std::uint64_t other_processes() const noexcept { return memory_.other_processes(); }
 

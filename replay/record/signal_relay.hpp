@@ -1,7 +1,7 @@
 // Passes on to the recorded program the signals that were sent to the recorder alone.
 //
-// One that is sent to the process group, as by Ctrl-C, has reached the program already, and nothing in it says so. So a
-// witness sits in the same group with all signals blocked, and is asked whether it has that one too.
+// A signal sent to the process group, as by Ctrl-C, has already reached the program, but its siginfo does not say so.
+// So a *witness* process sits in the same group with all signals blocked, and is asked if it got that signal too.
 #pragma once
 
 #include <sys/types.h>

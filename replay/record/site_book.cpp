@@ -10,7 +10,7 @@ using symbols::NamedFrame;
 
 namespace {
 
-/// Of `a::Gate::open` it is `a::Gate::Gate`. Empty for a function with no class.
+/// `a::Gate::open` gives `a::Gate::Gate`. Empty for a function with no class.
 std::string constructor_beside(std::string_view member) {
   const std::size_t colons = member.rfind("::");
   const std::string_view type = member.substr(0, colons);
@@ -68,7 +68,7 @@ void SiteBook::name(std::uint32_t number, Site& site) {
   });
   if (site.is_one_address && number < region_.is_direct.size())
     region_.is_direct[number] = chosen != site.frames.end() && !in_doubt_.contains((*chosen)->function);
-  // With no debug information, a thread's lambda goes by the name of the library function that it was inlined into.
+  // With no debug information, a thread's lambda shows only as the library function that it was inlined into.
   if (chosen == site.frames.end())
     chosen = std::ranges::find(site.frames, NamedFrame::Owner::library, &NamedFrame::owner);
   const NamedFrame* const frame = chosen != site.frames.end() ? *chosen : site.frames.back();
@@ -87,7 +87,8 @@ void SiteBook::join(const Hold& hold) {
       frames, [&](const NamedFrame* frame) { return is_own(*frame) && at_release(frame) != release.end(); });
   const NamedFrame* releaser = nullptr;
   if (common != frames.end()) {
-    // If both come from one call, the function that it called has the whole hold, and ended in a jump to the unlock.
+    // If both stacks pass through the very same call, its callee is no wrapper: it contains the whole hold, and ends in
+    // a tail call to the unlock.
     const auto same = at_release(*common);
     if (*same != *common) {
       const auto caller = std::ranges::find_if(
@@ -104,7 +105,7 @@ void SiteBook::join(const Hold& hold) {
     learn(in_doubt_, frames);
     const auto outer = std::ranges::find_if(release, [&](const NamedFrame* frame) { return is_own(*frame); });
     if (outer != release.end()) {
-      // With no symbols, the two innermost frames are taken to be in one function.
+      // With no symbols, assume that the innermost frames of the obtain and the release are in one function.
       frames.insert(frames.end(), outer + ((*outer)->function.empty() ? 1 : 0), release.end());
       releaser = *outer;
     }

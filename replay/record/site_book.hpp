@@ -1,7 +1,7 @@
-// Names the sites of a recording, each for its first frame that is the program's own.
+// Names each site of a recording after its innermost frame that is the program's own code and not a lock wrapper.
 //
-// A program's wrappers are known by their names, and by what they do: a function that has returned while the lock which
-// it took is still held is one. That shows when the stack at an obtain is set beside the stack at the release.
+// Wrappers are recognised by name, and by behaviour: a function that returns while still holding the lock that it took
+// is a wrapper. Comparing the stack at an obtain with the stack at the release shows this.
 #pragma once
 
 #include <cstdint>
@@ -37,7 +37,7 @@ class SiteBook {
   explicit SiteBook(Region& region) noexcept : region_(region) {}
 
   void add_site(std::uint32_t site, const std::vector<CodeAddress>& stack);
-  /// `site` is to be that of a hold's obtain, with the outer frames of its release. The two may be added later.
+  /// Defines `site` as the obtain's frames, extended by the release's outer frames. Those two sites may be added later.
   void add_hold(std::uint32_t site, std::uint32_t obtain, std::uint32_t release);
   /// A lock or condition that is a global.
   void add_variable(const NewName& bare, CodeAddress place);
@@ -50,8 +50,8 @@ class SiteBook {
     Frames frames;
     bool is_one_address = false;
     const symbols::NamedFrame* named_for = nullptr;
-    const symbols::NamedFrame* releaser =
-        nullptr;  ///< Is there for want of the obtain's callers, and may be a wrapper.
+    /// The release's frame that stands in for the obtain's unknown caller. It may be a wrapper.
+    const symbols::NamedFrame* releaser = nullptr;
   };
   struct Hold {
     std::uint32_t site;
@@ -70,8 +70,9 @@ class SiteBook {
   std::vector<Hold> unjoined_;
   std::unordered_map<const symbols::NamedFrame*, std::uint32_t> frame_numbers_;
   std::set<std::string> wrappers_;
-  std::set<std::string> in_doubt_;   ///< Wrappers, unless they only ended in a jump to the unlock.
-  std::set<std::string> releasers_;  ///< They have released what their caller took.
+  /// Possibly wrappers, or possibly functions that end in a tail call to the unlock.
+  std::set<std::string> in_doubt_;
+  std::set<std::string> releasers_;  ///< Unlock wrappers: functions that released a lock which their caller took.
   bool has_learnt_ = false;
   std::vector<NewName> names_;
 };

@@ -17,18 +17,18 @@
 namespace ringside::record {
 namespace {
 
-// With its control page, as much as an ordinary user may lock for each CPU. Other recordings take from the same
-// allowance.
+// With its control page, this is all the locked memory that an ordinary user gets for each CPU. Concurrent recordings
+// share that allowance.
 constexpr std::size_t kMostBufferBytes = 512 << 10;
 
-/// What ends every record, as `sample_type` asks.
+/// The fields at the end of every perf record, as chosen by `sample_type`.
 struct Trailer {
   std::uint32_t process;
   std::uint32_t thread;
   std::int64_t monotonic_ns;
 };
 
-/// From the kernel's clock to the machine's, near the present, where the two have had no time to drift.
+/// Converts CLOCK_MONOTONIC to machine_clock() ticks. Use it for recent times only, since the two clocks drift apart.
 class ClockBridge {
  public:
   Ticks operator()(std::int64_t monotonic_ns) const {
@@ -66,7 +66,8 @@ class SwitchRecorder::Cpu {
   Cpu& operator=(const Cpu&) = delete;
   ~Cpu() { munmap(mapping_, page_bytes() + buffer_bytes_); }
 
-  /// Births and programs come first, for all CPUs, since a thread may be born on one and run on another.
+  /// Reads thread creations and execs. It runs for all CPUs before any collect(), since a thread may be created on one
+  /// CPU and run on another.
   void survey(const ClockBridge& to_ticks, ThreadLives& lives,
               std::map<std::uint32_t, std::vector<std::string>>& programs) {
     // Acquire: the kernel publishes records by the head.
@@ -109,7 +110,7 @@ class SwitchRecorder::Cpu {
     }
   }
 
-  /// Records are made of whole words, and may wrap round between any two.
+  /// Records consist of 8-byte words, and may wrap around the buffer's end between any two words.
   template <typename Part>
   [[nodiscard]] Part read(std::uint64_t position) const {
     std::array<std::uint64_t, sizeof(Part) / 8> words{};
@@ -134,9 +135,9 @@ class SwitchRecorder::Cpu {
     const bool is_switch = header.type == PERF_RECORD_SWITCH;
     if (is_switch && (header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0)
       return change(0, thread, SwitchReason::preempted);
-    // A thread that calls exec takes over the id of its process, as it runs.
+    // A running thread that calls exec takes over its process's id, so end the run under its old id.
     if (occupant_ != 0 && occupant_ != thread) change(occupant_, thread, SwitchReason::exited);
-    // A thread's last switch comes after its events are torn down, so its exit stands in for that.
+    // A thread's perf events are torn down before its last switch, so the exit record stands in for that switch.
     if (header.type == PERF_RECORD_EXIT) return change(thread, 0, SwitchReason::exited);
     if (is_switch && thread != 0)
       change(thread, 0,
@@ -151,7 +152,7 @@ class SwitchRecorder::Cpu {
   Ticks latest_{};
 };
 
-// An event that descendants inherit can have a buffer only when it is tied to one CPU.
+// An inherited perf event can have a ring buffer only if it is tied to one CPU, so each CPU gets its own event.
 SwitchRecorder::SwitchRecorder(pid_t child) {
   for (std::size_t bytes = kMostBufferBytes; bytes >= Cpu::page_bytes(); bytes /= 2) {
     try {

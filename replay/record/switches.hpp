@@ -1,5 +1,5 @@
-// Context switches of one's own child and its descendants, from perf_event_open. The kernel tells only that a thread
-// came or went, and whether it was preempted, so the other side of each switch is thread 0.
+// Records the context switches of a child process and its descendants, with perf_event_open. The kernel reports only
+// that a thread switched in or out, and whether it was preempted, so the other side of each switch is thread 0.
 #pragma once
 
 #include <sys/types.h>
@@ -25,7 +25,7 @@ class SwitchRecorder {
   SwitchRecorder& operator=(const SwitchRecorder&) = delete;
   ~SwitchRecorder();
 
-  /// It writes the log's first streams, one for each CPU.
+  /// The switches go in the log's first streams, one for each CPU.
   [[nodiscard]] std::uint32_t stream_count() const noexcept;
   void collect(detail::BinaryWriter& writer, ThreadLives& lives);
   /// For each process, the names of the programs that it ran.

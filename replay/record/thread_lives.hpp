@@ -8,18 +8,18 @@
 
 namespace ringside::record {
 
-/// The kernel gives an id again once its thread has ended. The first thread to have it goes by it, and later ones get
-/// numbers of their own, and the names `ID#2` and so on.
+/// The kernel reuses the ids of threads that have ended. The first thread with an id uses it as its number. Later ones
+/// get fresh numbers, and the names `ID#2` and so on.
 class ThreadLives {
  public:
-  /// Each tells of a birth at most once, and they do so in any order.
+  /// Who reported a thread's creation. Each reports it at most once, in any order, so a repeat means a reused id.
   enum class Witness : std::uint8_t { kernel = 1, creator = 2, itself = 4 };
 
   explicit ThreadLives(detail::BinaryWriter& writer) noexcept : writer_(writer) {}
 
-  /// After an exec a thread tells of its start again.
+  /// `may_repeat` is for a thread that reports its start again after an exec.
   void add_birth(std::uint32_t id, Ticks time, Witness told_by, bool may_repeat = false);
-  /// Whether it or its creator has written to a lane.
+  /// Whether the thread or its creator has written to a lane.
   [[nodiscard]] bool is_recorded(std::uint32_t id) const {
     return lives_.contains(id) && lives_.at(id).back().witnesses > raw(Witness::kernel);
   }

@@ -1,7 +1,7 @@
-// CodeState::known maps a hash of some return addresses to their site, and a hash of whole slots to a place in
-// `stacks`. There a stack is one word, its site above its count, and then its slots. `recent` says which stacks were
-// met at a return address and stack pointer: each entry is a tag above such a place. All three only grow, and take no
-// lock.
+// The tables of CodeState. All three only grow, and are lock-free.
+// - `known` maps a hash of return addresses to their site, and a hash of slots to an index in `stacks`.
+// - `stacks` holds each stack as a header word (the site in the high half, the slot count in the low), then its slots.
+// - `recent` caches the stacks seen at a return address and stack pointer. An entry is a tag and a `stacks` index.
 #include "record/preload/call_site.hpp"
 
 #include <sys/mman.h>
@@ -23,7 +23,8 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) noexcept {
 }
 std::uint64_t hash_of(const char* address) noexcept { return mix(0, reinterpret_cast<std::uintptr_t>(address)); }
 
-/// Zero when the table is full. Two threads may both make a value, and either will do.
+/// Looks the key up, and calls `make` if it is new. Returns zero when the table is full. Two threads may both make a
+/// value, and either value will do.
 template <typename Make>
 [[gnu::always_inline]] inline std::uint32_t known_value(std::uint64_t key, Make make) noexcept {
   constexpr std::size_t kMostProbes = 64;
@@ -32,7 +33,7 @@ template <typename Make>
     std::uint64_t found = entry.key.load(std::memory_order_relaxed);
     if (found == 0 && entry.key.compare_exchange_strong(found, key)) found = key;
     if (found != key) continue;
-    // Acquire and release: a place in `stacks` is published by this.
+    // Acquire and release: the value may be an index in `stacks`, whose entry this publishes.
     std::uint32_t value = entry.value.load(std::memory_order_acquire);
     if (value == 0) [[unlikely]]
       entry.value.store(value = make(), std::memory_order_release);
@@ -57,7 +58,7 @@ std::uint32_t line_of(Caller caller, ThreadLog& log) noexcept {
   return known_value(hash_of(caller.return_address), [&] { return define_site(caller, {}, log); });
 }
 
-/// Returns its place in `stacks`, or zero.
+/// Returns the stack's index in `stacks`, or zero if there is no room.
 [[gnu::noinline]] std::uint32_t unwind_and_store(Caller caller, std::size_t most, ThreadLog& log) noexcept {
   const interpose::Unobserved unobserved;
   Callers callers;
@@ -80,13 +81,13 @@ std::uint32_t line_of(Caller caller, ThreadLog& log) noexcept {
   });
 }
 
-// From the inside out, so that each word which is read is in a frame that is known to be there.
+// Checks the innermost frame first, so that each word that is read lies in a frame already known to exist.
 bool is_present(std::uint64_t place, const char* stack_pointer) noexcept {
   return std::ranges::all_of(std::span(&code->stacks[place + 1], static_cast<std::uint32_t>(code->stacks[place])),
                              [&](std::uint64_t slot) { return is_on_stack(Slot{slot}, stack_pointer); });
 }
 
-/// Zero when it is not remembered and `may_unwind` says no, or when there is no room.
+/// Returns zero if the stack is not cached and `may_unwind()` is false, or if there is no room.
 template <typename MayUnwind>
 std::uint32_t stack_site(Caller caller, std::size_t most, ThreadLog& log, MayUnwind may_unwind) noexcept {
   const std::uint64_t hash =
@@ -109,7 +110,8 @@ std::uint32_t stack_site(Caller caller, std::size_t most, ThreadLog& log, MayUnw
   return static_cast<std::uint32_t>(code->stacks[place] >> 32);
 }
 
-// Code that reaches a wrapper in ever new ways would be unwound at each call, so a thread earns that by its calls.
+// Code that keeps reaching a wrapper through new stacks would be unwound at every call. So unwinding is rate-limited:
+// each call earns the thread some credit, and each unwinding spends it.
 [[gnu::noinline]] std::uint32_t wrapped_site(Caller caller, std::uint32_t line, ThreadLog& log) noexcept {
   constexpr std::int32_t kCallsAnUnwinding = 128;
   log.unwinding_credit = std::min(log.unwinding_credit + 1, 1 << 20);
@@ -136,7 +138,7 @@ std::uint32_t stack_of(Caller caller, ThreadLog& log) noexcept {
 
 }  // namespace ringside::preload
 
-// Another library may come to lie where this one was.
+// Clears the caches of sites, since another library may later be loaded at the same addresses.
 RINGSIDE_HOOK int dlclose(void* handle) noexcept {
   using namespace ringside::preload;
   const auto unloads = [] {

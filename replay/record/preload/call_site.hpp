@@ -1,7 +1,7 @@
-// Where in the program a call came from. A *site* is a return address and some of the callers outside it.
+// Where in the program a call came from. A *site* is a return address, plus some of the callers further out.
 //
-// Unwinding takes microseconds, so a stack is unwound once and then remembered, with where each return address lay. It
-// is known again by one load a frame.
+// Unwinding takes microseconds, so each stack is unwound once and cached, with the stack position of each return
+// address. Recognising it again takes one load for each frame.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,12 @@
 
 namespace ringside::preload {
 
-/// These define the site when it is new, and give zero when there is no room for more.
+/// Both functions define the site if it is new, and return zero when the tables are full.
 ///
-/// For a call that did not have to wait. It is the return address alone once the recorder has found that to be in the
-/// program's own code; in a wrapper it has enough callers to get past that.
+/// For a call that did not have to wait. The site is just the return address, once the recorder has found that to be in
+/// the program's own code. Inside a wrapper, it includes enough callers to get past the wrapper.
 std::uint32_t site_of(Caller caller, ThreadLog& log) noexcept;
-/// With the whole stack.
+/// A site with the whole call stack.
 std::uint32_t stack_of(Caller caller, ThreadLog& log) noexcept;
 
 }  // namespace ringside::preload

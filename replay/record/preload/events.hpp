@@ -11,7 +11,7 @@ inline Ticks after_last_release(const Object& lock, std::uint32_t number) noexce
   return Ticks{raw(lock.last_release(number)) + 1};
 }
 
-/// Whether the C library is about to refuse to unlock it.
+/// Whether the C library will refuse to unlock the mutex.
 inline bool refuses_unlock(const pthread_mutex_t* mutex, const ThreadLog& log) noexcept {
   return interpose::refuses_unlock_by(mutex, log.thread());
 }
@@ -19,11 +19,12 @@ inline bool refuses_unlock(const volatile void* /*lock_of_another_kind*/, const 
   return false;
 }
 
-/// A woken thread retakes a condition's mutex unseen, and then only the mutex knows of it.
+/// A thread woken from a condition variable relocks the mutex inside glibc, where no hook runs. Only the mutex's futex
+/// word shows that waiter.
 inline bool has_unseen_waiter(const pthread_mutex_t* mutex) noexcept { return interpose::has_sleepers(mutex); }
 inline bool has_unseen_waiter(const volatile void* /*lock_of_another_kind*/) noexcept { return false; }
 
-/// The thread that forked held it then, and so holds it still, though this process never saw it taken.
+/// Whether the thread that forked this process held the mutex then, and so still holds it with no recorded obtain.
 inline bool is_held_since_fork(const pthread_mutex_t* mutex) noexcept {
   const std::uint32_t owner = interpose::owner_of(mutex);
   const auto is_owner = [&](std::uint32_t id) { return id == owner; };
@@ -34,8 +35,8 @@ inline bool is_held_since_fork(const volatile void* /*lock_of_another_kind*/) no
 inline void count_hold(const pthread_rwlock_t* /*lock*/, ThreadLog& log) noexcept { ++log.rwlocks; }
 inline void count_hold(const volatile void* /*lock_of_another_kind*/, ThreadLog& /*log*/) noexcept {}
 
-/// Whether the hold that is being released began before a fork. An rwlock does not name its readers, so the thread
-/// counts its holds, and is taken to release the newer ones first.
+/// Whether the hold being released began before a fork. An rwlock does not record its readers, so each thread counts
+/// its holds, and is assumed to release the newer ones first.
 inline bool ends_inherited_hold(const pthread_rwlock_t* /*lock*/, ThreadLog& log) noexcept {
   const bool is_inherited = log.rwlocks == 0 && log.inherited_rwlocks != 0;
   std::uint32_t& count = is_inherited ? log.inherited_rwlocks : log.rwlocks;
@@ -48,11 +49,11 @@ bool ends_inherited_hold(const Lock* lock, const ThreadLog& log) noexcept {
 }
 
 struct Release {
-  std::uint32_t number = 0;  ///< Zero when none was written.
-  bool lacks_stack = false;  ///< It kept another thread waiting, and its hold has no whole stack.
+  std::uint32_t number = 0;  ///< The lock's number, or zero when no release was written.
+  bool lacks_stack = false;  ///< The hold kept another thread waiting, and its whole stack is not recorded yet.
 };
 
-/// Before the unlock. A lock that this process was never seen to use, as across a fork, is left out.
+/// Call before the unlock. Writes nothing for a lock that this process was never seen to use, as after a fork.
 template <typename Lock>
 [[gnu::always_inline]] inline Release write_release(ThreadLog& log, EventKind kind, Lock* address) noexcept {
   const Object lock(address);
@@ -71,7 +72,7 @@ template <typename Lock>
   return {number, log.lock_with_stack != number};
 }
 
-/// Passes on the result of an init function.
+/// Defines a new object after its init function succeeds. Returns `result` unchanged.
 template <typename Address>
 int made(int result, Address* address, Caller caller) noexcept {
   if (result != 0) return result;
@@ -81,7 +82,7 @@ int made(int result, Address* address, Caller caller) noexcept {
   return result;
 }
 
-/// The thread waits, with no time limit, for one other thread. It has to call unblock() if this returns true.
+/// Records that the caller waits, with no time limit, for `thread`. If this returns true, call unblock() afterwards.
 inline bool block_on(std::uint32_t thread, Caller caller, std::uint8_t guard_tag = 0) noexcept {
   const ThreadLog::Turn log;
   if (log && thread != 0) {

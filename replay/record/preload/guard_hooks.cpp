@@ -17,7 +17,7 @@ namespace {
 using namespace ringside::preload;
 using Guard = std::atomic<int>;
 
-// The first byte is the ABI's. libstdc++ and libc++ both set a bit of the second while the static is being initialised.
+// The ABI defines the guard's first byte. libstdc++ and libc++ both set a bit of the second during initialisation.
 constexpr int kDone = 1;
 constexpr int kPending = 1 << 8;
 constexpr int kWaitedFor = 1 << 16;
@@ -38,7 +38,8 @@ void end_alone(Guard* guard) {
   if ((guard->exchange(kOutcome) & kWaitedFor) != 0) RINGSIDE_REAL(syscall)(SYS_futex, guard, FUTEX_WAKE, INT_MAX);
 }
 
-/// A C program may load C++ later, where no lookup from here finds its runtime. It gets ours, which is libstdc++'s way.
+/// The real guard functions. A C program may load C++ code later, and its runtime cannot be looked up from here. The
+/// defaults cover that case, and follow libstdc++'s protocol.
 struct Runtime {
   int (*acquire)(Guard*) = acquire_alone;
   void (*release)(Guard*) = end_alone<kDone>;
@@ -46,7 +47,7 @@ struct Runtime {
 };
 constinit Runtime runtime;
 
-// A lookup that fails leaves an error for dlerror(), so there is none unless a library is sure to have these.
+// A failed dlsym leaves an error for dlerror(), so look up only if a loaded library is sure to have these functions.
 [[gnu::constructor]] void find_runtime() noexcept {
   dl_find_object found;
   if (_dl_find_object(reinterpret_cast<void*>(__cxa_get_globals), &found) != 0 ||
@@ -58,13 +59,13 @@ constinit Runtime runtime;
   if (next.acquire != nullptr && next.release != nullptr && next.abort != nullptr) runtime = next;
 }
 
-// Under the guard's second word, since the first may be a futex.
+// The table is keyed by the guard's second word, since the first may be in the table as a futex.
 std::atomic<std::uint32_t>* initialiser_of(const Guard* guard) noexcept {
   return attach() == nullptr ? nullptr : table_entry(guard + 1, true);
 }
 
-/// Every promise has a once, which is too many for the table of objects. So they share slots, each with the hash of an
-/// address above a thread, and a collision only loses a `block`.
+/// Which thread runs a pthread_once routine. Every std::promise has a once flag, too many for the table of objects. So
+/// they share slots, each holding an address hash and a thread id. A collision only loses a `block` event.
 struct Once {
   explicit Once(const pthread_once_t* control) noexcept
       : hash(reinterpret_cast<std::uintptr_t>(control) * 0x9E37'79B9'7F4A'7C15 >> 32),
@@ -79,12 +80,12 @@ struct Once {
   std::atomic<std::uint64_t>& slot;
 };
 
-/// Tells the guards of one initialiser apart, and from a join. It is never zero.
+/// Distinguishes waits on different guards of one initialising thread. It is never zero, which stands for a join.
 std::uint8_t tag_of(const void* guard) noexcept {
   return static_cast<std::uint8_t>(1 + reinterpret_cast<std::uintptr_t>(guard) / 4 % 251);
 }
 
-/// An initialiser that threw or was cancelled is not seen to stop. So the next one says whose waiters are now its own.
+/// No hook sees an initialiser throw or be cancelled. So the next initialiser reports that it inherits the waiters.
 void take_over(const void* guard, std::uint32_t earlier_initialiser) noexcept {
   if (earlier_initialiser == 0) return;
   if (const ThreadLog::Turn log; log) {
@@ -103,12 +104,12 @@ struct OnceCall {
 void run_once() {
   const OnceCall call = once_call;
   const Once once(call.control);
-  // It was waiting for another thread, whose routine threw or was cancelled.
+  // This thread was waiting for another, whose routine threw or was cancelled.
   if (call.is_blocked) unblock();
   take_over(call.control, once.initialiser());
   once.slot.store(once.hash << 32 | ThreadLog::calling_thread(), std::memory_order_relaxed);
   call.routine();
-  // To ThreadSanitizer's pthread_once, glibc's bit for running means done.
+  // Clear the slot: ThreadSanitizer's pthread_once marks completion with the bit that means "running" in glibc.
   once.slot.store(0, std::memory_order_relaxed);
 }
 
@@ -120,7 +121,7 @@ RINGSIDE_HOOK int pthread_once(pthread_once_t* control, void (*routine)()) {
     return RINGSIDE_REAL(pthread_once)(control, routine);
   const std::uint32_t initialiser = (state & ringside::interpose::kOnceRunning) != 0 ? Once(control).initialiser() : 0;
   const bool is_blocked = initialiser != 0 && block_on(initialiser, RINGSIDE_CALLER, tag_of(control));
-  // A signal handler may come between this and run_once(), and must leave the call as it found it.
+  // A signal handler may call pthread_once between here and run_once(), so each call restores the previous `once_call`.
   const OnceCall interrupted = std::exchange(once_call, {control, routine, is_blocked});
   const int result = RINGSIDE_REAL(pthread_once)(control, run_once);
   once_call = interrupted;

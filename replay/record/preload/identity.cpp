@@ -30,7 +30,7 @@ std::uint32_t Object::add(ThreadLog& log, Caller caller, std::string_view name) 
   if (tag != nullptr) {
     std::uint64_t found = tag->load();
     if ((found ^ seal(log)) >> 32 == 0 && found != 0) return static_cast<std::uint32_t>(found);
-    // A stamp from before the machine last started may lie in the future.
+    // A lock in a mapped file may hold a stamp from before the last reboot, which would now lie in the future.
     if (own_release != nullptr && found != 0) own_release->store({}, std::memory_order_relaxed);
     if (!tag->compare_exchange_strong(found, seal(log) | number)) return static_cast<std::uint32_t>(found);
   } else {

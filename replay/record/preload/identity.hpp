@@ -1,8 +1,8 @@
-// Which lock or condition an address is.
+// Maps addresses to the numbers of locks and conditions.
 //
-// std::mutex is never passed to pthread_mutex_init or _destroy, so only its own bytes can tell that an address has been
-// reused. A mutex or rwlock that is private to its process has a word that glibc zeroes and never reads, and its number
-// is kept there. The others are always initialised or destroyed by a call, and are kept in a table.
+// std::mutex never calls pthread_mutex_init or _destroy, so only its own bytes can show that an address has been
+// reused. A process-private mutex or rwlock has a spare word that glibc zeroes and never reads, so its number is kept
+// there. Every other object is initialised or destroyed by a call, and its number is kept in a table.
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +15,7 @@
 
 namespace ringside::preload {
 
-/// A number that is kept for an address. Null when there is none and `may_add` is false, or there is no room.
+/// The table's entry for an address. Null when there is none and `may_add` is false, or when the table is full.
 std::atomic<std::uint32_t>* table_entry(const void* address, bool may_add) noexcept;
 
 struct Object {
@@ -25,13 +25,13 @@ struct Object {
   explicit Object(pthread_mutex_t* mutex) noexcept;
   explicit Object(pthread_rwlock_t* rwlock) noexcept;
   explicit Object(const pthread_spinlock_t* spin_lock) noexcept;
-  /// A condition variable, a semaphore or, with that trait, a futex.
+  /// A condition variable, a semaphore or, with LockTraits::kFutex, a futex.
   explicit Object(const void* condition, std::uint8_t own_traits = 0) noexcept
       : address(condition), traits(own_traits) {}
 
-  /// Zero when it has not been seen.
+  /// Zero if the object has not been seen before.
   [[nodiscard]] std::uint32_t known_number(const ThreadLog& log) const noexcept;
-  /// Defines it, as made by this caller, when it is new. Zero when there is no room for more.
+  /// Defines the object if it is new, with `caller` as its origin. Returns zero when the table is full.
   [[nodiscard]] std::uint32_t number(ThreadLog& log, Caller caller) const noexcept {
     const std::uint32_t known = known_number(log);
     return known != 0 ? known : add(log, caller);
@@ -52,9 +52,9 @@ struct Object {
   }
 
   const void* address;
-  std::uint8_t traits = 0;                    ///< A lock is declared, and a condition is not.
-  std::atomic<std::uint64_t>* tag = nullptr;  ///< The spare word.
-  std::atomic<Ticks>* own_release = nullptr;  ///< A mutex has a second.
+  std::uint8_t traits = 0;                    ///< A lock has kDeclared, and a condition does not.
+  std::atomic<std::uint64_t>* tag = nullptr;  ///< The spare word that holds its number.
+  std::atomic<Ticks>* own_release = nullptr;  ///< A mutex's second spare word, for its last release's stamp.
 
  private:
   static std::atomic<Ticks>& shared_release(std::uint32_t number) noexcept;
@@ -68,7 +68,7 @@ struct Object {
 
 inline Object::Object(pthread_mutex_t* mutex) noexcept : address(mutex), traits(kPlainLock) {
   if (interpose::is_recursive(mutex)) traits = LockTraits::kDeclared;
-  // Taking over from an owner that died is no overlap.
+  // Inheriting a robust mutex from a dead owner must not be reported as an overlap.
   if (interpose::is_robust(mutex)) traits |= LockTraits::kLateRelease;
   // Another process would misread what is kept in the spare words.
   if (interpose::is_process_shared(mutex)) return;

@@ -18,7 +18,7 @@ bool is_robust(const volatile void* /*lock_of_another_kind*/) noexcept { return 
 
 bool has_lock(int result) noexcept { return result == 0 || result == EOWNERDEAD; }
 
-/// For a lock that is first met held in a forked child: the thread that may have had it at the fork. Else zero.
+/// For a forked child that finds a lock held on first use: the thread that may have held it at the fork, or zero.
 std::uint32_t holder_before_fork(const pthread_mutex_t* mutex) noexcept {
   if (is_held_since_fork(mutex) && gettid() != getpid()) return static_cast<std::uint32_t>(getpid());
   return ringside::interpose::is_process_shared(mutex) ? 0 : ringside::interpose::owner_of(mutex);
@@ -28,7 +28,7 @@ std::uint32_t holder_before_fork(const pthread_rwlock_t* lock) noexcept {
 }
 std::uint32_t holder_before_fork(const pthread_spinlock_t* /*may_be_shared*/) noexcept { return 0; }
 
-/// The site is found first, so that its cost is in no hold.
+/// Finds the site before it tries the lock, so that unwinding does not lengthen the hold.
 template <typename Lock>
 [[gnu::always_inline]] inline int try_acquire(ThreadLog& log, Caller caller, EventKind kind, int (*try_once)(Lock*),
                                               Lock* lock) noexcept {
@@ -83,8 +83,8 @@ template <typename Lock, typename... Limit>
   return result;
 }
 
-/// Tries the lock first, so that a free one costs one record. It does not where a try could change the result: a timed
-/// call must still refuse an invalid time, and a try leaves a robust mutex locked when that cannot be recovered.
+/// Tries the lock first, so that a free lock costs one record. The try is skipped where it could change the result: a
+/// timed call must still reject an invalid time, and a try leaves an unrecoverable robust mutex locked.
 template <typename Lock, typename... Limit>
 [[gnu::always_inline]] inline int acquire(Caller caller, LockMode mode, int (*try_once)(Lock*),
                                           int (*block)(Lock*, Limit...), Lock* lock, Limit... limit) noexcept {
@@ -98,7 +98,7 @@ template <typename Lock, typename... Limit>
   return is_recorded ? wait_for(caller, mode, block, lock, limit...) : block(lock, limit...);
 }
 
-/// A hold that kept others waiting gets its stack here, after the unlock, as a mark at the time of the release.
+/// If the hold kept others waiting, its stack is taken after the unlock, and written as a mark with the release's time.
 template <typename Lock>
 [[gnu::always_inline]] inline int release(Caller caller, EventKind kind, int (*unlock)(Lock*), Lock* lock) noexcept {
   Release written;
@@ -180,7 +180,7 @@ RINGSIDE_HOOK int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
   return try_acquire(RINGSIDE_CALLER, kExclusive, RINGSIDE_REAL(pthread_rwlock_trywrlock), lock);
 }
 
-// One function ends both kinds of hold. If the lock has a writer, that must be the caller.
+// This function ends both shared and exclusive holds. If the lock has a writer, the caller must be that writer.
 RINGSIDE_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   return release(RINGSIDE_CALLER,
                  *ringside::interpose::owner_field_of(lock) != 0 ? EventKind::release : EventKind::release_shared,

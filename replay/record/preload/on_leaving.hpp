@@ -11,8 +11,8 @@ extern "C" void _pthread_cleanup_pop(_pthread_cleanup_buffer* buffer, int runs_r
 
 namespace ringside::preload {
 
-/// Calls `leave` however the wait is left: by a return, a cancellation or a jump out of a signal handler. These are the
-/// handlers that glibc's own waits use, since longjmp does not run those of pthread_cleanup_push().
+/// Calls `leave` however `wait` ends: by returning, by cancellation, or by a longjmp out of a signal handler. It uses
+/// glibc's internal cleanup handlers, since longjmp does not run those of pthread_cleanup_push().
 template <typename Wait, typename Leave>
 void wait_then(Wait wait, Leave leave) {
   _pthread_cleanup_buffer buffer;

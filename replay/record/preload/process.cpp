@@ -13,12 +13,12 @@
 namespace ringside::preload {
 namespace {
 
-// Read at the start, since the program may later forbid itself the call.
+// Read at start-up, since the program may later sandbox itself and forbid readlink.
 constinit std::array<char, PATH_MAX> program_path{};
 
 void* map_table(std::size_t bytes) noexcept {
   void* const table = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  // A table is touched here and there, and a core dump would fill in every page.
+  // The tables are sparse. Huge pages, or a core dump, would fill in untouched pages.
   for (const int advice : {MADV_NOHUGEPAGE, MADV_DONTDUMP}) madvise(table, bytes, advice);
   return table;
 }

@@ -1,4 +1,4 @@
-// The C library's functions that the recorder's hooks stand in front of.
+// The C library's functions that the recorder hooks.
 #pragma once
 
 #include <array>

@@ -45,13 +45,13 @@ void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
   if (release.lacks_stack) log->write_at({}, EventKind::mark, release.number, sleep.site);
   if (sleep.condition == 0) return;
   if (sleep.wakers == RecordFlags::kSharableFutex) log->show_futex(condition.address);
-  // One stamp for the release and the sleep says that this is the condition's mutex.
+  // Giving the release and the await one stamp tells the reader that this is the condition variable's mutex.
   sleep.began = log->write_at(release.number != 0 ? Ticks{} : ThreadLog::now(), EventKind::await, sleep.condition,
                               sleep.site, sleep.deadline == nullptr ? sleep.wakers : 0);
   this_process().condition_queue(sleep.condition).waiters.fetch_add(1, std::memory_order_relaxed);
 }
 
-/// When the sleep itself ended: at its deadline, or at the last notify that found a sleeper.
+/// When the sleep ended, before any wait for the mutex: at its deadline, or at the last notify that found a sleeper.
 Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
   ProcessState::Queue& queue = this_process().condition_queue(sleep.condition);
   const std::uint32_t others = queue.waiters.fetch_sub(1, std::memory_order_relaxed) - 1;
@@ -70,8 +70,8 @@ Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
                static_cast<std::int64_t>(std::min(std::max(late_ns * region->ticks_a_ns, 0.0), length))};
 }
 
-// The C library retakes the mutex unseen. The sleeper is taken to have waited for it since it was woken, if it was
-// released with a waiter later than a thread needs to wake.
+// The C library relocks the mutex where no hook sees it. If the mutex had a contended release more than kWakingNs after
+// the wake-up, the sleeper is assumed to have waited for it since the wake-up.
 void wake_up(const Sleep& sleep) noexcept {
   constexpr double kWakingNs = 50'000;
   if (sleep.condition == 0 && sleep.lock == 0) return;
@@ -110,7 +110,7 @@ Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const 
 void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
   const ThreadLog::Turn log;
   if (!log) return;
-  // Most futexes are woken that nobody ever sleeps on.
+  // Most futex wakes are on words that no thread ever sleeps on, so a wake does not define a new futex.
   const std::uint32_t number = condition.traits != 0 ? condition.known_number(*log) : condition.number(*log, caller);
   if (number == 0) return;
   ProcessState::Queue& queue = this_process().condition_queue(number);
@@ -137,7 +137,8 @@ void notify(Caller caller, const Object& condition, bool wakes_all = false) noex
 
 }  // namespace
 
-// With its arguments spelled out, so that any other call is a jump, and one such as vfork still returns to its caller.
+// Not variadic, so that a non-futex call compiles to a tail call.
+// Calls such as vfork then return straight to the caller.
 RINGSIDE_HOOK long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept
     __asm__("syscall");
 long syscall_hook(long number, long a, long b, long c, long d, long e, long f) noexcept {

@@ -15,7 +15,7 @@ namespace {
 
 using namespace ringside::preload;
 
-/// Locks each mapping but the recorder's, which would be 550 MB. Returns the first error, or zero.
+/// Locks every mapping except the recorder's, which total 550 MB. Returns the first error, or zero.
 int lock_own_mappings(std::FILE* maps, bool fills_them_in) noexcept {
   std::uintptr_t from = 0;
   std::uintptr_t to = 0;
@@ -24,7 +24,7 @@ int lock_own_mappings(std::FILE* maps, bool fills_them_in) noexcept {
     if (is_recorders(from) || rights[0] != 'r' || from > INTPTR_MAX) continue;
     const void* const start = std::bit_cast<const void*>(from);
     if (mlock2(start, to - from, MLOCK_ONFAULT) != 0) return errno;
-    // One that cannot be filled in, such as a file past its end, is no failure of mlockall either.
+    // Errors are ignored, as mlockall ignores pages that cannot be populated, such as those past the end of a file.
     if (fills_them_in) mlock(start, to - from);
   }
   return 0;

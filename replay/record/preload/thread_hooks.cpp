@@ -18,15 +18,16 @@ namespace {
 
 using namespace ringside::preload;
 
-/// Zero when it has ended. glibc has no call for another thread's id, but the id of its CPU clock holds it, inverted
-/// and shifted by 3.
+/// The thread's id, or zero if it has ended. glibc has no call for another thread's id, but that thread's CPU clock id
+/// contains it, inverted and shifted by 3.
 std::uint32_t id_of(pthread_t handle) noexcept {
   clockid_t clock = 0;
   return pthread_getcpuclockid(handle, &clock) == 0 ? static_cast<std::uint32_t>(~clock >> 3) : 0;
 }
 
-/// What a new thread is to run. Its creator needs its id, and a detached thread's handle is valid only while that
-/// lives. So whichever comes first puts the id here, or says that it is reading it, and the other frees this.
+/// What a new thread is to run. The creator needs the thread's id, but a detached thread's handle is valid only while
+/// the thread lives. So they race on `id`: either the thread stores its id first, or the creator stores kBeingRead and
+/// the thread waits while the handle is read. The loser of the race frees this object.
 struct Start {
   static constexpr std::uint32_t kBeingRead = ~std::uint32_t{0};
 
@@ -57,7 +58,7 @@ void announce_own_id(Start* start) noexcept {
   std::free(start);
 }
 
-/// Also when it has ended, if its creation was recorded.
+/// Works for a thread that has ended too, if its creation was recorded.
 std::uint32_t id_to_join(pthread_t handle) noexcept {
   if (process.load(std::memory_order_acquire) == nullptr) return 0;
   const std::atomic<std::uint32_t>* const known = table_entry(std::bit_cast<const void*>(handle), false);
@@ -75,8 +76,8 @@ int join(pthread_t handle, Join wait) {
 
 constinit pthread_key_t exit_key{};
 
-// The destructors of other keys may still take and release locks, so this puts itself off until they have run. It
-// leaves the last round to a sanitizer, which ends its own record of the thread there.
+// Other keys' destructors may still take and release locks, so this one re-registers itself until they have run. It
+// leaves the last round of destructors to a sanitizer, which finishes its own record of the thread there.
 void write_exit(void* round) noexcept {
   const std::uintptr_t next_round = std::bit_cast<std::uintptr_t>(round) + 1;
   if (next_round < PTHREAD_DESTRUCTOR_ITERATIONS) {
@@ -86,7 +87,7 @@ void write_exit(void* round) noexcept {
   }
 }
 
-// A thread's first turn writes its start.
+// A thread's first WriteGuard writes its start event.
 void write_start() noexcept { const ThreadLog::Turn first; }
 
 void* run_thread(void* argument) {
@@ -97,7 +98,7 @@ void* run_thread(void* argument) {
   return start.entry(start.argument);
 }
 
-/// Zero stands for the calling thread.
+/// A `thread` of zero means the calling thread.
 void write_name(std::uint32_t thread, const char* name) noexcept {
   const ThreadLog::Turn log;
   if (!log) return;
@@ -105,7 +106,7 @@ void write_name(std::uint32_t thread, const char* name) noexcept {
   log->define(ringside::record::Definition::label, thread != 0 ? thread : log->thread());
 }
 
-// This runs before the C library and any sanitizer are initialised, so it can do no more.
+// This runs before the C library and any sanitizer are initialised, so it must do no more than this.
 [[gnu::constructor]] void prepare() noexcept {
   Real::find_all();
   pthread_key_create(&exit_key, write_exit);
@@ -113,7 +114,7 @@ void write_name(std::uint32_t thread, const char* name) noexcept {
 
 }  // namespace
 
-// So that a program which takes no lock is still seen.
+// Hooked so that even a program that takes no lock appears in the log.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 RINGSIDE_HOOK int __libc_start_main(void* main, int count, char** arguments, void* init, void* fini, void* loader_fini,
                                     void* stack_end) {
@@ -126,7 +127,7 @@ RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
   Start* const start = static_cast<Start*>(std::malloc(sizeof(Start)));
   if (start == nullptr) return EAGAIN;
   new (start) Start{entry, argument};
-  // In a forked child, the new thread may need to know who forked.
+  // Register the calling thread first: in a forked child, the new thread may need to know which thread forked.
   write_start();
   const ringside::Ticks before = attach() != nullptr ? ThreadLog::now() : ringside::Ticks{};
   const int result = RINGSIDE_REAL(pthread_create)(handle, attributes, run_thread, start);

@@ -120,7 +120,8 @@ bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
     look_at_ = std::min(drained + capacity - 2, lane_.position() + capacity / 8);
     if (lane_.position() + records <= look_at_) {
       if (has_waited) stalled_ += raw(now()) - raw(began);
-      // It stops while there is still room for the rest of this turn, whose definitions must not be lost.
+      // Dropping starts early, while there is room for the rest of this WriteGuard's records.
+      // Definitions must not be lost.
       if (region->drops && used >= capacity * 3 / 4) status_after_turn_ = Status::dropping;
       has_afterword_ |= has_waited || status_after_turn_ == Status::dropping;
       return true;

@@ -13,10 +13,10 @@ namespace ringside::preload {
 
 using detail::EventKind;
 
-/// One thread's way into its lane.
+/// Writes one thread's records into its lane.
 class ThreadLog {
  public:
-  /// Has the log to itself, so that a signal handler, or a lock that the recorder itself takes, cannot break in.
+  /// Grants exclusive use of the thread's log, against re-entry by a signal handler or the recorder's own locking.
   class Turn {
    public:
     Turn() noexcept : log_(ThreadLog::take_turn()) {}
@@ -46,12 +46,12 @@ class ThreadLog {
     return Ticks{time.tv_sec * 1'000'000'000 + time.tv_nsec};
   }
 
-  /// Returns the stamp, which is no earlier than `not_before` or than the thread's last.
+  /// Returns the stamp, which is no earlier than `not_before` or the thread's previous stamp.
   Ticks write(EventKind kind, std::uint32_t subject = 0, std::uint32_t site = 0, Ticks not_before = {}) noexcept {
     lane_.prefetch();
     return write_at(std::max(not_before, now()), kind, subject, site);
   }
-  /// For what is known to have happened earlier. With no stamp, it has that of the thread's last event.
+  /// For an event that happened earlier. A zero stamp means the time of the thread's previous event.
   Ticks write_at(Ticks stamp, EventKind kind, std::uint32_t subject, std::uint32_t site = 0,
                  std::uint8_t flags = 0) noexcept {
     latest_ = std::max(latest_, stamp);
@@ -59,40 +59,41 @@ class ThreadLog {
     return latest_;
   }
 
-  /// For the recorder, which looks up whether other processes share that memory.
+  /// Tells the recorder which futex the thread sleeps on, so that it can check if that memory is shared.
   void show_futex(const void* word) noexcept {
     control_->futex.store(reinterpret_cast<std::uintptr_t>(word), std::memory_order_relaxed);
   }
 
   void write_text(std::string_view text) noexcept;
-  /// Returns the address as its file numbers it. The path is written unless it is that of `last`, which it updates.
+  /// Writes the path of the module that contains `address`, unless that module is `last`, and updates `last`. Returns
+  /// the address relative to the module.
   std::uint64_t write_path_of(const void* address, const link_map*& last) noexcept;
   void define(record::Definition kind, std::uint32_t subject, std::uint64_t address = 0, std::uint32_t site = 0,
               std::uint8_t traits = 0) noexcept {
     push(static_cast<Ticks>(address), raw(kind), subject, site, traits);
   }
 
-  /// Waits for the recorder now, if it is about to have to, so that it will not while it holds a lock.
+  /// If the lane is nearly full, waits for the recorder now, so that the thread does not wait while it holds a lock.
   void make_room() noexcept {
     if (lane_.position() + kHeadroom >= look_at_) [[unlikely]]
       wait_for_room(kHeadroom);
   }
 
-  /// For a jump out of a signal handler, which may leave a turn that will never end.
+  /// For a longjmp out of a signal handler, which may skip the destructor of a WriteGuard.
   static void abandon_turn() noexcept;
 
-  /// With no turn. Zero before the calling thread's first.
+  /// The calling thread's id. It needs no WriteGuard, but is zero until the thread has had one.
   static std::uint32_t calling_thread() noexcept { return current.thread_; }
 
-  /// Those that began in this process.
+  /// Only scopes and fibers that began in this process count.
   std::uint64_t open_scopes = 0;
   std::uint64_t attached_fibers = 0;
-  /// How many rwlocks it holds that it took in this process, and before it forked this process.
+  /// How many rwlocks the thread holds: those taken in this process, and those taken before the fork that made it.
   std::uint32_t rwlocks = 0;
   std::uint32_t inherited_rwlocks = 0;
-  /// The lock whose hold has a whole stack already.
+  /// The lock whose current hold already has its whole stack recorded.
   std::uint32_t lock_with_stack = 0;
-  /// What it may still spend on unwinding for locks that are free. See call_site.cpp.
+  /// The thread's remaining budget for unwinding at uncontended locks. See call_site.cpp.
   std::int32_t unwinding_credit = 1 << 20;
 
  private:
@@ -117,7 +118,7 @@ class ThreadLog {
       write_afterword();
     set_status(status_after_turn_);
   }
-  /// The stall that this turn had, and the gap if events are dropped from here on.
+  /// Writes a stall event if the thread waited for the recorder, and a gap if events will be dropped from now on.
   void write_afterword() noexcept;
 
   void set_status(Status status) noexcept {
@@ -140,7 +141,7 @@ class ThreadLog {
   bool resume_after_drops() noexcept;
 
   detail::LaneWriter lane_;
-  std::uint64_t look_at_ = 0;  ///< The position at which to look how far the recorder has come.
+  std::uint64_t look_at_ = 0;  ///< The lane position at which to check the recorder's progress again.
   detail::Lane own_lane_;
   record::LaneControl* control_ = nullptr;
   Ticks latest_{};

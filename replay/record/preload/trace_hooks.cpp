@@ -12,7 +12,7 @@ using namespace ringside::preload;
 using ringside::detail::NameKind;
 using ringside::record::Definition;
 
-// The engine keeps a name at one address for good, which therefore stands for it. The top bits tell its uses apart.
+// The engine never moves an interned name, so its address serves as the key. The top bits tell the kinds of name apart.
 std::uint32_t number_of(NameKind kind, std::string_view name, std::string_view source, ThreadLog& log) noexcept {
   const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(name.data()) | std::uintptr_t{ringside::raw(kind)} << 56 |
                              std::uintptr_t{name.empty()} << 55;
@@ -29,7 +29,7 @@ std::uint32_t number_of(NameKind kind, std::string_view name, std::string_view s
   return number;
 }
 
-/// False for the end of a scope or fiber that a forked child's parent began.
+/// Returns false for the end of a scope or fiber that began in the parent, before a fork.
 bool count_open(EventKind kind, ThreadLog& log) noexcept {
   std::uint64_t& open = names_a_fiber(kind) ? log.attached_fibers : log.open_scopes;
   if (kind == EventKind::begin || kind == EventKind::attach) ++open;
@@ -57,7 +57,7 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
   log->write(kind, number_of(named, {name, name_size}, {source, source_size}, *log));
 }
 
-// The size tells which lock of the C library a standard lock is, if it is just one.
+// The size tells whether the standard lock is exactly a pthread mutex or rwlock. Other locks are ignored.
 RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name,
                                              std::size_t name_size) noexcept {
   const ThreadLog::Turn log;

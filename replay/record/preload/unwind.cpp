@@ -10,7 +10,7 @@ struct Walk {
   std::size_t most;
   Callers& callers;
   bool has_reached_caller = false;
-  std::uint64_t inner_words = 0;  ///< Where the last frame ended.
+  std::uint64_t inner_words = 0;  ///< Where the previous frame ended, in words.
   std::array<void*, 5> way_out{};
 };
 
@@ -23,7 +23,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* /*unused*/) {
     walk.has_reached_caller = words == 0;
     return _URC_NO_REASON;
   }
-  // Its return address is in the frame that it called, and nearly always at the top.
+  // Find this frame's return address on the stack. It lies in the callee's frame, nearly always in the top word.
   for (std::uint64_t place = words; place > walk.inner_words && words <= UINT16_MAX && _Unwind_GetIP(frame) != 0;) {
     const Slot slot{--place << 48 | (_Unwind_GetIP(frame) & kAddressMask)};
     if (!is_on_stack(slot, walk.caller.stack_pointer)) continue;
@@ -45,8 +45,8 @@ void unwind(Caller caller, std::size_t most, Callers& callers) noexcept {
 
 }  // namespace ringside::preload
 
-// Where there is no table the unwinder reads the code, to look for a signal's return. At the foot of a fiber that may
-// be any address, so the walk is left before then.
+// For code with no unwind table, libgcc reads the instructions to look for a signal trampoline. At the base of a
+// fiber's stack that address may be invalid, so jump out of the walk first.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const void* __real__Unwind_Find_FDE(void* address, void* bases);
 extern "C" const void* __wrap__Unwind_Find_FDE(void* address, void* bases) {

@@ -11,13 +11,14 @@ struct Caller {
   const char* stack_pointer;  ///< As it was at the call.
 };
 
-/// A return address, and above bit 48 where it lies: in words, from the first caller's stack pointer.
+/// A return address in the low 48 bits.
+/// The high bits give its position, in words above the first caller's stack pointer.
 enum class Slot : std::uint64_t {};
 
 inline constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << 48) - 1;
 inline std::uint64_t address_in(Slot slot) noexcept { return static_cast<std::uint64_t>(slot) & kAddressMask; }
 
-/// Whether the stack still has that address there. The bits above it may be a signature.
+/// Whether the stack still holds that return address at that position. The word's top bits may be a pointer signature.
 inline bool is_on_stack(Slot slot, const char* stack_pointer) noexcept {
   std::uint64_t word = 0;
   __builtin_memcpy(&word, stack_pointer + (static_cast<std::uint64_t>(slot) >> 48) * sizeof word, sizeof word);
@@ -32,8 +33,8 @@ struct Callers {
   std::size_t count = 0;
 };
 
-/// With the compiler's own unwinder, which needs no frame pointers, takes no lock and makes no system call. It stops at
-/// code that has no unwinding tables, and where the stack is not one piece.
+/// Uses libgcc's unwinder, which needs no frame pointers, takes no lock and makes no system call. It stops at code with
+/// no unwind tables, and where the stack is not contiguous.
 void unwind(Caller caller, std::size_t most, Callers& callers) noexcept;
 
 }  // namespace ringside::preload
