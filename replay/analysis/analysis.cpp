@@ -40,7 +40,7 @@ void replay_switches(Analysis& result) {
   }
 }
 
-// Lock orders are suppressed before the search, since one that is found hides the others among its locks.
+// Lock order suppressions apply before the search, since a cycle that is found hides other cycles among the same locks.
 bool is_suppressed(const Finding& finding, const Analysis& result) {
   const auto covers = [&](auto subject) { return result.suppressions.covers(finding.kind, result.log, subject); };
   if (finding.kind == FindingKind::lock_order) return false;

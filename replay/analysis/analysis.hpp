@@ -24,9 +24,9 @@
 
 namespace ringside::analysis {
 
-/// How much is kept. Each takes more memory than the one before, and gives the same figures.
+/// How much is kept. Each level takes more memory than the one before, and all give the same figures.
 enum class Detail : std::uint8_t {
-  families,  ///< Of single locks, only the dearest and those that are open at the end.
+  families,  ///< Figures for families, and only for the costliest single locks and those still open at the end.
   each,      ///< Figures for every lock and condition.
   history,   ///< Also every segment and mark.
 };
@@ -35,7 +35,8 @@ struct Options {
   Detail detail = Detail::history;
   Selection selection;
   Suppressions suppressions;
-  std::size_t rows = SIZE_MAX;  ///< Of a table. A lock that would have none may be left out of `families`.
+  /// The rows that a table will show. A lock that can get no row may be left out of `families`.
+  std::size_t rows = SIZE_MAX;
 };
 
 /// It refers to its log for names and events, so the log must outlive it.
@@ -46,7 +47,7 @@ struct Analysis : Options {
 
   [[nodiscard]] std::vector<const LockResult*> selected_locks() const;
   [[nodiscard]] std::vector<const ThreadSchedule*> selected_schedules() const;
-  /// Keeps `findings` in their order.
+  /// Adds findings, and keeps `findings` sorted.
   void add_findings(std::span<const log::Finding> more);
 
   const log::Log& log;
@@ -55,11 +56,11 @@ struct Analysis : Options {
   Time last_time = order.last_time();
   std::uint64_t dropped = 0;  ///< The events that gaps and skips say were lost.
   std::uint64_t gaps = 0;
-  Duration stalled{};  ///< For which the recorder held threads up.
+  Duration stalled{};  ///< How long the recorder held threads up.
 
-  std::vector<LockFamily> families;     ///< Dearest first. When locks are selected by name, each is its own.
-  RowCounts left_out;                   ///< Of `families`.
-  std::vector<LockResult> locks;        ///< In order of LockId, and by it when all are kept.
+  std::vector<LockFamily> families;     ///< Costliest first. Locks that are selected by name form one family each.
+  RowCounts left_out;                   ///< The table rows of the locks left out of `families`.
+  std::vector<LockResult> locks;        ///< Sorted by LockId, and indexed by it when all locks are kept.
   std::vector<LockTimeline> timelines;  ///< By LockId, or empty.
   std::uint64_t reader_stints = 0;      ///< See LockMeter.
   std::vector<Cycle> cycles;
@@ -71,7 +72,7 @@ struct Analysis : Options {
   ScopeTracker scopes;
   std::vector<Spread> scope_lengths;                   ///< By ScopeId.
   std::vector<std::vector<Duration>> scope_quantiles;  ///< Likewise.
-  /// By scope and place in its `longest`. Greatest first.
+  /// Keyed by scope and index in its `longest`. Each list has the longest wait first.
   std::map<std::pair<ScopeId, std::size_t>, std::vector<InstanceWait>> instance_waits;
   FiberTracker fibers;
 

@@ -22,7 +22,7 @@ FindingSet::FindingSet(std::span<const std::string> names) {
                                               support::excerpt(name), fmt::join(log::kFindingNames, ",")));
     }
   }
-  // A gate must not pass because the search could not look.
+  // `--fail-on lock_order` must not pass just because the search gave up.
   if (contains(log::FindingKind::lock_order)) kinds_.set(raw(log::FindingKind::lock_order_incomplete));
 }
 

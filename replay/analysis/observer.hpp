@@ -8,11 +8,11 @@
 
 namespace ringside::analysis {
 
-/// Follows one lock's timeline, from one thread.
+/// Observes one lock's timeline. All calls come from one thread.
 class LockWatcher {
  public:
   virtual ~LockWatcher() = default;
-  /// Right after the timeline took the event. Marks are left out.
+  /// Called right after the timeline has taken the event, but not for marks.
   virtual void observe(const log::Event& event, LockState sender_was) = 0;
   virtual void finish() = 0;
 };

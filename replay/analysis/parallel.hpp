@@ -7,7 +7,7 @@ namespace ringside::analysis {
 
 /// How many tasks can run at once.
 std::size_t worker_count();
-/// For the rest of the process. By default there is one for each CPU.
+/// Applies for the rest of the process. By default there is one worker for each CPU.
 void limit_workers(std::size_t count);
 
 /// Runs task(0) to task(count - 1) on TBB, and passes on an exception. A single task runs on the calling thread.

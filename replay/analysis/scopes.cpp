@@ -13,7 +13,7 @@ using log::Event;
 using log::EventKind;
 using log::FindingKind;
 
-/// How long each thread has been kept out of locks, for times that do not go back.
+/// Each thread's running total of time lost to locks. Queries must come in time order.
 class LossClock {
  public:
   LossClock(std::span<const log::EventStore> losses, std::uint32_t threads) : threads_(threads) {
@@ -67,12 +67,12 @@ void add_wait(std::vector<InstanceWait>& waits, LockId lock, const MainHolder& h
   if (waits.size() > kMostWaits) waits.erase(std::ranges::min_element(waits, {}, &InstanceWait::time));
 }
 
-// Which instances are the longest is known only now, so their holders take another pass over the locks.
+// The longest instances are known only now, so finding who kept them waiting takes another pass over the locks.
 void find_holders(Analysis& result) {
   struct Wanted {
     Time from;
     Time to;
-    Time reach;  ///< The latest end of this and all before it.
+    Time reach;  ///< The latest `to` of this entry and all earlier ones.
     std::vector<InstanceWait>* waits;
   };
   std::map<ThreadId, std::vector<Wanted>> wanted;

@@ -10,11 +10,11 @@ namespace ringside::analysis {
 
 struct Analysis;
 
-/// What one instance of a scope lost in the waits for one lock that had one main holder.
+/// The time that one instance of a scope lost to one lock, over the waits that had the same main holder.
 struct InstanceWait {
   LockId lock{};
   ThreadId holder{};
-  std::optional<SiteId> holder_site;  ///< In the wait in which it held longest.
+  std::optional<SiteId> holder_site;  ///< From the wait in which that thread held the lock longest.
   Duration time{};
   Duration held{};  ///< The part of `time` for which that thread had the lock.
   Duration longest_held{};

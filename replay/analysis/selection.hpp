@@ -16,8 +16,8 @@ bool matches(const std::string& pattern, const std::string& name);
 class Selection {
  public:
   Selection() = default;
-  /// Each is a name or a shell pattern, and a thread's may match its label. None means all.
-  /// Throws InputError when one matches nothing.
+  /// Each entry is a name or a shell pattern. A thread also matches by its label. An empty list selects all.
+  /// Throws InputError when an entry matches nothing.
   Selection(const log::Log& log, std::span<const std::string> locks, std::span<const std::string> threads);
 
   [[nodiscard]] bool is_everything() const noexcept { return locks_.empty() && threads_.empty(); }

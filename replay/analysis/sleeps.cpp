@@ -74,7 +74,7 @@ class ConditionTally {
   Analysis& result_;
   std::vector<std::optional<Event>> sleeps_;  ///< By ThreadId.
   std::vector<Family> family_of_;             ///< By ConditionId.
-  std::vector<Lengths> lengths_;              ///< Likewise, or empty.
+  std::vector<Lengths> lengths_;              ///< By ConditionId, or empty.
   std::vector<ConditionFamily> families_;
   std::vector<Lengths> family_lengths_;
 };
@@ -123,7 +123,7 @@ void measure_sleeps(Analysis& result) {
                           });
     std::move(tally).finish();
   }
-  // A kernel trace has no starts, and explains no sleep at all.
+  // A kernel trace has no `start` events and no lock events, so all of its sleep would count as unexplained.
   if (result.order.has(EventKind::start) && !result.schedule.threads().empty()) find_unexplained_sleep(result);
 }
 

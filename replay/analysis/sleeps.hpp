@@ -22,7 +22,7 @@ struct ConditionResult {
   [[nodiscard]] Duration asleep() const noexcept { return sleeps.total + unfinished.time; }
 };
 
-/// The conditions that share a name, but for its `#2`.
+/// The conditions whose names differ only in a suffix such as `#2`.
 struct ConditionFamily : ConditionResult {
   std::string name;
   std::uint64_t conditions = 0;

@@ -1,4 +1,4 @@
-// A replay as stretches of time on threads: what the page draws, and what the exports write.
+// A replay as spans of time on threads, which the page draws and the exporters write.
 #pragma once
 
 #include <array>
@@ -35,11 +35,11 @@ struct Span {
   SpanKind kind{};
   ThreadId thread{};
   Time from{};
-  Time to{};                  ///< When it never ended, the exit of its thread or the end of the log.
+  Time to{};                  ///< If it never ended, its thread's exit or the end of the log.
   std::uint32_t subject = 0;  ///< The lock, scope, condition, fiber, CPU or reason.
   std::uint32_t depth = 0;    ///< Of a scope.
   std::optional<SiteId> site;
-  std::uint32_t began_in = 0;  ///< See Stint.
+  std::uint32_t began_in = 0;  ///< See LockInterval.
   std::uint32_t ended_in = 0;
 };
 
@@ -47,13 +47,13 @@ using SpanVisitor = std::function<void(const Span&)>;
 
 Span span_of(const Stint& stint) noexcept;
 
-/// Each gives only the selected threads' spans. This gives scopes and sleeps, in the order in which they end. `begin`,
-/// if set, is called as each starts.
+/// These functions visit only the selected threads' spans. This one visits scopes and sleeps, in the order in which
+/// they end. `begin`, if set, is called as each starts.
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin = {});
 void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit);
 /// A sleep, or a wait for I/O, ends at its wake-up. The rest of that time off the CPU is `woken`.
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit);
-/// If `wait` is set, it gets the waits for locks in place of `visit`.
+/// If `wait` is set, lock waits go to it instead of to `visit`.
 void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
                    const std::function<void(const ContendedWait&)>& wait = {});
 

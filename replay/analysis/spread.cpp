@@ -97,7 +97,7 @@ void Lengths::pack() {
 }
 
 void Lengths::add(const Lengths& other) {
-  // One by one when that is cheaper than going through all that is packed here.
+  // Add them one by one when that is cheaper than merging with all of `packed_`.
   if (other.short_counts_.empty() && other.packed_count_ <= packed_.size()) {
     return other.for_each([&](Duration length, std::uint64_t count) {
       while (count-- != 0) add(length);

@@ -8,7 +8,7 @@
 
 namespace ringside::analysis {
 
-/// Saturates, as sums do.
+/// Multiplies, and saturates as Duration's addition does.
 inline Duration times(Duration length, std::uint64_t count) noexcept {
   std::uint64_t product = 0;
   return Duration{__builtin_mul_overflow(raw(length), count, &product) ? ~std::uint64_t{0} : product};
@@ -25,8 +25,8 @@ struct Spread {
   std::vector<std::uint64_t> histogram;
 };
 
-/// Gathers lengths for an exact Spread. It counts how often each occurs, so its memory follows the number of different
-/// lengths. That stays small, since n of them add up to at least n²/2 nanoseconds.
+/// Collects durations for an exact Spread. It counts how often each value occurs, so memory grows only with the number
+/// of distinct values. That stays small, since n distinct durations add up to at least n²/2 nanoseconds.
 class Lengths {
  public:
   void add(Duration length) {
@@ -39,7 +39,8 @@ class Lengths {
   }
   void add(const Lengths& other);
   [[nodiscard]] Spread spread() const;
-  /// The lengths at evenly spaced ranks, rising to the longest: a thousand, or all when there are fewer.
+  /// The lengths at evenly spaced ranks, up to the longest.
+  /// There are 1,000, or fewer if `count`, the total, is smaller.
   [[nodiscard]] std::vector<Duration> quantiles(std::uint64_t count) const;
 
  private:
@@ -50,8 +51,10 @@ class Lengths {
   template <typename Visitor>
   void for_each(Visitor visit) const;
 
-  std::vector<std::uint32_t> short_counts_;  ///< By length. Empty until there have been many.
-  std::string packed_;                       ///< In rising order: the step from the last length, and a count.
+  /// Counts of short lengths, indexed by length. Empty until many lengths have been added.
+  std::vector<std::uint32_t> short_counts_;
+  /// Pairs of varints in rising order: the difference from the previous length, and a count.
+  std::string packed_;
   std::vector<Duration> fresh_;
   std::uint64_t packed_count_ = 0;
 };

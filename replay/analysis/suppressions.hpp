@@ -17,9 +17,10 @@ class Suppressions {
   explicit Suppressions(const std::filesystem::path& file);
 
   [[nodiscard]] bool empty() const noexcept { return rules_.empty(); }
-  /// By its name or its family's.
+  /// Matches the lock's name or its family's name.
   [[nodiscard]] bool covers(log::FindingKind kind, const log::Log& log, LockId lock) const;
-  /// By its name, or any frame of its stack: whole, or the function, the file or the file and line alone.
+  /// Matches the site's name, or any frame of its stack.
+  /// A frame matches in full, or by function, file, or file and line.
   [[nodiscard]] bool covers(log::FindingKind kind, const log::Log& log, std::optional<SiteId> site) const;
 
  private:

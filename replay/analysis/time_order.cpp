@@ -21,7 +21,7 @@ void TimeOrder::place_stragglers() {
   std::vector<Insertion> stragglers;
   std::vector<std::uint32_t> omitted;
   last_time_ = first_time_;
-  // Wake-ups count for no finding, so that a trace has the same with them as without.
+  // Wake-ups never give an out_of_order finding, so that a trace has the same findings with or without them.
   std::pair latest_checked(Time{INT64_MIN}, EventIndex{});
   for_each(log::Kinds::all(), [&](const Event& event, EventIndex index) {
     if (event.kind() != EventKind::wake) {

@@ -11,8 +11,8 @@
 
 namespace ringside::analysis {
 
-/// A log's events in the order they replay: by time, and ties in file order. A gap is preceded by the events that close
-/// it, each with the gap's own index (see log::GapCloser). It keeps only where that order differs from the file's.
+/// A log's events in replay order: by time, with ties in file order. Each gap is preceded by events that close what its
+/// thread had open, and these carry the gap's index (see log::GapCloser). Only differences from file order are stored.
 class TimeOrder {
  public:
   explicit TimeOrder(const log::Log& log);
@@ -38,7 +38,7 @@ class TimeOrder {
   struct Insertion {
     log::Event event;
     EventIndex index;
-    std::uint32_t place;  ///< It goes before the log's event of this index.
+    std::uint32_t place;  ///< The event is inserted before the log's event with this index.
   };
 
   template <typename Visitor>

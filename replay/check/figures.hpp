@@ -1,4 +1,5 @@
-// The figures that both `expect` lines and the JSON report give, each with its one name. They are in JSON's order.
+// The figures that `expect` lines and the JSON report share, so that each is named in one place.
+// They are in JSON's order.
 #pragma once
 
 #include <array>

@@ -3,8 +3,8 @@ ringside_replay_part(cli
   USES analysis check formats hunt log record report shrink support
   SPEED COLD)
 ringside_program(ringside SOURCES main.cpp LIBRARIES ringside_cli CLI11::CLI11)
-# Optimising the parser of options would cost more at each build than it saves in all runs.
+# Optimising the option parser would cost more time in each build than it saves in all runs.
 target_compile_options(ringside PRIVATE -O0)
-# With what `record` and `hunt` load into a program, which the other commands can do without.
+# The command plus the libraries that `record` and `hunt` preload. The other commands do not need those.
 add_custom_target(ringside-whole)
 add_dependencies(ringside-whole ringside ringside-record ${hunt_libraries})

@@ -11,7 +11,8 @@
 namespace ringside::cli {
 namespace {
 
-/// Names the scopes that the later run lacks. False when that leaves nothing of what the earlier run was about.
+/// Reports each scope that the later run lacks. Returns false if the runs share no scope or, when the earlier run has
+/// no scopes, if the later run has no locks.
 bool can_be_compared(const report::RunFigures& before, const report::RunFigures& after, const Input& later) {
   bool had_scopes = false;
   bool shares_a_scope = false;

@@ -8,7 +8,7 @@
 
 namespace ringside::cli {
 
-/// From such as "1.5s". Throws std::invalid_argument.
+/// Parses a time such as "1.5s". Throws std::invalid_argument.
 Duration duration_in(std::string_view text);
 
 /// What --lock, --thread, --from and --to ask for.
@@ -18,9 +18,9 @@ struct Filter {
   std::string from;  ///< From the log's first event.
   std::string to;
 
-  /// As it was typed, with a space before each option.
+  /// The filter as command-line options, with a space before each.
   [[nodiscard]] std::string options() const;
-  /// Reads the range of time. Throws InputError, or std::invalid_argument at a bad time.
+  /// Loads the input, cut to the range of time. Throws InputError, or std::invalid_argument for a bad time.
   [[nodiscard]] log::LogFile load(const Input& input, const support::Progress& progress) const;
   /// Throws InputError.
   [[nodiscard]] analysis::Selection selection_in(const log::Log& log) const { return {log, locks, threads}; }

@@ -231,7 +231,7 @@ ExitStatus run(int argc, char** argv) {
   ConvertOptions convert;
   add_convert(app, convert, status);
   app.footer("Example: ringside record -o run.ringside -- ./server && ringside replay run.ringside");
-  // A recorded program must inherit the signals as they were.
+  // `record` installs no handlers, since the recorded program must inherit the original signal dispositions.
   app.parse_complete_callback([&] {
     if (!app.got_subcommand("record")) support::clean_up_on_signals();
   });

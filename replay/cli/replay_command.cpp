@@ -130,7 +130,7 @@ class ReplayCommand {
     const bool seeks_cycles =
         fail_on_.contains(log::FindingKind::lock_order) || fail_on_.contains(log::FindingKind::deadlock);
     const log::Finding* fatal = fail_on_.first_in(result.analysis.findings);
-    // The part that is missing may have had the cycle.
+    // The truncated or damaged part of the log may have contained the cycle.
     if (fatal == nullptr && seeks_cycles) fatal = missing_parts_.first_in(result.analysis.findings);
     const bool passed = result.failures.empty() && fatal == nullptr;
     if (options_.json) {

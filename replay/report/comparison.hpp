@@ -12,7 +12,7 @@
 
 namespace ringside::report {
 
-/// All that a comparison needs of a replay, so that only one is in memory at a time.
+/// All that a comparison needs from a replay, so that only one replay is in memory at a time.
 struct RunFigures {
   /// Keeps the scopes that match one of the patterns, or all when there is none.
   RunFigures(const analysis::Analysis& analysis, std::span<const std::string> scope_patterns);
@@ -23,24 +23,25 @@ struct RunFigures {
     Duration time{};  ///< Lost to a lock, or spent in a scope.
     std::uint64_t count = 0;
     std::uint64_t contended = 0;
-    /// Of a lock's contended waits. Where several families come under one name, the greatest of theirs.
+    /// Of a lock's contended waits. If several families share the row's name, each figure is the greatest among them.
     Duration median{};
     Duration p99{};
     Duration longest{};
-    Duration longest_begun{};           ///< Of a scope, with the instances that never ended.
+    Duration longest_begun{};           ///< A scope's longest instance, counting those that never ended.
     std::vector<Duration> quantiles{};  ///< Of a scope's instances.
   };
 
   Duration length{};
-  /// Where a thread's events were dropped. What a flight recorder lacks at its two ends is not counted.
+  /// Gaps in the middle of a thread's events. The gaps at the two ends of a flight recording are not counted.
   std::uint64_t gaps = 0;
-  /// Summed under their names without line numbers and `#2`, which an edit or another run changes.
+  /// Keyed by name without the line number or `#2` suffix, since an edit or another run changes those.
   std::map<std::string, Row> locks;
   std::map<std::string, Row> scopes;
   std::map<std::string_view, std::uint64_t> findings;
 };
 
-/// Sums the locks that only one run has under their names without `+0x1a`, which a rebuild changes.
+/// A rebuild changes offsets such as `+0x1a` in names.
+/// So locks that only one run has are summed under the name without the offset.
 void join_moved_locks(RunFigures& before, RunFigures& after);
 
 /// Such as "+20%".

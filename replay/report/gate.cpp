@@ -24,13 +24,14 @@ class Judge {
 
   void judge_scope(const std::string& name, const RunFigures::Row& was, const RunFigures::Row& is) {
     judge_distribution(name, was, is);
-    // One preemption adds milliseconds to a total, but nothing to a count.
+    // Totals are noisy, since one preemption adds milliseconds.
+    // Counts are not, so a clearly higher count lowers the threshold.
     const double chance = 3 * std::sqrt(static_cast<double>(was.count));
     const bool is_more_frequent = is_over(static_cast<double>(was.count) + chance, static_cast<double>(is.count));
     const Duration in_all = analysis::times(gate_.noise.value_or(Duration{}), was.count);
     judge("total of", name, was.time, is.time,
           is_more_frequent ? noise_ : std::max(noise_of_total(was.time, is.time), in_all));
-    // One that the earlier run left open too, such as an idle worker's, lasts as long as the run does.
+    // Skip a scope that the earlier run left open too, such as an idle worker's, since it lasts the whole run.
     if (is.longest_begun > is.longest && was.longest_begun == was.longest)
       judge("longest instance, which never ended, of", name, was.longest, is.longest_begun, noise_);
   }
@@ -59,13 +60,13 @@ class Judge {
                                 readable(is), change(was, is)));
   }
 
-  // Two samples of one distribution differ in the rank at which they reach a length. Where it is steep, as between fast
-  // and slow frames, a few ranks are a great change. So each percentile must also exceed a later one of the earlier
-  // run.
+  // Two samples of one distribution reach a given length at slightly different ranks. Where the distribution is steep,
+  // as between fast and slow frames, a few ranks make a large difference. So each percentile must also exceed the
+  // earlier run's value at a rank three standard errors higher.
   void judge_distribution(const std::string& name, const RunFigures::Row& was, const RunFigures::Row& is) {
     constexpr double kStandardErrors = 3;
     if (is.count == 0) return;
-    // A little more in each of many instances adds up.
+    // Small increases add up over many instances, so the threshold falls as the count rises.
     const Duration noise = gate_.noise.value_or(std::min(noise_, Duration{raw(hundredth_) / was.count}));
     for (const int percentile : {50, 99, 95, 90, 80, 70, 60, 40, 30, 20, 10}) {
       const double fraction = percentile / 100.0;

@@ -12,11 +12,12 @@ namespace ringside::report {
 /// How much worse the later run may be.
 struct Gate {
   double percent = 0;
-  std::optional<Duration> noise;  ///< A smaller change is never a failure. Without it, that depends on the figure.
+  /// A smaller change is never a failure. If unset, the threshold depends on the figure.
+  std::optional<Duration> noise;
 };
 
-/// A sentence for each scope's total and distribution, and each lock's lost time, that grew by more than the gate
-/// allows. A run that hung or was cut off has no figure for its worst part, so it gets one too.
+/// One sentence for each scope total, scope distribution and lock's lost time that grew by more than the gate allows. A
+/// run that deadlocked or was truncated also gets a sentence, since its figures miss its worst part.
 std::vector<std::string> regressions(const RunFigures& before, const RunFigures& after, Gate gate);
 
 }  // namespace ringside::report

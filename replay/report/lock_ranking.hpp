@@ -22,7 +22,7 @@ std::vector<BlameRow> ranked_blame(const log::Log& log, const analysis::LockCost
 /// The same over all families.
 std::vector<BlameRow> ranked_blame(const analysis::Analysis& analysis);
 
-/// The stack that counts most, of the line that counts most.
+/// Picks the source line with the greatest amount, and returns its stack with the greatest amount.
 template <typename Amount>
 std::optional<SiteId> main_site(const log::Log& log, const std::map<SiteId, Amount>& sites) {
   std::map<std::optional<SiteId>, Amount> lines;

@@ -118,7 +118,7 @@ std::string worst_instance_story(const analysis::Analysis& analysis) {
 
 std::vector<std::pair<std::uint32_t, std::uint32_t>> calls_in_order(std::span<const ScopeCall> calls,
                                                                     std::size_t most) {
-  // A parent that never ended has no total of its own, and weighs what its greatest child does.
+  // A parent that never ended has no total of its own, so it takes the weight of its heaviest child.
   std::vector<Duration> weights(calls.size());
   for (std::size_t call = calls.size(); call-- != 0;) {
     weights[call] = std::max(weights[call], calls[call].total);

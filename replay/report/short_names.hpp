@@ -6,8 +6,8 @@
 
 namespace ringside::report {
 
-/// About `longest` bytes at most. A C++ name keeps its member, file and line: what is in brackets goes first, and then
-/// the middle. web/text.js does the same for narrower places.
+/// Shortens a name to about `longest` bytes. A C++ name keeps its member, file and line: bracketed text is cut first,
+/// then the middle. web/text.js does the same where there is less room.
 std::string shortened(std::string_view name, std::size_t longest);
 
 }  // namespace ringside::report

@@ -8,8 +8,8 @@
 
 namespace ringside::shrink {
 
-/// `items` must fail. Returns true once no single one can be dropped, or false when the lists tried add up to more than
-/// `budget` items: where few can go, the search is quadratic.
+/// `items` must fail at first. Returns true once no single item can be dropped. Returns false when the sizes of the
+/// lists tried add up to more than `budget`, since the search is quadratic when few items can go.
 template <typename Item, typename Fails>
 bool minimise(std::vector<Item>& items, std::size_t budget, Fails still_fails) {
   for (std::size_t chunk = (items.size() + 1) / 2; !items.empty();) {

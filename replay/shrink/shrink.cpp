@@ -71,7 +71,7 @@ void drop_unused_declarations(LogFile& file) {
   if (file.script.ring_steps.empty() && file.script.expectations.empty()) file.script.ring.reset();
 }
 
-/// `part` starts as the log with the expectations that are to stay. `suspects` are tried alone first.
+/// `part` is a copy of `source` with only the expectations to keep. The statements in `suspects` are tried alone first.
 Shrunk shrink(const LogFile& source, LogFile part, const Places& suspects, const Test& shows,
               const support::Progress& progress) {
   const std::size_t total = statement_count(source);

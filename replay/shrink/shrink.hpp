@@ -15,7 +15,7 @@ namespace ringside::shrink {
 
 struct Shrunk {
   log::LogFile file;
-  bool is_minimal = true;  ///< False when it gave up on a log that mostly has to stay.
+  bool is_minimal = true;  ///< False when the budget ran out, because most of the log is needed.
 };
 
 Shrunk to_finding(const log::LogFile& file, const analysis::Analysis& analysis, const log::Finding& finding,

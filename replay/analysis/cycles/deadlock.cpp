@@ -39,7 +39,7 @@ std::vector<Cycle> cycles_in(const WaitGraph& waits) {
   return cycles;
 }
 
-/// The wait of one thread for a holder that will never come back, if the lock has such a wait.
+/// Finds a wait on this lock whose holder has exited, or stayed in the parent at a fork.
 std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& moments) {
   const auto latest_waiter = [&](bool only_writers) {
     return std::ranges::max_element(lock.users, {}, [&](const LockUser& user) {
@@ -77,14 +77,15 @@ std::vector<Cycle> find_deadlocks(Analysis& analysis) {
     for (const CycleStep& step : cycle) in_a_cycle.insert(step.thread);
   }
   for (const LockResult* const lock : waits.open_locks()) {
-    // The next thread takes over a robust mutex, and one that is used as a semaphore needs no owner to release it.
+    // Skip locks that survive their owner: the next thread inherits a robust mutex, and any thread may release a lock
+    // that is used as a semaphore.
     if (lock->had_foreign_release ||
         analysis.log.declaration_of(lock->id).value_or(log::LockDeclaration{}).late_release)
       continue;
     const std::optional<Cycle> chain = abandonment_of(*lock, moments);
     if (chain && !in_a_cycle.contains(chain->front().thread)) cycles.push_back(*chain);
   }
-  // What seems stuck at the end of a range may only be slow.
+  // A thread that seems stuck where a range cuts the log may only be slow.
   if (!analysis.log.window.value_or(log::Window{}).ends_early) find_stuck_sleepers(waits, moments, cycles);
   return cycles;
 }

@@ -17,7 +17,7 @@ std::vector<std::uint32_t> strong_groups(const Adjacency& graph) {
   constexpr std::uint32_t kNone = ~std::uint32_t{0};
   struct Frame {
     std::uint32_t node;
-    std::uint32_t lowest;  ///< The earliest unassigned node that it reaches.
+    std::uint32_t lowest;  ///< Tarjan's low-link: the earliest unassigned node that it reaches.
     std::uint32_t next_edge = 0;
   };
   std::vector<std::uint32_t> groups(graph.size(), kNone);

@@ -1,4 +1,4 @@
-// What each thread was doing when the log ended, apart from what its locks already say.
+// What each thread was doing when the log ended, beyond its waits and holds on locks.
 #pragma once
 
 #include <map>
@@ -11,7 +11,8 @@
 namespace ringside::analysis {
 
 struct LastMoments {
-  /// A thread that has been still for this long is not about to be woken, nor ending together with its process.
+  /// After this long, a sleeping thread is assumed not to be about to wake, and an exit not to be part of the process's
+  /// exit.
   static constexpr Duration kQuiet{250'000'000};
 
   struct Noted {
@@ -19,20 +20,21 @@ struct LastMoments {
     EventIndex index;
   };
   struct Thread {
-    /// With no time limit, and for no particular thread.
+    /// Whether it sleeps with no time limit, and waits for no particular thread.
     [[nodiscard]] bool sleeps_for_good() const { return sleep && block && block->event.other_thread() == kIdleThread; }
 
     std::optional<Noted> sleep;
-    LockId sleep_mutex = kNoLock;  ///< Released at the very time of the sleep, as a condition variable does.
+    /// The lock that it released at the time of the sleep: a condition variable's mutex.
+    LockId sleep_mutex = kNoLock;
     std::optional<Noted> block;
-    std::optional<Noted> exit;       ///< If that is its last event.
-    std::optional<log::Event> last;  ///< Its last wait, release or other act.
+    std::optional<Noted> exit;       ///< Set if the exit is its last event.
+    std::optional<log::Event> last;  ///< Its last event other than an exit, of the kinds that are tracked.
     std::uint32_t process = 0;       ///< Numbered from 0.
   };
   struct Condition {
     std::set<ThreadId> notifiers;
-    std::set<std::optional<SiteId>> sleep_sites;  ///< Of its sleepers at the end.
-    std::set<ThreadId> peers;                     ///< Those that have slept at one of them.
+    std::set<std::optional<SiteId>> sleep_sites;  ///< Where its sleepers are at the end of the log.
+    std::set<ThreadId> peers;                     ///< The threads that have ever slept on it at one of those sites.
     Time last_notify{INT64_MIN};
   };
 
@@ -41,14 +43,14 @@ struct LastMoments {
   [[nodiscard]] bool is_long_ago(Time time, ThreadId thread) const {
     return elapsed(time, process_ends[threads[raw(thread)].process]) >= kQuiet;
   }
-  /// It ended by itself, well before its process did.
+  /// Whether the thread exited well before its process did.
   [[nodiscard]] bool is_gone(ThreadId thread) const {
     return threads[raw(thread)].exit && is_long_ago(threads[raw(thread)].exit->event.time, thread);
   }
 
   std::vector<Thread> threads;  ///< By ThreadId.
   std::vector<Time> process_ends;
-  std::map<log::ConditionId, Condition> conditions;  ///< Those that are slept on with no time limit.
+  std::map<log::ConditionId, Condition> conditions;  ///< Only those with a thread in an untimed sleep at the end.
 };
 
 }  // namespace ringside::analysis

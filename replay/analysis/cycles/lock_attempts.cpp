@@ -69,7 +69,7 @@ class Collector {
   struct Thread {
     NestingPath path;
     bool has_had_gap = false;
-    /// A suppression may name its site, which the thread's next event can give.
+    /// A wait whose suppression check is put off, since the thread's next event may supply its site.
     std::optional<std::pair<Event, EventIndex>> unsited_wait;
   };
 

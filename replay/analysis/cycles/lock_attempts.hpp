@@ -1,8 +1,7 @@
 // The *attempts* of a log: each different case of a thread waiting for a lock while it holds others.
 //
-// The locks that it holds are a path in a tree of *nestings*, which threads share. So a thread that takes n locks, one
-// inside another, adds n entries and not n squared. A lock that only one thread ever uses can be in no cycle, and
-// is left out.
+// The set of locks that the thread holds is a path in a tree of *nestings*, which all threads share. So taking n nested
+// locks adds n entries, not n squared. A lock that only one thread uses cannot be in a cycle, and is left out.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +25,8 @@ struct Attempt {
   bool shared = false;
   EventIndex wait{};  ///< The first wait in the log that made this attempt.
   ThreadOrder::Era era{};
-  /// The thread may hold a lock that we did not see it take: a gate, or the lock that it waits for. Either would make
-  /// the order harmless.
+  /// After a gap, the thread may hold a lock that it was not seen to take: a gate lock, or the lock that it waits for.
+  /// Either would make the order harmless.
   bool follows_gap = false;
 };
 

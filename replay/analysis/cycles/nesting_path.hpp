@@ -51,7 +51,7 @@ class NestingPath {
   }
 
  private:
-  /// Searches from both ends at once.
+  /// Searches from both ends at once, since the oldest and the newest hold are the likeliest.
   [[nodiscard]] std::optional<std::size_t> place_of(LockId lock, bool shared) const noexcept {
     for (std::size_t low = first_, high = holds_.size(); low < high--; ++low) {
       for (const std::size_t place : {high, low}) {

@@ -9,7 +9,7 @@ namespace ringside::analysis {
 
 /// Numbers different keys from 0, in order of first appearance. `Key` has `==` and a 64-bit `hash()`.
 ///
-/// An open-addressed table: it is asked at every nested wait, and may grow to millions of keys.
+/// It uses open addressing, since it is queried at every nested wait and may grow to millions of keys.
 template <typename Key>
 class Numbering {
  public:

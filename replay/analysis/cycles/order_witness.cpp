@@ -82,7 +82,7 @@ class Search {
         if (ranks[next] != kFar) against.push_back(edge);
         if (ranks[next] != kFar) continue;
         --unmet[next];
-        // A lock with many edges left is queued again only now and then, or a dense group would queue every edge.
+        // Requeue a lock with many incoming edges only now and then, or a dense group would queue every edge.
         if (unmet[next] < 8 || unmet[next] % 64 == 0) offer(next);
       }
     }
@@ -136,8 +136,8 @@ class Search {
     return !holder.held_shared || !waiter.attempt->shared;
   }
 
-  /// Whether the edge's attempt could be waiting at the same time as those on the path: it is by another thread,
-  /// none of its holds excludes one of theirs, and no creation or join parts it from them.
+  /// Whether the edge's attempt could be waiting at the same time as the attempts on the path: it is by another thread,
+  /// none of its holds excludes one of theirs, and no thread creation or join orders it before or after them.
   bool fits(const Edge& edge) {
     if (busy_threads_.contains(edge.attempt->thread)) return false;
     bool conflicts = false;

@@ -7,7 +7,7 @@
 namespace ringside::analysis {
 namespace {
 
-/// The wait graph, with a node for each set of wakers. Such a node needs only one of its threads.
+/// The wait graph, plus a node for each set of wakers. A waker node can proceed if any one of its threads can.
 struct Needs {
   Needs(const WaitGraph& graph, const LastMoments& moments)
       : edges(graph.edges().begin(), graph.edges().end()),

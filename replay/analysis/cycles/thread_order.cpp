@@ -31,7 +31,8 @@ bool ThreadOrder::are_apart(Era one, Era other, std::int64_t& steps_left) const 
   const Era first = std::min(one, other);
   const Era last = std::max(one, other);
   if (thread_of(first).links.empty()) return false;
-  // The last era's ancestors. Most paths end through them, and then need not go through all that those created.
+  // The goals are the later era and its chain of creators. Most paths end along that chain, so the search can stop
+  // there without visiting every thread that those creators made.
   std::unordered_map<const Thread*, Era> goals;
   for (Era era = last; era >= first && goals.try_emplace(&thread_of(era), era).second; --steps_left) {
     const std::optional<Link>& creation = thread_of(era).creation;

@@ -8,10 +8,10 @@
 
 namespace ringside::analysis {
 
-/// What creations and joins put in order. They cut each thread's life into *eras*.
+/// The happens-before order from thread creations and joins. Those events divide each thread's life into *eras*.
 class ThreadOrder {
  public:
-  /// Eras are numbered as they begin, so one can only come before a greater one.
+  /// Eras are numbered as they begin, so an era can only happen before one with a greater number.
   enum class Era : std::uint32_t {};
 
   explicit ThreadOrder(std::uint32_t threads);
@@ -19,12 +19,12 @@ class ThreadOrder {
   /// Takes `create` and `join` events in replay order.
   void observe(const log::Event& event);
   [[nodiscard]] Era era_of(ThreadId thread) const noexcept { return threads_[raw(thread)].present; }
-  /// Whether one is over before the other begins, in every schedule. It takes the steps that it needs from
+  /// Whether one of the eras ends before the other begins, in every schedule. The search subtracts its work from
   /// `steps_left`.
   [[nodiscard]] bool are_apart(Era one, Era other, std::int64_t& steps_left) const;
 
  private:
-  /// All up to the end of `from` comes before `to`, which is another thread's.
+  /// Everything up to the end of era `from` happens before era `to`, which belongs to another thread.
   struct Link {
     Era from;
     Era to;

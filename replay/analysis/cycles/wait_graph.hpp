@@ -1,7 +1,8 @@
-// Who needs whom to go on, at the end of the log.
+// The wait-for graph at the end of the log.
 //
-// There is a node for each thread, and four for each open lock: *owner*, *readers* and *writers* point to the threads
-// that are those, and *retake* to the owner again. So w writers waiting for r readers take w + r edges, and not w * r.
+// There is a node for each thread, and four for each open lock. *owner*, *readers* and *writers* point to the lock's
+// owner, shared holders and waiting writers. *retake* also points to the owner, for sleepers that must relock a
+// condition's mutex. So w writers waiting for r readers take w + r edges, not w * r.
 #pragma once
 
 #include <span>
@@ -29,7 +30,7 @@ class WaitGraph {
 
   /// With no `next` node, the thread is a sleeper.
   [[nodiscard]] CycleStep step_of(std::uint32_t thread, std::optional<std::uint32_t> next) const;
-  /// The path starts with a thread. It leads back there if `is_closed`, and otherwise ends with a sleeper.
+  /// The path starts with a thread. If `is_closed`, it is a cycle. Otherwise it ends with a sleeper.
   [[nodiscard]] Cycle steps_along(std::span<const std::uint32_t> path, bool is_closed) const;
 
  private:

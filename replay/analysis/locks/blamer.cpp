@@ -6,9 +6,10 @@
 namespace ringside::analysis {
 namespace {
 
-/// A mark still changes the blame for a stint until this many more have begun or ended.
+/// A mark can still change an interval's site until this many more entries have been queued after its end.
 constexpr std::uint32_t kMarksWithin = 128;
-/// A starved waiter keeps the site that it has by then, so that the queue behind it stays short.
+/// Past this queue length, an unfinished wait is processed with the site that it has, so that a starved waiter cannot
+/// make the queue grow without bound.
 constexpr std::size_t kLongestQueue = 1 << 18;
 
 }  // namespace

@@ -1,8 +1,8 @@
-// Shares out one lock's lost time among pairs of sites.
+// Attributes one lock's lost time to pairs of a holder's site and a waiter's site.
 //
-// Whom a moment is blamed on may be known only later: a site is often marked once the lock is had, and the reader to
-// blame is the one that releases last. So contended stints queue here until they have ended and can no longer change,
-// and are then swept in the order in which they began.
+// The site to blame may be known only later: a site is often marked after the lock is obtained, and among readers the
+// one that releases last is blamed. So contended intervals are queued until they have ended and can no longer change,
+// and are then processed in order of their starts.
 #pragma once
 
 #include <cstdint>
@@ -22,16 +22,16 @@ namespace ringside::analysis {
 class Blamer {
  public:
   using Site = std::optional<SiteId>;
-  /// A stint's place in the queue, from 1.
+  /// An interval's position in the queue, from 1.
   enum class Ticket : std::uint32_t { none, last = UINT32_MAX };
-  /// Waiters at further sites count as having none. A convoy would otherwise blame each of its sites on every other.
+  /// Waiters at further sites are grouped as having no site. A convoy would otherwise blame every site on every other.
   static constexpr std::size_t kMostWaitingSites = 128;
 
   /// One thread's wait and the hold that follows, which share a site.
   struct Claim {
     ThreadId thread{};
     Site site;
-    Ticket latest = Ticket::none;  ///< Each of its stints leads to the one before.
+    Ticket latest = Ticket::none;  ///< Its latest interval, which links to the earlier ones.
   };
 
   Blamer(LockId lock, const Schedule& schedule, const LockListener* listener) noexcept
@@ -39,16 +39,16 @@ class Blamer {
 
   Ticket begin_wait(Time time, Claim& claim);
   void end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open = false);
-  /// Its claim may be given when it ends.
+  /// `acquisition` may be null, and be passed to end_block() instead.
   Ticket begin_block(Time time, Claim* claim);
   void end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim = nullptr);
-  /// After the claim's site has changed.
+  /// Call after the acquisition's site has changed.
   void relabel(const Claim& claim);
 
   void catch_up() {
     if (queue_.size() >= sweep_at_) sweep(false);
   }
-  /// Every stint must have ended.
+  /// Every interval must have ended.
   void finish(LockCost& cost);
 
  private:
@@ -60,7 +60,7 @@ class Blamer {
     ThreadId thread{};
     Ticket earlier = Ticket::none;
     std::uint32_t last_event = 0;
-    Ticket ended_before = Ticket::none;  ///< The next ticket when it ended.
+    Ticket ended_before = Ticket::none;  ///< The value of next_ticket() when the interval ended.
     Step step{};
   };
   struct Group {
@@ -114,7 +114,7 @@ class Blamer {
   OffCpu holder_off_cpu_;
   Duration preempted_{};
   Duration asleep_{};
-  std::vector<Tenure> tenures_;  ///< Only for a listener.
+  std::vector<Tenure> tenures_;  ///< Kept only when there is a listener.
   std::size_t tenures_forgotten_ = 0;
 };
 

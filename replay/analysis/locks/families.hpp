@@ -15,7 +15,7 @@ class FamilyTally {
   void add(std::string_view name, const LockResult& lock, const Lengths& waits, const Lengths& holds,
            bool misses_a_hold, const Selection& selection);
   void add(const FamilyTally& other);
-  /// Dearest first.
+  /// Costliest first.
   [[nodiscard]] std::vector<LockFamily> ranked() &&;
 
  private:
@@ -34,7 +34,7 @@ class FamilyTally {
   std::vector<Sum> sums_;
 };
 
-/// The same with the stacks that lead to one line summed, in order of their sites.
+/// Sums the blame over all stacks that lead to the same source line. The result is sorted by site.
 std::vector<Blame> blame_by_line(const log::Log& log, const std::vector<Blame>& blame);
 
 }  // namespace ringside::analysis

@@ -20,7 +20,7 @@ class Lifetimes {
 
  private:
   struct Thread {
-    std::vector<Time> exits;  ///< Several when its number is used again.
+    std::vector<Time> exits;  ///< Several if the thread's id is reused.
     bool is_alive = false;
   };
 

@@ -7,7 +7,7 @@
 
 namespace ringside::analysis {
 
-/// A longest stretch for which a thread keeps one state on a lock, with the site of the call that led to it.
+/// A maximal interval in which a thread keeps one state on a lock, with the site of the call that led to it.
 struct Stint {
   LockId lock{};
   ThreadId thread{};
@@ -15,35 +15,35 @@ struct Stint {
   Time from{};
   Time to{};
   std::optional<SiteId> site;
-  /// Hand-offs are numbered from 1 on each lock. A blocking hold ends in one, and a hold that follows a wait began in
-  /// one.
+  /// The hand-offs in which it began and ended, numbered from 1 on each lock, or zero. A blocking hold ends in a
+  /// hand-off, and a hold that follows a wait begins in one.
   std::uint32_t began_in = 0;
   std::uint32_t ended_in = 0;
 };
 
-/// The thread that a wait is most to be blamed on.
+/// The thread that held the lock longest during a wait.
 struct MainHolder {
   ThreadId thread{};
-  std::optional<SiteId> site;  ///< Of its longest hold.
+  std::optional<SiteId> site;  ///< The site of its longest hold.
   Duration time{};
   std::uint32_t hand_offs = 0;  ///< How often the lock went to another thread meanwhile.
-  Duration held{};              ///< By anybody. For the rest of the wait the lock was free.
+  Duration held{};              ///< How long any thread held the lock. For the rest of the wait it was free.
 };
 
 struct ContendedWait {
   Stint stint;
   bool is_open = false;
-  /// Takes time for each hand-off, and is valid only during the call that gives it.
+  /// Its cost grows with the number of hand-offs. Valid only during the listener's call.
   std::function<MainHolder()> main_holder;
 };
 
-/// Hears of all that happened on locks, in a pass of its own. Any of these may be empty.
+/// Callbacks for listen_to_locks(), which replays the locks in a separate pass. Any of them may be empty.
 struct LockListener {
-  /// Those of one thread on one lock come in order.
+  /// The intervals of one thread on one lock come in time order.
   std::function<void(const Stint&)> stint;
-  /// Those of one lock come in the order in which they ended.
+  /// The waits on one lock come in the order in which they ended.
   std::function<void(const ContendedWait&)> wait;
-  /// When a thread starts or stops waiting, with how many then do.
+  /// Called when a thread starts or stops waiting, with the new number of waiters.
   std::function<void(LockId, ThreadId, Time, std::uint32_t)> waiters;
   std::function<void(LockId)> finished;
 };

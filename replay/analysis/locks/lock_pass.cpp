@@ -33,7 +33,7 @@ struct Survey {
 
   Lifetimes lifetimes;
   std::vector<std::uint32_t> event_counts;  ///< By LockId.
-  std::vector<std::uint32_t> slots;         ///< Likewise: one more than its place in its worker's LiveLocks.
+  std::vector<std::uint32_t> slots;         ///< By LockId: the lock's index in its worker's LiveLocks, plus one.
 };
 
 class LiveLocks {
@@ -80,7 +80,7 @@ FindingKind finding_kind_of(LockAnomaly anomaly) {
   return anomaly == LockAnomaly::foreign_release ? FindingKind::foreign_release : FindingKind::unmatched_release;
 }
 
-/// Keeps the open locks, and the dearest of the others.
+/// Keeps the open locks, and the costliest of the others.
 void prune(std::vector<LockResult>& locks) {
   std::ranges::sort(locks, is_dearer);
   const std::size_t kept = std::min(locks.size(), Analysis::kDearestLocks);
@@ -89,7 +89,7 @@ void prune(std::vector<LockResult>& locks) {
               locks.end());
 }
 
-/// One worker's part of the locks.
+/// The locks that one worker replays.
 class alignas(64) Share {
  public:
   Share(Analysis& result, Survey& survey, LockFacts& facts, std::size_t number, Observer* observer)
@@ -185,7 +185,7 @@ class alignas(64) Share {
   bool has_pruned_ = false;
 };
 
-/// Gives each lock to a share. The busy locks go first, each to the share with the fewest events so far.
+/// Assigns each lock to a partition. Busy locks go first, each to the partition with the fewest events so far.
 std::vector<std::uint8_t> divide(std::span<const std::uint32_t> event_counts, std::size_t shares) {
   constexpr std::uint32_t kBusy = 1000;
   std::vector<std::uint32_t> busy;
@@ -232,7 +232,7 @@ void gather(std::span<const std::unique_ptr<Share>> shares, Analysis& result, Lo
 }  // namespace
 
 LockFacts measure_locks(Analysis& result, const support::Progress& progress, Observer* observer) {
-  // Each share reads the whole log to find its events, so more of them would gain little.
+  // Each partition scans the whole log for its events, so more partitions would gain little.
   constexpr std::size_t kMostShares = 8;
   constexpr std::uint32_t kLeastEventsToShare = 100'000;
   const std::uint32_t lock_count = result.log.locks.size();

@@ -25,21 +25,22 @@ class LockMeter {
  public:
   LockMeter(LockId id, const Metering& metering) : id_(id), metering_(metering), timeline_(metering.keeps) {}
 
-  /// Not a mark.
+  /// Takes any lock event except a mark.
   LockOutcome add(const log::Event& event, EventIndex index);
-  /// False when the thread has no wait or obtain to put it on.
+  /// Returns false when the thread has no wait or obtain to mark.
   bool mark(ThreadId thread, SiteId site);
-  /// Ends what is open at `end`. The spreads are left to the caller, since most are only wanted for a whole family.
+  /// Ends whatever is open at `end`. The caller computes the spreads, since most are needed only for a whole family.
   LockResult finish(Time end);
 
-  /// The obtain, in the log, that began the hold which an anomaly met.
+  /// The log's index of the obtain that began the other thread's hold, in an overlap or a foreign release.
   [[nodiscard]] EventIndex other_hold(const LockOutcome& outcome) const;
   [[nodiscard]] const LockTimeline& timeline() const noexcept { return timeline_; }
   [[nodiscard]] LockTimeline take_timeline() && { return std::move(timeline_); }
 
   Lengths waits;
   Lengths holds;
-  /// How many stints the writers' waits gave to readers.
+  /// How many times a waiting writer made a reader `blocking`.
+  /// It estimates the cost of listing every reader's intervals.
   std::uint64_t reader_stints = 0;
 
  private:
@@ -51,8 +52,9 @@ class LockMeter {
   };
   struct User {
     Blamer::Claim claim;
-    Blamer::Site next_site;  ///< For its next claim.
-    /// What a mark is for: the latest wait or obtain may have begun no stint yet, or be inside an earlier hold.
+    Blamer::Site next_site;  ///< The site for its next acquisition.
+    /// What a mark applies to. The latest wait or obtain may not have begun an interval yet, or may be nested in an
+    /// earlier hold.
     enum class Marks : std::uint8_t { next_claim, claim, nothing } marks = Marks::next_claim;
     LockState state = LockState::none;
     bool is_selected = false;
@@ -63,7 +65,7 @@ class LockMeter {
     Hold shared;
     Ticket wait = Ticket::none;
     Ticket block = Ticket::none;
-    std::vector<Stint> untold;  ///< Kept from the listener while a mark may change them.
+    std::vector<Stint> untold;  ///< Held back from the listener while a mark may still change them.
   };
 
   [[nodiscard]] std::uint32_t place_of(ThreadId thread) const noexcept;
@@ -80,15 +82,15 @@ class LockMeter {
   LockId id_;
   const Metering& metering_;
   LockTimeline timeline_;
-  std::vector<User> users_;  ///< As in the timeline.
+  std::vector<User> users_;  ///< Indexed like the timeline's threads().
   std::unique_ptr<Blamer> blamer_;
   std::uint64_t contended_obtains_ = 0;
   std::uint32_t hand_offs_ = 0;
   bool has_marks_ = false;
   bool had_foreign_release_ = false;
 
-  // The readers that a writer finds block it as one stint, which goes to the last of them to release. Only those that
-  // come later have stints of their own.
+  // The readers that already hold the lock when a writer starts waiting share one blocking interval, which is blamed on
+  // the last of them to release. Only readers that arrive later get intervals of their own.
   std::set<std::uint32_t> readers_;
   std::set<std::uint32_t> late_readers_;
   bool readers_block_ = false;

@@ -21,7 +21,7 @@ struct Blame {
   Duration time{};
 };
 
-/// Of the selected threads.
+/// The cost of a lock to the selected threads.
 struct LockCost {
   /// By time lost, then time waited, then time held.
   [[nodiscard]] std::tuple<Duration, Duration, Duration> rank() const noexcept { return {lost, waited, held}; }
@@ -32,8 +32,8 @@ struct LockCost {
   std::uint64_t obtains = 0;
   std::uint64_t contended_obtains = 0;
   std::uint64_t open_waits = 0;
-  Spread waits;                 ///< The finished stretches in the waiting state.
-  Spread holds;                 ///< Finished ones, shared too.
+  Spread waits;                 ///< Of finished intervals in the waiting state.
+  Spread holds;                 ///< Of finished holds, including shared ones.
   std::vector<Blame> blame;     ///< In order of their sites.
   Duration holder_preempted{};  ///< The part of `lost` during which the holder was preempted.
   Duration holder_asleep{};     ///< The part during which it was off its CPU for any other reason.
@@ -72,7 +72,7 @@ inline bool is_dearer(const LockResult& left, const LockResult& right) noexcept 
          std::tuple(left.is_selected, left.cost.rank(), right.id);
 }
 
-/// The selected locks that share a name, but for its `#2`.
+/// The selected locks whose names differ only in a suffix such as `#2`.
 struct LockFamily {
   std::string name;
   LockId first{};
@@ -83,10 +83,10 @@ struct LockFamily {
   std::uint32_t max_waiters = 0;
   bool contended = false;
   bool misses_a_hold = false;         ///< A release had no obtain.
-  std::map<ThreadId, Duration> lost;  ///< Has every selected thread that used one.
+  std::map<ThreadId, Duration> lost;  ///< Has an entry for every selected thread that used one of the locks.
 };
 
-/// Rows of the tables of locks, of threads' losses and of blame.
+/// Numbers of rows in three tables: locks, threads' lost time, and blame.
 struct RowCounts {
   void operator+=(const RowCounts& more) noexcept {
     families += more.families;

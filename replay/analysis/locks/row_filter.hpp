@@ -12,8 +12,8 @@
 
 namespace ringside::analysis {
 
-/// Tells which locks that are a family of their own can have no row in any table of `rows` rows: not among the locks,
-/// nor the threads' losses, nor the blame. Locks end in no order of cost, so few get past it.
+/// Saves memory by dropping locks that cannot reach the top `rows` of any table: locks, threads' lost time, or blame.
+/// Only a lock that is alone in its family is dropped. Locks finish in no particular order of cost, so few are kept.
 class RowFilter {
  public:
   explicit RowFilter(std::size_t rows) noexcept : rows_(rows) {}
@@ -23,7 +23,7 @@ class RowFilter {
   RowCounts left_out;
 
  private:
-  /// A lock's greatest row in one table, and then what breaks a tie.
+  /// A lock's largest row in one table, followed by tie-breakers.
   using Rank = std::tuple<Duration, std::tuple<Duration, Duration, Duration>, std::uint32_t>;
   using Best = std::priority_queue<Rank, std::vector<Rank>, std::greater<>>;
 

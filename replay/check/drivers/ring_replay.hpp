@@ -23,7 +23,7 @@ struct RingResult {
 RingResult replay_ring(const log::RingSetup& setup, std::span<const log::RingStep> steps,
                        std::vector<log::Finding>& findings, std::vector<Failure>& failures);
 
-/// What the ring's users saw happen, counted apart from the ring.
+/// The outcomes that the ring's callers saw, counted independently of the ring's own counters.
 struct RingTally {
   std::uint64_t reserved = 0;
   std::uint64_t published = 0;

@@ -11,7 +11,7 @@
 namespace ringside::check {
 namespace ledger {
 
-/// Integrates a condition over time, and counts a stretch once it has ended.
+/// Totals the time for which a condition holds. An interval counts only once it has ended.
 class Stopwatch {
  public:
   void observe(bool running, Time now) noexcept {
@@ -166,7 +166,7 @@ class LockAudit final : public analysis::LockWatcher {
     account.wait_time += elapsed(want.since, now);
   }
 
-  /// Adds (+1) or withdraws (-1) the account's share in the head counts.
+  /// Adds the account to (+1), or removes it from (-1), the counts of waiters and readers.
   void count(const Account& account, int sign) noexcept {
     wanters_ += account.wants() ? sign : 0;
     exclusive_wanters_ += account.exclusive.active ? sign : 0;

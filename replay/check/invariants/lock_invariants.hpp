@@ -1,9 +1,9 @@
 // Audits lock timelines against the log, through their public queries and in linear time.
 //
-// It keeps its own ledger of who holds and wants what. At each event it compares the owner, and the sender's state. An
-// event can also change the state of other threads. Where there is a history, a census covers those: summed over all
-// events, the number of threads that must be holding, or blocking, has to equal the total length of the segments in
-// that state.
+// It keeps its own ledger of who holds and wants each lock. At each event it compares the owner and the sender's state
+// with the timeline's. An event can also change other threads' states. When the timeline keeps a history, a total
+// checks those: the number of threads that must be holding (or blocking), summed over all events, must equal the total
+// length of the segments in that state.
 #pragma once
 
 #include <map>
@@ -34,7 +34,8 @@ class LockAuditor final : public analysis::Observer {
   std::map<LockId, Failure> failures_;
 };
 
-/// Says how the segments fail to be ordered, disjoint, inside the timeline and closed but for the last, if they do.
+/// Checks that the segments are ordered, disjoint and inside the timeline, and that only the last is open. Returns the
+/// first violation, if any.
 std::optional<std::string> segment_disorder(std::span<const Segment> segments, std::uint32_t event_count);
 
 }  // namespace ringside::check

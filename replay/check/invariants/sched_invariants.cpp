@@ -11,7 +11,7 @@
 namespace ringside::check {
 namespace {
 
-/// Goes through the switches beside the runs, and finds the threads with a run that no two of them bound.
+/// Walks the switches and the runs together, and finds threads with a run that does not lie between two switches.
 class RunMatcher {
  public:
   RunMatcher(std::uint32_t thread_count, std::span<const ThreadSchedule> threads) : cursors_(thread_count) {
@@ -43,7 +43,7 @@ class RunMatcher {
   }
 
  private:
-  /// The times of its last two switches that differ in time.
+  /// The last two distinct times at which the CPU had a switch.
   struct Cpu {
     std::optional<Time> before;
     std::optional<Time> latest;
@@ -51,7 +51,7 @@ class RunMatcher {
   struct Cursor {
     const ThreadSchedule* thread = nullptr;
     std::size_t next = 0;
-    /// The runs that should end by now, and have met no switch yet.
+    /// The runs that should have ended by now, but have no matching switch yet.
     std::set<std::tuple<CpuId, ThreadId, SwitchReason, Time, Time>> ending;
     bool is_unmatched = false;
   };

@@ -10,7 +10,7 @@
 
 namespace ringside::report {
 
-/// The script tells the kind of page by the members that its data has.
+/// The script tells which kind of page to draw from the members that the data has.
 void write_page_around(std::string_view title, std::ostream& output,
                        const std::function<void(support::JsonWriter&)>& write_members);
 

@@ -15,12 +15,12 @@ namespace ringside::report {
 
 /// Cut short, since a name may be megabytes long.
 inline std::string abridged(std::string_view text, std::size_t longest = 200) {
-  // A lock's number is left out of the count, so that it is cut where its family is.
+  // A suffix such as `#2` is not counted, so that a lock's name is cut at the same place as its family's.
   const std::size_t size = std::max(log::family_of(text).size(), text.size() - std::min<std::size_t>(text.size(), 12));
   return shortened(text.substr(0, size), longest).append(text.substr(size));
 }
 
-/// The names in a page's timeline, each stored once, and no more of them than keeps the page small. 0 is the empty one.
+/// The string table of a page's timeline. Its size is capped to keep the page small. Number 0 is the empty string.
 class PageStrings {
  public:
   PageStrings() { table_.intern(""); }

@@ -5,7 +5,7 @@
 
 namespace ringside::report {
 
-/// The members that the page's overview and tables read. Each table has its first rows, and how many it has in all.
+/// Writes the members that the page's overview and tables read. Each table has its first rows, and its total row count.
 void write_tables(const check::Replay& replay, support::JsonWriter& json);
 
 }  // namespace ringside::report

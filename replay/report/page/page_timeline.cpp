@@ -31,7 +31,7 @@ class Threshold {
     longest_.push(length);
   }
 
-  /// Counts those that it refuses.
+  /// The second pass. It also counts the spans that it refuses.
   bool admits(Duration length) {
     if (!least_) least_ = longest_.empty() ? Duration{} : longest_.top();
     if (length > *least_) return true;
@@ -102,7 +102,7 @@ class Timeline {
   struct Thread {
     std::map<RowKey, Row> rows;
     bool has_finding = false;
-    Duration blocked{};  ///< Others.
+    Duration blocked{};  ///< How long it kept other threads waiting.
     Duration waited{};
     Duration active{};
   };
@@ -173,7 +173,7 @@ class Timeline {
       for (const analysis::CycleStep& step : analysis_.cycles[*finding.cycle])
         threads_[raw(step.thread)].has_finding = true;
     }
-    // One holder may keep all the others waiting, so it counts double.
+    // One holder may keep all other threads waiting, so blocking time counts double.
     const auto interest = [&](std::size_t place) {
       const Thread& thread = threads_[place];
       return std::tuple(thread.has_finding, thread.waited + thread.blocked + thread.blocked, thread.active);
@@ -276,7 +276,7 @@ class Timeline {
   const analysis::Analysis& analysis_;
   std::vector<std::uint8_t> lock_rows_;  ///< By LockId.
   std::vector<Thread> threads_;
-  std::vector<ThreadId> shown_;  ///< Those with a finding first, then by what they cost.
+  std::vector<ThreadId> shown_;  ///< Threads with a finding first, then by cost.
   Threshold spans_{kExactSpans};
   Threshold waits_{kExactWaits};
   std::size_t threads_left_out_ = 0;

@@ -7,7 +7,7 @@
 
 namespace ringside::report {
 
-/// The members of the object that page/timeline_data.js reads.
+/// Writes the members of the object that web/timeline_data.js reads.
 void write_timeline(const analysis::Analysis& analysis, support::JsonWriter& json);
 
 }  // namespace ringside::report

@@ -78,7 +78,7 @@ void write_lengths(const analysis::Analysis& analysis, std::span<const LockFamil
   table.write(output);
 }
 
-/// Side by side, each from the frame that names its site outwards.
+/// Writes the stacks side by side. Each starts at the frame that names its site, and goes outwards.
 void write_stacks(const log::Log& log, std::span<const std::pair<std::string_view, std::optional<SiteId>>> stacks,
                   std::ostream& output) {
   constexpr std::size_t kMostFrames = 6;

@@ -18,7 +18,7 @@ namespace ringside::report {
 std::string readable(Duration duration);
 /// Such as "12,000".
 std::string readable(std::uint64_t count);
-/// Zero of nothing.
+/// Zero when `whole` is zero.
 double percent(Duration part, Duration whole) noexcept;
 using support::counted;
 

@@ -23,7 +23,7 @@ export function stack(caption, frames) {
   return frames.length === 0 ? '' : figure('stack', caption, element('ol', {}, ...frames.map((frame) => element('li', {}, frame))));
 }
 
-/** A scope's instances over the whole log: the longest of each slice, as high as it is long. */
+/** A scope's instances over the whole log: a bar for the longest instance in each slice of time. */
 export function strip(scope, data, show) {
   const bars = [];
   for (let place = 0; place < scope.strip.length; place += 3) {

@@ -10,7 +10,7 @@ function replay(data, timeline) {
   const all = tables(data, timeline);
   timeline.searchBox.oninput = () => {
     const query = timeline.searchBox.value.trim().toLowerCase();
-    // A page that got shorter would scroll, and take the box from under the reader’s eyes.
+    // Keep the page's height, or it would scroll as rows are hidden and move the search box.
     document.body.style.minHeight = query ? `${scrollY + innerHeight}px` : '';
     for (const part of [timeline, ...all]) part.search(query);
     const isFound = !query || timeline.view.rows.length > 0 || all.some((table) => !table.section.hidden);

@@ -19,7 +19,7 @@ function lockSentence(lock, endsEarly) {
   return words;
 }
 
-/** Each is a row of a table, its sentence, and perhaps the kinds of span that it is about. */
+/** Each entry is [table row, sentence, optionally the kinds of span that it is about]. */
 function costs(data) {
   const most = (rows, cost, words, kinds) => rows.filter(cost).sort((a, b) => cost(b) - cost(a)).slice(0, 1).map((row) => [row, words(row), kinds]);
   const forCpu = (thread) => thread.preempted + thread.woken;

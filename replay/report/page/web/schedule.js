@@ -24,7 +24,7 @@ function arrow({ store, load, isAcross, isCause, value }) {
   return isCause && value ? [path, drawing('text', place, value)] : [path];
 }
 
-/** The threads that the explanation names. One that only tells of an atomic access is given the step that made it. */
+/** The threads that the explanation names. If a line describes an atomic access, the matching step is attached. */
 function partiesOf(explanation, steps) {
   return [...explanation.matchAll(/^ +thread (\d+) ([^|\n]*)$/gm)].map(([, thread, text]) => {
     const [, verb, value, place] = text.match(/^(stores|reads|still reads) (\S+) \(\w+\) .*? at (\S+:\d+)/) ?? [];

@@ -12,7 +12,7 @@ function lineOf(row, columns) {
 }
 
 export class Table {
-  /** A column is [heading, value of a row, how to show a number]; without the last it is text. Rows with a `depth` are a tree. */
+  /** A column is [heading, getter, number formatter]; with no formatter it is text. Rows with a `depth` form a tree. */
   constructor(heading, { rows, total }, allColumns, onChoose) {
     const columns = allColumns.filter(([, value]) => rows.some(value));
     Object.assign(this, { rows, columns, onChoose, lines: new Map(rows.map((row) => [row, lineOf(row, columns)])) });
@@ -30,7 +30,7 @@ export class Table {
     return [...this.body.children].filter((line) => !line.hidden);
   }
 
-  /** Tab stops at one row of a table, and the arrows go on from there. */
+  /** Makes `stop` the table's only tab stop. The arrow keys move on from there. */
   stopAt(stop) {
     for (const line of this.lines.values()) line.tabIndex = line === stop ? 0 : -1;
   }

@@ -25,7 +25,7 @@ function withoutContents(name, [open, close]) {
   return kept + name.slice(copied);
 }
 
-/** A C++ name keeps its member, file and line: what is in brackets goes first, and then the middle. */
+/** Shortens a C++ name, but keeps its member, file and line. Bracketed text is cut first, then the middle. */
 export function fitted(name, most) {
   const text = ['[]', '()', '<>'].reduce((rest, brackets) => (rest.length > most ? withoutContents(rest, brackets) : rest), name);
   const head = Math.floor((most - 1) / 3);

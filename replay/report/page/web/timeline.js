@@ -74,7 +74,7 @@ export class Timeline {
     return this.view.setRows(rows, squeezed);
   }
 
-  /** A thread whose name matches the search has all its rows, and another those with a span that matches. */
+  /** A thread whose name matches the search shows all its rows. Other threads show only rows with a matching span. */
   arrange() {
     const byName = (a, b) => a.title.localeCompare(b.title, 'en', { numeric: true });
     this.setRows((this.order.value === 'name' ? [...this.threads].sort(byName) : this.threads).flatMap((thread) => {
@@ -134,13 +134,13 @@ export class Timeline {
     this.enter();
   }
 
-  /** Goes to the longest span that passes the first test which any passes. */
+  /** Tries each test in turn, and goes to the longest span that passes the first test with any match. */
   showLongest(...tests) {
     const items = this.rows.flatMap(itemsOf);
     this.goTo(tests.reduce((found, test) => found ?? longestOf(items.filter(test)), undefined));
   }
 
-  /** A whole name comes before a part of one, so that `w1` does not lead to `w109`. */
+  /** An exact name match beats a partial one, so that `w1` does not lead to `w109`. */
   showMatch() {
     const isWhole = (name) => name.toLowerCase() === this.query;
     this.showLongest((item) => isWhole(item.name), ({ row: { thread } }) => [thread.title, ...thread.title.split(' ')].some(isWhole),
@@ -184,7 +184,7 @@ export class Timeline {
     this.goTo(waits.at((current >= 0 ? current + direction : ahead - (direction < 0 ? 1 : 0)) % waits.length));
   }
 
-  /** Keeps the zoom. */
+  /** Selects the item without changing the zoom. */
   moveTo(item) {
     const { view } = this;
     if (!item) return;

@@ -25,7 +25,7 @@ class Track {
     }
   }
 
-  /** The last to start of those at the time, else the longest within `slack` of it. */
+  /** The item at `time` that started last, or else the longest item within `slack` of `time`. */
   at(time, slack) {
     let [exact, near] = [undefined, undefined];
     this.forEachBetween(time - slack, time + slack, (item) => {

@@ -1,4 +1,5 @@
-// Spans too narrow to draw. Widening each to a pixel would make 1% look like 100%, so a column shows their shares.
+// Spans too narrow to draw. Widening each to a pixel would make 1% look like 100%, so each pixel column shows the share
+// of its time that they cover.
 
 export class Shares {
   constructor(view, width) {
@@ -21,7 +22,7 @@ export class Shares {
     }
   }
 
-  /** Stacked from the bottom, with waiting last and set apart by a gap. Anything at all gets two pixels. */
+  /** Bars stack from the bottom, with waiting last and set apart by a gap. Any share gets at least two pixels. */
   forEachBar(height, draw) {
     const floor = new Float32Array(this.width + 1);
     for (const [kind, column] of Object.entries(this.columns).sort()) {

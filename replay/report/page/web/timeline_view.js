@@ -39,7 +39,7 @@ export class View {
     return y > axisHeight ? this.rows.find(({ top, height }) => inside >= top && inside < top + height) : undefined;
   }
 
-  /** Returns their height. With a `squeezed` height, each row goes by its thread's name. */
+  /** Returns the rows' total height. If `squeezed` gives a row height, each row is labelled with its thread's name. */
   setRows(rows, squeezed = 0) {
     let top = 0;
     for (const row of rows) {
