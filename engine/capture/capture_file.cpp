@@ -15,17 +15,17 @@ namespace fs = std::filesystem;
 
 // Windows needs no lock: it refuses to rename an open file, which has the same effect.
 #if defined(_WIN32)
-void CaptureFile::Claim::take(const fs::path& /*path*/, fs::perms /*permissions*/) {}
-void CaptureFile::Claim::drop() noexcept {}
+void CaptureFile::FileLock::take(const fs::path& /*path*/, fs::perms /*permissions*/) {}
+void CaptureFile::FileLock::drop() noexcept {}
 #else
-void CaptureFile::Claim::take(const fs::path& path, fs::perms permissions) {
+void CaptureFile::FileLock::take(const fs::path& path, fs::perms permissions) {
   descriptor_ = open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, static_cast<unsigned>(permissions));
   if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw std::system_error(EBUSY, std::generic_category(), "another recording is writing " + path.string());
 }
 
 // Closing is not enough while a forked child has the descriptor too.
-void CaptureFile::Claim::drop() noexcept {
+void CaptureFile::FileLock::drop() noexcept {
   if (descriptor_ < 0) return;
   flock(descriptor_, LOCK_UN);
   close(std::exchange(descriptor_, -1));
@@ -36,7 +36,7 @@ CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
   const fs::file_status old = fs::status(path);
   const bool replaces = fs::is_regular_file(old);
   const fs::perms permissions = replaces ? old.permissions() | fs::perms::owner_write : static_cast<fs::perms>(0666);
-  Claim on_old;
+  FileLock on_old;
   if (replaces) {
     path_ = fs::canonical(path);
     on_old.take(path_, permissions);
@@ -47,7 +47,7 @@ CaptureFile::CaptureFile(const fs::path& path) : path_(path) {
     throw_if_failed();
     previous_ = aside;
   }
-  if (replaces || !fs::exists(old)) claim_.take(path_, permissions);
+  if (replaces || !fs::exists(old)) lock_.take(path_, permissions);
   stream_.open(path_, std::ios::binary);
   if (std::error_code ignored; replaces) fs::permissions(path_, old.permissions(), ignored);
   throw_if_failed();
@@ -64,7 +64,7 @@ void CaptureFile::commit() {
     fs::remove(beside(".previous"));
     fs::remove(beside(".unfinished"));
   }
-  claim_.drop();
+  lock_.drop();
 }
 
 void CaptureFile::discard() {

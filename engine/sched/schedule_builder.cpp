@@ -13,10 +13,10 @@ void ScheduleBuilder::add_switch(const ContextSwitch& change, EventIndex event) 
   if (note_and_test_repeat(cpu, change)) return;
 
   const bool continues = cpu.occupant_known && cpu.last->new_thread == change.old_thread;
-  if (Stint* const stint = occupant_stint(cpu); stint != nullptr && continues) {
-    stint->run = {stint->run.from, change.time, change.cpu, change.reason, change.new_thread};
-  } else if (stint != nullptr) {
-    stint->lost = true;
+  if (PendingRun* const pending = occupant_run(cpu); pending != nullptr && continues) {
+    pending->run = {pending->run.from, change.time, change.cpu, change.reason, change.new_thread};
+  } else if (pending != nullptr) {
+    pending->lost = true;
   }
   if (!continues) {
     if (cpu.occupant_known) {
@@ -40,15 +40,15 @@ void ScheduleBuilder::enter(const ContextSwitch& change, EventIndex event, Cpu& 
     record.runnable += elapsed(wake_up.mapped(), change.time);
   if (const auto wait = open_waits_.extract(change.new_thread))
     record.first_wait = {wait.mapped().from, change.time, wait.mapped().reason};
-  std::vector<Stint>& stints = record.stints;
-  if (stints.size() >= record.settle_at) settle_those_over(record);
-  cpu.occupant_stint = record.settled + stints.size();
-  stints.push_back({.run = {.from = change.time, .to = std::nullopt, .cpu = change.cpu}, .event = event});
+  std::vector<PendingRun>& pending_runs = record.pending_runs;
+  if (pending_runs.size() >= record.settle_at) settle_finished_runs(record);
+  cpu.occupant_run = record.settled + pending_runs.size();
+  pending_runs.push_back({.run = {.from = change.time, .to = std::nullopt, .cpu = change.cpu}, .event = event});
 }
 
 void ScheduleBuilder::add_lost_marker(Time time, CpuId cpu_id, EventIndex event) {
   Cpu& cpu = cpus_[cpu_id];
-  if (Stint* const stint = occupant_stint(cpu)) stint->lost = true;
+  if (PendingRun* const pending = occupant_run(cpu)) pending->lost = true;
   cpu.occupant_known = false;
   wake_ups_ = {};
   gaps_.push_back({cpu.last ? cpu.last->time : Time{std::numeric_limits<std::int64_t>::min()}, time});
@@ -59,7 +59,7 @@ Schedule ScheduleBuilder::finish() && {
   order_gaps();
   schedule_.threads_.reserve(records_.size());
   for (ThreadRecord& record : records_) {
-    settle(record, record.stints.size());
+    settle(record, record.pending_runs.size());
     std::vector<bool> follows_wait = std::move(record.follows_run);
     for (std::size_t index = 1; index < record.runs.size(); ++index) {
       if (follows_wait[index] && lost_between(record, record.runs[index - 1], record.runs[index]))
@@ -92,10 +92,10 @@ bool ScheduleBuilder::note_and_test_repeat(Cpu& cpu, const ContextSwitch& change
          cpu.earlier_at_same_time.contains({change.old_thread, change.new_thread, change.reason});
 }
 
-ScheduleBuilder::Stint* ScheduleBuilder::occupant_stint(const Cpu& cpu) {
+ScheduleBuilder::PendingRun* ScheduleBuilder::occupant_run(const Cpu& cpu) {
   if (!cpu.occupant_known || cpu.last->new_thread == kIdleThread) return nullptr;
   ThreadRecord& record = record_of(cpu.last->new_thread);
-  return &record.stints[cpu.occupant_stint - record.settled];
+  return &record.pending_runs[cpu.occupant_run - record.settled];
 }
 
 // Gaps arrive sorted by their ends. Moving each start back to the earliest later start sorts the starts too.
@@ -124,35 +124,37 @@ bool ScheduleBuilder::leads_to_first_run(const ThreadRecord& record, const Wait&
 }
 
 // A pending run can be settled once it has ended or been lost, and a run with a later start has begun.
-void ScheduleBuilder::settle_those_over(ThreadRecord& record) {
-  const std::vector<Stint>& stints = record.stints;
+void ScheduleBuilder::settle_finished_runs(ThreadRecord& record) {
+  const std::vector<PendingRun>& pending_runs = record.pending_runs;
   std::size_t count = 0;
-  for (std::size_t index = 0; index + 1 < stints.size() && (stints[index].lost || stints[index].run.to); ++index) {
-    if (stints[index + 1].run.from > stints[index].run.from) count = index + 1;
+  for (std::size_t index = 0;
+       index + 1 < pending_runs.size() && (pending_runs[index].lost || pending_runs[index].run.to); ++index) {
+    if (pending_runs[index + 1].run.from > pending_runs[index].run.from) count = index + 1;
   }
   settle(record, count);
-  record.settle_at = 2 * stints.size() + 64;
+  record.settle_at = 2 * pending_runs.size() + 64;
 }
 
 void ScheduleBuilder::settle(ThreadRecord& record, std::size_t count) {
-  std::vector<Stint>& stints = record.stints;
+  std::vector<PendingRun>& pending_runs = record.pending_runs;
   // Among runs that start together, the empty ones go first, so that they do not seem to overlap the others.
-  std::ranges::stable_sort(std::span(stints).first(count), {}, [](const Stint& stint) {
-    return std::pair(stint.run.from, stint.run.to != stint.run.from);
+  std::ranges::stable_sort(std::span(pending_runs).first(count), {}, [](const PendingRun& pending) {
+    return std::pair(pending.run.from, pending.run.to != pending.run.from);
   });
   for (std::size_t index = 0; index < count; ++index) {
-    Stint& stint = stints[index];
-    if (!stint.lost && index + 1 < stints.size() && (!stint.run.to || *stint.run.to > stints[index + 1].run.from)) {
-      stint.lost = true;
-      schedule_.losses_.push_back({LostSwitch::Cause::overlapping_runs, stints[index + 1].event, stint.event});
+    PendingRun& pending = pending_runs[index];
+    if (!pending.lost && index + 1 < pending_runs.size() &&
+        (!pending.run.to || *pending.run.to > pending_runs[index + 1].run.from)) {
+      pending.lost = true;
+      schedule_.losses_.push_back({LostSwitch::Cause::overlapping_runs, pending_runs[index + 1].event, pending.event});
     }
-    if (!stint.lost) {
-      record.runs.push_back(stint.run);
+    if (!pending.lost) {
+      record.runs.push_back(pending.run);
       record.follows_run.push_back(record.was_last_kept);
     }
-    record.was_last_kept = !stint.lost;
+    record.was_last_kept = !pending.lost;
   }
-  stints.erase(stints.begin(), stints.begin() + static_cast<std::ptrdiff_t>(count));
+  pending_runs.erase(pending_runs.begin(), pending_runs.begin() + static_cast<std::ptrdiff_t>(count));
   record.settled += count;
 }
 

@@ -119,15 +119,15 @@ TEST(ChunkWindow, WhatIsOpenAtTheCutBeginsThere) {
 }
 
 TEST(ThreadLives, AnIdThatIsUsedAgainIsAnotherThread) {
-  using Witness = record::ThreadLives::Witness;
+  using Reporter = record::ThreadLives::Reporter;
   std::ostringstream output;
   detail::BinaryWriter writer(output, detail::BinaryWriter::Order::stamped);
   record::ThreadLives lives(writer);
-  lives.add_birth(7, Ticks{10}, Witness::itself);
-  lives.add_birth(7, Ticks{9}, Witness::creator);
-  lives.add_birth(7, Ticks{20}, Witness::itself, true);
+  lives.add_birth(7, Ticks{10}, Reporter::itself);
+  lives.add_birth(7, Ticks{9}, Reporter::creator);
+  lives.add_birth(7, Ticks{20}, Reporter::itself, true);
   EXPECT_EQ(lives.number_of(7, Ticks{25}), 7U);
-  lives.add_birth(7, Ticks{30}, Witness::itself);
+  lives.add_birth(7, Ticks{30}, Reporter::itself);
   EXPECT_EQ(lives.number_of(7, Ticks{25}), 7U);
   EXPECT_NE(lives.number_of(7, Ticks{30}), 7U);
 }

@@ -20,9 +20,9 @@ using log::FindingKind;
 
 void replay_switches(Analysis& result) {
   ScheduleBuilder builder(std::make_shared<log::Spool>());
-  for (const auto& [thread, absence] : result.log.off_cpu_at_start) {
-    builder.add_open_wait(result.first_time, thread, absence.reason);
-    if (absence.is_woken) builder.add_wake_up(result.first_time, thread);
+  for (const auto& [thread, off_cpu] : result.log.off_cpu_at_start) {
+    builder.add_open_wait(result.first_time, thread, off_cpu.reason);
+    if (off_cpu.is_woken) builder.add_wake_up(result.first_time, thread);
   }
   result.order.for_each({EventKind::context_switch, EventKind::lost_switches, EventKind::wake},
                         [&](const Event& event, EventIndex index) {

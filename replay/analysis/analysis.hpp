@@ -41,7 +41,7 @@ struct Options {
 
 /// It refers to its log for names and events, so the log must outlive it.
 struct Analysis : Options {
-  static constexpr std::size_t kDearestLocks = 300;
+  static constexpr std::size_t kCostliestLocks = 300;
 
   Analysis(const log::Log& trace, Options options) : Options(std::move(options)), log(trace), order(trace) {}
 
@@ -62,7 +62,7 @@ struct Analysis : Options {
   RowCounts left_out;                   ///< The table rows of the locks left out of `families`.
   std::vector<LockResult> locks;        ///< Sorted by LockId, and indexed by it when all locks are kept.
   std::vector<LockTimeline> timelines;  ///< By LockId, or empty.
-  std::uint64_t reader_stints = 0;      ///< See LockMeter.
+  std::uint64_t reader_intervals = 0;   ///< See LockMeter.
   std::vector<Cycle> cycles;
   std::vector<ConditionFamily> condition_families;  ///< By time asleep.
   std::vector<ConditionResult> conditions;          ///< By ConditionId, or empty.

@@ -91,15 +91,15 @@ void find_holders(Analysis& result) {
       instances[place].reach = std::max(instances[place].reach, instances[place - 1].reach);
   }
   listen_to_locks(result, {.wait = [&](const ContendedWait& wait) {
-                    const std::vector<Wanted>& instances = wanted[wait.stint.thread];
+                    const std::vector<Wanted>& instances = wanted[wait.interval.thread];
                     std::optional<MainHolder> holder;
-                    for (auto instance = std::ranges::upper_bound(instances, wait.stint.from, {}, &Wanted::reach);
-                         instance != instances.end() && instance->from < wait.stint.to; ++instance) {
-                      const Duration inside =
-                          elapsed(std::max(instance->from, wait.stint.from), std::min(instance->to, wait.stint.to));
+                    for (auto instance = std::ranges::upper_bound(instances, wait.interval.from, {}, &Wanted::reach);
+                         instance != instances.end() && instance->from < wait.interval.to; ++instance) {
+                      const Duration inside = elapsed(std::max(instance->from, wait.interval.from),
+                                                      std::min(instance->to, wait.interval.to));
                       if (inside == Duration{}) continue;
                       if (!holder) holder = wait.main_holder();
-                      add_wait(*instance->waits, wait.stint.lock, *holder, inside);
+                      add_wait(*instance->waits, wait.interval.lock, *holder, inside);
                     }
                   }});
   for (auto& [instance, waits] : result.instance_waits)

@@ -21,16 +21,16 @@ SpanKind span_kind_of(SwitchReason reason) noexcept {
 
 }  // namespace
 
-Span span_of(const Stint& stint) noexcept {
-  return {span_kind_of(stint.state),
-          stint.thread,
-          stint.from,
-          stint.to,
-          raw(stint.lock),
+Span span_of(const LockInterval& interval) noexcept {
+  return {span_kind_of(interval.state),
+          interval.thread,
+          interval.from,
+          interval.to,
+          raw(interval.lock),
           0,
-          stint.site,
-          stint.began_in,
-          stint.ended_in};
+          interval.site,
+          interval.began_in,
+          interval.ended_in};
 }
 
 void for_each_nested_span(const Analysis& analysis, const SpanVisitor& visit, const SpanVisitor& begin) {
@@ -92,8 +92,8 @@ void for_each_fiber_span(const Analysis& analysis, const SpanVisitor& visit) {
 
 void for_each_schedule_span(const Analysis& analysis, const SpanVisitor& visit) {
   std::vector<std::vector<Time>> wake_ups(analysis.log.threads.size());
-  for (const auto& [thread, absence] : analysis.log.off_cpu_at_start) {
-    if (absence.is_woken) wake_ups[raw(thread)].push_back(analysis.first_time);
+  for (const auto& [thread, off_cpu] : analysis.log.off_cpu_at_start) {
+    if (off_cpu.is_woken) wake_ups[raw(thread)].push_back(analysis.first_time);
   }
   analysis.order.for_each({EventKind::wake}, [&](const log::Event& event, EventIndex) {
     wake_ups[raw(event.other_thread())].push_back(event.time);
@@ -123,10 +123,10 @@ void for_each_span(const Analysis& analysis, const SpanVisitor& visit,
   for_each_schedule_span(analysis, visit);
   for_each_fiber_span(analysis, visit);
   for_each_nested_span(analysis, visit);
-  const auto visit_stint = [&](const Stint& stint) {
-    if (!wait || stint.state != LockState::waiting) visit(span_of(stint));
+  const auto visit_interval = [&](const LockInterval& interval) {
+    if (!wait || interval.state != LockState::waiting) visit(span_of(interval));
   };
-  listen_to_locks(analysis, {visit_stint, wait});
+  listen_to_locks(analysis, {visit_interval, wait});
 }
 
 std::vector<Duration> longest_begun_by_scope(const Analysis& analysis) {

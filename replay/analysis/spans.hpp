@@ -45,7 +45,7 @@ struct Span {
 
 using SpanVisitor = std::function<void(const Span&)>;
 
-Span span_of(const Stint& stint) noexcept;
+Span span_of(const LockInterval& interval) noexcept;
 
 /// These functions visit only the selected threads' spans. This one visits scopes and sleeps, in the order in which
 /// they end. `begin`, if set, is called as each starts.

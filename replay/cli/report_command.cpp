@@ -28,7 +28,7 @@ ExitStatus run_report(const ReportOptions& options) {
     const log::LogFile file = options.filter.load(input, progress.callback());
     const check::Replay replay = check::replay(
         file, progress.callback(),
-        {analysis::Detail::families, options.filter.selection_in(file.trace), {}, analysis::Analysis::kDearestLocks});
+        {analysis::Detail::families, options.filter.selection_in(file.trace), {}, analysis::Analysis::kCostliestLocks});
     support::write_file(options.output, [&](std::ostream& output) {
       report::write_page(replay, title + options.filter.options(), output);
     });

@@ -33,7 +33,7 @@ struct Window {
 };
 
 /// Why a thread is off its CPU.
-struct Absence {
+struct OffCpuState {
   SwitchReason reason{};
   bool is_woken = false;
 };
@@ -102,7 +102,7 @@ struct Log {
   EventStore events;  ///< In file order.
   bool has_lines = true;
   std::optional<Window> window;
-  std::map<ThreadId, Absence> off_cpu_at_start;  ///< At the start of `window`.
+  std::map<ThreadId, OffCpuState> off_cpu_at_start;  ///< At the start of `window`.
 
   std::vector<Finding> read_findings;
   std::vector<std::string> notes;

@@ -49,7 +49,7 @@ class RangeCutter {
   Duration length_{};
   GapCloser gaps_;
   std::map<CpuId, Event> entries_;  ///< Each CPU's last switch before the range.
-  std::map<ThreadId, Absence> off_cpu_;
+  std::map<ThreadId, OffCpuState> off_cpu_;
   bool is_open_ = false;
   std::uint64_t past_end_ = 0;
   EventStore kept_;

@@ -100,7 +100,7 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
   switch (event.kind) {
     case EventKind::start:
       end_thread(number, event.ticks);
-      lives_.add_birth(id, event.ticks, ThreadLives::Witness::itself, flags == RecordFlags::kAfterExec);
+      lives_.add_birth(id, event.ticks, ThreadLives::Reporter::itself, flags == RecordFlags::kAfterExec);
       lane.id = id;
       event.thread = lane.thread = lives_.number_of(id, event.ticks);
       [[fallthrough]];
@@ -112,7 +112,7 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
       [[fallthrough]];
     case EventKind::resume:
       lane.untimed_sleep.reset();
-      lane.sleeps_for_good = false;
+      lane.sleeps_indefinitely = false;
       break;
     case EventKind::await:
       lane.wakers = flags;
@@ -124,7 +124,7 @@ bool Drain::prepare_rare_event(std::uint32_t number, std::uint8_t flags, std::ui
       event.detail = site_of_hold(site, event.detail - 1) + 1;
       break;
     }
-    case EventKind::create: lives_.add_birth(event.subject, event.ticks, ThreadLives::Witness::creator); break;
+    case EventKind::create: lives_.add_birth(event.subject, event.ticks, ThreadLives::Reporter::creator); break;
     case EventKind::block:
       lane.block = event;
       lane.guard_tag = flags;

@@ -55,7 +55,7 @@ class Drain {
     std::optional<detail::StoredEvent> block;
     std::uint8_t guard_tag = 0;  ///< Which guard, if any, `block` waits on.
     std::uint8_t wakers = 0;     ///< RecordFlags of its last await.
-    bool sleeps_for_good = false;
+    bool sleeps_indefinitely = false;
     bool follows_cut = false;  ///< allow_cut() was called, and no lock event has come since.
     /// When its current untimed sleep began, if no `block` has been logged for that sleep yet.
     std::optional<Ticks> untimed_sleep;

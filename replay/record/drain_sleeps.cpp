@@ -23,7 +23,7 @@ void Drain::watch_sleeps(Ticks now) {
   for (std::uint32_t number = 0; number < lanes_.size(); ++number) {
     const LaneState& lane = lanes_[number];
     if (lane.untimed_sleep && is_long_ago(*lane.untimed_sleep, now)) note_long_sleep(number);
-    if (lists_threads && lane.is_alive && lane.sleeps_for_good && listed.insert(lane.process).second)
+    if (lists_threads && lane.is_alive && lane.sleeps_indefinitely && listed.insert(lane.process).second)
       add_silent_threads(number, now);
   }
   end_silent_threads(now);
@@ -46,7 +46,7 @@ void Drain::note_long_sleep(std::uint32_t lane) {
   const std::optional<Ticks> since = std::exchange(lanes_[lane].untimed_sleep, std::nullopt);
   if (!since || !needs_own_process(lane)) return;
   writer_.add(first_stream_ + lane, {*since, EventKind::block, lanes_[lane].thread});
-  lanes_[lane].sleeps_for_good = true;
+  lanes_[lane].sleeps_indefinitely = true;
 }
 
 // A thread that has made no recorded call, such as a timer thread, may still wake a sleeper, so the log must list it.

@@ -21,7 +21,7 @@ std::string constructor_beside(std::string_view member) {
 }  // namespace
 
 void SiteBook::add_site(std::uint32_t site, const std::vector<CodeAddress>& stack) {
-  Site entry{.is_one_address = stack.size() == 1};
+  SiteStack entry{.is_one_address = stack.size() == 1};
   for (const auto& [module, address] : stack) {
     if (module->name().starts_with("libringside-record")) continue;
     for (const NamedFrame& frame : module->frames_at(address)) entry.frames.push_back(&frame);
@@ -50,7 +50,7 @@ std::vector<NewName> SiteBook::take_names() {
   return std::exchange(names_, {});
 }
 
-void SiteBook::enter(std::uint32_t number, Site site) {
+void SiteBook::enter(std::uint32_t number, SiteStack site) {
   std::string stack;
   for (const NamedFrame* const frame : site.frames) {
     const auto [entry, is_new] = frame_numbers_.try_emplace(frame, frame_numbers_.size());
@@ -61,7 +61,7 @@ void SiteBook::enter(std::uint32_t number, Site site) {
   name(number, sites_[number] = std::move(site));
 }
 
-void SiteBook::name(std::uint32_t number, Site& site) {
+void SiteBook::name(std::uint32_t number, SiteStack& site) {
   if (site.frames.empty()) return;
   auto chosen = std::ranges::find_if(site.frames, [&](const NamedFrame* frame) {
     return is_own(*frame) && (frame != site.releaser || !releasers_.contains(frame->function));

@@ -46,7 +46,7 @@ class SiteBook {
 
  private:
   using Frames = std::vector<const symbols::NamedFrame*>;
-  struct Site {
+  struct SiteStack {
     Frames frames;
     bool is_one_address = false;
     const symbols::NamedFrame* named_for = nullptr;
@@ -59,14 +59,14 @@ class SiteBook {
     std::uint32_t release;
   };
 
-  void enter(std::uint32_t number, Site site);
-  void name(std::uint32_t number, Site& site);
+  void enter(std::uint32_t number, SiteStack site);
+  void name(std::uint32_t number, SiteStack& site);
   void join(const Hold& hold);
   void learn(std::set<std::string>& functions, std::span<const symbols::NamedFrame* const> frames);
   [[nodiscard]] bool is_own(const symbols::NamedFrame& frame) const;
 
   Region& region_;
-  std::unordered_map<std::uint32_t, Site> sites_;
+  std::unordered_map<std::uint32_t, SiteStack> sites_;
   std::vector<Hold> unjoined_;
   std::unordered_map<const symbols::NamedFrame*, std::uint32_t> frame_numbers_;
   std::set<std::string> wrappers_;

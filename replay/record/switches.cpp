@@ -75,7 +75,7 @@ class SwitchRecorder::Cpu {
     for_each_record([&](const perf_event_header& header, std::uint64_t body, const Trailer& trailer) {
       if (header.type == PERF_RECORD_FORK)
         lives.add_birth(read<std::array<std::uint32_t, 4>>(body)[2], to_ticks(trailer.monotonic_ns),
-                        ThreadLives::Witness::kernel);
+                        ThreadLives::Reporter::kernel);
       if (header.type != PERF_RECORD_COMM || (header.misc & PERF_RECORD_MISC_COMM_EXEC) == 0) return;
       const std::array<char, 16> name = read<std::array<char, 16>>(body + 8);
       programs[trailer.process].emplace_back(name.data(), strnlen(name.data(), name.size()));

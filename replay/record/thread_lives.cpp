@@ -6,15 +6,15 @@
 
 namespace ringside::record {
 
-void ThreadLives::add_birth(std::uint32_t id, Ticks time, Witness told_by, bool may_repeat) {
+void ThreadLives::add_birth(std::uint32_t id, Ticks time, Reporter told_by, bool may_repeat) {
   std::vector<Life>& lives = lives_[id];
   if (lives.empty()) lives.push_back({time, id});
-  if ((lives.back().witnesses & raw(told_by)) != 0 && !may_repeat) {
+  if ((lives.back().reporters & raw(told_by)) != 0 && !may_repeat) {
     lives.push_back({time, kIds + ++reuses_});
     writer_.name(detail::NameKind::thread, lives.back().number, fmt::format("{}#{}", id, lives.size()));
   }
   lives.back().born = std::min(lives.back().born, time);
-  lives.back().witnesses |= raw(told_by);
+  lives.back().reporters |= raw(told_by);
 }
 
 std::uint32_t ThreadLives::number_of(std::uint32_t id, Ticks time) const {

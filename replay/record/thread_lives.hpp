@@ -13,15 +13,15 @@ namespace ringside::record {
 class ThreadLives {
  public:
   /// Who reported a thread's creation. Each reports it at most once, in any order, so a repeat means a reused id.
-  enum class Witness : std::uint8_t { kernel = 1, creator = 2, itself = 4 };
+  enum class Reporter : std::uint8_t { kernel = 1, creator = 2, itself = 4 };
 
   explicit ThreadLives(detail::BinaryWriter& writer) noexcept : writer_(writer) {}
 
   /// `may_repeat` is for a thread that reports its start again after an exec.
-  void add_birth(std::uint32_t id, Ticks time, Witness told_by, bool may_repeat = false);
+  void add_birth(std::uint32_t id, Ticks time, Reporter told_by, bool may_repeat = false);
   /// Whether the thread or its creator has written to a lane.
   [[nodiscard]] bool is_recorded(std::uint32_t id) const {
-    return lives_.contains(id) && lives_.at(id).back().witnesses > raw(Witness::kernel);
+    return lives_.contains(id) && lives_.at(id).back().reporters > raw(Reporter::kernel);
   }
   [[nodiscard]] std::uint32_t number_of(std::uint32_t id, Ticks time) const;
 
@@ -31,7 +31,7 @@ class ThreadLives {
   struct Life {
     Ticks born;
     std::uint32_t number;
-    std::uint8_t witnesses = 0;
+    std::uint8_t reporters = 0;
   };
 
   detail::BinaryWriter& writer_;

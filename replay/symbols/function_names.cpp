@@ -80,14 +80,14 @@ bool is_among(Words words, const std::string& word) { return words.find(' ' + wo
 constexpr Words kPrimitives =
     " lock locker mutex mtx rwlock spinlock latch guard cond condvar cv condition semaphore sem futex monitor critical "
     "waiter parker rwmutex rw ";
-constexpr Words kActs =
+constexpr Words kLockVerbs =
     " lock unlock trylock rdlock wrlock timedlock wait timedwait acquire release enter leave exit signal broadcast "
     "notify post wake park unpark init new ";
-constexpr Words kManners =
+constexpr Words kQualifiers =
     " impl internal slow slowpath path loop contended timed for until shared read write rd wr try all one var variable "
     "section base low and t ";
 /// A name with one of these words, such as `update_under_lock`, does real work and is not a wrapper.
-constexpr Words kOfWork = " with under in hold holding holds while without after before then ";
+constexpr Words kConnectives = " with under in hold holding holds while without after before then ";
 
 }  // namespace
 
@@ -124,7 +124,7 @@ bool is_named_like_a_wrapper(std::string_view name) {
   const std::string_view scope = colons == std::string_view::npos ? "" : name.substr(0, colons);
   const auto core_of = [](std::string_view part) {
     std::vector<std::string> words = words_in(part.substr(part.rfind(':') + 1));
-    while (!words.empty() && is_among(kManners, words.back())) words.pop_back();
+    while (!words.empty() && is_among(kQualifiers, words.back())) words.pop_back();
     return words;
   };
   const std::vector<std::string> of_class = core_of(scope);
@@ -133,13 +133,13 @@ bool is_named_like_a_wrapper(std::string_view name) {
   const auto has_any = [&](Words some) {
     return std::ranges::any_of(words, [&](const std::string& word) { return is_among(some, word); });
   };
-  if (words.empty() || has_any(kOfWork)) return false;
+  if (words.empty() || has_any(kConnectives)) return false;
   const std::string& last = words.back();
-  if (last.ends_with("lock") && is_among(kActs, last)) return true;
+  if (last.ends_with("lock") && is_among(kLockVerbs, last)) return true;
   // A constructor, where the debug information gives no class.
   if (is_among(kPrimitives, last) && scope.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0)
     return true;
-  return is_among(kActs, last) && has_any(kPrimitives);
+  return is_among(kLockVerbs, last) && has_any(kPrimitives);
 }
 
 }  // namespace ringside::symbols

@@ -40,7 +40,7 @@ std::vector<Cycle> cycles_in(const WaitGraph& waits) {
 }
 
 /// Finds a wait on this lock whose holder has exited, or stayed in the parent at a fork.
-std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& moments) {
+std::optional<Cycle> abandonment_of(const LockResult& lock, const FinalStates& final_states) {
   const auto latest_waiter = [&](bool only_writers) {
     return std::ranges::max_element(lock.users, {}, [&](const LockUser& user) {
       return only_writers && !user.wants_exclusively ? std::nullopt : user.waiting_since;
@@ -48,15 +48,16 @@ std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& m
   };
   const std::array waiters{latest_waiter(false), latest_waiter(true)};
   for (const LockUser& user : lock.users) {
-    const LastMoments::Thread& thread = moments.threads[raw(user.id)];
+    const FinalStates::Thread& thread = final_states.threads[raw(user.id)];
     if (user.waiting_since && thread.block && thread.block->event.other_thread() != kIdleThread &&
-        moments.threads[raw(thread.block->event.other_thread())].process != thread.process) {
+        final_states.threads[raw(thread.block->event.other_thread())].process != thread.process) {
       return Cycle{{.thread = user.id, .wanted = lock.id, .obstacle = Obstacle::left_behind}};
     }
     const LockUser& waiter = *waiters[user.owns ? 0 : 1];
     const bool is_kept_out =
         user.holding_since && waiter.waiting_since && waiter.id != user.id && (user.owns || waiter.wants_exclusively);
-    if (is_kept_out && thread.exit && (moments.is_gone(user.id) || *waiter.waiting_since > thread.exit->event.time)) {
+    if (is_kept_out && thread.exit &&
+        (final_states.is_gone(user.id) || *waiter.waiting_since > thread.exit->event.time)) {
       return Cycle{{.thread = user.id, .held = lock.id, .wait = thread.exit->index, .obstacle = Obstacle::exited},
                    {.thread = waiter.id, .wanted = lock.id}};
     }
@@ -69,8 +70,8 @@ std::optional<Cycle> abandonment_of(const LockResult& lock, const LastMoments& m
 std::vector<Cycle> find_deadlocks(Analysis& analysis) {
   if (!analysis.order.has(log::EventKind::block) && std::ranges::none_of(analysis.locks, &LockResult::is_open))
     return {};
-  const LastMoments moments(analysis);
-  const WaitGraph waits(analysis, moments);
+  const FinalStates final_states(analysis);
+  const WaitGraph waits(analysis, final_states);
   std::vector<Cycle> cycles = cycles_in(waits);
   std::set<ThreadId> in_a_cycle;
   for (const Cycle& cycle : cycles) {
@@ -82,11 +83,11 @@ std::vector<Cycle> find_deadlocks(Analysis& analysis) {
     if (lock->had_foreign_release ||
         analysis.log.declaration_of(lock->id).value_or(log::LockDeclaration{}).late_release)
       continue;
-    const std::optional<Cycle> chain = abandonment_of(*lock, moments);
+    const std::optional<Cycle> chain = abandonment_of(*lock, final_states);
     if (chain && !in_a_cycle.contains(chain->front().thread)) cycles.push_back(*chain);
   }
   // A thread that seems stuck where a range cuts the log may only be slow.
-  if (!analysis.log.window.value_or(log::Window{}).ends_early) find_stuck_sleepers(waits, moments, cycles);
+  if (!analysis.log.window.value_or(log::Window{}).ends_early) find_stuck_sleepers(waits, final_states, cycles);
   return cycles;
 }
 

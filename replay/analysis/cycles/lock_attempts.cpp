@@ -30,9 +30,9 @@ LockInNesting key_of(std::uint32_t nesting, LockId lock, bool shared, ThreadOrde
 }
 
 /// The engine says which events begin and end holds, so recursion, overlaps and foreign releases follow its rules.
-class Collector {
+class AttemptCollector {
  public:
-  Collector(const Analysis& analysis, const LockFacts& facts)
+  AttemptCollector(const Analysis& analysis, const LockFacts& facts)
       : analysis_(analysis),
         facts_(facts),
         threads_(analysis.log.threads.size()),
@@ -149,7 +149,7 @@ class Collector {
 }  // namespace
 
 LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts) {
-  return Collector(analysis, facts).collect();
+  return AttemptCollector(analysis, facts).collect();
 }
 
 }  // namespace ringside::analysis

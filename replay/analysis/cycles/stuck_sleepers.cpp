@@ -8,17 +8,17 @@ namespace ringside::analysis {
 namespace {
 
 /// The wait graph, plus a node for each set of wakers. A waker node can proceed if any one of its threads can.
-struct Needs {
-  Needs(const WaitGraph& graph, const LastMoments& moments)
+struct DependencyGraph {
+  DependencyGraph(const WaitGraph& graph, const FinalStates& final_states)
       : edges(graph.edges().begin(), graph.edges().end()),
         first_process(graph.size()),
-        nodes(first_process + static_cast<std::uint32_t>(moments.process_ends.size())),
-        is_sleeper(moments.threads.size()) {
+        nodes(first_process + static_cast<std::uint32_t>(final_states.process_ends.size())),
+        is_sleeper(final_states.threads.size()) {
     std::map<log::ConditionId, std::uint32_t> wakers;
-    for (const auto& [id, condition] : moments.conditions) {
+    for (const auto& [id, condition] : final_states.conditions) {
       const auto can_wake = [&](ThreadId notifier) {
-        const std::optional<LastMoments::Noted>& sleep = moments.threads[raw(notifier)].sleep;
-        return !moments.is_gone(notifier) && (!sleep || sleep->event.condition() != id);
+        const std::optional<FinalStates::IndexedEvent>& sleep = final_states.threads[raw(notifier)].sleep;
+        return !final_states.is_gone(notifier) && (!sleep || sleep->event.condition() != id);
       };
       std::vector<ThreadId> notifiers;
       std::ranges::copy_if(condition.notifiers, std::back_inserter(notifiers), can_wake);
@@ -26,14 +26,14 @@ struct Needs {
       for (const ThreadId notifier : notifiers) edges.emplace_back(nodes, raw(notifier));
       wakers[id] = nodes++;
     }
-    for (std::uint32_t number = 0; number < moments.threads.size(); ++number) {
-      const LastMoments::Thread& thread = moments.threads[number];
-      if (!thread.last || moments.is_gone(ThreadId{number})) continue;
+    for (std::uint32_t number = 0; number < final_states.threads.size(); ++number) {
+      const FinalStates::Thread& thread = final_states.threads[number];
+      if (!thread.last || final_states.is_gone(ThreadId{number})) continue;
       edges.emplace_back(first_process + thread.process, number);
-      if (!thread.sleeps_for_good()) continue;
+      if (!thread.sleeps_indefinitely()) continue;
       const log::ConditionId condition = thread.sleep->event.condition();
-      const Time stirred = std::max(thread.last->time, moments.conditions.at(condition).last_notify);
-      if (!moments.is_long_ago(stirred, ThreadId{number})) continue;
+      const Time last_activity = std::max(thread.last->time, final_states.conditions.at(condition).last_notify);
+      if (!final_states.is_long_ago(last_activity, ThreadId{number})) continue;
       is_sleeper[number] = true;
       edges.emplace_back(number, wakers.contains(condition) ? wakers[condition] : first_process + thread.process);
     }
@@ -68,9 +68,9 @@ struct Needs {
 
 }  // namespace
 
-void find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks) {
-  const Needs needs(graph, moments);
-  const std::vector<bool> is_stuck = needs.stuck_nodes();
+void find_stuck_sleepers(const WaitGraph& graph, const FinalStates& final_states, std::vector<Cycle>& deadlocks) {
+  const DependencyGraph dependencies(graph, final_states);
+  const std::vector<bool> is_stuck = dependencies.stuck_nodes();
   const Adjacency waits(graph.size(), graph.edges());
   std::vector<bool> is_visited(graph.size());
   for (const Cycle& cycle : deadlocks) {
@@ -85,18 +85,18 @@ void find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std
     if (is_visited[thread] || !next || !graph.is_lock_wait(*next)) continue;
     std::vector<std::uint32_t> path{thread};
     for (; next && !is_visited[*next]; next = first_stuck(*next)) is_visited[path.emplace_back(*next)] = true;
-    if (!next && needs.is_sleeper[path.back()]) deadlocks.push_back(graph.steps_along(path, false));
+    if (!next && dependencies.is_sleeper[path.back()]) deadlocks.push_back(graph.steps_along(path, false));
   }
 
   std::map<std::uint32_t, Cycle> standstills;
   for (std::uint32_t thread = 0; graph.is_thread(thread); ++thread) {
-    const std::uint32_t process = moments.threads[thread].process;
-    if (is_stuck[needs.first_process + process] && is_stuck[thread])
+    const std::uint32_t process = final_states.threads[thread].process;
+    if (is_stuck[dependencies.first_process + process] && is_stuck[thread])
       standstills[process].push_back(
-          graph.step_of(thread, needs.is_sleeper[thread] ? std::nullopt : first_stuck(thread)));
+          graph.step_of(thread, dependencies.is_sleeper[thread] ? std::nullopt : first_stuck(thread)));
   }
   for (const Cycle& cycle : deadlocks) {
-    for (const CycleStep& step : cycle) standstills.erase(moments.threads[raw(step.thread)].process);
+    for (const CycleStep& step : cycle) standstills.erase(final_states.threads[raw(step.thread)].process);
   }
   for (auto& [process, threads] : standstills) deadlocks.push_back(std::move(threads));
 }

@@ -14,6 +14,6 @@ namespace ringside::analysis {
 
 /// Adds a chain for each stuck sleeper that keeps a thread waiting for a lock. For any other process whose threads are
 /// all stuck, adds one entry that lists them all.
-void find_stuck_sleepers(const WaitGraph& graph, const LastMoments& moments, std::vector<Cycle>& deadlocks);
+void find_stuck_sleepers(const WaitGraph& graph, const FinalStates& final_states, std::vector<Cycle>& deadlocks);
 
 }  // namespace ringside::analysis

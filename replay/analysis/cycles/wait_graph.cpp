@@ -4,15 +4,15 @@
 
 namespace ringside::analysis {
 
-WaitGraph::WaitGraph(const Analysis& analysis, const LastMoments& moments)
-    : moments_(moments), thread_count_(analysis.log.threads.size()) {
+WaitGraph::WaitGraph(const Analysis& analysis, const FinalStates& final_states)
+    : final_states_(final_states), thread_count_(analysis.log.threads.size()) {
   for (const LockResult& lock : analysis.locks) {
     if (lock.is_open) add_lock(lock, analysis.log.declaration_of(lock.id).value_or(log::LockDeclaration{}));
   }
   for (std::uint32_t number = 0; number < thread_count_; ++number) {
-    const LastMoments::Thread& thread = moments.threads[number];
+    const FinalStates::Thread& thread = final_states.threads[number];
     if (thread.block && thread.block->event.other_thread() != kIdleThread &&
-        moments.threads[raw(thread.block->event.other_thread())].process == thread.process) {
+        final_states.threads[raw(thread.block->event.other_thread())].process == thread.process) {
       edges_.emplace_back(number, raw(thread.block->event.other_thread()));
     }
     const auto mutex = std::ranges::lower_bound(locks_, thread.sleep_mutex, {}, &LockResult::id);
@@ -28,7 +28,7 @@ void WaitGraph::add_lock(const LockResult& lock, log::LockDeclaration declaratio
     const std::uint32_t thread = raw(user.id);
     if (user.owns) edges_.emplace_back(first + owner, thread);
     // A recursive mutex stays held through a sleep when it was taken twice.
-    if (user.owns && moments_.threads[thread].sleep_mutex != lock.id) edges_.emplace_back(first + retake, thread);
+    if (user.owns && final_states_.threads[thread].sleep_mutex != lock.id) edges_.emplace_back(first + retake, thread);
     if (user.holds_shared) edges_.emplace_back(first + readers, thread);
     if (user.wants_exclusively) edges_.emplace_back(thread, first + readers);
     if (user.wants_exclusively) edges_.emplace_back(first + writers, thread);
@@ -39,20 +39,20 @@ void WaitGraph::add_lock(const LockResult& lock, log::LockDeclaration declaratio
 
 CycleStep WaitGraph::step_of(std::uint32_t thread, std::optional<std::uint32_t> next) const {
   CycleStep step{.thread = ThreadId{thread}};
-  const LastMoments::Thread& moments = moments_.threads[thread];
-  const auto stop_at = [&](Obstacle obstacle, const LastMoments::Noted& noted) {
+  const FinalStates::Thread& state = final_states_.threads[thread];
+  const auto stop_at = [&](Obstacle obstacle, const FinalStates::IndexedEvent& indexed) {
     step.obstacle = obstacle;
-    step.wait = noted.index;
-    step.wait_site = noted.event.site();
+    step.wait = indexed.index;
+    step.wait_site = indexed.event.site();
   };
   if (!next) {
-    stop_at(Obstacle::no_waker, *moments.sleep);
+    stop_at(Obstacle::no_waker, *state.sleep);
   } else if (is_thread(*next)) {
-    stop_at(Obstacle::thread, *moments.block);
+    stop_at(Obstacle::thread, *state.block);
   } else {
     step.wanted = lock_of(*next);
     if (role_of(*next) == writers) step.obstacle = Obstacle::writer;
-    if (role_of(*next) == retake) stop_at(Obstacle::retaking, *moments.sleep);
+    if (role_of(*next) == retake) stop_at(Obstacle::retaking, *state.sleep);
   }
   return step;
 }

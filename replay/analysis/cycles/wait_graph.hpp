@@ -8,14 +8,14 @@
 #include <span>
 #include <vector>
 
+#include "analysis/cycles/final_states.hpp"
 #include "analysis/cycles/graph.hpp"
-#include "analysis/cycles/last_moments.hpp"
 
 namespace ringside::analysis {
 
 class WaitGraph {
  public:
-  WaitGraph(const Analysis& analysis, const LastMoments& moments);
+  WaitGraph(const Analysis& analysis, const FinalStates& final_states);
 
   [[nodiscard]] std::uint32_t size() const noexcept {
     return thread_count_ + kRoles * static_cast<std::uint32_t>(locks_.size());
@@ -45,7 +45,7 @@ class WaitGraph {
   }
   void add_lock(const LockResult& lock, log::LockDeclaration declaration);
 
-  const LastMoments& moments_;
+  const FinalStates& final_states_;
   std::uint32_t thread_count_;
   std::vector<const LockResult*> locks_;  ///< In order of LockId.
   std::vector<Adjacency::Pair> edges_;

@@ -14,8 +14,8 @@ constexpr std::size_t kLongestQueue = 1 << 18;
 
 }  // namespace
 
-Blamer::Ticket Blamer::begin_wait(Time time, Claim& claim) { return push(Step::wait, time, &claim); }
-Blamer::Ticket Blamer::begin_block(Time time, Claim* claim) { return push(Step::block, time, claim); }
+Blamer::Ticket Blamer::begin_wait(Time time, Acquisition& acquisition) { return push(Step::wait, time, &acquisition); }
+Blamer::Ticket Blamer::begin_block(Time time, Acquisition* acquisition) { return push(Step::block, time, acquisition); }
 
 void Blamer::end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open) {
   if (Entry* const entry = find(ticket)) entry->ended_before = next_ticket();
@@ -23,16 +23,17 @@ void Blamer::end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open) {
       {.from = time, .thread = thread, .ended_before = ticket, .step = is_open ? Step::end_open_wait : Step::end_wait});
 }
 
-void Blamer::end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim) {
-  if (claim != nullptr) assign(ticket, *claim);
+void Blamer::end_block(Ticket ticket, Time time, std::uint32_t event, Acquisition* acquisition) {
+  if (acquisition != nullptr) assign(ticket, *acquisition);
   Entry& entry = *find(ticket);
   entry.to = time;
   entry.last_event = event;
   entry.ended_before = next_ticket();
 }
 
-void Blamer::relabel(const Claim& claim) {
-  for (Entry* entry = find(claim.latest); entry != nullptr; entry = find(entry->earlier)) entry->site = claim.site;
+void Blamer::relabel(const Acquisition& acquisition) {
+  for (Entry* entry = find(acquisition.latest); entry != nullptr; entry = find(entry->earlier))
+    entry->site = acquisition.site;
 }
 
 void Blamer::finish(LockCost& cost) {
@@ -42,18 +43,18 @@ void Blamer::finish(LockCost& cost) {
   cost.holder_asleep = asleep_;
 }
 
-Blamer::Ticket Blamer::push(Step step, Time time, Claim* claim) {
+Blamer::Ticket Blamer::push(Step step, Time time, Acquisition* acquisition) {
   const Ticket ticket = next_ticket();
   queue_.push_back({.from = time, .step = step});
-  if (claim != nullptr) assign(ticket, *claim);
+  if (acquisition != nullptr) assign(ticket, *acquisition);
   return ticket;
 }
 
-void Blamer::assign(Ticket ticket, Claim& claim) {
+void Blamer::assign(Ticket ticket, Acquisition& acquisition) {
   Entry& entry = *find(ticket);
-  entry.thread = claim.thread;
-  entry.site = claim.site;
-  entry.earlier = std::exchange(claim.latest, ticket);
+  entry.thread = acquisition.thread;
+  entry.site = acquisition.site;
+  entry.earlier = std::exchange(acquisition.latest, ticket);
 }
 
 bool Blamer::is_final(const Entry& entry) const noexcept {
@@ -93,15 +94,16 @@ void Blamer::hold(const Entry& entry) {
   holder_ = entry;
   holder_schedule_ = schedule_.find(entry.thread);
   if (listener_ == nullptr) return;
-  if (tenures_.size() == tenures_.capacity()) forget_old_tenures();
-  if (!tenures_.empty()) tenures_.back().to = std::min(tenures_.back().to, now_);
-  tenures_.push_back({now_, entry.to, entry.thread, entry.site});
+  if (blamed_holds_.size() == blamed_holds_.capacity()) forget_old_holds();
+  if (!blamed_holds_.empty()) blamed_holds_.back().to = std::min(blamed_holds_.back().to, now_);
+  blamed_holds_.push_back({now_, entry.to, entry.thread, entry.site});
 }
 
 void Blamer::add_waiter(const Entry& entry) {
-  const Site group = groups_.size() < kMostWaitingSites || groups_.contains(entry.site) ? entry.site : std::nullopt;
+  const OptionalSite group =
+      groups_.size() < kMostWaitingSites || groups_.contains(entry.site) ? entry.site : std::nullopt;
   waiters_[entry.thread] = {now_, entry.site, group,
-                            tenures_forgotten_ + std::max<std::size_t>(tenures_.size(), 1) - 1};
+                            holds_forgotten_ + std::max<std::size_t>(blamed_holds_.size(), 1) - 1};
   count(entry, group, +1);
 }
 
@@ -114,7 +116,7 @@ void Blamer::remove_waiter(const Entry& entry) {
                    [&] { return main_holder_for(waiter); }});
 }
 
-void Blamer::count(const Entry& entry, Site site, int change) {
+void Blamer::count(const Entry& entry, OptionalSite site, int change) {
   Group& group = groups_[site];
   settle(site, group);
   group.count += change;
@@ -123,37 +125,38 @@ void Blamer::count(const Entry& entry, Site site, int change) {
     listener_->waiters(lock_, entry.thread, now_, static_cast<std::uint32_t>(waiters_.size()));
 }
 
-void Blamer::settle(Site site, Group& group) {
+void Blamer::settle(OptionalSite site, Group& group) {
   const Duration time = times(elapsed(std::exchange(group.since, now_), now_), group.count);
   if (time != Duration{}) totals_[{holder_.site, site}] += time;
 }
 
-void Blamer::forget_old_tenures() {
-  std::size_t needed = tenures_forgotten_ + tenures_.size();
-  for (const auto& [thread, waiter] : waiters_) needed = std::min(needed, waiter.first_tenure);
-  tenures_.erase(tenures_.begin(), tenures_.begin() + static_cast<std::ptrdiff_t>(needed - tenures_forgotten_));
-  tenures_forgotten_ = needed;
-  tenures_.reserve(2 * (tenures_.size() + waiters_.size()) + 16);
+void Blamer::forget_old_holds() {
+  std::size_t needed = holds_forgotten_ + blamed_holds_.size();
+  for (const auto& [thread, waiter] : waiters_) needed = std::min(needed, waiter.first_hold);
+  blamed_holds_.erase(blamed_holds_.begin(),
+                      blamed_holds_.begin() + static_cast<std::ptrdiff_t>(needed - holds_forgotten_));
+  holds_forgotten_ = needed;
+  blamed_holds_.reserve(2 * (blamed_holds_.size() + waiters_.size()) + 16);
 }
 
 MainHolder Blamer::main_holder_for(const Waiter& waiter) const {
   struct Share {
     Duration total{};
     Duration longest{};
-    Site site;
+    OptionalSite site;
   };
   std::unordered_map<ThreadId, Share> shares;
   MainHolder main{holder_.thread, holder_.site};
   std::optional<ThreadId> last;
-  for (std::size_t place = waiter.first_tenure - tenures_forgotten_; place < tenures_.size(); ++place) {
-    const Tenure& tenure = tenures_[place];
-    const Duration time = elapsed(std::max(tenure.from, waiter.from), std::min(tenure.to, now_));
+  for (std::size_t place = waiter.first_hold - holds_forgotten_; place < blamed_holds_.size(); ++place) {
+    const BlamedHold& blamed = blamed_holds_[place];
+    const Duration time = elapsed(std::max(blamed.from, waiter.from), std::min(blamed.to, now_));
     if (time == Duration{}) continue;
     main.held += time;
-    if (std::exchange(last, tenure.thread).value_or(tenure.thread) != tenure.thread) ++main.hand_offs;
-    Share& share = shares[tenure.thread];
-    share = {share.total + time, std::max(share.longest, time), time > share.longest ? tenure.site : share.site};
-    if (share.total > main.time) main = {tenure.thread, share.site, share.total, main.hand_offs, main.held};
+    if (std::exchange(last, blamed.thread).value_or(blamed.thread) != blamed.thread) ++main.hand_offs;
+    Share& share = shares[blamed.thread];
+    share = {share.total + time, std::max(share.longest, time), time > share.longest ? blamed.site : share.site};
+    if (share.total > main.time) main = {blamed.thread, share.site, share.total, main.hand_offs, main.held};
   }
   return main;
 }

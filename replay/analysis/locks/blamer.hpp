@@ -21,29 +21,29 @@ namespace ringside::analysis {
 
 class Blamer {
  public:
-  using Site = std::optional<SiteId>;
+  using OptionalSite = std::optional<SiteId>;
   /// An interval's position in the queue, from 1.
   enum class Ticket : std::uint32_t { none, last = UINT32_MAX };
   /// Waiters at further sites are grouped as having no site. A convoy would otherwise blame every site on every other.
   static constexpr std::size_t kMostWaitingSites = 128;
 
   /// One thread's wait and the hold that follows, which share a site.
-  struct Claim {
+  struct Acquisition {
     ThreadId thread{};
-    Site site;
+    OptionalSite site;
     Ticket latest = Ticket::none;  ///< Its latest interval, which links to the earlier ones.
   };
 
   Blamer(LockId lock, const Schedule& schedule, const LockListener* listener) noexcept
       : lock_(lock), schedule_(schedule), listener_(listener) {}
 
-  Ticket begin_wait(Time time, Claim& claim);
+  Ticket begin_wait(Time time, Acquisition& acquisition);
   void end_wait(Ticket ticket, Time time, ThreadId thread, bool is_open = false);
   /// `acquisition` may be null, and be passed to end_block() instead.
-  Ticket begin_block(Time time, Claim* claim);
-  void end_block(Ticket ticket, Time time, std::uint32_t event, Claim* claim = nullptr);
+  Ticket begin_block(Time time, Acquisition* acquisition);
+  void end_block(Ticket ticket, Time time, std::uint32_t event, Acquisition* acquisition = nullptr);
   /// Call after the acquisition's site has changed.
-  void relabel(const Claim& claim);
+  void relabel(const Acquisition& acquisition);
 
   void catch_up() {
     if (queue_.size() >= sweep_at_) sweep(false);
@@ -56,7 +56,7 @@ class Blamer {
   struct Entry {
     Time from{};
     Time to{};
-    Site site;
+    OptionalSite site;
     ThreadId thread{};
     Ticket earlier = Ticket::none;
     std::uint32_t last_event = 0;
@@ -69,23 +69,23 @@ class Blamer {
   };
   struct Waiter {
     Time from{};
-    Site site;
-    Site group;
-    std::size_t first_tenure = 0;
+    OptionalSite site;
+    OptionalSite group;
+    std::size_t first_hold = 0;
   };
-  struct Tenure {
+  struct BlamedHold {
     Time from;
     Time to;
     ThreadId thread;
-    Site site;
+    OptionalSite site;
   };
 
   [[nodiscard]] Ticket next_ticket() const noexcept {
     return Ticket{static_cast<std::uint32_t>(swept_ + queue_.size() + 1)};
   }
   Entry* find(Ticket ticket) noexcept { return raw(ticket) > swept_ ? &queue_[raw(ticket) - swept_ - 1] : nullptr; }
-  Ticket push(Step step, Time time, Claim* claim);
-  void assign(Ticket ticket, Claim& claim);
+  Ticket push(Step step, Time time, Acquisition* acquisition);
+  void assign(Ticket ticket, Acquisition& acquisition);
   [[nodiscard]] bool is_final(const Entry& entry) const noexcept;
 
   void sweep(bool to_the_end);
@@ -93,9 +93,9 @@ class Blamer {
   void hold(const Entry& entry);
   void add_waiter(const Entry& entry);
   void remove_waiter(const Entry& entry);
-  void count(const Entry& entry, Site site, int change);
-  void settle(Site site, Group& group);
-  void forget_old_tenures();
+  void count(const Entry& entry, OptionalSite site, int change);
+  void settle(OptionalSite site, Group& group);
+  void forget_old_holds();
   [[nodiscard]] MainHolder main_holder_for(const Waiter& waiter) const;
 
   LockId lock_;
@@ -109,13 +109,13 @@ class Blamer {
   Entry holder_;
   const ThreadSchedule* holder_schedule_ = nullptr;
   std::unordered_map<ThreadId, Waiter> waiters_;
-  std::map<Site, Group> groups_;
-  std::map<std::pair<Site, Site>, Duration> totals_;
+  std::map<OptionalSite, Group> groups_;
+  std::map<std::pair<OptionalSite, OptionalSite>, Duration> totals_;
   OffCpu holder_off_cpu_;
   Duration preempted_{};
   Duration asleep_{};
-  std::vector<Tenure> tenures_;  ///< Kept only when there is a listener.
-  std::size_t tenures_forgotten_ = 0;
+  std::vector<BlamedHold> blamed_holds_;  ///< Kept only when there is a listener.
+  std::size_t holds_forgotten_ = 0;
 };
 
 }  // namespace ringside::analysis

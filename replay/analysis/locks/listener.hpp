@@ -8,7 +8,7 @@
 namespace ringside::analysis {
 
 /// A maximal interval in which a thread keeps one state on a lock, with the site of the call that led to it.
-struct Stint {
+struct LockInterval {
   LockId lock{};
   ThreadId thread{};
   LockState state{};
@@ -31,7 +31,7 @@ struct MainHolder {
 };
 
 struct ContendedWait {
-  Stint stint;
+  LockInterval interval;
   bool is_open = false;
   /// Its cost grows with the number of hand-offs. Valid only during the listener's call.
   std::function<MainHolder()> main_holder;
@@ -40,7 +40,7 @@ struct ContendedWait {
 /// Callbacks for listen_to_locks(), which replays the locks in a separate pass. Any of them may be empty.
 struct LockListener {
   /// The intervals of one thread on one lock come in time order.
-  std::function<void(const Stint&)> stint;
+  std::function<void(const LockInterval&)> interval;
   /// The waits on one lock come in the order in which they ended.
   std::function<void(const ContendedWait&)> wait;
   /// Called when a thread starts or stops waiting, with the new number of waiters.

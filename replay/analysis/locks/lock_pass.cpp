@@ -24,8 +24,8 @@ struct LiveLock {
 };
 
 /// What the workers of one pass share. Each touches only the entries of its own locks.
-struct Survey {
-  explicit Survey(const Analysis& analysis)
+struct PassTables {
+  explicit PassTables(const Analysis& analysis)
       : lifetimes(analysis.order), event_counts(analysis.log.locks.size()), slots(event_counts.size()) {
     analysis.order.for_each(log::Kinds::of_locks(),
                             [&](const Event& event, EventIndex) { ++event_counts[raw(event.lock())]; });
@@ -38,16 +38,16 @@ struct Survey {
 
 class LiveLocks {
  public:
-  LiveLocks(Survey& survey, const Metering& metering, Observer* observer)
-      : survey_(survey), metering_(metering), observer_(observer) {}
+  LiveLocks(PassTables& tables, const Metering& metering, Observer* observer)
+      : tables_(tables), metering_(metering), observer_(observer) {}
 
   LiveLock& operator[](LockId id) {
-    const std::uint32_t slot = survey_.slots[raw(id)];
+    const std::uint32_t slot = tables_.slots[raw(id)];
     return slot != 0 ? *locks_[slot - 1] : open(id);
   }
 
   void close(LockId id) {
-    free_slots_.push_back(survey_.slots[raw(id)]);
+    free_slots_.push_back(tables_.slots[raw(id)]);
     locks_[free_slots_.back() - 1].reset();
   }
 
@@ -57,14 +57,14 @@ class LiveLocks {
       locks_.emplace_back();
       free_slots_.push_back(static_cast<std::uint32_t>(locks_.size()));
     }
-    std::unique_ptr<LiveLock>& lock = locks_[(survey_.slots[raw(id)] = free_slots_.back()) - 1];
+    std::unique_ptr<LiveLock>& lock = locks_[(tables_.slots[raw(id)] = free_slots_.back()) - 1];
     free_slots_.pop_back();
-    lock = std::make_unique<LiveLock>(LiveLock{{id, metering_}, survey_.event_counts[raw(id)]});
+    lock = std::make_unique<LiveLock>(LiveLock{{id, metering_}, tables_.event_counts[raw(id)]});
     if (observer_ != nullptr) lock->watcher = observer_->watch(id, lock->meter.timeline());
     return *lock;
   }
 
-  Survey& survey_;
+  PassTables& tables_;
   const Metering& metering_;
   Observer* observer_;
   std::vector<std::unique_ptr<LiveLock>> locks_;
@@ -82,20 +82,20 @@ FindingKind finding_kind_of(LockAnomaly anomaly) {
 
 /// Keeps the open locks, and the costliest of the others.
 void prune(std::vector<LockResult>& locks) {
-  std::ranges::sort(locks, is_dearer);
-  const std::size_t kept = std::min(locks.size(), Analysis::kDearestLocks);
+  std::ranges::sort(locks, is_costlier);
+  const std::size_t kept = std::min(locks.size(), Analysis::kCostliestLocks);
   locks.erase(std::remove_if(locks.begin() + static_cast<std::ptrdiff_t>(kept), locks.end(),
                              [](const LockResult& lock) { return !lock.is_open; }),
               locks.end());
 }
 
 /// The locks that one worker replays.
-class alignas(64) Share {
+class alignas(64) LockPartition {
  public:
-  Share(Analysis& result, Survey& survey, LockFacts& facts, std::size_t number, Observer* observer)
+  LockPartition(Analysis& result, PassTables& tables, LockFacts& facts, std::size_t number, Observer* observer)
       : row_filter(result.rows),
         result_(result),
-        survey_(survey),
+        tables_(tables),
         facts_(facts),
         metering_{result.detail == Detail::history ? LockTimeline::Keeps::history : LockTimeline::Keeps::figures,
                   result.schedule,
@@ -103,7 +103,7 @@ class alignas(64) Share {
                   result.log.sites.size() != 0 || !result.schedule.threads().empty(),
                   nullptr,
                   result.log.scopes.size() != 0 ? &facts.losses[number] : nullptr},
-        live_(survey, metering_, observer) {}
+        live_(tables, metering_, observer) {}
 
   void apply(const Event& event, EventIndex index, std::uint32_t rank) {
     LiveLock& lock = live_[event.lock()];
@@ -117,16 +117,16 @@ class alignas(64) Share {
     LiveLock& lock = live_[id];
     LockMeter& meter = lock.meter;
     if (lock.watcher) lock.watcher->finish();
-    LockResult finished = meter.finish(survey_.lifetimes.end_of(meter.timeline()));
+    LockResult finished = meter.finish(tables_.lifetimes.end_of(meter.timeline()));
     facts_.has_several_users[raw(id)] = finished.users.size() > 1 ? 1 : 0;
-    reader_stints += meter.reader_stints;
+    reader_intervals += meter.reader_intervals;
     const Selection& selection = result_.selection;
     if (finished.is_selected && !row_filter.leaves_out(finished, result_.log, selection)) {
       families.add(selection.names_locks() ? result_.log.locks[id] : result_.log.locks.family(id), finished,
                    meter.waits, meter.holds, lock.misses_a_hold, selection);
     }
     const bool keeps_all = result_.detail != Detail::families;
-    if (keeps_all || finished.is_open || !has_pruned_ || is_dearer(finished, locks[Analysis::kDearestLocks - 1])) {
+    if (keeps_all || finished.is_open || !has_pruned_ || is_costlier(finished, locks[Analysis::kCostliestLocks - 1])) {
       finished.cost.waits = meter.waits.spread();
       finished.cost.holds = meter.holds.spread();
       (keeps_all ? result_.locks[raw(id)] : locks.emplace_back()) = std::move(finished);
@@ -145,7 +145,7 @@ class alignas(64) Share {
   FamilyTally families;
   RowFilter row_filter;
   std::vector<bool> changes_no_hold;
-  std::uint64_t reader_stints = 0;
+  std::uint64_t reader_intervals = 0;
 
  private:
   void append(LiveLock& lock, const Event& event, EventIndex index, std::uint32_t rank) {
@@ -177,50 +177,50 @@ class alignas(64) Share {
   }
 
   Analysis& result_;
-  Survey& survey_;
+  PassTables& tables_;
   LockFacts& facts_;
   const Metering metering_;
   LiveLocks live_;
-  std::size_t prune_at_ = 2 * Analysis::kDearestLocks;
+  std::size_t prune_at_ = 2 * Analysis::kCostliestLocks;
   bool has_pruned_ = false;
 };
 
 /// Assigns each lock to a partition. Busy locks go first, each to the partition with the fewest events so far.
-std::vector<std::uint8_t> divide(std::span<const std::uint32_t> event_counts, std::size_t shares) {
+std::vector<std::uint8_t> divide(std::span<const std::uint32_t> event_counts, std::size_t partitions) {
   constexpr std::uint32_t kBusy = 1000;
   std::vector<std::uint32_t> busy;
   for (std::uint32_t lock = 0; lock < event_counts.size(); ++lock) {
     if (event_counts[lock] >= kBusy) busy.push_back(lock);
   }
   std::ranges::stable_sort(busy, std::greater{}, [&](std::uint32_t lock) { return event_counts[lock]; });
-  std::vector<std::uint8_t> share_of(event_counts.size());
-  std::vector<std::uint64_t> loads(shares);
+  std::vector<std::uint8_t> partition_of(event_counts.size());
+  std::vector<std::uint64_t> loads(partitions);
   const auto give = [&](std::uint32_t lock) {
     const auto lightest = std::ranges::min_element(loads);
     *lightest += event_counts[lock] + 1;
-    share_of[lock] = static_cast<std::uint8_t>(lightest - loads.begin());
+    partition_of[lock] = static_cast<std::uint8_t>(lightest - loads.begin());
   };
   std::ranges::for_each(busy, give);
   for (std::uint32_t lock = 0; lock < event_counts.size(); ++lock) {
     if (event_counts[lock] < kBusy) give(lock);
   }
-  return share_of;
+  return partition_of;
 }
 
-void gather(std::span<const std::unique_ptr<Share>> shares, Analysis& result, LockFacts& facts) {
+void gather(std::span<const std::unique_ptr<LockPartition>> partitions, Analysis& result, LockFacts& facts) {
   std::vector<Finding> findings;
-  for (const std::unique_ptr<Share>& share : shares) {
-    findings.insert(findings.end(), share->findings.begin(), share->findings.end());
-    std::ranges::move(share->locks, std::back_inserter(result.locks));
-    if (share != shares.front()) shares.front()->families.add(share->families);
-    result.left_out += share->row_filter.left_out;
-    result.reader_stints += share->reader_stints;
-    facts.changes_no_hold.resize(std::max(facts.changes_no_hold.size(), share->changes_no_hold.size()));
-    for (std::size_t rank = 0; rank < share->changes_no_hold.size(); ++rank) {
-      if (share->changes_no_hold[rank]) facts.changes_no_hold[rank] = true;
+  for (const std::unique_ptr<LockPartition>& partition : partitions) {
+    findings.insert(findings.end(), partition->findings.begin(), partition->findings.end());
+    std::ranges::move(partition->locks, std::back_inserter(result.locks));
+    if (partition != partitions.front()) partitions.front()->families.add(partition->families);
+    result.left_out += partition->row_filter.left_out;
+    result.reader_intervals += partition->reader_intervals;
+    facts.changes_no_hold.resize(std::max(facts.changes_no_hold.size(), partition->changes_no_hold.size()));
+    for (std::size_t rank = 0; rank < partition->changes_no_hold.size(); ++rank) {
+      if (partition->changes_no_hold[rank]) facts.changes_no_hold[rank] = true;
     }
   }
-  result.families = std::move(shares.front()->families).ranked();
+  result.families = std::move(partitions.front()->families).ranked();
   if (result.detail == Detail::families) {
     prune(result.locks);
     std::ranges::sort(result.locks, {}, &LockResult::id);
@@ -233,50 +233,52 @@ void gather(std::span<const std::unique_ptr<Share>> shares, Analysis& result, Lo
 
 LockFacts measure_locks(Analysis& result, const support::Progress& progress, Observer* observer) {
   // Each partition scans the whole log for its events, so more partitions would gain little.
-  constexpr std::size_t kMostShares = 8;
-  constexpr std::uint32_t kLeastEventsToShare = 100'000;
+  constexpr std::size_t kMostPartitions = 8;
+  constexpr std::uint32_t kLeastEventsToPartition = 100'000;
   const std::uint32_t lock_count = result.log.locks.size();
   if (result.detail != Detail::families) result.locks.resize(lock_count);
   if (result.detail == Detail::history) result.timelines.resize(lock_count);
-  const std::size_t count = result.log.events.size() < kLeastEventsToShare ? 1 : std::min(worker_count(), kMostShares);
+  const std::size_t count =
+      result.log.events.size() < kLeastEventsToPartition ? 1 : std::min(worker_count(), kMostPartitions);
   LockFacts facts{{}, std::vector<std::uint8_t>(lock_count), std::vector<log::EventStore>(count)};
-  Survey survey(result);
-  const std::vector<std::uint8_t> share_of = divide(survey.event_counts, count);
-  std::vector<std::unique_ptr<Share>> shares(count);
+  PassTables tables(result);
+  const std::vector<std::uint8_t> partition_of = divide(tables.event_counts, count);
+  std::vector<std::unique_ptr<LockPartition>> partitions(count);
   run_in_parallel(count, [&](std::size_t number) {
-    Share& share = *(shares[number] = std::make_unique<Share>(result, survey, facts, number, observer));
+    LockPartition& partition =
+        *(partitions[number] = std::make_unique<LockPartition>(result, tables, facts, number, observer));
     std::uint32_t rank = 0;
     result.order.for_each(
         log::Kinds::of_locks(),
         [&](const Event& event, EventIndex index) {
-          if (share_of[raw(event.lock())] == number) share.apply(event, index, rank);
+          if (partition_of[raw(event.lock())] == number) partition.apply(event, index, rank);
           ++rank;
         },
         "replaying", number == 0 ? progress : support::Progress());
     // A summary of a range leaves out the locks that were used only outside it.
     if (result.detail == Detail::families && result.log.window) return;
     for (std::uint32_t lock = 0; lock < lock_count; ++lock) {
-      if (share_of[lock] == number && survey.event_counts[lock] == 0) share.retire(LockId{lock});
+      if (partition_of[lock] == number && tables.event_counts[lock] == 0) partition.retire(LockId{lock});
     }
   });
-  gather(shares, result, facts);
+  gather(partitions, result, facts);
   return facts;
 }
 
 void listen_to_locks(const Analysis& analysis, const LockListener& listener) {
   if (analysis.log.locks.size() == 0) return;
-  const bool has_few_readers = analysis.reader_stints <= 1'000'000 + std::uint64_t{4} * analysis.log.events.size();
+  const bool has_few_readers = analysis.reader_intervals <= 1'000'000 + std::uint64_t{4} * analysis.log.events.size();
   const Metering metering{has_few_readers ? LockTimeline::Keeps::states : LockTimeline::Keeps::figures,
                           analysis.schedule, analysis.selection, listener.wait || listener.waiters, &listener};
-  Survey survey(analysis);
-  LiveLocks live(survey, metering, nullptr);
+  PassTables tables(analysis);
+  LiveLocks live(tables, metering, nullptr);
   analysis.order.for_each(log::Kinds::of_locks(), [&](const Event& event, EventIndex index) {
     if (!analysis.selection.has(event.lock())) return;
     LiveLock& lock = live[event.lock()];
     if (event.kind() != EventKind::mark) lock.meter.add(event, index);
     if (is_marking(event)) lock.meter.mark(event.thread, *event.site());
     if (--lock.events_left != 0) return;
-    lock.meter.finish(survey.lifetimes.end_of(lock.meter.timeline()));
+    lock.meter.finish(tables.lifetimes.end_of(lock.meter.timeline()));
     live.close(event.lock());
     if (listener.finished) listener.finished(event.lock());
   });

@@ -15,7 +15,7 @@ LockOutcome LockMeter::add(const log::Event& event, EventIndex index) {
   had_foreign_release_ |= outcome.anomaly == LockAnomaly::foreign_release;
   const std::uint32_t sender = place_of(event.thread);
   if (sender == users_.size())
-    users_.push_back({.claim = {event.thread}, .is_selected = metering_.selection.has(event.thread)});
+    users_.push_back({.acquisition = {event.thread}, .is_selected = metering_.selection.has(event.thread)});
   User& user = users_[sender];
   const bool was_holding = is_hold(user.state);
   for (const std::uint32_t place : timeline_.changed()) update(place, index);
@@ -24,9 +24,9 @@ LockOutcome LockMeter::add(const log::Event& event, EventIndex index) {
     follow_readers(sender);
   }
   if (event.is_wait() || event.is_obtain()) {
-    user.marks = user.state == LockState::none        ? User::Marks::next_claim
+    user.marks = user.state == LockState::none        ? User::Marks::next_acquisition
                  : was_holding && is_hold(user.state) ? User::Marks::nothing
-                                                      : User::Marks::claim;
+                                                      : User::Marks::acquisition;
   }
   if (blamer_) blamer_->catch_up();
   return outcome;
@@ -36,11 +36,11 @@ bool LockMeter::mark(ThreadId thread, SiteId site) {
   if (!timeline_.mark(thread, site)) return false;
   has_marks_ = true;
   User& user = users_[place_of(thread)];
-  if (user.marks == User::Marks::next_claim) user.next_site = site;
-  if (user.marks != User::Marks::claim) return true;
-  user.claim.site = site;
-  if (blamer_) blamer_->relabel(user.claim);
-  for (Stint& stint : user.untold) stint.site = site;
+  if (user.marks == User::Marks::next_acquisition) user.next_site = site;
+  if (user.marks != User::Marks::acquisition) return true;
+  user.acquisition.site = site;
+  if (blamer_) blamer_->relabel(user.acquisition);
+  for (LockInterval& interval : user.unreported) interval.site = site;
   return true;
 }
 
@@ -70,14 +70,14 @@ void LockMeter::update(std::uint32_t place, EventIndex index) {
   user.owns = thread.owns();
   if (thread.state() != user.state) enter(user, thread.state());
   if (blocks_as_owner && user.block == Ticket::none && metering_.blames)
-    user.block = blamer().begin_block(timeline_.now(), &user.claim);
+    user.block = blamer().begin_block(timeline_.now(), &user.acquisition);
 }
 
 void LockMeter::enter(User& user, LockState state) {
   const Time now = timeline_.now();
   const LockState before = user.state;
-  if (before == LockState::none || state == LockState::waiting) begin_claim(user, before != LockState::none);
-  if (metering_.listener != nullptr) note_stint(user, state, now);
+  if (before == LockState::none || state == LockState::waiting) begin_acquisition(user, before != LockState::none);
+  if (metering_.listener != nullptr) note_interval(user, state, now);
   user.state = state;
   if (!user.is_selected || (is_hold(before) && is_hold(state))) return;
 
@@ -88,18 +88,18 @@ void LockMeter::enter(User& user, LockState state) {
   const bool begins = state == LockState::waiting;
   if (metering_.losses != nullptr) {
     metering_.losses->push_back(
-        log::Event::on_lock(now, user.claim.thread, begins ? log::EventKind::wait : log::EventKind::cancel, id_));
+        log::Event::on_lock(now, user.acquisition.thread, begins ? log::EventKind::wait : log::EventKind::cancel, id_));
   }
   if (!metering_.blames) return;
-  if (begins) user.wait = blamer().begin_wait(now, user.claim);
-  if (!begins) blamer_->end_wait(std::exchange(user.wait, Ticket::none), now, user.claim.thread);
+  if (begins) user.wait = blamer().begin_wait(now, user.acquisition);
+  if (!begins) blamer_->end_wait(std::exchange(user.wait, Ticket::none), now, user.acquisition.thread);
 }
 
-void LockMeter::begin_claim(User& user, bool follows_on) {
-  tell(user, follows_on ? 1 : 0);
-  user.claim.latest = Ticket::none;
-  if (!follows_on) user.claim.site = std::exchange(user.next_site, std::nullopt);
-  if (user.marks == User::Marks::next_claim) user.marks = User::Marks::claim;
+void LockMeter::begin_acquisition(User& user, bool follows_on) {
+  report_intervals(user, follows_on ? 1 : 0);
+  user.acquisition.latest = Ticket::none;
+  if (!follows_on) user.acquisition.site = std::exchange(user.next_site, std::nullopt);
+  if (user.marks == User::Marks::next_acquisition) user.marks = User::Marks::acquisition;
 }
 
 void LockMeter::end_block(User& user, Time time) {
@@ -114,30 +114,30 @@ void LockMeter::follow_readers(std::uint32_t sender) {
   const bool blocked = std::exchange(readers_block_, timeline_.readers_block());
   if (changes && reads) readers_.insert(sender);
   if (changes && !reads) readers_.erase(sender);
-  if (!blocked && readers_block_) reader_stints += readers_.size();
+  if (!blocked && readers_block_) reader_intervals += readers_.size();
   if (!metering_.blames) return;
 
   const Time now = timeline_.now();
   if (!blocked) {
-    if (readers_block_) readers_stint_ = blamer().begin_block(now, nullptr);
+    if (readers_block_) readers_ticket_ = blamer().begin_block(now, nullptr);
     return;
   }
   if (changes && reads) {
     late_readers_.insert(sender);
-    user.block = blamer_->begin_block(now, &user.claim);
+    user.block = blamer_->begin_block(now, &user.acquisition);
   } else if (changes && late_readers_.erase(sender) != 0) {
     end_block(user, now);
   } else if (changes && readers_.size() == late_readers_.size()) {
-    blamer_->end_block(std::exchange(readers_stint_, Ticket::none), now, timeline_.event_count(), &user.claim);
+    blamer_->end_block(std::exchange(readers_ticket_, Ticket::none), now, timeline_.event_count(), &user.acquisition);
   }
   if (!readers_block_) stop_readers_blocking(now, timeline_.event_count());
 }
 
 void LockMeter::stop_readers_blocking(Time time, std::uint32_t event) {
-  if (readers_stint_ != Ticket::none) {
+  if (readers_ticket_ != Ticket::none) {
     const auto first =
         std::ranges::find_if(readers_, [&](std::uint32_t place) { return !late_readers_.contains(place); });
-    blamer_->end_block(std::exchange(readers_stint_, Ticket::none), time, event, &users_[*first].claim);
+    blamer_->end_block(std::exchange(readers_ticket_, Ticket::none), time, event, &users_[*first].acquisition);
   }
   for (const std::uint32_t place : std::exchange(late_readers_, {})) {
     User& reader = users_[place];
@@ -145,20 +145,20 @@ void LockMeter::stop_readers_blocking(Time time, std::uint32_t event) {
   }
 }
 
-void LockMeter::note_stint(User& user, LockState state, Time time) {
+void LockMeter::note_interval(User& user, LockState state, Time time) {
   if (user.state != LockState::none) {
-    user.untold.back().to = time;
-    if (user.state == LockState::blocking && !is_hold(state)) user.untold.back().ended_in = ++hand_offs_;
+    user.unreported.back().to = time;
+    if (user.state == LockState::blocking && !is_hold(state)) user.unreported.back().ended_in = ++hand_offs_;
   }
   if (state == LockState::none) return;
-  tell(user, 3);
-  user.untold.push_back(
-      {id_, user.claim.thread, state, time, time, user.claim.site, user.state == LockState::waiting ? hand_offs_ : 0});
+  report_intervals(user, 3);
+  user.unreported.push_back({id_, user.acquisition.thread, state, time, time, user.acquisition.site,
+                             user.state == LockState::waiting ? hand_offs_ : 0});
 }
 
-void LockMeter::tell(User& user, std::size_t kept) const {
-  for (; user.untold.size() > kept; user.untold.erase(user.untold.begin())) {
-    if (user.is_selected && metering_.listener->stint) metering_.listener->stint(user.untold.front());
+void LockMeter::report_intervals(User& user, std::size_t kept) const {
+  for (; user.unreported.size() > kept; user.unreported.erase(user.unreported.begin())) {
+    if (user.is_selected && metering_.listener->interval) metering_.listener->interval(user.unreported.front());
   }
 }
 
@@ -180,8 +180,8 @@ LockResult LockMeter::finish(Time end) {
     result.is_open |= listed.waiting_since || listed.holding_since;
     if (user.block != Ticket::none) blamer_->end_block(user.block, end, timeline_.event_count() + 1);
     if (user.wait != Ticket::none) blamer_->end_wait(user.wait, end, thread.id(), true);
-    if (user.state != LockState::none && !user.untold.empty()) user.untold.back().to = end;
-    tell(user, 0);
+    if (user.state != LockState::none && !user.unreported.empty()) user.unreported.back().to = end;
+    report_intervals(user, 0);
     if (!user.is_selected) continue;
     result.is_selected = true;
     cost.lost += listed.lost;

@@ -41,7 +41,7 @@ class LockMeter {
   Lengths holds;
   /// How many times a waiting writer made a reader `blocking`.
   /// It estimates the cost of listing every reader's intervals.
-  std::uint64_t reader_stints = 0;
+  std::uint64_t reader_intervals = 0;
 
  private:
   using Ticket = Blamer::Ticket;
@@ -51,11 +51,11 @@ class LockMeter {
     EventIndex obtain{};
   };
   struct User {
-    Blamer::Claim claim;
-    Blamer::Site next_site;  ///< The site for its next acquisition.
+    Blamer::Acquisition acquisition;
+    Blamer::OptionalSite next_site;  ///< The site for its next acquisition.
     /// What a mark applies to. The latest wait or obtain may not have begun an interval yet, or may be nested in an
     /// earlier hold.
-    enum class Marks : std::uint8_t { next_claim, claim, nothing } marks = Marks::next_claim;
+    enum class Marks : std::uint8_t { next_acquisition, acquisition, nothing } marks = Marks::next_acquisition;
     LockState state = LockState::none;
     bool is_selected = false;
     bool owns = false;
@@ -65,19 +65,19 @@ class LockMeter {
     Hold shared;
     Ticket wait = Ticket::none;
     Ticket block = Ticket::none;
-    std::vector<Stint> untold;  ///< Held back from the listener while a mark may still change them.
+    std::vector<LockInterval> unreported;  ///< Held back from the listener while a mark may still change them.
   };
 
   [[nodiscard]] std::uint32_t place_of(ThreadId thread) const noexcept;
   Blamer& blamer();
   void update(std::uint32_t place, EventIndex index);
   void enter(User& user, LockState state);
-  void begin_claim(User& user, bool follows_on);
+  void begin_acquisition(User& user, bool follows_on);
   void end_block(User& user, Time time);
   void follow_readers(std::uint32_t sender);
   void stop_readers_blocking(Time time, std::uint32_t event);
-  void note_stint(User& user, LockState state, Time time);
-  void tell(User& user, std::size_t kept) const;
+  void note_interval(User& user, LockState state, Time time);
+  void report_intervals(User& user, std::size_t kept) const;
 
   LockId id_;
   const Metering& metering_;
@@ -94,7 +94,7 @@ class LockMeter {
   std::set<std::uint32_t> readers_;
   std::set<std::uint32_t> late_readers_;
   bool readers_block_ = false;
-  Ticket readers_stint_ = Ticket::none;
+  Ticket readers_ticket_ = Ticket::none;
 };
 
 }  // namespace ringside::analysis

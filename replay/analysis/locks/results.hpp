@@ -67,7 +67,7 @@ struct LockResult {
 };
 
 /// Selected locks come first.
-inline bool is_dearer(const LockResult& left, const LockResult& right) noexcept {
+inline bool is_costlier(const LockResult& left, const LockResult& right) noexcept {
   return std::tuple(right.is_selected, right.cost.rank(), left.id) <
          std::tuple(left.is_selected, left.cost.rank(), right.id);
 }

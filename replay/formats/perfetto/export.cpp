@@ -46,9 +46,10 @@ class PerfettoExport {
       begin(span, track_of(span), analysis::subject_name(log_, span));
       end(span, track_of(span));
     });
-    analysis::listen_to_locks(analysis_, {.stint = [&](const analysis::Stint& stint) { write_stint(stint); },
-                                          .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
-                                          .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
+    analysis::listen_to_locks(analysis_,
+                              {.interval = [&](const analysis::LockInterval& interval) { write_interval(interval); },
+                               .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
+                               .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
   }
 
  private:
@@ -151,10 +152,10 @@ class PerfettoExport {
     return std::uint64_t{span.subject} << 32 | hand_off;
   }
 
-  void write_stint(const analysis::Stint& stint) {
-    const analysis::Span span = analysis::span_of(stint);
-    Uuid& track = lock_tracks_[stint.lock].of_threads[stint.thread];
-    if (track == 0) track = named_track(stint.thread, log_.locks[stint.lock]);
+  void write_interval(const analysis::LockInterval& interval) {
+    const analysis::Span span = analysis::span_of(interval);
+    Uuid& track = lock_tracks_[interval.lock].of_threads[interval.thread];
+    if (track == 0) track = named_track(interval.thread, log_.locks[interval.lock]);
     begin(span, track, std::string(analysis::kSpanKinds[raw(span.kind)]));
     end(span, track);
   }

@@ -55,14 +55,14 @@ class Merger {
 
   /// Returns false if the sink stopped the merge.
   bool merge() {
-    using Turn = std::pair<Ticks, std::size_t>;
-    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+    using StreamHead = std::pair<Ticks, std::size_t>;
+    std::priority_queue<StreamHead, std::vector<StreamHead>, std::greater<>> heads;
     for (std::size_t place = 0; place < streams_.size(); ++place) {
-      if (streams_[place].decoder.advance()) turns.emplace(streams_[place].decoder.event.ticks, place);
+      if (streams_[place].decoder.advance()) heads.emplace(streams_[place].decoder.event.ticks, place);
     }
-    while (!turns.empty()) {
-      const std::size_t place = turns.top().second;
-      turns.pop();
+    while (!heads.empty()) {
+      const std::size_t place = heads.top().second;
+      heads.pop();
       Stream& stream = streams_[place];
       bool has_more = true;
       do {
@@ -72,8 +72,8 @@ class Merger {
         }
         add(stream, stream.decoder.event);
         has_more = stream.decoder.advance();
-      } while (has_more && (turns.empty() || Turn(stream.decoder.event.ticks, place) < turns.top()));
-      if (has_more) turns.emplace(stream.decoder.event.ticks, place);
+      } while (has_more && (heads.empty() || StreamHead(stream.decoder.event.ticks, place) < heads.top()));
+      if (has_more) heads.emplace(stream.decoder.event.ticks, place);
     }
     return true;
   }

@@ -42,11 +42,11 @@ template <typename Make>
   return 0;
 }
 
-[[gnu::noinline]] std::uint32_t define_site(Caller caller, std::span<const Slot> slots, ThreadLog& log) noexcept {
+[[gnu::noinline]] std::uint32_t define_site(Caller caller, std::span<const StackSlot> slots, ThreadLog& log) noexcept {
   const link_map none{};
   const link_map* module = &none;
   log.define(record::Definition::frame, 0, log.write_path_of(caller.return_address - 1, module));
-  for (const Slot slot : slots)
+  for (const StackSlot slot : slots)
     log.define(record::Definition::frame, 0,
                log.write_path_of(std::bit_cast<const char*>(address_in(slot) - 1), module));
   const std::uint32_t site = region->sites.fetch_add(1, std::memory_order_relaxed) + 1;
@@ -63,10 +63,10 @@ std::uint32_t line_of(Caller caller, ThreadLog& log) noexcept {
   const interpose::Unobserved unobserved;
   Callers callers;
   unwind(caller, most, callers);
-  const std::span<const Slot> slots(callers.slots.data(), callers.count);
+  const std::span<const StackSlot> slots(callers.slots.data(), callers.count);
   std::uint64_t of_addresses = hash_of(caller.return_address);
   std::uint64_t of_slots = mix(of_addresses, most);
-  for (const Slot slot : slots) {
+  for (const StackSlot slot : slots) {
     of_addresses = mix(of_addresses, address_in(slot));
     of_slots = mix(of_slots, static_cast<std::uint64_t>(slot));
   }
@@ -84,7 +84,7 @@ std::uint32_t line_of(Caller caller, ThreadLog& log) noexcept {
 // Checks the innermost frame first, so that each word that is read lies in a frame already known to exist.
 bool is_present(std::uint64_t place, const char* stack_pointer) noexcept {
   return std::ranges::all_of(std::span(&code->stacks[place + 1], static_cast<std::uint32_t>(code->stacks[place])),
-                             [&](std::uint64_t slot) { return is_on_stack(Slot{slot}, stack_pointer); });
+                             [&](std::uint64_t slot) { return is_on_stack(StackSlot{slot}, stack_pointer); });
 }
 
 /// Returns zero if the stack is not cached and `may_unwind()` is false, or if there is no room.

@@ -68,7 +68,7 @@ template <typename Lock>
   const bool has_waiter = this_process().lock_waiters.load(std::memory_order_relaxed) != 0 &&
                           queue.waiters.load(std::memory_order_relaxed) != 0;
   if (!has_waiter && !has_unseen_waiter(address)) return {number};
-  queue.stirred.store(stamp, std::memory_order_relaxed);
+  queue.last_wake_up.store(stamp, std::memory_order_relaxed);
   return {number, log.lock_with_stack != number};
 }
 
@@ -78,13 +78,13 @@ int made(int result, Address* address, Caller caller) noexcept {
   if (result != 0) return result;
   const Object object(address);
   object.forget();
-  if (const ThreadLog::Turn log; log) static_cast<void>(object.number(*log, caller));
+  if (const ThreadLog::WriteGuard log; log) static_cast<void>(object.number(*log, caller));
   return result;
 }
 
 /// Records that the caller waits, with no time limit, for `thread`. If this returns true, call unblock() afterwards.
 inline bool block_on(std::uint32_t thread, Caller caller, std::uint8_t guard_tag = 0) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (log && thread != 0) {
     const std::uint32_t site = stack_of(caller, *log);
     log->write_at(ThreadLog::now(), EventKind::block, thread, site, guard_tag);
@@ -93,7 +93,7 @@ inline bool block_on(std::uint32_t thread, Caller caller, std::uint8_t guard_tag
 }
 
 inline void unblock() noexcept {
-  if (const ThreadLog::Turn log; log) log->write(EventKind::unblock);
+  if (const ThreadLog::WriteGuard log; log) log->write(EventKind::unblock);
 }
 
 }  // namespace ringside::preload

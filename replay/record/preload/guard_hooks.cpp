@@ -88,7 +88,7 @@ std::uint8_t tag_of(const void* guard) noexcept {
 /// No hook sees an initialiser throw or be cancelled. So the next initialiser reports that it inherits the waiters.
 void take_over(const void* guard, std::uint32_t earlier_initialiser) noexcept {
   if (earlier_initialiser == 0) return;
-  if (const ThreadLog::Turn log; log) {
+  if (const ThreadLog::WriteGuard log; log) {
     log->define(ringside::record::Definition::take_over, earlier_initialiser, ringside::raw(ThreadLog::now()), 0,
                 tag_of(guard));
   }
@@ -137,7 +137,7 @@ RINGSIDE_HOOK int __cxa_guard_acquire(Guard* guard) {
   if (is_blocked) unblock();
   if (initialiser == nullptr || must_initialise == 0) return must_initialise;
   take_over(guard, *initialiser);
-  if (const ThreadLog::Turn log; log) *initialiser = log->thread();
+  if (const ThreadLog::WriteGuard log; log) *initialiser = log->thread();
   return must_initialise;
 }
 

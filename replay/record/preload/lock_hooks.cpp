@@ -46,7 +46,7 @@ template <typename Lock>
 
 template <typename Lock>
 int try_acquire(Caller caller, LockMode mode, int (*try_once)(Lock*), Lock* lock) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   return log ? try_acquire(*log, caller, mode.obtain, try_once, lock) : try_once(lock);
 }
 
@@ -56,7 +56,7 @@ template <typename Lock, typename... Limit>
   const Object object(lock);
   std::uint32_t number = 0;
   std::uint32_t left_with = 0;
-  if (const ThreadLog::Turn log; log) {
+  if (const ThreadLog::WriteGuard log; log) {
     log->make_room();
     if (sizeof...(Limit) == 0 && log->is_in_forked_child() && object.known_number(*log) == 0)
       left_with = holder_before_fork(lock);
@@ -72,7 +72,7 @@ template <typename Lock, typename... Limit>
             [&] {
               for (std::atomic<std::uint32_t>* const count : counts) count->fetch_sub(1, std::memory_order_relaxed);
               if (is_blocked) unblock();
-              const ThreadLog::Turn log;
+              const ThreadLog::WriteGuard log;
               if (!log) return;
               const bool obtains = has_lock(result);
               if (obtains) count_hold(lock, *log);
@@ -90,7 +90,7 @@ template <typename Lock, typename... Limit>
                                           int (*block)(Lock*, Limit...), Lock* lock, Limit... limit) noexcept {
   bool is_recorded = true;
   if (sizeof...(Limit) == 0 && !is_robust(lock)) {
-    const ThreadLog::Turn log;
+    const ThreadLog::WriteGuard log;
     is_recorded = static_cast<bool>(log);
     const int result = log ? try_acquire(*log, caller, mode.take, try_once, lock) : EBUSY;
     if (has_lock(result)) return result;
@@ -102,10 +102,10 @@ template <typename Lock, typename... Limit>
 template <typename Lock>
 [[gnu::always_inline]] inline int release(Caller caller, EventKind kind, int (*unlock)(Lock*), Lock* lock) noexcept {
   Release written;
-  if (const ThreadLog::Turn log; log) written = write_release(*log, kind, lock);
+  if (const ThreadLog::WriteGuard log; log) written = write_release(*log, kind, lock);
   const int result = unlock(lock);
   if (!written.lacks_stack) return result;
-  if (const ThreadLog::Turn log; log) log->write_at({}, EventKind::mark, written.number, stack_of(caller, *log));
+  if (const ThreadLog::WriteGuard log; log) log->write_at({}, EventKind::mark, written.number, stack_of(caller, *log));
   return result;
 }
 

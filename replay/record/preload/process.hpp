@@ -24,7 +24,7 @@ struct ProcessState {
     std::atomic<std::uint32_t> waiters;
     std::atomic<std::uint32_t> woken;  ///< How many of a condition's waiters have been notified.
     /// When a lock was last released, or a condition last notified, while it had a waiter.
-    std::atomic<Ticks> stirred;
+    std::atomic<Ticks> last_wake_up;
   };
 
   Queue& lock_queue(std::uint32_t number) noexcept { return queues[0][number % queues[0].size()]; }

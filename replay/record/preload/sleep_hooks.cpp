@@ -35,7 +35,7 @@ struct Sleep {
 };
 
 void begin(Sleep& sleep, Caller caller, const Object& condition) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log) return;
   log->make_room();
   sleep.site = stack_of(caller, *log);
@@ -58,7 +58,7 @@ Ticks woken_at(const Sleep& sleep, Ticks now) noexcept {
   const std::uint32_t woken = queue.woken.load(std::memory_order_relaxed);
   queue.woken.store(std::min(woken - (woken != 0 && sleep.result == 0 ? 1 : 0), others), std::memory_order_relaxed);
   if (sleep.result != ETIMEDOUT || sleep.mutex == nullptr) {
-    const Ticks notified = queue.stirred.load(std::memory_order_relaxed);
+    const Ticks notified = queue.last_wake_up.load(std::memory_order_relaxed);
     return notified > sleep.began ? std::min(notified, now) : now;
   }
   timespec time{};
@@ -77,9 +77,9 @@ void wake_up(const Sleep& sleep) noexcept {
   if (sleep.condition == 0 && sleep.lock == 0) return;
   const Ticks now = ThreadLog::now();
   const Ticks woken = sleep.condition != 0 ? woken_at(sleep, now) : now;
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log) return;
-  const Ticks contended = this_process().lock_queue(sleep.lock).stirred.load(std::memory_order_relaxed);
+  const Ticks contended = this_process().lock_queue(sleep.lock).last_wake_up.load(std::memory_order_relaxed);
   const bool was_kept_out = sleep.lock != 0 && static_cast<double>(ringside::raw(contended) - ringside::raw(woken)) >
                                                    kWakingNs * region->ticks_a_ns;
   if (sleep.condition != 0) log->write_at(was_kept_out ? woken : now, EventKind::resume, sleep.condition);
@@ -108,7 +108,7 @@ Sleep sleep_with(const pthread_cond_t* condition, pthread_mutex_t* mutex, const 
 }
 
 void notify(Caller caller, const Object& condition, bool wakes_all = false) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log) return;
   // Most futex wakes are on words that no thread ever sleeps on, so a wake does not define a new futex.
   const std::uint32_t number = condition.traits != 0 ? condition.known_number(*log) : condition.number(*log, caller);
@@ -120,7 +120,7 @@ void notify(Caller caller, const Object& condition, bool wakes_all = false) noex
       log->write(EventKind::notify, number, sleepers != 0 ? stack_of(caller, *log) : site_of(caller, *log));
   if (woken >= sleepers) return;
   queue.woken.store(wakes_all ? sleepers : woken + 1, std::memory_order_relaxed);
-  queue.stirred.store(stamp, std::memory_order_relaxed);
+  queue.last_wake_up.store(stamp, std::memory_order_relaxed);
 }
 
 [[gnu::noinline]] long futex(Caller caller, const ringside::interpose::SystemCall& request) noexcept {

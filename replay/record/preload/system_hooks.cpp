@@ -47,7 +47,7 @@ RINGSIDE_HOOK int mlockall(int flags) noexcept {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #define RINGSIDE_JUMP_HOOK(name)                                \
   RINGSIDE_HOOK void name(jmp_buf target, int value) noexcept { \
-    ThreadLog::abandon_turn();                                  \
+    ThreadLog::abandon_writing();                               \
     RINGSIDE_REAL(name)(target, value);                         \
     __builtin_unreachable();                                    \
   }

@@ -70,7 +70,7 @@ template <typename Join>
 int join(pthread_t handle, Join wait) {
   const std::uint32_t id = id_to_join(handle);
   const int result = wait(id);
-  if (const ThreadLog::Turn log; log && result == 0 && id != 0) log->write(EventKind::join, id);
+  if (const ThreadLog::WriteGuard log; log && result == 0 && id != 0) log->write(EventKind::join, id);
   return result;
 }
 
@@ -82,13 +82,13 @@ void write_exit(void* round) noexcept {
   const std::uintptr_t next_round = std::bit_cast<std::uintptr_t>(round) + 1;
   if (next_round < PTHREAD_DESTRUCTOR_ITERATIONS) {
     pthread_setspecific(exit_key, std::bit_cast<void*>(next_round));
-  } else if (const ThreadLog::Turn log; log) {
+  } else if (const ThreadLog::WriteGuard log; log) {
     log->write(EventKind::exit);
   }
 }
 
 // A thread's first WriteGuard writes its start event.
-void write_start() noexcept { const ThreadLog::Turn first; }
+void write_start() noexcept { const ThreadLog::WriteGuard first; }
 
 void* run_thread(void* argument) {
   const Start start{static_cast<Start*>(argument)->entry, static_cast<Start*>(argument)->argument};
@@ -100,7 +100,7 @@ void* run_thread(void* argument) {
 
 /// A `thread` of zero means the calling thread.
 void write_name(std::uint32_t thread, const char* name) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log) return;
   log->write_text({name, strnlen(name, 15)});
   log->define(ringside::record::Definition::label, thread != 0 ? thread : log->thread());
@@ -133,7 +133,7 @@ RINGSIDE_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
   const int result = RINGSIDE_REAL(pthread_create)(handle, attributes, run_thread, start);
   if (result != 0) return std::free(start), result;
   const std::uint32_t id = id_of_new_thread(start, handle);
-  if (const ThreadLog::Turn log; log) log->write_at(before, EventKind::create, id);
+  if (const ThreadLog::WriteGuard log; log) log->write_at(before, EventKind::create, id);
   return result;
 }
 

@@ -19,14 +19,14 @@ using record::Region;
 
 constinit thread_local ThreadLog ThreadLog::current;
 
-ThreadLog* ThreadLog::take_turn_slowly() noexcept {
+ThreadLog* ThreadLog::begin_writing_slowly() noexcept {
   ProcessState* const state = attach();
   if (state == nullptr || region->is_closed.load(std::memory_order_relaxed)) return nullptr;
   const bool has_lane = epoch_ != 0 && epoch_ == state->epoch.load(std::memory_order_relaxed);
   if (has_lane && status_ == Status::dropping) return resume_after_drops() ? this : nullptr;
   if (status_ != Status::busy && status_ != Status::laneless) {
     set_status(Status::busy);
-    status_after_turn_ = Status::ready;
+    status_after_writing_ = Status::ready;
     if (take_lane()) return introduce(*state), this;
     set_status(Status::laneless);
   }
@@ -78,26 +78,26 @@ bool ThreadLog::resume_after_drops() noexcept {
     return false;
   }
   set_status(Status::busy);
-  status_after_turn_ = Status::ready;
+  status_after_writing_ = Status::ready;
   return true;
 }
 
-void ThreadLog::write_afterword() noexcept {
+void ThreadLog::write_stall_and_gap() noexcept {
   if (const double stalled_us = static_cast<double>(std::exchange(stalled_, 0)) / region->ticks_a_ns / 1000;
       stalled_us != 0)
     write(EventKind::stall, static_cast<std::uint32_t>(std::min(stalled_us, 4e9)));
-  if (status_after_turn_ == Status::dropping) write(EventKind::gap);
-  has_afterword_ = false;
+  if (status_after_writing_ == Status::dropping) write(EventKind::gap);
+  has_stall_or_gap_ = false;
 }
 
-void ThreadLog::abandon_turn() noexcept {
+void ThreadLog::abandon_writing() noexcept {
   ThreadLog& log = current;
   if (log.status_ != Status::busy) return;
   if (log.epoch_ != 0) {
     log.lane_ = detail::LaneWriter(log.own_lane_);
     log.write(EventKind::gap, 1);
   }
-  log.end_turn();
+  log.end_writing();
 }
 
 bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
@@ -122,8 +122,8 @@ bool ThreadLog::wait_for_room(std::uint64_t records) noexcept {
       if (has_waited) stalled_ += raw(now()) - raw(began);
       // Dropping starts early, while there is room for the rest of this WriteGuard's records.
       // Definitions must not be lost.
-      if (region->drops && used >= capacity * 3 / 4) status_after_turn_ = Status::dropping;
-      has_afterword_ |= has_waited || status_after_turn_ == Status::dropping;
+      if (region->drops && used >= capacity * 3 / 4) status_after_writing_ = Status::dropping;
+      has_stall_or_gap_ |= has_waited || status_after_writing_ == Status::dropping;
       return true;
     }
     usleep(200);

@@ -17,13 +17,13 @@ using detail::EventKind;
 class ThreadLog {
  public:
   /// Grants exclusive use of the thread's log, against re-entry by a signal handler or the recorder's own locking.
-  class Turn {
+  class WriteGuard {
    public:
-    Turn() noexcept : log_(ThreadLog::take_turn()) {}
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() {
-      if (log_ != nullptr) log_->end_turn();
+    WriteGuard() noexcept : log_(ThreadLog::begin_writing()) {}
+    WriteGuard(const WriteGuard&) = delete;
+    WriteGuard& operator=(const WriteGuard&) = delete;
+    ~WriteGuard() {
+      if (log_ != nullptr) log_->end_writing();
     }
 
     /// False when nothing can be recorded now. If that loses an event, it has been counted.
@@ -80,7 +80,7 @@ class ThreadLog {
   }
 
   /// For a longjmp out of a signal handler, which may skip the destructor of a WriteGuard.
-  static void abandon_turn() noexcept;
+  static void abandon_writing() noexcept;
 
   /// The calling thread's id. It needs no WriteGuard, but is zero until the thread has had one.
   static std::uint32_t calling_thread() noexcept { return current.thread_; }
@@ -101,25 +101,25 @@ class ThreadLog {
   static constexpr std::uint64_t kHeadroom = 64;
   [[gnu::tls_model("initial-exec")]] static constinit thread_local ThreadLog current;
 
-  static ThreadLog* take_turn() noexcept {
+  static ThreadLog* begin_writing() noexcept {
     // Acquire: pairs with attach().
     const ProcessState* const state = process.load(std::memory_order_acquire);
     ThreadLog& log = current;
     if (state == nullptr || log.status_ != Status::ready || log.epoch_ == 0 ||
         log.epoch_ != state->epoch.load(std::memory_order_relaxed)) [[unlikely]] {
-      return log.take_turn_slowly();
+      return log.begin_writing_slowly();
     }
     log.set_status(Status::busy);
     return &log;
   }
 
-  void end_turn() noexcept {
-    if (has_afterword_) [[unlikely]]
-      write_afterword();
-    set_status(status_after_turn_);
+  void end_writing() noexcept {
+    if (has_stall_or_gap_) [[unlikely]]
+      write_stall_and_gap();
+    set_status(status_after_writing_);
   }
   /// Writes a stall event if the thread waited for the recorder, and a gap if events will be dropped from now on.
-  void write_afterword() noexcept;
+  void write_stall_and_gap() noexcept;
 
   void set_status(Status status) noexcept {
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -135,7 +135,7 @@ class ThreadLog {
 
   bool has_room() noexcept { return lane_.position() < look_at_ || wait_for_room(1); }
   bool wait_for_room(std::uint64_t records) noexcept;
-  ThreadLog* take_turn_slowly() noexcept;
+  ThreadLog* begin_writing_slowly() noexcept;
   bool take_lane() noexcept;
   void introduce(ProcessState& state) noexcept;
   bool resume_after_drops() noexcept;
@@ -149,9 +149,9 @@ class ThreadLog {
   std::array<std::uint32_t, ProcessState::kGenerations> earlier_ids_{};
   std::uint32_t epoch_ = 0;
   Status status_ = Status::ready;
-  Status status_after_turn_ = Status::ready;
+  Status status_after_writing_ = Status::ready;
   std::int64_t stalled_ = 0;  ///< In ticks.
-  bool has_afterword_ = false;
+  bool has_stall_or_gap_ = false;
   bool is_in_forked_child_ = false;
 };
 

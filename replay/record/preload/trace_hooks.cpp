@@ -44,7 +44,7 @@ bool count_open(EventKind kind, ThreadLog& log) noexcept {
 RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const char* name, std::size_t name_size,
                                                const char* source, std::size_t source_size) noexcept {
   const EventKind kind{kind_number};
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log || !count_open(kind, *log)) return;
   if (kind == EventKind::end) return static_cast<void>(log->write(kind));
   if (kind == EventKind::label) {
@@ -60,7 +60,7 @@ RINGSIDE_HOOK void ringside_record_trace_point(std::uint8_t kind_number, const c
 // The size tells whether the standard lock is exactly a pthread mutex or rwlock. Other locks are ignored.
 RINGSIDE_HOOK void ringside_record_lock_name(void* lock, std::size_t size, const char* name,
                                              std::size_t name_size) noexcept {
-  const ThreadLog::Turn log;
+  const ThreadLog::WriteGuard log;
   if (!log) return;
   if (size == sizeof(pthread_mutex_t))
     Object(static_cast<pthread_mutex_t*>(lock)).add(*log, RINGSIDE_CALLER, {name, name_size});

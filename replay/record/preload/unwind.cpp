@@ -25,7 +25,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* /*unused*/) {
   }
   // Find this frame's return address on the stack. It lies in the callee's frame, nearly always in the top word.
   for (std::uint64_t place = words; place > walk.inner_words && words <= UINT16_MAX && _Unwind_GetIP(frame) != 0;) {
-    const Slot slot{--place << 48 | (_Unwind_GetIP(frame) & kAddressMask)};
+    const StackSlot slot{--place << 48 | (_Unwind_GetIP(frame) & kAddressMask)};
     if (!is_on_stack(slot, walk.caller.stack_pointer)) continue;
     walk.inner_words = words;
     walk.callers.slots[walk.callers.count++] = slot;

@@ -87,11 +87,11 @@ void write_cost(JsonWriter& json, const log::Log& log, std::string_view name, co
 
 void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
   const log::Log& log = analysis.log;
-  std::vector<const analysis::LockResult*> dearest = analysis.selected_locks();
-  std::ranges::sort(dearest, [](const analysis::LockResult* left, const analysis::LockResult* right) {
-    return is_dearer(*left, *right);
+  std::vector<const analysis::LockResult*> costliest = analysis.selected_locks();
+  std::ranges::sort(costliest, [](const analysis::LockResult* left, const analysis::LockResult* right) {
+    return is_costlier(*left, *right);
   });
-  dearest.resize(std::min(dearest.size(), kRows));
+  costliest.resize(std::min(costliest.size(), kRows));
   write_table(
       json, "locks", analysis.families,
       [&](const analysis::LockFamily& family) {
@@ -99,7 +99,7 @@ void write_locks(const analysis::Analysis& analysis, JsonWriter& json) {
         json.member("locks", family.locks);
         write_stack(json, "madeAt", log,
                     log.origins.contains(family.first) ? std::optional(log.origins.at(family.first)) : std::nullopt);
-        json.array("members", dearest, [&](const analysis::LockResult* lock) {
+        json.array("members", costliest, [&](const analysis::LockResult* lock) {
           if (family.locks > 1 && log.locks.family(lock->id) == family.name)
             json.object([&] { write_cost(json, log, log.locks[lock->id], lock->cost); });
         });

@@ -114,8 +114,8 @@ class Timeline {
     analysis::for_each_span(
         analysis_, [&](const analysis::Span& span) { visit(span, nullptr); },
         [&](const analysis::ContendedWait& wait) {
-          if (wait.is_open) open.emplace(wait.stint.lock, wait.stint.thread);
-          visit(analysis::span_of(wait.stint), &wait);
+          if (wait.is_open) open.emplace(wait.interval.lock, wait.interval.thread);
+          visit(analysis::span_of(wait.interval), &wait);
         });
     for (const analysis::LockResult* const lock : analysis_.selected_locks()) {
       for (const analysis::LockUser& user : lock->users) {
@@ -123,7 +123,7 @@ class Timeline {
         const analysis::ContendedWait wait{{lock->id, user.id, LockState::waiting, *user.waiting_since, lock->end, {}},
                                            true,
                                            [] { return analysis::MainHolder{}; }};
-        visit(analysis::span_of(wait.stint), &wait);
+        visit(analysis::span_of(wait.interval), &wait);
       }
     }
   }

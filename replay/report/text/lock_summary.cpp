@@ -201,19 +201,19 @@ void write_threads_and_ends(const analysis::Analysis& analysis, std::size_t top,
 }  // namespace
 
 void write_lock_summary(const analysis::Analysis& analysis, std::size_t top, std::ostream& output) {
-  const std::span<const LockFamily> dearest =
+  const std::span<const LockFamily> costliest =
       std::span(analysis.families).first(std::min(top, analysis.families.size()));
-  const bool is_contended = !dearest.empty() && dearest.front().cost.lost != Duration{};
+  const bool is_contended = !costliest.empty() && costliest.front().cost.lost != Duration{};
   if (!is_contended) write_conditions(analysis, true, top, output);
-  if (!dearest.empty()) {
-    write_locks(analysis.log, dearest, output);
+  if (!costliest.empty()) {
+    write_locks(analysis.log, costliest, output);
     write_remainder(analysis.families.size() + analysis.left_out.families, top, output);
-    if (std::ranges::any_of(dearest, [](const LockFamily& family) { return family.locks > 1; }))
+    if (std::ranges::any_of(costliest, [](const LockFamily& family) { return family.locks > 1; }))
       output << "  Locks made in one place share a row; --lock 'NAME*' opens it.\n";
     write_blame(analysis, top, output);
   }
   if (is_contended) write_conditions(analysis, true, top, output);
-  write_lengths(analysis, dearest, output);
+  write_lengths(analysis, costliest, output);
   write_threads_and_ends(analysis, top, output);
   write_conditions(analysis, false, top, output);
 }

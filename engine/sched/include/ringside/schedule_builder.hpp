@@ -46,7 +46,7 @@ class ScheduleBuilder {
   [[nodiscard]] Schedule finish() &&;
 
  private:
-  struct Stint {
+  struct PendingRun {
     Run run;
     EventIndex event{};
     bool lost = false;
@@ -54,7 +54,7 @@ class ScheduleBuilder {
 
   struct ThreadRecord {
     ThreadId id{};
-    std::vector<Stint> stints;  ///< Not yet checked for overlaps and moved to `runs`.
+    std::vector<PendingRun> pending_runs;  ///< Not yet checked for overlaps and moved to `runs`.
     std::size_t settled = 0;
     std::size_t settle_at = 64;  ///< Settling is next tried at this many pending runs.
     detail::RunList runs;
@@ -75,19 +75,19 @@ class ScheduleBuilder {
     EventIndex last_event{};
     std::set<std::tuple<ThreadId, ThreadId, SwitchReason>> earlier_at_same_time;
     bool occupant_known = false;
-    std::size_t occupant_stint = 0;
+    std::size_t occupant_run = 0;
     /// Intervals between two consecutive switches that disagree on which thread was running.
     std::vector<Gap> broken_links;
   };
 
   ThreadRecord& record_of(ThreadId thread);
   static bool note_and_test_repeat(Cpu& cpu, const ContextSwitch& change);
-  Stint* occupant_stint(const Cpu& cpu);
+  PendingRun* occupant_run(const Cpu& cpu);
   void order_gaps();
   [[nodiscard]] bool lost_between(const ThreadRecord& record, const Run& before, const Run& after) const;
   [[nodiscard]] bool leads_to_first_run(const ThreadRecord& record, const Wait& wait) const;
   void enter(const ContextSwitch& change, EventIndex event, Cpu& cpu);
-  void settle_those_over(ThreadRecord& record);
+  void settle_finished_runs(ThreadRecord& record);
   void settle(ThreadRecord& record, std::size_t count);
 
   std::shared_ptr<detail::Overflow> overflow_;

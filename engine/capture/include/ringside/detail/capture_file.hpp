@@ -30,12 +30,12 @@ class CaptureFile {
   void restore() noexcept;
 
   /// An advisory lock on a file, which the system drops when its process dies.
-  class Claim {
+  class FileLock {
    public:
-    Claim() = default;
-    Claim(const Claim&) = delete;
-    Claim& operator=(const Claim&) = delete;
-    ~Claim() { drop(); }
+    FileLock() = default;
+    FileLock(const FileLock&) = delete;
+    FileLock& operator=(const FileLock&) = delete;
+    ~FileLock() { drop(); }
 
     /// Creates the file if it is missing. Throws std::system_error when the file is already locked.
     void take(const std::filesystem::path& path, std::filesystem::perms permissions);
@@ -45,7 +45,7 @@ class CaptureFile {
     int descriptor_ = -1;
   };
 
-  Claim claim_;
+  FileLock lock_;
   std::filesystem::path path_;
   std::filesystem::path previous_;
   std::ofstream stream_;

@@ -10,26 +10,28 @@
 
 namespace ringside::analysis {
 
-struct LastMoments {
-  /// After this long, a sleeping thread is assumed not to be about to wake, and an exit not to be part of the process's
-  /// exit.
+struct FinalStates {
+  /// A thread that has slept this long is assumed not to be about to wake.
+  /// A thread that exited this long before its process is assumed to have exited by itself.
   static constexpr Duration kQuiet{250'000'000};
 
-  struct Noted {
+  struct IndexedEvent {
     log::Event event;
     EventIndex index;
   };
   struct Thread {
     /// Whether it sleeps with no time limit, and waits for no particular thread.
-    [[nodiscard]] bool sleeps_for_good() const { return sleep && block && block->event.other_thread() == kIdleThread; }
+    [[nodiscard]] bool sleeps_indefinitely() const {
+      return sleep && block && block->event.other_thread() == kIdleThread;
+    }
 
-    std::optional<Noted> sleep;
+    std::optional<IndexedEvent> sleep;
     /// The lock that it released at the time of the sleep: a condition variable's mutex.
     LockId sleep_mutex = kNoLock;
-    std::optional<Noted> block;
-    std::optional<Noted> exit;       ///< Set if the exit is its last event.
-    std::optional<log::Event> last;  ///< Its last event other than an exit, of the kinds that are tracked.
-    std::uint32_t process = 0;       ///< Numbered from 0.
+    std::optional<IndexedEvent> block;
+    std::optional<IndexedEvent> exit;  ///< Set if the exit is its last event.
+    std::optional<log::Event> last;    ///< Its last event other than an exit, of the kinds that are tracked.
+    std::uint32_t process = 0;         ///< Numbered from 0.
   };
   struct Condition {
     std::set<ThreadId> notifiers;
@@ -38,7 +40,7 @@ struct LastMoments {
     Time last_notify{INT64_MIN};
   };
 
-  explicit LastMoments(const Analysis& analysis);
+  explicit FinalStates(const Analysis& analysis);
 
   [[nodiscard]] bool is_long_ago(Time time, ThreadId thread) const {
     return elapsed(time, process_ends[threads[raw(thread)].process]) >= kQuiet;

@@ -1,4 +1,4 @@
-#include "analysis/cycles/last_moments.hpp"
+#include "analysis/cycles/final_states.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@ namespace {
 using log::Event;
 using log::EventKind;
 
-void observe(const Event& event, EventIndex index, LastMoments::Thread& thread) {
+void observe(const Event& event, EventIndex index, FinalStates::Thread& thread) {
   if (event.kind() == EventKind::exit) {
     thread.exit = {event, index};
     return;
@@ -33,7 +33,7 @@ void observe(const Event& event, EventIndex index, LastMoments::Thread& thread) 
 
 }  // namespace
 
-LastMoments::LastMoments(const Analysis& analysis) : threads(analysis.log.threads.size()) {
+FinalStates::FinalStates(const Analysis& analysis) : threads(analysis.log.threads.size()) {
   const log::Kinds kinds{EventKind::wait,  EventKind::wait_shared, EventKind::obtain, EventKind::release,
                          EventKind::await, EventKind::resume,      EventKind::block,  EventKind::unblock,
                          EventKind::start, EventKind::exit,        EventKind::gap};
@@ -52,7 +52,7 @@ LastMoments::LastMoments(const Analysis& analysis) : threads(analysis.log.thread
       process_ends[thread.process] =
           std::max(process_ends[thread.process], thread.exit ? thread.exit->event.time : analysis.last_time);
     }
-    if (thread.sleeps_for_good())
+    if (thread.sleeps_indefinitely())
       conditions[thread.sleep->event.condition()].sleep_sites.insert(thread.sleep->event.site());
   }
   if (conditions.empty()) return;
