@@ -19,7 +19,6 @@ using detail::StoredEvent;
 
 namespace {
 
-bool is_take(EventKind kind) noexcept { return kind == EventKind::take || kind == EventKind::take_shared; }
 std::uint8_t flags_of(const LaneRecord& record) noexcept { return static_cast<std::uint8_t>(record.what >> 8); }
 
 }  // namespace

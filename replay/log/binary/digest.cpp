@@ -77,7 +77,7 @@ class Digester {
       store(event, kept);
       kept.sequel = may_go ? sequel_of(event.kind, event.subject) : 0;
       kept.entries = is_sequel ? 2 : 1;
-      kept.events = is_sequel || event.kind == EventKind::take || event.kind == EventKind::take_shared ? 2 : 1;
+      kept.events = is_sequel || is_take(event.kind) ? 2 : 1;
       kept.shows_thread = event.kind != EventKind::loss && event.kind != EventKind::exit;
     }
     size_ = static_cast<std::size_t>(restore(top) - kept_.data()) + 1;

@@ -105,7 +105,7 @@ class Merger {
     const std::optional<SiteId> site =
         stored.detail == 0 ? std::nullopt : std::optional(names_.id_of<SiteId>(NameKind::site, stored.detail - 1));
     const auto lock = [&] { return names_.id_of<LockId>(NameKind::lock, stored.subject); };
-    if (kind == EventKind::take || kind == EventKind::take_shared) {
+    if (is_take(kind)) {
       const bool shared = kind == EventKind::take_shared;
       put(Event::on_lock(time, thread, shared ? EventKind::wait_shared : EventKind::wait, lock()));
       put(Event::on_lock(time, thread, shared ? EventKind::obtain_shared : EventKind::obtain, lock(), site));

@@ -89,6 +89,7 @@ constexpr bool is_wait(EventKind kind) noexcept { return kind == EventKind::wait
 constexpr bool is_obtain(EventKind kind) noexcept {
   return kind == EventKind::obtain || kind == EventKind::obtain_shared;
 }
+constexpr bool is_take(EventKind kind) noexcept { return kind == EventKind::take || kind == EventKind::take_shared; }
 constexpr bool is_release(EventKind kind) noexcept {
   return kind == EventKind::release || kind == EventKind::release_shared;
 }
