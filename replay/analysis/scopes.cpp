@@ -13,7 +13,7 @@ using log::Event;
 using log::EventKind;
 using log::FindingKind;
 
-/// How long each thread has been kept out of locks, for times that do not go back.
+/// Each thread's running total of time lost to locks. Queries must come in time order.
 class LossClock {
  public:
   LossClock(std::span<const log::EventStore> losses, std::uint32_t threads) : threads_(threads) {
@@ -67,12 +67,12 @@ void add_wait(std::vector<InstanceWait>& waits, LockId lock, const MainHolder& h
   if (waits.size() > kMostWaits) waits.erase(std::ranges::min_element(waits, {}, &InstanceWait::time));
 }
 
-// Which instances are the longest is known only now, so their holders take another pass over the locks.
+// The longest instances are known only now, so finding who kept them waiting takes another pass over the locks.
 void find_holders(Analysis& result) {
   struct Wanted {
     Time from;
     Time to;
-    Time reach;  ///< The latest end of this and all before it.
+    Time reach;  ///< The latest `to` of this entry and all earlier ones.
     std::vector<InstanceWait>* waits;
   };
   std::map<ThreadId, std::vector<Wanted>> wanted;
@@ -91,15 +91,15 @@ void find_holders(Analysis& result) {
       instances[place].reach = std::max(instances[place].reach, instances[place - 1].reach);
   }
   listen_to_locks(result, {.wait = [&](const ContendedWait& wait) {
-                    const std::vector<Wanted>& instances = wanted[wait.stint.thread];
+                    const std::vector<Wanted>& instances = wanted[wait.interval.thread];
                     std::optional<MainHolder> holder;
-                    for (auto instance = std::ranges::upper_bound(instances, wait.stint.from, {}, &Wanted::reach);
-                         instance != instances.end() && instance->from < wait.stint.to; ++instance) {
-                      const Duration inside =
-                          elapsed(std::max(instance->from, wait.stint.from), std::min(instance->to, wait.stint.to));
+                    for (auto instance = std::ranges::upper_bound(instances, wait.interval.from, {}, &Wanted::reach);
+                         instance != instances.end() && instance->from < wait.interval.to; ++instance) {
+                      const Duration inside = elapsed(std::max(instance->from, wait.interval.from),
+                                                      std::min(instance->to, wait.interval.to));
                       if (inside == Duration{}) continue;
                       if (!holder) holder = wait.main_holder();
-                      add_wait(*instance->waits, wait.stint.lock, *holder, inside);
+                      add_wait(*instance->waits, wait.interval.lock, *holder, inside);
                     }
                   }});
   for (auto& [instance, waits] : result.instance_waits)

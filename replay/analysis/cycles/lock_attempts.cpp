@@ -30,9 +30,9 @@ LockInNesting key_of(std::uint32_t nesting, LockId lock, bool shared, ThreadOrde
 }
 
 /// The engine says which events begin and end holds, so recursion, overlaps and foreign releases follow its rules.
-class Collector {
+class AttemptCollector {
  public:
-  Collector(const Analysis& analysis, const LockFacts& facts)
+  AttemptCollector(const Analysis& analysis, const LockFacts& facts)
       : analysis_(analysis),
         facts_(facts),
         threads_(analysis.log.threads.size()),
@@ -69,7 +69,7 @@ class Collector {
   struct Thread {
     NestingPath path;
     bool has_had_gap = false;
-    /// A suppression may name its site, which the thread's next event can give.
+    /// A wait whose suppression check is put off, since the thread's next event may supply its site.
     std::optional<std::pair<Event, EventIndex>> unsited_wait;
   };
 
@@ -149,7 +149,7 @@ class Collector {
 }  // namespace
 
 LockAttempts collect_attempts(const Analysis& analysis, const LockFacts& facts) {
-  return Collector(analysis, facts).collect();
+  return AttemptCollector(analysis, facts).collect();
 }
 
 }  // namespace ringside::analysis

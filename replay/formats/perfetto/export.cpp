@@ -17,7 +17,7 @@ using namespace perfetto;
 template <typename Field>
 using Builder = protozero::pbf_builder<Field>;
 
-/// The kernel's mask from Linux 4.14 on, by class of reason.
+/// The task state mask of Linux 4.14 and later, for each class of SwitchReason.
 constexpr std::array<std::int64_t, 6> kTaskStates{0x100, 0x1, 0x2, 0x4, 0x10, 0x10000};
 /// A log has no priorities, and readers expect a switch to have them.
 constexpr std::int32_t kUsualPriority = 120;
@@ -46,9 +46,10 @@ class PerfettoExport {
       begin(span, track_of(span), analysis::subject_name(log_, span));
       end(span, track_of(span));
     });
-    analysis::listen_to_locks(analysis_, {.stint = [&](const analysis::Stint& stint) { write_stint(stint); },
-                                          .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
-                                          .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
+    analysis::listen_to_locks(analysis_,
+                              {.interval = [&](const analysis::LockInterval& interval) { write_interval(interval); },
+                               .waiters = std::bind_front(&PerfettoExport::write_waiters, this),
+                               .finished = [&](LockId lock) { lock_tracks_.erase(lock); }});
   }
 
  private:
@@ -58,7 +59,7 @@ class PerfettoExport {
     Uuid of_waiters = 0;
   };
 
-  // Timestamps are unsigned, so a log that starts before 0 is moved up to it.
+  // Perfetto's timestamps are unsigned, so a log that starts before 0 is shifted to start at 0.
   [[nodiscard]] std::uint64_t stamp(Time time) const {
     return raw(elapsed(std::min(analysis_.first_time, Time{}), time));
   }
@@ -151,10 +152,10 @@ class PerfettoExport {
     return std::uint64_t{span.subject} << 32 | hand_off;
   }
 
-  void write_stint(const analysis::Stint& stint) {
-    const analysis::Span span = analysis::span_of(stint);
-    Uuid& track = lock_tracks_[stint.lock].of_threads[stint.thread];
-    if (track == 0) track = named_track(stint.thread, log_.locks[stint.lock]);
+  void write_interval(const analysis::LockInterval& interval) {
+    const analysis::Span span = analysis::span_of(interval);
+    Uuid& track = lock_tracks_[interval.lock].of_threads[interval.thread];
+    if (track == 0) track = named_track(interval.thread, log_.locks[interval.lock]);
     begin(span, track, std::string(analysis::kSpanKinds[raw(span.kind)]));
     end(span, track);
   }
@@ -182,7 +183,7 @@ class PerfettoExport {
       const Pending pending = std::exchange(cpus[cpu], {});
       if (pending.follows_loss || !pending.events.empty()) write_bundle(cpu, pending.follows_loss, pending.events);
     };
-    // A wake-up has no CPU in the log, and goes with the latest switch.
+    // The log gives a wake-up no CPU, so it goes on the CPU of the latest switch.
     CpuId latest{};
     using log::EventKind;
     analysis_.order.for_each(

@@ -41,9 +41,9 @@ class Merger {
     StreamDecoder decoder;
     std::uint64_t stretch = 0;
     bool has_lost = false;
-    std::vector<ThreadId> threads;  ///< Of this stretch.
-    std::set<CpuId> cpus;           ///< Likewise.
-    std::set<CpuId> lost_cpus;      ///< Those of earlier stretches that this one has not had yet.
+    std::vector<ThreadId> threads;  ///< The threads seen in this stretch.
+    std::set<CpuId> cpus;           ///< The CPUs seen in this stretch.
+    std::set<CpuId> lost_cpus;      ///< CPUs seen before a loss, and not since.
     std::uint64_t uncounted = 0;    ///< Lost records that no gap has counted yet.
   };
 
@@ -53,16 +53,16 @@ class Merger {
     bool has_gap = false;
   };
 
-  /// False when the sink has had enough.
+  /// Returns false if the sink stopped the merge.
   bool merge() {
-    using Turn = std::pair<Ticks, std::size_t>;
-    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+    using StreamHead = std::pair<Ticks, std::size_t>;
+    std::priority_queue<StreamHead, std::vector<StreamHead>, std::greater<>> heads;
     for (std::size_t place = 0; place < streams_.size(); ++place) {
-      if (streams_[place].decoder.advance()) turns.emplace(streams_[place].decoder.event.ticks, place);
+      if (streams_[place].decoder.advance()) heads.emplace(streams_[place].decoder.event.ticks, place);
     }
-    while (!turns.empty()) {
-      const std::size_t place = turns.top().second;
-      turns.pop();
+    while (!heads.empty()) {
+      const std::size_t place = heads.top().second;
+      heads.pop();
       Stream& stream = streams_[place];
       bool has_more = true;
       do {
@@ -72,8 +72,8 @@ class Merger {
         }
         add(stream, stream.decoder.event);
         has_more = stream.decoder.advance();
-      } while (has_more && (turns.empty() || Turn(stream.decoder.event.ticks, place) < turns.top()));
-      if (has_more) turns.emplace(stream.decoder.event.ticks, place);
+      } while (has_more && (heads.empty() || StreamHead(stream.decoder.event.ticks, place) < heads.top()));
+      if (has_more) heads.emplace(stream.decoder.event.ticks, place);
     }
     return true;
   }
@@ -105,7 +105,7 @@ class Merger {
     const std::optional<SiteId> site =
         stored.detail == 0 ? std::nullopt : std::optional(names_.id_of<SiteId>(NameKind::site, stored.detail - 1));
     const auto lock = [&] { return names_.id_of<LockId>(NameKind::lock, stored.subject); };
-    if (kind == EventKind::take || kind == EventKind::take_shared) {
+    if (is_take(kind)) {
       const bool shared = kind == EventKind::take_shared;
       put(Event::on_lock(time, thread, shared ? EventKind::wait_shared : EventKind::wait, lock()));
       put(Event::on_lock(time, thread, shared ? EventKind::obtain_shared : EventKind::obtain, lock(), site));
