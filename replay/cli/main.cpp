@@ -98,9 +98,11 @@ void add_compare(CLI::App& app, CompareOptions& options, ExitStatus& status) {
       ->allow_extra_args(false);
   command
       .add_option("--fail-over", options.fail_over,
-                  "Exit with 1 when a scope's median or p99, or a lock's lost time, grows by more")
+                  "Exit with 1 when a percentile or the total of a scope, or a lock's lost time, grows by more")
       ->type_name("PERCENT");
-  command.add_option("--noise", options.noise, "A smaller change never fails; at most 10us by default")
+  command
+      .add_option("--noise", options.noise,
+                  "A smaller change never fails; by default up to 10us, or for a total up to 5% of the run")
       ->type_name("TIME");
   command.footer("Example: ringside compare --fail-over 20 before.ringside after.ringside");
   command.callback([&] { status = run_compare(options); });
