@@ -4,8 +4,8 @@ ringside_replay_part(explore
           searcher.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
-          run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/step_rules.cpp run/tracer.cpp
-          run/traps.cpp
+          run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/snapshots.cpp
+          run/step_rules.cpp run/tracer.cpp run/traps.cpp
           run/loops/idle_rounds.cpp run/loops/loop_prober.cpp run/loops/loop_watch.cpp run/loops/stuck_judge.cpp
           run/memory/accepted_races.cpp run/memory/heap.cpp run/memory/lifetimes.cpp run/memory/memory.cpp
           run/memory/outside_memory.cpp run/memory/shadow.cpp run/memory/wide_values.cpp

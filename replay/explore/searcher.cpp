@@ -47,7 +47,10 @@ Ending run_traced(Execution& execution, const Plan& plan) {
 }
 
 Searcher::Searcher(Execution& execution, const Subject& subject, ExploreOptions options)
-    : execution_(execution), options_(std::move(options)) {
+    : execution_(execution),
+      options_(std::move(options)),
+      // Both of these keep notes on every step, which no snapshot has.
+      uses_snapshots_(!subject.reorder && subject.referee == nullptr) {
   execution.prepare(subject);
   // Whoever changes the orders must see every operation.
   if (subject.reorder) options_.jobs = 1;
@@ -73,13 +76,16 @@ bool Searcher::accepts_failure() {
   return true;
 }
 
-// If an earlier execution's leftover has caused the failure, the search must start over without it.
-bool Searcher::stands_without_leftovers() {
+// The failure may be due to what an earlier execution left in a global, or to state in a library that a snapshot did
+// not restore. Then the search must start over without that.
+bool Searcher::fails_from_a_fresh_start() {
   OutsideMemory& outside = execution_.memory().outside();
   if (outside.has_learned()) return false;
   leftovers_ = outside.remove_leftovers();
   outside.undo_everything(true);
-  if (!outside.inherited_a_global()) return true;
+  const bool suspects_globals = outside.inherited_a_global();
+  const bool suspects_snapshots = uses_snapshots_ && execution_.snapshots().has_resumed();
+  if (!suspects_globals && !suspects_snapshots) return true;
   const Failure found = *execution_.failure();
   const Plan plan = execution_.graph().plan();
   const Ending ending =
@@ -87,7 +93,12 @@ bool Searcher::stands_without_leftovers() {
         if (next_thread(execution_) != nullptr) execution_.outcome().abandon();
       });
   if (ending == Ending::failed && execution_.failure()->message == found.message) return true;
-  outside.put_back_inherited_globals();
+  if (suspects_globals) {
+    outside.put_back_inherited_globals();
+  } else {
+    OutsideMemory::write_back(leftovers_);
+    uses_snapshots_ = false;
+  }
   return false;
 }
 
@@ -96,8 +107,11 @@ Progress Searcher::search_once(Bounds& bounds) {
   leftovers_.clear();
   execution_.memory().outside().undo_everything(execution_.subject().leaves_no_trace);
   if (options_.search == Search::random) return search_randomly(execution_, bounds, *options_.seed);
-  return is_bounded() ? search_interleavings(execution_, bounds, *options_.max_preemptions)
-                      : search_exhaustively(execution_, bounds);
+  execution_.snapshots().turn(uses_snapshots_);
+  const Progress progress = is_bounded() ? search_interleavings(execution_, bounds, *options_.max_preemptions)
+                                         : search_exhaustively(execution_, bounds);
+  execution_.snapshots().turn(false);
+  return progress;
 }
 
 Progress Searcher::run(std::optional<std::uint64_t> most_work) {
@@ -109,7 +123,7 @@ Progress Searcher::run(std::optional<std::uint64_t> most_work) {
     if (most_work) bounds.work = execution_.work() + *most_work;
     const Progress progress = search_once(bounds);
     options_.shard = bounds.shard;
-    if (progress.stop == Stop::failure ? stands_without_leftovers() && !accepts_failure()
+    if (progress.stop == Stop::failure ? fails_from_a_fresh_start() && !accepts_failure()
                                        : progress.stop != Stop::outdated)
       return progress;
     // The other shards may not learn the same, and then the parts would not add up to the whole.

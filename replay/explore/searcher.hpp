@@ -38,10 +38,11 @@ class Searcher {
  private:
   Progress search_once(Bounds& bounds);
   bool accepts_failure();
-  bool stands_without_leftovers();
+  bool fails_from_a_fresh_start();
 
   Execution& execution_;
   ExploreOptions options_;
+  bool uses_snapshots_;
   std::vector<std::string> accepted_;
   OutsideMemory::Bytes leftovers_;
 };

@@ -51,12 +51,10 @@ constexpr std::string_view kHarmless =
     "pthread_sigmask "
     "pthread_setcancelstate "
     "sigemptyset sigfillset sigaddset sigdelset "
-    // Output, which the C library locks and the body cannot read back.
-    "putchar putc fputc fflush flockfile funlockfile fileno isatty "
     // These call back into the body, or into a hook, for all that they share.
-    "atexit bsearch __once_proxy _ZNSt6thread* _ZNSt18condition_variable* _ZSt25notify_all_at_thread_exit* "
+    "bsearch __once_proxy _ZNSt6thread* _ZNSt18condition_variable* _ZSt25notify_all_at_thread_exit* "
     "_ZNSt11this_thread* "
-    "_ZNSt13__future_base* _ZNSt28__atomic_futex_unsigned_base* _ZNSt6chrono3_V2* _ZNSt13random_device* "
+    "_ZNSt13__future_base* _ZNSt28__atomic_futex_unsigned_base* _ZNSt6chrono3_V2* "
     "_ZNSt10_Sp_locker* "
     // Exceptions, and their types.
     "_ZSt9terminatev _ZSt18uncaught_exception* _ZSt19uncaught_exceptions* _ZNSt15__exception_ptr* "
@@ -68,6 +66,13 @@ constexpr std::string_view kHarmless =
     "_ZNSt12system_error* _ZNSt12future_error* _ZNSt16nested_exception* _ZNSt3_V2* _ZSt15future_categoryv "
     "_ZNKSt9type_info* "
     "_ZNSt19_Sp_make_shared_tag* _ZNSaI* "
+    // What a check of GoogleTest calls when it passes.
+    "_ZN7testing15AssertionResult* _ZN7testing16AssertionSuccess* _ZN7testing8internal6IsTrue* "
+    "_ZN7testing8internal10AlwaysTrue* _ZNSt8ios_base4Init* fileno isatty";
+
+constexpr std::string_view kStateful =
+    // Output, which the C library locks and the body cannot read back.
+    "putchar putc fputc fflush flockfile funlockfile atexit _ZNSt13random_device* "
     // Streams are observed where they are written to.
     "_ZNSt8ios_base* _ZNSt9basic_ios* _ZNKSt9basic_ios* _ZNSt6locale* _ZNKSt5ctype* _ZNSd* _ZNSt15basic_streambuf* "
     "_ZNSt7__cxx1115basic_stringbuf* _ZNKSt7__cxx1115basic_stringbuf* _ZNSt7__cxx1118basic_stringstream* "
@@ -75,8 +80,7 @@ constexpr std::string_view kHarmless =
     "_ZNKSt7__cxx1118basic_stringstream* _ZNSt7__cxx1119basic_ostringstream* _ZNKSt7__cxx1119basic_ostringstream* "
     // The check's own tools.
     "_ZN8ringside6detail7explore* _ZN8ringside6detail12audit_orders* _ZN7testing8internal* _ZNK7testing8internal* "
-    "_ZN7testing7MessageC* _ZNK7testing7Message9GetString* _ZN7testing15AssertionResult* "
-    "_ZN7testing16AssertionSuccess* "
+    "_ZN7testing7MessageC* _ZNK7testing7Message9GetString* "
     "_ZN7testing16AssertionFailure* _ZN7testing11ScopedTrace* _ZN7testing7MatcherI* _ZN7testing4Test15HasFatalFailure* "
     "_ZN7testing4Test18HasNonfatalFailure* _ZN5Catch* _ZNK5Catch* _ZN7doctest* _ZNK7doctest*";
 
@@ -100,7 +104,8 @@ ImportRule rule_for(std::string_view symbol, bool is_of_c_library) {
     if (lists(observer.names, symbol)) return {Kind::observed, observer.observe};
   }
   const bool only_throws = symbol.starts_with("_ZSt") && symbol.find("__throw_") == 6;
-  return {only_throws || lists(kHarmless, symbol) ? Kind::harmless : Kind::unknown};
+  if (only_throws || lists(kHarmless, symbol)) return {Kind::harmless};
+  return {lists(kStateful, symbol) ? Kind::stateful : Kind::unknown};
 }
 
 }  // namespace ringside::explorer

@@ -182,8 +182,17 @@ void note_unknown_call(Thread& thread, Import& import, Address caller) {
   }
   execution.warn(thread, caller, Warning::Kind::unseen, import.warning);
   OutsideMemory& outside = execution.memory().outside();
+  outside.note_unseen_change();
   if (!outside.restores_all_globals()) return;
   for (const Range globals : check_layout.globals) outside.save(globals);
+}
+
+// An observer reports enough of a function's writes to find its races, but not always all of them.
+void observe(Thread& thread, const Import& import, const SavedRegisters& call) {
+  OutsideMemory& outside = Execution::current().memory().outside();
+  const std::uint64_t writes_before = outside.writes();
+  import.rule.observe(thread, call);
+  if (outside.writes() != writes_before) outside.note_side_effect();
 }
 
 }  // namespace
@@ -193,7 +202,7 @@ void on_import_call(Thread& thread, const SavedRegisters& call) {
   const int error = errno;
   Import& import = imports[call.gate];
   if (import.rule.kind == ImportRule::Kind::refused) refuse(thread, readable_name(import));
-  // What a library calls in its turn is no news.
+  // Only the calls that the check itself makes are judged, and not those that a library makes in its turn.
   if (import.rule.kind == ImportRule::Kind::harmless || !is_instrumented_call(thread, call.caller)) return;
   if (import.symbol == nullptr) {
     import.symbol = strdup(symbols::ProcessSymbols::instance().place_of(import.function).symbol.c_str());
@@ -202,8 +211,9 @@ void on_import_call(Thread& thread, const SavedRegisters& call) {
   }
   switch (import.rule.kind) {
     case ImportRule::Kind::refused: refuse(thread, readable_name(import));
-    case ImportRule::Kind::observed: import.rule.observe(thread, call); break;
+    case ImportRule::Kind::observed: observe(thread, import, call); break;
     case ImportRule::Kind::harmless: break;
+    case ImportRule::Kind::stateful: Execution::current().memory().outside().note_side_effect(); break;
     case ImportRule::Kind::judged: judge_for(import.symbol)(thread, call.arguments, import.function); break;
     case ImportRule::Kind::unknown: note_unknown_call(thread, import, call.caller);
   }

@@ -23,6 +23,8 @@ using ListNode = std::__detail::_List_node_base;
 
 constexpr std::size_t kNoLimit = ~std::size_t{0} >> 1;
 
+void note_output() { Execution::current().memory().outside().note_side_effect(); }
+
 template <typename Object, Touch kTouch>
 void touch_first_argument(Thread& thread, Call call) {
   library_access(thread, call.pointer<void>(0), sizeof(Object), kTouch);
@@ -64,6 +66,7 @@ void touch_stream_buffer(Thread& thread, std::streambuf* buffer, Touch touch) {
 
 // Any kind of stream finds its std::ios as an ostream does, through its virtual table.
 void touch_stream(Thread& thread, const void* stream, Touch touch) {
+  note_output();
   if (stream != &std::cout && stream != &std::cerr && stream != &std::clog)
     touch_stream_buffer(thread, static_cast<const std::ostream*>(stream)->rdbuf(), touch);
 }
@@ -108,7 +111,8 @@ void relink_before(Thread& thread, ListNode* node) {
 
 // clang-format off
 constexpr std::array kObservers{
-    Observer{"puts fputs fputs_unlocked perror strlen strchr strrchr strdup atoi atol atoll atof strtol strtoll strtoul strtoull strtod __isoc23_strto*",
+    Observer{"puts fputs fputs_unlocked perror", [](Thread& thread, Call call) { note_output(), read_text(thread, call.pointer<char>(0)); }},
+    Observer{"strlen strchr strrchr strdup atoi atol atoll atof strtol strtoll strtoul strtoull strtod __isoc23_strto*",
              [](Thread& thread, Call call) { read_text(thread, call.pointer<char>(0)); }},
     Observer{"strnlen strndup", [](Thread& thread, Call call) { read_text(thread, call.pointer<char>(0), call.arguments[1]); }},
     Observer{"strcmp strcasecmp strstr strspn strcspn", [](Thread& thread, Call call) { compare_texts(thread, call, kNoLimit); }},
@@ -135,12 +139,12 @@ constexpr std::array kObservers{
       library_access(thread, call.pointer<void>(0), call.arguments[1] * call.arguments[2], Touch::write);
     }},
     Observer{"fwrite fwrite_unlocked", [](Thread& thread, Call call) {
-      library_access(thread, call.pointer<void>(0), call.arguments[1] * call.arguments[2], Touch::read);
+      note_output(), library_access(thread, call.pointer<void>(0), call.arguments[1] * call.arguments[2], Touch::read);
     }},
-    Observer{"printf", [](Thread& thread, Call call) { observe_format(thread, call, 0); }},
-    Observer{"vprintf", [](Thread& thread, Call call) { observe_format_list(thread, call, 0); }},
-    Observer{"fprintf dprintf", [](Thread& thread, Call call) { observe_format(thread, call, 1); }},
-    Observer{"vfprintf vdprintf", [](Thread& thread, Call call) { observe_format_list(thread, call, 1); }},
+    Observer{"printf", [](Thread& thread, Call call) { note_output(), observe_format(thread, call, 0); }},
+    Observer{"vprintf", [](Thread& thread, Call call) { note_output(), observe_format_list(thread, call, 0); }},
+    Observer{"fprintf dprintf", [](Thread& thread, Call call) { note_output(), observe_format(thread, call, 1); }},
+    Observer{"vfprintf vdprintf", [](Thread& thread, Call call) { note_output(), observe_format_list(thread, call, 1); }},
     // How long the text will be is not known yet. So its first byte counts as written, or the whole buffer where the
     // size of that is given.
     Observer{"sprintf", [](Thread& thread, Call call) {

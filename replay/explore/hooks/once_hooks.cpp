@@ -63,6 +63,7 @@ constinit thread_local int nested_initialisers = 0;
 void end_unseen_initialiser(const void* guard) {
   if (initialising_thread == nullptr || --nested_initialisers != 0) return;
   Thread& thread = *std::exchange(initialising_thread, nullptr);
+  Execution::current().memory().outside().note_unseen_change();
   Execution::current().settle_guard(thread, address_of(guard));
   if (std::exchange(thread.has_started_a_real_thread, false)) {
     Execution::current().fail_here(thread, Verdict::error,

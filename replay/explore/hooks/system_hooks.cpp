@@ -79,8 +79,8 @@ long system_call_in_body(Thread& thread, const SystemCall& call, Address caller)
                                {call.pointer<void>(0), size, static_cast<int>(call.words[2]),
                                 static_cast<int>(call.words[3]), static_cast<int>(call.words[4]), call.words[5]},
                                caller)));
+    case SYS_write: Execution::current().memory().outside().note_side_effect(); [[fallthrough]];
     case SYS_getpid:
-    case SYS_write:
     case SYS_rt_sigprocmask:
     case SYS_sched_getaffinity: return call.pass_to(RINGSIDE_REAL(syscall));
     case SYS_membarrier: refuse(thread, "membarrier");

@@ -131,6 +131,7 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
   if (Thread* const thread = body_thread()) {
     const InsideExplorer inside;
     thread->keys.push_back(key);
+    Execution::current().memory().outside().note_unseen_change();
   }
   return RINGSIDE_REAL(pthread_setspecific)(key, value);
 }

@@ -9,6 +9,7 @@ void Graph::clear() {
   location_count_ = 0;
   last_.fill(kNone);
   counts_.fill(0);
+  next_stamp_ = 0;
   has_seq_cst_fence_ = false;
 }
 
@@ -118,6 +119,21 @@ void Graph::pop() {
     location.writes.erase(location.writes.begin() + event.rank - 1);
     renumber(event.location, event.rank);
   }
+}
+
+void Graph::rewind(const Mark& mark) {
+  while (size_ != mark.size) {
+    if (is_access(events_[size_ - 1].kind)) {
+      pop();
+    } else {
+      --size_;
+    }
+  }
+  location_count_ = mark.location_count;
+  last_ = mark.last;
+  counts_ = mark.counts;
+  next_stamp_ = mark.next_stamp;
+  has_seq_cst_fence_ = mark.has_seq_cst_fence;
 }
 
 Plan Graph::plan() const {

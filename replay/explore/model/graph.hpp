@@ -103,6 +103,16 @@ struct Location {
 
 class Graph {
  public:
+  /// What rewind() needs to take the graph back to this size.
+  struct Mark {
+    EventId size;
+    LocationId location_count;
+    std::array<EventId, kMaxThreads> last;
+    std::array<std::int16_t, kMaxThreads> counts;
+    std::uint32_t next_stamp;
+    bool has_seq_cst_fence;
+  };
+
   void clear();
   LocationId add_location(Address address, std::uint16_t size, Value initial);
 
@@ -110,6 +120,11 @@ class Graph {
   Event& push(EventKind kind, const Operation& operation, const Step& step, LocationId location, Value value = 0);
   /// Takes back the last event, which is a read or a write.
   void pop();
+  /// Call it for an event that stays, and not for one that is only tried.
+  void use_stamp(std::uint32_t stamp) { next_stamp_ = std::max(next_stamp_, stamp + 1); }
+  [[nodiscard]] std::uint32_t next_stamp() const { return next_stamp_; }
+  [[nodiscard]] Mark mark() const { return {size_, location_count_, last_, counts_, next_stamp_, has_seq_cst_fence_}; }
+  void rewind(const Mark& mark);
 
   [[nodiscard]] EventId size() const { return size_; }
   [[nodiscard]] std::span<const Event> events() const { return {events_.data(), static_cast<std::size_t>(size_)}; }
@@ -170,6 +185,7 @@ class Graph {
   LocationId location_count_ = 0;
   std::array<EventId, kMaxThreads> last_{};
   std::array<std::int16_t, kMaxThreads> counts_{};
+  std::uint32_t next_stamp_ = 0;
   bool has_seq_cst_fence_ = false;
 };
 

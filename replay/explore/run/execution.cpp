@@ -46,6 +46,7 @@ Subject Execution::learned_subject() {
 }
 
 void Execution::begin(bool tracing) {
+  snapshots_.set_aside();
   graph_.clear();
   outcome_.begin_execution();
   threads_.begin_execution();
@@ -54,7 +55,6 @@ void Execution::begin(bool tracing) {
   races_.begin_execution();
   free_lists_.begin_execution();
   allocations_.begin_execution();
-  next_stamp_ = 0;
   work_ += kWorkOfARun;
   Fiber::enter_host();
   const auto run_body = [](void* body) -> void* {
@@ -62,6 +62,22 @@ void Execution::begin(bool tracing) {
     return nullptr;
   };
   start_thread(0, run_body, &subject_.body, nullptr);
+}
+
+void Execution::begin_along(std::span<const Step> plan, std::size_t new_steps) {
+  if (!snapshots_.is_on()) return begin(), follow(plan, new_steps);
+  const std::optional<std::size_t> spared = snapshots_.resume(plan, work());
+  if (spared) {
+    outcome_.begin_execution();
+    tracer_.begin_execution(false);
+    Fiber::enter_host();
+  } else {
+    begin();
+  }
+  for (std::size_t place = spared.value_or(0); place < plan.size() && is_running(); ++place) {
+    snapshots_.take_if_worthwhile(work());
+    follow_one(plan[place], place + new_steps >= plan.size());
+  }
 }
 
 void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, const Thread* parent) {
@@ -109,7 +125,7 @@ void Execution::advance(Thread& thread, Loop known) {
 }
 
 Step Execution::newest_step(Thread& thread) {
-  Step step{.thread = thread.number, .stamp = next_stamp_, .site = thread.site_of(thread.next_kind)};
+  Step step{.thread = thread.number, .stamp = graph_.next_stamp(), .site = thread.site_of(thread.next_kind)};
   if (thread.next_kind == EventKind::update_write) {
     step.link = graph_[graph_.last_of(thread.number)].step.link;
   } else if (begins_access(thread.next_kind)) {
@@ -135,7 +151,7 @@ void Execution::apply(const Step& step) {
   const Value stored = kind == EventKind::update_write ? thread.update_value : thread.pending.operand;
   Event& event = graph_.push(kind, thread.pending, step, is_access(kind) ? thread.location : kNone, stored);
   const EventId id = graph_.size() - 1;
-  next_stamp_ = std::max(next_stamp_, step.stamp + 1);
+  graph_.use_stamp(step.stamp);
   if (std::exchange(event.step.unchecked, false) && !rules_.last_event_keeps_seq_cst()) return outcome_.abandon();
 
   if (kind != EventKind::update_write) thread.reply = {};
@@ -220,20 +236,23 @@ bool Execution::arrives_at(const Step& step) {
   return step.link == kNone || graph_[step.link].location == thread->location;
 }
 
-void Execution::follow(std::span<const Step> steps, std::size_t new_steps) {
-  for (const Step& step : steps) {
-    if (is_running() && !arrives_at(step)) {
-      Failure failure{Verdict::error,
-                      "the body did something else when it was run again with the same values; it must not depend on "
-                      "state outside itself, on input or on a random device"};
-      if (const Thread* const thread = threads_.find(step.thread))
-        failure.parties.push_back({thread->number, thread->pending.trace, "first differs on"});
-      outcome_.fail(std::move(failure));
-    }
-    if (!is_running()) return;
-    apply(step);
-    if (&step + new_steps >= steps.data() + steps.size()) examine_loop(threads_[step.thread]);
+void Execution::follow_one(const Step& step, bool is_new) {
+  if (!arrives_at(step)) {
+    Failure failure{Verdict::error,
+                    "the body did something else when it was run again with the same values; it must not depend on "
+                    "state outside itself, on input or on a random device"};
+    if (const Thread* const thread = threads_.find(step.thread))
+      failure.parties.push_back({thread->number, thread->pending.trace, "first differs on"});
+    outcome_.fail(std::move(failure));
   }
+  if (!is_running()) return;
+  apply(step);
+  if (is_new) examine_loop(threads_[step.thread]);
+}
+
+void Execution::follow(std::span<const Step> steps, std::size_t new_steps) {
+  for (std::size_t place = 0; place < steps.size() && is_running(); ++place)
+    follow_one(steps[place], place + new_steps >= steps.size());
 }
 
 Ending Execution::end() {

@@ -27,6 +27,7 @@
 #include "explore/run/memory/memory.hpp"
 #include "explore/run/outcome.hpp"
 #include "explore/run/referee.hpp"
+#include "explore/run/snapshots.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/threads/thread_table.hpp"
 #include "explore/run/tracer.hpp"
@@ -85,6 +86,8 @@ class Execution {
   [[nodiscard]] Subject learned_subject();
   /// Runs the body to its first operation. Each begin() needs an end().
   void begin(bool tracing = false);
+  /// Does what begin() and follow() would, from a snapshot if it can.
+  void begin_along(std::span<const Step> plan, std::size_t new_steps);
   /// The choice that is always consistent: to read the newest value, or to write after it.
   [[nodiscard]] Step newest_step(Thread& thread);
   /// The thread must be able to step, and the step must be one of its choices.
@@ -162,6 +165,7 @@ class Execution {
   [[nodiscard]] PredicateWaits& predicate_waits() { return predicate_waits_; }
   [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
   [[nodiscard]] IdleRounds& idle_rounds() { return idle_rounds_; }
+  [[nodiscard]] Snapshots& snapshots() { return snapshots_; }
   [[nodiscard]] Warnings& warnings() { return warnings_; }
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
@@ -196,6 +200,7 @@ class Execution {
     if (subject_.referee != nullptr && thread.status != Thread::Status::ready) fail_if_waiting_is_forbidden(thread);
   }
   void fail_if_waiting_is_forbidden(const Thread& thread);
+  void follow_one(const Step& step, bool is_new);
   bool arrives_at(const Step& step);
   [[nodiscard]] bool is_tracing() const { return tracer_.is_on() && !loops_.is_active(); }
   TraceId trace(Thread& thread, Address address) {
@@ -224,8 +229,8 @@ class Execution {
   AllocationLog allocations_;
   CodeCoverage coverage_;
   Warnings warnings_;
+  Snapshots snapshots_{{graph_, threads_, memory_, idle_rounds_, races_, free_lists_, allocations_}};
   bool has_leaked_ = false;
-  std::uint32_t next_stamp_ = 0;
   std::uint64_t work_ = 0;
 };
 

@@ -75,8 +75,7 @@ inline Thread* next_thread(const Execution& execution) {
 template <typename Continuation>
 Ending run_plan(Execution& execution, std::span<const Step> plan, std::size_t new_steps, Continuation go_on) {
   for (Plan longer;; plan = longer) {
-    execution.begin();
-    execution.follow(plan, new_steps);
+    execution.begin_along(plan, new_steps);
     go_on();
     const Ending ending = execution.end();
     if (ending != Ending::run_again) return ending;

@@ -89,6 +89,7 @@ bool IdleRounds::watch(const Thread& thread) {
   if (is_at_head(thread)) return true;
   if (std::ranges::count(heads_, thread.pending.pc) == 0) heads_.push_back(thread.pending.pc);
   depths_[thread.number] = std::max(depths_[thread.number], thread.rounds.state.size());
+  ++changes_;
   return false;
 }
 

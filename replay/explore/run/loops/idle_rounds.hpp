@@ -27,10 +27,14 @@ class IdleRounds {
   /// Call it before the thread starts.
   void begin_thread(Thread& thread) const;
 
+  /// Rises whenever it begins to watch more.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  [[nodiscard]] std::size_t watched_depth(ThreadNumber thread) const { return depths_[thread]; }
   [[nodiscard]] bool is_watching() const { return !heads_.empty(); }
   void note_access(Thread& thread, Range range, Touch touch) const {
     RoundLog& log = thread.rounds;
     if (changes_memory(touch) && !stack_of(thread.number).contains(range.begin)) return log.forget_snapshots();
+    if (log.accesses.size() != RoundLog::kKeptAccesses) log.accesses.emplace_back();
     log.accesses[log.access_count++ % RoundLog::kKeptAccesses] = {range, thread.loop.records().size(),
                                                                   changes_memory(touch)};
   }
@@ -74,6 +78,7 @@ class IdleRounds {
   const Graph& graph_;
   Memory& memory_;
   Outcome& outcome_;
+  std::uint64_t changes_ = 0;
   std::vector<Address> heads_;
   std::array<std::size_t, kMaxThreads> depths_{};  ///< The most bytes of each thread's stack that are compared.
   std::unordered_set<std::uint64_t> known_;

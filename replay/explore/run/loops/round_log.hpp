@@ -30,6 +30,7 @@ struct RoundLog {
   static constexpr std::size_t kKeptAccesses = 64;
 
   void clear() {
+    accesses.clear();
     access_count = 0;
     forget_snapshots();
   }
@@ -49,8 +50,8 @@ struct RoundLog {
   void watch_from_hook(Address frame) { watch_from(frame - 5 * sizeof(Address)); }
 
   Address next_state_begin = 0;
-  Range state;  ///< Those registers and the stack above them, at the pending operation; else empty.
-  std::array<Access, kKeptAccesses> accesses{};
+  Range state;                   ///< Those registers and the stack above them, at the pending operation; else empty.
+  std::vector<Access> accesses;  ///< A ring, once it is full.
   std::size_t access_count = 0;
   std::vector<Snapshot> snapshots;
   std::string bytes;

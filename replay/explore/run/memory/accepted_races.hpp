@@ -33,6 +33,7 @@ class AcceptedRaces {
 
   /// Whether any race could be accepted.
   [[nodiscard]] bool is_in_use() const { return has_annotations_ || !benign_.empty() || !patterns_.empty(); }
+  [[nodiscard]] std::vector<Range>& benign_in_body() { return benign_in_body_; }
   [[nodiscard]] const Sites& sites() const { return sites_; }
   [[nodiscard]] bool has_sites() const { return has_sites_; }
   [[nodiscard]] bool is_annotated(const Thread& thread, Range range, bool writes) const;

@@ -44,6 +44,17 @@ class AllocationLog {
     has_frees_ = false;
   }
 
+  /// As assignment would, but it skips the threads that have not used the heap.
+  void copy_from(const AllocationLog& other) {
+    for (std::uint32_t rest = threads_ | other.threads_; rest != 0; rest &= rest - 1) {
+      const int thread = __builtin_ctz(rest);
+      blocks_[thread] = other.blocks_[thread];
+      entries_[thread] = other.entries_[thread];
+    }
+    threads_ = other.threads_;
+    has_frees_ = other.has_frees_;
+  }
+
   void note_allocation(ThreadNumber thread, EventId after, const Block& block) {
     threads_ |= 1U << thread;
     entries_[thread].push_back({{thread, static_cast<std::uint32_t>(blocks_[thread].size())}, after});

@@ -41,6 +41,7 @@ class AssemblyRules {
     return wide == learned_.wide_atomics.end() ? range : *wide;
   }
 
+  [[nodiscard]] bool has_met_assembly() const { return has_assembly_ || learned_.volatile_is_atomic; }
   [[nodiscard]] const Learned& learned() const { return learned_; }
   [[nodiscard]] bool has_learned() const { return has_learned_; }
   void start_over() { has_learned_ = false; }

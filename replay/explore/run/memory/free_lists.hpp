@@ -24,12 +24,15 @@ class FreeLists {
     std::uint32_t tried_by = 0;  ///< A bit for each thread that has claimed it, or found it claimed.
   };
 
+  using Lists = std::map<Address, std::vector<Entry>>;
+
   void begin_search(bool reuses_all, const std::set<std::size_t>& sizes) {
     freers_.clear();
     reuses_all_ = reuses_all;
     sizes_ = sizes;
   }
   void begin_execution() { lists_.clear(); }
+  [[nodiscard]] Lists& lists() { return lists_; }
 
   [[nodiscard]] bool reuses(std::size_t size) const { return reuses_all_ || sizes_.contains(Heap::size_class(size)); }
   /// The size classes that the body has been found to tell apart.
@@ -56,7 +59,7 @@ class FreeLists {
   }
 
  private:
-  std::map<Address, std::vector<Entry>> lists_;
+  Lists lists_;
   std::map<std::size_t, std::uint32_t> freers_;
   std::set<std::size_t> sizes_;
   bool reuses_all_ = false;

@@ -42,6 +42,29 @@ void Heap::begin_search() {
   for (Arena& arena : arenas_) arena.kept_before_search = arena.kept;
 }
 
+void Heap::save_to(Saved& saved) const {
+  saved.arenas.clear();
+  saved.blocks.clear();
+  saved.live_blocks = live_blocks_;
+  for (std::uint32_t rest = arenas_in_use_; rest != 0; rest &= rest - 1) {
+    const ThreadNumber thread = static_cast<ThreadNumber>(std::countr_zero(rest));
+    const Arena& arena = arenas_[thread];
+    saved.arenas.push_back({thread, arena.used, arena.blocks.size()});
+    saved.blocks.insert(saved.blocks.end(), arena.blocks.begin(), arena.blocks.end());
+  }
+}
+
+void Heap::restore(const Saved& saved) {
+  live_blocks_ = saved.live_blocks;
+  const Block* blocks = saved.blocks.data();
+  for (const Saved::Arena& arena : saved.arenas) {
+    arenas_in_use_ |= 1U << arena.thread;
+    arenas_[arena.thread].used = arena.used;
+    arenas_[arena.thread].blocks.assign(blocks, blocks + arena.block_count);
+    blocks += arena.block_count;
+  }
+}
+
 void* Heap::hand_out(Block& block, Address begin, const Request& request) {
   block = {{begin, begin + std::max<std::size_t>(request.size, 1)}, request.site, request.access};
   block.logged_as = request.logged_as;
@@ -160,8 +183,10 @@ void Heap::reset(std::span<const Address> used) {
     const ThreadNumber thread = static_cast<ThreadNumber>(std::countr_zero(arenas_in_use_));
     Arena& arena = arenas_[thread];
     for (const Block& block : may_keep_blocks ? std::span(arena.blocks) : std::span<Block>()) {
+      if (!block.is_reached) continue;
       // Whole cache lines, so that later blocks keep their alignment.
-      if (block.is_reached) arena.kept = rounded_up(block.range.end, 64) - heap_of(thread).begin;
+      arena.kept = rounded_up(block.range.end, 64) - heap_of(thread).begin;
+      ++times_kept_;
     }
     arena.used = arena.kept;
     arena.blocks.clear();

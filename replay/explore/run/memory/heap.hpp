@@ -43,7 +43,28 @@ class Heap {
     std::optional<AllocationLog::BlockId> logged_as{};
   };
 
+  /// All but the blocks' contents.
+  struct Saved {
+    struct Arena {
+      ThreadNumber thread;
+      Address used;
+      std::size_t block_count;
+    };
+
+    std::vector<Arena> arenas;
+    std::vector<Block> blocks;
+    std::size_t live_blocks = 0;
+  };
+
   void begin_search();
+  void save_to(Saved& saved) const;
+  /// Call it after reset().
+  void restore(const Saved& saved);
+  /// What the thread has allocated in this execution, with the gaps and the freed blocks.
+  [[nodiscard]] Range used_by(ThreadNumber thread) const { return {kept_by(thread).end, top_of(thread)}; }
+  [[nodiscard]] bool has_freed_outside() const { return !freed_outside_.empty(); }
+  /// How often reset() has kept a block, which moves the blocks of later executions.
+  [[nodiscard]] std::uint64_t times_kept() const { return times_kept_; }
 
   /// Null when the thread's range is full.
   void* allocate(ThreadNumber thread, const Request& request);
@@ -105,6 +126,7 @@ class Heap {
   std::array<Arena, kMaxThreads> arenas_;
   std::uint32_t arenas_in_use_ = 0;
   std::size_t live_blocks_ = 0;
+  std::uint64_t times_kept_ = 0;
   Range last_held_;
   Access last_allocator_;
   std::map<Address, Block> freed_outside_;  ///< By the end of its range.

@@ -27,6 +27,8 @@ class Lifetimes {
   /// Brings the destroyed locks outside the body back, as its atomics are.
   void end_execution();
 
+  [[nodiscard]] bool has_destroyed_outside() const { return !destroyed_.empty(); }
+
   /// An access that the thread makes between two of its events.
   [[nodiscard]] Access next_access(const Thread& thread, Touch touch, TraceId trace) const {
     return {thread.number, touch, Access::Standing::no_event, static_cast<std::int16_t>(graph_.count_of(thread.number)),

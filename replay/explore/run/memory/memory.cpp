@@ -29,6 +29,20 @@ void Memory::end_execution() {
   heap_.reset(shadow_.granules());
 }
 
+void Memory::save_to(Saved& saved) {
+  saved.shadow = shadow_.mark();
+  heap_.save_to(saved.heap);
+  outside_.save_to(saved.outside);
+  saved.annotations = order_.log();
+}
+
+void Memory::restore(const Saved& saved) {
+  shadow_.rewind(saved.shadow);
+  heap_.restore(saved.heap);
+  outside_.restore(saved.outside);
+  order_.log() = saved.annotations;
+}
+
 void Memory::note_overlap(const Thread& thread) {
   const Operation& operation = thread.pending;
   const Range range{operation.address, operation.address + operation.size};

@@ -21,6 +21,14 @@ namespace ringside::explorer {
 /// What it finds wrong, it reports to the outcome.
 class Memory {
  public:
+  /// All but the contents of the heap and the stacks.
+  struct Saved {
+    Shadow::Mark shadow;
+    Heap::Saved heap;
+    std::vector<OutsideMemory::SavedWord> outside;
+    AnnotatedOrder::Log annotations;
+  };
+
   Memory(Graph& graph, const ThreadTable& threads, Outcome& outcome)
       : graph_(graph), outcome_(outcome), order_(graph), lifetimes_(graph, threads, heap_, shadow_, order_, outcome) {}
 
@@ -28,6 +36,17 @@ class Memory {
   void begin_execution();
   /// Gives the atomics outside the body their first values again, and takes back the heap.
   void end_execution();
+
+  // For Snapshots.
+  [[nodiscard]] bool can_be_saved() const {
+    return outside_.can_be_saved() && !heap_.has_freed_outside() && !lifetimes_.has_destroyed_outside();
+  }
+  void save_to(Saved& saved);
+  /// In place of begin_execution(). The shadow must be that of the execution which was saved, or of a resumed one.
+  void restore(const Saved& saved);
+  void swap_shadow(Shadow& other) { std::swap(shadow_, other); }
+  /// Rises whenever what was saved before may no longer be what a run from the start would come to.
+  [[nodiscard]] std::uint64_t changes() const { return outside_.changes() + heap_.times_kept(); }
 
   /// Sets the thread's `location` to that of its pending operation, adding one to the graph if it is new. Call it just
   /// before the step: while the thread was suspended, another's plain write may have begun a new location there.

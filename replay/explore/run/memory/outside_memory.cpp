@@ -22,6 +22,16 @@ void for_each_bit(unsigned mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
 }
 
+/// Writes only the bytes in the mask, since a real thread may be using the others.
+void write_bytes(Address granule, std::uint8_t mask, const std::array<std::uint8_t, 8>& contents) {
+  std::uint8_t* const bytes = pointer_to<std::uint8_t>(granule);
+  if (mask == 0xFF) {
+    std::memcpy(bytes, contents.data(), contents.size());
+  } else {
+    for_each_bit(mask, [&](int byte) { bytes[byte] = contents[byte]; });
+  }
+}
+
 Address top_of_own_stack() {
   pthread_attr_t attributes;
   void* lowest = nullptr;
@@ -91,7 +101,7 @@ OutsideMemory::Word& OutsideMemory::touch(Address granule) {
   Word& word = words_[granule];
   if (!std::exchange(word.is_touched, true)) {
     word.before_execution = now;
-    touched_.push_back(granule);
+    touched_.emplace_back(granule, &word);
   }
   return word;
 }
@@ -113,12 +123,14 @@ void OutsideMemory::note_read(Range range, ThreadNumber thread) {
     const unsigned newly_inherited = bytes & word.left_over & ~word.written & ~word.inherited;
     for_each_bit(newly_inherited, [&](int byte) { word.heirs[byte] = thread; });
     word.inherited |= static_cast<std::uint8_t>(newly_inherited);
+    has_side_effect_ |= newly_inherited != 0;
     note_user(word, bytes, thread);
   });
 }
 
 void OutsideMemory::note_write(Range range, ThreadNumber thread, bool is_initialising) {
-  if (!is_watched(range.begin)) return;
+  ++writes_;
+  if (!is_watched(range.begin)) return note_side_effect();
   for_each_granule(range, [&](Address granule, std::uint8_t bytes) {
     Word& word = touch(granule);
     word.written |= bytes;
@@ -128,8 +140,31 @@ void OutsideMemory::note_write(Range range, ThreadNumber thread, bool is_initial
 }
 
 void OutsideMemory::save(Range range) {
-  if (!heap_.is_transient(range.begin) && is_watched(range.begin))
-    for_each_granule(range, [&](Address granule, std::uint8_t bytes) { touch(granule).written |= bytes; });
+  if (heap_.is_transient(range.begin)) return;
+  ++writes_;
+  if (!is_watched(range.begin)) return note_side_effect();
+  for_each_granule(range, [&](Address granule, std::uint8_t bytes) { touch(granule).written |= bytes; });
+}
+
+void OutsideMemory::save_to(std::vector<SavedWord>& saved) const {
+  saved.resize(touched_.size());
+  std::ranges::transform(touched_, saved.begin(), [](const std::pair<Address, Word*>& touched) {
+    const auto [granule, word] = touched;
+    return SavedWord{granule, word, *pointer_to<std::uint64_t>(granule), word->written, word->initialised};
+  });
+}
+
+void OutsideMemory::restore(std::span<const SavedWord> saved) {
+  for (const auto& [granule, word, contents, written, initialised] : saved) {
+    std::uint64_t& now = *pointer_to<std::uint64_t>(granule);
+    word->is_touched = true;
+    word->before_execution = std::bit_cast<std::array<std::uint8_t, 8>>(now);
+    word->written = written;
+    word->initialised = initialised;
+    touched_.emplace_back(granule, word);
+    // The memory may be read-only, if nothing but an atomic load has used it.
+    if (now != contents) write_bytes(granule, written, std::bit_cast<std::array<std::uint8_t, 8>>(contents));
+  }
 }
 
 void OutsideMemory::note_stream(std::streambuf& buffer) {
@@ -183,7 +218,11 @@ void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
   const auto is_released = [&] {
     return std::ranges::any_of(released_, [&](Range block) { return block.contains(granule); });
   };
-  for_each_bit(word.written, [&](int byte) {
+  const bool has_changed = std::memcmp(pointer_to(granule), word.before_execution.data(), Shadow::kGranule) != 0;
+  const bool is_global = has_changed && check_layout.has_global(granule);
+  const bool undoes_all = undoes_everything_ || (is_global && (restores_globals_ || has_failed));
+  if (has_changed && undoes_all) write_bytes(granule, word.written, word.before_execution);
+  for_each_bit(has_changed && !undoes_all ? word.written : 0, [&](int byte) {
     std::uint8_t& now = *pointer_to<std::uint8_t>(granule + byte);
     // A write that faulted changed nothing, and must not fault again here.
     if (now == word.before_execution[byte]) return;
@@ -193,6 +232,7 @@ void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
       word.before_search[byte] = word.before_execution[byte];
       word.left_over |= static_cast<std::uint8_t>(1U << byte);
       has_leftovers_ = true;
+      ++changes_;
     }
   });
   word.is_touched = false;
@@ -201,12 +241,11 @@ void OutsideMemory::undo_or_keep(Address granule, Word& word, bool has_failed) {
 
 void OutsideMemory::end_execution(bool has_failed) {
   if (!undoes_everything_) inherited_globals_.clear();
-  for (const Address granule : undoes_everything_ ? std::span<const Address>() : touched_) {
-    Word& word = words_[granule];
-    word.root = root_of(granule);
-    learn_from(granule, word);
+  for (const auto& [granule, word] : std::span(touched_).first(undoes_everything_ ? 0 : touched_.size())) {
+    word->root = root_of(granule);
+    learn_from(granule, *word);
   }
-  for (const Address granule : touched_) undo_or_keep(granule, words_[granule], has_failed);
+  for (const auto& [granule, word] : touched_) undo_or_keep(granule, *word, has_failed);
   for (const auto& [stream, length] : std::exchange(stream_lengths_, {})) {
     const bool is_gone = heap_.freer_of_outside(range_of(stream, 1)) != nullptr;
     if (is_gone || !undoes(root_of(address_of(stream)), has_failed)) continue;
@@ -216,7 +255,8 @@ void OutsideMemory::end_execution(bool has_failed) {
   if (has_learned_) forget_leftovers();
   for (const pthread_key_t key : keys_) pthread_key_delete(key);
   touched_.clear();
-  library_blocks_.clear();
+  has_side_effect_ = false;
+  if (!library_blocks_.empty()) library_blocks_.clear();
   released_.clear();
   keys_.clear();
 }

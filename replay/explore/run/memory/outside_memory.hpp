@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <sstream>
 #include <unordered_map>
 #include <unordered_set>
@@ -27,8 +28,19 @@
 namespace ringside::explorer {
 
 class OutsideMemory {
+  struct Word;
+
  public:
   using Bytes = std::vector<std::pair<Address, std::uint8_t>>;
+
+  /// Eight bytes that the execution has written to, at least in part.
+  struct SavedWord {
+    Address granule;
+    Word* word;
+    std::uint64_t contents;
+    std::uint8_t written;
+    std::uint8_t initialised;
+  };
 
   explicit OutsideMemory(const Heap& heap) : heap_(heap) {}
 
@@ -36,6 +48,22 @@ class OutsideMemory {
   void begin_search(bool restores_globals);
   /// One that has failed leaves nothing in a global, since it may have stopped in the middle of a change.
   void end_execution(bool has_failed);
+
+  /// Whether restore() could stand in for running the execution up to here: all that it did outside is to write values.
+  [[nodiscard]] bool can_be_saved() const {
+    return !has_side_effect_ && library_blocks_.empty() && keys_.empty() && stream_lengths_.empty();
+  }
+  void save_to(std::vector<SavedWord>& saved) const;
+  /// Makes those writes again, at the start of an execution.
+  void restore(std::span<const SavedWord> saved);
+  /// The body does something that would be missed if it were not run, such as printing.
+  void note_side_effect() { has_side_effect_ = true; }
+  /// The same, when it may also change what the start of the body would find.
+  void note_unseen_change() { note_side_effect(), ++changes_; }
+  /// Rises whenever the start of the body may find something else than it did in the last execution.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// Rises with each write that note_write() or save() is told of.
+  [[nodiscard]] std::uint64_t writes() const { return writes_; }
 
   /// Call these before the body reads or writes there. `is_initialising` is for a static's or a once routine's writes.
   void note_read(Range range, ThreadNumber thread);
@@ -118,11 +146,14 @@ class OutsideMemory {
   bool undoes_everything_ = false;
   bool has_leftovers_ = false;
   bool has_learned_ = false;
+  bool has_side_effect_ = false;
+  std::uint64_t changes_ = 0;
+  std::uint64_t writes_ = 0;
   Range callers_stack_;
   std::vector<Range> put_back_;
   std::map<Address, bool> inherited_globals_;  ///< For each, whether two threads used it.
   std::unordered_map<Address, Word> words_;
-  std::vector<Address> touched_;
+  std::vector<std::pair<Address, Word*>> touched_;
   std::map<Address, Address> roots_;  ///< For each pointer to the outside heap that the body has read.
   std::unordered_set<void*> library_blocks_;
   std::vector<Range> released_;

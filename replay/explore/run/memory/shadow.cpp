@@ -21,8 +21,12 @@ void Shadow::clear() {
   }
   granules_.clear();
   accesses_.clear();
+  granules_of_accesses_.clear();
   atomics_.clear();
   locations_.clear();
+  marks_ = 0;
+  overwritten_.clear();
+  ended_.clear();
 }
 
 [[gnu::always_inline]] inline Shadow::Cell& Shadow::probe(Address granule) {
@@ -44,41 +48,77 @@ void Shadow::clear() {
   return *cell = {granule, epoch_};
 }
 
+// The cells go in in their first order, since rewind() can take them out only in the reverse of it.
 [[gnu::noinline]] void Shadow::grow() {
+  std::vector<Cell> used;
+  used.reserve(granules_.size());
+  for (const Address granule : granules_) used.push_back(probe(granule));
   mask_ = mask_ * 4 + 3;
-  for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(mask_ + 1))) {
-    if (cell.epoch == epoch_) probe(cell.granule) = cell;
+  cells_.assign(mask_ + 1, {});
+  for (const Cell& cell : used) probe(cell.granule) = cell;
+}
+
+Shadow::Mark Shadow::mark() {
+  return {granules_.size(),    accesses_.size(), atomics_.size(), locations_.size(),
+          overwritten_.size(), ended_.size(),    ++marks_};
+}
+
+void Shadow::rewind(const Mark& mark) {
+  for (; overwritten_.size() != mark.overwritten; overwritten_.pop_back())
+    accesses_[overwritten_.back().first] = overwritten_.back().second;
+  for (; ended_.size() != mark.ended; ended_.pop_back()) locations_[ended_.back()].is_live = true;
+  for (; accesses_.size() != mark.accesses; accesses_.pop_back(), granules_of_accesses_.pop_back())
+    probe(granules_of_accesses_.back()).accesses = accesses_.back().next;
+  for (; atomics_.size() != mark.atomics; atomics_.pop_back())
+    probe(atomics_.back().granule).atomics = atomics_.back().next;
+  for (; granules_.size() != mark.granules; granules_.pop_back()) probe(granules_.back()).epoch = 0;
+  locations_.resize(mark.locations);
+  marks_ = mark.number;
+}
+
+[[gnu::always_inline]] inline Shadow::AccessEntry& Shadow::entry_to_change(std::int32_t place) {
+  AccessEntry& entry = accesses_[place];
+  if (entry.logged_at != marks_) {
+    overwritten_.emplace_back(place, entry);
+    entry.logged_at = marks_;
   }
+  return entry;
 }
 
 [[gnu::always_inline]] inline void Shadow::end_locations(const Cell& cell, std::uint8_t bytes) {
   for (std::int32_t place = cell.atomics; place != kEnd; place = atomics_[place].next) {
-    if ((atomics_[place].bytes & bytes) != 0) locations_[atomics_[place].location].is_live = false;
+    const LocationId location = atomics_[place].location;
+    if ((atomics_[place].bytes & bytes) != 0 && std::exchange(locations_[location].is_live, false))
+      ended_.push_back(location);
   }
 }
 
 [[gnu::always_inline]] inline const Access* Shadow::record_in(Cell& cell, std::uint8_t bytes, Access access,
                                                               const View& view) {
   const bool overwrites = is_plain_change(access.touch) && access.standing == Access::Standing::no_event;
-  AccessEntry* reusable = nullptr;
+  std::int32_t reusable = kEnd;
   for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
-    AccessEntry& entry = accesses_[place];
+    const AccessEntry& entry = accesses_[place];
     const Access& earlier = entry.access;
     if ((entry.bytes & bytes) != 0) {
       const bool is_own = earlier.thread == access.thread;
       if (!is_own && !view.has(earlier.thread, earlier.index) && conflict(earlier, access)) return &earlier;
       // The earlier access can be forgotten, since whatever would race with it races with this one too.
       if (overwrites || (is_own && earlier.touch == access.touch && earlier.standing == access.standing))
-        entry.bytes &= static_cast<std::uint8_t>(~bytes);
+        entry_to_change(place).bytes &= static_cast<std::uint8_t>(~bytes);
     }
-    if (entry.bytes == 0) reusable = &entry;
+    if (entry.bytes == 0) reusable = place;
   }
-  if (reusable == nullptr) {
-    reusable = &accesses_.emplace_back();
-    reusable->next = std::exchange(cell.accesses, static_cast<std::int32_t>(accesses_.size() - 1));
+  if (reusable == kEnd) {
+    reusable = static_cast<std::int32_t>(accesses_.size());
+    AccessEntry& added = accesses_.emplace_back();
+    added.next = std::exchange(cell.accesses, reusable);
+    added.logged_at = marks_;
+    granules_of_accesses_.push_back(cell.granule);
   }
-  reusable->access = access;
-  reusable->bytes = bytes;
+  AccessEntry& entry = entry_to_change(reusable);
+  entry.access = access;
+  entry.bytes = bytes;
   if (overwrites) end_locations(cell, bytes);
   return nullptr;
 }
@@ -103,7 +143,7 @@ const Access* Shadow::forget(Range range, ThreadNumber thread, const View& after
     const std::uint8_t bytes = bytes_in(granule, range);
     end_locations(cell, bytes);
     for (std::int32_t place = cell.accesses; place != kEnd; place = accesses_[place].next) {
-      AccessEntry& entry = accesses_[place];
+      AccessEntry& entry = entry_to_change(place);
       const Access& earlier = entry.access;
       const View& view = earlier.standing == Access::Standing::no_event ? after_others : after_events;
       if ((entry.bytes & bytes) != 0 && earlier.thread != thread && !view.has(earlier.thread, earlier.index))
@@ -142,7 +182,8 @@ bool Shadow::add_location(Address address, std::uint16_t size) {
     const std::uint8_t bytes = bytes_in(granule, range);
     for (std::int32_t place = cell.atomics; place != kEnd; place = atomics_[place].next)
       is_apart &= (atomics_[place].bytes & bytes) == 0 || !is_live(atomics_[place].location);
-    atomics_.push_back({location, std::exchange(cell.atomics, static_cast<std::int32_t>(atomics_.size())), bytes});
+    atomics_.push_back(
+        {granule, location, std::exchange(cell.atomics, static_cast<std::int32_t>(atomics_.size())), bytes});
   }
   return is_apart;
 }

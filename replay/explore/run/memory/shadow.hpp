@@ -51,6 +51,17 @@ class Shadow {
  public:
   static constexpr Address kGranule = 8;
 
+  /// The lengths of the lists, which only grow within an execution.
+  struct Mark {
+    std::size_t granules;
+    std::size_t accesses;
+    std::size_t atomics;
+    std::size_t locations;
+    std::size_t overwritten;
+    std::size_t ended;
+    std::uint16_t number;
+  };
+
   static constexpr Address granule_of(Address address) { return address & ~(kGranule - 1); }
 
   /// A bit for each byte of the granule that is in the range.
@@ -61,6 +72,9 @@ class Shadow {
   }
 
   void clear();
+  /// From here on, changes are logged so that rewind() can undo them. A mark lasts until an earlier one is rewound to.
+  Mark mark();
+  void rewind(const Mark& mark);
 
   /// Returns an earlier access that this one races with, or null. `view` is what happens before it. A plain write ends
   /// the atomic locations that it touches.
@@ -108,9 +122,11 @@ class Shadow {
     Access access;
     std::int32_t next;
     std::uint8_t bytes;
+    std::uint16_t logged_at;  ///< The number of the mark since which its old contents are in the undo log.
   };
 
   struct AtomicEntry {
+    Address granule;
     LocationId location;
     std::int32_t next;
     std::uint8_t bytes;
@@ -127,6 +143,7 @@ class Shadow {
   Cell& cell_for(Address granule);
   [[nodiscard]] std::int32_t accesses_at(Address granule);
   void grow();
+  AccessEntry& entry_to_change(std::int32_t place);
   void end_locations(const Cell& cell, std::uint8_t bytes);
   const Access* record_in(Cell& cell, std::uint8_t bytes, Access access, const View& view);
 
@@ -136,8 +153,13 @@ class Shadow {
   std::uint32_t epoch_ = 1;
   std::vector<Address> granules_;
   std::vector<AccessEntry> accesses_;
+  std::vector<Address> granules_of_accesses_;
   std::vector<AtomicEntry> atomics_;
   std::vector<Extent> locations_;
+  // The undo log.
+  std::uint16_t marks_ = 0;
+  std::vector<std::pair<std::int32_t, AccessEntry>> overwritten_;
+  std::vector<LocationId> ended_;
 };
 
 }  // namespace ringside::explorer

@@ -1,8 +1,10 @@
 // The instrumented functions that a thread is in, and when it last returned from one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "explore/run/address_space.hpp"
 
@@ -18,7 +20,19 @@ class CallStack {
     std::int16_t index;  ///< Of the thread's next event.
   };
 
+  struct Frame {
+    std::uint64_t hash;
+    Address call_site;
+    Address function;
+    Address top;
+    Return last_return;  ///< From a function that this one called.
+  };
+
   CallStack() { clear(); }
+
+  /// These two are for the host, which may use templates.
+  void save_to(std::vector<Frame>& frames) const { frames.assign(outermost_, innermost_ + 1); }
+  void restore(const std::vector<Frame>& frames) { innermost_ = std::ranges::copy(frames, outermost_).out - 1; }
 
   void clear() { *(innermost_ = outermost_) = {.top = ~Address{0}}; }
   /// `top` is the function's frame pointer, above all its locals.
@@ -59,14 +73,6 @@ class CallStack {
   }
 
  private:
-  struct Frame {
-    std::uint64_t hash;
-    Address call_site;
-    Address function;
-    Address top;
-    Return last_return;  ///< From a function that this one called.
-  };
-
   // A frame takes at least 16 bytes, so the thread's own stack overflows first.
   static constexpr std::size_t kMostFrames = stack_of(0).size() / 16;
 

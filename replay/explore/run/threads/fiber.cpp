@@ -85,6 +85,7 @@ void Fiber::restart(Entry entry, void* argument) {
   if (thread_pointer_ == 0) set_up();
   entry_ = entry;
   argument_ = argument;
+  thread_locals_.resize(thread_local_images().size() + 1);
   const Range stack = stack_of(number_);
   context_ = boost::context::detail::make_fcontext(pointer_to(stack.end), stack.size(), start);
 }
@@ -92,13 +93,16 @@ void Fiber::restart(Entry entry, void* argument) {
 void Fiber::start(boost::context::detail::transfer_t from) {
   Fiber& fiber = *static_cast<Fiber*>(from.data);
   fiber.host_ = from.fctx;
+  Range* range = fiber.thread_locals_.data();
   // The state of exceptions is among these, which matters when the last run was left inside a catch block.
   for (const ThreadLocalImage& image : thread_local_images()) {
     char* const block = static_cast<char*>(__tls_get_addr(image.index.data()));
     std::memcpy(block, image.contents, image.content_bytes);
     std::memset(block + image.content_bytes, 0, image.total_bytes - image.content_bytes);
+    *range++ = range_of(block, image.total_bytes);
   }
   errno = 0;
+  *range = range_of(&errno, sizeof errno);
   fiber.entry_(fiber.argument_);
 }
 

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include <span>
+#include <vector>
 
 #include <boost/context/detail/fcontext.hpp>
 
@@ -18,6 +19,8 @@ namespace ringside::explorer {
 class Fiber {
  public:
   using Entry = void (*)(void* argument);
+
+  using Context = boost::context::detail::fcontext_t;
 
   explicit Fiber(ThreadNumber number) : number_(number) {}
 
@@ -45,6 +48,11 @@ class Fiber {
     return {static_cast<const char*>(context_), pointer_to<const char>(stack_of(number_).end)};
   }
 
+  /// To take the fiber back to an earlier suspension, copy back its stack and thread_locals, and set its context.
+  [[nodiscard]] Context& context() { return context_; }
+  /// Those that restart() resets.
+  [[nodiscard]] std::span<const Range> thread_locals() const { return thread_locals_; }
+
  private:
   void set_up();
   static void use_thread_pointer(Address pointer);
@@ -56,8 +64,9 @@ class Fiber {
   ThreadNumber number_;
   pthread_t donor_{};
   Address thread_pointer_ = 0;
-  boost::context::detail::fcontext_t context_ = nullptr;
-  boost::context::detail::fcontext_t host_ = nullptr;
+  Context context_ = nullptr;
+  Context host_ = nullptr;
+  std::vector<Range> thread_locals_;
   Entry entry_ = nullptr;
   void* argument_ = nullptr;
 };

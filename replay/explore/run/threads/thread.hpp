@@ -23,6 +23,11 @@ struct RacyAccesses {
     std::string newest;  ///< What the memory must hold again before another thread runs.
   };
 
+  void close_all() {
+    any_open = false;
+    read.range = write.range = {};
+  }
+
   Open read;
   Open write;
   std::string bytes;  ///< On their way to or from the events. Kept here, since a fiber is not unwound.
@@ -30,8 +35,8 @@ struct RacyAccesses {
   bool write_has_waited = false;  ///< For the hook of a read that may belong to the same copy.
 };
 
-/// A thread of the body. Between steps it is suspended at the operation that it wants next.
-struct Thread {
+/// The part of a thread that is plain data, and that other threads and the search may change too.
+struct ThreadState {
   enum class Status : std::uint8_t {
     ready,
     mid_update,  ///< It has read, and its write is next.
@@ -44,33 +49,11 @@ struct Thread {
     finished,
   };
 
-  struct Cleanup {
-    void (*run)(void*);
-    void* object;
-  };
-
-  /// It bypasses the cache, so a release does not publish it until a fence or a locked instruction has drained it.
-  struct StreamingStore {
-    Range range;
-    TraceId trace;
-  };
-  struct Hold {
-    Address lock;
-    bool is_shared;
-  };
-
-  explicit Thread(ThreadNumber own_number) : number(own_number), fiber(own_number) {}
-
-  /// The Step::site of an event of the pending operation. A read-modify-write makes two, of different kinds.
-  [[nodiscard]] std::uint32_t site_of(EventKind kind) const {
-    return static_cast<std::uint32_t>(pending.pc * 8 + (calls.hash() >> 32)) + static_cast<std::uint32_t>(kind);
-  }
-
-  const ThreadNumber number;
   Status status = Status::finished;
   EventKind next_kind{};
   bool in_bounded_loop = false;
   LocationId location = kNone;
+  std::uint64_t version = 0;  ///< New each time that it runs. Equal versions mean equal ThreadLogs.
   Operation pending;
   Reply reply;
   Value update_value = 0;
@@ -98,24 +81,54 @@ struct Thread {
   /// Spans what other threads have touched of its live stack frames, and of its thread_locals.
   Range visited_stack = kNoRange;
   Range visited_thread_locals = kNoRange;
-  RacyAccesses racy;
   TraceId last_trace = 0;
-  Fiber fiber;
-  LoopWatch loop;
-  RoundLog rounds;
-  CriticalSection section;
-  std::vector<CriticalSection::Access>
-      before_wait;  ///< What it did in the section that its wait ended, but for the predicate.
-
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;
   void* result = nullptr;
   pthread_t* child_handle = nullptr;  ///< Where its pending spawn stores the new thread's, before that runs.
+};
+
+/// The part of a thread that is dearer to copy, and that changes only in a step in which the thread runs.
+struct ThreadLogs {
+  struct Cleanup {
+    void (*run)(void*);
+    void* object;
+  };
+  /// It bypasses the cache, so a release does not publish it until a fence or a locked instruction has drained it.
+  struct StreamingStore {
+    Range range;
+    TraceId trace;
+  };
+  struct Hold {
+    Address lock;
+    bool is_shared;
+  };
+
+  LoopWatch loop;
+  RoundLog rounds;
+  CriticalSection section;
+  /// What it did in the section that its wait ended, but for the predicate.
+  std::vector<CriticalSection::Access> before_wait;
   std::vector<Cleanup> cleanups;
-  std::vector<pthread_key_t> keys;
   std::vector<Hold> holds;
   std::vector<StreamingStore> streaming_stores;
+};
+
+/// A thread of the body. Between steps it is suspended at the operation that it wants next.
+struct Thread : ThreadState, ThreadLogs {
+  explicit Thread(ThreadNumber own_number) : number(own_number), fiber(own_number) {}
+
+  /// The Step::site of an event of the pending operation. A read-modify-write makes two, of different kinds.
+  [[nodiscard]] std::uint32_t site_of(EventKind kind) const {
+    return static_cast<std::uint32_t>(pending.pc * 8 + (calls.hash() >> 32)) + static_cast<std::uint32_t>(kind);
+  }
+
+  const ThreadNumber number;
+  Fiber fiber;
   CallStack calls;
+  // No snapshot is taken while these two are in use.
+  RacyAccesses racy;
+  std::vector<pthread_key_t> keys;
 };
 
 /// Set while the body's own code runs. Every hook does nothing more than the real thing when it is null, as it is on

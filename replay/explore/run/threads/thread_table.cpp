@@ -52,8 +52,7 @@ Thread& ThreadTable::add(ThreadNumber number) {
   thread.is_joinable = true;
   thread.shares_exceptions = false;
   thread.visited_stack = thread.visited_thread_locals = kNoRange;
-  thread.racy.any_open = false;
-  thread.racy.read.range = thread.racy.write.range = {};
+  thread.racy.close_all();
   thread.in_bounded_loop = false;
   thread.cleanups.clear();
   thread.holds.clear();
@@ -63,8 +62,7 @@ Thread& ThreadTable::add(ThreadNumber number) {
   // The children of a number's earlier threads still count, so that no two children have the same descent.
   if (find(number) != nullptr) return thread;
   thread.children = 0;
-  started_.push_back(&thread);
-  started_mask_ |= 1U << number;
+  add_again(thread);
   return thread;
 }
 
@@ -80,7 +78,7 @@ ThreadNumber ThreadTable::number_for_child(const Thread& parent) {
 }
 
 void ThreadTable::resume(Thread& thread) {
-  beat();
+  thread.version = ++heartbeat_;
   thread.status = Thread::Status::ready;
   thread.reads_in_a_row = thread.accesses_in_a_row = 0;
   thread.fiber.resume();

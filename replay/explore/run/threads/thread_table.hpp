@@ -23,6 +23,11 @@ class ThreadTable {
 
   /// Adds the thread to this execution, with nothing left from an earlier one. The caller starts its fiber.
   Thread& add(ThreadNumber number);
+  /// Adds a thread that an earlier execution had, and leaves it as it is.
+  void add_again(Thread& thread) {
+    started_.push_back(&thread);
+    started_mask_ |= 1U << thread.number;
+  }
   /// The number for the next thread that `parent` starts. It does not depend on how the spawns of different threads
   /// interleave. It may be that of a thread which the parent has joined, and whose events the new one's then follow.
   ThreadNumber number_for_child(const Thread& parent);
