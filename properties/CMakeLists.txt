@@ -132,7 +132,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
   # Only optimised loops come round with no trace of the last round, which the search needs to find them idle.
-  set_source_files_properties(explorer/optimised_test.cpp explorer/scale_test.cpp scenarios/litmus.cpp
+  set_source_files_properties(explorer/failed_rounds_test.cpp explorer/optimised_test.cpp explorer/scale_test.cpp scenarios/litmus.cpp
     PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
   ringside_add_googletests(ringside-explorer-tests)
   ringside_keep_failures_apart(ringside-explorer-tests)
@@ -140,8 +140,9 @@ if(RINGSIDE_BUILD_EXPLORER)
   add_library(ringside_thread_local_library SHARED explorer/thread_local_library.cpp)
   target_include_directories(ringside_thread_local_library PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   ringside_own_check(ringside-explorer-long-tests
-    SOURCES explorer/address_reuse_test.cpp explorer/assembly_test.cpp explorer/globals_test.cpp
-            explorer/optimised_test.cpp explorer/scale_test.cpp explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
+    SOURCES explorer/address_reuse_test.cpp explorer/assembly_test.cpp explorer/failed_rounds_test.cpp
+            explorer/globals_test.cpp explorer/optimised_test.cpp explorer/scale_test.cpp explorer/snapshots_test.cpp
+            explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
     LIBRARIES ringside_models ringside_uninstrumented ringside_thread_local_library GTest::gmock GTest::gtest_main)
   target_compile_options(ringside-explorer-long-tests PRIVATE -Og)
   ringside_add_googletests(ringside-explorer-long-tests)

@@ -65,6 +65,7 @@ void compare_with_brute_force(Theme theme) {
 }
 
 TEST(MemoryModel, LoopsKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::loops); }
+TEST(MemoryModel, RetriesKeepEveryOutcomeAndRace) { compare_with_brute_force(Theme::retries); }
 TEST(MemoryModel, LocksKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::locks); }
 TEST(MemoryModel, ConditionVariablesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::conditions); }
 TEST(MemoryModel, FutexesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::futexes); }

@@ -29,11 +29,16 @@ struct LitmusOperation {
     // These act on `location`. A wake is for one sleeper if `value` is 1, and else for all.
     futex_wait,
     futex_wake,
+    // These three loop until no other thread interferes. An attempt that starts from `expected` reads plain variable 0.
+    cas_loop,     ///< Adds `value`. It loads once, and each failed compare-exchange gives it the next value to try.
+    reload_loop,  ///< The same, but it loads before each attempt.
+    snapshot,  ///< Loads its location, the next one, and its own again. The register gets 10 times the first plus the
+               ///< second.
   };
-  static constexpr std::array<std::string_view, 17> kKindNames{
-      "load",       "store",      "fetch_add",   "exchange",   "cas",       "fence",
-      "jump",       "lock",       "lock_shared", "unlock",     "wait",      "notify_one",
-      "notify_all", "plain_read", "plain_write", "futex_wait", "futex_wake"};
+  static constexpr std::array<std::string_view, 20> kKindNames{
+      "load",        "store",       "fetch_add",  "exchange", "cas",         "fence",      "jump",
+      "lock",        "lock_shared", "unlock",     "wait",     "notify_one",  "notify_all", "plain_read",
+      "plain_write", "futex_wait",  "futex_wake", "cas_loop", "reload_loop", "snapshot"};
   static constexpr std::array<std::string_view, 6> kOrderNames{"relaxed", "consume", "acquire",
                                                                "release", "acq_rel", "seq_cst"};
   static constexpr int kWithoutEnd = 0;
@@ -41,7 +46,8 @@ struct LitmusOperation {
   [[nodiscard]] bool is_read_modify_write() const {
     return kind == Kind::fetch_add || kind == Kind::exchange || kind == Kind::cas;
   }
-  [[nodiscard]] bool fills_register() const { return kind == Kind::load || is_read_modify_write(); }
+  [[nodiscard]] bool retries() const { return kind >= Kind::cas_loop; }
+  [[nodiscard]] bool fills_register() const { return kind == Kind::load || is_read_modify_write() || retries(); }
 
   Kind kind{};
   std::size_t location = 0;
@@ -52,6 +58,7 @@ struct LitmusOperation {
   std::memory_order failure_order{};
   /// It is tried this often, until it reads `expected`. The register of a bounded loop gets 10 for each failed round.
   int most_rounds = 1;
+  std::memory_order load_order{};  ///< Of the first load in a loop that retries. The other reads have `failure_order`.
 };
 
 struct LitmusProgram {

@@ -126,11 +126,20 @@ RandomLitmus::Code RandomLitmus::wait_or_wake(bool waits) {
   return below(8) == 0 ? Code{wake, flag} : Code{flag, wake};
 }
 
+RandomLitmus::Code RandomLitmus::retry_loop() {
+  LitmusOperation operation = access(std::array{Kind::cas_loop, Kind::reload_loop, Kind::snapshot}.at(below(3)));
+  operation.location = below(4) / 3;
+  operation.load_order = order({relaxed, acquire});
+  if (!has_plain_accesses_) operation.expected = -1;
+  return {operation};
+}
+
 RandomLitmus::Code RandomLitmus::thread_with(Theme theme, bool is_waker, int extras) {
   const bool waits = !is_waker && below(5) != 0;
   Code main_part;
   switch (theme) {
     case Theme::loops: main_part = is_waker && below(2) == 0 ? small_piece() : loop(); break;
+    case Theme::retries: main_part = retry_loop(); break;
     case Theme::locks: main_part = critical_section(); break;
     case Theme::conditions: main_part = wait_or_notify(waits); break;
     case Theme::futexes: main_part = wait_or_wake(waits); break;
@@ -141,7 +150,7 @@ RandomLitmus::Code RandomLitmus::thread_with(Theme theme, bool is_waker, int ext
 LitmusProgram RandomLitmus::with(Theme theme) {
   program_ = {.locations = 2};
   seq_cst_in_eight_ = below(3) * 3;
-  has_plain_accesses_ = below(3) == 0;
+  has_plain_accesses_ = below(3) <= (theme == Theme::retries ? 1 : 0);
   const int threads = 2 + below(2);
   const int waker = below(threads);
   for (int thread = 0; thread < threads; ++thread)
@@ -170,10 +179,12 @@ std::string json_of(const LitmusProgram& program) {
     operations.reserve(thread.size());
     for (const LitmusOperation& operation : thread) {
       operations.push_back(fmt::format(
-          R"({{"op":"{}","loc":"x{}","reg":"r{}","value":{},"expected":{},"order":"{}","failure_order":"{}","rounds":{}}})",
+          R"({{"op":"{}","loc":"x{}","reg":"r{}","value":{},"expected":{},"order":"{}","failure_order":"{}","rounds":{},)"
+          R"("load_order":"{}"}})",
           LitmusOperation::kKindNames.at(static_cast<int>(operation.kind)), operation.location, operation.target,
           operation.value, operation.expected, LitmusOperation::kOrderNames.at(static_cast<int>(operation.order)),
-          LitmusOperation::kOrderNames.at(static_cast<int>(operation.failure_order)), operation.most_rounds));
+          LitmusOperation::kOrderNames.at(static_cast<int>(operation.failure_order)), operation.most_rounds,
+          LitmusOperation::kOrderNames.at(static_cast<int>(operation.load_order))));
     }
     threads.push_back(fmt::format("[{}]", fmt::join(operations, ",")));
   }

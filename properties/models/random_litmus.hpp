@@ -13,7 +13,7 @@ namespace ringside::models {
 class RandomLitmus {
  public:
   /// What a program has beside atomics, fences and branches.
-  enum class Theme : std::uint8_t { loops, locks, conditions, futexes };
+  enum class Theme : std::uint8_t { loops, locks, conditions, futexes, retries };
 
   explicit RandomLitmus(std::uint64_t seed) : random_(seed) {}
 
@@ -34,6 +34,7 @@ class RandomLitmus {
   Code thread_with(Theme theme, bool is_waker, int extras);
   Code small_piece();
   Code loop();
+  Code retry_loop();
   Code critical_section();
   Code wait_or_notify(bool waits);
   Code wait_or_wake(bool waits);

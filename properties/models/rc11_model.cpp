@@ -22,6 +22,8 @@ struct ThreadState {
   int failed_rounds = 0;
   Phase phase = Phase::running;
   EventSet woken_after = 0;
+  int reads_in_attempt = 0;  ///< Of a loop that retries.
+  std::int64_t first_value = 0;
 };
 
 struct LockState {
@@ -154,6 +156,14 @@ class Enumerator {
       case Kind::cas:
         for (const int source : writes_to(state, operation.location)) read(state, thread, operation, source);
         return;
+      case Kind::cas_loop:
+      case Kind::reload_loop:
+      case Kind::snapshot: {
+        const bool reads_next = operation.kind == Kind::snapshot && state.threads[thread].reads_in_attempt == 1;
+        for (const int source : writes_to(state, (operation.location + (reads_next ? 1 : 0)) % program_.locations))
+          attempt(state, thread, operation, source);
+        return;
+      }
       case Kind::store:
         for (const int follows : writes_to(state, operation.location)) store(state, thread, operation, follows);
         return;
@@ -214,6 +224,41 @@ class Enumerator {
     if (seen.value != operation.expected && (is_endless || ++failed_rounds < operation.most_rounds))
       return visit(state);
     go_on(state, thread);
+  }
+
+  /// The next read of a loop that retries. No round is left out: each fails only on a newer value, so they are few.
+  void attempt(State state, int thread, const LitmusOperation& operation, int source) {
+    const GraphEvent seen = state.graph[source];
+    ThreadState& own = state.threads[thread];
+    const bool is_first = own.reads_in_attempt++ == 0;
+    const bool is_last = own.reads_in_attempt == (operation.kind == Kind::snapshot ? 3 : 2);
+    const bool succeeds = is_last && seen.value == own.first_value;
+    const bool updates = succeeds && operation.kind != Kind::snapshot;
+    const std::memory_order order = updates    ? operation.order
+                                    : is_first ? operation.load_order
+                                               : operation.failure_order;
+    add(state, thread,
+        {.type = Type::read, .location = seen.location, .order = order, .is_update = updates, .source = source});
+    if (updates) {
+      add(state, thread,
+          {.type = Type::write,
+           .location = seen.location,
+           .order = order,
+           .is_update = true,
+           .rank = seen.rank + 1,
+           .value = seen.value + operation.value});
+    }
+    if (succeeds) return go_on(state, thread);
+    if (is_first || (is_last && operation.kind == Kind::cas_loop)) {
+      own.reads_in_attempt = 1;
+      state.registers[operation.target] = own.first_value = seen.value;
+      if (seen.value == operation.expected) add(state, thread, {.type = Type::plain_read, .location = 0});
+    } else if (is_last) {
+      own.reads_in_attempt = 0;
+    } else {
+      state.registers[operation.target] = 10 * own.first_value + seen.value;
+    }
+    visit(state);
   }
 
   void lock(State& state, int thread, LockState& lock, bool is_shared) const {

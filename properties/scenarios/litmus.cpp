@@ -50,6 +50,34 @@ std::int64_t read_in_rounds(const LitmusOperation& operation, std::atomic<Value>
 }
 
 template <typename Value>
+[[gnu::noinline]] std::int64_t retry(const LitmusOperation operation, Shared<Value>& shared) {
+  std::atomic<Value>& word = shared.words[operation.location];
+  const std::atomic<Value>& next_word = shared.words[(operation.location + 1) % shared.words.size()];
+  const auto begin_attempt = [&](Value first) {
+    if (first == operation.expected) require(shared.plain[0] < 2, "it holds 0 or 1");
+  };
+  const auto add_to = [&](Value& seen) {
+    begin_attempt(seen);
+    return word.compare_exchange_strong(seen, static_cast<Value>(seen + operation.value), operation.order,
+                                        operation.failure_order);
+  };
+  if (operation.kind == cas_loop) {
+    for (Value seen = word.load(operation.load_order);;) {
+      if (add_to(seen)) return seen;
+    }
+  }
+  while (operation.kind == reload_loop) {
+    if (Value seen = word.load(operation.load_order); add_to(seen)) return seen;
+  }
+  while (true) {
+    const Value first = word.load(operation.load_order);
+    begin_attempt(first);
+    const Value second = next_word.load(operation.failure_order);
+    if (word.load(operation.failure_order) == first) return 10 * first + second;
+  }
+}
+
+template <typename Value>
 void use_lock(const LitmusOperation& operation, Shared<Value>& shared, bool& is_reader) {
   if (operation.value != LitmusProgram::kObjects - 1) {
     std::mutex& mutex = shared.mutexes.at(operation.value);
@@ -77,6 +105,9 @@ void run_thread(const std::vector<LitmusOperation>& operations, Shared<Value>& s
       case fetch_add:
       case exchange:
       case cas: shared.registers[operation.target] = read_in_rounds(operation, shared.words[operation.location]); break;
+      case cas_loop:
+      case reload_loop:
+      case snapshot: shared.registers[operation.target] = retry(operation, shared); break;
       case store: shared.words[operation.location].store(static_cast<Value>(value), operation.order); break;
       case fence: std::atomic_thread_fence(operation.order); break;
       case jump: next += shared.registers[operation.target] == operation.expected ? value - 1 : 0; break;

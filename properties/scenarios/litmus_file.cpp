@@ -51,7 +51,8 @@ LitmusOperation read_operation(const json& written, const Names& names) {
   if (operation.kind != Kind::store) operation.target = place_of(names.registers, written.at("reg"));
   if (operation.kind != Kind::load) operation.value = written.at("value");
   if (operation.kind == Kind::cas || written.contains("expected")) operation.expected = written.at("expected");
-  if (operation.kind == Kind::cas)
+  if (operation.retries()) operation.load_order = keyword_at<std::memory_order>(written, "load_order", kOrders);
+  if (operation.kind == Kind::cas || operation.retries())
     operation.failure_order = keyword_at<std::memory_order>(written, "failure_order", kOrders);
   return operation;
 }

@@ -18,6 +18,11 @@
 namespace ringside::cli {
 namespace {
 
+// With CLI11's own "!--flag", the help would show "{false}" after the name.
+void add_opt_out(CLI::App& command, const std::string& name, bool& is_on, const std::string& description) {
+  command.add_flag_callback(name, [&is_on] { is_on = false; }, description);
+}
+
 void add_fail_on(CLI::App& command, std::vector<std::string>& kinds, const std::string& description) {
   command.add_option("--fail-on", kinds, description)
       ->type_name("KIND,...|any")
@@ -121,7 +126,7 @@ void add_record(CLI::App& app, record::Options& options, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("record", "Run a program, and record its locks and context switches");
   command.add_option("COMMAND", options.command, "The program and its arguments, after --")->required()->type_name("");
   command.add_option("-o,--output", options.output, "The binary log to write")->type_name("OUT")->capture_default_str();
-  command.add_flag("!--no-switches", options.switches, "Leave out context switches");
+  add_opt_out(command, "--no-switches", options.switches, "Leave out context switches");
   const auto add_time = [&](const std::string& name, std::optional<std::chrono::nanoseconds>& time,
                             const std::string& description) {
     command
@@ -169,11 +174,11 @@ void add_hunt(CLI::App& app, hunt::HuntOptions& options, ExitStatus& status) {
       ->type_name("I/N");
   command.add_flag("--allow-races", options.allows_races,
                    "Go on past data races, and try the racing accesses in each order");
-  command.add_flag("!--no-stale-reads", options.has_stale_reads, "Let every atomic load read the latest store");
-  command.add_flag("!--no-spurious", options.has_spurious_faults,
-                   "Let no wait wake, and no weak compare-exchange fail, without a cause");
-  command.add_flag("!--no-breakpoints", options.steps_at_instructions,
-                   "In an ordinary build, switch threads at calls only");
+  add_opt_out(command, "--no-stale-reads", options.has_stale_reads, "Let every atomic load read the latest store");
+  add_opt_out(command, "--no-spurious", options.has_spurious_faults,
+              "Let no wait wake, and no weak compare-exchange fail, without a cause");
+  add_opt_out(command, "--no-breakpoints", options.steps_at_instructions,
+              "In an ordinary build, switch threads at calls only");
   command
       .add_option_function<std::vector<std::string>>(
           "--faults", [&](const std::vector<std::string>& words) { options.faults = faults_from(words); },

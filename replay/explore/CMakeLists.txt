@@ -6,16 +6,17 @@ ringside_replay_part(explore
           report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
           run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/snapshots.cpp
           run/step_rules.cpp run/tracer.cpp run/traps.cpp
-          run/loops/idle_rounds.cpp run/loops/loop_prober.cpp run/loops/loop_watch.cpp run/loops/stuck_judge.cpp
-          run/memory/accepted_races.cpp run/memory/heap.cpp run/memory/lifetimes.cpp run/memory/memory.cpp
-          run/memory/outside_memory.cpp run/memory/shadow.cpp run/memory/wide_values.cpp
+          run/loops/dead_values.cpp run/loops/failed_rounds.cpp run/loops/liveness.cpp run/loops/loop_prober.cpp
+          run/loops/loop_watch.cpp run/loops/speculation.cpp run/loops/stuck_judge.cpp run/loops/unwind_entry.cpp
+          run/memory/accepted_races.cpp run/memory/heap.cpp run/memory/hidden_accesses.cpp run/memory/lifetimes.cpp
+          run/memory/memory.cpp run/memory/outside_memory.cpp run/memory/shadow.cpp run/memory/wide_values.cpp
           run/threads/fiber.cpp run/threads/thread_exit.cpp run/threads/thread_table.cpp
           run/waits/predicate_waits.cpp
           search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp search/random.cpp
           search/rehearsal_plans.cpp search/rehearsals.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp
           search/walk.cpp
   USES interpose log support symbols
-  LIBRARIES Boost::context $<BUILD_INTERFACE:CLI11::CLI11>
+  LIBRARIES Boost::context Zydis $<BUILD_INTERFACE:CLI11::CLI11>
   SPEED OPTIMISED)
 # Most checks do not link this, and its parser of options is slow to optimise.
 set_source_files_properties(run_checks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
@@ -33,7 +34,7 @@ add_library(ringside_explore_hooks STATIC
   ../interpose/c11_threads.cpp
   hooks/imports.cpp)
 target_compile_options(ringside_explore_hooks PRIVATE -mcx16 -fno-function-sections -fno-lto)
-target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore Zydis)
+target_link_libraries(ringside_explore_hooks PRIVATE ringside_explore)
 ringside_set_warnings(ringside_explore_hooks)
 # Unoptimised, a hook would call templates that the check has instrumented copies of.
 target_compile_options(ringside_explore_hooks PRIVATE -O2)

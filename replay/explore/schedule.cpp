@@ -56,7 +56,8 @@ std::vector<log::ScheduleStep> steps_of(const Execution& execution) {
     if (event.kind == EventKind::write) step.after = event.step.link + 1;
     if (event.kind == EventKind::spawn) step.starts = event.step.link;
     if (event.step.variant != 0) step.variant = event.step.variant;
-    if (event.step.loop != Loop::unknown) step.loop = log::kLoopNames.at(static_cast<std::size_t>(event.step.loop) - 1);
+    if (event.step.loop != Loop::unknown && event.step.loop != Loop::retried)
+      step.loop = log::kLoopNames.at(static_cast<std::size_t>(event.step.loop) - 1);
     if (begins_access(event.kind) || event.kind == EventKind::fence) step.comment = describe_event(execution, id);
   }
   return steps;

@@ -77,13 +77,13 @@ void __tsan_vptr_update(void** table, void* value) {
 }
 
 void __tsan_func_entry(void* call_site) {
-  if (Thread* const thread = body_thread())
+  if (Thread* const thread = body_thread_even_if_speculating())
     thread->calls.enter(address_of(call_site), RINGSIDE_CALLER(),
                         top_of_caller(*thread, __builtin_frame_address(0), address_of(call_site)));
 }
 
 void __tsan_func_exit() {
-  if (Thread* const thread = body_thread())
+  if (Thread* const thread = body_thread_even_if_speculating())
     Execution::current().leave_frame(
         *thread, thread->calls.top_of_returning(address_of(__builtin_frame_address(0)), RINGSIDE_CALLER()));
 }

@@ -58,12 +58,12 @@ template <typename Word>
   return perform(thread, operation);
 }
 
-// Inlined into a hook that has saved all of its caller's registers, so that IdleRounds can compare them.
+// Inlined into a hook that has saved all of its caller's registers, so that FailedRounds can compare them.
 template <typename Word>
 [[gnu::always_inline]] inline Reply perform_on(volatile Word* word, Operation operation) {
   operation.address = address_of(word);
   operation.size = sizeof(Word);
-  Thread* const thread = body_thread();
+  Thread* const thread = body_thread_even_if_speculating();
   if (thread == nullptr) return perform_for_real(word, operation);
   if (is_waiter_count(operation.address)) return Reply{1};
   thread->rounds.watch_from_hook(address_of(__builtin_frame_address(0)));
@@ -99,7 +99,10 @@ template <typename Word>
   const Reply reply = compare_exchange(word, *expected, desired, order, failure_order, is_weak, caller);
   if (reply.wrote) return 1;
   // The store to `expected` is checked for races too, since it may be a field of a node that other threads can reach.
-  if (Thread* const thread = current_thread) library_access(*thread, expected, sizeof *expected, Touch::write);
+  if (Thread* const thread = current_thread) {
+    library_access(*thread, expected, sizeof *expected, Touch::write);
+    thread->rounds.expected = range_of(expected, sizeof *expected);
+  }
   *expected = static_cast<Word>(reply.seen);
   return 0;
 }

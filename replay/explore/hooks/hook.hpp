@@ -37,10 +37,18 @@ namespace ringside::explorer {
 
 /// The thread of the body that called the hook, or null. Every hook starts with this, since its call also shows that
 /// the thread's last plain access is over.
-[[gnu::always_inline]] inline Thread* body_thread() {
+[[gnu::always_inline]] inline Thread* body_thread_even_if_speculating() {
   Thread* const thread = current_thread;
   if (thread != nullptr && thread->racy.any_open) [[unlikely]]
     close_racy_accesses(*thread);
+  return thread;
+}
+
+/// The same, for a hook whose work a Speculation could not undo, which is most of them.
+[[gnu::always_inline]] inline Thread* body_thread() {
+  Thread* const thread = body_thread_even_if_speculating();
+  if (thread != nullptr && thread->is_speculating) [[unlikely]]
+    Execution::current().stop(*thread, Thread::Status::pruned);
   return thread;
 }
 

@@ -96,7 +96,7 @@ void pthread_exit(void* result) {
 }
 
 int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* module) {
-  Thread* const thread = current_thread != nullptr ? current_thread : initialising_thread;
+  Thread* const thread = current_thread != nullptr ? body_thread() : initialising_thread;
   if (thread == nullptr) return RINGSIDE_REAL(__cxa_thread_atexit_impl)(destructor, object, module);
   const InsideExplorer inside;
   thread->cleanups.push_back({destructor, object});

@@ -29,6 +29,11 @@ struct alignas(16) View {
   std::array<std::int16_t, kMaxThreads> counts;
 
   [[nodiscard]] bool has(ThreadNumber thread, int index) const { return counts[thread] > index; }
+  [[nodiscard]] bool operator==(const View& other) const {
+    int differences = 0;
+    for (int thread = 0; thread < kMaxThreads; ++thread) differences |= counts[thread] ^ other.counts[thread];
+    return differences == 0;
+  }
   void join(View other) {
     for (int thread = 0; thread < kMaxThreads; ++thread)
       counts[thread] = std::max(counts[thread], other.counts[thread]);
@@ -43,6 +48,7 @@ enum class Loop : std::uint8_t {
   spins,
   idle,     ///< Its last round changed nothing.
   lengthy,  ///< It is bounded and only reads, but has too many rounds to explore.
+  retried,  ///< It is where it would be if an earlier load had read what it has just read. No schedule file has this.
 };
 
 /// The choices that make one event. A list of them replays an execution.

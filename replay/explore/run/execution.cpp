@@ -23,7 +23,7 @@ void Execution::prepare(const Subject& subject) {
   threads_.begin_search();
   memory_.begin_search(subject.fresh_globals);
   loops_.begin_search();
-  idle_rounds_.begin_search();
+  failed_rounds_.begin_search();
   predicate_waits_.begin_search(subject.is_exhaustive && !subject.is_replay);
   reader_words_.begin_search(subject.readers, subject.is_exhaustive && !subject.is_replay);
   races_.begin_search(subject.accepted_races, subject.racy_sites);
@@ -87,10 +87,10 @@ void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* a
   thread.argument = argument;
   thread.clock_ns = parent != nullptr ? parent->clock_ns : 0;
   thread.spurious_left = subject_.spurious_failures;
-  thread.first_index = graph_.count_of(number);
+  thread.first_index = thread.published_events = graph_.count_of(number);
   thread.earlier_twins = parent != nullptr ? parent->started_twins.value_or(0) : 0;
   thread.started_twins.reset();
-  idle_rounds_.begin_thread(thread);
+  failed_rounds_.begin_thread(thread);
   try {
     thread.fiber.restart(run_thread, &thread);
   } catch (const std::system_error& error) {
@@ -113,7 +113,7 @@ void Execution::advance(Thread& thread, Loop known) {
   threads_.resume(thread);
   if (!is_running() || thread.status != Thread::Status::ready) return;
   loops_.note_arrival(thread, known);
-  idle_rounds_.note_arrival(thread);
+  failed_rounds_.note_arrival(thread, known);
   if (graph_.count_of(thread.number) >= kMaxEventsPerThread) {
     outcome_.fail(
         {Verdict::error,
@@ -162,10 +162,12 @@ void Execution::apply(const Step& step) {
   }
   if (!is_access(kind)) apply_to_threads(thread, step, kind);
   event.clock_ns = thread.clock_ns;
+  if (event.is_write() || kind == EventKind::spawn) thread.published_events = event.index + 1;
   if (thread.pending.action == Action::expire) expire(thread, event);
   if (is_running() && thread.status == Thread::Status::ready) {
     const bool follows_its_read = kind == EventKind::update_write || thread.reply.timed_out;
-    thread.loop.complete(thread.reply, follows_its_read ? event.previous : id, kind != EventKind::read);
+    thread.loop.complete(thread.reply, follows_its_read ? event.previous : id, kind != EventKind::read,
+                         thread.rounds.state.size());
     advance(thread, step.loop);
   }
   check_lock_freedom(thread);

@@ -18,7 +18,7 @@
 
 #include "explore/model/graph.hpp"
 #include "explore/run/code_coverage.hpp"
-#include "explore/run/loops/idle_rounds.hpp"
+#include "explore/run/loops/failed_rounds.hpp"
 #include "explore/run/loops/loop_prober.hpp"
 #include "explore/run/loops/stuck_judge.hpp"
 #include "explore/run/memory/accepted_races.hpp"
@@ -79,8 +79,7 @@ class Execution {
     free_lists_.start_over();
     reader_words_.start_over();
     predicate_waits_.start_over();
-    memory_.outside().start_over();
-    memory_.assembly_rules().start_over();
+    memory_.start_over();
   }
   /// The subject, with all that the search has learned of it.
   [[nodiscard]] Subject learned_subject();
@@ -96,19 +95,14 @@ class Execution {
   void follow(std::span<const Step> steps, std::size_t new_steps = 0);
   /// Finds out whether the step just taken has left the thread spinning.
   void examine_loop(Thread& thread) {
-    stop_if_idle(thread);
+    if (const Loop kind = failed_rounds_.judge(thread); kind != Loop::unknown)
+      graph_[graph_.last_of(thread.number)].step.loop = kind;
     probe_if_repeating(thread);
   }
   /// Probes the thread's loop if it needs that, and notes the result in the thread's last step.
   void probe_if_repeating(Thread& thread) {
     if (loops_.needs_probe(thread)) graph_[graph_.last_of(thread.number)].step.loop = loops_.probe(thread);
     check_lock_freedom(thread);
-  }
-  /// Stops the thread if its last round was idle, and notes that in its last step.
-  void stop_if_idle(Thread& thread) {
-    if (!idle_rounds_.has_ended(thread)) return;
-    graph_[graph_.last_of(thread.number)].step.loop = Loop::idle;
-    LoopProber::stop_idle(thread);
   }
   /// For `timeouts_only_when_stuck`: if the thread is blocked in a timed wait, its next step ends that.
   static void prepare_to_expire(Thread& thread);
@@ -164,7 +158,7 @@ class Execution {
   [[nodiscard]] CodeCoverage& coverage() { return coverage_; }
   [[nodiscard]] PredicateWaits& predicate_waits() { return predicate_waits_; }
   [[nodiscard]] ReaderWords& reader_words() { return reader_words_; }
-  [[nodiscard]] IdleRounds& idle_rounds() { return idle_rounds_; }
+  [[nodiscard]] FailedRounds& failed_rounds() { return failed_rounds_; }
   [[nodiscard]] Snapshots& snapshots() { return snapshots_; }
   [[nodiscard]] Warnings& warnings() { return warnings_; }
   [[nodiscard]] Graph& graph() { return graph_; }
@@ -220,7 +214,7 @@ class Execution {
   StepRules rules_{graph_, threads_};
   Memory memory_{graph_, threads_, outcome_};
   LoopProber loops_{graph_, threads_, memory_.heap(), outcome_};
-  IdleRounds idle_rounds_{graph_, memory_, outcome_};
+  FailedRounds failed_rounds_{graph_, threads_, memory_, outcome_};
   ReaderWords reader_words_;
   PredicateWaits predicate_waits_{memory_};
   Tracer tracer_;
@@ -229,7 +223,7 @@ class Execution {
   AllocationLog allocations_;
   CodeCoverage coverage_;
   Warnings warnings_;
-  Snapshots snapshots_{{graph_, threads_, memory_, idle_rounds_, races_, free_lists_, allocations_}};
+  Snapshots snapshots_{{graph_, threads_, memory_, failed_rounds_, races_, free_lists_, allocations_}};
   bool has_leaked_ = false;
   std::uint64_t work_ = 0;
 };

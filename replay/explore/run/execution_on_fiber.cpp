@@ -70,6 +70,10 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
                 "a thread went past the limit of a billion plain accesses with no atomic operation between them",
                 "goes on");
   }
+  if (thread.is_speculating) [[unlikely]] {
+    if (!failed_rounds_.speculation().note_access(thread, range, touch)) stop(thread, Thread::Status::pruned);
+    return;
+  }
   if (loops_.is_probing()) [[unlikely]] {
     memory_.note_unchecked(range, touch);
     return loops_.note_access(range, touch);
@@ -83,8 +87,8 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
   coverage_.note(site);
   memory_.access(thread, range, touch, thread.last_trace);
   if (thread.section.mutex != 0) PredicateWaits::note_access(thread, range, touch, site);
-  if (idle_rounds_.is_watching()) idle_rounds_.note_access(thread, range, touch);
   if (!is_running()) leave(thread);
+  if (failed_rounds_.is_watching()) FailedRounds::note_access(thread, range, touch);
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
   if (thread.reads_in_a_row >= kMostReadsInARow) stop(thread, Thread::Status::stalled);
@@ -126,7 +130,7 @@ void Execution::destroy(Thread& thread, Range object) {
 }
 
 void Execution::note_change_of_life(Thread& thread) {
-  thread.rounds.forget_snapshots();
+  thread.rounds.forget_arrivals();
   thread.section.mutex = 0;
 }
 
@@ -146,13 +150,13 @@ void Execution::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
   note_change_of_life(thread);
   drain_streaming_stores(thread);
-  Lifetimes& lifetimes = memory_.lifetimes();
-  lifetimes.free(range, lifetimes.next_access(thread, Touch::free, trace(thread, range.begin)), is_checked);
+  memory_.free(thread, range, trace(thread, range.begin), is_checked);
   if (!is_running()) leave(thread);
 }
 
 void Execution::leave_frame_slowly(Thread& thread, Address top) {
   const InsideExplorer inside;
+  if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   const TraceId point = trace(thread, 0);
   thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
   if (top <= thread.visited_stack.begin || loops_.is_probing()) return;
@@ -161,6 +165,7 @@ void Execution::leave_frame_slowly(Thread& thread, Address top) {
 }
 
 void Execution::finish(Thread& thread, void* result) {
+  if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   thread.result = result;
   run_exit_handlers(thread);
   perform(thread, {.action = Action::finish});
@@ -187,6 +192,7 @@ void Execution::settle_guard(Thread& thread, Address guard) {
 void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view deed,
                           Address object) {
   current_thread = nullptr;
+  if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   if (!loops_.is_probing())
     outcome_.fail({verdict, std::string(message), {{thread.number, trace(thread, object), std::string(deed)}}});
   stop(thread, thread.status);

@@ -89,7 +89,7 @@ std::size_t Snapshots::list_ranges(std::vector<Range>& ranges) const {
     if (thread->status == Thread::Status::finished) continue;
     // What lies below the stack pointer shows in the slots that later frames have not yet written.
     const std::size_t depth =
-        std::max(thread->fiber.stack_in_use().size(), parts_.idle_rounds.watched_depth(thread->number));
+        std::max(thread->fiber.stack_in_use().size(), parts_.failed_rounds.watched_depth(thread->number));
     ranges.push_back({stack_of(thread->number).end - depth, stack_of(thread->number).end});
   }
   return size_of(ranges);
@@ -102,7 +102,7 @@ const Snapshots::SavedLogs* Snapshots::save_logs(const Thread& thread, const Sav
   SavedLogs& saved = logs_[logs_in_use++];
   saved.version = thread.version;
   saved.logs = thread;
-  thread.calls.save_to(saved.frames);
+  saved.frames.assign(thread.calls.frames().begin(), thread.calls.frames().end());
   copy_out(thread.fiber.thread_locals(), saved.thread_locals);
   return &saved;
 }

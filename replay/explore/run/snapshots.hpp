@@ -14,7 +14,7 @@
 #include <span>
 #include <vector>
 
-#include "explore/run/loops/idle_rounds.hpp"
+#include "explore/run/loops/failed_rounds.hpp"
 #include "explore/run/memory/accepted_races.hpp"
 #include "explore/run/memory/allocation_log.hpp"
 #include "explore/run/memory/free_lists.hpp"
@@ -29,7 +29,7 @@ class Snapshots {
     Graph& graph;
     ThreadTable& threads;
     Memory& memory;
-    const IdleRounds& idle_rounds;
+    const FailedRounds& failed_rounds;
     AcceptedRaces& races;
     FreeLists& free_lists;
     AllocationLog& allocations;
@@ -86,7 +86,7 @@ class Snapshots {
   /// What a snapshot costs apart from its bytes.
   static constexpr std::uint64_t kLeastWork = 24;
 
-  [[nodiscard]] std::uint64_t changes() const { return parts_.memory.changes() + parts_.idle_rounds.changes(); }
+  [[nodiscard]] std::uint64_t changes() const { return parts_.memory.changes() + parts_.failed_rounds.changes(); }
   [[nodiscard]] bool can_be_taken() const;
   std::size_t list_ranges(std::vector<Range>& ranges) const;
   void take(std::uint64_t work);

@@ -60,7 +60,8 @@ std::optional<Message> receive_message(int socket) {
 /// All that the result says of a search, beside its counts.
 auto findings_of(Execution& execution) {
   return std::tuple(execution.warnings().all().size(), execution.loops().cut_a_long_loop(),
-                    execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared());
+                    execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared(),
+                    execution.memory().hidden_accesses().gathered());
 }
 
 /// The child's side.
@@ -171,7 +172,11 @@ class Dispatcher {
     total_.executions += task.progress.executions;
     total_.redundant += task.progress.redundant;
     if (task.progress.stop != Stop::exhausted) total_.stop = task.progress.stop;
-    for (const Plan& plan : task.news) walk_.run(plan);
+    for (const Plan& plan : task.news) {
+      walk_.run(plan);
+      // What two jobs have found may add up to something that neither has learned.
+      if (execution_.is_outdated()) return total_.stop = Stop::outdated, false;
+    }
     if (!ends_the_search(task)) return true;
     const bool fails = walk_.run(task.plan) == Ending::failed;
     if (total_.stop == Stop::failure ? !fails : !execution_.is_outdated())

@@ -10,13 +10,13 @@ namespace {
 
 /// Null unless the thread is blocked or idle after a read.
 const Event* last_read_of(const Thread& thread, const Graph& graph) {
-  if (thread.status != Thread::Status::blocked && !thread.loop.is_idle()) return nullptr;
+  if (thread.status != Thread::Status::blocked && !thread.loop.has_failed()) return nullptr;
   const Event& last = graph[graph.last_of(thread.number)];
   const Event& read = last.kind == EventKind::update_write ? graph[last.previous] : last;
   return read.kind == EventKind::read ? &read : nullptr;
 }
 
-bool may_hide_a_race(const Thread& stuck) { return stuck.loop.is_idle() && !IdleRounds::hides_no_race(stuck); }
+bool may_hide_a_race(const Thread& stuck) { return stuck.loop.has_failed() && !FailedRounds::hides_no_race(stuck); }
 
 /// The writes that have left a stuck thread behind, as the first of each thread.
 class MissedWrites {

@@ -45,7 +45,7 @@ void Walk::go_on() {
 void Walk::prune_retry(Thread& thread) {
   if (thread.status != Thread::Status::ready) return;
   if (thread.loop.retries_spurious_failure(1)) {
-    execution_.idle_rounds().note_retry(thread);
+    execution_.failed_rounds().note_retry(thread);
     execution_.outcome().abandon();
   }
   // After a spurious wake-up the thread has unlocked and locked its mutex, and is about to wait again. The other
@@ -119,16 +119,16 @@ void Walk::branch_on_read(Thread& thread, Step step) {
   const int newest = graph_.newest_rank(thread.location);
   const int oldest = execution_.rules().oldest_visible_to(thread);
   const std::uint64_t state =
-      oldest == newest && !thread.pending.may_be_spurious ? 0 : execution_.idle_rounds().key_of(thread);
+      oldest == newest && !thread.pending.may_be_spurious ? 0 : execution_.failed_rounds().key_of(thread);
   for (int rank = oldest; rank <= newest; ++rank) {
     step.link = graph_.write_at(thread.location, rank);
     const Value seen = graph_.value_at(thread.location, rank);
     if (rank != newest && seen != graph_.value_at(thread.location, rank + 1) &&
-        execution_.idle_rounds().is_known_idle(state, seen))
+        execution_.failed_rounds().is_known_idle(state, seen))
       continue;
     const std::uint8_t variants = effect_of(thread.pending, seen, 0).variants;
     for (step.variant = rank == newest ? 1 : 0; step.variant < variants; ++step.variant) {
-      if (step.variant != 0 && execution_.idle_rounds().is_known_retry(state, seen)) continue;
+      if (step.variant != 0 && execution_.failed_rounds().is_known_retry(state, seen)) continue;
       const Effect effect = effect_of(thread.pending, seen, step.variant);
       // A read that blocks on an old value is not maximal, so no write could revisit it and it would stay blocked.
       if (effect.kind == Effect::Kind::blocks || !execution_.rules().keeps_seq_cst(thread, step)) continue;

@@ -30,16 +30,11 @@ class LoopProber {
   void note_arrival(Thread& thread, Loop known) {
     thread.loop.arrive();
     if (thread.loop.repeats() == 0) thread.in_bounded_loop = false;
-    if (known == Loop::idle && !thread.loop.last_round().empty()) return stop_idle(thread);
     if (!thread.loop.is_repeating()) return;
     if (known == Loop::lengthy) return skip_long_loop(thread);
     thread.in_bounded_loop |= known == Loop::bounded;
     if (known == Loop::spins) thread.status = Thread::Status::spinning;
     if (thread.in_bounded_loop && thread.loop.repeats() >= kMostRecordedRepeats) skip_long_loop(thread);
-  }
-  static void stop_idle(Thread& thread) {
-    thread.loop.mark_idle();
-    thread.status = Thread::Status::spinning;
   }
   /// Whether the thread repeats itself in a loop that is not yet known to end or to spin.
   [[nodiscard]] bool needs_probe(const Thread& thread) const {

@@ -7,7 +7,7 @@ void LoopWatch::clear() {
   seen_signatures_.reset();
   period_ = 0;
   repeats_ = 0;
-  is_idle_ = false;
+  has_failed_ = false;
 }
 
 void LoopWatch::arrive() {

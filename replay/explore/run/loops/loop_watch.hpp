@@ -28,6 +28,7 @@ class LoopWatch {
     Reply reply;
     std::uint64_t signature = 0;  ///< Of the operation, its operands and its call stack.
     EventId event = kNone;        ///< Its read, or its only event.
+    std::uint32_t depth = 0;      ///< The size of RoundLog::state before it.
     bool may_release = false;
   };
 
@@ -37,8 +38,8 @@ class LoopWatch {
   /// Looks for a repetition that the pending operation continues.
   void arrive();
   /// Takes the answer to that operation.
-  void complete(Reply reply, EventId event, bool may_release = false) {
-    records_.push_back({reply, signature_, event, may_release});
+  void complete(Reply reply, EventId event, bool may_release = false, std::size_t depth = 0) {
+    records_.push_back({reply, signature_, event, static_cast<std::uint32_t>(depth), may_release});
   }
   void amend_last_value(Value seen) { records_.back().reply.seen = seen; }
 
@@ -54,19 +55,19 @@ class LoopWatch {
   [[nodiscard]] std::uint32_t repeats() const { return repeats_; }
   /// The last round. The pending operation matches its first.
   [[nodiscard]] std::span<const Record> cycle() const { return std::span(records_).last(period_); }
-  /// The rounds that show it to repeat: the last two, or one that was idle.
+  /// The rounds that show it to repeat: the last two, or one that failed.
   [[nodiscard]] std::span<const Record> repetition() const {
-    return std::span(records_).last(is_idle_ ? period_ : 2 * period_);
+    return std::span(records_).last(has_failed_ ? period_ : 2 * period_);
   }
   [[nodiscard]] std::span<const Record> records() const { return records_; }
   /// The operations since it was last at the pending one. Empty if that is not recent.
   [[nodiscard]] std::span<const Record> last_round() const;
-  /// Takes that round for its cycle.
-  void mark_idle() {
-    period_ = last_round().size();
-    is_idle_ = true;
+  /// The last operations were a failed round, which becomes its cycle. See FailedRounds.
+  void mark_failed(std::size_t operations) {
+    period_ = operations;
+    has_failed_ = true;
   }
-  [[nodiscard]] bool is_idle() const { return is_idle_; }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
   static constexpr std::size_t kLongestPeriod = 256;
@@ -79,7 +80,7 @@ class LoopWatch {
   std::uint64_t signature_ = 0;
   std::size_t period_ = 0;
   std::uint32_t repeats_ = 0;
-  bool is_idle_ = false;
+  bool has_failed_ = false;
   bool may_have_been_here_ = false;
 };
 

@@ -1,28 +1,33 @@
-// What a thread has lately done between its operations, for IdleRounds.
+// What a thread has lately done between its operations, for FailedRounds.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "explore/run/address_space.hpp"
+#include "explore/run/threads/call_stack.hpp"
 
 namespace ringside::explorer {
 
 /// `operations` is always how many the thread had completed by then.
 struct RoundLog {
-  /// A plain read, or a write to the thread's own stack.
+  /// A plain access.
   struct Access {
     Range range;
-    std::size_t operations;
+    std::uint64_t before;  ///< What a write outside the thread's stack has overwritten.
+    std::uint32_t operations;
     bool writes;
   };
 
-  /// The thread's registers and stack as it came to the head of a loop.
-  struct Snapshot {
+  /// The thread as it came to the head of a loop.
+  struct Arrival {
     std::size_t operations;
-    std::size_t offset;  ///< In `bytes`.
+    Range stack;        ///< All that was in use. It begins with the fiber's context.
+    std::size_t bytes;  ///< Where that is in `stacks`.
+    std::size_t first_frame;
+    std::size_t frame_count;
     std::uint32_t clock_readings;
     std::uint64_t random_state;
   };
@@ -32,29 +37,43 @@ struct RoundLog {
   void clear() {
     accesses.clear();
     access_count = 0;
-    forget_snapshots();
+    forget_arrivals();
   }
-  /// Call it when the thread changes anything but its own stack.
-  void forget_snapshots() {
-    snapshots.clear();
-    bytes.clear();
+  /// Call it when the thread does anything that cannot be taken back.
+  void forget_arrivals() {
+    arrivals.clear();
+    stacks.clear();
+    frames.clear();
   }
   /// From 1, for the latest.
   [[nodiscard]] const Access& access_ago(std::size_t ago) const {
     return accesses[(access_count - ago) % kKeptAccesses];
   }
+  /// How many of the kept accesses came after so many operations, or more.
+  [[nodiscard]] std::size_t accesses_since(std::size_t operations) const {
+    std::size_t count = 0;
+    while (count < accesses.size() && access_ago(count + 1).operations >= operations) ++count;
+    return count;
+  }
+  /// What was in that part of the stack then.
+  [[nodiscard]] std::string_view bytes_at(const Arrival& arrival, Range part) const {
+    return std::string_view(stacks).substr(arrival.bytes + (part.begin - arrival.stack.begin), part.size());
+  }
 
   /// A hook calls one of these before its operation, with the lowest address of the registers that it has saved.
-  void watch_from(Address lowest) { next_state_begin = lowest; }
+  void watch_from(Address lowest) { next_state_begin = lowest, hook_frame = 0; }
   /// The registers that a caller keeps lie just below the hook's frame.
-  void watch_from_hook(Address frame) { watch_from(frame - 5 * sizeof(Address)); }
+  void watch_from_hook(Address frame) { next_state_begin = frame - 5 * sizeof(Address), hook_frame = frame; }
 
   Address next_state_begin = 0;
+  Address hook_frame = 0;
   Range state;                   ///< Those registers and the stack above them, at the pending operation; else empty.
+  Range expected;                ///< The variable into which a compare-exchange last wrote the value that it found.
   std::vector<Access> accesses;  ///< A ring, once it is full.
   std::size_t access_count = 0;
-  std::vector<Snapshot> snapshots;
-  std::string bytes;
+  std::vector<Arrival> arrivals;
+  std::string stacks;
+  std::vector<CallStack::Frame> frames;
 };
 
 }  // namespace ringside::explorer

@@ -8,7 +8,14 @@ void Memory::begin_search(bool fresh_globals) {
   saw_instrumented_access_ = false;
   heap_.begin_search();
   outside_.begin_search(fresh_globals);
+  hidden_.begin_search();
   forget_wide_values();
+}
+
+void Memory::start_over() {
+  outside_.start_over();
+  assembly_rules_.start_over();
+  hidden_.start_over();
 }
 
 void Memory::begin_execution() {
@@ -87,6 +94,21 @@ void Memory::fail_on_unseen_change(Access access) {
 void Memory::note_outside(Range range, const Thread& thread, Touch touch) {
   if (touch == Touch::read) outside_.note_read(range, thread.number);
   if (touch == Touch::write) outside_.note_write(range, thread.number, thread.initialisers != 0);
+}
+
+void Memory::note_unordered_change(Range range, const Thread& thread) {
+  // No other thread can have come to a block that this one has allocated since it last wrote an atomic.
+  const Access* const allocator = heap_.allocator_of(range);
+  if (allocator != nullptr && allocator->thread == thread.number && allocator->index >= thread.published_events) return;
+  const bool is_local =
+      range.begin < heap_of(thread.number).begin && range.begin >= thread_locals_of(thread.number).begin;
+  if (is_local && !thread.visited_stack.overlaps(range) && !thread.visited_thread_locals.overlaps(range)) return;
+  hidden_.note_change(range, graph_.porf_after(graph_.last_of(thread.number)), order_.view_of(thread.number));
+}
+
+void Memory::free(const Thread& thread, Range range, TraceId trace, bool is_checked) {
+  if (is_checked) note_change(range, thread);
+  lifetimes_.free(range, lifetimes_.next_access(thread, Touch::free, trace), is_checked);
 }
 
 void Memory::note_unchecked(Range range, Touch touch) {

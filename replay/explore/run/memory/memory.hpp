@@ -9,6 +9,7 @@
 #include "explore/run/memory/annotated_order.hpp"
 #include "explore/run/memory/assembly_rules.hpp"
 #include "explore/run/memory/heap.hpp"
+#include "explore/run/memory/hidden_accesses.hpp"
 #include "explore/run/memory/lifetimes.hpp"
 #include "explore/run/memory/outside_memory.hpp"
 #include "explore/run/memory/shadow.hpp"
@@ -55,6 +56,8 @@ class Memory {
   void access_atomically(const Thread& thread, const Event& event);
   /// An access that is no event: a plain read or write, or the use of a lock's own bytes.
   void access(const Thread& thread, Range range, Touch touch, TraceId trace);
+  /// With `is_checked`, the free must follow every access to the range.
+  void free(const Thread& thread, Range range, TraceId trace, bool is_checked);
   /// Notes such an access for end_execution(), without checking it.
   void note_unchecked(Range range, Touch touch);
   /// The thread has just read the guard of a static variable, and then run or awaited its initialiser. Makes it look as
@@ -65,6 +68,9 @@ class Memory {
   /// Whether the thread's pending read is sound whichever value it gets: it follows the atomic's initialisation
   /// already.
   [[nodiscard]] bool may_read_any_value(const Thread& thread);
+  [[nodiscard]] bool is_used_atomically(Range range) {
+    return shadow_.find(range, [](Access access) { return access.standing != Access::Standing::no_event; }) != nullptr;
+  }
   [[nodiscard]] const Heap::Block* find_leak() { return heap_.find_leak(shadow_.granules()); }
 
   [[nodiscard]] Heap& heap() { return heap_; }
@@ -72,7 +78,11 @@ class Memory {
   [[nodiscard]] OutsideMemory& outside() { return outside_; }
   [[nodiscard]] AnnotatedOrder& annotated_order() { return order_; }
   [[nodiscard]] AssemblyRules& assembly_rules() { return assembly_rules_; }
-  [[nodiscard]] bool has_learned() const { return outside_.has_learned() || assembly_rules_.has_learned(); }
+  [[nodiscard]] HiddenAccesses& hidden_accesses() { return hidden_; }
+  [[nodiscard]] bool has_learned() const {
+    return outside_.has_learned() || assembly_rules_.has_learned() || hidden_.has_learned();
+  }
+  void start_over();
   /// In any execution of this search.
   [[nodiscard]] bool saw_instrumented_access() const { return saw_instrumented_access_; }
 
@@ -80,6 +90,8 @@ class Memory {
   void check_access(Range range, Access access);
   [[gnu::cold]] void fail_on_unseen_change(Access access);
   void note_outside(Range range, const Thread& thread, Touch touch);
+  void note_change(Range range, const Thread& thread);
+  void note_unordered_change(Range range, const Thread& thread);
   void note_overlap(const Thread& thread);
   void add_location(Thread& thread, Value in_memory);
 
@@ -91,6 +103,7 @@ class Memory {
   Lifetimes lifetimes_;
   OutsideMemory outside_{heap_};
   AssemblyRules assembly_rules_;
+  HiddenAccesses hidden_;
   bool saw_instrumented_access_ = false;
 };
 
@@ -102,7 +115,13 @@ inline void Memory::check_access(Range range, Access access) {
     lifetimes_.fail_on_conflict(*earlier, access);
 }
 
+inline void Memory::note_change(Range range, const Thread& thread) {
+  const EventId last = graph_.last_of(thread.number);
+  if (graph_.porf_after(last) != graph_.view_after(last)) note_unordered_change(range, thread);
+}
+
 inline void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
+  if (changes_memory(touch)) note_change(range, thread);
   saw_instrumented_access_ |= touch != Touch::use;
   check_access(range, lifetimes_.next_access(thread, touch, trace));
   if (!heap_.is_transient(range.begin) && outcome_.is_running()) note_outside(range, thread, touch);

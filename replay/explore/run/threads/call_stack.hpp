@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "explore/run/address_space.hpp"
 
@@ -31,8 +31,8 @@ class CallStack {
   CallStack() { clear(); }
 
   /// These two are for the host, which may use templates.
-  void save_to(std::vector<Frame>& frames) const { frames.assign(outermost_, innermost_ + 1); }
-  void restore(const std::vector<Frame>& frames) { innermost_ = std::ranges::copy(frames, outermost_).out - 1; }
+  [[nodiscard]] std::span<const Frame> frames() const { return {outermost_, innermost_ + 1}; }
+  void restore(std::span<const Frame> frames) { innermost_ = std::ranges::copy(frames, outermost_).out - 1; }
 
   void clear() { *(innermost_ = outermost_) = {.top = ~Address{0}}; }
   /// `top` is the function's frame pointer, above all its locals.

@@ -63,7 +63,8 @@ struct ThreadState {
   std::uint32_t clock_shift = 0;
   std::uint32_t spurious_left = 0;
   std::uint32_t children = 0;
-  int first_index = 0;  ///< Of its first event. Threads that had its number before have used the lower ones.
+  int first_index = 0;       ///< Of its first event. Threads that had its number before have used the lower ones.
+  int published_events = 0;  ///< How many events it had made after its latest write or spawn.
   std::uint32_t earlier_twins = 0;  ///< A bit for each thread that was declared symmetric to it, and started before it.
   /// While it starts symmetric threads, those so far.
   std::optional<std::uint32_t> started_twins;
@@ -76,6 +77,7 @@ struct ThreadState {
   int ignored_writes = 0;
   int initialisers = 0;                    ///< How many it is in, of statics or of once flags.
   bool has_started_a_real_thread = false;  ///< In an initialiser that runs unseen.
+  bool is_speculating = false;             ///< See Speculation.
   bool is_joinable = true;
   bool shares_exceptions = false;  ///< It has turned one into an exception_ptr, or thrown from one.
   /// Spans what other threads have touched of its live stack frames, and of its thread_locals.

@@ -1,0 +1,12 @@
+// Whether a suspended thread can ever read again what is in a word of its stack.
+#pragma once
+
+#include "explore/run/loops/liveness.hpp"
+
+namespace ringside::explorer {
+
+/// `hook_frame` is the frame pointer of the hook in which the thread is suspended. The hook has pushed all callee-saved
+/// registers just below it. `lent` is a variable whose address was taken only to be given to a compare-exchange.
+bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range lent);
+
+}  // namespace ringside::explorer
