@@ -141,10 +141,11 @@ if(RINGSIDE_BUILD_EXPLORER)
   target_include_directories(ringside_thread_local_library PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   ringside_own_check(ringside-explorer-long-tests
     SOURCES explorer/address_reuse_test.cpp explorer/assembly_test.cpp explorer/failed_rounds_test.cpp
-            explorer/globals_test.cpp explorer/optimised_test.cpp explorer/scale_test.cpp explorer/snapshots_test.cpp
-            explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
+            explorer/globals_test.cpp explorer/optimised_test.cpp explorer/released_test.cpp explorer/scale_test.cpp
+            explorer/snapshots_test.cpp explorer/timeouts_test.cpp explorer/unseen_calls_test.cpp
     LIBRARIES ringside_models ringside_uninstrumented ringside_thread_local_library GTest::gmock GTest::gtest_main)
   target_compile_options(ringside-explorer-long-tests PRIVATE -Og)
+  target_compile_definitions(ringside-explorer-long-tests PRIVATE RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   ringside_add_googletests(ringside-explorer-long-tests)
   ringside_keep_failures_apart(ringside-explorer-long-tests)
 

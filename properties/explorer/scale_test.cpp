@@ -267,6 +267,12 @@ TEST(Preemptions, AShallowBugDoesNotHideBehindMillionsOfExecutions) {
   EXPECT_EQ(behind.verdict(), Verdict::assertion) << behind;
 }
 
+TEST(Preemptions, ASearchThatCannotFinishSaysWhichBoundItCompleted) {
+  const ExploreResult result = explore([] { count_in_every_order(3, 15); }, {.max_time = std::chrono::seconds(6)});
+  EXPECT_TRUE(result.ok() && !result.exhaustive()) << result;
+  EXPECT_THAT(text_of(result), ContainsRegex("stopped by the bound on time, and complete up to [0-9]+ preemption"));
+}
+
 TEST(Preemptions, TheRandomSearchFindsABugThatNeedsMany) {
   const auto body = [] {
     std::atomic<int> count{0};

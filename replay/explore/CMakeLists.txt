@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 ringside_replay_part(explore
-  SOURCES audit.cpp check.cpp entry.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp
-          searcher.cpp
+  SOURCES audit.cpp order_sites.cpp remedy.cpp requested_replay.cpp run_checks.cpp schedule.cpp searcher.cpp
+          interface/body.cpp interface/check.cpp interface/child.cpp interface/entry.cpp interface/quiet_search.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
           run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/snapshots.cpp
@@ -12,7 +12,7 @@ ringside_replay_part(explore
           run/memory/memory.cpp run/memory/outside_memory.cpp run/memory/shadow.cpp run/memory/wide_values.cpp
           run/threads/fiber.cpp run/threads/thread_exit.cpp run/threads/thread_table.cpp
           run/waits/predicate_waits.cpp
-          search/child.cpp search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp search/random.cpp
+          search/estimate.cpp search/exhaustive.cpp search/interleavings.cpp search/jobs.cpp search/random.cpp
           search/rehearsal_plans.cpp search/rehearsals.cpp search/revisits.cpp search/scheduler.cpp search/shrink.cpp
           search/walk.cpp
   USES interpose log support symbols

@@ -3,14 +3,15 @@
 
 #include <fmt/format.h>
 
-#include "explore/check.hpp"
+#include "explore/interface/check.hpp"
+#include "explore/order_sites.hpp"
 #include "explore/report/failure_report.hpp"
 #include "support/wording.hpp"
 
 namespace ringside::explorer {
 namespace {
 
-OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSites::Site& site) {
+OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSites::OrderSite& site) {
   const std::string order(name_of(site.order));
   OrderAudit::Site result{site.location(), site.operation, order, order, std::nullopt};
   // From the weakest up, so the first that passes is the answer, and the last that failed is the nearest evidence.
@@ -35,7 +36,7 @@ OrderAudit audit(const Check& check) {
   OrderSites sites;
   OrderAudit result{search(check, &sites), {}};
   if (!result.baseline.ok()) return result;
-  for (const OrderSites::Site& site : sites.sites()) {
+  for (const OrderSites::OrderSite& site : sites.sites()) {
     if (site.order != Order::relaxed) result.sites.push_back(audit_site(check, sites, site));
   }
   return result;

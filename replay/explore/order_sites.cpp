@@ -8,7 +8,7 @@
 
 namespace ringside::explorer {
 
-std::vector<Order> OrderSites::Site::possible_orders() const {
+std::vector<Order> OrderSites::OrderSite::possible_orders() const {
   const bool only_reads = operation == "load" || operation.starts_with("failed");
   const bool only_writes = operation == "store";
   std::vector<Order> orders;
@@ -30,7 +30,7 @@ void OrderSites::visit(const Thread& thread, Operation& operation) {
 
 void OrderSites::visit(const Thread& thread, const Operation& operation, Order& order, bool on_failure) {
   const auto [entry, is_new] = sites_.try_emplace({operation.pc, thread.calls.hash(), order, on_failure});
-  std::optional<Site>& site = entry->second;
+  std::optional<OrderSite>& site = entry->second;
   if (const std::optional<symbols::UserLine> line =
           is_new ? symbols::ProcessSymbols::instance().user_line(capture_frames()) : std::nullopt;
       line && line->library.empty()) {
@@ -45,8 +45,8 @@ void OrderSites::visit(const Thread& thread, const Operation& operation, Order& 
   }
 }
 
-std::vector<OrderSites::Site> OrderSites::sites() const {
-  std::set<Site> distinct;
+std::vector<OrderSites::OrderSite> OrderSites::sites() const {
+  std::set<OrderSite> distinct;
   for (const auto& [key, site] : sites_) {
     if (site) distinct.insert(*site);
   }

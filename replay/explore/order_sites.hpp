@@ -14,7 +14,7 @@ namespace ringside::explorer {
 /// Notes each place where the user's source chose a memory order, and can change the order of one of them.
 class OrderSites {
  public:
-  struct Site {
+  struct OrderSite {
     std::string file;
     int line = 0;
     std::string operation;
@@ -26,7 +26,7 @@ class OrderSites {
     [[nodiscard]] log::Weakening changed_to(Order other) const {
       return {location(), operation, std::string(name_of(order)), std::string(name_of(other))};
     }
-    friend auto operator<=>(const Site&, const Site&) = default;
+    friend auto operator<=>(const OrderSite&, const OrderSite&) = default;
   };
 
   /// The new order may also be a stronger one.
@@ -34,7 +34,7 @@ class OrderSites {
   /// For Subject::reorder.
   void visit(const Thread& thread, Operation& operation);
   /// In source order.
-  [[nodiscard]] std::vector<Site> sites() const;
+  [[nodiscard]] std::vector<OrderSite> sites() const;
 
  private:
   /// An instruction under one call stack, with one order, and whether that is the order on failure.
@@ -42,7 +42,7 @@ class OrderSites {
 
   void visit(const Thread& thread, const Operation& operation, Order& order, bool on_failure);
 
-  std::map<Key, std::optional<Site>> sites_;
+  std::map<Key, std::optional<OrderSite>> sites_;
   std::optional<log::Weakening> change_;
 };
 

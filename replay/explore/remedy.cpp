@@ -39,8 +39,8 @@ std::string find_remedy(Execution& execution, Subject subject, ExploreOptions op
   replayed.is_replay = true;
   if (!still_fails(execution, replayed, failing)) return {};
 
-  std::vector<std::pair<Order, OrderSites::Site>> candidates;
-  for (const OrderSites::Site& site : sites.sites()) {
+  std::vector<std::pair<Order, OrderSites::OrderSite>> candidates;
+  for (const OrderSites::OrderSite& site : sites.sites()) {
     for (const Order order : site.possible_orders()) {
       sites.change(site.changed_to(order));
       if (is_weaker(site.order, order) && !still_fails(execution, replayed, failing))

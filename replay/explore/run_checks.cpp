@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <ringside/explore.hpp>
 
-#include "explore/check.hpp"
+#include "explore/interface/check.hpp"
 #include "explore/report/failure_report.hpp"
 #include "explore/requested_replay.hpp"
 #include "support/wording.hpp"

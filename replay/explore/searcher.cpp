@@ -34,6 +34,24 @@ Bounds bounds_of(const ExploreOptions& options) {
 
 }  // namespace
 
+Subject subject_of(const Check& check, OrderSites* sites) {
+  const ExploreOptions& options = check.options;
+  Subject subject{.body = check.body,
+                  .spurious_failures = options.spurious_failures,
+                  .fresh_globals = options.fresh_globals,
+                  .reuse_addresses = options.reuse_addresses,
+                  .fails_on_leak = options.fail_on_leak,
+                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
+                  .timeouts_only_when_stuck = options.timeouts_only_when_stuck,
+                  .trusted_calls = options.trusted_calls,
+                  .accepted_races = options.accepted_races,
+                  .racy_sites = check.racy_sites,
+                  .referee = check.referee};
+  if (sites != nullptr)
+    subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
+  return subject;
+}
+
 Ending run_traced(Execution& execution, const Plan& plan) {
   execution.begin(true);
   execution.follow(plan);
@@ -118,6 +136,7 @@ Progress Searcher::run(std::optional<std::uint64_t> most_work) {
   Bounds bounds = bounds_of(options_);
   const bool is_exhaustive = options_.search == Search::exhaustive && !is_bounded();
   SearchMeter meter(execution_, is_exhaustive ? 1.0 / bounds.shard.count : 0);
+  bounds.may_raise_a_bound = bounds.deadline && !bounds.executions && !most_work && is_whole();
   bounds.on_progress = [&](std::uint64_t executions) { meter.show(executions); };
   while (true) {
     if (most_work) bounds.work = execution_.work() + *most_work;
@@ -141,10 +160,16 @@ std::string Searcher::describe_search() const {
 }
 
 std::string Searcher::describe_stop(const Progress& progress) const {
-  if (progress.stop == Stop::execution_bound) return "stopped by the bound on executions";
-  if (progress.stop == Stop::time_bound) return "stopped by the bound on time";
   std::string text = execution_.warnings().has_unseen() ? "finished" : "complete";
-  if (is_bounded()) text += " up to " + support::counted(*options_.max_preemptions, "preemption");
+  if (progress.stop != Stop::exhausted) {
+    const std::string stop =
+        progress.stop == Stop::time_bound ? "stopped by the bound on time" : "stopped by the bound on executions";
+    if (!progress.preemptions_completed) return stop;
+    text =
+        fmt::format("{}, and {} up to {}", stop, text, support::counted(*progress.preemptions_completed, "preemption"));
+  } else if (is_bounded()) {
+    text += " up to " + support::counted(*options_.max_preemptions, "preemption");
+  }
   if (!is_whole()) text += " for this shard";
   for (const std::string& caveat : caveats()) text += caveat;
   return text;

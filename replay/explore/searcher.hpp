@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "explore/interface/check.hpp"
+#include "explore/order_sites.hpp"
 #include "explore/search/search.hpp"
 
 namespace ringside::explorer {
@@ -46,6 +48,9 @@ class Searcher {
   std::vector<std::string> accepted_;
   OutsideMemory::Bytes leftovers_;
 };
+
+/// With `sites`, they see each operation, and may change its order.
+Subject subject_of(const Check& check, OrderSites* sites = nullptr);
 
 /// Follows the plan with the tracer on.
 Ending run_traced(Execution& execution, const Plan& plan);

@@ -27,7 +27,7 @@ class Campaign {
       : laws_(laws), options_(options), trials_(trials), budget_(options) {}
 
   Coverage run() && {
-    explorer::Execution::instance().coverage().clear();
+    explorer::forget_reached_accesses();
     SmallScenarios small(laws_, *options_.seed);
     coverage_.small_calls = small.describe_calls();
     try_all([&] { return small.next(); }, Phase::small);

@@ -29,7 +29,7 @@ struct Coverage {
   std::size_t calls_before_shrinking = 0;
 };
 
-/// The caller must have the explorer's Turn. Throws std::invalid_argument, or std::system_error if no job can start.
+/// The caller must hold an ExplorerLock. Throws std::invalid_argument, or std::system_error if no job can start.
 Coverage run_campaign(const Laws& laws, const ExploreOptions& options, Trials& trials);
 
 }  // namespace ringside::linearize

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <ringside/linearizable.hpp>
 
-#include "explore/entry.hpp"
+#include "explore/interface/entry.hpp"
 #include "linearize/campaign.hpp"
 #include "support/wording.hpp"
 
@@ -21,7 +21,7 @@ ExploreResult with_check(const Laws& laws, Trials& trials, const Scenario& scena
                          Use use) {
   Predictions predictions(laws);
   const bool is_predicted = [&] {
-    const explorer::Turn turn(false);
+    const explorer::ExplorerLock lock(false);
     return trials.predict(scenario, predictions, std::nullopt);
   }();
   ScenarioRun run(laws, scenario, predictions, trials.built_structure());
@@ -139,7 +139,7 @@ ExploreResult search_laws(const Laws& laws, const Check& check) {
   Trials trials(laws, check);
   try {
     const Coverage coverage = [&] {
-      const explorer::Turn turn(true);
+      const explorer::ExplorerLock lock(true);
       trials.build_once_if_dear();
       return run_campaign(laws, check.options, trials);
     }();
@@ -161,7 +161,7 @@ ExploreResult search_scenario(const Laws& laws, const Scenario& scenario, const 
                       options.max_executions.value_or(is_random && !options.max_time ? kRandomExecutions : kNoBound)};
   Trials trials(laws, check);
   const Tally tally = [&] {
-    const explorer::Turn turn(true);
+    const explorer::ExplorerLock lock(true);
     trials.build_once_if_dear();
     return trials.run(scenario, effort);
   }();

@@ -11,7 +11,7 @@ Lookahead::Lookahead(const ScenarioSource& source, const std::function<Tally(con
       for (std::uint64_t number = 0; const std::optional<Scenario> scenario = source(); ++number) {
         if (number % jobs != job) continue;
         const Tally tally = run(*scenario);
-        if (!explorer::send_bytes(socket, std::as_bytes(std::span(&tally, 1))) || tally.has_news) return;
+        if (!explorer::send_bytes(socket, std::as_bytes(std::span(&tally, 1))) || tally.changes_trials) return;
       }
     });
   }
@@ -20,7 +20,7 @@ Lookahead::Lookahead(const ScenarioSource& source, const std::function<Tally(con
 std::optional<Tally> Lookahead::next() {
   Tally tally;
   const int socket = children_[taken_++ % children_.size()].socket();
-  if (!explorer::receive_bytes(socket, std::as_writable_bytes(std::span(&tally, 1))) || tally.has_news)
+  if (!explorer::receive_bytes(socket, std::as_writable_bytes(std::span(&tally, 1))) || tally.changes_trials)
     return std::nullopt;
   return tally;
 }

@@ -7,7 +7,7 @@
 #include <functional>
 #include <optional>
 
-#include "explore/search/child.hpp"
+#include "explore/interface/child.hpp"
 #include "linearize/trials.hpp"
 
 namespace ringside::linearize {
@@ -19,8 +19,8 @@ class Lookahead {
   /// Each job goes on from here with its own copy of the process. Throws std::system_error.
   Lookahead(const ScenarioSource& source, const std::function<Tally(const Scenario&)>& run, std::uint32_t jobs);
 
-  /// For the source's next scenario. Nothing if it has news, which the caller must find for itself, or its job has
-  /// died.
+  /// For the source's next scenario. Nothing if it changes the Trials, which the caller must find for itself, or its
+  /// job has died.
   std::optional<Tally> next();
 
  private:

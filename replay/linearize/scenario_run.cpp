@@ -9,20 +9,21 @@
 
 #include <fmt/format.h>
 
+#include "explore/interface/body.hpp"
+#include "explore/interface/quiet_search.hpp"
+
 namespace ringside::linearize {
 
-using explorer::current_thread;
-using explorer::Execution;
-using explorer::InsideExplorer;
+using explorer::Unobserved;
 
 namespace {
 
 constexpr std::string_view kNoOrder = "no order of these calls gives their results on the model";
 
-void exchange_signals(unsigned signals, explorer::Action action, explorer::Order order) {
+void exchange_signals(unsigned signals, void (Unobserved::*exchange)(int) const) {
   for (; signals != 0; signals &= signals - 1) {
-    const explorer::Address word = explorer::kModelWord | explorer::kNoObject | (std::countr_zero(signals) + 1U) * 8;
-    Execution::current().perform(*current_thread, {.operand = 1, .address = word, .action = action, .order = order});
+    const Unobserved unobserved;
+    (unobserved.*exchange)(std::countr_zero(signals));
   }
 }
 
@@ -42,7 +43,8 @@ ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions
     records_[place] = {call.operation, values_of(call), predictions.letter_of(call)};
     if (call.is_concurrent()) records_[place].signals = call.signals, records_[place].awaits = call.awaits;
     records_[place].storage_offset = storage_size_;
-    storage_size_ += explorer::rounded_up(call.operation->result_size, detail::kStorageAlignment);
+    constexpr std::size_t kAlignment = detail::kStorageAlignment;
+    storage_size_ += (call.operation->result_size + kAlignment - 1) / kAlignment * kAlignment;
     Stretch& stretch = call.part == kAfter ? stretches_.back() : stretches_[call.part];
     if (stretch.begin == stretch.end) stretch.begin = static_cast<CallId>(place);
     stretch.end = static_cast<CallId>(place + 1);
@@ -51,20 +53,17 @@ ScenarioRun::ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions
 
 void ScenarioRun::run_body(void* run) {
   ScenarioRun& self = *static_cast<ScenarioRun*>(run);
-  // So the calls before and after the threads have exact results.
-  current_thread->spurious_left = 0;
   {
-    const InsideExplorer inside;
+    const Unobserved unobserved;
+    // So the calls before and after the threads have exact results.
+    unobserved.forbid_spurious_failures();
+    if (self.built_structure_ != nullptr) explorer::adopt_block(self.built_structure_);
     self.history_.returned.clear();
     self.history_.waiting = self.history_.failed = {};
     self.dead_end_.reset();
-    if (Execution::current().tracer().is_on()) std::ranges::fill(self.shown_, ShownCall{});
+    if (explorer::is_traced()) std::ranges::fill(self.shown_, ShownCall{});
   }
   if (self.built_structure_ == nullptr) return self.laws_.with_structure(use_structure, run);
-  {
-    const InsideExplorer inside;
-    Execution::current().memory().outside().adopt_block(explorer::address_of(self.built_structure_));
-  }
   use_structure(self.built_structure_, run);
 }
 
@@ -81,15 +80,12 @@ void ScenarioRun::use_structure(void* structure, void* run) {
     pthread_create(&threads[thread], nullptr, run_stretch, &self.stretches_[thread + 1]);
   for (std::size_t thread = 0; thread < count; ++thread) pthread_join(threads[thread], nullptr);
   run_stretch(&self.stretches_.back());
-  if (!self.is_explained()) {
-    Execution::current().fail_here(*current_thread, explorer::Verdict::not_linearizable, kNoOrder);
-  }
+  if (!self.is_explained()) Unobserved().fail(explorer::Verdict::not_linearizable, kNoOrder);
   self.look_for_suspect_orders();
   for (const detail::Invariant& invariant : self.laws_.invariants) {
     if (invariant.holds(structure)) continue;
-    explorer::Thread& thread = *std::exchange(current_thread, nullptr);
-    Execution::current().fail_here(thread, explorer::Verdict::assertion, "the invariant is broken: " + invariant.name,
-                                   "checks it");
+    const Unobserved unobserved;
+    unobserved.fail(explorer::Verdict::assertion, "the invariant is broken: " + invariant.name, "checks it");
   }
   for (const CallId call : self.history_.returned) {
     if (const detail::AnyValue* const result = self.records_[call].result) result->~AnyValue();
@@ -100,48 +96,48 @@ void* ScenarioRun::run_stretch(void* stretch) {
   const auto [run, begin, end] = *static_cast<Stretch*>(stretch);
   for (CallId call = begin; call != end; ++call) {
     const Record& record = run->records_[call];
-    exchange_signals(record.awaits, explorer::Action::take_signal, explorer::Order::acquire);
+    exchange_signals(record.awaits, &Unobserved::await_signal);
     run->note_call(call);
     run->note_return(call, record.operation->on_structure(run->structure_, record.arguments.data(),
                                                           run->storage_ + record.storage_offset));
-    exchange_signals(record.signals, explorer::Action::signal, explorer::Order::release);
+    exchange_signals(record.signals, &Unobserved::send_signal);
   }
   return nullptr;
 }
 
 void ScenarioRun::note_call(CallId call) {
-  explorer::Thread& thread = *current_thread;
-  const InsideExplorer inside;
-  const explorer::Graph& graph = Execution::current().graph();
-  thread.calls.begin_next_task();
-  records_[call].thread = thread.number;
-  records_[call].first_event = graph.count_of(thread.number);
+  const Unobserved unobserved;
+  const explorer::ThreadNumber thread = unobserved.thread();
+  const explorer::Graph& graph = explorer::current_graph();
+  unobserved.begin_next_task();
+  records_[call].thread = thread;
+  records_[call].first_event = graph.count_of(thread);
   // A return happens before this call if the next event of its thread does.
-  const explorer::View& seen = graph.view_after(graph.last_of(thread.number));
+  const explorer::View& seen = graph.view_after(graph.last_of(thread));
   CallSet& predecessors = history_.predecessors[call] = {};
   for (const CallId earlier : history_.returned) {
     const Record& other = records_[earlier];
-    if (other.thread == thread.number || seen.has(other.thread, other.end_event)) predecessors[earlier] = true;
+    if (other.thread == thread || seen.has(other.thread, other.end_event)) predecessors[earlier] = true;
   }
   history_.waiting[call] = true;
-  reached_before_call_ = Execution::current().coverage().reached();
-  if (Execution::current().tracer().is_on()) shown_[call] = {thread.number, scenario_.calls[call].text() + " ..."};
+  reached_before_call_ = explorer::reached_accesses();
+  if (explorer::is_traced()) shown_[call] = {thread, scenario_.calls[call].text() + " ..."};
 }
 
 void ScenarioRun::note_return(CallId call, const detail::AnyValue* result) {
-  const InsideExplorer inside;
+  const Unobserved unobserved;
   Record& record = records_[call];
-  record.end_event = Execution::current().graph().count_of(record.thread);
+  record.end_event = explorer::current_graph().count_of(record.thread);
   record.result = result;
-  record.last_event = Execution::current().graph().last_of(record.thread);
-  if (scenario_.calls[call].part == kBefore && Execution::current().coverage().reached() != reached_before_call_)
+  record.last_event = explorer::current_graph().last_of(record.thread);
+  if (scenario_.calls[call].part == kBefore && explorer::reached_accesses() != reached_before_call_)
     reached_new_code_[call] = true;
   history_.waiting[call] = false;
   history_.returned.push_back(call);
   const bool has_failed = result != nullptr && record.operation->is_failure && record.operation->is_failure(*result);
   if (has_failed && scenario_.calls[call].is_concurrent()) history_.failed[call] = true;
   if (!has_failed) succeeded_[call] = true;
-  if (Execution::current().tracer().is_on())
+  if (explorer::is_traced())
     shown_[call].text =
         scenario_.calls[call].text() + (result == nullptr ? "" : " -> " + printable_code(result->text()));
 }
@@ -163,7 +159,7 @@ void ScenarioRun::add_predictions() {
 }
 
 bool ScenarioRun::is_explained() {
-  const InsideExplorer inside;
+  const Unobserved unobserved;
   if (!laws_.make_model && scenario_.thread_count() == 0) add_predictions();
   dead_end_ = refute(history_, *this, &witness_);
   return !dead_end_;
@@ -171,10 +167,10 @@ bool ScenarioRun::is_explained() {
 
 void ScenarioRun::look_for_suspect_orders() {
   constexpr std::size_t kMostSuspects = 8;
-  const InsideExplorer inside;
+  const Unobserved unobserved;
   if (stretches_.size() < 4 || suspect_orders_.size() == kMostSuspects) return;
   const auto could_precede = [&](CallId earlier, CallId later) {
-    return could_follow(Execution::current().graph(), records_[earlier].last_event, records_[later].thread,
+    return could_follow(explorer::current_graph(), records_[earlier].last_event, records_[later].thread,
                         records_[later].first_event);
   };
   CallOrders orders =
@@ -184,9 +180,7 @@ void ScenarioRun::look_for_suspect_orders() {
 
 bool ScenarioRun::forbids_waiting(explorer::ThreadNumber thread) const {
   // A static's initialiser runs once in the life of a program, and is no part of the structure.
-  if (!laws_.is_lock_free || thread == 0 ||
-      Execution::current().threads()[thread].pending.action == explorer::Action::once)
-    return false;
+  if (!laws_.is_lock_free || thread == 0 || explorer::awaits_an_initialiser(thread)) return false;
   for (std::size_t call = 0; call < records_.size(); ++call) {
     if (history_.waiting[call] && records_[call].thread == thread) return !records_[call].operation->may_block;
   }
@@ -219,8 +213,7 @@ std::optional<explorer::Failure> ScenarioRun::judge_hang(const explorer::Failure
   // A thread can also hang after its last call, in the destructor of a thread_local.
   const auto hangs_at_exit = [&](const Stretch& stretch) {
     return std::ranges::count(history_.returned, stretch.end - 1) != 0 &&
-           Execution::current().threads()[records_[stretch.end - 1].thread].status !=
-               explorer::Thread::Status::finished;
+           !explorer::has_finished(records_[stretch.end - 1].thread);
   };
   if (history_.waiting.none() || std::any_of(stretches_.begin() + 1, stretches_.end() - 1, hangs_at_exit)) return hang;
   if (is_explained()) return std::nullopt;
@@ -234,7 +227,7 @@ std::string ScenarioRun::describe_calls() const {
     const std::optional<State> next = predictions_.after(dead_end_->state, records_[dead_end_->misfit].letter);
     return text + describe_dead_end(scenario_, *dead_end_, next ? &predictions_[*next] : nullptr, shown_);
   }
-  const explorer::Verdict verdict = Execution::current().failure()->verdict;
+  const explorer::Verdict verdict = explorer::verdict_of_failure();
   if (history_.waiting.any() && (verdict == explorer::Verdict::deadlock || verdict == explorer::Verdict::endless_spin))
     text += fmt::format("If an operation is meant to wait, say so with {}.\n",
                         laws_.make_model ? "blocks_while()" : "may_block()");

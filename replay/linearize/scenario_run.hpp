@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "explore/run/execution.hpp"
-#include "explore/run/referee.hpp"
+#include "explore/interface/referee.hpp"
 #include "linearize/call_report.hpp"
 #include "linearize/order_search.hpp"
 #include "linearize/predictions.hpp"

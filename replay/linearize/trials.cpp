@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "explore/report/failure_report.hpp"
-#include "explore/searcher.hpp"
 #include "linearize/sequential_orders.hpp"
 
 namespace ringside::linearize {
 namespace {
 
-using explorer::Execution;
-using explorer::Progress;
+using explorer::Findings;
 using Search = ExploreOptions::Search;
 
 // To make it and start its search.
@@ -54,18 +51,17 @@ Trials::Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(st
 
 void Trials::build_once_if_dear() {
   constexpr std::uint64_t kDearWork = 20'000;
-  Execution& execution = Execution::instance();
   const Scenario empty;
   Predictions predictions(laws_);
   ScenarioRun run(laws_, empty, predictions, nullptr);
   ExploreOptions options = check_.options;
   options.search = Search::exhaustive;
   options.max_executions = 1;
-  const std::uint64_t work_before = execution.work();
-  search(empty, run, options, std::nullopt, std::nullopt);
+  const std::uint64_t work_before = explorer::work_done();
+  const std::size_t threads = search(empty, run, options, std::nullopt, std::nullopt).threads;
   // An error may be the limit on atomic operations. Any other failure is for the first scenario to find again.
   const bool is_sound = !counterexample_ || counterexample_->verdict == explorer::Verdict::error;
-  if (execution.work() - work_before > kDearWork && is_sound && execution.threads().started().size() == 1) build_once();
+  if (explorer::work_done() - work_before > kDearWork && is_sound && threads == 1) build_once();
   caveats_.clear();
   cut_a_long_loop_ = false;
 }
@@ -82,31 +78,28 @@ explorer::Check Trials::check_of(ScenarioRun& run, const ExploreOptions& options
   return check;
 }
 
-Progress Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
+Findings Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
                         std::optional<std::uint64_t> most_work) {
-  Execution& execution = Execution::instance();
   options.max_time = deadline ? std::optional(*deadline - std::chrono::steady_clock::now()) : std::nullopt;
-  const explorer::Check check = check_of(run, options);
-  explorer::Searcher searcher(execution, explorer::subject_of(check), check.options);
-  const Progress progress = searcher.run(most_work);
-  tally_.ran_out_of_time |= progress.stop == Progress::Stop::time_bound;
-  if (progress.stop == Progress::Stop::failure) {
+  Findings findings = explorer::search_quietly(check_of(run, options), most_work);
+  tally_.ran_out_of_time |= findings.ran_out_of_time;
+  if (findings.failure) {
     options.max_time.reset();
     // Races that are learned later can put the failure further back.
-    options.max_executions = progress.executions * 100;
-    counterexample_ = {scenario, execution.failure()->verdict, options};
-    tally_.has_news = true;
+    options.max_executions = findings.executions * 100;
+    counterexample_ = {scenario, *findings.failure, options};
+    tally_.changes_trials = true;
   }
-  tally_.has_news |= merge(warnings_, searcher.warnings());
-  tally_.has_news |= merge(caveats_, searcher.caveats());
-  tally_.has_news |= std::exchange(check_.racy_sites, execution.races().sites()) != execution.races().sites();
-  has_unseen_ |= execution.warnings().has_unseen();
-  cut_a_long_loop_ |= execution.loops().cut_a_long_loop();
+  tally_.changes_trials |= merge(warnings_, findings.warnings);
+  tally_.changes_trials |= merge(caveats_, findings.caveats);
+  tally_.changes_trials |= std::exchange(check_.racy_sites, findings.racy_sites) != findings.racy_sites;
+  has_unseen_ |= findings.runs_unseen_code;
+  cut_a_long_loop_ |= findings.cut_a_long_loop;
   if (note_.empty()) {
-    note_ = explorer::describe_carry_over(execution.memory().outside().first_shared());
-    tally_.has_news |= !note_.empty();
+    note_ = findings.carry_over;
+    tally_.changes_trials |= !note_.empty();
   }
-  return progress;
+  return findings;
 }
 
 bool Trials::predict(const Scenario& scenario, Predictions& predictions, Deadline deadline) {
@@ -133,9 +126,9 @@ bool Trials::explore(const Scenario& scenario, ScenarioRun& run, Predictions& pr
   };
   if (options.search == Search::exhaustive && has_room()) {
     options.max_executions = effort.executions - tally_.executions;
-    const Progress progress = search(scenario, run, options, effort.deadline, effort.exhaustive_work);
-    tally_.executions += progress.executions;
-    if (progress.stop == Progress::Stop::exhausted) return true;
+    const Findings findings = search(scenario, run, options, effort.deadline, effort.exhaustive_work);
+    tally_.executions += findings.executions;
+    if (findings.is_complete) return true;
   }
   if (!has_room() || effort.random_work == 0) return false;
   options.search = Search::random;
@@ -148,9 +141,8 @@ bool Trials::explore(const Scenario& scenario, ScenarioRun& run, Predictions& pr
 }
 
 Tally Trials::run(const Scenario& scenario, const Effort& effort) {
-  Execution& execution = Execution::instance();
-  const std::uint64_t work_before = execution.work();
-  const std::uint32_t reached_before = execution.coverage().reached();
+  const std::uint64_t work_before = explorer::work_done();
+  const std::uint32_t reached_before = explorer::reached_accesses();
   Predictions predictions(laws_);
   const bool is_ready = predict(scenario, predictions, effort.deadline);
   ScenarioRun run(laws_, scenario, predictions, built_structure());
@@ -162,9 +154,9 @@ Tally Trials::run(const Scenario& scenario, const Effort& effort) {
     tally_.is_complete &= explore(client, ordered, predictions, effort);
   }
   reached_new_code_ = run.reached_new_code();
-  tally_.has_news |= execution.coverage().reached() != reached_before;
+  tally_.changes_trials |= explorer::reached_accesses() != reached_before;
   tally_.succeeded = operations_shown_to_work(laws_, scenario, run.succeeded());
-  tally_.work = kWorkOfAScenario + kWorkOfACall * scenario.calls.size() + execution.work() - work_before;
+  tally_.work = kWorkOfAScenario + kWorkOfACall * scenario.calls.size() + explorer::work_done() - work_before;
   return tally_;
 }
 

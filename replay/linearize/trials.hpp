@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "explore/check.hpp"
-#include "explore/search/search.hpp"
+#include "explore/interface/quiet_search.hpp"
 #include "linearize/budget.hpp"
 #include "linearize/predictions.hpp"
 #include "linearize/scenario_run.hpp"
@@ -30,7 +29,7 @@ struct Tally {
   std::uint64_t succeeded = 0;  ///< A bit for each operation that did what it was asked, beside others if it can.
   bool is_complete = false;
   bool ran_out_of_time = false;
-  bool has_news = false;  ///< It failed, or taught the Trials something.
+  bool changes_trials = false;  ///< It failed, or taught the Trials something.
 };
 
 struct Counterexample {
@@ -41,7 +40,7 @@ struct Counterexample {
 
 class Trials {
  public:
-  /// The caller must have the explorer's Turn whenever it calls a member that is not const.
+  /// The caller must hold an ExplorerLock whenever it calls a member that is not const.
   Trials(const Laws& laws, explorer::Check check);
 
   /// Makes the structure here and now, for all later executions, each of which then undoes what it did to it.
@@ -67,7 +66,7 @@ class Trials {
   [[nodiscard]] const std::string& note() const { return note_; }
 
  private:
-  explorer::Progress search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
+  explorer::Findings search(const Scenario& scenario, ScenarioRun& run, ExploreOptions options, Deadline deadline,
                             std::optional<std::uint64_t> most_work);
 
   /// Returns whether the search was complete.

@@ -16,6 +16,7 @@
 #include <string_view>
 #include <vector>
 
+#include "explore/interface/referee.hpp"
 #include "explore/model/graph.hpp"
 #include "explore/run/code_coverage.hpp"
 #include "explore/run/loops/failed_rounds.hpp"
@@ -26,7 +27,6 @@
 #include "explore/run/memory/free_lists.hpp"
 #include "explore/run/memory/memory.hpp"
 #include "explore/run/outcome.hpp"
-#include "explore/run/referee.hpp"
 #include "explore/run/snapshots.hpp"
 #include "explore/run/step_rules.hpp"
 #include "explore/run/threads/thread_table.hpp"

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "explore/interface/failure.hpp"
 #include "explore/model/graph.hpp"
-#include "explore/run/failure.hpp"
 
 namespace ringside::explorer {
 

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <vector>
 
-#include "explore/search/child.hpp"
+#include "explore/interface/child.hpp"
 #include "explore/search/walk.hpp"
 
 namespace ringside::explorer {

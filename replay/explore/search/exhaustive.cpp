@@ -1,4 +1,5 @@
 // The exhaustive search from start to end: its shard, a look for shallow bugs, and its jobs.
+#include "explore/search/estimate.hpp"
 #include "explore/search/interleavings.hpp"
 #include "explore/search/jobs.hpp"
 #include "explore/search/walk.hpp"
@@ -42,14 +43,43 @@ bool walk_on(Execution& execution, Walk& walk, const Bounds& bounds, Progress& p
   return false;
 }
 
+/// A depth-first search that is cut short has seen one corner of the executions. So if this one is unlikely to finish
+/// by its deadline, much of the time goes to a search that raises a bound on preemptions step by step.
+Progress raise_a_bound_if_hopeless(Execution& execution, const Bounds& bounds, double executions_a_second) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::size_t kSampleWidth = 500;
+  const std::optional<double> total = estimate_executions(execution, kSampleWidth);
+  const std::chrono::duration<double> left = *bounds.deadline - Clock::now();
+  const double share_of_time_needed = total ? *total / executions_a_second / bounds.jobs / left.count() : 1;
+  if (share_of_time_needed < 0.5) return {};
+  // The estimate may be several times too high.
+  const double share = share_of_time_needed < 10 ? 0.15 : 0.85;
+  const Clock::time_point end = Clock::now() + std::chrono::duration_cast<Clock::duration>(left * share);
+  const Progress bounded = search_interleavings(execution, {.deadline = end}, UINT32_MAX);
+  // An error, such as a loop that no turn ends, is for the exhaustive search to find.
+  const bool has_found_more =
+      bounded.stop == Progress::Stop::outdated ||
+      (bounded.stop == Progress::Stop::failure && execution.failure()->verdict != Verdict::error);
+  return {.stop = has_found_more ? bounded.stop : Progress::Stop::exhausted,
+          .preemptions_completed = bounded.preemptions_completed};
+}
+
 }  // namespace
 
 Progress search_exhaustively(Execution& execution, Bounds& bounds) {
+  const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   Walk walk(execution);
   Progress progress = deal_to_shards(execution, walk, bounds);
   if (progress.stop != Progress::Stop::exhausted) return progress;
   if (walk_on(execution, walk, bounds, progress, kEventsOfAShortSearch)) {
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     progress.stop = look_for_shallow_bug(execution, bounds);
+    if (progress.stop == Progress::Stop::exhausted && bounds.may_raise_a_bound) {
+      const Progress bounded =
+          raise_a_bound_if_hopeless(execution, bounds, static_cast<double>(progress.executions + 1) / spent.count());
+      progress.stop = bounded.stop;
+      progress.preemptions_completed = bounded.preemptions_completed;
+    }
     if (progress.stop == Progress::Stop::failure) ++progress.executions;
     // A bound on executions picks the first ones in order, which jobs do not run first.
     if (progress.stop == Progress::Stop::exhausted && bounds.jobs > 1 && !bounds.executions) {

@@ -167,10 +167,13 @@ class InterleavingSearch {
 Progress search_interleavings(Execution& execution, const Bounds& bounds, std::uint32_t most_preemptions) {
   std::uint64_t no_limit = UINT64_MAX;
   // Each budget repeats the work of the last, which matters once the searches have stopped growing.
+  std::optional<std::uint32_t> completed;
   for (std::int64_t budget = 0;;
        budget = std::min<std::int64_t>(budget < 4 ? budget + 1 : budget * 2, most_preemptions)) {
     InterleavingSearch search(execution, budget, 0);
-    const Progress progress = search.run(bounds, no_limit);
+    Progress progress = search.run(bounds, no_limit);
+    if (progress.stop == Progress::Stop::exhausted) completed = static_cast<std::uint32_t>(budget);
+    progress.preemptions_completed = completed;
     if (progress.stop != Progress::Stop::exhausted || budget == most_preemptions || !search.has_refused())
       return progress;
   }

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include "explore/search/child.hpp"
+#include "explore/interface/child.hpp"
 
 namespace ringside::explorer {
 namespace {
@@ -24,7 +24,7 @@ struct Message {
     share,
     // From one.
     gift,
-    news,
+    finding,
     count,
     done,
   };
@@ -98,7 +98,7 @@ class Job {
     if (walk_.was_begun() && !progress_.count(ending)) return;
     if (execution_.is_outdated()) progress_.stop = Stop::outdated;
     if (std::exchange(findings_, findings_of(execution_)) != findings_)
-      send_message(socket_, {Kind::news, progress_, walk_.last_plan()});
+      send_message(socket_, {Kind::finding, progress_, walk_.last_plan()});
   }
 
   void heed_parent() {
@@ -155,7 +155,7 @@ class Dispatcher {
     Plan plan;  ///< Once it is done, that of its last run.
     State state = State::waiting;
     Progress progress;
-    std::vector<Plan> news;
+    std::vector<Plan> findings;
   };
 
   struct Worker {
@@ -172,7 +172,7 @@ class Dispatcher {
     total_.executions += task.progress.executions;
     total_.redundant += task.progress.redundant;
     if (task.progress.stop != Stop::exhausted) total_.stop = task.progress.stop;
-    for (const Plan& plan : task.news) {
+    for (const Plan& plan : task.findings) {
       walk_.run(plan);
       // What two jobs have found may add up to something that neither has learned.
       if (execution_.is_outdated()) return total_.stop = Stop::outdated, false;
@@ -230,8 +230,8 @@ class Dispatcher {
     if (message->kind == Kind::gift) {
       worker.was_asked = false;
       tasks_.insert(std::next(task), {std::move(message->plan)});
-    } else if (message->kind == Kind::news) {
-      task->news.push_back(std::move(message->plan));
+    } else if (message->kind == Kind::finding) {
+      task->findings.push_back(std::move(message->plan));
     } else {
       task->progress = message->progress;
     }

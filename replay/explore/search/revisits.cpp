@@ -89,18 +89,21 @@ void add_revisits(const Graph& graph, const NewWrite& write, std::uint32_t lates
   const View& basis = graph[previous].porf;
   const std::vector<EventId>& reads = graph.location(write.location).reads;
   std::uint32_t earliest = write.step.stamp;
+  std::uint32_t last = 0;
   for (const EventId read : reads) {
-    if (!graph[read].is_in(basis)) earliest = std::min(earliest, graph[read].step.stamp);
+    if (graph[read].is_in(basis) || graph[read].step.stamp > latest) continue;
+    earliest = std::min(earliest, graph[read].step.stamp);
+    last = std::max(last, graph[read].step.stamp);
   }
-  if (earliest == write.step.stamp) return;
 
   // A revisit deletes the events after its read, and may delete only maximal ones. So no read can be revisited at or
   // before the latest event that is not maximal.
-  for (EventId id = graph.size(); id-- != 0;) {
+  for (EventId id = graph.size(); id-- != 0 && earliest <= last;) {
     const Event& event = graph[id];
     if (event.step.stamp >= earliest && !event.is_in(basis) && !was_added_maximally(graph, event, basis))
       earliest = event.step.stamp + 1;
   }
+  if (earliest > last) return;
   for (const EventId read : reads) {
     if (graph[read].step.stamp >= earliest && graph[read].step.stamp <= latest && !graph[read].is_in(basis))
       add_revisits_of(graph, write, graph[read], basis, plans);

@@ -17,6 +17,8 @@ struct Bounds {
   std::uint32_t jobs = 1;
   /// If set, it is told the count of executions now and then.
   std::function<void(std::uint64_t)> on_progress;
+  /// Whether a search that cannot finish by its deadline may spend time on raising a bound on preemptions instead.
+  bool may_raise_a_bound = false;
   std::optional<std::uint64_t> work;  ///< The Execution::work() at which it ends.
 };
 
@@ -26,6 +28,8 @@ struct Progress {
   Stop stop = Stop::exhausted;
   std::uint64_t executions = 0;
   std::uint64_t redundant = 0;
+  /// Of a search that ran out of time: it has seen every execution that has at most so many preemptions.
+  std::optional<std::uint32_t> preemptions_completed{};
 
   /// Counts the ending. Returns false at a failure, which Execution::failure() then describes.
   bool count(Ending ending) {

@@ -7,8 +7,8 @@
 
 #include <optional>
 
+#include "explore/interface/failure.hpp"
 #include "explore/model/graph.hpp"
-#include "explore/run/failure.hpp"
 #include "explore/run/threads/thread_table.hpp"
 
 namespace ringside::explorer {

@@ -7,7 +7,7 @@
 
 #include <ringside/explore.hpp>
 
-#include "explore/check.hpp"
+#include "explore/interface/check.hpp"
 
 namespace ringside::explorer {
 

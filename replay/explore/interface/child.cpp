@@ -1,4 +1,4 @@
-#include "explore/search/child.hpp"
+#include "explore/interface/child.hpp"
 
 #include <sys/prctl.h>
 #include <sys/socket.h>

@@ -4,16 +4,21 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <ringside/explore.hpp>
 
-#include "explore/order_sites.hpp"
-#include "explore/run/execution.hpp"
+#include "explore/interface/referee.hpp"
 #include "explore/run/traps.hpp"
 #include "log/schedule_file.hpp"
 
 namespace ringside::explorer {
+
+class OrderSites;
+
+/// The accesses of accepted races. For the address of each hook's call, the size of the events that its access becomes.
+using RacySites = std::unordered_map<Address, std::uint8_t>;
 
 struct Check {
   detail::Body body{};
@@ -21,22 +26,20 @@ struct Check {
   /// Whether the program is run_checks(), which replays by a command and not by the environment.
   bool has_replay_command = false;
   Referee* referee = nullptr;
-  AcceptedRaces::Sites racy_sites{};  ///< Those that earlier searches have learned.
-  std::string how_found{};            ///< A sentence for a failure's report, if this search is not the whole story.
+  RacySites racy_sites{};   ///< Those that earlier searches have learned.
+  std::string how_found{};  ///< A sentence for a failure's report, if this search is not the whole story.
 };
 
 /// There is one Execution, so checks on different threads take turns with it.
-class Turn {
+class ExplorerLock {
  public:
-  explicit Turn(bool with_watchdog) : traps_(with_watchdog) {}
+  explicit ExplorerLock(bool with_watchdog) : traps_(with_watchdog) {}
 
  private:
   static inline std::mutex mutex;
   std::scoped_lock<std::mutex> lock_{mutex};
   Traps traps_;
 };
-
-Subject subject_of(const Check& check, OrderSites* sites = nullptr);
 
 /// With `sites`, the orders are noted, and weakened if there is a weakening.
 ExploreResult search(const Check& check, OrderSites* sites = nullptr,

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "explore/interface/failure.hpp"
 #include "explore/model/graph.hpp"
-#include "explore/run/failure.hpp"
 #include "log/schedule_file.hpp"
 
 namespace ringside::explorer {

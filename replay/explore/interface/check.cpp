@@ -1,4 +1,4 @@
-#include "explore/check.hpp"
+#include "explore/interface/check.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -31,7 +31,7 @@ std::string keyword_of(Verdict verdict) {
 }
 
 /// The schedule's settings go before the check's own.
-Subject subject_of(const Check& check, const log::ScheduleFile& schedule, OrderSites& sites) {
+Subject subject_of_replay(const Check& check, const log::ScheduleFile& schedule, OrderSites& sites) {
   sites.change(schedule.weakening);
   Subject subject = subject_of(check, schedule.weakening ? &sites : nullptr);
   subject.spurious_failures = schedule.spurious_failures;
@@ -152,24 +152,6 @@ ExploreResult report_failure(const Check& check, Execution& execution, const Sea
 
 }  // namespace
 
-Subject subject_of(const Check& check, OrderSites* sites) {
-  const ExploreOptions& options = check.options;
-  Subject subject{.body = check.body,
-                  .spurious_failures = options.spurious_failures,
-                  .fresh_globals = options.fresh_globals,
-                  .reuse_addresses = options.reuse_addresses,
-                  .fails_on_leak = options.fail_on_leak,
-                  .is_exhaustive = options.search == ExploreOptions::Search::exhaustive && !options.max_preemptions,
-                  .timeouts_only_when_stuck = options.timeouts_only_when_stuck,
-                  .trusted_calls = options.trusted_calls,
-                  .accepted_races = options.accepted_races,
-                  .racy_sites = check.racy_sites,
-                  .referee = check.referee};
-  if (sites != nullptr)
-    subject.reorder = [sites](const Thread& thread, Operation& operation) { sites->visit(thread, operation); };
-  return subject;
-}
-
 ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message, const std::string& note) {
   return {{},    Verdict::error,
           false, executions,
@@ -192,7 +174,7 @@ std::string describe_warnings(const std::vector<std::string>& warnings) {
 }
 
 ExploreResult search(const Check& check, OrderSites* sites, const std::optional<log::Weakening>& weakening) {
-  const Turn turn(true);
+  const ExplorerLock lock(true);
   Execution& execution = Execution::instance();
   if (sites != nullptr) sites->change(weakening);
   Searcher searcher(execution, subject_of(check, sites), check.options);
@@ -223,12 +205,12 @@ ExploreResult search(const Check& check, OrderSites* sites, const std::optional<
 }
 
 ExploreResult replay(const Check& check, const std::string& path) {
-  const Turn turn(false);
+  const ExplorerLock lock(false);
   Execution& execution = Execution::instance();
   OrderSites sites;
   try {
     const log::ScheduleFile schedule = log::read_schedule(path);
-    execution.prepare(subject_of(check, schedule, sites));
+    execution.prepare(subject_of_replay(check, schedule, sites));
     if (run_schedule(execution, schedule, true) != Ending::failed) {
       throw log::InputError(schedule.steps.empty() ? 0 : schedule.steps.back().line,
                             fmt::format("the schedule no longer fits the code: its steps end without the {}; search "

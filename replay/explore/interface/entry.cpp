@@ -1,4 +1,4 @@
-#include "explore/entry.hpp"
+#include "explore/interface/entry.hpp"
 
 #include <filesystem>
 #include <map>

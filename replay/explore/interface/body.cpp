@@ -1,0 +1,53 @@
+#include "explore/interface/body.hpp"
+
+#include "explore/run/execution.hpp"
+
+namespace ringside::explorer {
+namespace {
+
+Operation on_signal(int number, Action action, Order order) {
+  return {.operand = 1, .address = kModelWord | kNoObject | (number + 1U) * 8, .action = action, .order = order};
+}
+
+}  // namespace
+
+// Not by std::exchange, of which the check may have an instrumented copy.
+Unobserved::Unobserved() : thread_(current_thread) { current_thread = nullptr; }
+
+Unobserved::~Unobserved() { current_thread = thread_; }
+
+ThreadNumber Unobserved::thread() const { return thread_->number; }
+
+void Unobserved::forbid_spurious_failures() const { thread_->spurious_left = 0; }
+
+void Unobserved::begin_next_task() const { thread_->calls.begin_next_task(); }
+
+void Unobserved::send_signal(int number) const {
+  Execution::current().perform(*thread_, on_signal(number, Action::signal, Order::release));
+}
+
+void Unobserved::await_signal(int number) const {
+  Execution::current().perform(*thread_, on_signal(number, Action::take_signal, Order::acquire));
+}
+
+void Unobserved::fail(Verdict verdict, std::string_view message, std::string_view deed) const {
+  Execution::current().fail_here(*thread_, verdict, message, deed);
+}
+
+void adopt_block(const void* block) { Execution::current().memory().outside().adopt_block(address_of(block)); }
+
+const Graph& current_graph() { return Execution::current().graph(); }
+
+bool is_traced() { return Execution::current().tracer().is_on(); }
+
+bool has_finished(ThreadNumber thread) {
+  return Execution::current().threads()[thread].status == Thread::Status::finished;
+}
+
+bool awaits_an_initialiser(ThreadNumber thread) {
+  return Execution::current().threads()[thread].pending.action == Action::once;
+}
+
+Verdict verdict_of_failure() { return Execution::current().failure()->verdict; }
+
+}  // namespace ringside::explorer
