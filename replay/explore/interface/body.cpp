@@ -12,7 +12,11 @@ Operation on_signal(int number, Action action, Order order) {
 }  // namespace
 
 // Not by std::exchange, of which the check may have an instrumented copy.
-Unobserved::Unobserved() : thread_(current_thread) { current_thread = nullptr; }
+Unobserved::Unobserved() : thread_(current_thread) {
+  current_thread = nullptr;
+  // A Speculation could not undo what it does not see.
+  if (thread_ != nullptr && thread_->is_speculating) Execution::current().stop(*thread_, Thread::Status::pruned);
+}
 
 Unobserved::~Unobserved() { current_thread = thread_; }
 

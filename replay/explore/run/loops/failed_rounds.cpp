@@ -208,7 +208,7 @@ FailedRounds::Round FailedRounds::last_attempt(const Thread& thread) const {
       const bool is_whole = event.operation.part_size == 0 && last.operation.part_size == 0;
       return closes_a_loop && may_stand_in && is_whole && event.value != last.value ? records.last(length) : Round{};
     }
-    closes_a_loop |= event.operation.pc == thread.pending.pc;
+    closes_a_loop |= event.step.site == thread.site_of(thread.next_kind);
   }
   return {};
 }
