@@ -98,8 +98,7 @@ TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
   EXPECT_TRUE(passes([&] {
     beside_two_updates([&](std::atomic<int>& count) {
       const std::unique_ptr<int> made = std::make_unique<int>(1);
-      for (int seen = count.load(); !count.compare_exchange_strong(seen, seen + 10);)
-        ++*made;
+      for (int seen = count.load(); !count.compare_exchange_strong(seen, seen + 10);) ++*made;
       attempts.insert(*made);
     });
   }));

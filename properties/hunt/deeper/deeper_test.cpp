@@ -70,6 +70,10 @@ TEST_F(Deeper, AFunctionThatRereadsTheSameValuesIsNoSpin) {
   expect_pass("ringside-hunted-deeper repeats", "--runs 30");
 }
 
+TEST_F(Deeper, ALoopThatYieldsUnderALockStarvesNoWaiter) {
+  expect_pass("ringside-hunted-deeper polls_under_a_lock", "--runs 5 --max-steps 30000000");
+}
+
 TEST_F(Deeper, AFutexInAMappedFileNeverWakesSpuriously) {
   expect_pass("ringside-hunted-deeper mapped_futex", "--runs 60");
 }

@@ -128,6 +128,21 @@ void repeats_its_work(bool /*wrong*/) {
   expect(working.try_lock_for(std::chrono::seconds(5)), "the work to be done in time");
 }
 
+void polls_under_a_lock(bool /*wrong*/) {
+  std::mutex mutex;
+  bool is_done = false;
+  const auto poll = [&] {
+    for (std::unique_lock lock(mutex); !is_done; lock.unlock(), lock.lock()) std::this_thread::yield();
+  };
+  std::array<std::jthread, 40> pollers;
+  for (std::jthread& poller : pollers) poller = std::jthread(poll);
+  for (int round = 0; round < 20; ++round) {
+    std::this_thread::yield();
+    const std::lock_guard lock(mutex);
+    is_done = round == 19;
+  }
+}
+
 // As the Linux Test Project's checkpoints do.
 void waits_in_a_mapped_file(bool /*wrong*/) {
   const int file = memfd_create("checkpoint", 0);
@@ -283,6 +298,7 @@ int main(int count, char** words) {
                        {"spins", hands_over_by_spinning},
                        {"works_until_stopped", works_until_stopped},
                        {"repeats", repeats_its_work},
+                       {"polls_under_a_lock", polls_under_a_lock},
                        {"mapped_futex", waits_in_a_mapped_file},
                        {"freed", writes_after_a_free},
                        {"plugin", races_in_a_plugin},

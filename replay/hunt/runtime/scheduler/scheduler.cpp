@@ -113,6 +113,8 @@ void Scheduler::step(Thread& self, Operation operation, std::uintptr_t object, C
   ++outcome.effort;
   spend(self, operation == Operation::yield ? kYieldTime : kStepTime);
   state_.yields_while_busy += gives_way ? 1 : 0;
+  self.yields += gives_way ? 1 : 0;
+  gives_way |= std::exchange(self.must_give_way, false);
   if (gives_way && roster.runnable == 1) {
     outcome.effort += kSwitchEffort;
     outcome.waiting_effort += kSwitchEffort;

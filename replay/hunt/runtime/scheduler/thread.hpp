@@ -36,6 +36,8 @@ struct Thread : Contender {
   Woken woken;
   Wait wait;
   std::uint64_t blocked_at;  ///< Orders waiters, oldest first.
+  std::uint32_t yields;      ///< Since it last gave way to a thread that it had woken.
+  bool must_give_way;        ///< At its next step.
   SimulatedTime cpu_time;
   std::uintptr_t kind;  ///< The same for threads that run the same function.
   std::uintptr_t stack_top;

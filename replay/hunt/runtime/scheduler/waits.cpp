@@ -59,6 +59,12 @@ int Scheduler::wake(Thread& self, const Wake& request) noexcept {
     woken = woken.subspan(skipped, static_cast<std::size_t>(request.count));
   }
   for (Thread* const thread : woken) end_wait(*thread, Woken::notified);
+  // A loop that yields while it holds a lock would take the lock again before any waiter ran, every time.
+  constexpr std::uint32_t kYieldsBeforeAHandOver = 64;
+  if (self.yields >= kYieldsBeforeAHandOver && !woken.empty() && conditions().version != FormatVersion::first) {
+    self.yields = 0;
+    self.must_give_way = true;
+  }
   return std::min(static_cast<int>(woken.size()) + elsewhere, request.count);
 }
 
