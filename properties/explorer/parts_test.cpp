@@ -215,7 +215,7 @@ TEST_F(StuckJudgeTest, WaitingForALockThatIsNeverReleasedIsADeadlock) {
   ASSERT_TRUE(judge.failure());
   EXPECT_EQ(judge.failure()->verdict, Verdict::deadlock);
   EXPECT_THAT(judge.failure()->parties,
-              testing::ElementsAre(testing::Field(&Failure::Party::deed, "waits for thread 0 to unlock")));
+              testing::ElementsAre(testing::Field(&Failure::Party::verb, "waits for thread 0 to unlock")));
 }
 
 TEST_F(StuckJudgeTest, WaitingForALockThatWasReleasedLaterIsRedundant) {

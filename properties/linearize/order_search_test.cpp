@@ -98,8 +98,9 @@ TEST(OrderSearch, AgreesWithBruteForce) {
     std::optional<Machine::State> state = 0;
     for (const CallId call : dead_end->order) state = machine.step(state.value(), call);
     ASSERT_EQ(state, dead_end->state) << "case " << number;
-    const bool waits = history.waiting[dead_end->misfit];
-    ASSERT_FALSE(waits ? machine.blocks(*state, dead_end->misfit) : machine.step(*state, dead_end->misfit).has_value())
+    const bool waits = history.waiting[dead_end->mismatch];
+    ASSERT_FALSE(waits ? machine.blocks(*state, dead_end->mismatch)
+                       : machine.step(*state, dead_end->mismatch).has_value())
         << "case " << number;
   }
   EXPECT_GT(refuted, cases / 5);

@@ -67,11 +67,11 @@ Ending run_schedule(Execution& execution, const log::ScheduleFile& schedule, boo
   execution.begin(tracing);
   for (const log::ScheduleStep& step : schedule.steps) {
     if (!execution.is_running()) break;
-    const std::string misfit = take(execution, step);
-    if (misfit.empty()) continue;
+    const std::string mismatch = take(execution, step);
+    if (mismatch.empty()) continue;
     execution.outcome().abandon();
     execution.end();
-    throw log::InputError(step.line, fmt::format("the schedule no longer fits the code: {}", misfit));
+    throw log::InputError(step.line, fmt::format("the schedule no longer fits the code: {}", mismatch));
   }
   if (next_thread(execution) != nullptr) execution.outcome().abandon();
   return execution.end();

@@ -38,7 +38,7 @@ class Budget {
 
   [[nodiscard]] Deadline deadline(double share) const {
     if (executions_ && !time_) return std::nullopt;
-    const Seconds length = std::min(time_.value_or(kDefaultPatience), Seconds{1e9});
+    const Seconds length = std::min(time_.value_or(kDefaultTimeLimit), Seconds{1e9});
     return start_ + std::chrono::ceil<std::chrono::nanoseconds>(length * share);
   }
 
@@ -47,7 +47,7 @@ class Budget {
 
   static constexpr double kWorkOfASecond = 30'000'000;
   static constexpr double kWorkOfAnExecution = 1000;
-  static constexpr Seconds kDefaultPatience{10};
+  static constexpr Seconds kDefaultTimeLimit{10};
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<Seconds> time_;

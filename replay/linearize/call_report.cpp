@@ -81,7 +81,7 @@ std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end,
                      order.empty()
                          ? "At the start,"
                          : fmt::format("The order that gets furthest is {}; but then", fmt::join(order, ", ")),
-                     scenario.calls[dead_end.misfit].text(), outcome);
+                     scenario.calls[dead_end.mismatch].text(), outcome);
 }
 
 }  // namespace ringside::linearize

@@ -140,7 +140,7 @@ ExploreResult search_laws(const Laws& laws, const Check& check) {
   try {
     const Coverage coverage = [&] {
       const explorer::ExplorerLock lock(true);
-      trials.build_once_if_dear();
+      trials.build_once_if_slow();
       return run_campaign(laws, check.options, trials);
     }();
     return coverage.counterexample
@@ -162,7 +162,7 @@ ExploreResult search_scenario(const Laws& laws, const Scenario& scenario, const 
   Trials trials(laws, check);
   const Tally tally = [&] {
     const explorer::ExplorerLock lock(true);
-    trials.build_once_if_dear();
+    trials.build_once_if_slow();
     return trials.run(scenario, effort);
   }();
   if (const std::optional<Counterexample> found = trials.counterexample())

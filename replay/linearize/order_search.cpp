@@ -48,10 +48,10 @@ class OrderSearch {
     return true;
   }
 
-  void note_dead_end(std::size_t placed, State state, CallId misfit) {
+  void note_dead_end(std::size_t placed, State state, CallId mismatch) {
     if (furthest_ && placed <= *furthest_) return;
     furthest_ = placed;
-    dead_end_ = {order(), state, misfit};
+    dead_end_ = {order(), state, mismatch};
   }
 
   const History& history_;

@@ -39,7 +39,7 @@ class Specification {
 struct DeadEnd {
   std::vector<CallId> order;  ///< Without the calls that were taken to have no effect.
   Specification::State state = 0;
-  CallId misfit = 0;  ///< The next call, which gives something else there, or does not wait.
+  CallId mismatch = 0;  ///< The next call, which gives something else there, or does not wait.
 };
 
 /// Nothing if some order gives each result, and leaves each waiting call blocked. That order goes into `witness`.

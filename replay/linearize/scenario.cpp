@@ -37,14 +37,14 @@ bool has_too_many_orders(const Scenario& scenario) {
 }
 
 Call call_from(const Laws& laws, const log::ScheduledCall& written) {
-  const auto misfit = [&](const std::string& why) {
+  const auto mismatch = [&](const std::string& why) {
     return log::InputError(written.line, "the schedule no longer fits the code: " + why);
   };
   const std::string name = support::excerpt(written.operation);
   const auto operation = std::ranges::find(laws.operations, written.operation, &AnyOperation::name);
-  if (operation == laws.operations.end()) throw misfit("no operation is named " + name);
+  if (operation == laws.operations.end()) throw mismatch("no operation is named " + name);
   if (operation->generators.size() != written.arguments.size())
-    throw misfit(name + " now takes " + support::counted(operation->generators.size(), "argument"));
+    throw mismatch(name + " now takes " + support::counted(operation->generators.size(), "argument"));
   Call call{.operation = &*operation, .part = written.part == "before" ? kBefore : kAfter};
   if (written.part != "before" && written.part != "after") {
     call.part = log::to_number<Part>(written.part).value_or(kBefore);
@@ -56,8 +56,8 @@ Call call_from(const Laws& laws, const log::ScheduledCall& written) {
     const std::optional<Argument> argument =
         Argument::from_origin(operation->generators[call.arguments.size()], origin);
     if (!argument || argument->text() != text)
-      throw misfit(fmt::format("the generator of {} does not make {} from {}", name, support::excerpt(text),
-                               support::excerpt(origin)));
+      throw mismatch(fmt::format("the generator of {} does not make {} from {}", name, support::excerpt(text),
+                                 support::excerpt(origin)));
     call.arguments.push_back(*argument);
   }
   return call;

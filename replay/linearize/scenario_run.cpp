@@ -217,14 +217,14 @@ std::optional<explorer::Failure> ScenarioRun::judge_hang(const explorer::Failure
   };
   if (history_.waiting.none() || std::any_of(stretches_.begin() + 1, stretches_.end() - 1, hangs_at_exit)) return hang;
   if (is_explained()) return std::nullopt;
-  if (history_.waiting[dead_end_->misfit]) return hang;
+  if (history_.waiting[dead_end_->mismatch]) return hang;
   return explorer::Failure{explorer::Verdict::not_linearizable, std::string(kNoOrder), {}, hang.rests_on};
 }
 
 std::string ScenarioRun::describe_calls() const {
   std::string text = describe_columns(scenario_, history_, shown_);
   if (dead_end_) {
-    const std::optional<State> next = predictions_.after(dead_end_->state, records_[dead_end_->misfit].letter);
+    const std::optional<State> next = predictions_.after(dead_end_->state, records_[dead_end_->mismatch].letter);
     return text + describe_dead_end(scenario_, *dead_end_, next ? &predictions_[*next] : nullptr, shown_);
   }
   const explorer::Verdict verdict = explorer::verdict_of_failure();

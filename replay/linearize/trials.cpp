@@ -49,8 +49,8 @@ std::uint64_t operations_shown_to_work(const Laws& laws, const Scenario& scenari
 
 Trials::Trials(const Laws& laws, explorer::Check check) : laws_(laws), check_(std::move(check)) {}
 
-void Trials::build_once_if_dear() {
-  constexpr std::uint64_t kDearWork = 20'000;
+void Trials::build_once_if_slow() {
+  constexpr std::uint64_t kWorkOfASlowConstructor = 20'000;
   const Scenario empty;
   Predictions predictions(laws_);
   ScenarioRun run(laws_, empty, predictions, nullptr);
@@ -61,7 +61,7 @@ void Trials::build_once_if_dear() {
   const std::size_t threads = search(empty, run, options, std::nullopt, std::nullopt).threads;
   // An error may be the limit on atomic operations. Any other failure is for the first scenario to find again.
   const bool is_sound = !counterexample_ || counterexample_->verdict == explorer::Verdict::error;
-  if (explorer::work_done() - work_before > kDearWork && is_sound && threads == 1) build_once();
+  if (explorer::work_done() - work_before > kWorkOfASlowConstructor && is_sound && threads == 1) build_once();
   caveats_.clear();
   cut_a_long_loop_ = false;
 }

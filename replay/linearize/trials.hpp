@@ -46,7 +46,7 @@ class Trials {
   /// Makes the structure here and now, for all later executions, each of which then undoes what it did to it.
   void build_once() { built_structure_ = laws_.make_structure(); }
   /// Does that if the constructor would take up most of each execution.
-  void build_once_if_dear();
+  void build_once_if_slow();
   [[nodiscard]] void* built_structure() const { return built_structure_.get(); }
 
   Tally run(const Scenario& scenario, const Effort& effort);

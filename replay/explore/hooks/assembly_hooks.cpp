@@ -84,18 +84,18 @@ class InstructionModel {
     if (mnemonic_ == ZYDIS_MNEMONIC_MFENCE && !replays_version_below(2)) full_fence();
     if (mnemonic_ == ZYDIS_MNEMONIC_SFENCE) Execution::current().drain_streaming_stores(thread_);
     if (replays_version_below(3)) return;
-    if (mnemonic_ == ZYDIS_MNEMONIC_SYSCALL || mnemonic_ == ZYDIS_MNEMONIC_INVALID) refuse_it();
+    if (mnemonic_ == ZYDIS_MNEMONIC_SYSCALL || mnemonic_ == ZYDIS_MNEMONIC_INVALID) refuse_instruction();
     const auto is_memory = [](const ZydisDecodedOperand& operand) {
       return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
     };
     const auto memory = std::ranges::find_if(instruction_.operands, is_memory);
     if (memory == instruction_.operands.end()) return;
-    if (!has_one_plain_range(*memory)) refuse_it();
+    if (!has_one_plain_range(*memory)) refuse_instruction();
     access(*memory);
   }
 
  private:
-  [[noreturn]] void refuse_it() const {
+  [[noreturn]] void refuse_instruction() const {
     refuse(thread_, fmt::format("the instruction {}", ZydisMnemonicGetString(mnemonic_)), "runs it");
   }
 
@@ -186,7 +186,7 @@ class InstructionModel {
       case ZYDIS_MNEMONIC_CMPXCHG16B:
         return update(Action::compare_exchange, pair(ZYDIS_REGISTER_RCX, ZYDIS_REGISTER_RBX),
                       pair(ZYDIS_REGISTER_RDX, ZYDIS_REGISTER_RAX));
-      default: refuse_it();
+      default: refuse_instruction();
     }
   }
 
@@ -225,7 +225,7 @@ class InstructionModel {
     if (Execution::current().memory().assembly_rules().note_assembly()) start_over(thread_);
     if (mnemonic_ == ZYDIS_MNEMONIC_XCHG || (instruction_.decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0)
       return access_with_lock(memory, range);
-    if (range.size() > sizeof(Value)) refuse_it();
+    if (range.size() > sizeof(Value)) refuse_instruction();
     if (reads) {
       clear_destination(memory);
       show_state();

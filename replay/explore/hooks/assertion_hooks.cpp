@@ -25,7 +25,7 @@ void ringside::detail::assumption_failed() {
 void ringside::detail::start_twins(bool is_starting) {
   Thread* const thread = body_thread();
   const InsideExplorer inside;
-  if (thread != nullptr) thread->started_twins = is_starting ? std::optional(0U) : std::nullopt;
+  if (thread != nullptr) thread->started_symmetric = is_starting ? std::optional(0U) : std::nullopt;
 }
 
 int ringside::choose(int count) {

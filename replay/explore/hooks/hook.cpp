@@ -31,9 +31,9 @@ bool is_instrumented_call(Thread& thread, Address caller) {
   return verdict->second;
 }
 
-void refuse(Thread& thread, std::string_view what, std::string_view deed) {
+void refuse(Thread& thread, std::string_view what, std::string_view verb) {
   current_thread = nullptr;
-  Execution::current().fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", deed);
+  Execution::current().fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", verb);
 }
 
 }  // namespace ringside::explorer

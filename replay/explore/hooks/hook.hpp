@@ -73,7 +73,7 @@ inline int choose_variant(Thread& thread, int count, Address caller, Action acti
 }
 
 /// Ends the search with the verdict `error`.
-[[noreturn]] void refuse(Thread& thread, std::string_view what, std::string_view deed = "calls it");
+[[noreturn]] void refuse(Thread& thread, std::string_view what, std::string_view verb = "calls it");
 
 /// Moves the thread's clock on, so that the code around a timed wait sees that it timed out.
 void pass_deadline(Thread& thread, const timespec& deadline);

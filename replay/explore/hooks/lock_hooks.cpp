@@ -15,7 +15,7 @@ using namespace ringside::explorer;
 namespace {
 
 /// How long a call will wait: for ever, not at all, or until a deadline.
-struct Patience {
+struct WaitLimit {
   int error = 0;
   const timespec* deadline = nullptr;
 
@@ -32,9 +32,9 @@ struct Patience {
   }
 };
 
-constexpr Patience kForEver{};
-constexpr Patience kNotAtAll{EBUSY};
-constexpr Patience until(const timespec* deadline) { return {ETIMEDOUT, deadline}; }
+constexpr WaitLimit kForEver{};
+constexpr WaitLimit kNotAtAll{EBUSY};
+constexpr WaitLimit until(const timespec* deadline) { return {ETIMEDOUT, deadline}; }
 
 /// Checks that the object is alive, and returns its model word.
 template <typename Object>
@@ -52,15 +52,15 @@ bool holds(Thread& thread, Address word) {
   return hold_on(thread, word) != thread.holds.end();
 }
 
-int take(Thread& thread, Address word, Action action, Order order, Patience patience, Address caller) {
+int take(Thread& thread, Address word, Action action, Order order, WaitLimit limit, Address caller) {
   const InsideExplorer inside;
-  if (!patience.attempt(thread, on_model_word(word, action, order, caller)).wrote) return patience.give_up(thread);
+  if (!limit.attempt(thread, on_model_word(word, action, order, caller)).wrote) return limit.give_up(thread);
   thread.holds.push_back({word, action == Action::lock_shared});
-  if (patience.error == 0) Execution::current().predicate_waits().note_lock(thread, word);
+  if (limit.error == 0) Execution::current().predicate_waits().note_lock(thread, word);
   return 0;
 }
 
-int let_go(Thread& thread, Address word, Order order, Address caller) {
+int release_lock(Thread& thread, Address word, Order order, Address caller) {
   const InsideExplorer inside;
   const auto hold = hold_on(thread, word);
   if (hold == thread.holds.end())
@@ -77,12 +77,12 @@ bool checks_errors(const pthread_mutex_t* mutex) {
   return ringside::interpose::type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK;
 }
 
-int lock_mutex(Thread& thread, pthread_mutex_t* mutex, Patience patience, Address caller) {
+int lock_mutex(Thread& thread, pthread_mutex_t* mutex, WaitLimit limit, Address caller) {
   const Address word = use(thread, mutex);
   if (ringside::interpose::is_robust(mutex)) refuse(thread, "a robust mutex", "locks it");
-  if (checks_errors(mutex) && patience.error != EBUSY && holds(thread, word)) return EDEADLK;
+  if (checks_errors(mutex) && limit.error != EBUSY && holds(thread, word)) return EDEADLK;
   if (!ringside::interpose::is_recursive(mutex) || !holds(thread, word))
-    return take(thread, word, Action::lock, Order::acquire, patience, caller);
+    return take(thread, word, Action::lock, Order::acquire, limit, caller);
   const InsideExplorer inside;
   thread.holds.push_back({word, false});
   return 0;
@@ -90,7 +90,7 @@ int lock_mutex(Thread& thread, pthread_mutex_t* mutex, Patience patience, Addres
 
 int unlock_mutex(Thread& thread, pthread_mutex_t* mutex, Address caller) {
   const Address word = use(thread, mutex);
-  return checks_errors(mutex) && !holds(thread, word) ? EPERM : let_go(thread, word, Order::release, caller);
+  return checks_errors(mutex) && !holds(thread, word) ? EPERM : release_lock(thread, word, Order::release, caller);
 }
 
 bool is_inside_shared_mutex(Thread& thread, Address caller) {
@@ -133,14 +133,14 @@ int unlock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Address caller) {
   const Address held = held_word(thread, word);
   for (ThreadNumber reader = 0; held == word && reader < kMaxThreads; ++reader) {
     if (Execution::current().reader_words().has_word(reader))
-      let_go(thread, word_for_thread(word, reader), Order::release, caller);
+      release_lock(thread, word_for_thread(word, reader), Order::release, caller);
   }
-  return let_go(thread, held, Order::release, caller);
+  return release_lock(thread, held, Order::release, caller);
 }
 
-int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patience patience, Address caller) {
+int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, WaitLimit limit, Address caller) {
   const Address word = use(thread, rwlock);
-  if (replays_version_below(2)) return take(thread, word, action, Order::acquire, patience, caller);
+  if (replays_version_below(2)) return take(thread, word, action, Order::acquire, limit, caller);
   Execution& execution = Execution::current();
   if (action == Action::lock_shared && holds(thread, held_word(thread, word)) &&
       is_inside_shared_mutex(thread, caller)) {
@@ -151,59 +151,58 @@ int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, Patienc
   }
   const bool prefers_writers = ringside::interpose::prefers_writers(rwlock);
   ReaderWords& words = execution.reader_words();
-  if (prefers_writers || patience.error != 0 ? !words.count_readers()
-                                             : action == Action::lock_shared && !words.admit(thread.number)) {
+  if (prefers_writers || limit.error != 0 ? !words.count_readers()
+                                          : action == Action::lock_shared && !words.admit(thread.number)) {
     execution.outcome().abandon();
     execution.stop(thread, Thread::Status::pruned);
   }
   if (words.readers() != 0) return lock_by_reader_words(thread, word, action, caller);
-  if (!prefers_writers) return take(thread, word, action, Order::acquire, patience, caller);
+  if (!prefers_writers) return take(thread, word, action, Order::acquire, limit, caller);
   // Each thread passes a turnstile, and a writer keeps it shut while it waits.
   const Address turnstile = word | kSecondWord;
-  if (const int error = take(thread, turnstile, Action::lock, Order::relaxed, patience, caller)) return error;
-  const int error = take(thread, word, action, Order::acquire, patience, caller);
-  let_go(thread, turnstile, Order::relaxed, caller);
+  if (const int error = take(thread, turnstile, Action::lock, Order::relaxed, limit, caller)) return error;
+  const int error = take(thread, word, action, Order::acquire, limit, caller);
+  release_lock(thread, turnstile, Order::relaxed, caller);
   return error;
 }
 
-int lock_exclusive(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Address caller) {
-  return lock_rwlock(thread, rwlock, Action::lock, patience, caller);
+int lock_exclusive(Thread& thread, pthread_rwlock_t* rwlock, WaitLimit limit, Address caller) {
+  return lock_rwlock(thread, rwlock, Action::lock, limit, caller);
 }
 
-int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, Patience patience, Address caller) {
-  return lock_rwlock(thread, rwlock, Action::lock_shared, patience, caller);
+int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, WaitLimit limit, Address caller) {
+  return lock_rwlock(thread, rwlock, Action::lock_shared, limit, caller);
 }
 
 /// Takes the operation that enqueued the thread. False if it timed out.
-bool sleep_until_signal(Thread& thread, Operation operation, Patience patience) {
+bool sleep_until_signal(Thread& thread, Operation operation, WaitLimit limit) {
   const Operation waking = on_model_word(word_for_thread(operation.address, thread.number), Action::take_signal,
                                          Order::relaxed, operation.pc);
-  if (times_out_last(thread, patience.deadline) && !perform_until(thread, waking, *patience.deadline).timed_out)
-    return true;
+  if (times_out_last(thread, limit.deadline) && !perform_until(thread, waking, *limit.deadline).timed_out) return true;
   operation.may_be_spurious = false;
-  operation.action = patience.deadline == nullptr ? Action::sleep : Action::time_out;
-  if ((patience.deadline != nullptr || replays_version_below(2)) && perform(thread, operation).wrote) return false;
+  operation.action = limit.deadline == nullptr ? Action::sleep : Action::time_out;
+  if ((limit.deadline != nullptr || replays_version_below(2)) && perform(thread, operation).wrote) return false;
   if (!replays_version_below(2)) perform(thread, waking);
   return true;
 }
 
-int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience, Address caller) {
+int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, WaitLimit limit, Address caller) {
   Operation operation =
       on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
   if (checks_errors(mutex) && !holds(thread, use(thread, mutex))) return EPERM;
   const InsideExplorer inside;
   PredicateWaits& waits = Execution::current().predicate_waits();
-  const bool is_spared =
-      patience.deadline == nullptr && waits.spares_spurious(thread, address_of(mutex) | kModelWord, caller);
+  const bool skips_spurious =
+      limit.deadline == nullptr && waits.skips_spurious_wakeup(thread, address_of(mutex) | kModelWord, caller);
   const Graph& graph = Execution::current().graph();
   const View before_wait = graph.view_after(graph.last_of(thread.number));
   // A wait that may time out at any time needs no spurious wake-up, since that too returns with no notification.
-  operation.may_be_spurious = (patience.deadline == nullptr || times_out_last(thread, patience.deadline)) && !is_spared;
+  operation.may_be_spurious = (limit.deadline == nullptr || times_out_last(thread, limit.deadline)) && !skips_spurious;
   const bool is_asleep = perform(thread, operation).wrote;
   unlock_mutex(thread, mutex, caller);
-  const int result = is_asleep && !sleep_until_signal(thread, operation, patience) ? patience.give_up(thread) : 0;
+  const int result = is_asleep && !sleep_until_signal(thread, operation, limit) ? limit.give_up(thread) : 0;
   lock_mutex(thread, mutex, kForEver, caller);
-  if (is_spared) waits.check_after_waking(thread, before_wait, caller);
+  if (skips_spurious) waits.check_after_waking(thread, before_wait, caller);
   return result;
 }
 
@@ -222,18 +221,18 @@ int notify(Thread& thread, pthread_cond_t* condition, Action action, Address cal
 
 // The C library keeps the count in a semaphore's first four bytes.
 Reply on_count(Thread& thread, sem_t* semaphore, Action action, Order order, Address caller,
-               Patience patience = kForEver) {
-  return patience.attempt(thread, {.operand = 1,
-                                   .address = object_of(use(thread, semaphore)),
-                                   .pc = caller,
-                                   .action = action,
-                                   .order = order,
-                                   .size = sizeof(unsigned)});
+               WaitLimit limit = kForEver) {
+  return limit.attempt(thread, {.operand = 1,
+                                .address = object_of(use(thread, semaphore)),
+                                .pc = caller,
+                                .action = action,
+                                .order = order,
+                                .size = sizeof(unsigned)});
 }
 
-int take_count(Thread& thread, sem_t* semaphore, Patience patience, Address caller) {
-  if (on_count(thread, semaphore, Action::semaphore_wait, Order::acquire, caller, patience).wrote) return 0;
-  errno = patience.give_up(thread);
+int take_count(Thread& thread, sem_t* semaphore, WaitLimit limit, Address caller) {
+  if (on_count(thread, semaphore, Action::semaphore_wait, Order::acquire, caller, limit).wrote) return 0;
+  errno = limit.give_up(thread);
   return -1;
 }
 
@@ -292,7 +291,7 @@ RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_lock,
                      take(thread, use(thread, object), Action::lock, Order::acquire, kForEver, caller))
 RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_trylock,
                      take(thread, use(thread, object), Action::lock, Order::acquire, kNotAtAll, caller))
-RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_unlock, let_go(thread, use(thread, object), Order::release, caller))
+RINGSIDE_OBJECT_HOOK(pthread_spinlock_t, pthread_spin_unlock, release_lock(thread, use(thread, object), Order::release, caller))
 RINGSIDE_OBJECT_HOOK(pthread_rwlock_t, pthread_rwlock_unlock, unlock_rwlock(thread, object, caller))
 RINGSIDE_OBJECT_HOOK(pthread_mutex_t, pthread_mutex_unlock, unlock_mutex(thread, object, caller))
 
@@ -313,7 +312,7 @@ RINGSIDE_HOOK(int, sem_clockwait, (sem_t* sem, clockid_t id, const timespec* end
               take_count(thread, sem, until(end), caller))
 RINGSIDE_HOOK(int, sem_getvalue, (sem_t* sem, int* count) noexcept, (sem, count),
               replays_version_below(2) ? RINGSIDE_REAL(sem_getvalue)(sem, count) : read_count(thread, sem, count, caller))
-RINGSIDE_OBJECT_HOOK(sem_t, sem_trywait, take_count(thread, object, Patience{EAGAIN}, caller))
+RINGSIDE_OBJECT_HOOK(sem_t, sem_trywait, take_count(thread, object, WaitLimit{EAGAIN}, caller))
 RINGSIDE_OBJECT_HOOK(sem_t, sem_post, (on_count(thread, object, Action::fetch_add, Order::release, caller), 0))
 
 RINGSIDE_OBJECT_HOOK(pthread_barrier_t, pthread_barrier_wait, arrive(thread, object, caller))

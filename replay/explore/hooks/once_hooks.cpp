@@ -50,9 +50,9 @@ Range state_of(const abi::__guard* guard) { return {address_of(guard) + 1, addre
 Thread* thread_that_explores(const abi::__guard* guard) {
   Thread* const thread = body_thread();
   if (thread == nullptr || !check_layout.has_global(address_of(guard))) return nullptr;
-  const bool may_have_company = thread->number != 0 || thread->children != 0 || thread->initialisers != 0;
+  const bool may_be_concurrent = thread->number != 0 || thread->children != 0 || thread->initialisers != 0;
   return Execution::current().memory().outside().restores_all_globals() ||
-                 (may_have_company && !replays_version_below(3))
+                 (may_be_concurrent && !replays_version_below(3))
              ? thread
              : nullptr;
 }

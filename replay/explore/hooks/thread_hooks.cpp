@@ -31,15 +31,15 @@ int create(Thread& thread, pthread_t* handle, const pthread_attr_t* attributes, 
 }
 
 /// A thread can be joined or detached only once.
-Thread& claim_thread(Thread& thread, pthread_t handle, std::string_view deed) {
+Thread& claim_thread(Thread& thread, pthread_t handle, std::string_view verb) {
   const InsideExplorer inside;
   for (Thread* const target : Execution::current().threads().started()) {
     if (target->fiber.handle() != handle) continue;
     if (!std::exchange(target->is_joinable, false))
-      Execution::current().fail_here(thread, Verdict::crash, "the thread was already joined or detached", deed);
+      Execution::current().fail_here(thread, Verdict::crash, "the thread was already joined or detached", verb);
     return *target;
   }
-  refuse(thread, "a thread from outside the body", deed);
+  refuse(thread, "a thread from outside the body", verb);
 }
 
 int join(Thread& thread, pthread_t handle, void** result, Address caller) {

@@ -34,8 +34,8 @@ void Unobserved::await_signal(int number) const {
   Execution::current().perform(*thread_, on_signal(number, Action::take_signal, Order::acquire));
 }
 
-void Unobserved::fail(Verdict verdict, std::string_view message, std::string_view deed) const {
-  Execution::current().fail_here(*thread_, verdict, message, deed);
+void Unobserved::fail(Verdict verdict, std::string_view message, std::string_view verb) const {
+  Execution::current().fail_here(*thread_, verdict, message, verb);
 }
 
 void adopt_block(const void* block) { Execution::current().memory().outside().adopt_block(address_of(block)); }

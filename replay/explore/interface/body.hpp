@@ -26,7 +26,7 @@ class Unobserved {
   /// These two order threads as a release and an acquire do. Each signal can be awaited once.
   void send_signal(int number) const;
   void await_signal(int number) const;
-  [[noreturn]] void fail(Verdict verdict, std::string_view message, std::string_view deed = "fails") const;
+  [[noreturn]] void fail(Verdict verdict, std::string_view message, std::string_view verb = "fails") const;
 
  private:
   Thread* thread_;

@@ -27,7 +27,7 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
 }
 
 // No exception may unwind into the parent's copy of the program.
-[[noreturn]] void live_as_child(const std::function<void(int)>& work, int socket) noexcept {
+[[noreturn]] void run_child(const std::function<void(int)>& work, int socket) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   Traps::start_watchdog();
   work(socket);
@@ -52,7 +52,7 @@ Child::Child(const std::function<void(int socket)>& work) {
   id_ = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? fork() : -1;
   const int error = errno;
   close(ends[id_ == 0 ? 0 : 1]);
-  if (id_ == 0) live_as_child(work, ends[1]);
+  if (id_ == 0) run_child(work, ends[1]);
   socket_ = ends[0];
   if (id_ > 0) return;
   close(socket_);

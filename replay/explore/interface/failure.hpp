@@ -16,7 +16,7 @@ struct Failure {
   struct Party {
     ThreadNumber thread = 0;
     TraceId trace = 0;
-    std::string deed;  ///< Such as "writes"; the variable and the source line follow it.
+    std::string verb;  ///< Such as "writes"; the variable and the source line follow it.
   };
 
   Verdict verdict{};

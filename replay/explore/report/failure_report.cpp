@@ -18,7 +18,7 @@ class Narrator {
   [[nodiscard]] std::string party(const Failure::Party& party) const {
     const std::string variable = variable_of(party.trace);
     std::string text =
-        fmt::format("  thread {} {}{}", party.thread, party.deed, variable.empty() ? "" : ' ' + variable);
+        fmt::format("  thread {} {}{}", party.thread, party.verb, variable.empty() ? "" : ' ' + variable);
     const CallSite& frames = execution_.tracer().point(party.trace).frames;
     const std::optional<symbols::UserLine> line = line_of(party.trace);
     text += describe_site(frames) + '\n';

@@ -66,15 +66,15 @@ void Execution::begin(bool tracing) {
 
 void Execution::begin_along(std::span<const Step> plan, std::size_t new_steps) {
   if (!snapshots_.is_on()) return begin(), follow(plan, new_steps);
-  const std::optional<std::size_t> spared = snapshots_.resume(plan, work());
-  if (spared) {
+  const std::optional<std::size_t> restored_steps = snapshots_.resume(plan, work());
+  if (restored_steps) {
     outcome_.begin_execution();
     tracer_.begin_execution(false);
     Fiber::enter_host();
   } else {
     begin();
   }
-  for (std::size_t place = spared.value_or(0); place < plan.size() && is_running(); ++place) {
+  for (std::size_t place = restored_steps.value_or(0); place < plan.size() && is_running(); ++place) {
     snapshots_.take_if_worthwhile(work());
     follow_one(plan[place], place + new_steps >= plan.size());
   }
@@ -88,8 +88,8 @@ void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* a
   thread.clock_ns = parent != nullptr ? parent->clock_ns : 0;
   thread.spurious_left = subject_.spurious_failures;
   thread.first_index = thread.published_events = graph_.count_of(number);
-  thread.earlier_twins = parent != nullptr ? parent->started_twins.value_or(0) : 0;
-  thread.started_twins.reset();
+  thread.earlier_symmetric = parent != nullptr ? parent->started_symmetric.value_or(0) : 0;
+  thread.started_symmetric.reset();
   failed_rounds_.begin_thread(thread);
   try {
     thread.fiber.restart(run_thread, &thread);
@@ -225,7 +225,7 @@ void Execution::apply_to_threads(Thread& thread, const Step& step, EventKind kin
     start_thread(static_cast<ThreadNumber>(step.link),
                  reinterpret_cast<void* (*)(void*)>(pointer_to(static_cast<Address>(thread.pending.expected))),
                  pointer_to(static_cast<Address>(thread.pending.operand)), &thread);
-    if (thread.started_twins) *thread.started_twins |= 1U << step.link;
+    if (thread.started_symmetric) *thread.started_symmetric |= 1U << step.link;
   }
 }
 

@@ -143,7 +143,7 @@ class Execution {
   void settle_guard(Thread& thread, Address guard);
   /// `object` is the address of what the deed is done to, if anything.
   [[noreturn]] void fail_here(Thread& thread, Verdict verdict, std::string_view message,
-                              std::string_view deed = "fails", Address object = 0);
+                              std::string_view verb = "fails", Address object = 0);
   /// Whether the end of every other thread happens before what this one does next.
   [[nodiscard]] bool is_alone(const Thread& thread) const;
   /// Whether this is the run that the user is shown. The weakened runs of an audit are not.
@@ -185,7 +185,7 @@ class Execution {
   void advance(Thread& thread, Loop known);
   void apply_to_threads(Thread& thread, const Step& step, EventKind kind);
   /// The thread has allocated or freed memory.
-  void note_change_of_life(Thread& thread);
+  void note_allocation_or_free(Thread& thread);
   void leave_frame_slowly(Thread& thread, Address top);
   void describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site);
   void look_for_leak();

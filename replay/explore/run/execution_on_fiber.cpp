@@ -129,14 +129,14 @@ void Execution::destroy(Thread& thread, Range object) {
   memory_.lifetimes().mark_destroyed(object.begin);
 }
 
-void Execution::note_change_of_life(Thread& thread) {
+void Execution::note_allocation_or_free(Thread& thread) {
   thread.rounds.forget_arrivals();
   thread.section.mutex = 0;
 }
 
 void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
   const InsideExplorer inside;
-  note_change_of_life(thread);
+  note_allocation_or_free(thread);
   request.site = &call_site(thread, caller);
   request.access = memory_.lifetimes().next_access(thread, Touch::allocate, trace(thread, 0));
   Heap& heap = memory_.heap();
@@ -148,7 +148,7 @@ void* Execution::allocate(Thread& thread, Heap::Request request, Address caller,
 
 void Execution::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
-  note_change_of_life(thread);
+  note_allocation_or_free(thread);
   drain_streaming_stores(thread);
   memory_.free(thread, range, trace(thread, range.begin), is_checked);
   if (!is_running()) leave(thread);
@@ -189,12 +189,12 @@ void Execution::settle_guard(Thread& thread, Address guard) {
   if (!loops_.is_probing()) memory_.settle_guard(thread, guard);
 }
 
-void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view deed,
+void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view verb,
                           Address object) {
   current_thread = nullptr;
   if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   if (!loops_.is_probing())
-    outcome_.fail({verdict, std::string(message), {{thread.number, trace(thread, object), std::string(deed)}}});
+    outcome_.fail({verdict, std::string(message), {{thread.number, trace(thread, object), std::string(verb)}}});
   stop(thread, thread.status);
 }
 

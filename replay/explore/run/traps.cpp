@@ -16,7 +16,7 @@ namespace ringside::explorer {
 namespace {
 
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
-constexpr int kPatienceSeconds = 10;
+constexpr int kWatchdogSeconds = 10;
 
 std::array<struct sigaction, NSIG> previous_actions;
 std::terminate_handler previous_terminate = nullptr;
@@ -58,7 +58,7 @@ void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
       thread, Verdict::error,
       fmt::format("a thread did nothing that the explorer can see for {} s: it loops without touching memory, or is "
                   "stuck in code that is not instrumented",
-                  kPatienceSeconds),
+                  kWatchdogSeconds),
       "is stuck");
 }
 
@@ -114,7 +114,7 @@ std::optional<timer_t> Traps::start_watchdog() {
   alarm._sigev_un._tid = gettid();
   timer_t timer{};
   if (timer_create(CLOCK_MONOTONIC, &alarm, &timer) != 0) return std::nullopt;
-  const itimerspec period{{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
+  const itimerspec period{{kWatchdogSeconds, 0}, {kWatchdogSeconds, 0}};
   timer_settime(timer, 0, &period, nullptr);
   return timer;
 }

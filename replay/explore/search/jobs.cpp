@@ -23,7 +23,7 @@ struct Message {
     task,
     share,
     // From one.
-    gift,
+    subtask,
     finding,
     count,
     done,
@@ -87,7 +87,7 @@ class Job {
     for (std::uint64_t runs = 1;
          progress_.stop == Stop::exhausted && !walk_.branches().empty() && progress_.check_bounds(bounds_); ++runs) {
       note(walk_.run_next());
-      if (runs % kRunsBetweenLooks == 0) heed_parent();
+      if (runs % kRunsBetweenLooks == 0) share_if_asked();
       if (runs % kRunsBetweenCounts == 0) send_message(socket_, {Kind::count, progress_});
     }
     std::fflush(nullptr);
@@ -101,7 +101,7 @@ class Job {
       send_message(socket_, {Kind::finding, progress_, walk_.last_plan()});
   }
 
-  void heed_parent() {
+  void share_if_asked() {
     std::deque<Branch>& branches = walk_.branches();
     for (pollfd parent{socket_, POLLIN, 0}; !branches.empty() && poll(&parent, 1, 0) > 0;) {
       is_asked_to_share_ = true;
@@ -110,10 +110,10 @@ class Job {
     if (!is_asked_to_share_ || branches.size() < 2 || progress_.stop != Stop::exhausted) return;
     is_asked_to_share_ = false;
     // The oldest branches have the most below them, but many lead nowhere.
-    for (std::size_t gifts = (branches.size() + 3) / 4; gifts != 0; --gifts, branches.pop_front()) {
-      Message gift{Kind::gift, progress_};
-      branches.front().copy_to(gift.plan);
-      send_message(socket_, gift);
+    for (std::size_t subtasks = (branches.size() + 3) / 4; subtasks != 0; --subtasks, branches.pop_front()) {
+      Message subtask{Kind::subtask, progress_};
+      branches.front().copy_to(subtask.plan);
+      send_message(socket_, subtask);
     }
   }
 
@@ -215,7 +215,7 @@ class Dispatcher {
     poll(sockets.data(), sockets.size(), -1);
     auto socket = sockets.begin();
     for (Worker& worker : workers_) {
-      if (socket++->revents != 0) hear(worker);
+      if (socket++->revents != 0) receive_from(worker);
     }
     if (!bounds_.on_progress) return;
     std::uint64_t executions = total_.executions;
@@ -223,11 +223,11 @@ class Dispatcher {
     bounds_.on_progress(executions);
   }
 
-  void hear(Worker& worker) {
+  void receive_from(Worker& worker) {
     std::optional<Message> message = receive_message(worker.child.socket());
     if (!message) throw std::runtime_error("a job of the search has died");
     const std::list<Task>::iterator task = *worker.task;
-    if (message->kind == Kind::gift) {
+    if (message->kind == Kind::subtask) {
       worker.was_asked = false;
       tasks_.insert(std::next(task), {std::move(message->plan)});
     } else if (message->kind == Kind::finding) {

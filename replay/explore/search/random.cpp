@@ -40,7 +40,7 @@ class RandomRun {
       : execution_(execution), graph_(execution.graph()), random_(seed) {
     constexpr std::array kStaleOneIn{2, 2, 4, 16, 1 << 30};
     stale_one_in_ = kStaleOneIn[random_.below(kStaleOneIn.size())];
-    patience_ = random_.below(2) == 0 ? 0 : 40;
+    repeats_before_demotion_ = random_.below(2) == 0 ? 0 : 40;
     constexpr std::array kReshuffleOneIn{0, 0, 0, 2, 3, 6};
     reshuffle_one_in_ = kReshuffleOneIn[random_.below(kReshuffleOneIn.size())];
     // A loop is seen to spin only if it is left to repeat itself.
@@ -59,7 +59,7 @@ class RandomRun {
       constexpr int kLongestStreak = 400;
       if (running != nullptr && running->status != Thread::Status::mid_update &&
           (streak >= kLongestStreak || is_change_point() ||
-           (running->loop.is_repeating() && running->loop.repeats() >= patience_))) {
+           (running->loop.is_repeating() && running->loop.repeats() >= repeats_before_demotion_))) {
         demoted_[running->number] = ++demotions_;
         running = nullptr;
       }
@@ -72,9 +72,9 @@ class RandomRun {
         running = choose();
         streak = 0;
       }
-      constexpr int kStepsBetweenExcuses = 1024;
+      constexpr int kStepsBetweenHangChecks = 1024;
       if (running == nullptr ? execution_.stuck_judge().is_redundant()
-                             : (graph_.size() + 1) % kStepsBetweenExcuses == 0)
+                             : (graph_.size() + 1) % kStepsBetweenHangChecks == 0)
         drop_if_all_may_wait();
       if (running == nullptr || !execution_.is_running()) return;
       const bool may_free_another = step(*running);
@@ -82,15 +82,15 @@ class RandomRun {
     }
   }
 
-  [[nodiscard]] bool was_excused() const { return was_excused_; }
+  [[nodiscard]] bool ended_in_allowed_wait() const { return ended_in_allowed_wait_; }
 
  private:
   // Two threads that poll under one lock undo each other's writes for ever, which is fine if both are meant to wait.
   void drop_if_all_may_wait() {
     Referee* const referee = execution_.subject().referee;
-    was_excused_ = referee != nullptr && execution_.is_running() && execution_.threads().started().size() > 2 &&
-                   !referee->judge_hang({});
-    if (was_excused_) execution_.outcome().abandon();
+    ended_in_allowed_wait_ = referee != nullptr && execution_.is_running() &&
+                             execution_.threads().started().size() > 2 && !referee->judge_hang({});
+    if (ended_in_allowed_wait_) execution_.outcome().abandon();
   }
 
   [[nodiscard]] bool is_change_point() {
@@ -165,13 +165,13 @@ class RandomRun {
   int stale_one_in_ = 0;
   int reshuffle_one_in_ = 0;  ///< Or 0 for never.
   EventId last_reshuffle_ = 0;
-  std::uint32_t patience_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
+  std::uint32_t repeats_before_demotion_ = 0;  ///< How long a thread keeps its priority while it repeats itself.
   std::uint64_t priority_salt_ = 0;
   std::array<int, kMostChanges + 1> change_points_{};  ///< Ascending; the last is never reached.
   std::size_t changes_made_ = 0;
   std::array<std::int32_t, kMaxThreads> demoted_{};
   std::int32_t demotions_ = 0;
-  bool was_excused_ = false;
+  bool ended_in_allowed_wait_ = false;
 };
 
 }  // namespace
@@ -190,7 +190,7 @@ Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64
     if (number == 0) expected_length = std::max(1, execution.graph().size());
     if (ending == Ending::complete) rehearse(execution, number);
     if (ending != Ending::failed && execution.memory().has_learned()) return {Progress::Stop::outdated};
-    if (ending == Ending::redundant && (run.was_excused() || execution.stuck_judge().has_pruned_thread())) {
+    if (ending == Ending::redundant && (run.ended_in_allowed_wait() || execution.stuck_judge().has_pruned_thread())) {
       // Dropped executions have a bound of their own, in case an assumption never holds.
       constexpr std::uint64_t kMostDroppedForEach = 100;
       if (bounds.executions && progress.redundant / kMostDroppedForEach >= *bounds.executions)

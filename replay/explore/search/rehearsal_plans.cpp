@@ -150,9 +150,8 @@ class RehearsalPlanner {
     for (const Thread* const thread : pairing_.threads) {
       const HeapCall* const call = run_to_allocation(thread->number);
       if (call == nullptr) continue;
-      const int reluctance =
-          call->block == aimed_block_ ? 3 : 1 + (pairing_.blocks[call->block].open_donors.any() ? 1 : 0);
-      const std::pair candidate(donor_for(call->block) != nullptr ? 0 : reluctance, thread->number);
+      const int rank = call->block == aimed_block_ ? 3 : 1 + (pairing_.blocks[call->block].open_donors.any() ? 1 : 0);
+      const std::pair candidate(donor_for(call->block) != nullptr ? 0 : rank, thread->number);
       best = std::min(best.value_or(candidate), candidate);
     }
     return best ? std::optional(best->second) : std::nullopt;

@@ -90,9 +90,9 @@ struct Candidate {
   Plan plan;
   Verdict verdict{};
   std::string message;
-  std::vector<std::size_t> oddities;  ///< Steps that pass over the newest value, or are spurious.
+  std::vector<std::size_t> deviations;  ///< Steps that pass over the newest value, or are spurious.
 
-  [[nodiscard]] auto cost() const { return std::tuple(oddities.size(), plan.size()); }
+  [[nodiscard]] auto cost() const { return std::tuple(deviations.size(), plan.size()); }
 };
 
 std::optional<Candidate> tidied(Execution& execution) {
@@ -107,7 +107,7 @@ std::optional<Candidate> tidied(Execution& execution) {
     Thread* const thread = execution.threads().find(plan[place].thread);
     const bool can_step = thread != nullptr && execution.threads().can_step(*thread);
     if (can_step && (execution.newest_step(*thread).link != plan[place].link || plan[place].variant != 0))
-      candidate.oddities.push_back(place);
+      candidate.deviations.push_back(place);
     execution.follow({&plan[place], 1});
   }
   if (execution.is_running() && next_thread(execution) != nullptr) execution.outcome().abandon();
@@ -117,7 +117,7 @@ std::optional<Candidate> tidied(Execution& execution) {
 }
 
 /// Follows the plan up to `cut`, and from there gives every thread the newest values, in the plan's order while it can.
-bool fails_without_oddity(Execution& execution, const Candidate& best, std::size_t cut) {
+bool fails_without_deviation(Execution& execution, const Candidate& best, std::size_t cut) {
   const Ending ending = run_plan(execution, std::span(best.plan).first(cut), 0, [&] {
     while (execution.is_running()) {
       const std::size_t place = execution.graph().size();
@@ -147,9 +147,9 @@ Plan shrink_failure(Execution& execution) {
   std::optional<Candidate> best = tidied(execution);
   if (!best) return found;
   std::size_t tried = 0;
-  for (int attempt = 0; attempt < kMostAttempts && tried < best->oddities.size(); ++attempt) {
+  for (int attempt = 0; attempt < kMostAttempts && tried < best->deviations.size(); ++attempt) {
     std::optional<Candidate> simpler =
-        fails_without_oddity(execution, *best, best->oddities[tried]) ? tidied(execution) : std::nullopt;
+        fails_without_deviation(execution, *best, best->deviations[tried]) ? tidied(execution) : std::nullopt;
     if (simpler && simpler->cost() < best->cost()) {
       best = std::move(simpler);
     } else {

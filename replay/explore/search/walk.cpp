@@ -56,11 +56,11 @@ void Walk::prune_retry(Thread& thread) {
 
 // A loop that changes something in every round has executions of every length, and the search would seem to hang.
 bool Walk::grows_without_end() {
-  constexpr int kMostRecords = 1000;
+  constexpr int kMostNewMaxima = 1000;
   if (graph_.size() <= longest_) return false;
   longest_ = graph_.size();
   if (std::ranges::any_of(graph_.events(), [](const Event& event) { return event.step.loop == Loop::bounded; }) ||
-      ++records_ != kMostRecords)
+      ++new_maxima_ != kMostNewMaxima)
     return false;
   const ThreadNumber busiest = std::ranges::max(execution_.threads().started(), {}, [&](const Thread* thread) {
                                  return graph_.count_of(thread->number);
@@ -170,7 +170,7 @@ void Walk::leave_for_later(const Step& step) {
 void Walk::revisit(const NewWrite& write) {
   add_revisits(graph_, write, latest_worth_revisiting(execution_, write), revisits_);
   for (Plan& plan : revisits_) {
-    if (overtakes_a_twin(write, plan)) continue;
+    if (swaps_symmetric_threads(write, plan)) continue;
     const Branch branch{nullptr, plan.size() - 1, plan.back()};
     branches_.emplace_back(branch).base = std::make_shared<Plan>(std::move(plan));
   }
@@ -179,10 +179,10 @@ void Walk::revisit(const NewWrite& write) {
 
 // Symmetric threads make their first operations in the order in which they were started. Only such a revisit would turn
 // two of them round, and it gives the same executions with the two threads swapped.
-bool Walk::overtakes_a_twin(const NewWrite& write, const Plan& plan) const {
+bool Walk::swaps_symmetric_threads(const NewWrite& write, const Plan& plan) const {
   const Thread& writer = execution_.threads()[write.step.thread];
   const ThreadNumber reader = plan.back().thread;
-  return (writer.earlier_twins >> reader & 1) != 0 && write.is_update &&
+  return (writer.earlier_symmetric >> reader & 1) != 0 && write.is_update &&
          graph_.count_of(writer.number) == writer.first_index + 1 &&
          std::ranges::count(plan, reader, &Step::thread) == execution_.threads()[reader].first_index + 1;
 }

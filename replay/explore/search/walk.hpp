@@ -36,7 +36,7 @@ class Walk {
   void branch_on_write(Thread& thread, Step step);
   void leave_for_later(const Step& step);
   void revisit(const NewWrite& write);
-  [[nodiscard]] bool overtakes_a_twin(const NewWrite& write, const Plan& plan) const;
+  [[nodiscard]] bool swaps_symmetric_threads(const NewWrite& write, const Plan& plan) const;
 
   Execution& execution_;
   Graph& graph_;
@@ -46,7 +46,7 @@ class Walk {
   std::vector<Plan> revisits_;
   bool was_begun_ = false;
   EventId longest_ = 0;
-  int records_ = 0;  ///< Executions that were longer than all before them.
+  int new_maxima_ = 0;  ///< Executions that were longer than all before them.
 };
 
 }  // namespace ringside::explorer

@@ -35,7 +35,7 @@ bool is_saved_register_dead(Address frame, int number, Liveness::ByteMask bytes)
 
 }  // namespace
 
-bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range lent) {
+bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range cas_expected) {
   if (word < hook_frame)
     return is_saved_register_dead(hook_frame, kCalleeSavedCount - static_cast<int>((hook_frame - word) / kWord), bytes);
   // Above each frame pointer lie the caller's, the return address and any arguments.
@@ -50,7 +50,7 @@ bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range l
       return is_saved_register_dead(frame->pointer, liveness.saved_registers()[place], bytes);
     const Range changed{word + std::countr_zero(bytes), word + std::bit_width(bytes)};
     return !liveness.may_read_slot(frame->resume, static_cast<std::int32_t>(word - frame->pointer), bytes,
-                                   lent.covers(changed));
+                                   cas_expected.covers(changed));
   }
   return false;
 }

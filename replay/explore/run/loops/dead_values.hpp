@@ -6,7 +6,8 @@
 namespace ringside::explorer {
 
 /// `hook_frame` is the frame pointer of the hook in which the thread is suspended. The hook has pushed all callee-saved
-/// registers just below it. `lent` is a variable whose address was taken only to be given to a compare-exchange.
-bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range lent);
+/// registers just below it. `cas_expected` is a variable whose address was taken only to be given to a
+/// compare-exchange.
+bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range cas_expected);
 
 }  // namespace ringside::explorer

@@ -86,8 +86,8 @@ bool FailedRounds::only_reads(const LoopWatch::Record& record) const {
 void FailedRounds::copy_state_at_a_head(Thread& thread) const {
   RoundLog& log = thread.rounds;
   const Round records = thread.loop.records();
-  const bool is_in_vain = !log.arrivals.empty() && !only_reads(records.back()) && !records.back().reply.is_spurious;
-  if (is_in_vain || log.arrivals.size() == kMostArrivals) log.forget_arrivals();
+  const bool made_progress = !log.arrivals.empty() && !only_reads(records.back()) && !records.back().reply.is_spurious;
+  if (made_progress || log.arrivals.size() == kMostArrivals) log.forget_arrivals();
   if (!is_head(thread.number, thread.pending.pc, log.state.size())) return;
   const std::span<const char> stack = thread.fiber.stack_in_use();
   const std::span<const CallStack::Frame> frames = thread.calls.frames();
@@ -125,8 +125,8 @@ bool FailedRounds::differs_only_in_dead_values(const Thread& thread, std::string
   const RoundLog& log = thread.rounds;
   const std::string_view state = bytes_at(log.state);
   if (state == other_state) return true;
-  const bool is_lent = stack_of(thread.number).covers(log.expected) &&
-                       !memory_.has_conflict_since(log.expected, true, thread.number, {});
+  const bool is_expected_private = stack_of(thread.number).covers(log.expected) &&
+                                   !memory_.has_conflict_since(log.expected, true, thread.number, {});
   for (std::size_t offset = 0; offset < state.size(); offset += sizeof(Address)) {
     if (std::memcmp(&state[offset], &other_state[offset], sizeof(Address)) == 0) continue;
     const Address word = log.state.begin + offset;
@@ -139,13 +139,13 @@ bool FailedRounds::differs_only_in_dead_values(const Thread& thread, std::string
         changed |= static_cast<Liveness::ByteMask>(1U << byte);
     }
     if (changed != 0 &&
-        (log.hook_frame == 0 || !is_dead(log.hook_frame, word, changed, is_lent ? log.expected : Range{})))
+        (log.hook_frame == 0 || !is_dead(log.hook_frame, word, changed, is_expected_private ? log.expected : Range{})))
       return false;
   }
   return true;
 }
 
-bool FailedRounds::is_as_before(const Thread& thread, const RoundLog::Arrival& arrival) {
+bool FailedRounds::is_unchanged_since(const Thread& thread, const RoundLog::Arrival& arrival) {
   const RoundLog& log = thread.rounds;
   for (std::size_t ago = log.accesses_since(arrival.operations + 1); ago != 0; --ago) {
     if (is_outside_write(thread, log.access_ago(ago))) return false;
@@ -186,7 +186,7 @@ bool FailedRounds::is_idle(Thread& thread, Round round) {
   if (round.empty() || !std::ranges::all_of(round, [&](const auto& record) { return only_reads(record); }))
     return false;
   const RoundLog::Arrival* const arrival = arrival_before(thread, round);
-  if (arrival == nullptr || !is_as_before(thread, *arrival) || !hide_accesses(thread, round, {})) return false;
+  if (arrival == nullptr || !is_unchanged_since(thread, *arrival) || !hide_accesses(thread, round, {})) return false;
   if (round.size() == 1 && !round[0].reply.wrote && known_.size() < kMostKnown && hides_no_race(thread)) {
     const std::string_view state = thread.rounds.bytes_at(*arrival, thread.rounds.state);
     known_.insert(with_value(key_before(thread, arrival->operations, state), round[0].reply.seen));
@@ -220,7 +220,7 @@ bool FailedRounds::is_retried(Thread& thread, Round attempt) {
   if (load.is_x86 || load.is_racy || thread.pending.is_x86 || thread.racy.any_open) return false;
   const RoundLog::Arrival* const arrival = arrival_before(thread, attempt);
   return arrival != nullptr &&
-         speculation_.comes_to_the_same(thread, *arrival, attempt.back().reply.seen, depths_[thread.number]) &&
+         speculation_.reaches_same_operation(thread, *arrival, attempt.back().reply.seen, depths_[thread.number]) &&
          differs_only_in_dead_values(thread, speculation_.state()) &&
          hide_accesses(thread, attempt, speculation_.accesses());
 }
@@ -257,7 +257,8 @@ void FailedRounds::note_retry(const Thread& thread) {
   if (!outcome_.is_running() || depth == 0 || depth > kDeepestState || !watch(thread.number, thread.pending.pc, depth))
     return;
   const RoundLog::Arrival* const arrival = arrival_before(thread, thread.loop.records().last(1));
-  if (arrival == nullptr || known_.size() >= kMostKnown || !is_as_before(thread, *arrival) || !hides_no_race(thread))
+  if (arrival == nullptr || known_.size() >= kMostKnown || !is_unchanged_since(thread, *arrival) ||
+      !hides_no_race(thread))
     return;
   const std::uint64_t key = key_before(thread, arrival->operations, log.bytes_at(*arrival, log.state));
   known_.insert(~with_value(key, thread.loop.records().back().reply.seen));

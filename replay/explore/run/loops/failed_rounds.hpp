@@ -86,7 +86,7 @@ class FailedRounds {
   const RoundLog::Arrival* arrival_before(const Thread& thread, Round round);
 
   [[nodiscard]] bool differs_only_in_dead_values(const Thread& thread, std::string_view other_state);
-  [[nodiscard]] bool is_as_before(const Thread& thread, const RoundLog::Arrival& arrival);
+  [[nodiscard]] bool is_unchanged_since(const Thread& thread, const RoundLog::Arrival& arrival);
   bool is_idle(Thread& thread, Round round);
   bool is_retried(Thread& thread, Round attempt);
   /// Returns false if the round has an access that must not be left out.

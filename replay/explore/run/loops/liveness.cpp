@@ -67,7 +67,7 @@ class Liveness::Decoder {
       add_flow(instruction);
     }
     const auto is_saved = [&](int number) { return std::ranges::count(result_.saved_registers_, number) != 0; };
-    const bool is_understood = has_frame_ && !is_odd_ && std::ranges::all_of(used_registers_, is_saved);
+    const bool is_understood = has_frame_ && !has_unusual_prologue_ && std::ranges::all_of(used_registers_, is_saved);
     return is_understood ? std::optional(std::move(result_)) : std::nullopt;
   }
 
@@ -83,7 +83,8 @@ class Liveness::Decoder {
     const ZydisRegister first = register_operand(0);
     const bool pushes = decoded_.mnemonic == ZYDIS_MNEMONIC_PUSH;
     if (is_past_prologue_) return false;
-    if (pushes && first == ZYDIS_REGISTER_RBP) return is_odd_ |= std::exchange(has_pushed_frame_pointer_, true), true;
+    if (pushes && first == ZYDIS_REGISTER_RBP)
+      return has_unusual_prologue_ |= std::exchange(has_pushed_frame_pointer_, true), true;
     if (decoded_.mnemonic == ZYDIS_MNEMONIC_MOV && first == ZYDIS_REGISTER_RBP &&
         register_operand(1) == ZYDIS_REGISTER_RSP)
       return has_frame_ = has_pushed_frame_pointer_;
@@ -161,11 +162,11 @@ class Liveness::Decoder {
     const std::string symbol = symbol_at(function);
     if (starts_with_one_of(symbol, {"__tsan_read", "__tsan_write", "__tsan_unaligned_", "__tsan_func_"}) ||
         (symbol.starts_with("__tsan_atomic") && (symbol.ends_with("_load") || symbol.ends_with("_fence"))))
-      return flow->second = Flow::blind_call;
+      return flow->second = Flow::transparent_call;
     const bool ends = symbol == "abort" || starts_with_one_of(symbol, {"_Unwind_Resume", "__assert_fail",
                                                                        "_ZN8ringside6detail18requirement_failed",
                                                                        "_ZN8ringside6detail17assumption_failed"});
-    return flow->second = ends ? Flow::last_call : Flow::call;
+    return flow->second = ends ? Flow::noreturn_call : Flow::call;
   }
 
   void add_flow(Instruction& instruction) const {
@@ -203,7 +204,7 @@ class Liveness::Decoder {
   bool has_pushed_frame_pointer_ = false;
   bool has_frame_ = false;
   bool is_past_prologue_ = false;
-  bool is_odd_ = false;
+  bool has_unusual_prologue_ = false;
 };
 
 Liveness* Liveness::at(Address resume) {
@@ -243,7 +244,7 @@ bool Liveness::may_read(Address resume, std::uint32_t question, ByteMask bytes, 
     left &= static_cast<ByteMask>(~use.overwrites);
     const Flow flow = instruction.flow;
     if (flow == Flow::unknown_jump && left != 0) return true;
-    if (flow == Flow::exit || flow == Flow::last_call) continue;
+    if (flow == Flow::exit || flow == Flow::noreturn_call) continue;
     if (instruction.target != 0) paths.emplace_back(index_of(instruction.target), left);
     if (flow != Flow::jump) paths.emplace_back(index + 1, left);
   }
@@ -256,9 +257,9 @@ bool Liveness::may_read_register(Address resume, int number, ByteMask bytes) {
   });
 }
 
-bool Liveness::may_read_slot(Address resume, std::int32_t offset, ByteMask bytes, bool is_only_lent) {
+bool Liveness::may_read_slot(Address resume, std::int32_t offset, ByteMask bytes, bool is_cas_expected) {
   const bool is_address_taken = offset + std::bit_width(bytes) > lowest_address_taken_;
-  if (has_unknown_slots_ || (is_address_taken && !is_only_lent)) return true;
+  if (has_unknown_slots_ || (is_address_taken && !is_cas_expected)) return true;
   const std::uint32_t question = static_cast<std::uint32_t>(offset) | (is_address_taken ? 1 : 0);
   return may_read(resume, question, bytes, [&](const Instruction& instruction) {
     if (is_address_taken && instruction.flow == Flow::call) return Use{kWholeRegister, 0};

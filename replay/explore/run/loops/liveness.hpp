@@ -29,9 +29,9 @@ class Liveness {
   [[nodiscard]] std::int64_t end_of_arguments() const { return end_of_arguments_; }
 
   [[nodiscard]] bool may_read_register(Address resume, int number, ByteMask bytes);
-  /// `offset` is from the frame pointer. A variable whose address is taken is always live, unless `is_only_lent` says
-  /// that its address is only ever given to the functions that this one calls.
-  [[nodiscard]] bool may_read_slot(Address resume, std::int32_t offset, ByteMask bytes, bool is_only_lent);
+  /// `offset` is from the frame pointer. A variable whose address is taken is always live, unless `is_cas_expected`
+  /// says that its address is only ever given to the functions that this one calls.
+  [[nodiscard]] bool may_read_slot(Address resume, std::int32_t offset, ByteMask bytes, bool is_cas_expected);
 
  private:
   enum class Flow : std::uint8_t {
@@ -41,8 +41,8 @@ class Liveness {
     unknown_jump,
     exit,
     call,
-    blind_call,  ///< Of a hook that neither throws, nor reads through a pointer, nor lets another thread do so.
-    last_call,   ///< It does not return.
+    transparent_call,  ///< Of a hook that neither throws, nor reads through a pointer, nor lets another thread do so.
+    noreturn_call,     ///< It does not return.
   };
 
   struct Instruction {

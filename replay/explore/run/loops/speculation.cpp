@@ -21,7 +21,7 @@ bool Speculation::note_access(const Thread& thread, Range range, Touch touch) {
   return std::ranges::any_of(writes_, [&](const Write& write) { return write.range.covers(range); });
 }
 
-void Speculation::take_back(Thread& thread, const RoundLog::Arrival& load) {
+void Speculation::rewind_to(Thread& thread, const RoundLog::Arrival& load) {
   const RoundLog& log = thread.rounds;
   const std::size_t accesses = log.accesses_since(load.operations + 1);
   const auto is_undone = [&](const RoundLog::Access& access) {
@@ -49,7 +49,7 @@ void Speculation::take_back(Thread& thread, const RoundLog::Arrival& load) {
   thread.fiber.context() = pointer_to(load.stack.begin);
 }
 
-bool Speculation::comes_to_the_same(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth) {
+bool Speculation::reaches_same_operation(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth) {
   RoundLog& log = thread.rounds;
   const Address stack_end = stack_of(thread.number).end;
   depth = std::max({depth, load.stack.size(), thread.fiber.stack_in_use().size()});
@@ -62,7 +62,7 @@ bool Speculation::comes_to_the_same(Thread& thread, const RoundLog::Arrival& loa
   writes_.clear();
   accesses_.clear();
 
-  take_back(thread, load);
+  rewind_to(thread, load);
   thread.reply = {seen};
   thread.is_speculating = true;
   threads_.resume(thread);

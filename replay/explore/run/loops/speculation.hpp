@@ -24,7 +24,7 @@ class Speculation {
 
   /// Returns whether the thread comes to the operation that it has pending now, and leaves the same values outside its
   /// stack. `depth` is how many bytes of the stack must be as they were, even if they are not in use.
-  bool comes_to_the_same(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth);
+  bool reaches_same_operation(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth);
   /// These two tell of that run.
   [[nodiscard]] std::string_view state() const { return state_; }
   [[nodiscard]] const std::vector<Access>& accesses() const { return accesses_; }
@@ -39,7 +39,7 @@ class Speculation {
     std::uint64_t in_real_run;
   };
 
-  void take_back(Thread& thread, const RoundLog::Arrival& load);
+  void rewind_to(Thread& thread, const RoundLog::Arrival& load);
   void note_write(Range range);
 
   ThreadTable& threads_;

@@ -92,7 +92,7 @@ const Thread* StuckJudge::holder_of(Address word) const {
 }
 
 // A real reader would get in, since the writer does not have the whole lock yet.
-bool StuckJudge::waits_for_half_a_writer(const Thread& thread) const {
+bool StuckJudge::waits_for_partial_write_lock(const Thread& thread) const {
   const Address word = thread.pending.address;
   if (thread.status != Thread::Status::blocked || (word & kThreadBits) == 0) return false;
   const Thread* const holder = holder_of(word);
@@ -121,7 +121,7 @@ bool StuckJudge::is_redundant() const {
   return std::ranges::any_of(threads_.started(), [&](const Thread* thread) {
     const bool waits = thread->status == Thread::Status::blocked || thread->status == Thread::Status::spinning;
     return thread->status == Thread::Status::pruned || (waits && waits_on_old_value(*thread)) ||
-           waits_for_half_a_writer(*thread);
+           waits_for_partial_write_lock(*thread);
   });
 }
 

@@ -39,7 +39,7 @@ class StuckJudge {
   [[nodiscard]] bool is_in_a_spin(const Event& write) const;
   [[nodiscard]] bool misses_a_write(const Event& read, bool took_a_lock) const;
   [[nodiscard]] const Thread* holder_of(Address word) const;
-  [[nodiscard]] bool waits_for_half_a_writer(const Thread& thread) const;
+  [[nodiscard]] bool waits_for_partial_write_lock(const Thread& thread) const;
 
   const Graph& graph_;
   const ThreadTable& threads_;

@@ -18,17 +18,17 @@ void HiddenAccesses::start_over() {
   has_learned_ = false;
 }
 
-void HiddenAccesses::add(Meeting& meeting, Indices hidden, Indices unordered) {
-  if ((hidden & ~meeting.hidden) != 0 || (unordered & ~meeting.unordered) != 0) ++gathered_;
-  meeting.hidden |= hidden;
-  meeting.unordered |= unordered;
-  if ((meeting.hidden & meeting.unordered) != 0) has_learned_ |= loops_to_keep_.insert(meeting.loop).second;
+void HiddenAccesses::add(RaceCandidate& candidate, Indices hidden, Indices unordered) {
+  if ((hidden & ~candidate.hidden) != 0 || (unordered & ~candidate.unordered) != 0) ++gathered_;
+  candidate.hidden |= hidden;
+  candidate.unordered |= unordered;
+  if ((candidate.hidden & candidate.unordered) != 0) has_learned_ |= loops_to_keep_.insert(candidate.loop).second;
 }
 
 void HiddenAccesses::note_hidden(Range range, ThreadNumber thread, int index, Address loop) {
-  const auto add_to = [&](Meeting& meeting) {
-    meeting.loop = loop;
-    add(meeting, Indices{1} << index % 64, 0);
+  const auto add_to = [&](RaceCandidate& candidate) {
+    candidate.loop = loop;
+    add(candidate, Indices{1} << index % 64, 0);
   };
   add_to(anywhere_[thread]);
   for (Address granule = Shadow::granule_of(range.begin); granule < range.end; granule += Shadow::kGranule)

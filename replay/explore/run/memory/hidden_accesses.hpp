@@ -43,17 +43,17 @@ class HiddenAccesses {
   /// A bit for each index of one thread's events, modulo 64.
   using Indices = std::uint64_t;
 
-  struct Meeting {
+  struct RaceCandidate {
     Indices hidden = 0;
     Indices unordered = 0;  ///< The events that a change depends on, and is not ordered after.
     Address loop = 0;
   };
 
-  void add(Meeting& meeting, Indices hidden, Indices unordered);
+  void add(RaceCandidate& candidate, Indices hidden, Indices unordered);
 
-  std::unordered_map<Address, Meeting> by_granule_and_thread_;
+  std::unordered_map<Address, RaceCandidate> by_granule_and_thread_;
   /// For the changes that are too large to list.
-  std::array<Meeting, kMaxThreads> anywhere_{};
+  std::array<RaceCandidate, kMaxThreads> anywhere_{};
   std::unordered_set<Address> loops_to_keep_;
   std::uint64_t gathered_ = 0;
   bool has_learned_ = false;

@@ -25,9 +25,9 @@ bool is_filled_with(Range range, std::uint8_t fill) {
 }
 
 Failure::Party party_of(Access access) {
-  constexpr std::array kDeeds{"uses",      "atomically reads", "reads", "atomically writes", "writes",
+  constexpr std::array kVerbs{"uses",      "atomically reads", "reads", "atomically writes", "writes",
                               "allocates", "destroys",         "frees", "leaves its scope"};
-  return {access.thread, access.trace, kDeeds.at(static_cast<std::size_t>(access.touch))};
+  return {access.thread, access.trace, kVerbs.at(static_cast<std::size_t>(access.touch))};
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ void Lifetimes::fail_on_heap(Range range, Access access) {
 }
 
 // An access to another thread's stack or thread_locals.
-bool Lifetimes::check_visit(Range range, Access access) {
+bool Lifetimes::check_foreign_local(Range range, Access access) {
   Thread* const owner = threads_.find(owner_of(range.begin));
   if (owner == nullptr) {
     outcome_.fail({Verdict::use_after_free, "it belongs to a thread of an earlier execution", {party_of(access)}});

@@ -60,7 +60,7 @@ class Lifetimes {
     std::uint32_t first_bytes;
   };
 
-  bool check_visit(Range range, Access access);
+  bool check_foreign_local(Range range, Access access);
   [[gnu::cold]] void fail_on_heap(Range range, Access access);
   void end_locals(Range range, const Thread& thread, TraceId trace);
 
@@ -81,7 +81,7 @@ inline bool Lifetimes::check_alive(Range range, Access access) {
     return freer == nullptr;
   }
   const ThreadNumber owner = owner_of(range.begin);
-  if (range.begin < heap_of(owner).begin) return owner == access.thread || check_visit(range, access);
+  if (range.begin < heap_of(owner).begin) return owner == access.thread || check_foreign_local(range, access);
   const Access* const allocator = heap_.allocator_of(range);
   if (allocator == nullptr) {
     fail_on_heap(range, access);

@@ -108,7 +108,7 @@ OutsideMemory::Word& OutsideMemory::touch(Address granule) {
 
 void OutsideMemory::note_user(Word& word, std::uint8_t bytes, ThreadNumber thread) {
   for_each_bit(word.inherited & bytes, [&](int byte) {
-    if (word.heirs[byte] != thread) word.shared |= static_cast<std::uint8_t>(1U << byte);
+    if (word.first_readers[byte] != thread) word.shared |= static_cast<std::uint8_t>(1U << byte);
   });
 }
 
@@ -121,7 +121,7 @@ void OutsideMemory::note_read(Range range, ThreadNumber thread) {
     if (known == words_.end() || (known->second.left_over & bytes) == 0) return;
     Word& word = touch(granule);
     const unsigned newly_inherited = bytes & word.left_over & ~word.written & ~word.inherited;
-    for_each_bit(newly_inherited, [&](int byte) { word.heirs[byte] = thread; });
+    for_each_bit(newly_inherited, [&](int byte) { word.first_readers[byte] = thread; });
     word.inherited |= static_cast<std::uint8_t>(newly_inherited);
     has_side_effect_ |= newly_inherited != 0;
     note_user(word, bytes, thread);

@@ -117,7 +117,7 @@ class OutsideMemory {
   struct Word {
     std::array<std::uint8_t, 8> before_search{};
     std::array<std::uint8_t, 8> before_execution{};
-    std::array<ThreadNumber, 8> heirs{};  ///< The thread that first read each inherited byte.
+    std::array<ThreadNumber, 8> first_readers{};  ///< The thread that first read each inherited byte.
     Address root = 0;
     std::uint8_t left_over = 0;
     // Of this execution.

@@ -75,7 +75,7 @@ void Fiber::set_up() {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, pointer_to(thread_locals.begin), thread_locals.size());
   std::atomic<Address> answer{0};
-  const int error = pthread_create(&donor_, &attributes, lend_thread_pointer, &answer);
+  const int error = pthread_create(&tls_thread_, &attributes, lend_thread_pointer, &answer);
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   while ((thread_pointer_ = answer.load()) == 0) std::this_thread::yield();

@@ -42,7 +42,7 @@ class Fiber {
   static void enter_host();
   static void leave_host();
 
-  [[nodiscard]] pthread_t handle() const { return donor_; }
+  [[nodiscard]] pthread_t handle() const { return tls_thread_; }
   /// While it is suspended: its frames, and below them the registers that it saved.
   [[nodiscard]] std::span<const char> stack_in_use() const {
     return {static_cast<const char*>(context_), pointer_to<const char>(stack_of(number_).end)};
@@ -62,7 +62,7 @@ class Fiber {
   static inline Address host_thread_pointer = 0;
 
   ThreadNumber number_;
-  pthread_t donor_{};
+  pthread_t tls_thread_{};
   Address thread_pointer_ = 0;
   Context context_ = nullptr;
   Context host_ = nullptr;

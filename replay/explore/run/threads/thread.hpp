@@ -65,9 +65,10 @@ struct ThreadState {
   std::uint32_t children = 0;
   int first_index = 0;       ///< Of its first event. Threads that had its number before have used the lower ones.
   int published_events = 0;  ///< How many events it had made after its latest write or spawn.
-  std::uint32_t earlier_twins = 0;  ///< A bit for each thread that was declared symmetric to it, and started before it.
+  std::uint32_t earlier_symmetric =
+      0;  ///< A bit for each thread that was declared symmetric to it, and started before it.
   /// While it starts symmetric threads, those so far.
-  std::optional<std::uint32_t> started_twins;
+  std::optional<std::uint32_t> started_symmetric;
   std::uint32_t spare_numbers = 0;  ///< A bit for each thread that it has joined, whose number it may give out again.
   std::uint32_t reads_in_a_row = 0;
   std::uint32_t accesses_in_a_row = 0;

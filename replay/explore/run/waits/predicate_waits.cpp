@@ -39,7 +39,7 @@ bool PredicateWaits::is_inside_wait(const CallSite* site) {
   return verdict->second;
 }
 
-bool PredicateWaits::spares_spurious(Thread& thread, Address mutex, Address caller) {
+bool PredicateWaits::skips_spurious_wakeup(Thread& thread, Address mutex, Address caller) {
   if (thread.section.mutex != mutex) return false;
   const CallSite& site = call_site(thread, caller);
   if (needing_spurious_.contains(&site) || !is_inside_wait(&site)) return false;

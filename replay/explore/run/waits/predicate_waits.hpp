@@ -31,7 +31,7 @@ class PredicateWaits {
   static void note_operation(Thread& thread, const Operation& operation);
 
   /// Call it as the thread begins to wait. If it returns true, call check_after_waking() with what happened before it.
-  [[nodiscard]] bool spares_spurious(Thread& thread, Address mutex, Address caller);
+  [[nodiscard]] bool skips_spurious_wakeup(Thread& thread, Address mutex, Address caller);
   void check_after_waking(const Thread& thread, const View& before_wait, Address caller);
 
   [[nodiscard]] bool has_learned() const { return has_learned_; }
