@@ -40,15 +40,17 @@ struct alignas(16) View {
   }
 };
 
-/// What is known of the loop that a thread is in after a step, when it has begun to repeat itself. From
-/// `bounded` on, in the order of log::kLoopNames.
+/// What is known, after a step, of the loop that its thread has begun to repeat. The values from `bounded` on are in
+/// the order of log::kLoopNames.
 enum class Loop : std::uint8_t {
   unknown,
   bounded,
   spins,
   idle,     ///< Its last round changed nothing.
   lengthy,  ///< It is bounded and only reads, but has too many rounds to explore.
-  retried,  ///< It is where it would be if an earlier load had read what it has just read. No schedule file has this.
+  /// The thread is in the state that it would have if an earlier load had got the value just read. Never written to a
+  /// schedule file.
+  retried,
 };
 
 /// The choices that make one event. A list of them replays an execution.
@@ -57,10 +59,11 @@ struct Step {
   std::uint8_t variant = 0;
   Loop loop = Loop::unknown;
   bool unchecked = false;  ///< Whether it must still be tested against the seq_cst order when it is applied.
-  /// For a read its source, for a write the one that it follows in coherence order, for a spawn the new thread.
+  /// For a read, the write that it reads from. For a write, its predecessor in coherence order. For a spawn, the new
+  /// thread's number.
   EventId link = kNone;
-  std::uint32_t stamp =
-      0;                   ///< When the search added it. A revisited read keeps its stamp, which is below its source's.
+  /// The order in which the search added the event. A revisited read keeps its stamp, so its source has a higher one.
+  std::uint32_t stamp = 0;
   std::uint32_t site = 0;  ///< A hash of the code's place, to check that a later run reaches the same operation.
 };
 using Plan = std::vector<Step>;
@@ -71,7 +74,7 @@ enum class EventKind : std::uint8_t { read, write, update_write, fence, spawn, j
 constexpr bool is_access(EventKind kind) {
   return kind == EventKind::read || kind == EventKind::write || kind == EventKind::update_write;
 }
-/// Whether it is an access whose link the search chooses. The write of a read-modify-write takes its read's link.
+/// Whether the search chooses this event's link. The write of a read-modify-write just takes the link of its read.
 constexpr bool begins_access(EventKind kind) { return kind == EventKind::read || kind == EventKind::write; }
 
 struct Event {
@@ -84,7 +87,8 @@ struct Event {
   Step step;
   EventId previous;       ///< In its thread; for a thread's first event, the spawn.
   EventId release_fence;  ///< Its thread's latest release fence.
-  EventId readers;        ///< Links the reads of one write: in the write, the first of them; in a read, the next.
+  /// A linked list of the reads of one write. In the write, this is the head; in a read, the next read.
+  EventId readers;
   LocationId location;
   std::int32_t rank;  ///< Of a write in coherence order, from 1; the initial value has 0.
   std::int16_t index;
@@ -126,7 +130,7 @@ class Graph {
   Event& push(EventKind kind, const Operation& operation, const Step& step, LocationId location, Value value = 0);
   /// Takes back the last event, which is a read or a write.
   void pop();
-  /// Call it for an event that stays, and not for one that is only tried.
+  /// Call it for an event that stays in the graph, and not for one that is pushed only to be tested and popped.
   void use_stamp(std::uint32_t stamp) { next_stamp_ = std::max(next_stamp_, stamp + 1); }
   [[nodiscard]] std::uint32_t next_stamp() const { return next_stamp_; }
   [[nodiscard]] Mark mark() const { return {size_, location_count_, last_, counts_, next_stamp_, has_seq_cst_fence_}; }

@@ -61,7 +61,7 @@ enum class Action : std::uint8_t {
   // These act on the object's own memory.
   once,
   semaphore_wait,
-  // These have `operand` variants, less those whose bit is set in `expected`. Their word never changes.
+  // Choices among `operand` variants, except those whose bit is set in `expected`. They never write their word.
   choose,
   choose_block,
   choose_sleeper,
@@ -71,8 +71,8 @@ enum class Action : std::uint8_t {
   claim_block,
   // Gives up one of the references to an exception.
   drop_exception,
-  // A sleeper on a condition variable has a word of its own, so that what happens there after its wake-up is nothing to
-  // it.
+  // Each waiter on a condition variable is woken through a word of its own, so that it does not depend on later
+  // operations on the condition variable.
   signal,
   take_signal,
   await_change,  ///< Blocks while the object holds `expected`.
@@ -92,13 +92,13 @@ inline constexpr int kMostVariants = 255;
 inline constexpr Value kExclusive = Value{1} << kMaxThreads;
 /// Set in the address of a word that only the model keeps.
 inline constexpr Address kModelWord = Address{1} << 62;
-/// Set too for an object's second such word.
+/// Set with kModelWord for an object's second model word.
 inline constexpr Address kSecondWord = Address{1} << 61;
-/// Set too for a word that belongs to no object of the program.
+/// Set with kModelWord for a word that belongs to no object of the program.
 inline constexpr Address kNoObject = Address{1} << 60;
 
-/// These bits tell the words apart that an object has for each thread: a lock for its readers, or a condition variable
-/// for its sleepers.
+/// Some objects have a word for each thread: a lock for its readers, and a condition variable for its waiters. These
+/// bits hold that thread's number plus 1.
 inline constexpr Address kThreadBits = Address{63} << 48;
 constexpr Address word_for_thread(Address word, ThreadNumber thread) { return word | Address{thread + 1U} << 48; }
 
@@ -115,7 +115,7 @@ struct Operation {
   TraceId trace = 0;
   Action action{};
   Order order = Order::relaxed;
-  Order failure_order = Order::relaxed;  ///< When it reads and does not write.
+  Order failure_order = Order::relaxed;  ///< The order if it only reads, as a failed compare-exchange does.
   std::uint8_t part_offset = 0;          ///< See `part_size`.
   std::uint16_t size = 0;                ///< In bytes; 0 for a model word.
   bool gives_up = false;                 ///< It fails where it would block.
@@ -133,7 +133,7 @@ struct Effect {
   enum class Kind : std::uint8_t { reads, writes, blocks };
   Value written = 0;
   Kind kind = Kind::reads;
-  /// The ways it can go with this value, such as which sleeper wakes. Variant 0 is the ordinary one.
+  /// How many outcomes this value allows, such as which waiter wakes. Variant 0 is the ordinary one.
   std::uint8_t variants = 1;
 };
 

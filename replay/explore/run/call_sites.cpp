@@ -25,7 +25,7 @@ CallSite capture_frames() {
 }
 
 const CallSite& call_site(const Thread& thread, Address caller) {
-  // Recursion makes chains without end. Past this many, one chain stands for all that reach a place.
+  // Recursion can make any number of call chains. Past this many, all new chains that reach a caller share one stack.
   constexpr std::size_t kMostChains = 20'000;
   static std::unordered_map<std::uint64_t, CallSite>& sites = *new std::unordered_map<std::uint64_t, CallSite>;
   const std::uint64_t chain = thread.calls.hash() ^ caller;

@@ -1,4 +1,4 @@
-// Call stacks for warnings, which name a line although no failure is run again to find it.
+// Call stacks for warnings. A warning needs a source line, but has no traced run to get it from, as a failure has.
 #pragma once
 
 #include <vector>

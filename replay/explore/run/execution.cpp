@@ -180,8 +180,8 @@ void Execution::prepare_to_expire(Thread& thread) {
   thread.pending = {.pc = thread.pending.pc, .trace = thread.pending.trace, .action = Action::expire};
 }
 
-// The timeout rests on all that the other threads did before they got stuck. So no later write can revisit a read of
-// theirs, and make it look as if they could have gone on.
+// Makes the timeout depend (porf) on all that the other threads did before they got stuck. So no write after the
+// timeout can revisit one of their reads, and make it look as if they could have gone on.
 void Execution::expire(Thread& thread, Event& event) {
   thread.reply.timed_out = true;
   for (const Thread* const other : threads_.started()) {

@@ -47,9 +47,9 @@ struct Subject {
   bool fails_on_leak = false;
   bool is_exhaustive = false;
   bool is_replay = false;
-  int schedule_version = log::kScheduleVersion;  ///< Of what is replayed.
+  int schedule_version = log::kScheduleVersion;  ///< The version of the schedule that is replayed.
   bool timeouts_only_when_stuck = false;
-  bool leaves_no_trace = false;  ///< Outside the body, not even in what collects outcomes.
+  bool leaves_no_trace = false;  ///< Undo every write outside the body, even to variables that collect outcomes.
   std::vector<std::string> trusted_calls;
   std::vector<std::string> accepted_races;
   AcceptedRaces::Sites racy_sites;
@@ -106,7 +106,7 @@ class Execution {
   }
   /// For `timeouts_only_when_stuck`: if the thread is blocked in a timed wait, its next step ends that.
   static void prepare_to_expire(Thread& thread);
-  /// In a rehearsal, runs on the threads whose donor has been freed.
+  /// In a rehearsal, resumes each thread that waits to allocate a block which has now been freed.
   void resume_allocations();
   /// Call it when the execution has stopped or no thread can step. It judges any stuck threads, and tidies up.
   Ending end();
@@ -114,8 +114,8 @@ class Execution {
   // For the hooks, on a fiber.
 
   Reply perform(Thread& thread, const Operation& operation);
-  /// Fills in what depends on the call stack. perform() does that, except for an open store, which it gets a hook
-  /// later.
+  /// Fills in the fields that depend on the call stack. perform() does that itself, except for an open store, which is
+  /// performed only at the next hook. See hooks/plain_access.hpp.
   void note_origin(Thread& thread, Operation& operation, std::size_t bytes);
   /// `site` is the call of the hook, for an access that an accepted race could turn into events.
   void access(Thread& thread, Range range, Touch touch, Address site = 0);
@@ -141,7 +141,7 @@ class Execution {
   void warn(Thread& thread, Address caller, Warning::Kind kind, std::string_view message);
   /// See Memory::settle_guard().
   void settle_guard(Thread& thread, Address guard);
-  /// `object` is the address of what the deed is done to, if anything.
+  /// `verb` says in the report what the thread does, and `object` is the address that it does it to, if any.
   [[noreturn]] void fail_here(Thread& thread, Verdict verdict, std::string_view message,
                               std::string_view verb = "fails", Address object = 0);
   /// Whether the end of every other thread happens before what this one does next.
@@ -171,7 +171,7 @@ class Execution {
   [[nodiscard]] StuckJudge stuck_judge() const { return {graph_, threads_}; }
   [[nodiscard]] const Tracer& tracer() const { return tracer_; }
 
-  /// Rises about as the time spent on executions does, but is the same on every machine.
+  /// A measure of cost that grows roughly with running time, but is the same on every machine.
   [[nodiscard]] std::uint64_t work() const { return work_ + threads_.heartbeat() * kWorkOfAStep; }
   void add_work(std::uint64_t work) { work_ += work; }
   [[nodiscard]] bool is_running() const { return outcome_.is_running(); }
@@ -184,7 +184,7 @@ class Execution {
   void start_thread(ThreadNumber number, void* (*entry)(void*), void* argument, const Thread* parent);
   void advance(Thread& thread, Loop known);
   void apply_to_threads(Thread& thread, const Step& step, EventKind kind);
-  /// The thread has allocated or freed memory.
+  /// An allocation or a free cannot be undone, so it rules out a failed round, and ends the thread's CriticalSection.
   void note_allocation_or_free(Thread& thread);
   void leave_frame_slowly(Thread& thread, Address top);
   void describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site);

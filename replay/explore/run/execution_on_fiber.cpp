@@ -13,7 +13,7 @@ namespace {
   while (true) thread.fiber.suspend();
 }
 
-/// Whether x86 has a locked instruction or a fence in it.
+/// Whether the operation compiles to a locked instruction or a fence on x86.
 bool is_locked_instruction(const Operation& operation) {
   if (operation.action == Action::load) return false;
   return (operation.action != Action::store && operation.action != Action::fence) || operation.order == Order::seq_cst;

@@ -31,7 +31,8 @@ class Outcome {
     if (is_running()) ending_ = Ending::redundant;
   }
   void run_again() { ending_ = Ending::run_again; }
-  /// Only the first failure is kept. It rests on all the events so far of each party for which it gives no count.
+  /// Only the first failure is kept. Where `rests_on` has no count for a party's thread, it gets all that thread's
+  /// events so far.
   void fail(Failure failure);
 
   /// Makes the failure rest on all the thread's events so far.

@@ -66,7 +66,7 @@ std::optional<std::size_t> Snapshots::resume(std::span<const Step> plan, std::ui
   const std::size_t usable = std::exchange(changes_seen_, changes()) == changes() ? shared_length(steps_, plan) : 0;
   while (count_ != 0 && std::cmp_greater(snapshots_[count_ - 1].graph.size, usable)) --count_;
   steps_.resize(count_ == 0 ? 0 : snapshots_[count_ - 1].graph.size);
-  // A plan that goes on from the last one has most likely come from the execution's later steps.
+  // If this plan extends the last plan, it most likely follows the last execution in all but its final step.
   const std::size_t shared = shared_length(last_plan_, plan);
   fork_ = shared == last_plan_.size() && !plan.empty() ? plan.size() - 1 : shared;
   last_plan_.assign(plan.begin(), plan.end());
@@ -87,7 +87,7 @@ std::size_t Snapshots::list_ranges(std::vector<Range>& ranges) const {
     const Range heap = parts_.memory.heap().used_by(thread->number);
     if (heap.size() != 0) ranges.push_back(heap);
     if (thread->status == Thread::Status::finished) continue;
-    // What lies below the stack pointer shows in the slots that later frames have not yet written.
+    // Bytes below the stack pointer matter too: FailedRounds compares them, in the unwritten slots of later frames.
     const std::size_t depth =
         std::max(thread->fiber.stack_in_use().size(), parts_.failed_rounds.watched_depth(thread->number));
     ranges.push_back({stack_of(thread->number).end - depth, stack_of(thread->number).end});

@@ -1,4 +1,4 @@
-// Lets an execution start in the middle, where its steps part from those of the last one.
+// Lets an execution start in the middle, where its steps diverge from those of the last execution.
 //
 // While a plan is followed, a *snapshot* is taken now and then: a copy of the threads, their stacks, the heap and what
 // the body has written outside. The graph and the race detector's shadow are not copied, but rewound. The next plan
@@ -43,13 +43,14 @@ class Snapshots {
   /// Since it was last turned on.
   [[nodiscard]] bool has_resumed() const { return has_resumed_; }
 
-  /// Restores the latest snapshot that lies on the way of the plan, between two executions. Returns how many steps it
-  /// has, or nothing if there is none and the execution must begin as usual.
+  /// Call it between two executions. Restores the latest snapshot whose steps are a prefix of the plan, and returns
+  /// their number. Returns nothing if there is none, and the execution must begin as usual.
   std::optional<std::size_t> resume(std::span<const Step> plan, std::uint64_t work);
   /// Call it before each step of that plan. `work` is Execution::work().
   void take_if_worthwhile(std::uint64_t work) {
     const std::size_t here = static_cast<std::size_t>(parts_.graph.size());
-    // Each is at least half way from the last one to the fork, since the next plans will part ever earlier.
+    // Take each snapshot at least half way from the last one to the fork, since depth-first order makes the next plans
+    // diverge earlier and earlier.
     if (here <= fork_ && here - steps_.size() >= fork_ - here && work - work_at_last_ >= kLeastWork) take(work);
   }
   /// Call it before any other run, such as a rehearsal, so that the snapshots outlast it.
@@ -67,7 +68,7 @@ class Snapshots {
   struct SavedThread {
     ThreadState state;
     Thread* thread;
-    const SavedLogs* logs;  ///< Snapshots share them for as long as the thread does not run.
+    const SavedLogs* logs;  ///< Shared between snapshots while the thread does not run.
     Fiber::Context context;
   };
   struct Snapshot {
@@ -76,7 +77,7 @@ class Snapshots {
     std::size_t logs_in_use = 0;
     std::vector<Range> ranges;  ///< The stacks and the heap.
     std::vector<char> bytes;
-    std::size_t total_bytes = 0;  ///< With those of the earlier snapshots.
+    std::size_t total_bytes = 0;  ///< Including the earlier snapshots.
     Memory::Saved memory;
     AllocationLog allocations;
     FreeLists::Lists free_lists;
@@ -103,7 +104,7 @@ class Snapshots {
   std::size_t count_ = 0;
   Plan steps_;  ///< Up to the latest snapshot.
   Plan last_plan_;
-  std::size_t fork_ = 0;  ///< Where this plan parts from the last execution.
+  std::size_t fork_ = 0;  ///< Where this plan diverges from the last execution.
   std::uint64_t work_at_last_ = 0;
   std::uint64_t changes_seen_ = 0;
   bool is_set_aside_ = false;

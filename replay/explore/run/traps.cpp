@@ -24,7 +24,8 @@ std::uint64_t last_heartbeat = 0;
 
 int watchdog_signal() { return SIGRTMAX - 1; }
 
-// By the stack, since a bad pointer can also fault inside a hook, or in a static's initialiser.
+// Finds the thread by its stack pointer. `current_thread` is null if a bad pointer faults inside a hook, or in a
+// static's initialiser.
 Thread* interrupted_thread(void* context) {
   const Address stack_pointer = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
   current_thread = nullptr;

@@ -9,7 +9,7 @@
 namespace ringside::explorer {
 
 /// While it lives, a crash, an escaped exception or a thread that never comes back fails the execution and not the
-/// process. Those outside a body are left to whatever handled them before.
+/// process. Signals and exceptions outside a body go to the previous handlers.
 class Traps {
  public:
   /// The watchdog is for searches; under a debugger it would go off at every pause.

@@ -24,7 +24,8 @@ std::optional<WaitingFrame> caller_of(Address frame) {
   return liveness != nullptr ? std::optional(WaitingFrame{pointer, resume, liveness}) : std::nullopt;
 }
 
-/// A function has pushed the register. The value is that of the nearest caller which uses the register itself.
+/// For a callee-saved register that the function at `frame` has pushed. The value belongs to the nearest caller that
+/// uses the register itself.
 bool is_saved_register_dead(Address frame, int number, Liveness::ByteMask bytes) {
   for (std::optional<WaitingFrame> caller = caller_of(frame); caller; caller = caller_of(caller->pointer)) {
     if (std::ranges::count(caller->liveness->saved_registers(), number) != 0)
@@ -38,7 +39,7 @@ bool is_saved_register_dead(Address frame, int number, Liveness::ByteMask bytes)
 bool is_dead(Address hook_frame, Address word, Liveness::ByteMask bytes, Range cas_expected) {
   if (word < hook_frame)
     return is_saved_register_dead(hook_frame, kCalleeSavedCount - static_cast<int>((hook_frame - word) / kWord), bytes);
-  // Above each frame pointer lie the caller's, the return address and any arguments.
+  // Above each frame pointer lie the caller's frame pointer, the return address and any stack arguments.
   Address end_of_callee = hook_frame + 2 * kWord;
   for (std::optional<WaitingFrame> frame = caller_of(hook_frame); frame && word >= end_of_callee;
        frame = caller_of(frame->pointer)) {

@@ -1,4 +1,4 @@
-// Whether a suspended thread can ever read again what is in a word of its stack.
+// Whether a word on a suspended thread's stack is dead, so that the thread can never read its value again.
 #pragma once
 
 #include "explore/run/loops/liveness.hpp"

@@ -20,7 +20,8 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t part) {
   return (hash ^ hash >> 29 ^ part) * 0x9E37'79B9'7F4A'7C15;
 }
 
-/// The plain accesses that came after the thread's last write and before this operation, counted back from the latest.
+/// The plain accesses between the thread's last operation that may release and the given operation. They are numbered
+/// back from the latest.
 struct AccessesBefore {
   AccessesBefore(const Thread& thread, std::size_t operation) : log(thread.rounds) {
     std::size_t since = operation;
@@ -31,7 +32,7 @@ struct AccessesBefore {
     end = log.accesses_since(since);
   }
 
-  /// Whether one of them races with all that this access would.
+  /// Whether one of these accesses races with everything that the given access would race with.
   [[nodiscard]] bool cover(const RoundLog::Access& access) const {
     for (std::size_t ago = later + 1; ago <= end; ++ago) {
       if (log.access_ago(ago).range.covers(access.range) && (log.access_ago(ago).writes || !access.writes)) return true;
@@ -56,7 +57,7 @@ void FailedRounds::begin_search() {
   known_.clear();
 }
 
-// What the last execution left in a slot that is not yet written could make two states equal in one run and not
+// Zeroes the watched stack. Otherwise old bytes in unwritten slots could make two states equal in one run and not in
 // another.
 void FailedRounds::begin_thread(Thread& thread) const {
   thread.rounds.clear();
@@ -133,7 +134,8 @@ bool FailedRounds::differs_only_in_dead_values(const Thread& thread, std::string
     Liveness::ByteMask changed = 0;
     for (std::size_t byte = 0; byte < sizeof(Address); ++byte) {
       const Range range{word + byte, word + byte + 1};
-      // What the threads share may lie on this one's stack.
+      // A shared variable may be on this thread's stack. Bytes that another thread wrote are no part of this thread's
+      // state.
       if (state[offset + byte] != other_state[offset + byte] &&
           !(thread.visited_stack.covers(range) && memory_.has_conflict_since(range, false, thread.number, {})))
         changed |= static_cast<Liveness::ByteMask>(1U << byte);
@@ -167,7 +169,8 @@ bool FailedRounds::hide_accesses(const Thread& thread, Round round, std::span<co
     const bool is_private =
         stack_of(thread.number).covers(access.range) && !thread.visited_stack.overlaps(access.range);
     if (is_private || before.cover(access) || std::ranges::any_of(kept, covers_it)) continue;
-    // HiddenAccesses knows only of plain writes, and these would race with more than those.
+    // HiddenAccesses finds races only with plain writes and frees. A write can also race with a read, and an access to
+    // an atomic with an atomic write.
     if (is_outside_write(thread, access) || memory_.is_used_atomically(access.range)) return false;
     hidden_.push_back(access.range);
   }
@@ -214,7 +217,8 @@ FailedRounds::Round FailedRounds::last_attempt(const Thread& thread) const {
 }
 
 bool FailedRounds::is_retried(Thread& thread, Round attempt) {
-  // These would keep notes of the speculative run.
+  // The logs of a critical section and of streaming stores would be changed by the speculative run, and are not
+  // restored.
   if (attempt.empty() || thread.section.mutex != 0 || !thread.streaming_stores.empty()) return false;
   const Operation& load = graph_[attempt.front().event].operation;
   if (load.is_x86 || load.is_racy || thread.pending.is_x86 || thread.racy.any_open) return false;

@@ -1,18 +1,19 @@
-// Stops a thread after a round of a loop that has achieved nothing, so that a failed round is no execution of its own.
-// After SAVer (Kokologiannakis, Ren and Vafeiadis, FMCAD 2021), but on machine code, and as the thread runs.
+// Stops a thread after a *failed round*, an iteration of a loop that has achieved nothing, so that such rounds add no
+// executions to the search. After SAVer (Kokologiannakis, Ren and Vafeiadis, FMCAD 2021), but on machine code, and as
+// the thread runs.
 //
 // Such a round only reads atomics, or writes back what it read. It comes in two kinds:
 //
 // - An *idle* round leaves the thread as it found it, apart from registers and stack slots that will never be read. An
-//   execution that goes on after it is the same without it.
+//   execution that continues after the round is the same without the round.
 // - A *retried* attempt ends by reading a newer value than its first load did, as a failed compare-exchange does. The
 //   thread is then just where it would be if the load had read that value. Speculation finds out whether that is so.
 //
 // The search also runs the execution without the round. So the thread stops, until a revisit gives one of the round's
 // reads another value. A loop that counts or remembers has neither kind of round, and is left to LoopProber.
 //
-// A thread's state is copied only at operations that have been seen to begin such a round. When there is a new one, the
-// execution is run again, so that a verdict does not depend on what ran before.
+// A thread's state is copied only at *heads*: operations that have been seen to begin such a round. When a new head is
+// found, the execution is run again, so that a verdict does not depend on what ran before.
 #pragma once
 
 #include <array>
@@ -35,7 +36,7 @@ class FailedRounds {
   /// Call it before the thread starts.
   void begin_thread(Thread& thread) const;
 
-  /// Rises whenever it begins to watch more.
+  /// Rises whenever a head is added, or more of a thread's stack is watched.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
   [[nodiscard]] std::size_t watched_depth(ThreadNumber thread) const { return depths_[thread]; }
   [[nodiscard]] bool is_watching() const { return !heads_.empty(); }
@@ -49,11 +50,11 @@ class FailedRounds {
     if (known == Loop::idle || known == Loop::retried) stop(thread, known);
   }
 
-  /// Stops the thread if it has just finished such a round, and returns its kind. It may ask for the execution to be
-  /// run again instead.
+  /// Stops the thread if it has just finished a failed round, and returns the round's kind. It may instead ask for the
+  /// execution to be run again.
   Loop judge(Thread& thread);
-  /// Of a stopped thread: whether all that it touched since its last operation, it had touched just before that too.
-  /// Only then does an execution in which that operation gets another value show every race of this one.
+  /// For a stopped thread: whether each plain access since its last operation repeats one made shortly before that
+  /// operation. Only then do all the races of this execution also show when that operation reads another value.
   [[nodiscard]] static bool hides_no_race(const Thread& thread);
 
   /// Identifies the thread's state at its pending operation, for is_known_idle(). 0 if it is not watched.
@@ -62,7 +63,7 @@ class FailedRounds {
   [[nodiscard]] bool is_known_idle(std::uint64_t key, Value seen) const {
     return key != 0 && known_.contains(with_value(key, seen));
   }
-  /// These two do the same for a spurious failure that is simply retried.
+  /// The same cache, for a spurious failure after which the thread simply retries.
   void note_retry(const Thread& thread);
   [[nodiscard]] bool is_known_retry(std::uint64_t key, Value seen) const {
     return key != 0 && known_.contains(~with_value(key, seen));
@@ -72,11 +73,13 @@ class FailedRounds {
   using Round = std::span<const LoopWatch::Record>;
 
   [[nodiscard]] bool only_reads(const LoopWatch::Record& record) const;
-  /// The operations since the load that the last one may stand in for. Empty if there is none.
+  /// The operations from an earlier load up to the last read, if that load could have got the last read's value
+  /// instead. Empty if there is no such load.
   [[nodiscard]] Round last_attempt(const Thread& thread) const;
   void stop(Thread& thread, Loop kind) const;
 
-  /// False if that is new, so that this execution may lack what the watching needs.
+  /// Starts to watch the head, to this depth of the stack. Returns false if that is new, since this execution then
+  /// lacks the earlier copies of the thread's state.
   bool watch(ThreadNumber thread, Address head, std::size_t depth);
   [[nodiscard]] bool is_head(ThreadNumber thread, Address code, std::size_t depth) const {
     return depth != 0 && depth <= depths_[thread] && std::ranges::count(heads_, code) != 0;

@@ -145,7 +145,7 @@ class Liveness::Decoder {
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) add_memory(operand, instruction);
   }
 
-  /// 0 if it is in a register, or in memory other than the GOT.
+  /// The target of a jump or call. 0 if that is taken from a register, or from memory other than the GOT.
   [[nodiscard]] Address destination_of(const Instruction& instruction) const {
     const ZydisDecodedOperand& operand = operands_[0];
     const bool is_in_table = operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP;

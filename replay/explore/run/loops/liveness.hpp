@@ -12,7 +12,8 @@
 
 namespace ringside::explorer {
 
-/// Of rbx and r12 to r15, in that order. No other register holds a value across a call.
+/// The callee-saved registers are rbx and r12 to r15, numbered in that order. No other register holds a value across a
+/// call.
 inline constexpr int kCalleeSavedCount = 5;
 
 class Liveness {
@@ -20,7 +21,8 @@ class Liveness {
   /// A bit for each byte of a register, or of eight bytes of the stack.
   using ByteMask = std::uint8_t;
 
-  /// Of the function that a call returns to at this address. Null unless it keeps a frame pointer in the usual way.
+  /// The analysis of the function that contains this return address. Null unless the function keeps a frame pointer in
+  /// the usual way.
   static Liveness* at(Address resume);
 
   /// The registers that it pushes, from just below its frame pointer down. It uses no other callee-saved one.
@@ -30,7 +32,7 @@ class Liveness {
 
   [[nodiscard]] bool may_read_register(Address resume, int number, ByteMask bytes);
   /// `offset` is from the frame pointer. A variable whose address is taken is always live, unless `is_cas_expected`
-  /// says that its address is only ever given to the functions that this one calls.
+  /// says that its address is only ever passed to calls, as a compare-exchange's `expected` is.
   [[nodiscard]] bool may_read_slot(Address resume, std::int32_t offset, ByteMask bytes, bool is_cas_expected);
 
  private:
@@ -41,8 +43,8 @@ class Liveness {
     unknown_jump,
     exit,
     call,
-    transparent_call,  ///< Of a hook that neither throws, nor reads through a pointer, nor lets another thread do so.
-    noreturn_call,     ///< It does not return.
+    transparent_call,  ///< A call of a hook that cannot throw, read a stack slot, or let another thread read one.
+    noreturn_call,     ///< A call that does not return.
   };
 
   struct Instruction {

@@ -90,7 +90,8 @@ LoopProber::Finding LoopProber::run_and_remember(Thread& thread, std::uint64_t k
   std::string stack_before(stack.begin(), stack.end());
   const Finding finding = run_rounds(thread);
   if (finding == Finding::ends || finding == Finding::repeats_exactly) return finding;
-  // The loop reads the frames that it runs in with no hook. It reaches the outer ones only through pointers.
+  // The loop can read its own frames without calling a hook, so they are inputs as a whole. It reaches outer frames
+  // only through pointers, and those accesses are in `touched_`.
   const Address top = thread.calls.top_of_frame_since(graph_.count_of(thread.number) - 1);
   stack_before.resize(std::min<std::size_t>(stack.size(), top - address_of(stack.data())));
   std::vector<ProbeMemo::Input> inputs{{address_of(stack.data()), std::move(stack_before)}};

@@ -37,7 +37,7 @@ class LoopWatch {
   void set_signature(std::uint64_t signature) { signature_ = signature; }
   /// Looks for a repetition that the pending operation continues.
   void arrive();
-  /// Takes the answer to that operation.
+  /// Records the reply to the pending operation.
   void complete(Reply reply, EventId event, bool may_release = false, std::size_t depth = 0) {
     records_.push_back({reply, signature_, event, static_cast<std::uint32_t>(depth), may_release});
   }
@@ -55,14 +55,14 @@ class LoopWatch {
   [[nodiscard]] std::uint32_t repeats() const { return repeats_; }
   /// The last round. The pending operation matches its first.
   [[nodiscard]] std::span<const Record> cycle() const { return std::span(records_).last(period_); }
-  /// The rounds that show it to repeat: the last two, or one that failed.
+  /// The rounds that show the loop to repeat: the last two, or a single failed round.
   [[nodiscard]] std::span<const Record> repetition() const {
     return std::span(records_).last(has_failed_ ? period_ : 2 * period_);
   }
   [[nodiscard]] std::span<const Record> records() const { return records_; }
-  /// The operations since it was last at the pending one. Empty if that is not recent.
+  /// The operations since the thread last made the same operation as the pending one. Empty if that was not recent.
   [[nodiscard]] std::span<const Record> last_round() const;
-  /// The last operations were a failed round, which becomes its cycle. See FailedRounds.
+  /// Marks the last operations as a failed round, which cycle() then returns. See FailedRounds.
   void mark_failed(std::size_t operations) {
     period_ = operations;
     has_failed_ = true;

@@ -11,7 +11,7 @@
 
 namespace ringside::explorer {
 
-/// `operations` is always how many the thread had completed by then.
+/// Each field named `operations` is the number of operations that the thread had completed at that point.
 struct RoundLog {
   /// A plain access.
   struct Access {
@@ -25,7 +25,7 @@ struct RoundLog {
   struct Arrival {
     std::size_t operations;
     Range stack;        ///< All that was in use. It begins with the fiber's context.
-    std::size_t bytes;  ///< Where that is in `stacks`.
+    std::size_t bytes;  ///< The offset of its copy in `stacks`.
     std::size_t first_frame;
     std::size_t frame_count;
     std::uint32_t clock_readings;
@@ -45,29 +45,30 @@ struct RoundLog {
     stacks.clear();
     frames.clear();
   }
-  /// From 1, for the latest.
+  /// `ago` is 1 for the latest access.
   [[nodiscard]] const Access& access_ago(std::size_t ago) const {
     return accesses[(access_count - ago) % kKeptAccesses];
   }
-  /// How many of the kept accesses came after so many operations, or more.
+  /// How many of the kept accesses were made with at least this many operations completed.
   [[nodiscard]] std::size_t accesses_since(std::size_t operations) const {
     std::size_t count = 0;
     while (count < accesses.size() && access_ago(count + 1).operations >= operations) ++count;
     return count;
   }
-  /// What was in that part of the stack then.
+  /// What that part of the stack held at the arrival.
   [[nodiscard]] std::string_view bytes_at(const Arrival& arrival, Range part) const {
     return std::string_view(stacks).substr(arrival.bytes + (part.begin - arrival.stack.begin), part.size());
   }
 
   /// A hook calls one of these before its operation, with the lowest address of the registers that it has saved.
   void watch_from(Address lowest) { next_state_begin = lowest, hook_frame = 0; }
-  /// The registers that a caller keeps lie just below the hook's frame.
+  /// The callee-saved registers lie just below the hook's frame pointer.
   void watch_from_hook(Address frame) { next_state_begin = frame - 5 * sizeof(Address), hook_frame = frame; }
 
   Address next_state_begin = 0;
   Address hook_frame = 0;
-  Range state;                   ///< Those registers and the stack above them, at the pending operation; else empty.
+  /// At the pending operation, the saved registers and the stack above them. Empty if the hook saved none.
+  Range state;
   Range expected;                ///< The variable into which a compare-exchange last wrote the value that it found.
   std::vector<Access> accesses;  ///< A ring, once it is full.
   std::size_t access_count = 0;

@@ -17,7 +17,8 @@ bool Speculation::note_access(const Thread& thread, Range range, Touch touch) {
   accesses_.push_back({range, touch == Touch::write});
   if (touch == Touch::read) return true;
   if (stack_of(thread.number).covers(range)) return true;
-  // Memory that the real run has not written may be anywhere, and could hardly end up the same.
+  // Stop at a write to memory that the real run did not write. Its old value is not saved, and the two runs would
+  // hardly end alike.
   return std::ranges::any_of(writes_, [&](const Write& write) { return write.range.covers(range); });
 }
 

@@ -23,9 +23,9 @@ class Speculation {
   Speculation(ThreadTable& threads, Memory& memory) : threads_(threads), memory_(memory) {}
 
   /// Returns whether the thread comes to the operation that it has pending now, and leaves the same values outside its
-  /// stack. `depth` is how many bytes of the stack must be as they were, even if they are not in use.
+  /// stack. At least `depth` bytes of the stack are restored afterwards, even if they are not in use.
   bool reaches_same_operation(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth);
-  /// These two tell of that run.
+  /// The thread's final state, and its accesses, in the speculative run.
   [[nodiscard]] std::string_view state() const { return state_; }
   [[nodiscard]] const std::vector<Access>& accesses() const { return accesses_; }
 

@@ -11,8 +11,8 @@ bool StuckJudge::has_thread(Thread::Status status) const {
   return std::ranges::count(threads_.started(), status, &Thread::status) != 0;
 }
 
-// A loop that writes a location in every round goes on reading another thread's value there only while that thread
-// overwrites it in between, each time. Sooner or later it reads its own.
+// A loop that writes a location in every round reads another thread's value there only if that thread overwrites it in
+// between, every time. Under a fair scheduler the loop reads its own write in the end.
 bool StuckJudge::misses_own_write(const Thread& thread, const Event& read) const {
   const int round_before = graph_[thread.loop.repetition().front().event].index;
   for (const Event* earlier = &read; earlier->index > round_before;) {
@@ -49,7 +49,7 @@ bool StuckJudge::waits_on_old_value(const Thread& thread) const {
   return std::ranges::any_of(thread.loop.cycle(), [&](const LoopWatch::Record& record) {
     const Event& event = graph_[record.event];
     if (event.kind != EventKind::read) return false;
-    // A loop that chooses can choose otherwise.
+    // A loop that calls choose() can get another number in its next round.
     if (event.operation.action == Action::choose) return event.operation.operand > 1;
     const bool is_lock = event.operation.size == 0;
     return misses_a_write(event, is_lock && record.reply.wrote) || (!is_lock && misses_own_write(thread, event));
@@ -91,7 +91,8 @@ const Thread* StuckJudge::holder_of(Address word) const {
   return holder == started.end() ? nullptr : *holder;
 }
 
-// A real reader would get in, since the writer does not have the whole lock yet.
+// A writer takes the readers' words one at a time; see ReaderWords. While it has only some of them, a real lock would
+// still admit a reader.
 bool StuckJudge::waits_for_partial_write_lock(const Thread& thread) const {
   const Address word = thread.pending.address;
   if (thread.status != Thread::Status::blocked || (word & kThreadBits) == 0) return false;

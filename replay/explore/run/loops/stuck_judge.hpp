@@ -19,7 +19,8 @@ class StuckJudge {
 
   /// Whether another thread has written, or keeps writing, something that the thread's wait or loop has not seen.
   [[nodiscard]] bool waits_on_old_value(const Thread& thread) const;
-  /// Whether it is blocked or spins, and would stay so if the other threads did no more than it has seen of them.
+  /// Whether the thread is blocked or spinning, and would stay so even if it read the newest writes that it already
+  /// depends on.
   [[nodiscard]] bool waits_for_another(const Thread& thread) const;
   /// Its last event, apart from those of the wait or the spin that it is stuck in.
   [[nodiscard]] EventId last_before_waiting(const Thread& thread) const;

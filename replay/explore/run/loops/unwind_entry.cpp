@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string_view>
 
-// libgcc's. The third of the bases is the function's start.
+// From libgcc. It sets the third word of `bases` to the function's start.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const void* _Unwind_Find_FDE(void* code, void* bases);
 
@@ -61,7 +61,7 @@ std::optional<UnwindEntry> unwind_entry_at(Address code) {
   UnwindEntry entry{{bases[2], bases[2] + take_number<std::uint32_t>(next)}};
   if (take_leb128(next) == 0) return entry;
 
-  // The common entry of functions that have landing pads is always laid out alike.
+  // The CIE of functions that have landing pads always has this layout.
   constexpr Address kAugmentationOffset = 9;
   constexpr Address kDataEncodingOffset = 23;
   if (std::string_view(pointer_to<const char>(common + kAugmentationOffset)) != "zPLR") return std::nullopt;

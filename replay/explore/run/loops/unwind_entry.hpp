@@ -1,4 +1,4 @@
-// What the tables for exceptions say of a function: where it ends, and where its exceptions land.
+// A function's extent and its landing pads, from the unwind tables (.eh_frame and the LSDA).
 #pragma once
 
 #include <optional>

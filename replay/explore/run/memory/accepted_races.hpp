@@ -27,7 +27,7 @@ class AcceptedRaces {
 
   /// Takes both accesses of a race. Returns true if that race is accepted, and the sites have changed.
   bool learn(const TracePoint& one, const TracePoint& other);
-  /// For AnnotateBenignRace. What is marked outside a body lasts.
+  /// For AnnotateBenignRace. A range that is marked outside a body stays marked in all later executions.
   void mark_benign(Range range, bool is_in_body) { (is_in_body ? benign_in_body_ : benign_).push_back(range); }
   void note_annotation() { has_annotations_ = true; }
 

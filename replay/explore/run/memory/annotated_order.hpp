@@ -1,5 +1,5 @@
-// The order that a program claims with AnnotateHappensBefore and its like. It excuses races, and changes nothing about
-// which values an atomic may return.
+// The order that a program claims with AnnotateHappensBefore and its like. It suppresses race reports, and changes
+// nothing about which values an atomic may return.
 #pragma once
 
 #include <vector>
@@ -34,8 +34,8 @@ class AnnotatedOrder {
     ++view.counts[thread];
     log_.releases.push_back({name, thread, graph_.count_of(thread), view});
   }
-  /// Takes each release that the thread has heard of, through any atomic. The others need not have come first. Returns
-  /// whether that orders anything new.
+  /// Synchronises with each annotated release of `name` that leads to this thread by program order and reads-from,
+  /// under any memory order. Any other release could as well have come later. Returns whether that orders anything new.
   bool acquire(ThreadNumber thread, Address name) {
     const View before = view_of(thread);
     View view = before;

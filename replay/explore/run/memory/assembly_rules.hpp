@@ -35,7 +35,7 @@ class AssemblyRules {
     return has_learned_ = true;
   }
 
-  /// The wider atomic that the range is a part of, or else the range.
+  /// The known wider atomic that contains the range, or else the range itself.
   [[nodiscard]] Range atomic_around(Range range) const {
     const auto wide = std::ranges::find_if(learned_.wide_atomics, [&](Range known) { return known.covers(range); });
     return wide == learned_.wide_atomics.end() ? range : *wide;

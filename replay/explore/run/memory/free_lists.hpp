@@ -35,11 +35,11 @@ class FreeLists {
   [[nodiscard]] Lists& lists() { return lists_; }
 
   [[nodiscard]] bool reuses(std::size_t size) const { return reuses_all_ || sizes_.contains(Heap::size_class(size)); }
-  /// The size classes that the body has been found to tell apart.
+  /// The size classes whose reuse has been found to change what the body does.
   [[nodiscard]] const std::set<std::size_t>& sizes() const { return sizes_; }
   void learn_size(std::size_t size_class) { has_learned_ |= sizes_.insert(size_class).second; }
 
-  /// The list only grows, and its entries stay where they are in it.
+  /// The list only grows, so an entry keeps its index.
   std::vector<Entry>& list_of(ThreadNumber thread, std::size_t size) { return lists_[word_of(thread, size)]; }
   void add(ThreadNumber thread, std::size_t size, Address block) {
     list_of(thread, size).push_back({block});
@@ -53,7 +53,8 @@ class FreeLists {
   [[nodiscard]] bool has_learned() const { return has_learned_; }
   void start_over() { has_learned_ = false; }
 
-  /// The word of a list's length, or with a `place` from 1, of that entry's claim.
+  /// The model word that holds a list's length. With a `place`, counted from 1, the word on which that entry is
+  /// claimed.
   static constexpr Address word_of(ThreadNumber thread, std::size_t size, std::size_t place = 0) {
     return kModelWord | kNoObject | Heap::size_class(size) << 24 | Address{thread} << 19 | place << 3;
   }

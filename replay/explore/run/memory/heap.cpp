@@ -146,7 +146,7 @@ bool Heap::is_from_earlier_search(Address address) const {
 
 // Marks blocks as a conservative garbage collector does, from the outside memory that the execution touched.
 void Heap::mark_reachable(std::span<const Address> used) {
-  // Lock-free code keeps tags in the bits above.
+  // Lock-free code may keep a tag in the top 16 bits of a pointer.
   constexpr Address kAddressBits = (Address{1} << 48) - 1;
   std::vector<Range> to_scan;
   for (const Address granule : used) {

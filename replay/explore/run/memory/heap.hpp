@@ -43,7 +43,7 @@ class Heap {
     std::optional<AllocationLog::BlockId> logged_as{};
   };
 
-  /// All but the blocks' contents.
+  /// The heap's bookkeeping, for a snapshot. The blocks' contents are saved separately.
   struct Saved {
     struct Arena {
       ThreadNumber thread;
@@ -63,7 +63,7 @@ class Heap {
   /// What the thread has allocated in this execution, with the gaps and the freed blocks.
   [[nodiscard]] Range used_by(ThreadNumber thread) const { return {kept_by(thread).end, top_of(thread)}; }
   [[nodiscard]] bool has_freed_outside() const { return !freed_outside_.empty(); }
-  /// How often reset() has kept a block, which moves the blocks of later executions.
+  /// How many blocks reset() has kept. Each one shifts the addresses that later executions get.
   [[nodiscard]] std::uint64_t times_kept() const { return times_kept_; }
 
   /// Null when the thread's range is full.
@@ -80,13 +80,13 @@ class Heap {
   void free_later(void* pointer) { later_frees_.push_back(pointer); }
   void unmap_later(Range range) { later_unmaps_.push_back(range); }
 
-  /// What allocated the live block of this execution that holds all of the range, or null.
+  /// The allocation of the live block that contains the whole range. Null unless this execution allocated such a block.
   [[nodiscard]] const Access* allocator_of(Range range) {
     return last_held_.covers(range) || find_holder(range) ? &last_allocator_ : nullptr;
   }
   /// The block of this execution at the address, or else the nearest in its thread's range, or null.
   [[nodiscard]] Block* block_near(Address address);
-  /// What freed memory from outside this execution in the range, or null.
+  /// The free that overlaps the range, for memory that this execution did not allocate; or null.
   [[nodiscard]] const Access* freer_of_outside(Range range) const {
     return freed_outside_.empty() ? nullptr : find_outside_freer(range);
   }

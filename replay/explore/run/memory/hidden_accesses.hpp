@@ -6,8 +6,8 @@
 // release.
 //
 // So two things are gathered over a whole search: the accesses of the rounds that were left out, and the plain writes
-// and frees that depend on an event of another thread without being ordered after it. If the two ever meet at an
-// address, the search starts over, and leaves out no round of that loop.
+// and frees that depend on an event of another thread without being ordered after it. If an access of each kind has the
+// same address, the search starts over, and leaves out no round of that loop.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ class HiddenAccesses {
   }
   void start_over();
 
-  /// `loop` is the address of the operation that the round comes back to.
+  /// `loop` is the code address of the atomic operation at the head of the loop.
   [[nodiscard]] bool may_hide_in(Address loop) const { return !loops_to_keep_.contains(loop); }
   /// `index` is that of the round's first event in its thread.
   void note_hidden(Range range, ThreadNumber thread, int index, Address loop);
@@ -36,7 +36,7 @@ class HiddenAccesses {
   void note_change(Range range, const View& porf, const View& happens_before);
 
   [[nodiscard]] bool has_learned() const { return has_learned_; }
-  /// Rises whenever either kind of access is new.
+  /// Rises whenever a new access of either kind is gathered.
   [[nodiscard]] std::uint64_t gathered() const { return gathered_; }
 
  private:
@@ -45,14 +45,14 @@ class HiddenAccesses {
 
   struct RaceCandidate {
     Indices hidden = 0;
-    Indices unordered = 0;  ///< The events that a change depends on, and is not ordered after.
+    Indices unordered = 0;  ///< The events that a write or free depends on (porf), but that do not happen before it.
     Address loop = 0;
   };
 
   void add(RaceCandidate& candidate, Indices hidden, Indices unordered);
 
   std::unordered_map<Address, RaceCandidate> by_granule_and_thread_;
-  /// For the changes that are too large to list.
+  /// For writes and frees that are too large to list by granule. They count as touching every address.
   std::array<RaceCandidate, kMaxThreads> anywhere_{};
   std::unordered_set<Address> loops_to_keep_;
   std::uint64_t gathered_ = 0;

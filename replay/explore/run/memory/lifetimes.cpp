@@ -14,7 +14,8 @@ namespace {
 // What -ftrivial-auto-var-init=pattern leaves in a local that has no initialiser.
 constexpr std::uint8_t kGccLocalFill = 0xFE;
 constexpr std::uint8_t kClangLocalFill = 0xAA;
-// No lock of glibc's begins with four of this byte, or of a fill, and every constructor overwrites those four.
+// Marks a destroyed lock. No glibc lock starts with four of these bytes, or of the fills above, and every constructor
+// overwrites the first four bytes.
 constexpr std::uint8_t kDestroyedFill = 0xDD;
 
 constexpr std::uint32_t four_of(std::uint8_t byte) { return byte * 0x0101'0101U; }
@@ -82,11 +83,12 @@ bool Lifetimes::check_foreign_local(Range range, Access access) {
                                             : next_access(*owner, Touch::leave_scope, owner->last_trace);
   if (owner->status == Thread::Status::finished) {
     fail_on_conflict(end, access, "the variable's thread has ended");
-    // The return alone may come before the thread's last events.
+    // The function may have returned before the thread's last events, and the failure needs those events too.
     outcome_.rest_on_all_of(owner->number);
     return false;
   }
-  // To have the address of a local that was made after that return, the visitor must have heard from the owner since.
+  // A newer local may have that address by now. A thread can know of such a local only if it has read from the owner,
+  // directly or not, since the return.
   if (last_return != nullptr && (!graph_.porf_after(graph_.last_of(access.thread)).has(owner->number, end.index) ||
                                  range.begin < address_of(owner->fiber.stack_in_use().data()))) {
     fail_on_conflict(end, access, "the variable's function has returned");
@@ -99,7 +101,8 @@ bool Lifetimes::check_foreign_local(Range range, Access access) {
 
 bool Lifetimes::is_uninitialised(Range range) {
   if (!heap_.is_transient(range.begin)) return false;
-  // The compiler's own fill counts as a write, so on a stack only the bytes can tell. Fewer than four may be meant.
+  // The compiler's fill counts as a write, so on a stack only the bytes show that nothing else was written. In fewer
+  // than four bytes the pattern may be a real value.
   if (range.begin < heap_of(owner_of(range.begin)).begin)
     return range.size() >= 4 && is_filled_with(range, kGccLocalFill);
   return is_filled_with(range, kHeapFill) && shadow_.last_write(range.begin) == nullptr;
@@ -115,7 +118,7 @@ void Lifetimes::free(Range range, Access access, bool is_checked) {
 
 void Lifetimes::end_locals(Range range, const Thread& thread, TraceId trace) {
   if (range.begin >= range.end) return;
-  // An atomic access is over once this thread has seen its effect, however weak the order.
+  // Another thread's atomic access is over once this thread has observed its effect, under any memory order.
   const Access* const earlier = shadow_.forget(range, thread.number, graph_.porf_after(graph_.last_of(thread.number)),
                                                order_.view_of(thread.number));
   if (earlier != nullptr)

@@ -1,7 +1,8 @@
 // Whether the memory that an access touches holds a live object: on the heap, on a stack, or as a lock.
 //
-// The end of a life is checked from both sides, since the search runs only one order of two things that nothing orders.
-// An access looks for an end that came earlier, and an end looks for an earlier access that does not happen before it.
+// The end of a lifetime is checked from both sides, since the search runs two unordered accesses in only one order. An
+// access looks for an earlier free or scope exit. A free or scope exit looks for an earlier access that does not happen
+// before it.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +18,14 @@
 
 namespace ringside::explorer {
 
-/// What it finds wrong, it reports to the outcome.
+/// Failures are reported to the Outcome.
 class Lifetimes {
  public:
   Lifetimes(const Graph& graph, const ThreadTable& threads, Heap& heap, Shadow& shadow, AnnotatedOrder& order,
             Outcome& outcome)
       : graph_(graph), threads_(threads), heap_(heap), shadow_(shadow), order_(order), outcome_(outcome) {}
 
-  /// Brings the destroyed locks outside the body back, as its atomics are.
+  /// Restores the locks outside the body that the execution destroyed, just as atomics there are restored.
   void end_execution();
 
   [[nodiscard]] bool has_destroyed_outside() const { return !destroyed_.empty(); }
@@ -38,7 +39,7 @@ class Lifetimes {
   /// Whether the bytes are still as the heap, or g++, filled them.
   [[nodiscard]] bool is_uninitialised(Range range);
 
-  /// With `is_checked`, it must also follow every access to the range.
+  /// With `is_checked`, every earlier access to the range must happen before the free.
   void free(Range range, Access access, bool is_checked);
   /// The thread returns from a function, and its stack below `top` dies.
   void leave_frame(Thread& thread, Address top, TraceId trace);

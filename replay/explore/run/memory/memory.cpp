@@ -97,7 +97,7 @@ void Memory::note_outside(Range range, const Thread& thread, Touch touch) {
 }
 
 void Memory::note_unordered_change(Range range, const Thread& thread) {
-  // No other thread can have come to a block that this one has allocated since it last wrote an atomic.
+  // A block that this thread has allocated since its last atomic write or spawn cannot be known to another thread yet.
   const Access* const allocator = heap_.allocator_of(range);
   if (allocator != nullptr && allocator->thread == thread.number && allocator->index >= thread.published_events) return;
   const bool is_local =

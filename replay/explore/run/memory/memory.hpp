@@ -19,10 +19,10 @@
 
 namespace ringside::explorer {
 
-/// What it finds wrong, it reports to the outcome.
+/// Failures are reported to the Outcome.
 class Memory {
  public:
-  /// All but the contents of the heap and the stacks.
+  /// What a snapshot keeps of Memory. The contents of the heap and the stacks are saved separately.
   struct Saved {
     Shadow::Mark shadow;
     Heap::Saved heap;
@@ -46,7 +46,7 @@ class Memory {
   /// In place of begin_execution(). The shadow must be that of the execution which was saved, or of a resumed one.
   void restore(const Saved& saved);
   void swap_shadow(Shadow& other) { std::swap(shadow_, other); }
-  /// Rises whenever what was saved before may no longer be what a run from the start would come to.
+  /// Rises whenever a run from the start might no longer reach the states that were saved earlier.
   [[nodiscard]] std::uint64_t changes() const { return outside_.changes() + heap_.times_kept(); }
 
   /// Sets the thread's `location` to that of its pending operation, adding one to the graph if it is new. Call it just
@@ -54,19 +54,19 @@ class Memory {
   void locate(Thread& thread);
   /// Carries out the thread's pending operation, which has become this read or write.
   void access_atomically(const Thread& thread, const Event& event);
-  /// An access that is no event: a plain read or write, or the use of a lock's own bytes.
+  /// An access that makes no event: a plain read or write, or the use of a lock's own bytes.
   void access(const Thread& thread, Range range, Touch touch, TraceId trace);
-  /// With `is_checked`, the free must follow every access to the range.
+  /// With `is_checked`, every earlier access to the range must happen before the free.
   void free(const Thread& thread, Range range, TraceId trace, bool is_checked);
-  /// Notes such an access for end_execution(), without checking it.
+  /// Notes a plain access for end_execution(), without checking it for races.
   void note_unchecked(Range range, Touch touch);
   /// The thread has just read the guard of a static variable, and then run or awaited its initialiser. Makes it look as
   /// if that had happened before the body began.
   void settle_guard(Thread& thread, Address guard);
-  /// Whether another thread has written to the range, or with `or_read` used it at all, other than in `before`.
+  /// Whether another thread has written to the range, or with `or_read` accessed it at all, outside the view `before`.
   [[nodiscard]] bool has_conflict_since(Range range, bool or_read, ThreadNumber thread, const View& before);
-  /// Whether the thread's pending read is sound whichever value it gets: it follows the atomic's initialisation
-  /// already.
+  /// Whether the thread's pending read is free of errors whichever value it gets, because the atomic's initialisation
+  /// already happens before it.
   [[nodiscard]] bool may_read_any_value(const Thread& thread);
   [[nodiscard]] bool is_used_atomically(Range range) {
     return shadow_.find(range, [](Access access) { return access.standing != Access::Standing::no_event; }) != nullptr;
@@ -137,7 +137,8 @@ inline void Memory::access_atomically(const Thread& thread, const Event& event) 
                       operation.trace};
   check_access({operation.address, operation.address + operation.size}, access);
   if (!outcome_.is_running()) return;
-  // Only now, since a dead local changes too, and that is the better report.
+  // Tested after check_access(): a local that is out of scope changes unseen too, and its lifetime makes the better
+  // report.
   if (graph_.location(event.location).was_changed_unseen) return fail_on_unseen_change(access);
   if (event.is_write() && event.rank == graph_.newest_rank(event.location))
     copy_value(event.value, operation.size, pointer_to(operation.address));

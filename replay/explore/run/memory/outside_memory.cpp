@@ -95,7 +95,7 @@ void OutsideMemory::note_pointers(Range range) {
 }
 
 OutsideMemory::Word& OutsideMemory::touch(Address granule) {
-  // First, since a bad pointer faults here.
+  // Read the memory first, so that a bad pointer faults before anything is recorded.
   std::array<std::uint8_t, 8> now{};
   std::memcpy(now.data(), pointer_to(granule), now.size());
   Word& word = words_[granule];
@@ -179,7 +179,7 @@ void OutsideMemory::put_back_variable_at(Address global) {
   if (restores_globals_ || is_put_back(global)) return;
   const auto [begin, size] = symbols::ProcessSymbols::instance().extent_of(global);
   const Range variable = put_back_.emplace_back(Range{begin, begin + size});
-  // If it has leftovers, the executions so far did not all start alike.
+  // If the variable has leftovers, the executions so far did not all start alike, and the search must start over.
   for (const auto& [granule, word] : words_) {
     for_each_bit(word.left_over,
                  [&](int byte) { has_learned_ |= variable.contains(root_of_byte(granule, byte, word.root)); });
@@ -201,7 +201,7 @@ void OutsideMemory::learn_from(Address granule, const Word& word) {
   });
 }
 
-// A global that only one thread has used may well be a collector, so it is the second to be suspected.
+// Globals that two threads used are put back first. One that a single thread used may only be collecting outcomes.
 void OutsideMemory::put_back_inherited_globals() {
   const bool any_is_shared = std::ranges::any_of(inherited_globals_ | std::views::values, std::identity());
   for (const auto& [root, is_shared] : std::exchange(inherited_globals_, {})) {

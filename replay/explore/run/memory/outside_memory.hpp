@@ -46,21 +46,23 @@ class OutsideMemory {
 
   /// Call it on the stack that called explore().
   void begin_search(bool restores_globals);
-  /// One that has failed leaves nothing in a global, since it may have stopped in the middle of a change.
+  /// A failed execution's writes to globals are always undone, since it may have stopped in the middle of an update.
   void end_execution(bool has_failed);
 
-  /// Whether restore() could stand in for running the execution up to here: all that it did outside is to write values.
+  /// Whether restore() can replace running the execution up to here. It can if the only effects outside the body so far
+  /// are writes to memory.
   [[nodiscard]] bool can_be_saved() const {
     return !has_side_effect_ && library_blocks_.empty() && keys_.empty() && stream_lengths_.empty();
   }
   void save_to(std::vector<SavedWord>& saved) const;
-  /// Makes those writes again, at the start of an execution.
+  /// Repeats the saved writes, at the start of an execution.
   void restore(std::span<const SavedWord> saved);
-  /// The body does something that would be missed if it were not run, such as printing.
+  /// The body does something that a snapshot cannot repeat, such as printing. No snapshot is taken later in this
+  /// execution.
   void note_side_effect() { has_side_effect_ = true; }
-  /// The same, when it may also change what the start of the body would find.
+  /// A side effect that may also change what later executions find, so that the existing snapshots are dropped too.
   void note_unseen_change() { note_side_effect(), ++changes_; }
-  /// Rises whenever the start of the body may find something else than it did in the last execution.
+  /// Rises whenever the next execution may start from other outside state than the last one did.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
   /// Rises with each write that note_write() or save() is told of.
   [[nodiscard]] std::uint64_t writes() const { return writes_; }
@@ -68,11 +70,12 @@ class OutsideMemory {
   /// Call these before the body reads or writes there. `is_initialising` is for a static's or a once routine's writes.
   void note_read(Range range, ThreadNumber thread);
   void note_write(Range range, ThreadNumber thread, bool is_initialising);
-  /// For a write that is no thread's use of the value, such as one that a library is about to make.
+  /// Saves the old contents without counting as a thread's use of them, as before a write that a library is about to
+  /// make.
   void save(Range range);
-  /// Notes the root of what the pointers there lead to. note_read() does that too.
+  /// Gives the blocks that pointers in the range lead to the same root as the range. note_read() does that too.
   void note_pointers(Range range);
-  /// For a block that the body comes to through no variable. It is put back with all globals.
+  /// For a heap block that the body reaches through no variable. It is put back whenever all globals are.
   void adopt_block(Address block) { roots_[block] = 0; }
   /// Call it after note_write() for a stream's buffer. Only the library may change its pointers, so what is undone is
   /// the text that was added to a string stream.
@@ -80,13 +83,14 @@ class OutsideMemory {
 
   /// A block that the C library gave out in this execution. No pointer to it will be put back.
   void note_library_block(void* block) { library_blocks_.insert(block); }
-  /// The body has freed the block. Returns whether it may be given back, which only such a one may.
+  /// The body has freed the block. Returns whether to really free it, which is safe only for a block that was given to
+  /// note_library_block().
   bool release(Range block) {
     if (!library_blocks_.contains(pointer_to(block.begin))) return false;
     released_.push_back(block);
     return true;
   }
-  /// For a key that the next execution will make again.
+  /// For a pthread key that the next execution will create again. It is deleted when this execution ends.
   void note_key(pthread_key_t key) { keys_.push_back(key); }
   /// False for a key from before the execution, which the next one may need.
   bool may_delete_key(pthread_key_t key) { return std::erase(keys_, key) != 0; }
@@ -108,7 +112,8 @@ class OutsideMemory {
   [[nodiscard]] bool inherited_a_global() const { return !inherited_globals_.empty(); }
   /// The first global that was found to need putting back.
   [[nodiscard]] std::optional<Address> first_put_back() const { return first_put_back_; }
-  /// The first leftover that cannot be put back and that an execution read; or that two threads then used.
+  /// Among the leftovers that cannot be put back: the first that an execution read, and the first that two threads
+  /// used.
   [[nodiscard]] std::optional<Address> first_carried_over() const { return first_carried_over_; }
   [[nodiscard]] std::optional<Address> first_shared() const { return first_shared_; }
 
@@ -120,7 +125,7 @@ class OutsideMemory {
     std::array<ThreadNumber, 8> first_readers{};  ///< The thread that first read each inherited byte.
     Address root = 0;
     std::uint8_t left_over = 0;
-    // Of this execution.
+    // The fields below are reset after each execution.
     bool is_touched = false;
     std::uint8_t written = 0;
     std::uint8_t inherited = 0;

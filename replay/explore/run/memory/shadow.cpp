@@ -48,7 +48,8 @@ void Shadow::clear() {
   return *cell = {granule, epoch_};
 }
 
-// The cells go in in their first order, since rewind() can take them out only in the reverse of it.
+// Reinserts the cells in their original order: under linear probing, rewind() can remove them only in reverse order of
+// insertion.
 [[gnu::noinline]] void Shadow::grow() {
   std::vector<Cell> used;
   used.reserve(granules_.size());

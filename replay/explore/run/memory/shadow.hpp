@@ -33,7 +33,7 @@ constexpr bool changes_memory(Touch touch) { return touch >= Touch::atomic_write
 constexpr bool either_changes_memory(Touch one, Touch other) { return changes_memory(std::max(one, other)); }
 
 struct Access {
-  /// A race between two events is no failure if one of them accepts it.
+  /// Whether the access is an event of the graph. A race between two events is no failure if one of them accepts it.
   enum class Standing : std::uint8_t { no_event, event, accepting_event };
 
   Access() = default;
@@ -81,8 +81,9 @@ class Shadow {
   const Access* record(Range range, Access access, const View& view);
   /// Notes that the memory was used, and nothing else.
   void note(Range range);
-  /// Forgets all about the memory, at the end of its life. Returns an access to it that does not come first, or null:
-  /// an event must be in `after_events`, and any other access in `after_others`.
+  /// Forgets the memory's accesses, at the end of its lifetime. Returns one of another thread that is not ordered
+  /// before that end, or null. To be ordered, an event must be in `after_events`, and any other access in
+  /// `after_others`.
   const Access* forget(Range range, ThreadNumber thread, const View& after_events, const View& after_others);
   /// An access to the range that passes the test, and that no later one has replaced, or null.
   template <typename Test>
@@ -122,7 +123,7 @@ class Shadow {
     Access access;
     std::int32_t next;
     std::uint8_t bytes;
-    std::uint16_t logged_at;  ///< The number of the mark since which its old contents are in the undo log.
+    std::uint16_t logged_at;  ///< The mark for which its old contents are already in the undo log.
   };
 
   struct AtomicEntry {

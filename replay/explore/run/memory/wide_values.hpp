@@ -1,4 +1,5 @@
-// Turns the bytes of an atomic into a Value, and back. One that is too large for a Value stands for it by its hash.
+// Turns the bytes of an atomic into a Value, and back. An atomic that is too large for a Value is represented by a hash
+// of its bytes.
 #pragma once
 
 #include <cstddef>

@@ -10,7 +10,8 @@
 
 namespace ringside::explorer {
 
-/// The hooks call this with the body's hooks still on, so it uses no templates there.
+/// The hooks call this class without InsideExplorer. So the members that they call use no templates, of which the
+/// linker could pick instrumented copies.
 class CallStack {
  public:
   /// A return from a function, which ends the life of all that is below `top` on the stack.
@@ -41,7 +42,8 @@ class CallStack {
     const std::uint64_t hash = (innermost_->hash + call_site) * 0x9E37'79B9'7F4A'7C15;
     *++innermost_ = {hash, call_site, function, top};
   }
-  /// The top of the function that called the exit hook, or that jumped to it as its last act.
+  /// The frame top of the function that is returning. That function has called the exit hook, or reached it by a tail
+  /// call.
   [[nodiscard]] Address top_of_returning(Address hook_frame, Address hook_returns_to) {
     if (innermost_->call_site != hook_returns_to) drop_frames_below(hook_frame);
     return innermost_ == outermost_ ? hook_frame : innermost_->top;
@@ -51,11 +53,11 @@ class CallStack {
     innermost_->last_return = from;
   }
 
-  /// Makes the calls that follow differ from those before, so that a list of tasks does not pass for a spin.
+  /// Changes the hash of the call stack, so that a run of identical tasks is not mistaken for a spin loop.
   void begin_next_task() { innermost_->hash = (innermost_->hash + 1) * 0xBF58'476D'1CE4'E5B9; }
 
   [[nodiscard]] std::uint64_t hash() const { return innermost_->hash; }
-  /// An address in the innermost of them, or 0.
+  /// A code address in the innermost instrumented function, or 0.
   [[nodiscard]] Address innermost() const { return innermost_->function; }
   /// The latest return that ended the life of whatever was at this address, or null.
   [[nodiscard]] const Return* last_return_over(Address address) const {
@@ -76,7 +78,7 @@ class CallStack {
   // A frame takes at least 16 bytes, so the thread's own stack overflows first.
   static constexpr std::size_t kMostFrames = stack_of(0).size() / 16;
 
-  // A loop, since longjmp leaves functions without a word.
+  // Several frames may have to go, since longjmp leaves functions without calling the exit hook.
   void drop_frames_below(Address address) {
     while (innermost_->top < address) --innermost_;
   }

@@ -41,7 +41,7 @@ std::vector<ThreadLocalImage>& thread_local_images() {
 
 int add_image(dl_phdr_info* module, std::size_t /*size*/, void* /*context*/) {
   for (const ElfW(Phdr) & header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    // The C library's hold its allocator's caches and its locale, which must last.
+    // Skip the C library's thread-locals: they hold malloc's caches and the locale, which must outlive an execution.
     if (header.p_type != PT_TLS || range_of(module->dlpi_tls_data, header.p_memsz).contains(address_of(&errno)))
       continue;
     thread_local_images().push_back(
@@ -94,7 +94,8 @@ void Fiber::start(boost::context::detail::transfer_t from) {
   Fiber& fiber = *static_cast<Fiber*>(from.data);
   fiber.host_ = from.fctx;
   Range* range = fiber.thread_locals_.data();
-  // The state of exceptions is among these, which matters when the last run was left inside a catch block.
+  // These blocks include the C++ runtime's exception state, which must be reset if the last run stopped inside a catch
+  // block.
   for (const ThreadLocalImage& image : thread_local_images()) {
     char* const block = static_cast<char*>(__tls_get_addr(image.index.data()));
     std::memcpy(block, image.contents, image.content_bytes);

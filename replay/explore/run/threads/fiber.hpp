@@ -1,7 +1,7 @@
 // A thread of the body, as a fiber with thread-local storage of its own.
 //
 // The storage is borrowed from a real thread that sleeps for ever: while the fiber runs, the thread pointer is that
-// donor's. So thread_local, errno, pthread_self() and the exception state all differ between fibers, as between
+// real thread's. So thread_local, errno, pthread_self() and the exception state all differ between fibers, as between
 // threads.
 #pragma once
 
@@ -24,12 +24,13 @@ class Fiber {
 
   explicit Fiber(ThreadNumber number) : number_(number) {}
 
-  /// Forgets the last run, which need not have ended, and gives the thread_locals their first values.
-  /// `entry` must never return. The first call maps the thread's addresses and starts its donor, for the life of the
-  /// process, and may throw std::system_error.
+  /// Forgets the last run, which need not have ended, and gives the thread_locals their first values. `entry` must
+  /// never return. The first call maps the thread's addresses and starts the real thread that lends its storage, for
+  /// the life of the process, and may throw std::system_error.
   void restart(Entry entry, void* argument);
 
-  /// Runs it until it suspends. The caller is left on the fiber's thread pointer, to spare a switch at every step.
+  /// Runs the fiber until it suspends. The caller keeps the fiber's thread pointer afterwards, which saves a switch at
+  /// every step.
   void resume() {
     if (active_thread_pointer != thread_pointer_) use_thread_pointer(thread_pointer_);
     context_ = boost::context::detail::jump_fcontext(context_, this).fctx;
@@ -50,7 +51,7 @@ class Fiber {
 
   /// To take the fiber back to an earlier suspension, copy back its stack and thread_locals, and set its context.
   [[nodiscard]] Context& context() { return context_; }
-  /// Those that restart() resets.
+  /// The thread-local blocks that restart() resets.
   [[nodiscard]] std::span<const Range> thread_locals() const { return thread_locals_; }
 
  private:

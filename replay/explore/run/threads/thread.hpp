@@ -30,9 +30,11 @@ struct RacyAccesses {
 
   Open read;
   Open write;
-  std::string bytes;  ///< On their way to or from the events. Kept here, since a fiber is not unwound.
+  /// The bytes that the events load or store. Not a local, since an abandoned fiber is not unwound and would leak it.
+  std::string bytes;
   bool any_open = false;
-  bool write_has_waited = false;  ///< For the hook of a read that may belong to the same copy.
+  /// The open write was kept open past a read's hook, since both may belong to one copy.
+  bool write_has_waited = false;
 };
 
 /// The part of a thread that is plain data, and that other threads and the search may change too.
@@ -53,21 +55,22 @@ struct ThreadState {
   EventKind next_kind{};
   bool in_bounded_loop = false;
   LocationId location = kNone;
-  std::uint64_t version = 0;  ///< New each time that it runs. Equal versions mean equal ThreadLogs.
+  std::uint64_t version = 0;  ///< Changes whenever the thread runs, so equal versions mean equal ThreadLogs.
   Operation pending;
   Reply reply;
   Value update_value = 0;
   std::int64_t clock_ns = 0;
-  std::optional<std::int64_t> deadline_ns;  ///< Of its pending operation, if that times out only when all are stuck.
+  std::optional<std::int64_t> deadline_ns;  ///< The pending operation's deadline, under `timeouts_only_when_stuck`.
   std::uint32_t clock_readings = 0;
   std::uint32_t clock_shift = 0;
   std::uint32_t spurious_left = 0;
   std::uint32_t children = 0;
-  int first_index = 0;       ///< Of its first event. Threads that had its number before have used the lower ones.
+  /// The index of its first event. Earlier threads with the same number have used the lower indices.
+  int first_index = 0;
   int published_events = 0;  ///< How many events it had made after its latest write or spawn.
   std::uint32_t earlier_symmetric =
       0;  ///< A bit for each thread that was declared symmetric to it, and started before it.
-  /// While it starts symmetric threads, those so far.
+  /// Set while it starts symmetric threads: a bit for each that it has started so far.
   std::optional<std::uint32_t> started_symmetric;
   std::uint32_t spare_numbers = 0;  ///< A bit for each thread that it has joined, whose number it may give out again.
   std::uint32_t reads_in_a_row = 0;
@@ -76,28 +79,30 @@ struct ThreadState {
   std::uint64_t random_state = 0;
   int ignored_reads = 0;  ///< How many annotated regions it is in.
   int ignored_writes = 0;
-  int initialisers = 0;                    ///< How many it is in, of statics or of once flags.
+  int initialisers = 0;                    ///< How many initialisers of statics, or once routines, it is inside.
   bool has_started_a_real_thread = false;  ///< In an initialiser that runs unseen.
   bool is_speculating = false;             ///< See Speculation.
   bool is_joinable = true;
   bool shares_exceptions = false;  ///< It has turned one into an exception_ptr, or thrown from one.
-  /// Spans what other threads have touched of its live stack frames, and of its thread_locals.
+  /// Bounding ranges of what other threads have accessed in this thread's live stack frames and thread_locals.
   Range visited_stack = kNoRange;
   Range visited_thread_locals = kNoRange;
   TraceId last_trace = 0;
   void* (*entry)(void*) = nullptr;
   void* argument = nullptr;
   void* result = nullptr;
-  pthread_t* child_handle = nullptr;  ///< Where its pending spawn stores the new thread's, before that runs.
+  /// Where its pending spawn stores the new thread's handle, before that thread runs.
+  pthread_t* child_handle = nullptr;
 };
 
-/// The part of a thread that is dearer to copy, and that changes only in a step in which the thread runs.
+/// The part of a thread that is expensive to copy, and that changes only in a step in which the thread runs.
 struct ThreadLogs {
   struct Cleanup {
     void (*run)(void*);
     void* object;
   };
-  /// It bypasses the cache, so a release does not publish it until a fence or a locked instruction has drained it.
+  /// A non-temporal store. It bypasses the cache, so a release does not publish it until a fence or a locked
+  /// instruction has drained it.
   struct StreamingStore {
     Range range;
     TraceId trace;
@@ -110,7 +115,7 @@ struct ThreadLogs {
   LoopWatch loop;
   RoundLog rounds;
   CriticalSection section;
-  /// What it did in the section that its wait ended, but for the predicate.
+  /// Its accesses between taking the mutex and waiting on a condition variable, apart from the predicate's reads.
   std::vector<CriticalSection::Access> before_wait;
   std::vector<Cleanup> cleanups;
   std::vector<Hold> holds;

@@ -7,7 +7,7 @@ namespace {
 
 constinit std::array<void (*)(void*), PTHREAD_KEYS_MAX> key_destructors{};
 
-/// Takes the next handler off the thread's lists; none is left when it has no function.
+/// Takes the next handler off the thread's lists. Its `run` is null when none is left.
 Thread::Cleanup next_handler(Thread& thread) {
   const InsideExplorer inside;
   if (!thread.cleanups.empty()) {

@@ -59,7 +59,7 @@ Thread& ThreadTable::add(ThreadNumber number) {
   thread.section.mutex = 0;
   thread.calls.clear();
   thread.loop.clear();
-  // The children of a number's earlier threads still count, so that no two children have the same descent.
+  // A reused number keeps its count of children, so that no two threads have the same Descent.
   if (find(number) != nullptr) return thread;
   thread.children = 0;
   add_again(thread);

@@ -48,7 +48,7 @@ class ThreadTable {
            (thread.next_kind != EventKind::join ||
             threads_[thread.pending.joined_thread()]->status == Thread::Status::finished);
   }
-  /// Rises while the threads call hooks, so that the watchdog can tell when one is lost in code that has none.
+  /// Rises while the threads call hooks, so that the watchdog can tell when a thread is stuck in code that calls none.
   void beat() { ++heartbeat_; }
   [[nodiscard]] std::uint64_t heartbeat() const { return heartbeat_; }
 

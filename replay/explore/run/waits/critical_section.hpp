@@ -1,4 +1,5 @@
-// What a thread has done since it last took a mutex, as long as that is next to nothing. See PredicateWaits.
+// What a thread has done since it last took a mutex, as long as it has only read, or written to its own stack. See
+// PredicateWaits.
 #pragma once
 
 #include <vector>
@@ -15,7 +16,7 @@ struct CriticalSection {
     bool writes;
   };
 
-  Address mutex = 0;  ///< 0 once the thread has done more than read, and write to its own stack.
+  Address mutex = 0;  ///< 0 once the thread has done anything else.
   std::vector<Access> accesses;
 };
 

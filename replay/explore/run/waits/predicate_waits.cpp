@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t kLongestSection = 64;
 
-/// Only the overload with a predicate is a template. That of condition_variable_any takes another lock as it waits.
+/// Of condition_variable's overloads of wait, only the one with a predicate is a template. The waits of
+/// condition_variable_any are templates too, but they take a second lock, which ends the CriticalSection.
 bool is_wait_with_predicate(const symbols::SourceLine& line) {
   return line.path.ends_with("/condition_variable") && line.function.starts_with("wait<");
 }
@@ -43,7 +44,7 @@ bool PredicateWaits::skips_spurious_wakeup(Thread& thread, Address mutex, Addres
   if (thread.section.mutex != mutex) return false;
   const CallSite& site = call_site(thread, caller);
   if (needing_spurious_.contains(&site) || !is_inside_wait(&site)) return false;
-  // What the predicate reads, it reads again.
+  // The predicate's reads need no check, since they are repeated after each wake-up.
   thread.before_wait = thread.section.accesses;
   std::erase_if(thread.before_wait,
                 [&](const CriticalSection::Access& access) { return !access.writes && is_inside_wait(access.site); });

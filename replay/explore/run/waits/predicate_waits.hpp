@@ -2,8 +2,8 @@
 //
 // A thread that locks, calls condition_variable::wait(lock, predicate) and wakes for no reason might as well have
 // locked later, and the search runs that execution too. This holds unless it did something between the lock and the
-// wait that another thread can tell, such as reading a counter that changes while it sleeps. That is checked each time
-// it wakes. If it did, the search starts over with spurious wake-ups at that wait.
+// wait that conflicts with another thread, such as reading a counter that changes while it sleeps. That is checked each
+// time it wakes. If it did, the search starts over with spurious wake-ups at that wait.
 #pragma once
 
 #include <unordered_map>

@@ -23,8 +23,8 @@ class ReaderWords {
   /// A bit for each thread that has a word.
   [[nodiscard]] std::uint32_t readers() const { return readers_; }
   [[nodiscard]] bool has_word(ThreadNumber thread) const { return (readers_ >> thread & 1) != 0; }
-  /// Call these two at a shared lock, and at a lock that needs the count. If they return false, the execution so far
-  /// has used the wrong model.
+  /// Call admit() at a shared lock, and count_readers() at a lock that needs the counting model. If either returns
+  /// false, the execution so far has used the wrong model.
   bool admit(ThreadNumber thread) {
     if (!learns_ || has_word(thread)) return readers_ == 0 || has_word(thread);
     readers_ |= 1U << thread;
