@@ -8,8 +8,9 @@
 
 namespace ringside::explorer {
 
-/// A line that names the order, or says that there is none. Empty when no order could have stopped the failure. It runs
-/// the schedule with each order made stronger, and then searches with each one that rules the schedule out.
+/// A line that names the order, or says that there is none. Empty when no order could have stopped the failure. It
+/// replays the schedule with each order strengthened in turn, and runs a new search for each change that stops the
+/// failure.
 std::string find_remedy(Execution& execution, Subject subject, ExploreOptions options,
                         const log::ScheduleFile& failing);
 

@@ -67,10 +67,10 @@ Ending run_traced(Execution& execution, const Plan& plan) {
 Searcher::Searcher(Execution& execution, const Subject& subject, ExploreOptions options)
     : execution_(execution),
       options_(std::move(options)),
-      // Both of these keep notes on every step, which no snapshot has.
+      // OrderSites and a Referee record every step, and snapshots do not save those records.
       uses_snapshots_(!subject.reorder && subject.referee == nullptr) {
   execution.prepare(subject);
-  // Whoever changes the orders must see every operation.
+  // OrderSites must see every operation, and would miss those of forked jobs.
   if (subject.reorder) options_.jobs = 1;
   if (is_bounded()) options_.shard = ExploreOptions::Shard{};
 }

@@ -17,7 +17,7 @@ class Searcher {
   Searcher(Execution& execution, const Subject& subject, ExploreOptions options);
   Searcher(const Searcher&) = delete;
   Searcher& operator=(const Searcher&) = delete;
-  /// From a failure until here, the body's runs start from the globals as they first were, and leave no trace.
+  /// After a failure, runs start from the globals' original values and leave no trace. This puts the leftovers back.
   ~Searcher() { OutsideMemory::write_back(leftovers_); }
 
   /// After a failure, Execution::failure() has it. `most_work` is one more bound, in Execution::work().
@@ -49,7 +49,7 @@ class Searcher {
   OutsideMemory::Bytes leftovers_;
 };
 
-/// With `sites`, they see each operation, and may change its order.
+/// If `sites` is given, it sees each atomic operation, and may change its memory order.
 Subject subject_of(const Check& check, OrderSites* sites = nullptr);
 
 /// Follows the plan with the tracer on.

@@ -19,7 +19,7 @@ Thread* instrumented_caller(Address caller) {
 
 void* copy(void* to, const void* from, std::size_t size, Address caller) {
   if (instrumented_caller(caller) != nullptr) {
-    // Each of the two is a site of its own.
+    // The write and the read need different sites, hence `caller - 1`.
     plain(to, size, Touch::write, caller - 1);
     plain(from, size, Touch::read, caller);
   }
@@ -71,7 +71,7 @@ void __tsan_read_range(void* pointer, std::size_t size) { plain(pointer, size, T
 void __tsan_write_range(void* pointer, std::size_t size) { plain(pointer, size, Touch::write, RINGSIDE_CALLER()); }
 void __tsan_vptr_read(void** table) { plain(static_cast<void*>(table), sizeof *table, Touch::read, RINGSIDE_CALLER()); }
 
-// Destructors store the pointer again, and only a change can race.
+// Destructors store the same vtable pointer again, so only a store of a new value counts as a write.
 void __tsan_vptr_update(void** table, void* value) {
   plain(static_cast<void*>(table), sizeof *table, *table == value ? Touch::read : Touch::write, 0);
 }

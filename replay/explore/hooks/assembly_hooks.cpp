@@ -145,7 +145,7 @@ class InstructionModel {
     return {address, address + size};
   }
 
-  /// Each event sees the whole state of the thread, so that a spin is recognised.
+  /// Lets FailedRounds compare all the thread's registers at the next event, so that a spin is recognised.
   void show_state() const { thread_.rounds.watch_from(registers_.lowest_saved()); }
 
   void full_fence() const {
@@ -199,13 +199,14 @@ class InstructionModel {
     if (memory.mem.base == ZYDIS_REGISTER_RSP && changes_nothing) return;
     show_state();
     const Value seen = perform(thread_, update).seen;
-    // This one is no point at which a round can end, since the instruction has yet to take in what it read.
+    // No show_state() for this fence. A round cannot end here, since the value that was read is not in the registers
+    // yet.
     perform(thread_,
             {.operand = 1, .pc = registers_.caller, .action = Action::fence, .order = Order::seq_cst, .is_x86 = true});
     lend_value(thread_, update, seen);
   }
 
-  // What a load is about to overwrite would make the first round of a spin differ from the next.
+  // Zeroes a load's destination register. Its dead old value would make the first round of a spin differ from the next.
   void clear_destination(const ZydisDecodedOperand& memory) const {
     const ZydisDecodedOperand& destination = instruction_.operands[0];
     if (mnemonic_ != ZYDIS_MNEMONIC_MOV || destination.size < 32) return;

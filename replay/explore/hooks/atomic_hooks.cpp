@@ -211,7 +211,7 @@ void __tsan_atomic_thread_fence(int order) {
 
 void __tsan_atomic_signal_fence(int /*order*/) {}
 
-// The compiler keeps libatomic's names for its built-in functions, so these get them by a label.
+// The compiler reserves libatomic's names for its built-ins, so these functions get those names by asm labels.
 void wide_load(std::size_t size, void* object, void* result, int order) asm("__atomic_load");
 void wide_store(std::size_t size, void* object, void* value, int order) asm("__atomic_store");
 void wide_exchange(std::size_t size, void* object, void* value, void* result, int order) asm("__atomic_exchange");

@@ -31,7 +31,7 @@ struct AtomicWaitResult {
 
 namespace {
 
-// A wait on a type of no size compares the number of notifications, and not the value.
+// When AtomicWait::size is 0, a wait compares a count of notifications, and not the object's value.
 Operation on_notifications(const void* object, Action action, Order order, Address caller) {
   Operation operation = on_model_word(address_of(object) | kSecondWord, action, order, caller, 1);
   operation.failure_order = order;

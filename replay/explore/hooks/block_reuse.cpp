@@ -8,7 +8,7 @@
 namespace ringside::explorer {
 namespace {
 
-/// 0 for none, else 1 more than the thread's number.
+/// Chooses whose freed block to take. Returns that thread's number plus 1, or 0 for a new block.
 int choose_freer(Thread& thread, std::size_t size, Address caller) {
   Execution& execution = Execution::current();
   // A replay has had no earlier executions to learn from.
@@ -49,7 +49,7 @@ Address take_freed_block(Thread& thread, const Heap::Request& request, Address c
   return block;
 }
 
-/// The same in a rehearsal.
+/// In a rehearsal: waits until the planned donor has been freed, and returns its address. 0 if there is no donor.
 Address await_donor(Thread& thread, const Heap::Request& request) {
   Execution& execution = Execution::current();
   const std::optional<AllocationLog::BlockId> donor = execution.allocations().donor_for(thread.number);

@@ -8,9 +8,9 @@ namespace ringside::explorer {
 
 /// A new block or a freed one.
 void* allocate_block(Thread& thread, Heap::Request request, Address caller);
-/// Call it when the thread has freed the block, as it was before that.
+/// Call it after the thread has freed the block. `block` is a copy from before the free.
 void offer_block(Thread& thread, const Heap::Block& block, Address caller);
-/// Says that the body never has the address of the block here, so that it cannot tell whether that is reused.
+/// Marks a block whose address the body never sees, so that its reuse need not be explored.
 void hide_block(const void* pointer);
 
 }  // namespace ringside::explorer

@@ -1,5 +1,5 @@
-// Whoever lets go of an exception last destroys it. The count that orders this is in libstdc++'s compiled part, so each
-// letting go is made an event.
+// The thread that drops the last reference to an exception destroys it. The reference count is in libstdc++'s compiled
+// part, where it cannot be seen, so each drop is made an event.
 #include <cxxabi.h>
 
 #include <exception>

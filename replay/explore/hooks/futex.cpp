@@ -28,7 +28,7 @@ Sleepers matching(Sleepers sleepers, std::uint32_t bitset) {
   return sleepers;
 }
 
-/// Any `count` of them. They are picked in ascending order, so that each set comes once.
+/// Chooses any `count` of the candidates. They are picked in ascending order, so that each subset comes up once.
 Sleepers choose_some(Thread& thread, Sleepers candidates, int count, Address caller) {
   Sleepers chosen = 0;
   for (; count != 0 && __builtin_popcount(candidates) > count; --count) {

@@ -44,7 +44,7 @@ namespace ringside::explorer {
   return thread;
 }
 
-/// The same, for a hook whose work a Speculation could not undo, which is most of them.
+/// The same, but it ends a speculative run. Most hooks use this one, since a Speculation could not undo their work.
 [[gnu::always_inline]] inline Thread* body_thread() {
   Thread* const thread = body_thread_even_if_speculating();
   if (thread != nullptr && thread->is_speculating) [[unlikely]]

@@ -9,8 +9,8 @@
 namespace ringside::explorer {
 namespace {
 
-// In these lists a name that ends with `*` is a prefix. A name that a user could give to a function too counts only for
-// the C library's own, apart from these.
+// In these lists a name that ends with `*` is a prefix. A user's function could have the same name, so a name with no
+// leading underscore matches only in the C library. The names in kOfOtherLibraries match anywhere.
 constexpr std::string_view kOfOtherLibraries = "atexit jump_fcontext ontop_fcontext GOMP_* llvm_gcda_* llvm_gcov_*";
 
 constexpr std::string_view kRefused =

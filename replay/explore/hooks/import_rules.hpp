@@ -12,7 +12,7 @@ struct ImportRule {
   enum class Kind : std::uint8_t {
     unknown,   ///< A call gives a warning, or the verdict `error` while another thread is alive.
     harmless,  ///< It neither orders threads nor touches what they share.
-    stateful,  ///< The same, but it prints, or its library keeps a state that no snapshot has.
+    stateful,  ///< Harmless, except that it prints, or changes state in its library that a snapshot cannot restore.
     observed,  ///< It touches memory, which `observe` reports before the call.
     judged,    ///< It tells a test framework the result of a check.
     refused,   ///< It blocks, forks or switches stacks. A call gives the verdict `error`.

@@ -1,4 +1,4 @@
-// Watches every call that leaves the check's code and is no hook.
+// Watches every call that leaves the check's code and does not go to a hook.
 //
 // A check is built so that all such calls go through its table of addresses, the GOT, even into a static library. At
 // start-up, each entry that is not known to be harmless is pointed at a gate. So a function that nobody thought of
@@ -48,7 +48,7 @@ struct Import {
   Address function = 0;
   const char* symbol = nullptr;  ///< For a function of a static library, it is looked up at the first call.
   ImportRule rule;
-  const char* name = nullptr;  ///< These two are made when it is first called as an unknown function.
+  const char* name = nullptr;  ///< `name` and `warning` are set at its first call as an unknown function.
   const char* warning = nullptr;
 };
 
@@ -137,7 +137,8 @@ void start_up() {
 // Runs before the constructors of the check and of its libraries.
 [[gnu::used, gnu::section(".preinit_array")]] void (*const run_start_up)() = start_up;
 
-// A function of the check that has a section of its own lies among the libraries' functions.
+// An instrumented function with a section of its own is linked among the libraries' functions. It is recognised by its
+// call of __tsan_func_entry.
 bool is_instrumented(Address function) {
   constexpr Address kLongestPrologue = 256;
   constexpr std::uint16_t kCallThroughGot = 0x15FF;

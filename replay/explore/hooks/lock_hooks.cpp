@@ -106,7 +106,7 @@ bool is_inside_shared_mutex(Thread& thread, Address caller) {
   return verdict->second;
 }
 
-/// The word by which the thread holds the lock, or else the lock's main word.
+/// The thread's reader word if it holds the lock through that, or else the lock's main word. See ReaderWords.
 Address held_word(Thread& thread, Address word) {
   return !holds(thread, word) && holds(thread, word_for_thread(word, thread.number))
              ? word_for_thread(word, thread.number)
@@ -174,7 +174,7 @@ int lock_shared(Thread& thread, pthread_rwlock_t* rwlock, WaitLimit limit, Addre
   return lock_rwlock(thread, rwlock, Action::lock_shared, limit, caller);
 }
 
-/// Takes the operation that enqueued the thread. False if it timed out.
+/// `operation` is the one that enqueued the thread. Returns false if the wait timed out.
 bool sleep_until_signal(Thread& thread, Operation operation, WaitLimit limit) {
   const Operation waking = on_model_word(word_for_thread(operation.address, thread.number), Action::take_signal,
                                          Order::relaxed, operation.pc);

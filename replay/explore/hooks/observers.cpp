@@ -30,7 +30,7 @@ void touch_first_argument(Thread& thread, Call call) {
   library_access(thread, call.pointer<void>(0), sizeof(Object), kTouch);
 }
 
-/// With its terminator, if that comes within the limit.
+/// Reports a read of the string, and returns its size. That includes the terminator, if it is within the limit.
 std::size_t read_text(Thread& thread, const char* text, std::size_t limit = kNoLimit) {
   const std::size_t size = std::min(strnlen(text, limit) + 1, limit);
   library_access(thread, text, size, Touch::read);
@@ -103,7 +103,7 @@ void insert_in_tree(Thread& thread, Call call) {
   change_tree(thread, call.pointer<TreeNode>(3), call.pointer<TreeNode>(2));
 }
 
-/// The two links between the node and the one before it.
+/// Reports writes to the two links between the node and its predecessor.
 void relink_before(Thread& thread, ListNode* node) {
   library_access(thread, static_cast<void*>(&node->_M_prev), sizeof(void*), Touch::write);
   library_access(thread, static_cast<void*>(&node->_M_prev->_M_next), sizeof(void*), Touch::write);

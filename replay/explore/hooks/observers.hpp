@@ -9,7 +9,7 @@
 namespace ringside::explorer {
 
 struct Observer {
-  std::string_view names;  ///< Parted by spaces. One that ends with `*` is a prefix.
+  std::string_view names;  ///< Separated by spaces. A name that ends with `*` is a prefix.
   /// It is called before the function, with the hooks off.
   void (*observe)(Thread& thread, const SavedRegisters& call);
 };

@@ -46,7 +46,8 @@ void end_once(Thread& thread, Range flag, Value state, Address caller) {
 // The compiler's own code tests a guard's first byte. The second is free for the state of the initialiser.
 Range state_of(const abi::__guard* guard) { return {address_of(guard) + 1, address_of(guard) + 2}; }
 
-/// The calling thread, if it explores the initialiser, so that the static is put back after each execution.
+/// The calling thread, if this static's initialiser is explored like other code, and the static is put back after each
+/// execution. Null if the initialiser runs unseen.
 Thread* thread_that_explores(const abi::__guard* guard) {
   Thread* const thread = body_thread();
   if (thread == nullptr || !check_layout.has_global(address_of(guard))) return nullptr;

@@ -88,7 +88,8 @@ void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address s
   if (touch == Touch::read) {
     perform_pieces(thread, piece, range, racy.bytes);
     racy.read = Open{piece, range, swap_in(range, racy.bytes)};
-    // Other threads have run, and the waiting write may have been made after all.
+    // Other threads may have written there meanwhile. Take their bytes as the newest, and put back what the range held
+    // before, since the open write may in fact have been made already.
     if (racy.write_has_waited) racy.write.newest = swap_in(racy.write.range, racy.write.newest);
   } else {
     racy.write = Open{piece, range, racy.bytes};

@@ -1,8 +1,9 @@
 // Plain reads and writes. Their hook is called before the access, which the body's own code then makes.
 //
 // In an accepted race, or in code for x86, they must be events, and yet the body's code goes to real memory. So such an
-// access stays *open* until the thread's next hook. For a read, the value that its event gets is lent to the memory
-// meanwhile. For a write, the new value is then taken out of the memory again, and stored by an event.
+// access stays *open* until the thread's next hook. For a read, the value that its event gets is *lent* to the memory:
+// put there until the access is closed. For a write, the new value is then taken out of the memory again, and stored by
+// an event.
 #pragma once
 
 #include "explore/run/execution.hpp"

@@ -36,7 +36,7 @@ long draw_bytes(Thread& thread, void* bytes, std::size_t size, Address caller) {
   return static_cast<long>(size);
 }
 
-// A thread may move at any time. Two CPUs are enough to show both that threads share one and that they do not.
+// A thread may migrate at any time. Two CPUs are enough to show both that threads share one and that they do not.
 int choose_cpu(Thread& thread, Address caller) {
   return replays_version_below(3) ? 0 : choose_variant(thread, 2, caller);
 }
@@ -88,7 +88,7 @@ long system_call_in_body(Thread& thread, const SystemCall& call, Address caller)
   }
 }
 
-// The other threads go on, since each may get any distance before the process ends.
+// The other threads keep running, since each may take any number of steps before the process ends.
 [[noreturn]] void end_process(Thread& thread, int status) {
   current_thread = nullptr;
   if (status == 0) Execution::current().stop(thread, Thread::Status::exited);

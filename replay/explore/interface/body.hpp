@@ -11,7 +11,7 @@ namespace ringside::explorer {
 struct Thread;
 
 /// While it lives, the calling thread's code is no part of the body: it makes no event, and cannot race. It may also be
-/// made outside a body, but its members are only for a thread of one.
+/// constructed outside a body, but only a body's thread may call its members.
 class Unobserved {
  public:
   Unobserved();
@@ -21,7 +21,7 @@ class Unobserved {
 
   [[nodiscard]] ThreadNumber thread() const;
   void forbid_spurious_failures() const;
-  /// Makes the operations that follow differ from those before, so that a list of tasks does not pass for a spin.
+  /// Changes the hash of the call stack, so that a run of identical tasks is not mistaken for a spin loop.
   void begin_next_task() const;
   /// These two order threads as a release and an acquire do. Each signal can be awaited once.
   void send_signal(int number) const;
@@ -32,17 +32,17 @@ class Unobserved {
   Thread* thread_;
 };
 
-/// The body comes to this block through no variable. It is put back after each execution, as the globals are.
+/// For a heap block that the body reaches through no variable. It is put back after each execution, as the globals are.
 void adopt_block(const void* block);
 
-// These tell of the execution that is running, or else of the last one.
+// These describe the execution that is running, or else the last one.
 
 const Graph& current_graph();
 /// Whether it is the run that the user is shown.
 bool is_traced();
 bool has_finished(ThreadNumber thread);
 bool awaits_an_initialiser(ThreadNumber thread);
-/// It must have failed.
+/// The execution must have failed.
 Verdict verdict_of_failure();
 
 }  // namespace ringside::explorer

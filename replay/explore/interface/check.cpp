@@ -30,7 +30,7 @@ std::string keyword_of(Verdict verdict) {
   return keyword;
 }
 
-/// The schedule's settings go before the check's own.
+/// The schedule's settings override the check's own.
 Subject subject_of_replay(const Check& check, const log::ScheduleFile& schedule, OrderSites& sites) {
   sites.change(schedule.weakening);
   Subject subject = subject_of(check, schedule.weakening ? &sites : nullptr);

@@ -27,7 +27,7 @@ struct Check {
   bool has_replay_command = false;
   Referee* referee = nullptr;
   RacySites racy_sites{};   ///< Those that earlier searches have learned.
-  std::string how_found{};  ///< A sentence for a failure's report, if this search is not the whole story.
+  std::string how_found{};  ///< A sentence for a failure's report, if the failure was first found by another search.
 };
 
 /// There is one Execution, so checks on different threads take turns with it.
@@ -41,13 +41,13 @@ class ExplorerLock {
   Traps traps_;
 };
 
-/// With `sites`, the orders are noted, and weakened if there is a weakening.
+/// With `sites`, the search records each memory order there, and applies the `weakening` if there is one.
 ExploreResult search(const Check& check, OrderSites* sites = nullptr,
                      const std::optional<log::Weakening>& weakening = std::nullopt);
 ExploreResult replay(const Check& check, const std::string& path);
 OrderAudit audit(const Check& check);
 
-/// The result for a check of which nothing is known.
+/// A result with the verdict `error`.
 ExploreResult error(const Check& check, std::uint64_t executions, const std::string& message,
                     const std::string& note = "");
 ExploreResult bad_schedule(const std::string& path, const log::InputError& problem);

@@ -1,4 +1,5 @@
-// A search that neither shrinks its failure nor reports it, for a caller that makes many. It must hold an ExplorerLock.
+// A search that neither shrinks its failure nor reports it, for a caller that makes many. The caller must hold an
+// ExplorerLock.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +28,7 @@ struct Findings {
 
 Findings search_quietly(const Check& check, std::optional<std::uint64_t> most_work);
 
-/// In all searches so far. It rises about as their time does, but is the same on every machine.
+/// The cost of all searches so far. It grows roughly with their running time, but is the same on every machine.
 std::uint64_t work_done();
 
 /// How many of the check's accesses to memory have been reached, since they were last forgotten.

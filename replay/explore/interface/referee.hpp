@@ -1,4 +1,4 @@
-// For a body that is made from a scenario: what knows which calls its threads are making.
+// Lets a linearizability check judge hangs and add to reports, since only it knows which call each thread is in.
 #pragma once
 
 #include <optional>

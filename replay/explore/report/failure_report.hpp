@@ -15,7 +15,8 @@ std::string_view title_of(Verdict verdict);
 std::string describe_site(const CallSite& site);
 /// The message, and the events that conflict, with their source lines.
 std::string describe_conflict(const Execution& execution);
-/// A plain access is no step, so this tells the page where to draw the earlier of two.
+/// A plain access is not a step of the schedule, so this line tells the HTML page where to draw the earlier access of a
+/// conflict.
 std::string describe_steps_before_accesses(const Failure& failure);
 std::string name_of_outside_variable(Address address);
 /// A warning that the variable carries over between executions, or nothing.

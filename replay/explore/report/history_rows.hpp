@@ -13,7 +13,7 @@ namespace ringside::explorer {
 struct HistoryRow {
   EventId event = kNone;
   std::size_t left_out = 0;
-  std::size_t round = 0;  ///< Unless 0, what is left out repeats so many steps before it.
+  std::size_t round = 0;  ///< If not 0, the steps left out are repeats of this many steps before them.
 };
 
 /// A read-modify-write is one step. Of a long history it keeps the end, and the last notable steps before that.

@@ -29,7 +29,7 @@ class SearchMeter {
   support::ProgressLine line_{support::ProgressLine::Where::also_in_logs};
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<double> total_;
-  // Each estimate takes a wider sample than the last, and comes after as much more of the search.
+  // Each estimate takes a wider sample than the last, so the intervals between them grow too.
   std::size_t width_ = 100;
   Seconds next_estimate_{0.5};
 };

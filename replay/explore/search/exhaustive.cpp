@@ -7,7 +7,8 @@
 namespace ringside::explorer {
 namespace {
 
-// A search that is still going after this many events is a long one, and worth a detour and a fork.
+// A search that is still going after this many events is a long one, and worth a look for shallow bugs and the cost of
+// forking jobs.
 constexpr std::uint64_t kEventsOfAShortSearch = 1'000'000;
 
 /// Every shard explores the same top of the tree, breadth first. Each then takes every Nth of the open branches.
@@ -56,7 +57,8 @@ Progress raise_a_bound_if_hopeless(Execution& execution, const Bounds& bounds, d
   const double share = share_of_time_needed < 10 ? 0.15 : 0.85;
   const Clock::time_point end = Clock::now() + std::chrono::duration_cast<Clock::duration>(left * share);
   const Progress bounded = search_interleavings(execution, {.deadline = end}, UINT32_MAX);
-  // An error, such as a loop that no turn ends, is for the exhaustive search to find.
+  // Ignore the verdict `error`, which an unfair schedule can cause by never letting a loop end. The exhaustive search
+  // finds the real ones.
   const bool has_found_more =
       bounded.stop == Progress::Stop::outdated ||
       (bounded.stop == Progress::Stop::failure && execution.failure()->verdict != Verdict::error);

@@ -14,7 +14,7 @@ namespace {
 
 class InterleavingSearch {
  public:
-  /// `choice_cost` is that of a free switch, or a choice, other than the first.
+  /// `choice_cost` is charged for any but the first option at a switch that preempts nothing, or at a choice.
   InterleavingSearch(Execution& execution, std::int64_t budget, int choice_cost)
       : execution_(execution), graph_(execution.graph()), seen_(graph_), left_(budget), choice_cost_(choice_cost) {}
 
@@ -64,7 +64,7 @@ class InterleavingSearch {
     return execution_.loops().needs_probe(thread) && !execution_.stuck_judge().waits_on_old_value(thread);
   }
 
-  /// A loop may wait for what another loop keeps writing, so it must let that one run.
+  /// Whether a repeating thread must yield now. Another loop may be waiting for a value that this one keeps writing.
   [[nodiscard]] bool has_had_its_turn(const Thread& thread) const {
     return execution_.loops().needs_probe(thread) &&
            (thread.loop.repeats() + 1) % (2 * thread.loop.cycle().size() + 1) == 0;
@@ -90,7 +90,7 @@ class InterleavingSearch {
       execution_.outcome().abandon();
       return false;
     }
-    // Even with something new to read: a loop that ends by itself may go on reading stale values.
+    // Add this branch even if there is a newer value to read, since a bounded loop may go on reading stale values.
     if (execution_.loops().needs_probe(running) && graph_.events().back().step.loop == Loop::unknown)
       leave_for_later(graph_.size() - 1, graph_.events().back().step, choice_cost_, true);
     const bool goes_on = std::ranges::count(ready_, &running) != 0;
@@ -185,7 +185,8 @@ Progress::Stop look_for_shallow_bug(Execution& execution, const Bounds& bounds) 
   for (int budget = 1; budget <= kDeepest && events_left != 0; ++budget) {
     const Progress::Stop stop =
         InterleavingSearch(execution, budget, 1).run({.deadline = bounds.deadline}, events_left).stop;
-    // An error, such as a loop that no turn ends, is for the search proper to find.
+    // Ignore the verdict `error`, which an unfair schedule can cause by never letting a loop end. The main search finds
+    // the real ones.
     if (stop == Progress::Stop::failure && execution.failure()->verdict == Verdict::error) break;
     if (stop != Progress::Stop::exhausted) return stop;
   }

@@ -13,8 +13,8 @@ namespace ringside::explorer {
 /// Every execution that costs at most that much, the cheapest first.
 Progress search_interleavings(Execution& execution, const Bounds& bounds, std::uint32_t most_preemptions);
 
-/// A short search of the executions nearest to the plainest one. It gives `exhausted` unless it finds a failure, runs
-/// out of time, or learns something new.
+/// A short search of the executions that deviate least from the default schedule. It gives `exhausted` unless it finds
+/// a failure, runs out of time, or learns something that restarts the search.
 Progress::Stop look_for_shallow_bug(Execution& execution, const Bounds& bounds);
 
 }  // namespace ringside::explorer

@@ -30,7 +30,7 @@ struct Message {
   };
 
   Kind kind{};
-  Progress progress{};  ///< Of the job's task so far.
+  Progress progress{};  ///< The progress of the job's task so far.
   Plan plan{};
 };
 
@@ -57,7 +57,8 @@ std::optional<Message> receive_message(int socket) {
                                                                                 : std::nullopt;
 }
 
-/// All that the result says of a search, beside its counts.
+/// Everything besides the counts that a run can add to the search's result. When it changes, the parent must repeat
+/// that run.
 auto findings_of(Execution& execution) {
   return std::tuple(execution.warnings().all().size(), execution.loops().cut_a_long_loop(),
                     execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared(),
@@ -109,7 +110,7 @@ class Job {
     }
     if (!is_asked_to_share_ || branches.size() < 2 || progress_.stop != Stop::exhausted) return;
     is_asked_to_share_ = false;
-    // The oldest branches have the most below them, but many lead nowhere.
+    // Give away the oldest quarter. Those branches have the largest subtrees, but many turn out to be empty.
     for (std::size_t subtasks = (branches.size() + 3) / 4; subtasks != 0; --subtasks, branches.pop_front()) {
       Message subtask{Kind::subtask, progress_};
       branches.front().copy_to(subtask.plan);
@@ -152,7 +153,7 @@ class Dispatcher {
   struct Task {
     enum class State : std::uint8_t { waiting, running, done };
 
-    Plan plan;  ///< Once it is done, that of its last run.
+    Plan plan;  ///< Once the task is done, the plan of its last run.
     State state = State::waiting;
     Progress progress;
     std::vector<Plan> findings;
@@ -164,7 +165,7 @@ class Dispatcher {
     Child child;
     std::optional<std::list<Task>::iterator> task;
     bool was_asked = false;
-    bool is_retired = false;  ///< It has learned what the parent has not.
+    bool is_retired = false;  ///< Its last task failed or learned something, so its state may differ from the parent's.
   };
 
   /// Returns whether the search goes on. Once time is up, each task ends after its first run.

@@ -3,8 +3,8 @@
 // Threads get random priorities, the highest that can step does, and at a few random steps the running one drops to the
 // bottom. A bug that needs d orderings is then hit with a probability that depends on d and the run's length, and not
 // on the number of interleavings. That chance is tiny when d is large, as it is for ABA among three threads, so in half
-// of the executions the priorities are also drawn afresh every few steps. Each execution draws too how often an access
-// passes over the newest value.
+// of the executions the priorities are also drawn afresh every few steps. Each execution also draws how often a read is
+// stale, or a write is ordered before the newest.
 #include <array>
 #include <limits>
 
@@ -85,7 +85,8 @@ class RandomRun {
   [[nodiscard]] bool ended_in_allowed_wait() const { return ended_in_allowed_wait_; }
 
  private:
-  // Two threads that poll under one lock undo each other's writes for ever, which is fine if both are meant to wait.
+  // Two threads that poll under one lock overwrite each other's writes for ever. Drop the execution if the referee says
+  // that their calls are allowed to wait.
   void drop_if_all_may_wait() {
     Referee* const referee = execution_.subject().referee;
     ended_in_allowed_wait_ = referee != nullptr && execution_.is_running() &&

@@ -11,7 +11,7 @@
 namespace ringside::explorer {
 namespace {
 
-// Blocks beyond these are reused too, but not aimed at.
+// Only the first so many blocks are tracked as donors. Later ones are reused too, but no rehearsal is aimed at them.
 constexpr std::size_t kMostPairedBlocks = 128;
 using BlockSet = std::bitset<kMostPairedBlocks>;
 
@@ -25,7 +25,8 @@ struct HeapCall {
 struct PairedBlock {
   AllocationLog::BlockId id;
   std::pair<std::size_t, std::size_t> kind;  ///< The size class and the alignment.
-  BlockSet open_donors{};                    ///< Those whose address it could have, and has not had yet.
+  /// The blocks whose address it could get, and has not got in a rehearsal yet.
+  BlockSet open_donors{};
 };
 
 /// The heap calls of an execution, and the pairs of blocks that are left to rehearse.
@@ -58,7 +59,7 @@ struct Pairing {
     }
   }
 
-  /// To each allocation that need not come before the free.
+  /// Offers the freed block as a donor to each allocation that need not come before the free.
   void offer(ThreadNumber freer, const HeapCall& free) {
     const View& before_free = graph.porf_after(free.after);
     for (const Thread* const thread : threads) {
@@ -143,7 +144,8 @@ class RehearsalPlanner {
     return donor == freed_.rend() ? nullptr : &*donor;
   }
 
-  /// First one that has a donor, then one that waits for none, and last the one that is aimed at.
+  /// The thread that allocates next. It prefers an allocation that has a donor now, then one with no donor left to try,
+  /// and puts the aimed-at allocation last.
   std::optional<ThreadNumber> choose_allocator() {
     for (const Thread* const thread : pairing_.threads) run_to_allocation(thread->number);
     std::optional<std::pair<int, ThreadNumber>> best;
@@ -172,8 +174,8 @@ class RehearsalPlanner {
   std::size_t aimed_block_;
   std::size_t aimed_donor_;
   bool has_hit_aim_ = false;
-  std::vector<BlockSet>
-      earlier_owners_;  ///< For each block, those that have had its address, and once it is freed itself.
+  /// For each block, the blocks that have had its address. Once the block is freed, that includes itself.
+  std::vector<BlockSet> earlier_owners_;
   View placed_{};
   std::array<std::size_t, kMaxThreads> calls_done_{};
   std::vector<EventId> left_;

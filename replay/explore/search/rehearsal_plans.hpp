@@ -1,5 +1,6 @@
 // Plans the rehearsals of an execution, so that each allocation shares an address with each block that could be freed
-// before it. One rehearsal covers many such pairs, and is aimed at one that is still open, so none is in vain.
+// before it. One rehearsal covers many such pairs. Each is *aimed* at one pair that is not yet covered, so every
+// rehearsal covers something new.
 #pragma once
 
 #include <cstddef>

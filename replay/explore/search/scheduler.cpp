@@ -18,7 +18,7 @@ const Event* last_read_of(const Thread& thread, const Graph& graph) {
 
 bool may_hide_a_race(const Thread& stuck) { return stuck.loop.has_failed() && !FailedRounds::hides_no_race(stuck); }
 
-/// The writes that have left a stuck thread behind, as the first of each thread.
+/// The writes that have overwritten what a stuck thread read. Only the first such write of each thread is kept.
 class MissedWrites {
  public:
   void add_those_missed_by(const Thread& stuck, const Graph& graph) {

@@ -2,8 +2,8 @@
 // the least.
 //
 // A thread that is stuck on a value which has since been overwritten stays stuck, unless its read is revisited or
-// deleted. Only a write that does not rest on the overwriting one can do that. So the threads that do rest on it are
-// left alone, and when only those could go on, the execution is dropped.
+// deleted. Only a write that does not depend (porf) on the overwriting write can do that. So the threads that do depend
+// on that write are not run, and when only those could go on, the execution is dropped.
 #pragma once
 
 #include "explore/run/execution.hpp"
@@ -11,8 +11,8 @@
 
 namespace ringside::explorer {
 
-/// The stamp of the earliest stuck read that the write leaves behind. A revisit of a later read would keep that one,
-/// and could itself be undone only by a write that rests on this one.
+/// The stamp of the earliest read by a stuck thread whose value this write overwrites. Revisiting a later read is
+/// useless: it would keep that stuck read, and only a write that depends on this one could undo it.
 std::uint32_t latest_worth_revisiting(Execution& execution, const NewWrite& write);
 
 /// Null when no thread can step, or when it has abandoned the execution.

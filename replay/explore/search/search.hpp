@@ -49,7 +49,7 @@ struct Progress {
   }
 };
 
-/// The first steps of a plan, which many share, and one more.
+/// A choice left for a later run: a prefix of a plan that many branches share, and one more step.
 struct Branch {
   void copy_to(Plan& plan) const {
     plan.assign(base->begin(), base->begin() + static_cast<std::ptrdiff_t>(length));
@@ -61,7 +61,7 @@ struct Branch {
   Step last;
 };
 
-/// If it must start over after the shards have parted, it makes the bounds those of the whole search.
+/// If the search must start over after the branches were dealt to shards, it resets `bounds.shard` to the whole search.
 Progress search_exhaustively(Execution& execution, Bounds& bounds);
 Progress search_randomly(Execution& execution, const Bounds& bounds, std::uint64_t seed);
 

@@ -90,7 +90,8 @@ struct Candidate {
   Plan plan;
   Verdict verdict{};
   std::string message;
-  std::vector<std::size_t> deviations;  ///< Steps that pass over the newest value, or are spurious.
+  /// The steps that are stale reads, writes ordered before the newest, or variants such as a spurious failure.
+  std::vector<std::size_t> deviations;
 
   [[nodiscard]] auto cost() const { return std::tuple(deviations.size(), plan.size()); }
 };

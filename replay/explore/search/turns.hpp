@@ -19,7 +19,7 @@ inline bool can_go(Execution& execution, Thread& thread) {
 
 /// No thread can make progress. Ends the timed wait with the earliest deadline, and returns whether there was one.
 inline bool time_out_a_wait(Execution& execution) {
-  // One that has polled for so long lets the later deadlines pass.
+  // A thread that has repeated its timed wait this often is skipped, so that later deadlines get to expire.
   constexpr std::uint32_t kMostRepeats = 100;
   Thread* next = nullptr;
   for (Thread* const thread : execution.threads().started()) {
@@ -45,7 +45,7 @@ inline void settle_stuck_threads(Execution& execution) {
       execution.probe_if_repeating(*thread);
   }
   for (Thread* const thread : threads) {
-    // One loop ends by itself, and its thread may yet free the others.
+    // A probe found a bounded loop, whose thread may yet wake the others. So they must not stay marked as spinning.
     if (execution.outcome().ending() == Ending::run_again && thread->status == Thread::Status::spinning)
       graph[graph.last_of(thread->number)].step.loop = Loop::unknown;
     if (execution.is_running() && execution.threads().can_step(*thread) && !can_go(execution, *thread))

@@ -177,8 +177,9 @@ void Walk::revisit(const NewWrite& write) {
   revisits_.clear();
 }
 
-// Symmetric threads make their first operations in the order in which they were started. Only such a revisit would turn
-// two of them round, and it gives the same executions with the two threads swapped.
+// Symmetric threads make their first operations in the order in which they were started. Only a revisit of an earlier
+// thread's first read by a later thread's first update would reverse that order. It is skipped, since it gives the same
+// executions with the two threads swapped.
 bool Walk::swaps_symmetric_threads(const NewWrite& write, const Plan& plan) const {
   const Thread& writer = execution_.threads()[write.step.thread];
   const ThreadNumber reader = plan.back().thread;
