@@ -21,7 +21,7 @@ class Argument {
  public:
   /// Throws rc::GenerationFailure when the generator gives up.
   Argument(const detail::AnyGenerator& generator, std::uint64_t seed, int size);
-  /// A value that the user wrote, with a number that no other of its scenario has.
+  /// A value from a WrittenScenario. `number` must be unique in that scenario.
   Argument(const std::shared_ptr<const detail::AnyValue>& value, std::size_t number);
   /// Nothing unless the text is an origin(), and the generator has a value there.
   static std::optional<Argument> from_origin(const detail::AnyGenerator& generator, std::string_view origin);
@@ -34,7 +34,8 @@ class Argument {
   /// SEED:SIZE, and then which shrink was taken each time.
   [[nodiscard]] const std::string& origin() const { return origin_; }
   [[nodiscard]] std::uint64_t seed() const { return std::stoull(origin_); }
-  /// Whether they are one value, given that they have one generator. Text may round or leave out what differs.
+  /// Whether two arguments of the same generator are the same value. Their text cannot tell, since it may round or omit
+  /// the difference.
   [[nodiscard]] bool is_same_as(const Argument& other) const { return origin_ == other.origin_; }
 
  private:

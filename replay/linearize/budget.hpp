@@ -25,7 +25,7 @@ class Budget {
     work_ = std::clamp(work_, kWorkOfASecond, 1e15);
   }
 
-  /// With a bound given, this only says how much a scenario deserves.
+  /// With a bound on time or executions, this does not end the check, and only sets the effort for each scenario.
   [[nodiscard]] std::uint64_t work(double share) const { return static_cast<std::uint64_t>(work_ * share); }
   [[nodiscard]] bool is_work_spent(std::uint64_t spent, double share) const {
     return !time_ && !executions_ && spent >= work(share);

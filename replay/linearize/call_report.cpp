@@ -25,7 +25,7 @@ std::string side_by_side(const std::vector<Column>& columns) {
   return text;
 }
 
-/// Leaves out what follows from the rest.
+/// Lists which calls return before calls of other threads begin, leaving out what follows by transitivity.
 std::string describe_synchronisation(const Scenario& scenario, const History& history,
                                      std::span<const ShownCall> shown) {
   std::string text;

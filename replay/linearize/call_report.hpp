@@ -19,7 +19,7 @@ struct ShownCall {
 
 /// A column for each thread, and then what orders calls of different threads.
 std::string describe_columns(const Scenario& scenario, const History& history, std::span<const ShownCall> shown);
-/// `prediction` is for the misfit, or null if there is none.
+/// `prediction` is the model's for the call `dead_end.mismatch`, or null if there is none.
 std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end, const Prediction* prediction,
                               std::span<const ShownCall> shown);
 

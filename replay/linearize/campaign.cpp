@@ -62,7 +62,8 @@ class Campaign {
     return phase == Phase::small && scenario.calls.size() <= 2 ? 1 : kShares.at(static_cast<std::size_t>(phase));
   }
 
-  /// Finishing a scenario is worth much only while that makes a size complete.
+  /// A small scenario gets a large budget only while no earlier one was cut short, since only then can it make a size
+  /// complete.
   [[nodiscard]] Effort effort_for(const Scenario& scenario, Phase phase) const {
     const Deadline deadline = budget_.deadline(share_of(phase, scenario));
     if (phase == Phase::small && !coverage_.completeness.has_gap(scenario.thread_count()) &&
@@ -115,7 +116,7 @@ class Campaign {
       }
       count(*scenario, *tally);
       if (phase == Phase::small) {
-        // A new gap changes the effort, which the jobs would not know.
+        // The first incomplete scenario lowers the effort for later ones, so the jobs must be forked again.
         if (!tally->is_complete && !coverage_.completeness.has_gap(scenario->thread_count())) lookahead.reset();
         coverage_.completeness.note(*scenario, tally->is_complete);
       }

@@ -22,8 +22,8 @@ struct Coverage {
   std::uint64_t succeeded = 0;  ///< As in a Tally.
   std::size_t most_calls = 0;   ///< Of any scenario.
   Completeness completeness;
-  std::string small_calls;          ///< Those that the small scenarios are made of.
-  bool has_tried_all_pairs = true;  ///< Of calls on two threads.
+  std::string small_calls;          ///< The calls that the small scenarios are made of.
+  bool has_tried_all_pairs = true;  ///< Each pair of calls has been run on two threads.
   bool ran_out_of_time = false;
   std::optional<Counterexample> counterexample;
   std::size_t calls_before_shrinking = 0;

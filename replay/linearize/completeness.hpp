@@ -15,7 +15,7 @@ class Completeness {
 
   /// Takes the small scenarios in their order.
   void note(const Scenario& scenario, bool is_complete);
-  /// This one and all after it are left out.
+  /// Notes that this scenario and all later ones are not explored.
   void stop_at(const Scenario& scenario);
 
   /// Whether a scenario of so many threads, or fewer, is incomplete.

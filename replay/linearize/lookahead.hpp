@@ -19,8 +19,8 @@ class Lookahead {
   /// Each job goes on from here with its own copy of the process. Throws std::system_error.
   Lookahead(const ScenarioSource& source, const std::function<Tally(const Scenario&)>& run, std::uint32_t jobs);
 
-  /// For the source's next scenario. Nothing if it changes the Trials, which the caller must find for itself, or its
-  /// job has died.
+  /// The tally of the source's next scenario. Nothing if its job has died, or if the scenario changes the Trials: the
+  /// caller must then run the scenario itself.
   std::optional<Tally> next();
 
  private:

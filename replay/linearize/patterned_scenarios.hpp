@@ -30,9 +30,9 @@ class PatternedScenarios {
   const Laws& laws_;
   std::vector<std::vector<Call>> variants_;  ///< For each operation, its call with each value.
   std::vector<std::size_t> fillers_;         ///< The operations that may put an item in.
-  std::vector<Shape> shapes_;                ///< Those left, with the present one last.
+  std::vector<Shape> shapes_;                ///< The shapes left to try, with the current one last.
   std::vector<std::size_t> word_;            ///< The operation of each concurrent call.
-  std::size_t start_ = 0;                    ///< Which filler is called first, and how often.
+  std::size_t start_ = 0;                    ///< Which filler is called before the threads start, and how often.
 };
 
 }  // namespace ringside::linearize

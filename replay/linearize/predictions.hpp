@@ -1,8 +1,8 @@
 // What a scenario's calls give when they are made one at a time: a tree, with a node for each sequence asked about.
 //
-// A node is worked out on the model of the last one, if that is its parent, or else on a new one, so models need no
-// copying. With no model, the nodes must be added first, from
-// runs of the structure on one thread.
+// A new node reuses the model object of the last node, if that is its parent. Otherwise its calls are replayed on a new
+// model, so models need not be copyable. With no model, the nodes must be added beforehand, from runs of the structure
+// on one thread.
 #pragma once
 
 #include <cstdint>
@@ -56,7 +56,7 @@ class Predictions {
   std::shared_ptr<void> newest_model_;  ///< In the state of the last node, or null.
 };
 
-/// As the operations of the public header take them.
+/// The call's arguments, in the form that an AnyCall takes.
 std::vector<const detail::AnyValue*> values_of(const Call& call);
 
 }  // namespace ringside::linearize

@@ -52,7 +52,7 @@ class ScenarioMaker {
     if (!scenario_.obeys_roles()) scenario_.calls.assign(calls.begin(), calls.end());
     for (std::uint32_t threads = pick_amount(2, sizes_.threads); threads > 1; --threads)
       add_calls(next_thread(), pick_amount(1, sizes_.calls_per_thread), 50);
-    // The newest values are those of the calls that met.
+    // The newest seeds are those of the concurrent calls, so half of the time the calls after them use only those.
     if (seeds_.size() > 4 && pick_below(2) == 0) seeds_.erase(seeds_.begin(), seeds_.end() - 4);
     add_calls(kAfter, sizes_.calls_after, 0);
     return scenario_;

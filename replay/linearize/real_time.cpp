@@ -39,7 +39,7 @@ class ExtensionSearch {
     return *answer;
   }
 
-  /// With all that follows from it. Returns false if the execution does not allow some of that.
+  /// Adds the order and its transitive consequences. Returns false if the execution does not allow one of them.
   bool add_order(CallId earlier, CallId later) {
     const CallSet before = CallSet(history_.predecessors[earlier]).set(earlier);
     for (CallId after = begin_; after != end_; ++after) {

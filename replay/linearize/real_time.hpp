@@ -2,8 +2,8 @@
 //
 // A client may tell one thread that another's call has returned, by any means. So a history must have an order under
 // each such extension of happens-before that its execution allows. To build every client would multiply the scenarios.
-// Instead each execution is searched for an extension that leaves no order, and only that client is then explored. It
-// has the last word, so the test here of what the execution allows need not be exact.
+// Instead each execution is searched for an extension that leaves no order, and only that client is then explored. That
+// exploration gives the verdict, so the test here of what the execution allows need not be exact.
 #pragma once
 
 #include <functional>

@@ -16,7 +16,7 @@ namespace ringside::linearize {
 using detail::AnyOperation;
 using detail::Laws;
 
-/// The concurrent threads are numbered from 1.
+/// Where a call is made: kBefore, kAfter, or the number of a concurrent thread, from 1.
 using Part = std::uint8_t;
 inline constexpr Part kBefore = 0;
 inline constexpr Part kMostThreads = 9;

@@ -55,7 +55,8 @@ void ScenarioRun::run_body(void* run) {
   ScenarioRun& self = *static_cast<ScenarioRun*>(run);
   {
     const Unobserved unobserved;
-    // So the calls before and after the threads have exact results.
+    // The body's own thread gets no spurious failures, so that the calls before and after the threads have exact
+    // results.
     unobserved.forbid_spurious_failures();
     if (self.built_structure_ != nullptr) explorer::adopt_block(self.built_structure_);
     self.history_.returned.clear();

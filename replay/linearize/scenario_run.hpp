@@ -19,17 +19,18 @@ namespace ringside::linearize {
 
 class ScenarioRun final : public explorer::Referee, private Specification {
  public:
-  /// With no model, a scenario that has no threads adds to the predictions. With `built_structure` it uses
-  /// that one, and makes none.
+  /// With no model, a scenario that has no threads adds to the predictions. If `built_structure` is not null, each
+  /// execution uses it and constructs no structure.
   ScenarioRun(const Laws& laws, const Scenario& scenario, Predictions& predictions, void* built_structure);
 
   [[nodiscard]] detail::Body body() { return {run_body, this}; }
-  /// The calls that have returned, other than with their failure, in some execution.
+  /// The calls that have returned something other than their may_fail_with() value, in some execution.
   [[nodiscard]] CallSet succeeded() const { return succeeded_; }
 
   /// The calls before the threads that reached code which no earlier call of the check had.
   [[nodiscard]] CallSet reached_new_code() const { return reached_new_code_; }
-  /// What a client might add, to make an execution that was seen fail. See real_time.hpp.
+  /// Orders between calls that a client could enforce, under which an explored execution would not be linearizable. See
+  /// real_time.hpp.
   [[nodiscard]] const std::set<CallOrders>& suspect_orders() const { return suspect_orders_; }
 
   [[nodiscard]] bool forbids_waiting(explorer::ThreadNumber thread) const override;
@@ -46,7 +47,7 @@ class ScenarioRun final : public explorer::Referee, private Specification {
     std::uint8_t signals = 0;
     std::uint8_t awaits = 0;
     explorer::ThreadNumber thread = 0;
-    /// The indices of its thread's events lie from the first up to, but not at, the second.
+    /// The call's events have the indices [first_event, end_event) in its thread.
     int first_event = 0;
     int end_event = 0;
     explorer::EventId last_event = explorer::kNone;  ///< Before its return.

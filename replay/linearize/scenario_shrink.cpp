@@ -48,7 +48,8 @@ class ScenarioShrinker {
           }))
         return true;
     }
-    // Or another thread makes its calls, after its own. With signals, that could make two threads wait for each other.
+    // Otherwise try appending one thread's calls to another's. Not with signals, since that could make two threads wait
+    // for each other.
     if (std::ranges::any_of(best_.calls, &Call::signals)) return false;
     for (Part from = best_.thread_count(); from != 0; --from) {
       for (Part to = 1; to < from; ++to) {

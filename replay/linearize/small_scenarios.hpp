@@ -11,8 +11,8 @@
 
 namespace ringside::linearize {
 
-/// The first that differ as the generator's size grows. Arguments with like generators get like values. Throws
-/// std::invalid_argument if it gives none.
+/// The first `count` distinct values as the generator's size grows. Arguments with the same generator get the same
+/// values. Throws std::invalid_argument if the generator gives none.
 std::vector<Argument> smallest_values(const AnyOperation& operation, const detail::AnyGenerator& generator,
                                       std::uint64_t seed, std::size_t count);
 
@@ -38,7 +38,7 @@ class SmallScenarios {
   const Laws& laws_;
   std::vector<Call> alphabet_;
   std::string description_;
-  std::vector<Shape> shapes_;      ///< Those left of the present size, with the present one last.
+  std::vector<Shape> shapes_;      ///< The shapes of the current size that are left to try, with the current one last.
   std::vector<std::size_t> word_;  ///< For each call, its place in the alphabet.
 };
 

@@ -11,7 +11,7 @@ namespace {
 using explorer::Findings;
 using Search = ExploreOptions::Search;
 
-// To make it and start its search.
+// The fixed cost of generating a scenario and starting its search.
 constexpr std::uint64_t kWorkOfAScenario = 200;
 constexpr std::uint64_t kWorkOfACall = 20;
 
@@ -85,7 +85,7 @@ Findings Trials::search(const Scenario& scenario, ScenarioRun& run, ExploreOptio
   tally_.ran_out_of_time |= findings.ran_out_of_time;
   if (findings.failure) {
     options.max_time.reset();
-    // Races that are learned later can put the failure further back.
+    // Accepted races that are learned later add executions, and can delay the failure.
     options.max_executions = findings.executions * 100;
     counterexample_ = {scenario, *findings.failure, options};
     tally_.changes_trials = true;

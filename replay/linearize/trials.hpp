@@ -26,16 +26,17 @@ struct Effort {
 struct Tally {
   std::uint64_t executions = 0;
   std::uint64_t work = 0;
-  std::uint64_t succeeded = 0;  ///< A bit for each operation that did what it was asked, beside others if it can.
+  /// A bit for each operation with a successful call. Unless it is only_alone(), the call must be concurrent.
+  std::uint64_t succeeded = 0;
   bool is_complete = false;
   bool ran_out_of_time = false;
-  bool changes_trials = false;  ///< It failed, or taught the Trials something.
+  bool changes_trials = false;  ///< The scenario failed, or changed the state of the Trials.
 };
 
 struct Counterexample {
   Scenario scenario;
   explorer::Verdict verdict{};
-  ExploreOptions options;  ///< Of a search that finds it.
+  ExploreOptions options;  ///< The options of a search that finds it.
 };
 
 class Trials {
@@ -45,7 +46,7 @@ class Trials {
 
   /// Makes the structure here and now, for all later executions, each of which then undoes what it did to it.
   void build_once() { built_structure_ = laws_.make_structure(); }
-  /// Does that if the constructor would take up most of each execution.
+  /// Calls build_once() if the constructor would take up most of each execution.
   void build_once_if_slow();
   [[nodiscard]] void* built_structure() const { return built_structure_.get(); }
 
