@@ -25,7 +25,7 @@ std::string side_by_side(const std::vector<Column>& columns) {
   return text;
 }
 
-/// Leaves out what follows from the rest.
+/// Lists which calls return before calls of other threads begin, leaving out what follows by transitivity.
 std::string describe_synchronisation(const Scenario& scenario, const History& history,
                                      std::span<const ShownCall> shown) {
   std::string text;
@@ -81,7 +81,7 @@ std::string describe_dead_end(const Scenario& scenario, const DeadEnd& dead_end,
                      order.empty()
                          ? "At the start,"
                          : fmt::format("The order that gets furthest is {}; but then", fmt::join(order, ", ")),
-                     scenario.calls[dead_end.misfit].text(), outcome);
+                     scenario.calls[dead_end.mismatch].text(), outcome);
 }
 
 }  // namespace ringside::linearize

@@ -44,7 +44,7 @@ namespace ringside::explorer {
   return thread;
 }
 
-/// The same, for a hook whose work a Speculation could not undo, which is most of them.
+/// The same, but it ends a speculative run. Most hooks use this one, since a Speculation could not undo their work.
 [[gnu::always_inline]] inline Thread* body_thread() {
   Thread* const thread = body_thread_even_if_speculating();
   if (thread != nullptr && thread->is_speculating) [[unlikely]]
@@ -73,7 +73,7 @@ inline int choose_variant(Thread& thread, int count, Address caller, Action acti
 }
 
 /// Ends the search with the verdict `error`.
-[[noreturn]] void refuse(Thread& thread, std::string_view what, std::string_view deed = "calls it");
+[[noreturn]] void refuse(Thread& thread, std::string_view what, std::string_view verb = "calls it");
 
 /// Moves the thread's clock on, so that the code around a timed wait sees that it timed out.
 void pass_deadline(Thread& thread, const timespec& deadline);

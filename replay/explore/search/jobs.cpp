@@ -23,14 +23,14 @@ struct Message {
     task,
     share,
     // From one.
-    gift,
+    subtask,
     finding,
     count,
     done,
   };
 
   Kind kind{};
-  Progress progress{};  ///< Of the job's task so far.
+  Progress progress{};  ///< The progress of the job's task so far.
   Plan plan{};
 };
 
@@ -57,7 +57,8 @@ std::optional<Message> receive_message(int socket) {
                                                                                 : std::nullopt;
 }
 
-/// All that the result says of a search, beside its counts.
+/// Everything besides the counts that a run can add to the search's result. When it changes, the parent must repeat
+/// that run.
 auto findings_of(Execution& execution) {
   return std::tuple(execution.warnings().all().size(), execution.loops().cut_a_long_loop(),
                     execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared(),
@@ -87,7 +88,7 @@ class Job {
     for (std::uint64_t runs = 1;
          progress_.stop == Stop::exhausted && !walk_.branches().empty() && progress_.check_bounds(bounds_); ++runs) {
       note(walk_.run_next());
-      if (runs % kRunsBetweenLooks == 0) heed_parent();
+      if (runs % kRunsBetweenLooks == 0) share_if_asked();
       if (runs % kRunsBetweenCounts == 0) send_message(socket_, {Kind::count, progress_});
     }
     std::fflush(nullptr);
@@ -101,7 +102,7 @@ class Job {
       send_message(socket_, {Kind::finding, progress_, walk_.last_plan()});
   }
 
-  void heed_parent() {
+  void share_if_asked() {
     std::deque<Branch>& branches = walk_.branches();
     for (pollfd parent{socket_, POLLIN, 0}; !branches.empty() && poll(&parent, 1, 0) > 0;) {
       is_asked_to_share_ = true;
@@ -109,11 +110,11 @@ class Job {
     }
     if (!is_asked_to_share_ || branches.size() < 2 || progress_.stop != Stop::exhausted) return;
     is_asked_to_share_ = false;
-    // The oldest branches have the most below them, but many lead nowhere.
-    for (std::size_t gifts = (branches.size() + 3) / 4; gifts != 0; --gifts, branches.pop_front()) {
-      Message gift{Kind::gift, progress_};
-      branches.front().copy_to(gift.plan);
-      send_message(socket_, gift);
+    // Give away the oldest quarter. Those branches have the largest subtrees, but many turn out to be empty.
+    for (std::size_t subtasks = (branches.size() + 3) / 4; subtasks != 0; --subtasks, branches.pop_front()) {
+      Message subtask{Kind::subtask, progress_};
+      branches.front().copy_to(subtask.plan);
+      send_message(socket_, subtask);
     }
   }
 
@@ -152,7 +153,7 @@ class Dispatcher {
   struct Task {
     enum class State : std::uint8_t { waiting, running, done };
 
-    Plan plan;  ///< Once it is done, that of its last run.
+    Plan plan;  ///< Once the task is done, the plan of its last run.
     State state = State::waiting;
     Progress progress;
     std::vector<Plan> findings;
@@ -164,7 +165,7 @@ class Dispatcher {
     Child child;
     std::optional<std::list<Task>::iterator> task;
     bool was_asked = false;
-    bool is_retired = false;  ///< It has learned what the parent has not.
+    bool is_retired = false;  ///< Its last task failed or learned something, so its state may differ from the parent's.
   };
 
   /// Returns whether the search goes on. Once time is up, each task ends after its first run.
@@ -215,7 +216,7 @@ class Dispatcher {
     poll(sockets.data(), sockets.size(), -1);
     auto socket = sockets.begin();
     for (Worker& worker : workers_) {
-      if (socket++->revents != 0) hear(worker);
+      if (socket++->revents != 0) receive_from(worker);
     }
     if (!bounds_.on_progress) return;
     std::uint64_t executions = total_.executions;
@@ -223,11 +224,11 @@ class Dispatcher {
     bounds_.on_progress(executions);
   }
 
-  void hear(Worker& worker) {
+  void receive_from(Worker& worker) {
     std::optional<Message> message = receive_message(worker.child.socket());
     if (!message) throw std::runtime_error("a job of the search has died");
     const std::list<Task>::iterator task = *worker.task;
-    if (message->kind == Kind::gift) {
+    if (message->kind == Kind::subtask) {
       worker.was_asked = false;
       tasks_.insert(std::next(task), {std::move(message->plan)});
     } else if (message->kind == Kind::finding) {

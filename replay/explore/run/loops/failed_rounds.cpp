@@ -20,7 +20,8 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t part) {
   return (hash ^ hash >> 29 ^ part) * 0x9E37'79B9'7F4A'7C15;
 }
 
-/// The plain accesses that came after the thread's last write and before this operation, counted back from the latest.
+/// The plain accesses between the thread's last operation that may release and the given operation. They are numbered
+/// back from the latest.
 struct AccessesBefore {
   AccessesBefore(const Thread& thread, std::size_t operation) : log(thread.rounds) {
     std::size_t since = operation;
@@ -31,7 +32,7 @@ struct AccessesBefore {
     end = log.accesses_since(since);
   }
 
-  /// Whether one of them races with all that this access would.
+  /// Whether one of these accesses races with everything that the given access would race with.
   [[nodiscard]] bool cover(const RoundLog::Access& access) const {
     for (std::size_t ago = later + 1; ago <= end; ++ago) {
       if (log.access_ago(ago).range.covers(access.range) && (log.access_ago(ago).writes || !access.writes)) return true;
@@ -56,7 +57,7 @@ void FailedRounds::begin_search() {
   known_.clear();
 }
 
-// What the last execution left in a slot that is not yet written could make two states equal in one run and not
+// Zeroes the watched stack. Otherwise old bytes in unwritten slots could make two states equal in one run and not in
 // another.
 void FailedRounds::begin_thread(Thread& thread) const {
   thread.rounds.clear();
@@ -86,8 +87,8 @@ bool FailedRounds::only_reads(const LoopWatch::Record& record) const {
 void FailedRounds::copy_state_at_a_head(Thread& thread) const {
   RoundLog& log = thread.rounds;
   const Round records = thread.loop.records();
-  const bool is_in_vain = !log.arrivals.empty() && !only_reads(records.back()) && !records.back().reply.is_spurious;
-  if (is_in_vain || log.arrivals.size() == kMostArrivals) log.forget_arrivals();
+  const bool made_progress = !log.arrivals.empty() && !only_reads(records.back()) && !records.back().reply.is_spurious;
+  if (made_progress || log.arrivals.size() == kMostArrivals) log.forget_arrivals();
   if (!is_head(thread.number, thread.pending.pc, log.state.size())) return;
   const std::span<const char> stack = thread.fiber.stack_in_use();
   const std::span<const CallStack::Frame> frames = thread.calls.frames();
@@ -125,27 +126,28 @@ bool FailedRounds::differs_only_in_dead_values(const Thread& thread, std::string
   const RoundLog& log = thread.rounds;
   const std::string_view state = bytes_at(log.state);
   if (state == other_state) return true;
-  const bool is_lent = stack_of(thread.number).covers(log.expected) &&
-                       !memory_.has_conflict_since(log.expected, true, thread.number, {});
+  const bool is_expected_private = stack_of(thread.number).covers(log.expected) &&
+                                   !memory_.has_conflict_since(log.expected, true, thread.number, {});
   for (std::size_t offset = 0; offset < state.size(); offset += sizeof(Address)) {
     if (std::memcmp(&state[offset], &other_state[offset], sizeof(Address)) == 0) continue;
     const Address word = log.state.begin + offset;
     Liveness::ByteMask changed = 0;
     for (std::size_t byte = 0; byte < sizeof(Address); ++byte) {
       const Range range{word + byte, word + byte + 1};
-      // What the threads share may lie on this one's stack.
+      // A shared variable may be on this thread's stack. Bytes that another thread wrote are no part of this thread's
+      // state.
       if (state[offset + byte] != other_state[offset + byte] &&
           !(thread.visited_stack.covers(range) && memory_.has_conflict_since(range, false, thread.number, {})))
         changed |= static_cast<Liveness::ByteMask>(1U << byte);
     }
     if (changed != 0 &&
-        (log.hook_frame == 0 || !is_dead(log.hook_frame, word, changed, is_lent ? log.expected : Range{})))
+        (log.hook_frame == 0 || !is_dead(log.hook_frame, word, changed, is_expected_private ? log.expected : Range{})))
       return false;
   }
   return true;
 }
 
-bool FailedRounds::is_as_before(const Thread& thread, const RoundLog::Arrival& arrival) {
+bool FailedRounds::is_unchanged_since(const Thread& thread, const RoundLog::Arrival& arrival) {
   const RoundLog& log = thread.rounds;
   for (std::size_t ago = log.accesses_since(arrival.operations + 1); ago != 0; --ago) {
     if (is_outside_write(thread, log.access_ago(ago))) return false;
@@ -167,7 +169,8 @@ bool FailedRounds::hide_accesses(const Thread& thread, Round round, std::span<co
     const bool is_private =
         stack_of(thread.number).covers(access.range) && !thread.visited_stack.overlaps(access.range);
     if (is_private || before.cover(access) || std::ranges::any_of(kept, covers_it)) continue;
-    // HiddenAccesses knows only of plain writes, and these would race with more than those.
+    // HiddenAccesses finds races only with plain writes and frees. A write can also race with a read, and an access to
+    // an atomic with an atomic write.
     if (is_outside_write(thread, access) || memory_.is_used_atomically(access.range)) return false;
     hidden_.push_back(access.range);
   }
@@ -186,7 +189,7 @@ bool FailedRounds::is_idle(Thread& thread, Round round) {
   if (round.empty() || !std::ranges::all_of(round, [&](const auto& record) { return only_reads(record); }))
     return false;
   const RoundLog::Arrival* const arrival = arrival_before(thread, round);
-  if (arrival == nullptr || !is_as_before(thread, *arrival) || !hide_accesses(thread, round, {})) return false;
+  if (arrival == nullptr || !is_unchanged_since(thread, *arrival) || !hide_accesses(thread, round, {})) return false;
   if (round.size() == 1 && !round[0].reply.wrote && known_.size() < kMostKnown && hides_no_race(thread)) {
     const std::string_view state = thread.rounds.bytes_at(*arrival, thread.rounds.state);
     known_.insert(with_value(key_before(thread, arrival->operations, state), round[0].reply.seen));
@@ -214,13 +217,14 @@ FailedRounds::Round FailedRounds::last_attempt(const Thread& thread) const {
 }
 
 bool FailedRounds::is_retried(Thread& thread, Round attempt) {
-  // These would keep notes of the speculative run.
+  // The logs of a critical section and of streaming stores would be changed by the speculative run, and are not
+  // restored.
   if (attempt.empty() || thread.section.mutex != 0 || !thread.streaming_stores.empty()) return false;
   const Operation& load = graph_[attempt.front().event].operation;
   if (load.is_x86 || load.is_racy || thread.pending.is_x86 || thread.racy.any_open) return false;
   const RoundLog::Arrival* const arrival = arrival_before(thread, attempt);
   return arrival != nullptr &&
-         speculation_.comes_to_the_same(thread, *arrival, attempt.back().reply.seen, depths_[thread.number]) &&
+         speculation_.reaches_same_operation(thread, *arrival, attempt.back().reply.seen, depths_[thread.number]) &&
          differs_only_in_dead_values(thread, speculation_.state()) &&
          hide_accesses(thread, attempt, speculation_.accesses());
 }
@@ -257,7 +261,8 @@ void FailedRounds::note_retry(const Thread& thread) {
   if (!outcome_.is_running() || depth == 0 || depth > kDeepestState || !watch(thread.number, thread.pending.pc, depth))
     return;
   const RoundLog::Arrival* const arrival = arrival_before(thread, thread.loop.records().last(1));
-  if (arrival == nullptr || known_.size() >= kMostKnown || !is_as_before(thread, *arrival) || !hides_no_race(thread))
+  if (arrival == nullptr || known_.size() >= kMostKnown || !is_unchanged_since(thread, *arrival) ||
+      !hides_no_race(thread))
     return;
   const std::uint64_t key = key_before(thread, arrival->operations, log.bytes_at(*arrival, log.state));
   known_.insert(~with_value(key, thread.loop.records().back().reply.seen));

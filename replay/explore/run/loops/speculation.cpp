@@ -17,11 +17,12 @@ bool Speculation::note_access(const Thread& thread, Range range, Touch touch) {
   accesses_.push_back({range, touch == Touch::write});
   if (touch == Touch::read) return true;
   if (stack_of(thread.number).covers(range)) return true;
-  // Memory that the real run has not written may be anywhere, and could hardly end up the same.
+  // Stop at a write to memory that the real run did not write. Its old value is not saved, and the two runs would
+  // hardly end alike.
   return std::ranges::any_of(writes_, [&](const Write& write) { return write.range.covers(range); });
 }
 
-void Speculation::take_back(Thread& thread, const RoundLog::Arrival& load) {
+void Speculation::rewind_to(Thread& thread, const RoundLog::Arrival& load) {
   const RoundLog& log = thread.rounds;
   const std::size_t accesses = log.accesses_since(load.operations + 1);
   const auto is_undone = [&](const RoundLog::Access& access) {
@@ -49,7 +50,7 @@ void Speculation::take_back(Thread& thread, const RoundLog::Arrival& load) {
   thread.fiber.context() = pointer_to(load.stack.begin);
 }
 
-bool Speculation::comes_to_the_same(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth) {
+bool Speculation::reaches_same_operation(Thread& thread, const RoundLog::Arrival& load, Value seen, std::size_t depth) {
   RoundLog& log = thread.rounds;
   const Address stack_end = stack_of(thread.number).end;
   depth = std::max({depth, load.stack.size(), thread.fiber.stack_in_use().size()});
@@ -62,7 +63,7 @@ bool Speculation::comes_to_the_same(Thread& thread, const RoundLog::Arrival& loa
   writes_.clear();
   accesses_.clear();
 
-  take_back(thread, load);
+  rewind_to(thread, load);
   thread.reply = {seen};
   thread.is_speculating = true;
   threads_.resume(thread);

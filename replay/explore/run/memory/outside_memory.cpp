@@ -95,7 +95,7 @@ void OutsideMemory::note_pointers(Range range) {
 }
 
 OutsideMemory::Word& OutsideMemory::touch(Address granule) {
-  // First, since a bad pointer faults here.
+  // Read the memory first, so that a bad pointer faults before anything is recorded.
   std::array<std::uint8_t, 8> now{};
   std::memcpy(now.data(), pointer_to(granule), now.size());
   Word& word = words_[granule];
@@ -108,7 +108,7 @@ OutsideMemory::Word& OutsideMemory::touch(Address granule) {
 
 void OutsideMemory::note_user(Word& word, std::uint8_t bytes, ThreadNumber thread) {
   for_each_bit(word.inherited & bytes, [&](int byte) {
-    if (word.heirs[byte] != thread) word.shared |= static_cast<std::uint8_t>(1U << byte);
+    if (word.first_readers[byte] != thread) word.shared |= static_cast<std::uint8_t>(1U << byte);
   });
 }
 
@@ -121,7 +121,7 @@ void OutsideMemory::note_read(Range range, ThreadNumber thread) {
     if (known == words_.end() || (known->second.left_over & bytes) == 0) return;
     Word& word = touch(granule);
     const unsigned newly_inherited = bytes & word.left_over & ~word.written & ~word.inherited;
-    for_each_bit(newly_inherited, [&](int byte) { word.heirs[byte] = thread; });
+    for_each_bit(newly_inherited, [&](int byte) { word.first_readers[byte] = thread; });
     word.inherited |= static_cast<std::uint8_t>(newly_inherited);
     has_side_effect_ |= newly_inherited != 0;
     note_user(word, bytes, thread);
@@ -179,7 +179,7 @@ void OutsideMemory::put_back_variable_at(Address global) {
   if (restores_globals_ || is_put_back(global)) return;
   const auto [begin, size] = symbols::ProcessSymbols::instance().extent_of(global);
   const Range variable = put_back_.emplace_back(Range{begin, begin + size});
-  // If it has leftovers, the executions so far did not all start alike.
+  // If the variable has leftovers, the executions so far did not all start alike, and the search must start over.
   for (const auto& [granule, word] : words_) {
     for_each_bit(word.left_over,
                  [&](int byte) { has_learned_ |= variable.contains(root_of_byte(granule, byte, word.root)); });
@@ -201,7 +201,7 @@ void OutsideMemory::learn_from(Address granule, const Word& word) {
   });
 }
 
-// A global that only one thread has used may well be a collector, so it is the second to be suspected.
+// Globals that two threads used are put back first. One that a single thread used may only be collecting outcomes.
 void OutsideMemory::put_back_inherited_globals() {
   const bool any_is_shared = std::ranges::any_of(inherited_globals_ | std::views::values, std::identity());
   for (const auto& [root, is_shared] : std::exchange(inherited_globals_, {})) {

@@ -41,7 +41,7 @@ std::vector<ThreadLocalImage>& thread_local_images() {
 
 int add_image(dl_phdr_info* module, std::size_t /*size*/, void* /*context*/) {
   for (const ElfW(Phdr) & header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    // The C library's hold its allocator's caches and its locale, which must last.
+    // Skip the C library's thread-locals: they hold malloc's caches and the locale, which must outlive an execution.
     if (header.p_type != PT_TLS || range_of(module->dlpi_tls_data, header.p_memsz).contains(address_of(&errno)))
       continue;
     thread_local_images().push_back(
@@ -75,7 +75,7 @@ void Fiber::set_up() {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, pointer_to(thread_locals.begin), thread_locals.size());
   std::atomic<Address> answer{0};
-  const int error = pthread_create(&donor_, &attributes, lend_thread_pointer, &answer);
+  const int error = pthread_create(&tls_thread_, &attributes, lend_thread_pointer, &answer);
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   while ((thread_pointer_ = answer.load()) == 0) std::this_thread::yield();
@@ -94,7 +94,8 @@ void Fiber::start(boost::context::detail::transfer_t from) {
   Fiber& fiber = *static_cast<Fiber*>(from.data);
   fiber.host_ = from.fctx;
   Range* range = fiber.thread_locals_.data();
-  // The state of exceptions is among these, which matters when the last run was left inside a catch block.
+  // These blocks include the C++ runtime's exception state, which must be reset if the last run stopped inside a catch
+  // block.
   for (const ThreadLocalImage& image : thread_local_images()) {
     char* const block = static_cast<char*>(__tls_get_addr(image.index.data()));
     std::memcpy(block, image.contents, image.content_bytes);
