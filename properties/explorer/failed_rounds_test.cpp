@@ -163,5 +163,70 @@ TEST(FailedRounds, ARaceWithWhatFollowsTheLoopIsFound) {
   EXPECT_TRUE(fails(Verdict::use_after_free, "frees", [] { reclaim_after_both_have_left(kRelaxed); }));
 }
 
+std::atomic<bool> may_go_on{false};
+std::atomic<bool> has_gone_on{false};
+
+/// Only a failed round does the work, and nothing orders that before the return of let_it_go_on().
+template <typename Work>
+void spin_doing(const Work& work) {
+  while (!may_go_on.load(kRelaxed)) work();
+  has_gone_on.store(true, kRelaxed);
+}
+
+void let_it_go_on() {
+  may_go_on.store(true, kRelaxed);
+  while (!has_gone_on.load(kRelaxed)) {
+  }
+}
+
+void read_plainly(const volatile int& data) { require(data != 2, "it is never 2"); }
+
+TEST(FailedRounds, SoIsOneOnEitherThreadsStack) {
+  EXPECT_TRUE(fails(Verdict::data_race, "failed_rounds_test.cpp", [] {
+    volatile int data = 0;
+    const std::jthread other([&] { spin_doing([&] { read_plainly(data); }); });
+    let_it_go_on();
+    data = 1;
+  }));
+  EXPECT_TRUE(fails(Verdict::data_race, "failed_rounds_test.cpp", [] {
+    volatile int data = 0;
+    const std::jthread other([&] {
+      let_it_go_on();
+      data = 1;
+    });
+    spin_doing([&] { read_plainly(data); });
+  }));
+  EXPECT_TRUE(fails(Verdict::data_race, "failed_rounds_test.cpp", [] {
+    volatile int data = 0;
+    const std::jthread other([&] { let_it_go_on(), read_plainly(data); });
+    spin_doing([&] { data = 0; });
+  }));
+}
+
+[[gnu::noinline]] std::jthread lend_a_local() {
+  volatile int data = 0;
+  std::jthread other([&] { spin_doing([&] { read_plainly(data); }); });
+  let_it_go_on();
+  return other;
+}
+
+TEST(FailedRounds, SoIsOneWithTheEndOfAScopeOrAnAtomicWrite) {
+  EXPECT_TRUE(fails(Verdict::use_after_free, "failed_rounds_test.cpp", [] { lend_a_local(); }));
+  EXPECT_TRUE(fails(Verdict::data_race, "failed_rounds_test.cpp", [] {
+    const std::unique_ptr<int> data = std::make_unique<int>(0);
+    const std::jthread other([&] { spin_doing([&] { read_plainly(*data); }); });
+    let_it_go_on(), std::atomic_ref(*data).store(1);
+  }));
+}
+
+TEST(FailedRounds, OneThatKeepsARecursiveLockIsNotIdle) {
+  EXPECT_TRUE(fails(Verdict::deadlock, "to unlock", [] {
+    std::recursive_mutex& mutex = *std::make_unique<std::recursive_mutex>().release();
+    const std::jthread other([&] { may_go_on = true, mutex.lock(), mutex.unlock(); });
+    for (mutex.lock(), mutex.lock(); !may_go_on;) mutex.lock();
+    mutex.unlock(), mutex.unlock();
+  }));
+}
+
 }  // namespace
 }  // namespace ringside::scenarios

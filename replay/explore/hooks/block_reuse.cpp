@@ -23,19 +23,22 @@ Address claim_from(Thread& thread, ThreadNumber freer, const Heap::Request& requ
       on_model_word(FreeLists::word_of(freer, request.size), Action::count_blocks, Order::acquire, caller);
   count.failure_order = Order::acquire;
   const std::size_t length = static_cast<std::size_t>(perform(thread, count).seen);
-  std::vector<FreeLists::Entry>& list = Execution::current().free_lists().list_of(freer, request.size);
+  // No reference is kept across a step, since restoring a snapshot moves the lists.
+  const auto entry_at = [&](std::size_t place) -> FreeLists::Entry& {
+    return Execution::current().free_lists().list_of(freer, request.size)[place - 1];
+  };
   std::array<std::size_t, kMostVariants> places{};
   int found = 0;
   for (std::size_t place = length; place != 0 && found != kMostVariants; --place) {
-    const FreeLists::Entry& entry = list[place - 1];
+    const FreeLists::Entry& entry = entry_at(place);
     if ((entry.tried_by >> thread.number & 1) == 0 && entry.block % request.alignment == 0) places[found++] = place;
   }
   if (found == 0) return 0;
   const std::size_t place = places[found == 1 ? 0 : choose_variant(thread, found, caller, Action::choose_block)];
-  list[place - 1].tried_by |= 1U << thread.number;
+  entry_at(place).tried_by |= 1U << thread.number;
   const Operation claim =
       on_model_word(FreeLists::word_of(freer, request.size, place), Action::claim_block, Order::relaxed, caller, 1);
-  return perform(thread, claim).seen == 0 ? list[place - 1].block : 0;
+  return perform(thread, claim).seen == 0 ? entry_at(place).block : 0;
 }
 
 /// The address of a freed block for this request, or 0 for a new one.

@@ -184,6 +184,7 @@ void note_unknown_call(Thread& thread, Import& import, Address caller) {
   execution.warn(thread, caller, Warning::Kind::unseen, import.warning);
   OutsideMemory& outside = execution.memory().outside();
   outside.note_unseen_change();
+  thread.rounds.forget_arrivals();
   if (!outside.restores_all_globals()) return;
   for (const Range globals : check_layout.globals) outside.save(globals);
 }

@@ -86,6 +86,7 @@ void Execution::start_thread(ThreadNumber number, void* (*entry)(void*), void* a
   thread.entry = entry;
   thread.argument = argument;
   thread.clock_ns = parent != nullptr ? parent->clock_ns : 0;
+  thread.has_unordered_past = parent != nullptr && parent->has_unordered_past;
   thread.spurious_left = subject_.spurious_failures;
   thread.first_index = thread.published_events = graph_.count_of(number);
   thread.earlier_symmetric = parent != nullptr ? parent->started_symmetric.value_or(0) : 0;
@@ -154,6 +155,7 @@ void Execution::apply(const Step& step) {
   graph_.use_stamp(step.stamp);
   if (std::exchange(event.step.unchecked, false) && !rules_.last_event_keeps_seq_cst()) return outcome_.abandon();
 
+  thread.has_unordered_past = event.porf != event.happens_before;
   if (kind != EventKind::update_write) thread.reply = {};
   if (is_access(kind)) {
     rules_.answer(thread, event);

@@ -131,7 +131,8 @@ class Execution {
   void free(Thread& thread, Range range, bool is_checked);
   /// The thread returns from the instrumented function with this frame pointer.
   void leave_frame(Thread& thread, Address top) {
-    if (top > thread.visited_stack.begin || tracer_.is_on()) return leave_frame_slowly(thread, top);
+    if (top > thread.visited_stack.begin || thread.has_unordered_past || tracer_.is_on())
+      return leave_frame_slowly(thread, top);
     thread.calls.leave({top, 0, static_cast<std::int16_t>(graph_.count_of(thread.number))});
   }
   /// The thread runs its exit handlers, and ends.

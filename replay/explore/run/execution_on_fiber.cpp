@@ -156,10 +156,13 @@ void Execution::free(Thread& thread, Range range, bool is_checked) {
 
 void Execution::leave_frame_slowly(Thread& thread, Address top) {
   const InsideExplorer inside;
-  if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   const TraceId point = trace(thread, 0);
   thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
-  if (top <= thread.visited_stack.begin || loops_.is_probing()) return;
+  if (loops_.is_probing()) return;
+  if (thread.has_unordered_past && !thread.is_speculating)
+    memory_.note_unordered(thread, {address_of(__builtin_frame_address(0)), top}, Touch::leave_scope);
+  if (top <= thread.visited_stack.begin) return;
+  if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   memory_.lifetimes().leave_frame(thread, top, point);
   if (!is_running()) leave(thread);
 }

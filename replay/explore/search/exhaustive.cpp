@@ -27,6 +27,7 @@ Progress deal_to_shards(Execution& execution, Walk& walk, const Bounds& bounds) 
     branches.front().copy_to(plan);
     branches.pop_front();
   }
+  if (bounds.shard.count != 1) execution.memory().hidden_accesses().note_shards_have_parted();
   std::size_t dealt = 0;
   std::erase_if(branches, [&](const Branch&) { return !is_ours(dealt++); });
   return progress;

@@ -93,7 +93,7 @@ void FailedRounds::copy_state_at_a_head(Thread& thread) const {
   const std::span<const char> stack = thread.fiber.stack_in_use();
   const std::span<const CallStack::Frame> frames = thread.calls.frames();
   log.arrivals.push_back({records.size(), range_of(stack.data(), stack.size()), log.stacks.size(), log.frames.size(),
-                          frames.size(), thread.clock_readings, thread.random_state});
+                          frames.size(), thread.clock_readings, thread.random_state, thread.holds.size()});
   log.stacks.append(stack.data(), stack.size());
   log.frames.insert(log.frames.end(), frames.begin(), frames.end());
 }
@@ -117,7 +117,7 @@ const RoundLog::Arrival* FailedRounds::arrival_before(const Thread& thread, Roun
   }
   const auto arrival = std::ranges::find(log.arrivals, first, &RoundLog::Arrival::operations);
   const bool is_usable = arrival != log.arrivals.end() && arrival->clock_readings == thread.clock_readings &&
-                         arrival->random_state == thread.random_state &&
+                         arrival->random_state == thread.random_state && arrival->holds == thread.holds.size() &&
                          log.accesses_since(first + 1) != RoundLog::kKeptAccesses;
   return is_usable ? &*arrival : nullptr;
 }
@@ -157,6 +157,7 @@ bool FailedRounds::is_unchanged_since(const Thread& thread, const RoundLog::Arri
 }
 
 bool FailedRounds::hide_accesses(const Thread& thread, Round round, std::span<const Speculation::Access> kept) {
+  using enum HiddenAccesses::Conflict;
   const RoundLog& log = thread.rounds;
   const AccessesBefore before(thread, thread.loop.records().size() - round.size());
   const Event& first = graph_[round.front().event];
@@ -166,22 +167,21 @@ bool FailedRounds::hide_accesses(const Thread& thread, Round round, std::span<co
     const auto covers_it = [&](const Speculation::Access& other) {
       return other.range.covers(access.range) && (other.writes || !access.writes);
     };
-    const bool is_private =
-        stack_of(thread.number).covers(access.range) && !thread.visited_stack.overlaps(access.range);
-    if (is_private || before.cover(access) || std::ranges::any_of(kept, covers_it)) continue;
-    // HiddenAccesses finds races only with plain writes and frees. A write can also race with a read, and an access to
-    // an atomic with an atomic write.
-    if (is_outside_write(thread, access) || memory_.is_used_atomically(access.range)) return false;
-    hidden_.push_back(access.range);
+    const bool is_in_a_dead_frame = Range{stack_of(thread.number).begin, log.state.begin}.covers(access.range);
+    if (is_in_a_dead_frame || before.cover(access) || std::ranges::any_of(kept, covers_it)) continue;
+    // To find the races of such a write, HiddenAccesses would have to be told of every read.
+    if (is_outside_write(thread, access)) return false;
+    hidden_.emplace_back(access.range, access.writes ? write : plain_access);
   }
   for (const LoopWatch::Record& record : round) {
     const Operation& operation = graph_[record.event].operation;
     if (operation.size != 0 && operation.address != first.operation.address)
-      hidden_.push_back({operation.address, operation.address + operation.size});
+      hidden_.emplace_back(Range{operation.address, operation.address + operation.size}, any_access);
   }
   HiddenAccesses& all = memory_.hidden_accesses();
   if (!hidden_.empty() && !all.may_hide_in(first.operation.pc)) return false;
-  for (const Range range : hidden_) all.note_hidden(range, thread.number, first.index, first.operation.pc);
+  for (const auto& [range, kind] : hidden_)
+    all.note_hidden(range, kind, thread.number, first.index, first.operation.pc);
   return true;
 }
 

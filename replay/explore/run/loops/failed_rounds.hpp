@@ -106,7 +106,7 @@ class FailedRounds {
   std::vector<Address> heads_;
   std::array<std::size_t, kMaxThreads> depths_{};  ///< The most bytes of each thread's stack that are compared.
   std::unordered_set<std::uint64_t> known_;
-  std::vector<Range> hidden_;
+  std::vector<std::pair<Range, HiddenAccesses::Conflict>> hidden_;
 };
 
 }  // namespace ringside::explorer

@@ -160,7 +160,7 @@ class Liveness::Decoder {
     const auto [flow, is_new] = flows.try_emplace(function, Flow::call);
     if (!is_new || function == 0) return flow->second;
     const std::string symbol = symbol_at(function);
-    if (starts_with_one_of(symbol, {"__tsan_read", "__tsan_write", "__tsan_unaligned_", "__tsan_func_"}) ||
+    if (starts_with_one_of(symbol, {"__tsan_write", "__tsan_unaligned_write", "__tsan_func_"}) ||
         (symbol.starts_with("__tsan_atomic") && (symbol.ends_with("_load") || symbol.ends_with("_fence"))))
       return flow->second = Flow::transparent_call;
     const bool ends = symbol == "abort" || starts_with_one_of(symbol, {"_Unwind_Resume", "__assert_fail",

@@ -30,6 +30,7 @@ struct RoundLog {
     std::size_t frame_count;
     std::uint32_t clock_readings;
     std::uint64_t random_state;
+    std::size_t holds;  ///< To take a recursive lock again makes no event.
   };
 
   static constexpr std::size_t kKeptAccesses = 64;

@@ -5,9 +5,9 @@
 // a race with what they do only once the thread has gone on: a free, say, after a relaxed store that should have been a
 // release.
 //
-// So two things are gathered over a whole search: the accesses of the rounds that were left out, and the plain writes
-// and frees that depend on an event of another thread without being ordered after it. If an access of each kind has the
-// same address, the search starts over, and leaves out no round of that loop.
+// So two kinds of access are gathered over a whole search. The *hidden* ones are those of the rounds that were left
+// out. The *unordered* ones depend on an event of another thread, but that event does not happen before them. If one of
+// each kind conflict, the search starts over, and leaves out no round of that loop.
 #pragma once
 
 #include <array>
@@ -22,18 +22,24 @@ namespace ringside::explorer {
 
 class HiddenAccesses {
  public:
+  /// What an unordered access conflicts with. Each includes those after it.
+  enum class Conflict : std::uint8_t { any_access, plain_access, write };
+
   void begin_search() {
     loops_to_keep_.clear();
     start_over();
   }
   void start_over();
+  /// Call it when the shards part. From then on each sees only some accesses, so it must do the whole search if it sees
+  /// one that could conflict with what only another shard sees.
+  void note_shards_have_parted() { is_one_shard_ = true; }
 
   /// `loop` is the code address of the atomic operation at the head of the loop.
   [[nodiscard]] bool may_hide_in(Address loop) const { return !loops_to_keep_.contains(loop); }
-  /// `index` is that of the round's first event in its thread.
-  void note_hidden(Range range, ThreadNumber thread, int index, Address loop);
-  /// The two views are those of the thread that writes or frees.
-  void note_change(Range range, const View& porf, const View& happens_before);
+  /// `kind` is the last that describes the access. `index` is that of the round's first event in its thread.
+  void note_hidden(Range range, Conflict kind, ThreadNumber thread, int index, Address loop);
+  /// The two views are those of the thread that makes the access.
+  void note_unordered(Range range, Conflict conflict, const View& porf, const View& happens_before);
 
   [[nodiscard]] bool has_learned() const { return has_learned_; }
   /// Rises whenever a new access of either kind is gathered.
@@ -45,17 +51,20 @@ class HiddenAccesses {
 
   struct RaceCandidate {
     Indices hidden = 0;
-    Indices unordered = 0;  ///< The events that a write or free depends on (porf), but that do not happen before it.
+    Indices unordered = 0;  ///< The events that an access depends on (porf), but that do not happen before it.
     Address loop = 0;
   };
 
+  RaceCandidate& candidate_at(Address granule, Conflict conflict, ThreadNumber thread) {
+    return candidates_[word_for_thread(granule, thread) | static_cast<Address>(conflict)];
+  }
   void add(RaceCandidate& candidate, Indices hidden, Indices unordered);
 
-  std::unordered_map<Address, RaceCandidate> by_granule_and_thread_;
-  /// For writes and frees that are too large to list by granule. They count as touching every address.
-  std::array<RaceCandidate, kMaxThreads> anywhere_{};
+  std::unordered_map<Address, RaceCandidate> candidates_;
+  std::array<std::uint64_t, 1024> recently_noted_{};  ///< Hashes of unordered accesses. It only saves time.
   std::unordered_set<Address> loops_to_keep_;
   std::uint64_t gathered_ = 0;
+  bool is_one_shard_ = false;
   bool has_learned_ = false;
 };
 

@@ -96,18 +96,28 @@ void Memory::note_outside(Range range, const Thread& thread, Touch touch) {
   if (touch == Touch::write) outside_.note_write(range, thread.number, thread.initialisers != 0);
 }
 
-void Memory::note_unordered_change(Range range, const Thread& thread) {
-  // A block that this thread has allocated since its last atomic write or spawn cannot be known to another thread yet.
-  const Access* const allocator = heap_.allocator_of(range);
-  if (allocator != nullptr && allocator->thread == thread.number && allocator->index >= thread.published_events) return;
-  const bool is_local =
-      range.begin < heap_of(thread.number).begin && range.begin >= thread_locals_of(thread.number).begin;
-  if (is_local && !thread.visited_stack.overlaps(range) && !thread.visited_thread_locals.overlaps(range)) return;
-  hidden_.note_change(range, graph_.porf_after(graph_.last_of(thread.number)), order_.view_of(thread.number));
+void Memory::note_unordered(const Thread& thread, Range range, Touch touch) {
+  using enum HiddenAccesses::Conflict;
+  if (!changes_memory(touch)) {
+    // The only writes that are ever hidden are those to a thread's own stack.
+    const ThreadNumber owner = owner_of(range.begin);
+    if (!kBodySpace.contains(range.begin) || owner == thread.number || !stack_of(owner).contains(range.begin)) return;
+  } else if (const Access* const allocator = heap_.allocator_of(range)) {
+    // A block that this thread has allocated since its last atomic write or spawn cannot be known to another thread
+    // yet.
+    if (allocator->thread == thread.number && allocator->index >= thread.published_events) return;
+  }
+  // An atomic access is over once this thread has seen its effect, so the end of a scope cannot race with one.
+  const bool spares_atomics = touch == Touch::atomic_write || touch == Touch::leave_scope;
+  hidden_.note_unordered(range,
+                         !changes_memory(touch) ? write
+                         : spares_atomics       ? plain_access
+                                                : any_access,
+                         graph_.porf_after(graph_.last_of(thread.number)), order_.view_of(thread.number));
 }
 
 void Memory::free(const Thread& thread, Range range, TraceId trace, bool is_checked) {
-  if (is_checked) note_change(range, thread);
+  if (is_checked && thread.has_unordered_past) note_unordered(thread, range, Touch::free);
   lifetimes_.free(range, lifetimes_.next_access(thread, Touch::free, trace), is_checked);
 }
 

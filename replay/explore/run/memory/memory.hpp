@@ -56,6 +56,8 @@ class Memory {
   void access_atomically(const Thread& thread, const Event& event);
   /// An access that makes no event: a plain read or write, or the use of a lock's own bytes.
   void access(const Thread& thread, Range range, Touch touch, TraceId trace);
+  /// Tells HiddenAccesses of an access by a thread that `has_unordered_past`.
+  void note_unordered(const Thread& thread, Range range, Touch touch);
   /// With `is_checked`, every earlier access to the range must happen before the free.
   void free(const Thread& thread, Range range, TraceId trace, bool is_checked);
   /// Notes a plain access for end_execution(), without checking it for races.
@@ -68,9 +70,6 @@ class Memory {
   /// Whether the thread's pending read is free of errors whichever value it gets, because the atomic's initialisation
   /// already happens before it.
   [[nodiscard]] bool may_read_any_value(const Thread& thread);
-  [[nodiscard]] bool is_used_atomically(Range range) {
-    return shadow_.find(range, [](Access access) { return access.standing != Access::Standing::no_event; }) != nullptr;
-  }
   [[nodiscard]] const Heap::Block* find_leak() { return heap_.find_leak(shadow_.granules()); }
 
   [[nodiscard]] Heap& heap() { return heap_; }
@@ -90,8 +89,6 @@ class Memory {
   void check_access(Range range, Access access);
   [[gnu::cold]] void fail_on_unseen_change(Access access);
   void note_outside(Range range, const Thread& thread, Touch touch);
-  void note_change(Range range, const Thread& thread);
-  void note_unordered_change(Range range, const Thread& thread);
   void note_overlap(const Thread& thread);
   void add_location(Thread& thread, Value in_memory);
 
@@ -115,13 +112,8 @@ inline void Memory::check_access(Range range, Access access) {
     lifetimes_.fail_on_conflict(*earlier, access);
 }
 
-inline void Memory::note_change(Range range, const Thread& thread) {
-  const EventId last = graph_.last_of(thread.number);
-  if (graph_.porf_after(last) != graph_.view_after(last)) note_unordered_change(range, thread);
-}
-
 inline void Memory::access(const Thread& thread, Range range, Touch touch, TraceId trace) {
-  if (changes_memory(touch)) note_change(range, thread);
+  if (thread.has_unordered_past) note_unordered(thread, range, touch);
   saw_instrumented_access_ |= touch != Touch::use;
   check_access(range, lifetimes_.next_access(thread, touch, trace));
   if (!heap_.is_transient(range.begin) && outcome_.is_running()) note_outside(range, thread, touch);
@@ -137,6 +129,8 @@ inline void Memory::access_atomically(const Thread& thread, const Event& event) 
                       operation.trace};
   check_access({operation.address, operation.address + operation.size}, access);
   if (!outcome_.is_running()) return;
+  if (thread.has_unordered_past && event.is_write())
+    note_unordered(thread, {operation.address, operation.address + operation.size}, access.touch);
   // Tested after check_access(): a local that is out of scope changes unseen too, and its lifetime makes the better
   // report.
   if (graph_.location(event.location).was_changed_unseen) return fail_on_unseen_change(access);

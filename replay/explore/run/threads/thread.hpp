@@ -82,6 +82,7 @@ struct ThreadState {
   int initialisers = 0;                    ///< How many initialisers of statics, or once routines, it is inside.
   bool has_started_a_real_thread = false;  ///< In an initialiser that runs unseen.
   bool is_speculating = false;             ///< See Speculation.
+  bool has_unordered_past = false;  ///< It depends on an event that does not happen before it. See HiddenAccesses.
   bool is_joinable = true;
   bool shares_exceptions = false;  ///< It has turned one into an exception_ptr, or thrown from one.
   /// Bounding ranges of what other threads have accessed in this thread's live stack frames and thread_locals.
