@@ -103,7 +103,7 @@ class Reader {
   }
 
   template <typename Item>
-  void add(std::vector<Item>& items, Item item, std::uint32_t limit) const {
+  void add(std::vector<Item>& items, const Item& item, std::uint32_t limit) const {
     if (items.size() == limit) refuse(fmt::format("more than the limit of {} such lines", fmt::group_digits(limit)));
     items.push_back(item);
   }

@@ -30,4 +30,4 @@ RINGSIDE_NAMED_TEST("a*b")
 RINGSIDE_NAMED_TEST("-a")
 RINGSIDE_NAMED_TEST("#a")
 
-TEST_CASE("counts, [mostly] to two") { CHECK(count_to_two() == 2); }
+TEST_CASE("counts, [mostly] to two") { CHECK((count_to_two() == 2)); }

@@ -165,12 +165,8 @@ struct Findings {
 /// byte, and the controller replies with a byte.
 struct RaceQuestion {
   static constexpr char kQuestion = '?';
-  enum class Stage : std::uint32_t {
-    none,
-    asked,
-    suppressed,
-    not_suppressed
-  };  // NOLINT(performance-enum-size): a futex word
+  // NOLINTNEXTLINE(performance-enum-size): a futex word
+  enum class Stage : std::uint32_t { none, asked, suppressed, not_suppressed };
 
   std::atomic<Stage> stage;
   std::array<List<Place, 64>, 2> stacks;  ///< Innermost first.

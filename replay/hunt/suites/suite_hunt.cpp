@@ -62,6 +62,7 @@ class SuiteHunt {
     }
     progress_line_.wipe();
     std::vector<TestResult> results;
+    results.reserve(hunts_.size());
     for (const auto& [test, hunt] : hunts_) results.push_back(hunt.result());
     return results;
   }

@@ -90,6 +90,7 @@ std::vector<std::string> unseen_in(std::span<const TestResult> results) {
     if (result.wanted_more_runs) ++counts["New orders still came when the limit on runs or time was reached."];
   }
   std::vector<std::string> spots;
+  spots.reserve(counts.size());
   for (const auto& [spot, count] : counts)
     spots.push_back(fmt::format("In {}: {}", support::counted(count, "test"), spot));
   return spots;

@@ -192,7 +192,7 @@ void undo_displacement(ucontext_t& context) noexcept {
   greg_t* const registers = context.uc_mcontext.gregs;
   const std::uintptr_t offset = registers[REG_RIP] - interpose::address_of(slots->data());
   const Slot& slot = (*slots)[offset / sizeof(Slot)];
-  registers[REG_RIP] = static_cast<greg_t>(slot.original + (offset % sizeof(Slot) == 0 ? 0 : slot.length));
+  registers[REG_RIP] = static_cast<greg_t>(slot.original) + (offset % sizeof(Slot) == 0 ? 0 : slot.length);
   if (slot.borrowed_register != MemoryInstruction::kNoRegister) registers[slot.borrowed_register] = slot.borrowed_value;
 }
 
