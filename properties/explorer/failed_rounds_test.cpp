@@ -1,6 +1,7 @@
 // A failed attempt of a lock-free loop is no execution of its own, unless it could matter. This file is built with -O3.
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "explorer/verdicts.hpp"
 
@@ -78,6 +79,8 @@ TEST(FailedRounds, SoHasAPushThatLinksItsNodeInEachAttempt) {
             24U);
 }
 
+[[gnu::noinline]] void count_attempt(int& attempts) { ++attempts; }
+
 TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
   std::set<int> first_values;
   std::set<int> attempts;
@@ -97,8 +100,10 @@ TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
   }));
   EXPECT_TRUE(passes([&] {
     beside_two_updates([&](std::atomic<int>& count) {
-      const std::unique_ptr<int> made = std::make_unique<int>(1);
-      for (int seen = count.load(); !count.compare_exchange_strong(seen, seen + 10);) ++*made;
+      const std::unique_ptr<int> made = std::make_unique<int>(0);
+      int seen = count.load();
+      do count_attempt(*made);
+      while (!count.compare_exchange_strong(seen, seen + 10));
       attempts.insert(*made);
     });
   }));
@@ -112,18 +117,35 @@ volatile bool always_throws = true;
   if (always_throws) throw std::exception();
 }
 
+/// With `kInHandler`, only a handler of an exception reads the result.
+template <bool kInHandler>
+[[gnu::noinline]] int stage_before_the_last(const std::atomic<int>& stage) {
+  int before = 0;
+  int seen = 0;
+  do before = std::exchange(seen, stage.load());
+  while (seen != 2);
+  if (!kInHandler) return before;
+  try {
+    may_throw();
+  } catch (const std::exception&) {
+    return before;
+  }
+  return 0;
+}
+
+template <bool kInHandler>
+void miss_a_stage() {
+  std::atomic<int> stage{0};
+  const std::jthread writer([&] { stage.store(1), stage.store(2); });
+  require(stage_before_the_last<kInHandler>(stage) != 1, "it misses a stage");
+}
+
+TEST(FailedRounds, SoDoesARegisterThatIsReadAfterTheLoop) {
+  EXPECT_TRUE(fails(Verdict::assertion, "it misses a stage", [] { miss_a_stage<false>(); }));
+}
+
 TEST(FailedRounds, SoDoesWhatOnlyAHandlerOfAnExceptionReads) {
-  EXPECT_TRUE(fails(Verdict::assertion, "the middle stage is not seen", [] {
-    std::atomic<int> stage{0};
-    const std::jthread writer([&] { stage.store(1), stage.store(2); });
-    int last = 0;
-    try {
-      for (int seen = stage.load(); seen != 2; seen = stage.load()) last = seen;
-      may_throw();
-    } catch (const std::exception&) {
-      require(last != 1, "the middle stage is not seen");
-    }
-  }));
+  EXPECT_TRUE(fails(Verdict::assertion, "it misses a stage", [] { miss_a_stage<true>(); }));
 }
 
 TEST(FailedRounds, AFailedCompareExchangeThatIsWeakerThanTheLoadDoesNotStandInForIt) {

@@ -229,6 +229,26 @@ TEST_F(StuckJudgeTest, NothingIsWrongWhenEveryThreadHasFinished) {
   EXPECT_FALSE(judge.failure());
 }
 
+TEST(ShadowTest, RewindingBringsBackWhatWasOverwrittenAndForgetsWhatWasAdded) {
+  constexpr Range kOld{0x1000, 0x1008};
+  constexpr Range kNew{0x2000, 0x20000};
+  const auto write_by = [](ThreadNumber thread) {
+    return Access(thread, Touch::write, Access::Standing::no_event, 0, 0);
+  };
+  Shadow shadow;
+  ASSERT_EQ(shadow.record(kOld, write_by(0), {}), nullptr);
+  const Shadow::Mark mark = shadow.mark();
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_EQ(shadow.record(kOld, write_by(1), {{1}}), nullptr);
+    // So large that the table grows.
+    ASSERT_EQ(shadow.record(kNew, write_by(static_cast<ThreadNumber>(round)), {}), nullptr);
+    shadow.rewind(mark);
+    const Access* const earlier = shadow.record(kOld, write_by(2), {});
+    ASSERT_NE(earlier, nullptr);
+    EXPECT_EQ(earlier->thread, 0);
+  }
+}
+
 using TracerTest = TwoThreads;
 
 TEST_F(TracerTest, AnAddressOnAStackPointsToWhereItsOwnerStood) {
