@@ -89,7 +89,7 @@ TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
     const std::jthread other([&] { ++count, ++count; });
     update(count);
   };
-  EXPECT_TRUE(passes([&] {
+  executions_of([&] {
     beside_two_updates([&](std::atomic<int>& count) {
       const int first = count.load();
       int seen = first;
@@ -97,8 +97,8 @@ TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
       }
       first_values.insert(10 * first + seen);
     });
-  }));
-  EXPECT_TRUE(passes([&] {
+  });
+  executions_of([&] {
     beside_two_updates([&](std::atomic<int>& count) {
       const std::unique_ptr<int> made = std::make_unique<int>(0);
       int seen = count.load();
@@ -106,7 +106,7 @@ TEST(FailedRounds, WhatAnAttemptRemembersKeepsIt) {
       while (!count.compare_exchange_strong(seen, seen + 10));
       attempts.insert(*made);
     });
-  }));
+  });
   EXPECT_EQ(first_values, (std::set{0, 1, 2, 11, 12, 22}));
   EXPECT_EQ(attempts, (std::set{1, 2, 3}));
 }
