@@ -4,7 +4,7 @@ ringside_replay_part(explore
           interface/body.cpp interface/check.cpp interface/child.cpp interface/entry.cpp interface/quiet_search.cpp
           model/graph.cpp model/operation.cpp model/seq_cst.cpp
           report/failure_report.cpp report/history_rows.cpp report/search_meter.cpp
-          run/call_sites.cpp run/execution.cpp run/execution_on_fiber.cpp run/outcome.cpp run/snapshots.cpp
+          run/call_sites.cpp run/execution.cpp run/outcome.cpp run/runtime.cpp run/snapshots.cpp
           run/step_rules.cpp run/tracer.cpp run/traps.cpp
           run/loops/dead_values.cpp run/loops/failed_rounds.cpp run/loops/liveness.cpp run/loops/loop_prober.cpp
           run/loops/loop_watch.cpp run/loops/speculation.cpp run/loops/stuck_judge.cpp run/loops/unwind_entry.cpp

@@ -21,7 +21,7 @@ OrderAudit::Site audit_site(const Check& check, OrderSites& sites, const OrderSi
     if (outcome.ok()) {
       result.enough = name_of(candidate);
       // The order may be what protects the data of code that is not seen.
-      result.is_conclusive = outcome.exhaustive() && !Execution::instance().warnings().has_unseen();
+      result.is_conclusive = outcome.exhaustive() && !Execution::instance().runtime().warnings().has_unseen();
       break;
     }
     result.is_conclusive &= outcome.verdict() != ExploreResult::Verdict::error;

@@ -60,8 +60,8 @@ std::string find_remedy(Execution& execution, Subject subject, ExploreOptions op
     Searcher searcher(execution, subject, options);
     const Progress progress = searcher.run();
     if (progress.stop == Progress::Stop::failure) continue;
-    const bool is_complete =
-        progress.stop == Progress::Stop::exhausted && !searcher.is_bounded() && !execution.warnings().has_unseen();
+    const bool is_complete = progress.stop == Progress::Stop::exhausted && !searcher.is_bounded() &&
+                             !execution.runtime().warnings().has_unseen();
     return fmt::format("{} the {} at {} {}, not {}: with that, {} {} passed.\n",
                        is_complete ? "To mend it, make" : "It may mend it to make", site.operation,
                        support::place(site.location(), 0), name_of(order), name_of(site.order),

@@ -78,7 +78,7 @@ Searcher::Searcher(Execution& execution, const Subject& subject, ExploreOptions 
 // Only a traced run knows where the earlier access of a race was made.
 bool Searcher::accepts_failure() {
   const Failure found = *execution_.failure();
-  if (found.verdict != Verdict::data_race || !execution_.races().is_in_use()) return false;
+  if (found.verdict != Verdict::data_race || !execution_.runtime().races().is_in_use()) return false;
   if (run_traced(execution_, execution_.graph().plan()) != Ending::failed ||
       execution_.failure()->verdict != found.verdict) {
     execution_.outcome().fail(found);
@@ -86,7 +86,7 @@ bool Searcher::accepts_failure() {
   }
   const TracePoint& one = execution_.tracer().point(execution_.failure()->parties[0].trace);
   const TracePoint& other = execution_.tracer().point(execution_.failure()->parties[1].trace);
-  if (!execution_.races().learn(one, other)) return false;
+  if (!execution_.runtime().races().learn(one, other)) return false;
   const std::string text =
       fmt::format("a race is accepted between the access{} and the one{}; they are explored as relaxed atomics",
                   describe_site(one.frames), describe_site(other.frames));
@@ -160,7 +160,7 @@ std::string Searcher::describe_search() const {
 }
 
 std::string Searcher::describe_stop(const Progress& progress) const {
-  std::string text = execution_.warnings().has_unseen() ? "finished" : "complete";
+  std::string text = execution_.runtime().warnings().has_unseen() ? "finished" : "complete";
   if (progress.stop != Stop::exhausted) {
     const std::string stop =
         progress.stop == Stop::time_bound ? "stopped by the bound on time" : "stopped by the bound on executions";
@@ -177,7 +177,8 @@ std::string Searcher::describe_stop(const Progress& progress) const {
 
 std::vector<std::string> Searcher::caveats() const {
   std::vector<std::string> clauses;
-  if (execution_.warnings().has_unseen()) clauses.emplace_back(", but the body runs code that the explorer cannot see");
+  if (execution_.runtime().warnings().has_unseen())
+    clauses.emplace_back(", but the body runs code that the explorer cannot see");
   if (execution_.loops().cut_a_long_loop()) {
     clauses.emplace_back(", but a loop of more than 4,096 rounds saw no new value after its second");
   } else if (execution_.loops().cut_a_counting_spin()) {
@@ -209,7 +210,7 @@ std::string Searcher::describe_effort(const Progress& progress) const {
 
 std::vector<std::string> Searcher::warnings() const {
   std::vector<std::string> texts;
-  for (const Warning& warning : execution_.warnings().all())
+  for (const Warning& warning : execution_.runtime().warnings().all())
     texts.push_back(support::printable(warning.message) + describe_site(warning.site));
   if (execution_.memory().assembly_rules().learned().volatile_is_atomic)
     texts.emplace_back(

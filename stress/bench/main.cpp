@@ -62,7 +62,7 @@ int run(std::vector<char*> arguments) {
   board.compare("locks_vs_append", "lock_event", "vector_append", 1.5);
   board.compare("readers_8192_vs_4", "replay_8192_readers", "replay_4_readers", 2);
   board.compare("replay_vs_mawk", "replay_line", "mawk_line", 1);
-  board.compare("exhaustive_vs_relacy", "explore_exhaustive", "relacy_iteration", 8);
+  board.compare("exhaustive_vs_relacy", "explore_exhaustive", "relacy_iteration", 4);
   board.compare("random_vs_relacy", "explore_random", "relacy_iteration", 3);
   board.print(std::cout);
   board.write_ratios(folder / "ratios.json");

@@ -84,7 +84,7 @@ void __tsan_func_entry(void* call_site) {
 
 void __tsan_func_exit() {
   if (Thread* const thread = body_thread_even_if_speculating())
-    Execution::current().leave_frame(
+    Runtime::current().leave_frame(
         *thread, thread->calls.top_of_returning(address_of(__builtin_frame_address(0)), RINGSIDE_CALLER()));
 }
 }

@@ -1,5 +1,6 @@
 // ThreadSanitizer's annotations. They are weak, since some programs bring empty ones of their own.
 #include "explore/hooks/hook.hpp"
+#include "explore/run/execution.hpp"
 #include "interpose/sanitizer_interface.hpp"
 
 using namespace ringside::explorer;
@@ -11,33 +12,33 @@ void ignore(int reads, int writes) {
   if (thread == nullptr) return;
   thread->ignored_reads += reads;
   thread->ignored_writes += writes;
-  Execution::current().races().note_annotation();
+  Runtime::current().races().note_annotation();
 }
 
 void mark_benign(const volatile void* object, std::size_t size) {
   const bool is_in_body =
-      body_thread() != nullptr && Execution::current().memory().heap().is_transient(address_of(object));
+      body_thread() != nullptr && Runtime::current().memory().heap().is_transient(address_of(object));
   const InsideExplorer inside;
-  Execution::instance().races().mark_benign(range_of(object, size), is_in_body);
+  Execution::instance().runtime().races().mark_benign(range_of(object, size), is_in_body);
 }
 
 Thread* thread_outside_a_probe() {
   Thread* const thread = body_thread();
-  return thread != nullptr && !Execution::current().loops().is_active() ? thread : nullptr;
+  return thread != nullptr && !Runtime::current().loops().is_active() ? thread : nullptr;
 }
 
 void annotate_release(const volatile void* name) {
   Thread* const thread = thread_outside_a_probe();
   const InsideExplorer inside;
-  if (thread != nullptr) Execution::current().memory().annotated_order().release(thread->number, address_of(name));
+  if (thread != nullptr) Runtime::current().memory().annotated_order().release(thread->number, address_of(name));
 }
 
 void annotate_acquire(const volatile void* name, Address caller) {
   Thread* const thread = thread_outside_a_probe();
   const InsideExplorer inside;
-  if (thread != nullptr && Execution::current().memory().annotated_order().acquire(thread->number, address_of(name))) {
-    Execution::current().warn(*thread, caller, Warning::Kind::let_pass,
-                              "an annotation is trusted for an order that the memory model does not give; it is");
+  if (thread != nullptr && Runtime::current().memory().annotated_order().acquire(thread->number, address_of(name))) {
+    Runtime::current().warn(*thread, caller, Warning::Kind::let_pass,
+                            "an annotation is trusted for an order that the memory model does not give; it is");
   }
 }
 

@@ -41,14 +41,9 @@ Value truncated(Value value, std::size_t size) {
   return size >= sizeof(Value) ? value : value & ((Value{1} << size * 8) - 1);
 }
 
-[[noreturn]] void start_over(Thread& thread) {
-  Execution::current().outcome().abandon();
-  Execution::current().stop(thread, Thread::Status::pruned);
-}
-
 /// The operation on these bytes, or on the wider atomic that they are a part of.
 Operation on_bytes(Operation operation, Range range) {
-  const Range whole = Execution::current().memory().assembly_rules().atomic_around(range);
+  const Range whole = Runtime::current().memory().assembly_rules().atomic_around(range);
   // A bad pointer must fault here, on the fiber.
   static_cast<void>(*pointer_to<volatile char>(range.begin));
   operation.address = whole.begin;
@@ -82,7 +77,7 @@ class InstructionModel {
 
   void run() {
     if (mnemonic_ == ZYDIS_MNEMONIC_MFENCE && !replays_version_below(2)) full_fence();
-    if (mnemonic_ == ZYDIS_MNEMONIC_SFENCE) Execution::current().drain_streaming_stores(thread_);
+    if (mnemonic_ == ZYDIS_MNEMONIC_SFENCE) Runtime::current().drain_streaming_stores(thread_);
     if (replays_version_below(3)) return;
     if (mnemonic_ == ZYDIS_MNEMONIC_SYSCALL || mnemonic_ == ZYDIS_MNEMONIC_INVALID) refuse_instruction();
     const auto is_memory = [](const ZydisDecodedOperand& operand) {
@@ -220,10 +215,10 @@ class InstructionModel {
     const bool reads = (memory.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
     const bool writes = (memory.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
     if (name.find("movnt") != std::string_view::npos || name.ends_with("lddqu")) {
-      return writes ? Execution::current().store_streaming(thread_, range)
-                    : Execution::current().access(thread_, range, Touch::read);
+      return writes ? Runtime::current().store_streaming(thread_, range)
+                    : Runtime::current().access(thread_, range, Touch::read);
     }
-    if (Execution::current().memory().assembly_rules().note_assembly()) start_over(thread_);
+    if (Runtime::current().memory().assembly_rules().note_assembly()) Runtime::current().abandon(thread_);
     if (mnemonic_ == ZYDIS_MNEMONIC_XCHG || (instruction_.decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0)
       return access_with_lock(memory, range);
     if (range.size() > sizeof(Value)) refuse_instruction();
@@ -245,8 +240,8 @@ class InstructionModel {
   Thread* const thread = body_thread();
   if (thread == nullptr) return;
   const InsideExplorer inside;
-  AssemblyRules& rules = Execution::current().memory().assembly_rules();
-  if (rules.note_volatile()) start_over(*thread);
+  AssemblyRules& rules = Runtime::current().memory().assembly_rules();
+  if (rules.note_volatile()) Runtime::current().abandon(*thread);
   if (!rules.learned().volatile_is_atomic || range.size() > sizeof(Address))
     return plain_access(*thread, range, touch, site);
   if (touch == Touch::write) return store_as_x86(*thread, range, site);
@@ -259,7 +254,7 @@ class InstructionModel {
 void on_instruction(Thread& thread, SavedRegisters& registers) {
   constexpr std::uint64_t kWorkOfADetour = 20;
   const InsideExplorer inside;
-  Execution::current().add_work(kWorkOfADetour);
+  Runtime::current().add_work(kWorkOfADetour);
   // The flags of the last round would make a spin's state differ, and inline assembly may overwrite them anyway.
   const Address flags = std::exchange(registers.flags, 0);
   InstructionModel(thread, registers).run();

@@ -11,13 +11,13 @@ using namespace ringside::explorer;
 
 void ringside::detail::requirement_failed(std::string_view what) {
   if (Thread* const thread = body_thread())
-    Execution::current().fail_here(*thread, Verdict::assertion, what, "requires it");
+    Runtime::current().fail_here(*thread, Verdict::assertion, what, "requires it");
   std::cerr << "ringside::require failed outside a body: " << what << '\n';
   std::abort();
 }
 
 void ringside::detail::assumption_failed() {
-  if (Thread* const thread = body_thread()) Execution::current().stop(*thread, Thread::Status::pruned);
+  if (Thread* const thread = body_thread()) Runtime::current().stop(*thread, Thread::Status::pruned);
   std::cerr << "ringside::assume failed outside a body\n";
   std::abort();
 }
@@ -35,7 +35,7 @@ int ringside::choose(int count) {
     std::abort();
   }
   if (count < 1)
-    Execution::current().fail_here(*thread, Verdict::error, "choose() needs a count of 1 or more", "calls it");
+    Runtime::current().fail_here(*thread, Verdict::error, "choose() needs a count of 1 or more", "calls it");
   // One event has few variants, so a large number is chosen a digit at a time.
   std::int64_t unit = 1;
   while (unit * kMostVariants < count) unit *= kMostVariants;
@@ -70,7 +70,7 @@ void __assert_fail(const char* condition, const char* file, unsigned line, const
   Thread* const thread = body_thread();
   current_thread = nullptr;
   if (thread != nullptr)
-    Execution::current().fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
+    Runtime::current().fail_here(*thread, Verdict::assertion, fmt::format("assert({})", condition), "asserts it");
   RINGSIDE_REAL(__assert_fail)(condition, file, line, function);
   std::abort();
 }
@@ -83,10 +83,10 @@ void __wrap__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(GoogleTestRepor
   Thread* const thread = body_thread();
   const InsideExplorer inside;
   // A failing execution is run many times. Only the run that the user is shown passes the failure on to GoogleTest.
-  if (thread == nullptr || Execution::current().is_reporting())
+  if (thread == nullptr || Runtime::current().is_reporting())
     __real__ZNK7testing8internal12AssertHelperaSERKNS_7MessageE(helper, message);
   if (thread != nullptr && (*helper)->is_failure())
-    Execution::current().fail_here(*thread, Verdict::assertion, (*helper)->message, "expects it");
+    Runtime::current().fail_here(*thread, Verdict::assertion, (*helper)->message, "expects it");
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,

@@ -10,9 +10,9 @@ namespace {
 
 /// Chooses whose freed block to take. Returns that thread's number plus 1, or 0 for a new block.
 int choose_freer(Thread& thread, std::size_t size, Address caller) {
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   // A replay has had no earlier executions to learn from.
-  const std::uint32_t freers = execution.subject().is_replay ? ~0U : execution.free_lists().freers_of(size);
+  const std::uint32_t freers = runtime.subject().is_replay ? ~0U : runtime.free_lists().freers_of(size);
   Operation choice = on_model_word(kNoObject, Action::choose_block, Order::relaxed, caller, 1 + std::bit_width(freers));
   choice.expected = Value{~freers} << 1;
   return perform(thread, choice).variant;
@@ -25,7 +25,7 @@ Address claim_from(Thread& thread, ThreadNumber freer, const Heap::Request& requ
   const std::size_t length = static_cast<std::size_t>(perform(thread, count).seen);
   // No reference is kept across a step, since restoring a snapshot moves the lists.
   const auto entry_at = [&](std::size_t place) -> FreeLists::Entry& {
-    return Execution::current().free_lists().list_of(freer, request.size)[place - 1];
+    return Runtime::current().free_lists().list_of(freer, request.size)[place - 1];
   };
   std::array<std::size_t, kMostVariants> places{};
   int found = 0;
@@ -47,24 +47,23 @@ Address take_freed_block(Thread& thread, const Heap::Request& request, Address c
   if (freer == 0) return 0;
   const Address block = claim_from(thread, static_cast<ThreadNumber>(freer - 1), request, caller);
   // The execution that chose a new block covers this one.
-  if (block == 0 && Execution::current().subject().is_exhaustive)
-    Execution::current().stop(thread, Thread::Status::pruned);
+  if (block == 0 && Runtime::current().subject().is_exhaustive) Runtime::current().stop(thread, Thread::Status::pruned);
   return block;
 }
 
 /// In a rehearsal: waits until the planned donor has been freed, and returns its address. 0 if there is no donor.
 Address await_donor(Thread& thread, const Heap::Request& request) {
-  Execution& execution = Execution::current();
-  const std::optional<AllocationLog::BlockId> donor = execution.allocations().donor_for(thread.number);
+  Runtime& runtime = Runtime::current();
+  const std::optional<AllocationLog::BlockId> donor = runtime.allocations().donor_for(thread.number);
   if (!donor) return 0;
-  while (!execution.allocations().is_freed(*donor)) {
+  while (!runtime.allocations().is_freed(*donor)) {
     thread.status = Thread::Status::allocating;
     thread.fiber.suspend();
   }
-  const AllocationLog::Block& block = execution.allocations()[*donor];
+  const AllocationLog::Block& block = runtime.allocations()[*donor];
   // They differ only if the rehearsal has already gone another way.
   if (block.size_class != Heap::size_class(request.size) || block.alignment != request.alignment)
-    execution.stop(thread, Thread::Status::pruned);
+    runtime.stop(thread, Thread::Status::pruned);
   return block.address;
 }
 
@@ -72,25 +71,25 @@ Address await_donor(Thread& thread, const Heap::Request& request) {
 
 void* allocate_block(Thread& thread, Heap::Request request, Address caller) {
   const InsideExplorer inside;
-  Execution& execution = Execution::current();
-  Address freed = execution.free_lists().reuses(request.size) ? take_freed_block(thread, request, caller) : 0;
-  if (execution.loops().is_active()) return execution.allocate(thread, request, caller, freed);
+  Runtime& runtime = Runtime::current();
+  Address freed = runtime.free_lists().reuses(request.size) ? take_freed_block(thread, request, caller) : 0;
+  if (runtime.loops().is_active()) return runtime.allocate(thread, request, caller, freed);
   if (freed == 0) freed = await_donor(thread, request);
-  request.logged_as = execution.allocations().next_block_of(thread.number);
-  void* const block = execution.allocate(thread, request, caller, freed);
-  execution.allocations().note_allocation(thread.number, execution.graph().last_of(thread.number),
-                                          {address_of(block), Heap::size_class(request.size), request.alignment});
+  request.logged_as = runtime.allocations().next_block_of(thread.number);
+  void* const block = runtime.allocate(thread, request, caller, freed);
+  runtime.allocations().note_allocation(thread.number, runtime.graph().last_of(thread.number),
+                                        {address_of(block), Heap::size_class(request.size), request.alignment});
   return block;
 }
 
 void offer_block(Thread& thread, const Heap::Block& block, Address caller) {
   const InsideExplorer inside;
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   const AllocationLog::Block* const logged =
-      execution.allocations().note_free(thread.number, execution.graph().last_of(thread.number), block.logged_as);
-  FreeLists& lists = execution.free_lists();
+      runtime.allocations().note_free(thread.number, runtime.graph().last_of(thread.number), block.logged_as);
+  FreeLists& lists = runtime.free_lists();
   const std::size_t size = block.range.size();
-  if (!lists.reuses(size) || (logged != nullptr && logged->is_hidden && !execution.subject().reuse_addresses)) return;
+  if (!lists.reuses(size) || (logged != nullptr && logged->is_hidden && !runtime.subject().reuse_addresses)) return;
   lists.add(thread.number, size, block.range.begin);
   // A free happens before the next allocation of the same memory, as the standard says.
   perform(thread, on_model_word(FreeLists::word_of(thread.number, size), Action::offer_block, Order::release, caller,
@@ -99,9 +98,9 @@ void offer_block(Thread& thread, const Heap::Block& block, Address caller) {
 
 void hide_block(const void* pointer) {
   const InsideExplorer inside;
-  const Heap::Block* const block = Execution::current().memory().heap().block_near(address_of(pointer));
+  const Heap::Block* const block = Runtime::current().memory().heap().block_near(address_of(pointer));
   if (block != nullptr && block->range.begin == address_of(pointer) && block->logged_as)
-    Execution::current().allocations()[*block->logged_as].is_hidden = true;
+    Runtime::current().allocations()[*block->logged_as].is_hidden = true;
 }
 
 }  // namespace ringside::explorer

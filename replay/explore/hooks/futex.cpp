@@ -22,7 +22,7 @@ void unlock_queue(Thread& thread, Address queue, Sleepers sleepers, Address call
 
 Sleepers matching(Sleepers sleepers, std::uint32_t bitset) {
   const InsideExplorer inside;
-  for (const Thread* const other : Execution::current().threads().started()) {
+  for (const Thread* const other : Runtime::current().threads().started()) {
     if ((other->futex_bitset & bitset) == 0) sleepers &= ~(1U << other->number);
   }
   return sleepers;

@@ -37,7 +37,7 @@ void* allocate(std::size_t size, std::size_t alignment, Address caller, bool is_
                                                      : __libc_memalign(alignment, size);
   if (thread != nullptr) {
     const InsideExplorer inside;
-    Execution::current().memory().outside().note_library_block(block);
+    Runtime::current().memory().outside().note_library_block(block);
   }
   return block;
 }
@@ -48,26 +48,26 @@ void* allocate_or_throw(std::size_t size, std::size_t alignment, Address caller)
 }
 
 Heap::Block block_at(Thread& thread, void* pointer) {
-  Heap& heap = Execution::current().memory().heap();
+  Heap& heap = Runtime::current().memory().heap();
   const Address address = address_of(pointer);
   if (!heap.is_transient(address) && !check_layout.has_global(address))
     return {range_of(pointer, Heap::size_of(pointer))};
   const Heap::Block* const block = heap.block_near(address);
   if (block == nullptr || block->range.begin != address)
-    Execution::current().fail_here(thread, Verdict::invalid_access, "no allocation returned this pointer", "frees",
-                                   address);
+    Runtime::current().fail_here(thread, Verdict::invalid_access, "no allocation returned this pointer", "frees",
+                                 address);
   return *block;
 }
 
 void release_in_body(Thread& thread, void* pointer, Address caller) {
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   // What a probe does is undone, which a free cannot be.
-  if (execution.loops().is_probing()) return;
+  if (runtime.loops().is_probing()) return;
   const bool is_checked = is_instrumented_call(thread, caller);
   const InsideExplorer inside;
   const Heap::Block block = block_at(thread, pointer);
-  execution.free(thread, block.range, is_checked);
-  Memory& memory = execution.memory();
+  runtime.free(thread, block.range, is_checked);
+  Memory& memory = runtime.memory();
   if (memory.heap().is_transient(block.range.begin)) return offer_block(thread, block, caller);
   if (memory.outside().release(block.range)) memory.heap().free_later(pointer);
 }

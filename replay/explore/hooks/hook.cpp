@@ -33,7 +33,7 @@ bool is_instrumented_call(Thread& thread, Address caller) {
 
 void refuse(Thread& thread, std::string_view what, std::string_view verb) {
   current_thread = nullptr;
-  Execution::current().fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", verb);
+  Runtime::current().fail_here(thread, Verdict::error, std::string(what) + " cannot be modelled", verb);
 }
 
 }  // namespace ringside::explorer

@@ -1,7 +1,7 @@
 // What the hooks share. Each stands in for a function of libtsan, the C library or the C++ runtime, and does what that
 // would do unless it is called by a thread of a body.
 //
-// A hook runs between the body's code and Execution. It must not call a template that the body may have instantiated
+// A hook runs between the body's code and the Runtime. It must not call a template that the body may have instantiated
 // too, except under InsideExplorer: the linker could pick the body's instrumented copy.
 #pragma once
 
@@ -10,8 +10,8 @@
 
 #include "explore/hooks/plain_access.hpp"
 #include "explore/hooks/real.hpp"
-#include "explore/run/execution.hpp"
 #include "explore/run/memory/check_layout.hpp"
+#include "explore/run/runtime.hpp"
 
 #define RINGSIDE_CALLER() ::ringside::explorer::address_of(__builtin_return_address(0))
 
@@ -48,19 +48,19 @@ namespace ringside::explorer {
 [[gnu::always_inline]] inline Thread* body_thread() {
   Thread* const thread = body_thread_even_if_speculating();
   if (thread != nullptr && thread->is_speculating) [[unlikely]]
-    Execution::current().stop(*thread, Thread::Status::pruned);
+    Runtime::current().stop(*thread, Thread::Status::pruned);
   return thread;
 }
 
 [[gnu::always_inline]] inline Reply perform(Thread& thread, const Operation& operation) {
-  return Execution::current().perform(thread, operation);
+  return Runtime::current().perform(thread, operation);
 }
 
 /// Whether the call came from the innermost instrumented function, and not from a library that it called.
 bool is_instrumented_call(Thread& thread, Address caller);
 
 /// Whether a schedule older than this is being replayed. It has no steps for what was modelled from that version on.
-inline bool replays_version_below(int version) { return Execution::current().subject().schedule_version < version; }
+inline bool replays_version_below(int version) { return Runtime::current().subject().schedule_version < version; }
 
 /// An operation on the model's word for a lock, a condition variable or a futex.
 inline Operation on_model_word(Address object, Action action, Order order, Address caller, Value operand = 0) {

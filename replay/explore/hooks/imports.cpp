@@ -166,14 +166,14 @@ std::string readable_name(const Import& import) {
 }
 
 void note_unknown_call(Thread& thread, Import& import, Address caller) {
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   if (import.name == nullptr) {
     const std::string signature = readable_name(import);
     import.name = strdup(without_parameters(signature).c_str());
     import.warning = strdup((signature + " is not instrumented, so what it does is not seen; it is called").c_str());
   }
-  if (!execution.is_alone(thread) && !matches_any(execution.subject().trusted_calls, import.name)) {
-    execution.fail_here(
+  if (!runtime.is_alone(thread) && !matches_any(runtime.subject().trusted_calls, import.name)) {
+    runtime.fail_here(
         thread, Verdict::error,
         fmt::format("{0} is not instrumented, and is called while another thread is alive\n"
                     "Add its source to ringside_add_check(). If it neither orders threads nor touches what they "
@@ -181,8 +181,8 @@ void note_unknown_call(Thread& thread, Import& import, Address caller) {
                     import.name),
         "calls it");
   }
-  execution.warn(thread, caller, Warning::Kind::unseen, import.warning);
-  OutsideMemory& outside = execution.memory().outside();
+  runtime.warn(thread, caller, Warning::Kind::unseen, import.warning);
+  OutsideMemory& outside = runtime.memory().outside();
   outside.note_unseen_change();
   thread.rounds.forget_arrivals();
   if (!outside.restores_all_globals()) return;
@@ -191,7 +191,7 @@ void note_unknown_call(Thread& thread, Import& import, Address caller) {
 
 // An observer reports enough of a function's writes to find its races, but not always all of them.
 void observe(Thread& thread, const Import& import, const SavedRegisters& call) {
-  OutsideMemory& outside = Execution::current().memory().outside();
+  OutsideMemory& outside = Runtime::current().memory().outside();
   const std::uint64_t writes_before = outside.writes();
   import.rule.observe(thread, call);
   if (outside.writes() != writes_before) outside.note_side_effect();
@@ -215,7 +215,7 @@ void on_import_call(Thread& thread, const SavedRegisters& call) {
     case ImportRule::Kind::refused: refuse(thread, readable_name(import));
     case ImportRule::Kind::observed: observe(thread, import, call); break;
     case ImportRule::Kind::harmless: break;
-    case ImportRule::Kind::stateful: Execution::current().memory().outside().note_side_effect(); break;
+    case ImportRule::Kind::stateful: Runtime::current().memory().outside().note_side_effect(); break;
     case ImportRule::Kind::judged: judge_for(import.symbol)(thread, call.arguments, import.function); break;
     case ImportRule::Kind::unknown: note_unknown_call(thread, import, call.caller);
   }

@@ -39,7 +39,7 @@ constexpr WaitLimit until(const timespec* deadline) { return {ETIMEDOUT, deadlin
 /// Checks that the object is alive, and returns its model word.
 template <typename Object>
 Address use(Thread& thread, Object* object) {
-  Execution::current().use(thread, range_of(object, sizeof *object));
+  Runtime::current().use(thread, range_of(object, sizeof *object));
   return address_of(object) | kModelWord;
 }
 
@@ -56,7 +56,7 @@ int take(Thread& thread, Address word, Action action, Order order, WaitLimit lim
   const InsideExplorer inside;
   if (!limit.attempt(thread, on_model_word(word, action, order, caller)).wrote) return limit.give_up(thread);
   thread.holds.push_back({word, action == Action::lock_shared});
-  if (limit.error == 0) Execution::current().predicate_waits().note_lock(thread, word);
+  if (limit.error == 0) Runtime::current().predicate_waits().note_lock(thread, word);
   return 0;
 }
 
@@ -64,8 +64,8 @@ int release_lock(Thread& thread, Address word, Order order, Address caller) {
   const InsideExplorer inside;
   const auto hold = hold_on(thread, word);
   if (hold == thread.holds.end())
-    Execution::current().fail_here(thread, Verdict::crash, "a lock is released by a thread that does not hold it",
-                                   "unlocks it");
+    Runtime::current().fail_here(thread, Verdict::crash, "a lock is released by a thread that does not hold it",
+                                 "unlocks it");
   const bool is_shared = hold->is_shared;
   thread.holds.erase(hold);
   if (is_shared || !holds(thread, word))
@@ -122,7 +122,7 @@ int lock_by_reader_words(Thread& thread, Address word, Action action, Address ca
   }
   take(thread, action == Action::lock ? word : own, Action::lock, Order::acquire, kForEver, caller);
   for (ThreadNumber reader = 0; action == Action::lock && reader < kMaxThreads; ++reader) {
-    if (Execution::current().reader_words().has_word(reader))
+    if (Runtime::current().reader_words().has_word(reader))
       take(thread, word_for_thread(word, reader), Action::lock, Order::acquire, kForEver, caller);
   }
   return 0;
@@ -132,7 +132,7 @@ int unlock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Address caller) {
   const Address word = use(thread, rwlock);
   const Address held = held_word(thread, word);
   for (ThreadNumber reader = 0; held == word && reader < kMaxThreads; ++reader) {
-    if (Execution::current().reader_words().has_word(reader))
+    if (Runtime::current().reader_words().has_word(reader))
       release_lock(thread, word_for_thread(word, reader), Order::release, caller);
   }
   return release_lock(thread, held, Order::release, caller);
@@ -141,20 +141,19 @@ int unlock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Address caller) {
 int lock_rwlock(Thread& thread, pthread_rwlock_t* rwlock, Action action, WaitLimit limit, Address caller) {
   const Address word = use(thread, rwlock);
   if (replays_version_below(2)) return take(thread, word, action, Order::acquire, limit, caller);
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   if (action == Action::lock_shared && holds(thread, held_word(thread, word)) &&
       is_inside_shared_mutex(thread, caller)) {
-    execution.fail_here(
+    runtime.fail_here(
         thread, Verdict::deadlock,
         "a thread locks a shared_mutex that it holds; that is undefined, and hangs wherever writers go first",
         "takes a shared lock on", address_of(rwlock));
   }
   const bool prefers_writers = ringside::interpose::prefers_writers(rwlock);
-  ReaderWords& words = execution.reader_words();
+  ReaderWords& words = runtime.reader_words();
   if (prefers_writers || limit.error != 0 ? !words.count_readers()
                                           : action == Action::lock_shared && !words.admit(thread.number)) {
-    execution.outcome().abandon();
-    execution.stop(thread, Thread::Status::pruned);
+    runtime.abandon(thread);
   }
   if (words.readers() != 0) return lock_by_reader_words(thread, word, action, caller);
   if (!prefers_writers) return take(thread, word, action, Order::acquire, limit, caller);
@@ -191,10 +190,10 @@ int wait(Thread& thread, pthread_cond_t* condition, pthread_mutex_t* mutex, Wait
       on_model_word(use(thread, condition), Action::enqueue, Order::relaxed, caller, Value{1} << thread.number);
   if (checks_errors(mutex) && !holds(thread, use(thread, mutex))) return EPERM;
   const InsideExplorer inside;
-  PredicateWaits& waits = Execution::current().predicate_waits();
+  PredicateWaits& waits = Runtime::current().predicate_waits();
   const bool skips_spurious =
       limit.deadline == nullptr && waits.skips_spurious_wakeup(thread, address_of(mutex) | kModelWord, caller);
-  const Graph& graph = Execution::current().graph();
+  const Graph& graph = Runtime::current().graph();
   const View before_wait = graph.view_after(graph.last_of(thread.number));
   // A wait that may time out at any time needs no spurious wake-up, since that too returns with no notification.
   operation.may_be_spurious = (limit.deadline == nullptr || times_out_last(thread, limit.deadline)) && !skips_spurious;
@@ -258,10 +257,10 @@ int arrive(Thread& thread, pthread_barrier_t* barrier, Address caller) {
 template <typename Object>
 int destroy(Thread& thread, Object* object) {
   if (holds(thread, held_word(thread, use(thread, object)))) {
-    Execution::current().fail_here(thread, Verdict::crash, "a lock is destroyed by the thread that holds it",
-                                   "destroys", address_of(object));
+    Runtime::current().fail_here(thread, Verdict::crash, "a lock is destroyed by the thread that holds it", "destroys",
+                                 address_of(object));
   }
-  Execution::current().destroy(thread, range_of(object, sizeof *object));
+  Runtime::current().destroy(thread, range_of(object, sizeof *object));
   return 0;
 }
 

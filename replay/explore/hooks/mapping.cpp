@@ -12,23 +12,23 @@ void* map_pages(Thread& thread, const MapRequest& request, Address caller) {
   if ((request.flags & MAP_FIXED) != 0) refuse(thread, "mmap at a fixed address");
   const bool is_plain = (request.flags & MAP_ANONYMOUS) != 0 && request.protection == (PROT_READ | PROT_WRITE);
   if (is_plain && request.size != 0 && request.size <= kLargestOnHeap && is_instrumented_call(thread, caller))
-    return Execution::current().allocate(thread, {rounded_up(request.size, kPage), kPage, true}, caller);
+    return Runtime::current().allocate(thread, {rounded_up(request.size, kPage), kPage, true}, caller);
   const InsideExplorer inside;
   void* const pages =
       mmap(request.wanted, request.size, request.protection, request.flags, request.file, request.offset);
-  Execution::current().memory().outside().note_library_block(pages);
+  Runtime::current().memory().outside().note_library_block(pages);
   return pages;
 }
 
 // The pages stay until the execution ends, so that a later access is reported and does not fault.
 int unmap_pages(Thread& thread, void* address, std::size_t size, Address caller) {
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   if (size == 0 || address_of(address) % kPage != 0) return errno = EINVAL, -1;
-  if (execution.loops().is_probing()) return 0;
+  if (runtime.loops().is_probing()) return 0;
   const Range pages = range_of(address, rounded_up(size, kPage));
-  execution.free(thread, pages, is_instrumented_call(thread, caller));
+  runtime.free(thread, pages, is_instrumented_call(thread, caller));
   const InsideExplorer inside;
-  if (execution.memory().outside().release(pages)) execution.memory().heap().unmap_later(pages);
+  if (runtime.memory().outside().release(pages)) runtime.memory().heap().unmap_later(pages);
   return 0;
 }
 

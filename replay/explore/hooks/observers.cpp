@@ -23,7 +23,7 @@ using ListNode = std::__detail::_List_node_base;
 
 constexpr std::size_t kNoLimit = ~std::size_t{0} >> 1;
 
-void note_output() { Execution::current().memory().outside().note_side_effect(); }
+void note_output() { Runtime::current().memory().outside().note_side_effect(); }
 
 template <typename Object, Touch kTouch>
 void touch_first_argument(Thread& thread, Call call) {
@@ -61,7 +61,7 @@ void touch_stream_buffer(Thread& thread, std::streambuf* buffer, Touch touch) {
   // The standard lets threads share std::cout and its like.
   if (buffer == nullptr || dynamic_cast<const __gnu_cxx::stdio_sync_filebuf<char>*>(buffer) != nullptr) return;
   library_access(thread, buffer, sizeof *buffer, touch);
-  if (touch == Touch::write) Execution::current().memory().outside().note_stream(*buffer);
+  if (touch == Touch::write) Runtime::current().memory().outside().note_stream(*buffer);
 }
 
 // Any kind of stream finds its std::ios as an ostream does, through its virtual table.
@@ -86,7 +86,7 @@ void note_subtree(const TreeNode* node, int depth, Memory& memory) {
 void change_tree(Thread& thread, const TreeNode* header, const TreeNode* lowest) {
   constexpr int kReachOfRotations = 4;
   library_access(thread, header, sizeof *header, Touch::write);
-  Memory& memory = Execution::current().memory();
+  Memory& memory = Runtime::current().memory();
   if (memory.heap().is_transient(address_of(header))) return;
   for (const TreeNode* node = lowest; node != header; node = node->_M_parent)
     note_subtree(node, kReachOfRotations, memory);

@@ -52,7 +52,7 @@ Thread* thread_that_explores(const abi::__guard* guard) {
   Thread* const thread = body_thread();
   if (thread == nullptr || !check_layout.has_global(address_of(guard))) return nullptr;
   const bool may_be_concurrent = thread->number != 0 || thread->children != 0 || thread->initialisers != 0;
-  return Execution::current().memory().outside().restores_all_globals() ||
+  return Runtime::current().memory().outside().restores_all_globals() ||
                  (may_be_concurrent && !replays_version_below(3))
              ? thread
              : nullptr;
@@ -64,12 +64,12 @@ constinit thread_local int nested_initialisers = 0;
 void end_unseen_initialiser(const void* guard) {
   if (initialising_thread == nullptr || --nested_initialisers != 0) return;
   Thread& thread = *std::exchange(initialising_thread, nullptr);
-  Execution::current().memory().outside().note_unseen_change();
-  Execution::current().settle_guard(thread, address_of(guard));
+  Runtime::current().memory().outside().note_unseen_change();
+  Runtime::current().settle_guard(thread, address_of(guard));
   if (std::exchange(thread.has_started_a_real_thread, false)) {
-    Execution::current().fail_here(thread, Verdict::error,
-                                   "the initialiser of a static starts a thread, which is seen only with fresh_globals",
-                                   "initialises it");
+    Runtime::current().fail_here(thread, Verdict::error,
+                                 "the initialiser of a static starts a thread, which is seen only with fresh_globals",
+                                 "initialises it");
   }
   current_thread = &thread;
 }
@@ -132,8 +132,7 @@ void abi::__cxa_guard_abort(abi::__guard* guard) noexcept {
 // A static that is put back is no longer there to destroy at exit.
 int abi::__cxa_atexit(void (*destructor)(void*), void* object, void* module) noexcept {
   const Thread* const thread = body_thread();
-  if (thread != nullptr &&
-      (thread->initialisers != 0 || Execution::current().memory().outside().restores_all_globals()))
+  if (thread != nullptr && (thread->initialisers != 0 || Runtime::current().memory().outside().restores_all_globals()))
     return 0;
   return RINGSIDE_REAL_ABI(__cxa_atexit)(destructor, object, module);
 }

@@ -26,7 +26,7 @@ void perform_pieces(Thread& thread, Operation piece, Range range, std::string& b
     piece.address = range.begin + offset;
     piece.size = static_cast<std::uint16_t>(std::min<std::size_t>(piece.size, std::bit_floor(range.size() - offset)));
     if (piece.action == Action::store) piece.operand = value_from(&bytes[offset], piece.size);
-    const Reply reply = Execution::current().perform(thread, piece);
+    const Reply reply = Runtime::current().perform(thread, piece);
     if (piece.action == Action::load) copy_value(reply.seen, piece.size, &bytes[offset]);
   }
 }
@@ -52,7 +52,7 @@ void close_racy_accesses(Thread& thread) {
   if (written.size() == 0) return;
   if (!racy.write.piece.is_x86) return perform_pieces(thread, racy.write.piece, written, racy.bytes);
   racy.write.piece.operand = value_from(racy.bytes.data(), written.size());
-  Execution::current().perform(thread, racy.write.piece);
+  Runtime::current().perform(thread, racy.write.piece);
 }
 
 void lend_value(Thread& thread, const Operation& operation, Value seen) {
@@ -65,18 +65,18 @@ void lend_value(Thread& thread, const Operation& operation, Value seen) {
 
 void open_store(Thread& thread, const Operation& store, Range range) {
   thread.racy.write = Open{store, range, bytes_of(range)};
-  Execution::current().note_origin(thread, thread.racy.write.piece, range.size());
+  Runtime::current().note_origin(thread, thread.racy.write.piece, range.size());
   thread.racy.any_open = true;
 }
 
 void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address site) {
   const InsideExplorer inside;
-  Execution& execution = Execution::current();
+  Runtime& runtime = Runtime::current();
   RacyAccesses& racy = thread.racy;
   racy.write_has_waited = touch == Touch::read && may_await_this_read(racy, range);
   if (racy.any_open && !racy.write_has_waited) close_racy_accesses(thread);
-  const auto found = execution.races().sites().find(site);
-  if (found == execution.races().sites().end()) return execution.access(thread, range, touch, site);
+  const auto found = runtime.races().sites().find(site);
+  if (found == runtime.races().sites().end()) return runtime.access(thread, range, touch, site);
 
   const Operation piece{.address = range.begin,
                         .pc = site,
@@ -93,7 +93,7 @@ void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address s
     if (racy.write_has_waited) racy.write.newest = swap_in(racy.write.range, racy.write.newest);
   } else {
     racy.write = Open{piece, range, racy.bytes};
-    execution.note_origin(thread, racy.write.piece, range.size());
+    runtime.note_origin(thread, racy.write.piece, range.size());
   }
   racy.any_open = true;
 }

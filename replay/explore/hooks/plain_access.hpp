@@ -6,7 +6,7 @@
 // an event.
 #pragma once
 
-#include "explore/run/execution.hpp"
+#include "explore/run/runtime.hpp"
 
 namespace ringside::explorer {
 
@@ -17,15 +17,15 @@ void open_store(Thread& thread, const Operation& store, Range range);
 void access_among_racy_sites(Thread& thread, Range range, Touch touch, Address site);
 
 [[gnu::always_inline]] inline void plain_access(Thread& thread, Range range, Touch touch, Address site) {
-  Execution& execution = Execution::current();
-  if (execution.races().has_sites() || thread.racy.any_open) [[unlikely]]
+  Runtime& runtime = Runtime::current();
+  if (runtime.races().has_sites() || thread.racy.any_open) [[unlikely]]
     return access_among_racy_sites(thread, range, touch, site);
-  execution.access(thread, range, touch, site);
+  runtime.access(thread, range, touch, site);
 }
 
 /// An access by a library function, which no accepted race can turn into events.
 inline void library_access(Thread& thread, const volatile void* pointer, std::size_t size, Touch touch) {
-  if (size != 0) Execution::current().access(thread, range_of(pointer, size), touch);
+  if (size != 0) Runtime::current().access(thread, range_of(pointer, size), touch);
 }
 
 }  // namespace ringside::explorer

@@ -22,7 +22,7 @@ namespace {
 
 // Each thread has a sequence of its own, so that its numbers do not depend on how the threads interleave.
 std::uint32_t draw(Thread& thread, Address caller) {
-  Execution::current().warn(
+  Runtime::current().warn(
       thread, caller, Warning::Kind::let_pass,
       "random numbers are the same in every execution, while ringside::choose tries each; one is drawn");
   thread.random_state = thread.random_state * 6364136223846793005U + 1442695040888963407U;
@@ -79,7 +79,7 @@ long system_call_in_body(Thread& thread, const SystemCall& call, Address caller)
                                {call.pointer<void>(0), size, static_cast<int>(call.words[2]),
                                 static_cast<int>(call.words[3]), static_cast<int>(call.words[4]), call.words[5]},
                                caller)));
-    case SYS_write: Execution::current().memory().outside().note_side_effect(); [[fallthrough]];
+    case SYS_write: Runtime::current().memory().outside().note_side_effect(); [[fallthrough]];
     case SYS_getpid:
     case SYS_rt_sigprocmask:
     case SYS_sched_getaffinity: return call.pass_to(RINGSIDE_REAL(syscall));
@@ -91,9 +91,9 @@ long system_call_in_body(Thread& thread, const SystemCall& call, Address caller)
 // The other threads keep running, since each may take any number of steps before the process ends.
 [[noreturn]] void end_process(Thread& thread, int status) {
   current_thread = nullptr;
-  if (status == 0) Execution::current().stop(thread, Thread::Status::exited);
-  Execution::current().fail_here(thread, Verdict::crash, fmt::format("the program exits with status {}", status),
-                                 "exits");
+  if (status == 0) Runtime::current().stop(thread, Thread::Status::exited);
+  Runtime::current().fail_here(thread, Verdict::crash, fmt::format("the program exits with status {}", status),
+                               "exits");
 }
 
 }  // namespace

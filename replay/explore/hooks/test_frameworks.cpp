@@ -21,8 +21,8 @@ Address call_framework(const Address* arguments, Address function) {
 }
 
 [[noreturn]] void fail_check(Thread& thread, const Address* arguments, Address function, const std::string& message) {
-  if (Execution::current().is_reporting()) call_framework(arguments, function);
-  Execution::current().fail_here(thread, Verdict::assertion, message, "checks it");
+  if (Runtime::current().is_reporting()) call_framework(arguments, function);
+  Runtime::current().fail_here(thread, Verdict::assertion, message, "checks it");
 }
 
 struct DoctestString {

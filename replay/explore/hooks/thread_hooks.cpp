@@ -23,7 +23,7 @@ int create(Thread& thread, pthread_t* handle, const pthread_attr_t* attributes, 
                                        .pc = caller,
                                        .action = Action::spawn});
   const InsideExplorer inside;
-  Thread& child = Execution::current().threads()[static_cast<ThreadNumber>(reply.seen)];
+  Thread& child = Runtime::current().threads()[static_cast<ThreadNumber>(reply.seen)];
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
   if (state != PTHREAD_CREATE_JOINABLE) child.is_joinable = false;
@@ -33,10 +33,10 @@ int create(Thread& thread, pthread_t* handle, const pthread_attr_t* attributes, 
 /// A thread can be joined or detached only once.
 Thread& claim_thread(Thread& thread, pthread_t handle, std::string_view verb) {
   const InsideExplorer inside;
-  for (Thread* const target : Execution::current().threads().started()) {
+  for (Thread* const target : Runtime::current().threads().started()) {
     if (target->fiber.handle() != handle) continue;
     if (!std::exchange(target->is_joinable, false))
-      Execution::current().fail_here(thread, Verdict::crash, "the thread was already joined or detached", verb);
+      Runtime::current().fail_here(thread, Verdict::crash, "the thread was already joined or detached", verb);
     return *target;
   }
   refuse(thread, "a thread from outside the body", verb);
@@ -56,14 +56,14 @@ int join(Thread& thread, pthread_t handle, void** result, Address caller) {
 [[noreturn]] void unwind_and_finish(Thread& thread, void* result) {
   static constinit thread_local _Unwind_Exception unwinding{};
   unwinding.exception_cleanup = [](_Unwind_Reason_Code, _Unwind_Exception*) {
-    Execution::current().fail_here(*current_thread, Verdict::crash,
-                                   "a catch (...) stops pthread_exit, and does not throw it on", "catches it");
+    Runtime::current().fail_here(*current_thread, Verdict::crash,
+                                 "a catch (...) stops pthread_exit, and does not throw it on", "catches it");
   };
   thread.result = result;
   _Unwind_ForcedUnwind(
       &unwinding,
       [](int, _Unwind_Action actions, _Unwind_Exception_Class, _Unwind_Exception*, _Unwind_Context*, void*) {
-        if ((actions & _UA_END_OF_STACK) != 0) Execution::current().finish(*current_thread, current_thread->result);
+        if ((actions & _UA_END_OF_STACK) != 0) Runtime::current().finish(*current_thread, current_thread->result);
         return _URC_NO_REASON;
       },
       nullptr);
@@ -112,7 +112,7 @@ int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
   if (const int error = RINGSIDE_REAL(pthread_key_create)(key, destructor)) return error;
   note_key_destructor(*key, destructor);
   if (!is_the_bodys) return 0;
-  Memory& memory = Execution::current().memory();
+  Memory& memory = Runtime::current().memory();
   if (thread->initialisers != 0 || memory.heap().is_transient(address_of(key)) ||
       memory.outside().restores(address_of(key)))
     memory.outside().note_key(*key);
@@ -122,7 +122,7 @@ int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
 int pthread_key_delete(pthread_key_t key) noexcept {
   if (body_thread() != nullptr) {
     const InsideExplorer inside;
-    if (!Execution::current().memory().outside().may_delete_key(key)) return 0;
+    if (!Runtime::current().memory().outside().may_delete_key(key)) return 0;
   }
   return RINGSIDE_REAL(pthread_key_delete)(key);
 }
@@ -131,7 +131,7 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
   if (Thread* const thread = body_thread()) {
     const InsideExplorer inside;
     thread->keys.push_back(key);
-    Execution::current().memory().outside().note_unseen_change();
+    Runtime::current().memory().outside().note_unseen_change();
   }
   return RINGSIDE_REAL(pthread_setspecific)(key, value);
 }

@@ -68,7 +68,7 @@ std::int64_t deadline_of(const Thread& thread, const timespec& timeout, bool is_
 }  // namespace
 
 bool times_out_last(const Thread& thread, const timespec* timeout, bool is_absolute) {
-  return timeout != nullptr && Execution::current().subject().timeouts_only_when_stuck &&
+  return timeout != nullptr && Runtime::current().subject().timeouts_only_when_stuck &&
          deadline_of(thread, *timeout, is_absolute) > thread.clock_ns;
 }
 

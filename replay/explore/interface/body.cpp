@@ -15,7 +15,7 @@ Operation on_signal(int number, Action action, Order order) {
 Unobserved::Unobserved() : thread_(current_thread) {
   current_thread = nullptr;
   // A Speculation could not undo what it does not see.
-  if (thread_ != nullptr && thread_->is_speculating) Execution::current().stop(*thread_, Thread::Status::pruned);
+  if (thread_ != nullptr && thread_->is_speculating) Runtime::current().stop(*thread_, Thread::Status::pruned);
 }
 
 Unobserved::~Unobserved() { current_thread = thread_; }
@@ -27,31 +27,31 @@ void Unobserved::forbid_spurious_failures() const { thread_->spurious_left = 0; 
 void Unobserved::begin_next_task() const { thread_->calls.begin_next_task(); }
 
 void Unobserved::send_signal(int number) const {
-  Execution::current().perform(*thread_, on_signal(number, Action::signal, Order::release));
+  Runtime::current().perform(*thread_, on_signal(number, Action::signal, Order::release));
 }
 
 void Unobserved::await_signal(int number) const {
-  Execution::current().perform(*thread_, on_signal(number, Action::take_signal, Order::acquire));
+  Runtime::current().perform(*thread_, on_signal(number, Action::take_signal, Order::acquire));
 }
 
 void Unobserved::fail(Verdict verdict, std::string_view message, std::string_view verb) const {
-  Execution::current().fail_here(*thread_, verdict, message, verb);
+  Runtime::current().fail_here(*thread_, verdict, message, verb);
 }
 
-void adopt_block(const void* block) { Execution::current().memory().outside().adopt_block(address_of(block)); }
+void adopt_block(const void* block) { Runtime::current().memory().outside().adopt_block(address_of(block)); }
 
-const Graph& current_graph() { return Execution::current().graph(); }
+const Graph& current_graph() { return Runtime::current().graph(); }
 
-bool is_traced() { return Execution::current().tracer().is_on(); }
+bool is_traced() { return Runtime::current().is_traced(); }
 
 bool has_finished(ThreadNumber thread) {
-  return Execution::current().threads()[thread].status == Thread::Status::finished;
+  return Runtime::current().threads()[thread].status == Thread::Status::finished;
 }
 
 bool awaits_an_initialiser(ThreadNumber thread) {
-  return Execution::current().threads()[thread].pending.action == Action::once;
+  return Runtime::current().threads()[thread].pending.action == Action::once;
 }
 
-Verdict verdict_of_failure() { return Execution::current().failure()->verdict; }
+Verdict verdict_of_failure() { return Execution::instance().failure()->verdict; }
 
 }  // namespace ringside::explorer

@@ -9,7 +9,7 @@
 #include <ringside/explore.hpp>
 
 #include "explore/requested_replay.hpp"
-#include "explore/run/execution.hpp"
+#include "explore/run/runtime.hpp"
 
 namespace ringside {
 namespace {
@@ -43,7 +43,7 @@ Result run(detail::Body body, const ExploreOptions& options, const std::source_l
 
 explorer::Entry explorer::enter(detail::Body body, const ExploreOptions& options, const std::source_location& call) {
   if (Thread* const thread = current_thread)
-    Execution::current().fail_here(*thread, Verdict::error, "a body cannot explore another", "tries to");
+    Runtime::current().fail_here(*thread, Verdict::error, "a body cannot explore another", "tries to");
   Check check{body, with_environment(options)};
   check.options.name = unique_name(options, call);
   return {check, options.replay.empty() ? take_requested_replay(check.options.name) : options.replay};

@@ -17,16 +17,16 @@ Findings search_quietly(const Check& check, std::optional<std::uint64_t> most_wo
           .threads = execution.threads().started().size(),
           .warnings = searcher.warnings(),
           .caveats = searcher.caveats(),
-          .runs_unseen_code = execution.warnings().has_unseen(),
+          .runs_unseen_code = execution.runtime().warnings().has_unseen(),
           .cut_a_long_loop = execution.loops().cut_a_long_loop(),
           .carry_over = describe_carry_over(execution.memory().outside().first_shared()),
-          .racy_sites = execution.races().sites()};
+          .racy_sites = execution.runtime().races().sites()};
 }
 
 std::uint64_t work_done() { return Execution::instance().work(); }
 
-std::uint32_t reached_accesses() { return Execution::instance().coverage().reached(); }
+std::uint32_t reached_accesses() { return Execution::instance().runtime().coverage().reached(); }
 
-void forget_reached_accesses() { Execution::instance().coverage().clear(); }
+void forget_reached_accesses() { Execution::instance().runtime().coverage().clear(); }
 
 }  // namespace ringside::explorer

@@ -1,4 +1,3 @@
-// The half of Execution that the host calls.
 #include "explore/run/execution.hpp"
 
 #include <algorithm>
@@ -14,7 +13,7 @@ namespace ringside::explorer {
 
 Execution& Execution::instance() {
   // Never destroyed: blocks that outlived a body may be freed as the program exits.
-  static Execution* const execution = only = new Execution;
+  static Execution* const execution = new Execution;
   return *execution;
 }
 
@@ -24,23 +23,19 @@ void Execution::prepare(const Subject& subject) {
   memory_.begin_search(subject.fresh_globals);
   loops_.begin_search();
   failed_rounds_.begin_search();
-  predicate_waits_.begin_search(subject.is_exhaustive && !subject.is_replay);
-  reader_words_.begin_search(subject.readers, subject.is_exhaustive && !subject.is_replay);
-  races_.begin_search(subject.accepted_races, subject.racy_sites);
-  free_lists_.begin_search(subject.reuse_addresses, subject.reused_sizes);
+  runtime_.begin_search();
   memory_.outside().undo_everything(subject.leaves_no_trace);
   memory_.assembly_rules().begin_search(subject.assembly, !subject.is_replay);
   Fiber::find_thread_locals();
-  warnings_.clear();
   has_leaked_ = false;
 }
 
 Subject Execution::learned_subject() {
   Subject learned = subject_;
   learned.fresh_globals = memory_.outside().restores_all_globals();
-  learned.racy_sites = races_.sites();
-  learned.readers = reader_words_.readers();
-  learned.reused_sizes = free_lists_.sizes();
+  learned.racy_sites = runtime_.races().sites();
+  learned.readers = runtime_.reader_words().readers();
+  learned.reused_sizes = runtime_.free_lists().sizes();
   learned.assembly = memory_.assembly_rules().learned();
   return learned;
 }
@@ -52,10 +47,7 @@ void Execution::begin(bool tracing) {
   threads_.begin_execution();
   memory_.begin_execution();
   tracer_.begin_execution(tracing);
-  races_.begin_execution();
-  free_lists_.begin_execution();
-  allocations_.begin_execution();
-  work_ += kWorkOfARun;
+  runtime_.begin_execution();
   Fiber::enter_host();
   const auto run_body = [](void* body) -> void* {
     static_cast<detail::Body*>(body)->run(static_cast<detail::Body*>(body)->callable);
@@ -107,7 +99,7 @@ void Execution::run_thread(void* argument) {
   forget_keys(thread);
   current_thread = &thread;
   // No handler here: an exception that escapes then reaches std::terminate with the throwing stack intact.
-  current().finish(thread, thread.entry(thread.argument));
+  Runtime::current().finish(thread, thread.entry(thread.argument));
 }
 
 void Execution::advance(Thread& thread, Loop known) {
@@ -202,7 +194,7 @@ void Execution::fail_if_waiting_is_forbidden(const Thread& thread) {
 void Execution::resume_allocations() {
   const auto may_go_on = [&](const Thread* thread) {
     return thread->status == Thread::Status::allocating &&
-           allocations_.is_freed(*allocations_.donor_for(thread->number));
+           runtime_.allocations().is_freed(*runtime_.allocations().donor_for(thread->number));
   };
   while (is_running()) {
     const auto next = std::ranges::find_if(threads_.started(), may_go_on);
@@ -279,8 +271,8 @@ void Execution::look_for_leak() {
   has_leaked_ = true;
   const std::string message = fmt::format("a block of {} bytes is never freed", block->range.size());
   if (!subject_.fails_on_leak)
-    return warnings_.add(Warning::Kind::let_pass, message + " (fail_on_leak makes that a failure); it is allocated",
-                         *block->site);
+    return runtime_.warnings().add(Warning::Kind::let_pass,
+                                   message + " (fail_on_leak makes that a failure); it is allocated", *block->site);
   outcome_.fail({Verdict::leak, message, {{block->allocated_by.thread, block->allocated_by.trace, "allocates it"}}});
   for (const Thread* const thread : threads_.started()) outcome_.rest_on_all_of(thread->number);
 }

@@ -29,7 +29,7 @@ int watchdog_signal() { return SIGRTMAX - 1; }
 Thread* interrupted_thread(void* context) {
   const Address stack_pointer = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
   current_thread = nullptr;
-  return kBodySpace.contains(stack_pointer) ? Execution::current().threads().find(owner_of(stack_pointer)) : nullptr;
+  return kBodySpace.contains(stack_pointer) ? Runtime::current().threads().find(owner_of(stack_pointer)) : nullptr;
 }
 
 void on_fatal_signal(int signal, siginfo_t* details, void* context) {
@@ -45,8 +45,8 @@ void on_fatal_signal(int signal, siginfo_t* details, void* context) {
   if (signal == SIGSEGV) message = fmt::format("a bad pointer was used ({:#x})", address);
   if (signal == SIGSEGV && Range{stack - 16 * kMebibyte, stack}.contains(address))
     message = "the stack of 8 MiB overflowed";
-  Execution::current().memory().heap().distrust_pages();
-  Execution::current().fail_here(*thread, Verdict::crash, message, "crashes");
+  Runtime::current().memory().heap().distrust_pages();
+  Runtime::current().fail_here(*thread, Verdict::crash, message, "crashes");
 }
 
 void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
@@ -55,7 +55,7 @@ void on_watchdog(int /*signal*/, siginfo_t* /*details*/, void* /*context*/) {
   Thread* const stuck = std::exchange(current_thread, nullptr);
   if (stuck == nullptr && initialising_thread == nullptr) return;
   Thread& thread = stuck != nullptr ? *stuck : *initialising_thread;
-  Execution::current().fail_here(
+  Runtime::current().fail_here(
       thread, Verdict::error,
       fmt::format("a thread did nothing that the explorer can see for {} s: it loops without touching memory, or is "
                   "stuck in code that is not instrumented",
@@ -83,10 +83,10 @@ std::string escaped_exception() {
     std::abort();
   }
   if (std::current_exception())
-    Execution::current().fail_here(*thread, Verdict::exception, escaped_exception(), "throws");
-  Execution::current().fail_here(*thread, Verdict::crash,
-                                 "std::terminate was called, as when a std::thread is destroyed without a join",
-                                 "terminates");
+    Runtime::current().fail_here(*thread, Verdict::exception, escaped_exception(), "throws");
+  Runtime::current().fail_here(*thread, Verdict::crash,
+                               "std::terminate was called, as when a std::thread is destroyed without a join",
+                               "terminates");
 }
 
 void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {

@@ -60,7 +60,7 @@ std::optional<Message> receive_message(int socket) {
 /// Everything besides the counts that a run can add to the search's result. When it changes, the parent must repeat
 /// that run.
 auto findings_of(Execution& execution) {
-  return std::tuple(execution.warnings().all().size(), execution.loops().cut_a_long_loop(),
+  return std::tuple(execution.runtime().warnings().all().size(), execution.loops().cut_a_long_loop(),
                     execution.loops().cut_a_counting_spin(), execution.memory().outside().first_shared(),
                     execution.memory().hidden_accesses().gathered());
 }

@@ -32,9 +32,9 @@ struct PairedBlock {
 /// The heap calls of an execution, and the pairs of blocks that are left to rehearse.
 struct Pairing {
   explicit Pairing(Execution& execution) : graph(execution.graph()), threads(execution.threads().started()) {
-    const AllocationLog& log = execution.allocations();
+    const AllocationLog& log = execution.runtime().allocations();
     const auto counts = [&](const AllocationLog::Block& block) {
-      return !block.is_hidden && !execution.free_lists().reuses(block.size_class);
+      return !block.is_hidden && !execution.runtime().free_lists().reuses(block.size_class);
     };
     std::array<std::vector<std::size_t>, kMaxThreads> numbers;
     for (const Thread* const thread : threads) {

@@ -18,7 +18,7 @@ bool goes_differently(Execution& execution, const Rehearsal& rehearsal, std::siz
   }
   OutsideMemory& outside = execution.memory().outside();
   const bool was_undoing = outside.undo_everything(true);
-  execution.allocations().rehearse(&donors);
+  execution.runtime().allocations().rehearse(&donors);
   execution.begin();
   for (const Step& step : rehearsal.plan) {
     execution.resume_allocations();
@@ -27,7 +27,7 @@ bool goes_differently(Execution& execution, const Rehearsal& rehearsal, std::siz
   execution.resume_allocations();
   if (execution.is_running() && next_thread(execution) != nullptr) execution.outcome().abandon();
   const bool differs = execution.end() != Ending::complete;
-  execution.allocations().rehearse(nullptr);
+  execution.runtime().allocations().rehearse(nullptr);
   outside.undo_everything(was_undoing);
   return differs;
 }
@@ -37,7 +37,8 @@ void learn_sizes(Execution& execution, const Rehearsal& rehearsal) {
   for (const Rehearsal::Reuse& reuse : rehearsal.reuses) sizes.insert(reuse.size_class);
   std::set<std::size_t> enough_alone = sizes;
   std::erase_if(enough_alone, [&](std::size_t size) { return !goes_differently(execution, rehearsal, size); });
-  for (const std::size_t size : enough_alone.empty() ? sizes : enough_alone) execution.free_lists().learn_size(size);
+  for (const std::size_t size : enough_alone.empty() ? sizes : enough_alone)
+    execution.runtime().free_lists().learn_size(size);
 }
 
 void rehearse_without_leftovers(Execution& execution) {
@@ -52,11 +53,11 @@ void rehearse_address_reuse(Execution& execution, std::optional<std::uint64_t> s
   constexpr std::size_t kMostRehearsedEvents = 1000;
   constexpr std::size_t kFewestRehearsals = 2;
   constexpr std::uint64_t kWorkToPlanAnEvent = 2;
-  if (!execution.allocations().has_frees() || execution.memory().outside().has_learned()) return;
+  if (!execution.runtime().allocations().has_frees() || execution.memory().outside().has_learned()) return;
   const std::size_t events = execution.graph().size();
   const std::size_t most = sample ? 1 : std::max(kFewestRehearsals, kMostRehearsedEvents / events);
   for (const Rehearsal& rehearsal : plan_rehearsals(execution, most, sample.value_or(0))) {
-    execution.add_work(events * kWorkToPlanAnEvent);
+    execution.runtime().add_work(events * kWorkToPlanAnEvent);
     if (goes_differently(execution, rehearsal)) return learn_sizes(execution, rehearsal);
   }
 }

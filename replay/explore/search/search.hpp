@@ -42,7 +42,7 @@ struct Progress {
   bool check_bounds(const Bounds& bounds) {
     if (bounds.on_progress && (executions + redundant) % 256 == 0) bounds.on_progress(executions);
     if (bounds.executions && executions >= *bounds.executions) stop = Stop::execution_bound;
-    if (bounds.work && Execution::current().work() >= *bounds.work) stop = Stop::execution_bound;
+    if (bounds.work && Execution::instance().work() >= *bounds.work) stop = Stop::execution_bound;
     if (bounds.deadline && executions + redundant != 0 && std::chrono::steady_clock::now() >= *bounds.deadline)
       stop = Stop::time_bound;
     return stop == Stop::exhausted;

@@ -1,8 +1,8 @@
-// The half of Execution that the hooks call, on a thread's fiber.
+#include "explore/run/runtime.hpp"
+
 #include <algorithm>
 #include <string>
 
-#include "explore/run/execution.hpp"
 #include "explore/run/threads/thread_exit.hpp"
 
 namespace ringside::explorer {
@@ -21,14 +21,36 @@ bool is_locked_instruction(const Operation& operation) {
 
 }  // namespace
 
-void Execution::describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site) {
+void Runtime::begin_search() {
+  const bool may_learn = subject_.is_exhaustive && !subject_.is_replay;
+  predicate_waits_.begin_search(may_learn);
+  reader_words_.begin_search(subject_.readers, may_learn);
+  races_.begin_search(subject_.accepted_races, subject_.racy_sites);
+  free_lists_.begin_search(subject_.reuse_addresses, subject_.reused_sizes);
+  warnings_.clear();
+}
+
+void Runtime::begin_execution() {
+  races_.begin_execution();
+  free_lists_.begin_execution();
+  allocations_.begin_execution();
+  work_ += kWorkOfARun;
+}
+
+void Runtime::start_over() {
+  free_lists_.start_over();
+  reader_words_.start_over();
+  predicate_waits_.start_over();
+}
+
+void Runtime::describe_access(TraceId trace, const Thread& thread, Range range, bool writes, Address site) {
   TracePoint& point = tracer_.point(trace);
   point.plain_site = site;
   point.size = range.size();
   point.is_annotated = races_.is_annotated(thread, range, writes);
 }
 
-void Execution::note_origin(Thread& thread, Operation& operation, std::size_t bytes) {
+void Runtime::note_origin(Thread& thread, Operation& operation, std::size_t bytes) {
   const bool writes = operation.action != Action::load;
   operation.accepts_race = races_.has_sites() && bytes != 0 &&
                            races_.accepts(thread, operation.pc, {operation.address, operation.address + bytes}, writes);
@@ -38,7 +60,7 @@ void Execution::note_origin(Thread& thread, Operation& operation, std::size_t by
   describe_access(operation.trace, thread, first_piece, writes, operation.is_racy ? operation.pc : 0);
 }
 
-Reply Execution::perform(Thread& thread, const Operation& operation) {
+Reply Runtime::perform(Thread& thread, const Operation& operation) {
   const InsideExplorer inside;
   if (!thread.streaming_stores.empty() && is_locked_instruction(operation)) [[unlikely]]
     drain_streaming_stores(thread);
@@ -56,7 +78,7 @@ Reply Execution::perform(Thread& thread, const Operation& operation) {
   return thread.reply;
 }
 
-void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
+void Runtime::access(Thread& thread, Range range, Touch touch, Address site) {
   constexpr std::uint32_t kMostAccessesInARow = 1'000'000'000;
   constexpr std::uint32_t kMostReadsInARow = 50'000'000;
   constexpr std::uint32_t kMostTracedReadsInARow = 10'000;
@@ -87,25 +109,25 @@ void Execution::access(Thread& thread, Range range, Touch touch, Address site) {
   coverage_.note(site);
   memory_.access(thread, range, touch, thread.last_trace);
   if (thread.section.mutex != 0) PredicateWaits::note_access(thread, range, touch, site);
-  if (!is_running()) leave(thread);
+  if (!outcome_.is_running()) leave(thread);
   if (failed_rounds_.is_watching()) FailedRounds::note_access(thread, range, touch);
   thread.reads_in_a_row = touch == Touch::read ? thread.reads_in_a_row + 1 : 0;
   // The thread polls a plain variable. The other threads go on, so that the write it waits for is found as a race.
   if (thread.reads_in_a_row >= kMostReadsInARow) stop(thread, Thread::Status::stalled);
 }
 
-void Execution::store_streaming(Thread& thread, Range range) {
+void Runtime::store_streaming(Thread& thread, Range range) {
   access(thread, range, Touch::write);
   if (!loops_.is_probing()) thread.streaming_stores.push_back({range, thread.last_trace});
 }
 
-void Execution::drain_streaming_stores(Thread& thread) {
+void Runtime::drain_streaming_stores(Thread& thread) {
   for (const auto& [range, trace] : thread.streaming_stores) memory_.access(thread, range, Touch::write, trace);
   thread.streaming_stores.clear();
-  if (!is_running()) leave(thread);
+  if (!outcome_.is_running()) leave(thread);
 }
 
-bool Execution::is_alone(const Thread& thread) const {
+bool Runtime::is_alone(const Thread& thread) const {
   const View& seen = graph_.view_after(graph_.last_of(thread.number));
   return std::ranges::all_of(threads_.started(), [&](const Thread* other) {
     return other == &thread ||
@@ -113,28 +135,28 @@ bool Execution::is_alone(const Thread& thread) const {
   });
 }
 
-void Execution::use(Thread& thread, Range object) {
+void Runtime::use(Thread& thread, Range object) {
   const InsideExplorer inside;
   Lifetimes& lifetimes = memory_.lifetimes();
   access(thread, {object.begin, object.begin + 1}, Touch::use);
   if (!loops_.is_probing())
     lifetimes.check_constructed(object.begin, lifetimes.next_access(thread, Touch::use, thread.last_trace));
-  if (!is_running()) leave(thread);
+  if (!outcome_.is_running()) leave(thread);
 }
 
-void Execution::destroy(Thread& thread, Range object) {
+void Runtime::destroy(Thread& thread, Range object) {
   const InsideExplorer inside;
   use(thread, object);
   access(thread, object, Touch::destroy);
   memory_.lifetimes().mark_destroyed(object.begin);
 }
 
-void Execution::note_allocation_or_free(Thread& thread) {
+void Runtime::note_allocation_or_free(Thread& thread) {
   thread.rounds.forget_arrivals();
   thread.section.mutex = 0;
 }
 
-void* Execution::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
+void* Runtime::allocate(Thread& thread, Heap::Request request, Address caller, Address freed) {
   const InsideExplorer inside;
   note_allocation_or_free(thread);
   request.site = &call_site(thread, caller);
@@ -146,15 +168,15 @@ void* Execution::allocate(Thread& thread, Heap::Request request, Address caller,
   return block;
 }
 
-void Execution::free(Thread& thread, Range range, bool is_checked) {
+void Runtime::free(Thread& thread, Range range, bool is_checked) {
   const InsideExplorer inside;
   note_allocation_or_free(thread);
   drain_streaming_stores(thread);
   memory_.free(thread, range, trace(thread, range.begin), is_checked);
-  if (!is_running()) leave(thread);
+  if (!outcome_.is_running()) leave(thread);
 }
 
-void Execution::leave_frame_slowly(Thread& thread, Address top) {
+void Runtime::leave_frame_slowly(Thread& thread, Address top) {
   const InsideExplorer inside;
   const TraceId point = trace(thread, 0);
   thread.calls.leave({top, point, static_cast<std::int16_t>(graph_.count_of(thread.number))});
@@ -164,10 +186,10 @@ void Execution::leave_frame_slowly(Thread& thread, Address top) {
   if (top <= thread.visited_stack.begin) return;
   if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   memory_.lifetimes().leave_frame(thread, top, point);
-  if (!is_running()) leave(thread);
+  if (!outcome_.is_running()) leave(thread);
 }
 
-void Execution::finish(Thread& thread, void* result) {
+void Runtime::finish(Thread& thread, void* result) {
   if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   thread.result = result;
   run_exit_handlers(thread);
@@ -175,7 +197,7 @@ void Execution::finish(Thread& thread, void* result) {
   leave(thread);
 }
 
-void Execution::stop(Thread& thread, Thread::Status status) {
+void Runtime::stop(Thread& thread, Thread::Status status) {
   current_thread = nullptr;
   // A thread that is being probed has left its loop. The next run gets here with every step in the graph.
   if (loops_.is_probing()) outcome_.run_again();
@@ -183,17 +205,22 @@ void Execution::stop(Thread& thread, Thread::Status status) {
   leave(thread);
 }
 
-void Execution::warn(Thread& thread, Address caller, Warning::Kind kind, std::string_view message) {
+void Runtime::abandon(Thread& thread) {
+  outcome_.abandon();
+  stop(thread, Thread::Status::pruned);
+}
+
+void Runtime::warn(Thread& thread, Address caller, Warning::Kind kind, std::string_view message) {
   const InsideExplorer inside;
   warnings_.add(kind, message, call_site(thread, caller));
 }
 
-void Execution::settle_guard(Thread& thread, Address guard) {
+void Runtime::settle_guard(Thread& thread, Address guard) {
   if (!loops_.is_probing()) memory_.settle_guard(thread, guard);
 }
 
-void Execution::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view verb,
-                          Address object) {
+void Runtime::fail_here(Thread& thread, Verdict verdict, std::string_view message, std::string_view verb,
+                        Address object) {
   current_thread = nullptr;
   if (thread.is_speculating) stop(thread, Thread::Status::pruned);
   if (!loops_.is_probing())
