@@ -51,8 +51,9 @@ constexpr std::array kScenarios{"pipes",
 
 TEST_P(Conformance, IsTheSameAsOnLinux) {
   ASSERT_EQ(run(fmt::format("ringside-conformance {} >expected && test -s expected", GetParam())).status, 0);
+  // Linux may wake a waiter spuriously, but it did not in the run that is compared with.
   const Outcome hunted =
-      run(fmt::format("ringside hunt --runs {} --max-delay 0 -- ringside-conformance {} expected",
+      run(fmt::format("ringside hunt --runs {} --max-delay 0 --no-spurious -- ringside-conformance {} expected",
                       std::string_view(GetParam()) == "cpu_time" ? 1 : models::with_effort(20), GetParam()));
   EXPECT_EQ(hunted.status, 0) << hunted.out << hunted.err;
 }
