@@ -31,12 +31,11 @@ function(ringside_use_precompiled target name)
 endfunction()
 
 # ringside_use_common_headers(TARGET [COLD | OPTIMISED]). COLD is for code that takes little of any command's time, which
-# compiles a quarter faster at -O1. OPTIMISED is -O2 in every build type. Each level needs headers of its own.
+# compiles a quarter faster at -O1. OPTIMISED is -O2 in every build type. Optimised code needs headers of its own.
 function(ringside_use_common_headers target)
   set(name ringside_headers)
   if(ARGV1 STREQUAL COLD AND CMAKE_BUILD_TYPE STREQUAL Release)
-    set(name ringside_cold_headers)
-    set(options -O1)
+    target_compile_options(${target} PRIVATE -O1)
   elseif(ARGV1 STREQUAL OPTIMISED AND NOT CMAKE_BUILD_TYPE STREQUAL Release)
     set(name ringside_optimised_headers)
     set(options -O2)
