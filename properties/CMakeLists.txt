@@ -99,6 +99,10 @@ if(RINGSIDE_BUILD_EXPLORER)
   function(ringside_own_check name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     ringside_add_check(${name} ${arg_SOURCES})
+    # Only a check that names the linearizability library waits for it to be built.
+    get_target_property(libraries ${name} LINK_LIBRARIES)
+    list(FILTER libraries EXCLUDE REGEX linearize)
+    set_target_properties(${name} PROPERTIES LINK_LIBRARIES "${libraries}")
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/properties)
     target_link_libraries(${name} PRIVATE ringside::engine ${arg_LIBRARIES})
     ringside_leave_out_of_coverage(${name})
@@ -151,7 +155,7 @@ if(RINGSIDE_BUILD_EXPLORER)
 
   ringside_own_check(ringside-linearize-tests
     SOURCES linearize/engine_test.cpp linearize/laws_test.cpp linearize/options_test.cpp linearize/reach_test.cpp
-    LIBRARIES GTest::gmock GTest::gtest_main)
+    LIBRARIES ringside::linearize GTest::gmock GTest::gtest_main)
   target_compile_options(ringside-linearize-tests PRIVATE -O1)
   target_compile_definitions(ringside-linearize-tests PRIVATE RINGSIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   ringside_add_googletests(ringside-linearize-tests)

@@ -20,6 +20,7 @@ endif()
 
 ringside_suite(ringside-stress-tests SOURCES harness/stress_command_test.cpp LIBRARIES ringside_log)
 add_dependencies(ringside-stress-tests ringside ringside-stress)
+ringside_build_for_tests(ringside-stress)
 foreach(target ring locks captures)
   ringside_add_test(stress/${target} ringside-stress ${target} --seconds 1)
   # With other tests on the cores, its threads may never meet.
