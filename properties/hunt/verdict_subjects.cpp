@@ -154,6 +154,16 @@ void is_signalled_by_its_child(bool wrong) {
   wait(nullptr);
 }
 
+volatile std::sig_atomic_t segmentation_faults = 0;
+
+/// It takes no step meanwhile, so the watchdog keeps sampling it, with the same signal.
+void raises_segmentation_faults(bool /*wrong*/) {
+  constexpr int kRaised = 40'000;
+  std::signal(SIGSEGV, [](int /*signal*/) { segmentation_faults = segmentation_faults + 1; });
+  for (int count = 0; count < kRaised; ++count) std::raise(SIGSEGV);
+  expect(segmentation_faults == kRaised, "each signal to be handled");
+}
+
 }  // namespace
 
 Scenarios verdict_scenarios() {
@@ -167,5 +177,6 @@ Scenarios verdict_scenarios() {
           {"long-computation", expects_a_turn_while_it_computes},
           {"wrapped", sell_the_last_item},
           {"locking-handler", is_signalled_by_its_child},
+          {"raises", raises_segmentation_faults},
           {"small-stack", execs_from_a_small_stack}};
 }

@@ -127,6 +127,11 @@ TEST_F(Verdicts, AFailureIsToldThoughItCannotBeSavedWhereItShould) {
   EXPECT_EQ(run(printed_command(outcome.out)).status, 1);
 }
 
+TEST_F(Verdicts, TheWatchdogSwallowsNoSignalOfTheProgram) {
+  const Outcome hunted = hunt("ringside-hunted-plain raises", "--runs 6 --no-breakpoints");
+  EXPECT_EQ(hunted.status, 0) << hunted.out << hunted.err;
+}
+
 TEST_F(Verdicts, ASignalOrTheEndOfTheTimeStillGivesTheSummaryAndTheFailure) {
   const auto terminated = [&](const std::string& script) {
     write("script", script);

@@ -1,4 +1,5 @@
-// `ringside replay` as a program of its own. `./dev run replay` uses it, and so need not build the hunt and the recorder.
+// `ringside replay` as a program of its own. `./dev run replay` uses it, and so need not build the hunt and the
+// recorder.
 #include <exception>
 #include <iostream>
 

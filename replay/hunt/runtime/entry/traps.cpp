@@ -1,7 +1,7 @@
 #include "hunt/runtime/entry/traps.hpp"
 
 #include "hunt/runtime/entry/stall.hpp"
-#include "hunt/runtime/entry/watchdog.hpp"
+#include "hunt/runtime/linux/baton.hpp"
 #include "hunt/runtime/linux/breakpoints.hpp"
 #include "hunt/runtime/linux/signals.hpp"
 #include "hunt/runtime/linux/survey.hpp"

@@ -161,9 +161,12 @@ void Watchdog::watch_silence(std::chrono::microseconds interval) noexcept {
   // A thread that was signalled to give up, and has not, is stuck where it cannot handle the signal.
   if (is_too_long && (is_loading || overrun > std::chrono::seconds(1)))
     return end_uncontrolled(scheduler->outcome.reason.data());
-  const bool may_spin =
-      status.state() == 'R' && (time_running >= kSampleAfter || baton->has_spun) && !is_inside(holder);
-  if ((is_too_long || may_spin) && progress_of_run() == progress_) system_call(SYS_tkill, holder.id, kWatchdogSignal);
+  const bool may_spin = status.state() == 'R' && (time_running >= kSampleAfter || baton->has_spun);
+  baton->is_sampling = true;
+  std::atomic_thread_fence(std::memory_order_seq_cst);  // Pairs with wait_out_watchdog().
+  if ((is_too_long || (may_spin && !is_inside(holder))) && progress_of_run() == progress_)
+    system_call(SYS_tkill, holder.id, kWatchdogSignal);
+  baton->is_sampling = false;
 }
 
 }  // namespace ringside::hunt

@@ -1,15 +1,10 @@
 #pragma once
 
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <optional>
 
 namespace ringside::hunt {
-
-/// Not SIGSYS: a signal is pending only once, so a system call trapped at the same moment would be lost. A fault that
-/// is lost just happens again.
-inline constexpr int kWatchdogSignal = SIGSEGV;
 
 /// In the server, watches the thread that has the baton, and any thread that it waits on for an answer. Either thread
 /// may die or stop, and the baton's holder may also stop taking steps.

@@ -39,6 +39,14 @@ void show_progress() noexcept {
 
 void alert_server() noexcept { system_call(SYS_kill, scheduler->region.server, kServerSignal); }
 
+void wait_out_watchdog(int signal) noexcept {
+  if (signal != kWatchdogSignal) return;
+  // From here on the watchdog sees that this thread is inside, and leaves it alone. Pairs with watch_silence().
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  while (baton->is_sampling) system_call(SYS_sched_yield);
+  system_call(SYS_getpid);  // A signal that the watchdog has sent already is delivered as this returns.
+}
+
 void send_command(Task& task, Command command) noexcept {
   task.command.store(command, std::memory_order_release);  // Pairs with park().
   interpose::futex_wake(&task.command);

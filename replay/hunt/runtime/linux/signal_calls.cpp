@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "hunt/runtime/linux/baton.hpp"
 #include "hunt/runtime/linux/clocks.hpp"
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/signals.hpp"
@@ -93,6 +94,7 @@ long send_signal(Call& call) {
   if (is_step && addressee.signal != 0 && scheduler->is_turn_traced())
     scheduler->host.take_note(Note::Kind::signal_sent).values[0] = static_cast<std::uint64_t>(addressee.signal);
   observe_output(self, Channel::shared);
+  wait_out_watchdog(addressee.signal);
   self.is_signalling = true;
   const long result = call.pass();
   if (baton->holder != slot_of(self)) park(self);

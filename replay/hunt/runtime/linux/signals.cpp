@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "hunt/runtime/linux/baton.hpp"
 #include "hunt/runtime/linux/debugger.hpp"
 #include "hunt/runtime/linux/host.hpp"
 #include "hunt/runtime/linux/lock_cycles.hpp"
@@ -47,6 +48,7 @@ long install(Task& self, int signal, SignalAction action) noexcept {
 }
 
 void defer(Task& self, int signal, const siginfo_t& details, ucontext_t& context) noexcept {
+  wait_out_watchdog(signal);
   change_signal_mask(SIG_SETMASK, interpose::kAllSignals);
   system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), self.id, signal, &details);
   self.deferred_signals |= bit_of(signal);
@@ -163,6 +165,7 @@ SignalBits hide_own_signals(Task& self, SignalBits mask) noexcept {
   for (const int signal : {SIGSEGV, SIGSYS}) {
     if ((self.held_signals.all() & ~mask & bit_of(signal)) == 0) continue;
     self.held_signals.take_one(bit_of(signal));
+    wait_out_watchdog(signal);
     system_call(SYS_tkill, self.id, signal);
   }
   return mask & ~kOwnSignals;
