@@ -31,11 +31,13 @@ function(ringside_use_precompiled target name)
 endfunction()
 
 # ringside_use_common_headers(TARGET [COLD | OPTIMISED]). COLD is for code that takes little of any command's time, which
-# compiles a quarter faster at -O1. OPTIMISED is -O2 in every build type. Optimised code needs headers of its own.
+# compiles a quarter faster at -O1. OPTIMISED is -O2 in every build type. From version 13 on, g++ refuses headers that
+# were precompiled at another level.
 function(ringside_use_common_headers target)
   set(name ringside_headers)
   if(ARGV1 STREQUAL COLD AND CMAKE_BUILD_TYPE STREQUAL Release)
-    target_compile_options(${target} PRIVATE -O1)
+    set(name ringside_cold_headers)
+    set(options -O1)
   elseif(ARGV1 STREQUAL OPTIMISED AND NOT CMAKE_BUILD_TYPE STREQUAL Release)
     set(name ringside_optimised_headers)
     set(options -O2)
