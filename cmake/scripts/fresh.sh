@@ -55,7 +55,9 @@ inside source "cd $checkout; $(readme_commands)"
 echo "fresh: the README's commands work in a minimal $suite"
 
 install_in source catch2 doctest-dev dpkg-dev file "${compilers[@]/clang++/clang}"
-inside source "cpack --config $checkout/build/release/CPackConfig.cmake -G DEB -B /packages >/dev/null
+# That library is all of the package that the two commands do not build.
+inside source "ninja -C $checkout/build/release ringside_linearize >/dev/null
+  cpack --config $checkout/build/release/CPackConfig.cmake -G DEB -B /packages >/dev/null
   dpkg-deb --extract /packages/*.deb /unpacked"
 for compiler in "${compilers[@]}"; do
   inside source "cmake -S $checkout/properties/consumer -B /with-$compiler -G Ninja -DCMAKE_CXX_COMPILER=$compiler \
