@@ -6,6 +6,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What a user's own check links.
+# The libraries that a user needs in order to link a check.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-context-dev, libdw-dev, libfmt-dev, librapidcheck-dev, libzydis-dev")
 include(CPack)

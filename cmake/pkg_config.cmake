@@ -1,7 +1,8 @@
 # ringside-check.pc, which builds a check without CMake.
 #
-# One set of flags must serve g++ and clang. It holds clang's, and a specs file, which clang ignores, makes g++ swap
-# those for its own. Neither driver is told of ThreadSanitizer, or a command that compiles and links would add its runtime.
+# One set of flags must serve g++ and clang. It holds clang's flags and a specs file. clang ignores that file, and it
+# makes g++ replace clang's flags with its own. -fsanitize=thread bypasses the compiler driver, which would otherwise
+# link ThreadSanitizer's runtime when one command both compiles and links.
 block()
   _ringside_check_flags()
   list(TRANSFORM Clang_options REPLACE "^-fsanitize" "-Xclang=-fsanitize")

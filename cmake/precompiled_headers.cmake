@@ -6,7 +6,7 @@ set(ringside_common_headers
   memory mutex numeric optional ranges set span sstream string string_view thread unordered_map unordered_set variant
   vector fmt/format.h fmt/ranges.h CACHE INTERNAL "")
 
-# ringside_precompile(NAME [HEADERS ...] [OPTIONS ...] [LIBRARIES ...]): the common headers and these.
+# ringside_precompile(NAME [HEADERS ...] [OPTIONS ...] [LIBRARIES ...]): precompiles the common headers and HEADERS.
 function(ringside_precompile name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;OPTIONS;LIBRARIES")
   if(NOT RINGSIDE_PRECOMPILE)

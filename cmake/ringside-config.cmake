@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/ringside-engine-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/ringside_add_check.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/ringside_add_hunt.cmake)
 
-# On first use, so that a project that wants only the engine needs no other package.
+# The explorer is loaded on first use, so that a project that wants only the engine needs no other package.
 function(_ringside_load_explorer)
   set(targets ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ringside-explorer-targets.cmake)
   if(NOT TARGET ringside::explore AND EXISTS ${targets})

@@ -2,22 +2,25 @@
 # `link_options`. The sources are compiled for ThreadSanitizer, but linked with the explorer in its place.
 function(_ringside_check_flags)
   set(options -g -mcx16 -fno-builtin -fno-lto -UNDEBUG -U_FORTIFY_SOURCE)
-  # Frame pointers bound each function's locals. A fill shows a local that was never written. pthread_exit unwinds C too.
+  # Frame pointers tell the explorer where each function's locals are. The fill pattern reveals uninitialised locals.
+  # -fexceptions lets pthread_exit unwind through C code too.
   list(APPEND options -fno-omit-frame-pointer -ftrivial-auto-var-init=pattern -fexceptions)
-  # The calls that are added to inline assembly would overwrite the red zone. Atomic coverage counters would be events.
+  # The calls that are added to inline assembly would overwrite the red zone. Coverage counters must not be atomic, or
+  # the explorer would treat each increment as an event.
   list(APPEND options -includeringside/check_prelude.h -mno-red-zone -fprofile-update=single)
   # Every call of a library goes through the GOT, where the explorer watches it.
   list(APPEND options -fno-plt -Wa,-mrelax-relocations=no)
-  # Copies must be calls to be seen. Merged functions or branches would give a failure the wrong line, and the cold part
-  # of a function would pass for a library.
+  # The explorer sees a block copy only if it is a call to memcpy. Merged functions or branches would give a failure the
+  # wrong line, and a function's split-off cold part would be mistaken for uninstrumented library code.
   set(GNU_options -fsanitize=thread --param=tsan-distinguish-volatile=1 -Wno-tsan -mstringop-strategy=libcall -fno-ipa-icf
                   -fno-crossjumping -fno-tree-tail-merge -fno-reorder-blocks-and-partition)
-  # Otherwise clang leaves out a read before a write, some fields of a local, and the accesses of a wide vector.
+  # Otherwise clang does not instrument a read that precedes a write, some fields of a local, or wide vector accesses.
   set(Clang_options -fsanitize=thread -fno-integrated-as -mllvm=-tsan-distinguish-volatile
                     -mllvm=-tsan-instrument-read-before-write -mllvm=-capture-tracking-max-uses-to-explore=0
                     -fno-tree-vectorize -fno-tree-slp-vectorize)
   # -no-pie keeps globals at the same addresses in the run that replays a failure.
-  # Without --no-relax, a static library's function whose address is loaded before the call is reached past the GOT.
+  # Without --no-relax, the linker turns a load of a static library's function from the GOT into a direct address, and
+  # the explorer misses the call.
   set(link_options -no-pie -Wl,--no-relax,-z,relro,-z,now
     -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=_ZNK7testing8internal12AssertHelperaSERKNS_7MessageE)
   foreach(name options GNU_options Clang_options link_options)
@@ -42,7 +45,8 @@ function(ringside_add_check name)
   _ringside_check_flags()
   list(APPEND options ${${CMAKE_CXX_COMPILER_ID}_options} -B${CMAKE_CURRENT_FUNCTION_LIST_DIR}/assembler/)
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
-  # Unoptimised code keeps dead values on the stack, which make the rounds of a spin differ. Any level of the user's wins.
+  # Unoptimised code keeps dead values on the stack, so the iterations of a spin loop would not look identical. The
+  # default is therefore -Og, which any -O option of the user's overrides.
   string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
   if(NOT " ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES " -O")
     target_compile_options(${name} BEFORE PRIVATE $<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-Og>)

@@ -69,7 +69,7 @@ function(ringside_program name)
   ringside_set_warnings(${name})
 endfunction()
 
-# clang-tidy looks for its settings above the file that it reads, which for a unit is in the build folder.
+# clang-tidy looks for .clang-tidy in the folders above a source file, and a unity file is in the build folder.
 function(ringside_lint_units_with settings target)
   configure_file(${settings} CMakeFiles/${target}.dir/.clang-tidy COPYONLY)
 endfunction()

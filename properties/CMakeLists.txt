@@ -135,7 +135,7 @@ if(RINGSIDE_BUILD_EXPLORER)
     LIBRARIES ringside_models ringside_uninstrumented TBB::tbb GTest::gmock GTest::gtest_main)
   # Unoptimised, as a user's debug build is; the scenarios cover optimised code.
   target_compile_options(ringside-explorer-tests PRIVATE -O0)
-  # Only optimised loops come round with no trace of the last round, which the search needs to find them idle.
+  # A round of a loop counts as idle only if it leaves the stack and registers unchanged, which takes optimisation.
   set_source_files_properties(explorer/failed_rounds_test.cpp explorer/optimised_test.cpp explorer/scale_test.cpp scenarios/litmus.cpp
     PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
   ringside_add_googletests(ringside-explorer-tests)

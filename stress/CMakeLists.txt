@@ -23,7 +23,7 @@ add_dependencies(ringside-stress-tests ringside ringside-stress)
 ringside_build_for_tests(ringside-stress)
 foreach(target ring locks captures)
   ringside_add_test(stress/${target} ringside-stress ${target} --seconds 1)
-  # With other tests on the cores, its threads may never meet.
+  # If other tests occupy the cores, the threads may never contend, and the stress run then fails.
   set_tests_properties(stress/${target} PROPERTIES RUN_SERIAL ON)
 endforeach()
 
@@ -38,7 +38,7 @@ if(RINGSIDE_BUILD_EXPLORER)
   # Built here too, for the warnings and the linter.
   ringside_program(ringside-scope-loop SOURCES bench/installed/scope_loop.cpp LIBRARIES ringside::engine)
   ringside_program(ringside-relacy-ring SOURCES bench/relacy_ring.cpp)
-  # Relacy jumps between stacks with longjmp, which the fortified one refuses.
+  # Relacy switches stacks with longjmp, which aborts under _FORTIFY_SOURCE.
   target_compile_options(ringside-relacy-ring PRIVATE -U_FORTIFY_SOURCE)
   ringside_program(ringside-lock-loop SOURCES bench/lock_loop.cpp LIBRARIES Threads::Threads)
   ringside_program(ringside-call-loop SOURCES bench/call_loop.cpp LIBRARIES Threads::Threads)

@@ -1,5 +1,5 @@
 # Puts a call of the explorer before each instruction that touches memory and that the compiler has not instrumented.
-# replay/explore/hooks/assembly_hooks.cpp and test_frameworks.cpp are the other side.
+# The functions that it calls are in replay/explore/hooks/assembly_hooks.cpp and test_frameworks.cpp.
 
 function add_call() { print "\tcall ringside_instruction" }
 
@@ -25,10 +25,10 @@ function print_inline_statement(statement) {
   prefixes = ""
 }
 
-# check_prelude.h requires this.
+# check_prelude.h fails the build without this symbol, which shows that this script has run.
 BEGIN { print "\t.set .Lringside_calls_were_added, 1" }
 
-# Most lines are directives, so they leave first.
+# A fast path for directives, which most lines are.
 !is_inline && /^\t\./ {
   print
   if ($1 == ".cfi_endproc") is_in_function = 0

@@ -20,7 +20,7 @@ need_packages() {
   ((${#missing[@]})) || return 0
   echo "dev: installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  # Steps of `./dev verify` run side by side, and apt refuses to.
+  # Steps of `./dev verify` run in parallel, but only one apt can run at a time.
   flock "$root/dev" "${as_root[@]}" apt-get update -qq >&2 </dev/null &&
     flock "$root/dev" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }

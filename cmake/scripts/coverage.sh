@@ -11,9 +11,9 @@ least_percent=(engine=100 replay/analysis=90 replay/check=90 replay/explore=90 r
 need_packages gcovr "${test_packages[@]}"
 build coverage ringside-tests
 find build/coverage -name '*.gcda' -delete
-# Unoptimised and counted, the slow tests take minutes each.
+# The slow tests are left out: in an unoptimised coverage build they take minutes each.
 RINGSIDE_EFFORT=0.25 ctest --preset coverage --parallel "$(nproc)" --exclude-regex "$(listed_in slow_tests.txt)"
-# These slow ones alone reach the explorer's jobs and the recorder's verdict on a standstill.
+# Only these slow tests cover the explorer's parallel jobs and the recorder's detection of a standstill.
 ctest --preset coverage --parallel "$(nproc)" --tests-regex 'Jobs\.TheResult|RecordedHang\.IsFound'
 # A fork or a longjmp can leave a branch with a negative count, which gcovr cannot parse.
 gcovr --gcov-ignore-parse-errors --root . --filter engine/ --filter replay/ --exclude-throw-branches --exclude-unreachable-branches \

@@ -49,13 +49,13 @@ inside source 'printf "#!/bin/sh\nexit 101\n" >/usr/sbin/policy-rc.d; chmod +x /
 
 checkout=$(printf %q "$root")
 (cd "$root" && tar --create --exclude=./build --exclude=./.git .) | inside source "mkdir -p $checkout; tar -x -C $checkout"
-# Only for root: anyone else would be left with files in the cache that they cannot replace.
+# Share the cache only when run as root. Any other user could not replace the files that root leaves in it.
 [[ -z ${CCACHE_DIR:-} || $EUID != 0 ]] || share_ccache
 inside source "cd $checkout; $(readme_commands)"
 echo "fresh: the README's commands work in a minimal $suite"
 
 install_in source catch2 doctest-dev dpkg-dev file "${compilers[@]/clang++/clang}"
-# That library is all of the package that the two commands do not build.
+# The package also needs ringside_linearize, which the README's commands do not build.
 inside source "ninja -C $checkout/build/release ringside_linearize >/dev/null
   cpack --config $checkout/build/release/CPackConfig.cmake -G DEB -B /packages >/dev/null
   dpkg-deb --extract /packages/*.deb /unpacked"

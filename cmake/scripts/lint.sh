@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy over all C++. --fix reformats.
-# clang-tidy reads each target as one unit, as the build does. Files that are named are read one at a time.
-# --each reads every file alone, and looks only for what a unit hides: a missing include, a compiler's warning about
-# something unused, and the checks in `hidden_in_a_unit`.
+# clang-tidy reads each target as one unity file, as the build does. Files that are named are read one at a time.
+# --each reads every file alone, and looks only for what a unity build hides: a missing include, a compiler's warning
+# about something unused, and the checks in `hidden_in_a_unit`.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"

@@ -48,7 +48,7 @@ configure_scratch() {
   local alone
   mkdir -p "$scratch/source" "$scratch/logs"
   restore_sources
-  # What is compiled alone is linked after the units, and imports.cpp must still be the last of the hooks.
+  # imports.cpp must be linked last of the hooks. Files compiled alone come after the unity files, so it must be one.
   alone=$({ sed -n 's/^File: //p' "${all[@]}" && echo replay/explore/hooks/imports.cpp; } | sort -u |
     sed "s|^|$scratch/source/|" | paste -sd ';')
   cmake -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_CXX_FLAGS=-O0 -DRINGSIDE_PRECOMPILE=ON -DCMAKE_UNITY_BUILD=ON \
@@ -59,7 +59,7 @@ configure_scratch() {
 # A test's name starts with its target, less the project's name.
 build_test() { ninja -C "$scratch/build" -j "$(nproc)" "ringside-${1%%/*}"; }
 
-# Sets `outcome`. A test has failed only if it does so twice in a row, and by itself: not by its time limit.
+# Sets `outcome`. A test counts as failed only if it fails twice in a row. A timeout does not count.
 run_test() {
   local output pattern
   pattern=^$(sed 's/[^[:alnum:]_/-]/\\&/g' <<<"$1")\$

@@ -40,7 +40,8 @@ audit_scenarios() {
       "$explore" {} "$scratch/{}.audit"
 }
 
-# Sets the audits against the source's list. An order counts as needed only with the schedule that shows it.
+# Compares the audits with the orders in the source. An order counts as needed only if an audit has a schedule that
+# fails when it is weakened.
 judge() {
   awk '
     function base(path) { sub(/.*\//, "", path); return path }

@@ -1,7 +1,7 @@
 # Each test is a CTest test with a time limit. Its name starts with the target that builds it, less `ringside-`.
 include(GoogleTest)
 
-# It ends a test that hangs, and is far above what any needs, even with --long on a busy machine.
+# The time limit ends a test that hangs. It is far above what any test needs, even with --long on a busy machine.
 set(ringside_test_seconds 400 CACHE INTERNAL "")
 
 add_custom_target(ringside-quick-tests)

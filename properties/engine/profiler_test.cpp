@@ -35,7 +35,7 @@ class Profiler : public Workspace {
   [[nodiscard]] log::Log snapshot_of(const Capture& capture) const {
     capture.snapshot(path("snapshot"));
     log::Log log = formats::load(path("snapshot")).trace;
-    // Without the moment of the snapshot, which has a test of its own.
+    // Drop the `skip` event that marks when the snapshot was taken. Another test covers it.
     log::EventStore events;
     for (const log::Event& event : log.events) {
       if (event.thread != kIdleThread || event.kind() != log::EventKind::skip) events.push_back(event);
@@ -44,7 +44,7 @@ class Profiler : public Workspace {
     return log;
   }
 
-  /// Without times and threads.
+  /// The log's events as text, without their times and threads.
   static std::string verbs_in(const log::Log& log) {
     std::string verbs;
     for (const log::Event& event : log.events) {

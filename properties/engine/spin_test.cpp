@@ -43,7 +43,7 @@ TEST(SpinLock, KeepsAWaiterOutUntilItIsUnlocked) {
   EXPECT_EQ(turns, 3000);
 }
 
-// Whatever the load, a stretch of the machine's clock lies inside the stretch that surrounds it.
+// Each reading of the machine's clock is bracketed by two of the reference, so the bounds hold under any load.
 TEST(MachineClock, AgreesWithTheMonotonicClock) {
   MonotonicClock reference;
   const auto seconds = [](Clock& clock, Ticks from, Ticks to) {

@@ -1,4 +1,4 @@
-// Reuse of freed blocks with no option set, against a search of every reuse.
+// The default search must find the same address-reuse (ABA) bugs as `reuse_addresses`, which tries every reuse.
 #include <cstdint>
 #include <iostream>
 #include <list>
@@ -55,7 +55,8 @@ TEST(AddressReuse, ARehearsalAddsNothingToWhatCollectsOutcomes) {
   EXPECT_EQ(outcomes_in_a_global, (std::multiset{0, 1, 2, 3, 7, 7, 7, 7, 7, 7}));
 }
 
-/// Threads replace the blocks in two slots, and some compare a slot with what they saw in one before.
+/// A random program. Its threads replace the heap block in one of two slots, remember a block's address, or compare a
+/// slot with the remembered address. It fails if a different block has that address.
 struct SlotProgram {
   enum class Kind : std::uint8_t { replace, remember, compare };
   struct Instruction {

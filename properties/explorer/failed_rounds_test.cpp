@@ -1,4 +1,4 @@
-// A failed attempt of a lock-free loop is no execution of its own, unless it could matter. This file is built with -O3.
+// A failed iteration of a lock-free loop adds no execution, unless it could affect the result. Built with -O3.
 #include <memory>
 #include <set>
 #include <utility>
@@ -188,7 +188,7 @@ TEST(FailedRounds, ARaceWithWhatFollowsTheLoopIsFound) {
 std::atomic<bool> may_go_on{false};
 std::atomic<bool> has_gone_on{false};
 
-/// Only a failed round does the work, and nothing orders that before the return of let_it_go_on().
+/// Calls `work` in each failed round of a spin. The flags are relaxed, so it races with what follows let_it_go_on().
 template <typename Work>
 void spin_doing(const Work& work) {
   while (!may_go_on.load(kRelaxed)) work();

@@ -46,7 +46,7 @@ void compare_with_brute_force(Theme theme) {
   for (int number = 0; number < count; ++number) {
     const LitmusProgram program = programs.with(theme);
     const models::AllowedExecutions allowed = models::enumerate_rc11(program);
-    // So many preemptions bound nothing, which makes that search slow for three threads.
+    // A bound of 30 preemptions excludes no execution. That search is slow for three threads, so only some get it.
     for (const std::optional<std::uint32_t> bound : {std::optional<std::uint32_t>(), std::optional(30U)}) {
       if (bound && program.threads.size() != 2 && number % 8 != 0) continue;
       std::set<LitmusOutcome> outcomes;
@@ -59,7 +59,7 @@ void compare_with_brute_force(Theme theme) {
       ASSERT_EQ(outcomes, allowed.outcomes) << result << saved(program);
     }
   }
-  // Both kinds must be common, or the comparison shows little.
+  // Passing and failing programs must both be common, or the comparison shows little.
   EXPECT_GT(passed, count / 10);
   EXPECT_LT(passed, count - count / 20);
 }
@@ -70,7 +70,7 @@ TEST(MemoryModel, LocksKeepEveryOutcomeHangAndRace) { compare_with_brute_force(T
 TEST(MemoryModel, ConditionVariablesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::conditions); }
 TEST(MemoryModel, FutexesKeepEveryOutcomeHangAndRace) { compare_with_brute_force(Theme::futexes); }
 
-/// Makes outcomes equal that differ only in which twin is which.
+/// Sorts the registers of the symmetric threads, so that outcomes that differ only by a swap of those are equal.
 std::set<LitmusOutcome> with_twins_sorted(const LitmusProgram& program, const std::set<LitmusOutcome>& outcomes) {
   const std::ptrdiff_t each = std::ranges::count_if(program.threads[0], &LitmusOperation::fills_register);
   std::set<LitmusOutcome> sorted;

@@ -17,7 +17,7 @@ TEST(Optimised, TheCodeCannotTellThatItIsInstrumented) {
   constexpr std::memory_order kPublish = kRelaxed;
 #endif
   EXPECT_TRUE(fails(Verdict::data_race, "optimised_test.cpp", [] {
-    // The plain member comes second, where clang would take it for one that never escapes.
+    // The plain member comes second: by default clang would assume that it never escapes, and not instrument it.
     struct {
       std::atomic<bool> flag{false};
       int letter = 0;

@@ -240,7 +240,7 @@ TEST(ShadowTest, RewindingBringsBackWhatWasOverwrittenAndForgetsWhatWasAdded) {
   const Shadow::Mark mark = shadow.mark();
   for (int round = 0; round < 2; ++round) {
     ASSERT_EQ(shadow.record(kOld, write_by(1), {{1}}), nullptr);
-    // So large that the table grows.
+    // kNew is large enough to make the shadow's table grow.
     ASSERT_EQ(shadow.record(kNew, write_by(static_cast<ThreadNumber>(round)), {}), nullptr);
     shadow.rewind(mark);
     const Access* const earlier = shadow.record(kOld, write_by(2), {});

@@ -1,4 +1,4 @@
-// A body that uses what the first release modelled with other events than today's, or with none. That release wrote
+// A body whose operations the first release modelled with different events, or did not model. That release wrote
 // fixtures/schedules/waits-1.schedule for it.
 #pragma once
 

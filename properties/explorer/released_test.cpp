@@ -1,4 +1,4 @@
-// A schedule from an earlier release has no steps for what has been modelled since.
+// A schedule from an earlier release must still replay, though it has no steps for operations modelled since then.
 #include "explorer/released_body.hpp"
 #include "explorer/verdicts.hpp"
 

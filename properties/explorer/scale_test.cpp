@@ -74,7 +74,7 @@ TEST(Spins, ARoundThatLeavesATraceIsNotIdle) {
   EXPECT_EQ(on_the_heap, in_a_register);
 }
 
-// A global's address needs no register, so a round that uses it leaves them as they were.
+// Writing a global needs no register for its address, so the registers look the same after every round of a spin.
 volatile bool global_note = false;
 
 TEST(Spins, NorIsOneThatOnlyWritesAGlobal) {
@@ -99,7 +99,7 @@ TEST(Spins, ARaceInAFailedRoundIsFound) {
                   }
                 },
                 [&] {
-                  // So that it does not write as soon as it is started.
+                  // A scheduling point. Without it, the thread would do the write as soon as it is started.
                   static_cast<void>(ready.load(kRelaxed));
                   global_note = true;
                 });
@@ -286,7 +286,7 @@ TEST(Preemptions, TheRandomSearchFindsABugThatNeedsMany) {
   EXPECT_EQ(explore(body, at_random({}, 500'000)).verdict(), Verdict::assertion);
 }
 
-/// It has 90,090 executions. A late one fails, or calls a library.
+/// It has 90,090 executions. One that comes late in the search fails if `is_wrong`, and otherwise calls a library.
 void take_turns(bool is_wrong) {
   std::atomic<int> count{0};
   std::array<int, 3> sums{};

@@ -17,7 +17,7 @@ void take_numbers(const Note& note) {
   in_parallel([&] { work(0); }, [&] { work(1); }, [&] { work(2); });
 }
 
-// The explorer does not see this write. If it did, it would run the start of the body each time.
+// Counts how often the body starts. The write is uninstrumented, or the explorer would rerun the start every time.
 int unseen_starts = 0;
 [[gnu::noinline, gnu::__no_sanitize_thread__]] void count_start() { ++unseen_starts; }
 

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-// Their names begin as those of functions of the C library do.
+// These names start like the C library's round() and exec*(), and must not be mistaken for them.
 extern "C" void round_robin();
 extern "C" void execute_task();
 

@@ -72,7 +72,7 @@ TEST(UnseenCalls, OutputReadsJustTheTextThatItPrints) {
     const Verdict wanted = length == 3 ? Verdict::passed : Verdict::data_race;
     EXPECT_EQ(verdict_of([&](const char* text) { std::fwrite(text, 1, length, file); }), wanted);
     EXPECT_EQ(verdict_of([&](const char* text) { std::ostringstream().write(text, length); }), wanted);
-    // Past the registers, and among floating-point values, which go elsewhere.
+    // The string is passed on the stack, after floating-point arguments, which use other registers than integers do.
     EXPECT_EQ(verdict_of([&](const char* text) {
                 std::fprintf(file, "%d%%%f%*d%Lf%p%.*s", 1, 2.0, 3, 4, 5.0L, static_cast<const void*>(text), length,
                              text);

@@ -31,7 +31,7 @@ inline ExploreOptions at_random(ExploreOptions options, std::uint64_t executions
   return options;
 }
 
-/// Both searches pass, and the exhaustive one to its end.
+/// The exhaustive search completes with no failure, and a random search finds none either.
 template <typename Body>
 testing::AssertionResult passes(Body body, const ExploreOptions& options = {}) {
   const ExploreResult whole = explore(body, options);
@@ -40,7 +40,8 @@ testing::AssertionResult passes(Body body, const ExploreOptions& options = {}) {
   return sampled.ok() ? testing::AssertionSuccess() : testing::AssertionFailure() << sampled;
 }
 
-/// Both searches find the failure, the report has these words, and the schedule gives it again.
+/// The default search and a random one both give `verdict`, with a report that matches `words` and a schedule that
+/// reproduces it.
 template <typename Body>
 testing::AssertionResult fails(Verdict verdict, const std::string& words, Body body, const ExploreOptions& given = {}) {
   for (const ExploreOptions& options : {given, at_random(given, 10'000)}) {

@@ -16,13 +16,13 @@ using models::Verb;
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
-/// Both ends included, at every size.
+/// A number from `least` to `most` inclusive, whatever RapidCheck's size parameter is.
 template <typename Number>
 rc::Gen<Number> between(Number least, Number most) {
   return gen::resize(rc::kNominalSize, gen::inRange<Number>(least, most + 1));
 }
 
-// A walk is a list of choices, so that dropping or lowering one still gives a walk.
+// A walk is generated as a list of indices into the legal moves, so shrinking that list still gives a legal walk.
 template <typename World>
 rc::Gen<Script> walks(rc::Gen<World> worlds) {
   using Choices = std::vector<std::pair<int, std::int64_t>>;

@@ -12,7 +12,7 @@
 
 namespace ringside::generators {
 
-/// The system under test: the engine, fed the steps so far through a replay, so that a failure is a fixture as it is.
+/// The system under test. The engine replays the steps so far as a log, so a failing case is already a fixture.
 struct ReplayedEngine {
   Case& example;
   models::Script script;

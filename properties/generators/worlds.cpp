@@ -15,7 +15,7 @@ LockWorld::LockWorld(int threads, int locks, bool with_readers, std::set<int> la
   }
 }
 
-// A holder that is one release from letting go, and is free to run, may already have unlocked without logging it.
+// On a late-release lock, a holder at depth 1 that is not waiting may have unlocked already, and not yet logged it.
 bool LockWorld::can_obtain(int thread, int lock, Verb verb) const {
   return std::ranges::all_of(threads_, [&](const std::pair<const int, Thread>& entry) {
     const auto& [number, other] = entry;

@@ -9,7 +9,8 @@ ringside_set_warnings(ringside_hunted)
 target_include_directories(ringside_hunted PRIVATE ..)
 ringside_leave_out_of_coverage(ringside_hunted)
 ringside_program(ringside-hunted-plain LIBRARIES ringside_hunted Threads::Threads)
-# For the saved schedules. They count every step, and the shared libstdc++ takes some as it starts, from version 13 on.
+# The program that the saved schedules rerun. A schedule counts every step, and from version 13 on the shared libstdc++
+# adds steps at start-up, so it is linked statically.
 ringside_program(ringside-hunted-samples LIBRARIES ringside_hunted Threads::Threads -static-libstdc++)
 ringside_program(ringside-conformance
   SOURCES conformance/descriptors.cpp conformance/files.cpp conformance/generated.cpp conformance/main.cpp

@@ -15,7 +15,7 @@ TEST_F(GeneratedCalls, GetTheSameAnswersPlainlyAndHunted) {
       return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, static_cast<int>(names) * 512));
     };
     std::vector<int> codes = *rc::gen::container<std::vector<int>>(one_of_the_first(kGeneratedCalls.size()));
-    // Without these, most calls would only get EBADF.
+    // Start with three calls that open descriptors, or most calls would only get EBADF.
     for (int count = 0; count < 3; ++count) codes.insert(codes.begin(), *one_of_the_first(kCallsThatOpen));
     std::string calls;
     for (const int code : codes)

@@ -51,7 +51,7 @@ constexpr std::array kScenarios{"pipes",
 
 TEST_P(Conformance, IsTheSameAsOnLinux) {
   ASSERT_EQ(run(fmt::format("ringside-conformance {} >expected && test -s expected", GetParam())).status, 0);
-  // Linux may wake a waiter spuriously, but it did not in the run that is compared with.
+  // --no-spurious: Linux may wake a waiter spuriously, but the expected transcript has no such wake-up.
   const Outcome hunted =
       run(fmt::format("ringside hunt --runs {} --max-delay 0 --no-spurious -- ringside-conformance {} expected",
                       std::string_view(GetParam()) == "cpu_time" ? 1 : models::with_effort(20), GetParam()));

@@ -124,7 +124,7 @@ TEST_F(Hunt, AThreadThatPollsForEverIsAHang) {
 
 TEST_F(Hunt, ARunThatOnlyTheSearchMadeLongIsNoHang) {
   expect_pass("ringside-hunted-plain spinning-workers", "--runs 40 --max-steps 200000");
-  // No thread is kept back for long, or such runs would take a thousand times their steps.
+  // The hunt must not starve a thread for long, or the spinning workers would take a thousand times as many steps.
   EXPECT_THAT(hunt("ringside-hunted-plain spinning-workers", "--runs 40").out,
               ContainsRegex("threads and ([0-2],)?[0-9]{3},[0-9]{3} steps"));
 }

@@ -17,7 +17,7 @@
 
 namespace {
 
-// When wrong, it takes a folder that has appeared since its look for an error.
+// When wrong, it fails if the other thread creates the folder between access() and mkdir().
 void both_make_a_folder(bool wrong) {
   const auto make = [&] { expect(access("made", F_OK) == 0 || mkdir("made", 0700) == 0 || !wrong, "a folder"); };
   rmdir("made");
@@ -32,7 +32,7 @@ void leaves_a_temporary_file(bool wrong) {
   unlink(name.data());
 }
 
-// When wrong, it takes SA_RESTART to mean that a write is never short.
+// When wrong, it assumes that with SA_RESTART a write is never short.
 void write_under_a_signal(bool wrong) {
   static std::array<char, 200'000> bytes;
   std::array<int, 2> ends{};
@@ -56,7 +56,7 @@ void stops_a_reader(bool wrong) {
   wrong ? close(ends[0]) : shutdown(ends[0], SHUT_RD);
 }
 
-// When wrong, it forgets the carry, which matters in the last tenth of each second.
+// When wrong, it does not carry tv_nsec into tv_sec, which matters in the last tenth of each second.
 void builds_a_deadline(bool wrong) {
   sem_t never;
   sem_init(&never, 0, 0);
@@ -67,7 +67,7 @@ void builds_a_deadline(bool wrong) {
   expect(sem_timedwait(&never, &end) != 0 && errno == ETIMEDOUT, "a timeout");
 }
 
-// When wrong, it allows no more than a loaded machine can take.
+// When wrong, its watchdog timer allows only 5 ms, which a loaded machine can exceed.
 void guards_with_a_timer(bool wrong) {
   timer_t guard{};
   const itimerspec limit{{}, {wrong ? 0 : 60, 5'000'000}};

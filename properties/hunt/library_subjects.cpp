@@ -28,7 +28,7 @@ std::array<char, 16> other_text{"abc"};
 volatile long sink = 0;
 volatile std::size_t three = 3;
 
-/// When wrong, the other thread's write is not before the call.
+/// When wrong, the other thread's write to `text` races with the call.
 void race_with(bool wrong, void (*call)()) {
   std::jthread writer([] { text[0] = 'a'; });
   if (!wrong) writer.join();

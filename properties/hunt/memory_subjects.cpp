@@ -47,9 +47,9 @@ void publishes_by_fences(bool wrong) {
            });
 }
 
-// An update continues a release sequence, and a store ends it.
+// A read-modify-write continues a release sequence, but another thread's store ends it.
 void release_sequence(bool wrong) {
-  // In one word, where the race detector has room for only a few accesses.
+  // Both share one 8-byte word, for which the race detector remembers only a few accesses.
   static struct alignas(8) {
     int letter;
     std::atomic<int> flag;
@@ -95,7 +95,7 @@ void exchanges_once(bool wrong) {
          "success");
 }
 
-// What one thread has read, a thread that it releases to cannot read past. When wrong, it does not release.
+// Read-read coherence: an acquirer cannot read an older value than the releaser did. When wrong, there is no release.
 void coherence(bool wrong) {
   together([] { left_flag.store(1, kRelaxed), left_flag.store(2, kRelaxed); },
            [&] {
@@ -129,7 +129,7 @@ void frees_too_early(bool wrong) {
   shared.reset();
 }
 
-// Each of these orders the payload, and memory that is used again is no race.
+// Each kind of synchronisation here orders the accesses to the payload, and reuse of memory is not a race.
 void every_other_order(bool /*wrong*/) {
   sem_t posted;
   sem_init(&posted, 0, 0);

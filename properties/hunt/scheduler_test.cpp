@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 
-/// It does not park a thread, so a call that switches returns at once, and the test goes on as `running`.
+/// A fake host that parks no thread. A context switch only sets `running`, and the test then acts as that thread.
 class Stage final : public Host {
  public:
   explicit Stage(std::size_t threads, std::optional<Plan> plan = {}, std::vector<Turn> turns = {}) {
@@ -56,7 +56,7 @@ class Stage final : public Host {
     std::array<Thread, 4> threads;
   };
 
-  // Zeros that take no memory until they are used.
+  // calloc, because its zero pages take no memory until they are touched.
   std::unique_ptr<Region, void (*)(void*)> memory{static_cast<Region*>(std::calloc(1, sizeof(Region))), std::free};
   Region& region = *memory;
   Shared shared{};

@@ -66,7 +66,7 @@ class Listener {
   sockaddr_in address_{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
 };
 
-// When wrong, it takes one read for a whole message.
+// When wrong, it assumes that one read returns a whole message.
 void message_in_two_parts(bool wrong) {
   Listener listener;
   const std::jthread client([&] {
@@ -83,13 +83,13 @@ void expect_byte_within_a_second(int descriptor) {
   expect(poll(&entry, 1, 1000) == 1 && read(descriptor, &byte, 1) == 1, "a byte in time");
 }
 
-// The kernel takes real time over the bytes of these two, while a simulated second takes none.
+// In this scenario and the next, the kernel needs real time to deliver the bytes, but a simulated timeout needs none.
 void small_packets(bool /*wrong*/) {
   Listener listener;
   const int client = listener.connect_client();
   const int server = listener.accept_client();
   for (int round = 0; round < 20; ++round) {
-    // The second small packet waits for the first one's acknowledgement, which waits for a reply.
+    // Nagle's algorithm holds the second packet until the first is acknowledged, and that acknowledgement is delayed.
     expect(write(client, "a", 1) + write(client, "b", 1) == 2, "a request");
     expect_byte_within_a_second(server);
     expect_byte_within_a_second(server);
@@ -151,7 +151,7 @@ void hourly_timer(bool /*wrong*/) {
 
 volatile std::sig_atomic_t has_signal = 0;
 
-// When wrong, the signal can come between the look and the pause.
+// When wrong, the signal can arrive between the test of the flag and sigsuspend().
 void lost_signal(bool wrong) {
   std::signal(SIGUSR1, [](int /*signal*/) { has_signal = 1; });
   sigset_t own{};
@@ -226,7 +226,7 @@ void fails_once(bool /*wrong*/) {
   expect(has_run, "a file from an earlier run");
 }
 
-// Its child leaves the process group, and says who it is.
+// Its child leaves the process group, and appends its process id to the file `daemons`.
 void leaves_a_daemon(bool wrong) {
   if (fork() == 0) {
     setsid();

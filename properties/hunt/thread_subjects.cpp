@@ -34,7 +34,7 @@ void on_threads(int count, Body body) {
   for (int index = 0; index < count; ++index) threads.emplace_back(body, index);
 }
 
-/// Two threads add one each. When wrong, they read in one hold and write in another.
+/// Two threads add one each. When wrong, they unlock between the read and the write.
 template <typename Lock, typename Unlock>
 void lose_an_update(bool wrong, Lock lock, Unlock unlock) {
   int total = 0;
@@ -181,7 +181,7 @@ void sleeps_for_a_result(bool wrong) {
   expect(is_done, "the result");
 }
 
-// The answer takes more steps than the hunt waits for before it puts the clock forward.
+// The answer takes more steps than the hunt lets pass before it fast-forwards the clock.
 void slow_answer(bool /*wrong*/) {
   std::future<void> answer = std::async(std::launch::async, [] {
     for (int round = 0; round < 150'000; ++round) static_cast<void>(std::lock_guard{first_lock});
@@ -208,7 +208,7 @@ void watches_the_clock(bool /*wrong*/) {
   expect(std::chrono::steady_clock::now() < end + 1s, "the loop to end on time");
 }
 
-// When wrong, a check can come between two holds and miss the only moment at which it would be let go.
+// When wrong, it polls for a state that lasts only a moment, and spins for ever if it misses that.
 void polls_for_ever(bool wrong) {
   std::atomic<int> state{0};
   const std::jthread setter([&] {

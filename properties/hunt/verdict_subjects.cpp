@@ -78,7 +78,7 @@ void leaves_its_folder(bool wrong) {
   rmdir("scratch");
 }
 
-// Without its preemption, the first failure turns into the second.
+// The first failure needs a preemption. If shrinking removed that, the run would still fail, but in the second way.
 void fails_in_two_ways(bool wrong) {
   loses_an_update(wrong);
   expect(access("second", F_OK) != 0, "no second failure");
@@ -156,7 +156,7 @@ void is_signalled_by_its_child(bool wrong) {
 
 volatile std::sig_atomic_t segmentation_faults = 0;
 
-/// It takes no step meanwhile, so the watchdog keeps sampling it, with the same signal.
+/// The loop has no scheduling point, so the watchdog keeps sampling the thread, and it also uses SIGSEGV for that.
 void raises_segmentation_faults(bool /*wrong*/) {
   constexpr int kRaised = 40'000;
   std::signal(SIGSEGV, [](int /*signal*/) { segmentation_faults = segmentation_faults + 1; });

@@ -17,7 +17,8 @@ namespace {
 constexpr int kTorn = -1;
 constexpr int kOverwritten = -2;
 
-/// Slots are independent, and one is a register whose reads and writes may give up. Several are no snapshot.
+/// A ring of one slot, which is a register whose reads and writes may fail. Slots are independent, and a visit of
+/// several is not an atomic snapshot, so a larger ring would not be linearizable.
 class RingOfOne {
  public:
   bool write(int value) {
@@ -40,7 +41,7 @@ class RingOfOne {
     return value;
   }
 
-  /// How many were published, and whether the last of those positions is the one that it holds.
+  /// The number of published samples, and whether the slot holds the newest of them.
   [[nodiscard]] std::pair<std::uint64_t, bool> audit() const {
     bool holds_newest = true;
     ring_.visit([&](const Sample& /*sample*/, std::uint64_t position) {

@@ -72,7 +72,7 @@ Linearizability<Flags, std::array<bool, 2>> laws_of_flags(std::memory_order stor
   return laws;
 }
 
-// Notes of its own that ordered the calls would hide the reads that both miss.
+// If the checker's bookkeeping synchronised the threads, it would hide store buffering, where both loads miss a store.
 TEST(Laws, TheCheckerAddsNoOrdering) {
   const ExploreOptions enough{.max_executions = 20'000};
   EXPECT_TRUE(breaks(laws_of_flags(kRelease, kAcquire), Verdict::not_linearizable, "STALE", enough));
@@ -89,7 +89,7 @@ TEST(Laws, AStaleReadIsFineWhenNothingOrdersIt) {
   EXPECT_TRUE(holds(laws));
 }
 
-// Neither call has an event, so only the client's signal says that the look comes after the raising.
+// Neither call accesses shared memory, so only a signal between the threads orders look() after raise().
 TEST(Laws, HappensBeforeOrdersCallsOfDifferentThreads) {
   Linearizability<std::atomic<int>, bool> laws;
   laws.operation(

@@ -50,7 +50,7 @@ TEST(Reach, AStructureIsFilledUntilItGrowsAndThenGrowsBesideAnotherThread) {
   }
 }
 
-/// A Treiber stack whose nodes come from a second one, with no tags.
+/// A Treiber stack that recycles its nodes through a free list. With no version tags, it has an ABA bug.
 class RecyclingStack {
  public:
   void push(int value) {

@@ -21,7 +21,7 @@ class CaptureModel {
   Recording stop(int capture) { return running_.extract(capture).mapped(); }
   [[nodiscard]] const Recording& recording(int capture) const { return running_.at(capture); }
 
-  /// Returns the captures that took it.
+  /// Returns the captures that recorded the event.
   std::set<int> event(std::int64_t time, int thread, const std::string& topic, const std::string& words);
   void begin(std::int64_t time, int thread, const std::string& topic, const std::string& name);
   void end(std::int64_t time, int thread);

@@ -82,8 +82,8 @@ bool can_close(const std::vector<LockAttempt>& path, const std::set<LockAttempt>
   });
 }
 
-/// There is one finding for each group of locks that are taken in a circle. A lock that one thread has to itself joins
-/// no two groups.
+/// There is one finding for each strongly connected component of the lock-order graph that can deadlock. Edges into a
+/// lock that only one thread uses are left out, so such a lock never merges two components.
 std::size_t count_lock_orders(const std::set<LockAttempt>& attempts, const std::map<int, std::set<int>>& users) {
   Edges before;
   for (const LockAttempt& attempt : attempts) {

@@ -56,19 +56,21 @@ struct LitmusOperation {
   std::int64_t expected = 0;
   std::memory_order order{};
   std::memory_order failure_order{};
-  /// It is tried this often, until it reads `expected`. The register of a bounded loop gets 10 for each failed round.
+  /// The operation repeats until it reads `expected`, at most this many times. A bounded loop adds 10 to its register
+  /// for each failed round.
   int most_rounds = 1;
   std::memory_order load_order{};  ///< Of the first load in a loop that retries. The other reads have `failure_order`.
 };
 
 struct LitmusProgram {
-  /// Of locks, of condition variables and of plain variables. Only the last lock can be shared.
+  /// The number of locks, of condition variables and of plain variables. Only the last lock has a shared mode.
   static constexpr std::size_t kObjects = 3;
 
   std::vector<std::vector<LitmusOperation>> threads;
   std::size_t registers = 0;
   std::size_t locations = 0;
-  /// The first threads that are declared symmetric. They have the same code, and as many registers each, from 0 up.
+  /// How many of the first threads are declared symmetric. They run the same code, each on its own equal share of the
+  /// first registers.
   std::size_t twins = 0;
 };
 

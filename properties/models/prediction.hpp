@@ -31,7 +31,7 @@ Prediction predict(const Script& script);
 /// Each model adds its part. Lock and scheduler steps come in time order, ring steps in file order.
 void predict_lock(int lock, bool releases_late, const std::vector<PlacedStep>& steps, std::int64_t end,
                   Prediction& prediction);
-/// After all the locks, and with the steps of all.
+/// Call this after predict_lock() has run for every lock, and pass the steps of all the locks.
 void predict_cycles(const std::vector<PlacedStep>& steps, Prediction& prediction);
 void predict_schedule(const std::vector<PlacedStep>& steps, Prediction& prediction);
 void predict_ring(RingShape shape, const std::vector<PlacedStep>& steps, Prediction& prediction);

@@ -19,7 +19,7 @@ Operations joined(std::initializer_list<Operations> parts) {
   return whole;
 }
 
-/// Loads, and leaves the sleep out if that gives 1. With `loops`, it loads again after the sleep.
+/// Builds `if (load != 1) sleep`. With `loops`, it goes back to the load after the sleep.
 Operations sleep_unless_set(const LitmusOperation& test, const LitmusOperation& sleep, bool loops) {
   Operations code{test, {.kind = Kind::jump, .target = test.target, .value = loops ? 3 : 2, .expected = 1}, sleep};
   if (loops) code.push_back({.kind = Kind::jump, .target = test.target, .value = -3, .expected = 0});

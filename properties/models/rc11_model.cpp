@@ -87,7 +87,7 @@ class Enumerator {
     return state.graph[writes_to(state, location).back()].value;
   }
 
-  /// Each thread has places of its own, so that a graph is the same in whatever order it was built.
+  /// Each thread has a fixed range of event ids, so that a graph is the same in whatever order it was built.
   EventSet add(State& state, int thread, GraphEvent event) const {
     if (state.threads[thread].events == room_) throw std::length_error("the program is too long for brute force");
     for (GraphEvent& other : state.graph) {
@@ -202,7 +202,7 @@ class Enumerator {
 
   void read(State state, int thread, const LitmusOperation& operation, int source) {
     const GraphEvent seen = state.graph[source];
-    // Such a round could only rule outcomes out.
+    // Skip a failed round of an endless loop that changes nothing. It would add constraints, but no new outcome.
     if (changes_nothing(operation, seen.value)) return;
     const bool fails = operation.kind == Kind::cas && seen.value != operation.expected;
     const bool updates = operation.is_read_modify_write() && !fails;

@@ -135,7 +135,7 @@ TEST_F(Answers, TheGateForLockOrdersFailsWhereTheSearchCouldNotLook) {
 TEST_F(Answers, ReplayForgetsTheLocksThatAreDoneWith) {
   write("long.awk", R"(BEGIN { for (n = 1; n <= turns; ++n) { m = n == 1 ? "m" : stem n
     print n, "A obtain", m; print n, "B wait", m; print n + 1, "A release", m; print n + 1, "B cancel", m } })");
-  // A lock of a family takes a few bytes, and another its name. The figures of either would take over a thousand.
+  // A finished lock may cost a few bytes in a family, or else its name too. Keeping its figures would cost over 1,000.
   for (const auto& [stem, most_bytes] : {std::pair{"m#", 100}, {"lock", 300}}) {
     const auto peak_bytes = [&](int turns) {
       prepare(fmt::format("awk -v turns={} -v 'stem={}' -f long.awk >long.replay", turns, stem));

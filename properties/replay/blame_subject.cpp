@@ -17,7 +17,7 @@ std::mutex queue_mutex;
 mtx_t c11_mutex;
 std::atomic<int> gate;
 
-/// Nothing in these names says that they are wrappers.
+/// A mutex wrapper that the recorder cannot recognise by its names.
 class Turnstile {
  public:
   [[gnu::noinline]] Turnstile() { broken_ = pthread_mutex_init(&mutex_, nullptr) != 0; }

@@ -19,7 +19,7 @@ using testing::Not;
 
 class LockOrders : public testing::Test {
  protected:
-  /// Takes them one inside another, and lets go of the first first.
+  /// The thread acquires all the locks, and then releases them in the same order.
   void nest(int thread, const std::vector<int>& locks) {
     for (const int lock : locks) add(thread, EventKind::wait, lock), add(thread, EventKind::obtain, lock);
     for (const int lock : locks) add(thread, EventKind::release, lock);
@@ -73,7 +73,7 @@ TEST_F(LockOrders, AnyOrderIsSafeBehindAGate) {
   EXPECT_THAT(findings(), ElementsAre());
 }
 
-// Every cycle passes through layers 3 and 9, whose attempts are all one thread's.
+// There are very many cycles, but none can deadlock: each needs an edge of layer 3 and one of 9, both from thread 0.
 TEST_F(LockOrders, AHopelessSearchSaysThatItGaveUp) {
   constexpr int kLayers = 12;
   constexpr int kWidth = 6;

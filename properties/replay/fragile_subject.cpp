@@ -95,7 +95,7 @@ void unlock_what_another_holds() {
   take_last();
 }
 
-/// At one address in every run, and with one number in its second and later runs, were that not salted.
+/// A mutex in a mapped file keeps its number from the last recording, so the recorder's salt must prevent a clash.
 void lock_in_a_file() {
   const int file = open("mutex", O_RDWR | O_CREAT, 0600);
   std::printf("%d\n", ftruncate(file, 4096));

@@ -213,7 +213,7 @@ void release_in_a_key_destructor() {
 
 std::atomic<std::thread::id> second_to_try;
 
-/// The first to try throws. One of two waiters tries next and is slow, and the first joins the other.
+/// The first initialiser throws. One of two waiters retries and blocks, and this thread joins the other waiter.
 template <typename Initialise>
 void throw_with_waiters(Initialise initialise) {
   std::array<std::jthread, 2> waiters;
@@ -252,7 +252,7 @@ void fork_under_a_read_lock() {
   pthread_rwlock_unlock(&table);
 }
 
-/// One worker at a time waits for a job, and the jobs so far were posted by workers.
+/// Leader and followers: one worker waits for a job with the lock held. So far, only the workers have posted jobs.
 void lead_and_follow() {
   static sem_t jobs;
   static std::atomic<int> done{0};

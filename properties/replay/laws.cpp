@@ -75,7 +75,7 @@ void write_busy_streams(std::uint32_t seed, detail::BinaryWriter& writer) {
   for (std::int64_t time = 0; time < 4'000'000; time += 1000 * std::int64_t{below(2)}) {
     const std::uint32_t stream = below(2);
     const auto add = [&](log::EventKind kind, std::uint32_t subject, std::uint32_t site) {
-      // The streams never tie, since a late event may go on either side of another thread's of the same time.
+      // The two streams never share a timestamp, since the order of a late event within a tie is unspecified.
       writer.add(stream,
                  {Ticks{stream + (below(900) == 0 ? time - 50'000 : time)}, kind, threads[stream], subject, site});
     };
@@ -136,7 +136,7 @@ TEST(Law, NoFalseFindingCrossesAGap) {
         holed.events.push_back(whole.events[index]);
     }
     example.tag("something dropped");
-    // This one blames nothing. It says that the gap hides whether an order of locks is safe.
+    // lock_order_incomplete is allowed: it reports no bug, only that the gap hides whether a lock order is safe.
     const std::ptrdiff_t doubts = std::ranges::count(analysis::analyse(holed).findings,
                                                      log::FindingKind::lock_order_incomplete, &log::Finding::kind);
     example.require_clean_replay(log::to_text(holed) + "expect findings count=" + std::to_string(doubts) + "\n");
@@ -179,7 +179,7 @@ TEST(Law, RenamingThreadsChangesNothingElse) {
   EXPECT_TRUE(holds({.cases = 500}, [](Case& example) {
     Script script = *any_scripts();
     std::vector<Statement> results = results_of(models::text_of(script));
-    // It reverses their order, and leaves the idle thread alone.
+    // The renaming reverses the order of the thread ids, and leaves the idle thread alone.
     const auto renamed = [](int thread) { return thread == 0 ? 0 : 1'000'000 - 4096 * thread; };
     const auto rename = [&](std::string& name) { name = std::to_string(renamed(std::stoi(name))); };
     for (Step& step : script.steps) {

@@ -78,7 +78,7 @@ void cancel_a_sleeper() {
   count_once();
 }
 
-// The condition variables of before glibc 2.3.2 refuse to be made with another clock.
+// Fails if the recorder binds the condition variables from before glibc 2.3.2, which reject CLOCK_MONOTONIC.
 void wait_on_the_monotonic_clock() {
   pthread_condattr_t attributes;
   pthread_condattr_init(&attributes);
@@ -98,7 +98,7 @@ void lock_both(std::mutex& outer, std::mutex& inner, std::latch* meeting = nullp
 
 void lock_in_opposite_orders(bool are_new_locks) {
   std::optional<std::array<std::mutex, 2>> locks(std::in_place);
-  // A join would prove that the two orders cannot meet.
+  // Wait on a flag. A join would tell the analysis that the two lock orders can never overlap.
   std::atomic<bool> is_done{false};
   std::thread other([&] { lock_both((*locks)[0], (*locks)[1]), is_done = true; });
   while (!is_done) std::this_thread::yield();
@@ -160,7 +160,7 @@ void misuse() {
   std::printf("%d\n", pthread_rwlock_timedwrlock(&free_lock, &invalid));
 }
 
-/// Prints how many of a signal that queues have come before the one that ends it.
+/// Prints how many SIGRTMIN signals, which are queued, arrive before SIGRTMIN + 1.
 void count_signals() {
   sigset_t wanted;
   sigemptyset(&wanted);

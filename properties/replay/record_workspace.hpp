@@ -25,7 +25,7 @@ class Record : public Workspace {
                        support::shell_word(RINGSIDE_BIN_DIR), name);
   }
 
-  /// Of the last recording, which must have nothing wrong with its locks.
+  /// How often each lock was obtained in the last recording, which must have no dropped events and no lock findings.
   [[nodiscard]] std::map<std::string, std::uint32_t> obtains() const {
     const log::LogFile file = formats::load(path("run.ringside"));
     const check::Replay replay = check::replay(file);

@@ -17,7 +17,7 @@ namespace ringside {
 
 inline constexpr const char* kOverlap = "0 A obtain m\n2 B wait m\n10 B obtain m\n";
 
-/// Shell that stands for a full disk. A coverage build's counters are thrown away, or they would be cut short too.
+/// A shell prefix that simulates a full disk. It discards coverage data, which the size limit would truncate too.
 inline std::string disk_of(int blocks) {
   return fmt::format("export GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null; ulimit -f {}; ", blocks);
 }

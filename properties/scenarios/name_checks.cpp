@@ -33,7 +33,7 @@ void first_use_of_a_trace_point() {
   in_parallel(use, use);
 }
 
-// A text as long as the whole table is refused once the table has any other, and so is every new text after it.
+// Overflows the table with a text of its whole size. It must already hold a name, and then refuses every new one.
 void fill_name_table() {
   static std::array<char, std::size_t{4} << 20> text{};
   require(detail::intern({text.data(), text.size()}) == NameId::overflow, "the table is full");
@@ -41,7 +41,7 @@ void fill_name_table() {
 
 template <bool kTableFills>
 void first_use_of_a_global_lock() {
-  // Immediate, so that the lock is made at compile time and has no number yet.
+  // consteval, so that the lock is made at compile time and has no number yet.
   detail::LockIdentity lock = []() consteval { return detail::LockIdentity("jobs", 0); }();
   detail::intern("another");
   std::array<std::uint32_t, 2> numbers{};

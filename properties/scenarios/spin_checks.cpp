@@ -22,7 +22,7 @@ void spin_lock() {
   require(guarded == 2, "the lock excludes");
 }
 
-// A service that sees the wake-up but not the order to stop sleeps for ever, which the explorer reports as a deadlock.
+// If the service sees the wake-up but not the stop request, it sleeps for ever, and the explorer reports a deadlock.
 void stop_against_the_service() {
   ManualClock clock;
   SpinCalibrator calibrator(clock, [](std::uint32_t) { require(false, "no pass runs without a request"); });

@@ -11,7 +11,7 @@
 namespace ringside::bench {
 namespace {
 
-// Just short of the whole exhaustive search, so that the count is known beforehand.
+// Slightly fewer than the exhaustive search has, so that a run does exactly this many executions.
 constexpr int kExecutions = 100'000;
 
 std::vector<std::string> exploring(int executions) {

@@ -23,7 +23,7 @@
 namespace ringside::fuzz {
 namespace {
 
-/// Mends the checksums, or no mutation would get past them. A checksum of zero stays wrong.
+/// Recomputes the checksums, or every mutated chunk would be rejected. A zero is kept, to cover the rejection too.
 std::string resealed(std::string_view bytes) {
   std::string file(bytes);
   for (std::size_t at = 0; (at = file.find(detail::kChunkMarker, at)) != std::string::npos; ++at) {

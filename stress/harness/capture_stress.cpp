@@ -94,7 +94,7 @@ class CaptureStress {
     if (replay.analysis.dropped != totals.dropped) fail(file, "the log does not count all that was dropped", "any");
     if (!replay.failures.empty()) fail(file, replay.failures.front().message, "any");
     for (const log::Finding& finding : replay.analysis.findings) {
-      // A capture may start in mid-hold.
+      // These two findings are expected, since a capture may start while a lock is held.
       if (finding.kind != log::FindingKind::unmatched_release && finding.kind != log::FindingKind::orphan_mark)
         fail(file, analysis::message_of(finding, replay.analysis), log::name_of(finding.kind));
     }

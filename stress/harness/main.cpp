@@ -11,7 +11,7 @@ namespace ringside::stress {
 namespace {
 
 bool passes(std::string_view name, Verdict verdict, const Options& options) {
-  // The hunt's other runs have other orders.
+  // One hunted run may have no contention, since the hunt tries many other schedules.
   if (verdict == Verdict::no_contention && options.is_hunted) return true;
   if (verdict == Verdict::passed) std::cout << name << ": passed\n";
   if (verdict == Verdict::no_contention) {

@@ -8,7 +8,7 @@
 int main() {
   int unguarded = 0;
   std::atomic<int> turn{0};
-  // Relaxed turns keep the writes apart in time, where TSan cannot miss one, without ordering them.
+  // The threads take turns, since TSan can miss simultaneous writes. The turns are relaxed, so the writes still race.
   ringside::stress::run_together(2, [&](int index) {
     while (turn.load(std::memory_order_relaxed) != index) std::this_thread::yield();
     ++unguarded;

@@ -31,7 +31,7 @@ struct Shape {
   std::uint64_t capacity = 0;
 };
 
-/// Every field derives from the start, so that any mixture of two samples shows.
+/// Every field is computed from one value, so that a torn sample can be detected.
 Sample sample_from(std::uint64_t value) {
   return {{&kNames[value % 251], value % 241},
           static_cast<Ticks>(value),
@@ -187,7 +187,7 @@ std::vector<Shape> shapes_for(const Options& options) {
   std::vector<Shape> shapes;
   const Capacities usual = options.is_hunted ? Capacities{1, 2, 4} : Capacities{1, 2, 4, 64, 1024, 65'536};
   for (const std::uint64_t capacity : options.capacity ? Capacities{*options.capacity} : usual) {
-    // Few threads really run at once, and meet in the narrow windows; many are preempted inside the wide ones.
+    // A few writers run truly in parallel and hit short race windows. Many writers get preempted inside long ones.
     for (const int writers : options.threads ? std::vector{*options.threads} : std::vector{1, 2, 8, kMostThreads}) {
       shapes.push_back({writers, std::min(options.visitors, writers), capacity});
     }

@@ -17,13 +17,13 @@ namespace {
 
 long nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
-/// Shows which of the file's times the change has moved, and that they are now.
+/// Shows whether `change` updates the file's mtime and ctime, and that the ctime is close to the current time.
 template <typename Change>
 void show_stamps(const char* path, Change change) {
   struct stat before{};
   struct stat after{};
   RAW(lstat, path, &before);
-  // The kernel's stamps move in ticks, and may be ahead of its coarse clock.
+  // File times are coarse, and may be ahead of the coarse clock. Wait until a change is sure to get a later time.
   while (nanoseconds_on(CLOCK_REALTIME_COARSE) <= nanoseconds_of(before.st_ctim)) usleep(1000);
   change();
   RAW(newfstatat, AT_FDCWD, path, &after, AT_SYMLINK_NOFOLLOW);

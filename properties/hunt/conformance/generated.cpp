@@ -48,7 +48,7 @@ long make(const GeneratedCall& call) {
 long transfer(const GeneratedCall& call) {
   static char source[70'000]{1};
   static char sink[sizeof source];
-  // Odd ones are trapped, and even ones take the short cut.
+  // An odd `other` makes the raw system call, which is trapped. An even one uses the C library's hooked function.
   if (call.is("write"))
     return call.other % 2 != 0 ? RAW(write, call.descriptor(), source, call.size())
                                : write(call.descriptor(), source, call.size());
@@ -73,7 +73,7 @@ long look_for_events(const GeneratedCall& call) {
   epoll_event events[8]{{EPOLLIN | (call.variant % 2 == 0 ? 0U : EPOLLET), {}}};
   if (call.is("epoll")) epoll_ctl(set, EPOLL_CTL_ADD, call.descriptor(), events);
   long result = 0;
-  // Whether a tick comes first is a matter of timing.
+  // Retry on EINTR, since it depends on timing whether the timer's signal interrupts the call.
   do result = call.is("poll") ? poll(&entry, 1, 0) : epoll_wait(set, events, 8, 0);
   while (result < 0 && errno == EINTR);
   return 100 * result + entry.revents;
@@ -86,13 +86,13 @@ long use_signal(const GeneratedCall& call) {
   if (call.is("mask")) return sigprocmask(call.variant % 2 == 0 ? SIG_BLOCK : SIG_UNBLOCK, &set, nullptr);
   if (call.is("raise")) return call.variant % 2 == 0 ? raise(call.signal()) : kill(getpid(), call.signal());
   if (call.is("sigwait")) return sigwaitinfo(&set, nullptr);
-  // One signal besides the tick: POSIX leaves the order of several open, and the hunt's is not always Linux's.
+  // Unblock one signal besides SIGALRM. POSIX does not order several, and the hunt may deliver them unlike Linux.
   sigset_t others{};
   sigfillset(&others), sigdelset(&others, call.signal()), sigdelset(&others, SIGALRM);
   return sigsuspend(&others);
 }
 
-/// The child has ended before the next call, so that its part is the same in every schedule.
+/// Waits for the child to exit, so that its effects come before the next call in every schedule.
 long run_child(const GeneratedCall& call) {
   const pid_t child = fork();
   if (child == 0) {

@@ -14,7 +14,7 @@ long current_mask() {
   return mask;
 }
 
-/// The hunt uses two of these itself.
+/// Includes SIGSYS and SIGSEGV, which the hunt uses itself.
 void masks_and_actions() {
   for (const int signal : {SIGUSR1, SIGSYS, SIGSEGV, SIGABRT}) {
     const sigset_t set = set_of(signal);
@@ -42,7 +42,7 @@ void every_way_to_send() {
   siginfo_t sent{.si_code = SI_QUEUE};
   const int own = getpid();
   sigprocmask(SIG_BLOCK, &set, nullptr);
-  // Negated, since -1 is shown with errno, which a call that succeeds may leave at anything.
+  // si_code is negated because SHOW prints errno beside -1, and errno is unspecified after a successful call.
   const auto receive = [&] { CALL(rt_sigtimedwait, &set, &details, nullptr, 8), SHOW(-details.si_code); };
   ONCE_BLOCKED(RAW(kill, own, SIGRTMIN)), receive();
   ONCE_BLOCKED(RAW(tkill, own, SIGRTMIN)), receive();
@@ -77,7 +77,7 @@ void faults_and_stacks() {
   if (sigsetjmp(recovery, 1) == 0) *static_cast<volatile int*>(bad_address) = 1;
   if (sigsetjmp(recovery, 1) == 0) raise(SIGUSR1);
   SHOW(current_mask()), CALL(sigaltstack, nullptr, &stack), SHOW(stack.ss_flags);
-  // A handler that returns by a system call of its own.
+  // A handler that calls rt_sigreturn itself instead of returning.
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int /*signal*/, siginfo_t* /*details*/, void* context) {
     sigaddset(&static_cast<ucontext_t*>(context)->uc_sigmask, SIGSYS);

@@ -64,7 +64,7 @@ void programs() {
 }
 
 void threads() {
-  // As jemalloc does, past any hook.
+  // Takes pthread_create straight from the C library, as jemalloc does, which bypasses any hook.
   const auto create =
       reinterpret_cast<decltype(&pthread_create)>(dlsym(dlopen("libc.so.6", RTLD_NOW), "pthread_create"));
   pthread_t thread{};
@@ -85,9 +85,9 @@ void threads() {
     const timespec soon = a_moment_from_now(CLOCK_REALTIME);
     await_sleep_of(reader), SHOW(pthread_tryjoin_np(thread, nullptr)),
         SHOW(pthread_timedjoin_np(thread, nullptr, &soon));
-    // Every thread takes part in this.
+    // glibc's setuid signals every thread, and waits for each to run a handler.
     SHOW(setuid(getuid()));
-    // Newer glibc loses a cancellation that comes while the thread is still in the handler for that.
+    // Wait for it to block again: newer glibc loses a cancellation that arrives during setuid's signal handler.
     await_sleep_of(reader), SHOW(pthread_cancel(thread)), SHOW(pthread_join(thread, &result)),
         SHOW(result == PTHREAD_CANCELED);
   }

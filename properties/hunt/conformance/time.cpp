@@ -81,7 +81,7 @@ void timer_descriptors() {
   CALL(timerfd_gettime, timer, &old), SHOW(old.it_interval.tv_sec), SHOW((old.it_value.tv_sec - 1) / 100);
   setting.it_value = {};
   CALL(timerfd_settime, timer, 0, &setting, nullptr), CALL(timerfd_gettime, timer, &old), SHOW(old.it_interval.tv_sec);
-  // Ten hours have passed since then.
+  // The first expiry is just over ten hours in the past.
   setting.it_value = {std::time(nullptr) - 36'600, 0};
   CALL(timerfd_settime, timer, TFD_TIMER_ABSTIME, &setting, nullptr), CALL(read, timer, &count, 8), SHOW(count);
   setting = {{}, kMoment};
@@ -131,7 +131,7 @@ void timed_locks() {
   SHOW(pthread_mutex_timedlock(&mutex, &kBadTime)), SHOW(pthread_mutex_timedlock(&mutex, &kBadTime));
   SHOW(pthread_mutex_clocklock(&mutex, CLOCK_BOOTTIME, &uptime)),
       SHOW(pthread_cond_timedwait(&on_the_calendar, &mutex, &kBadTime));
-  // On the calendar, that time is decades back.
+  // This condition variable uses CLOCK_REALTIME, on which a CLOCK_MONOTONIC deadline is decades in the past.
   const long start = nanoseconds_on(CLOCK_MONOTONIC);
   SHOW(pthread_cond_timedwait(&on_the_calendar, &mutex, &uptime)),
       SHOW(nanoseconds_on(CLOCK_MONOTONIC) - start < 600'000'000'000);

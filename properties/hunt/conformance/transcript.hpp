@@ -1,6 +1,6 @@
 // The conformance program writes down what Linux answers. It must write the same when it is hunted, under any schedule.
 //
-// So a scenario shows nothing that depends on timing: it waits until a thread is blocked, and not for a while.
+// So a scenario shows nothing that depends on timing: it waits until a thread is blocked, never for a fixed time.
 #pragma once
 
 #include <pthread.h>
@@ -41,7 +41,7 @@ long nanoseconds_on(clockid_t clock);
 timespec a_moment_from_now(clockid_t clock);
 void await_sleep_of(int thread);
 
-/// How often the handler of handle() has run, and what it was told last.
+/// How often the handler that handle() installs has run, and the last siginfo_t that it received.
 inline volatile std::sig_atomic_t signals_handled = 0;
 inline siginfo_t last_signal{};
 void handle(int signal, int flags = 0);
@@ -82,6 +82,6 @@ class WhenBlocked {
   pthread_t thread_{};
 };
 
-// Each lasts until the end of the statement: `ONCE_BLOCKED(close(end)), CALL(read, ...);`
+// The helper thread is joined at the end of the statement: `ONCE_BLOCKED(close(end)), CALL(read, ...);`
 #define ONCE_BLOCKED(...) static_cast<void>(WhenBlocked([&] { static_cast<void>((__VA_ARGS__)); }))
 #define SIGNALLED ONCE_BLOCKED(kill(getpid(), SIGUSR1))

@@ -1,4 +1,4 @@
-// Steps where there is no call, and what a correct machine may do.
+// Preemptions between calls, at atomics and racing accesses, and injected faults that a correct system may produce.
 #include "hunt/hunt_fixture.hpp"
 
 namespace ringside {
@@ -79,7 +79,7 @@ TEST_F(Deeper, AFutexInAMappedFileNeverWakesSpuriously) {
 }
 
 TEST_F(Deeper, ASanitizerThatIsLinkedInDoesNotBlameTheProgramForTheDecoder) {
-  // The hunt recognises clang's, and refuses it.
+  // With clang the hunt detects the statically linked sanitizer and refuses the program, so either message will do.
   const Outcome outcome = hunt("ringside-hunted-tsan-linked", "--runs 5");
   EXPECT_NE(outcome.status, 1) << outcome.out;
   EXPECT_THAT(outcome.out + outcome.err, ContainsRegex("could not be given breakpoints|-shared-libsan"));

@@ -1,4 +1,4 @@
-// An optimised program whose bugs have no call inside, or need a fault: PROGRAM SCENARIO [wrong].
+// An optimised program whose bugs need a preemption between calls, or an injected fault: PROGRAM SCENARIO [wrong].
 #include "hunt/subject.hpp"
 
 #include <dlfcn.h>
@@ -105,9 +105,9 @@ long rounds_done = 0;
 const long progress = eventfd(0, 0);
 constexpr eventfd_t kOne = 1;
 
-// Each call reads the same values with the same registers, and yet it is no spin.
+// Each call reads the same values with the same registers, so it looks like a spin loop, but it makes progress.
 [[gnu::noinline]] void work_one_round() {
-  // Not through a hook, which would leave its counters on the stack.
+  // A raw system call: the hook on write() would leave changing counters on the stack, and the rounds would differ.
   long call = SYS_write;
   asm volatile("syscall" : "+a"(call) : "D"(progress), "S"(&kOne), "d"(sizeof kOne) : "rcx", "r11", "memory");
   const int sum = settings[0] + settings[1] + settings[2] + settings[3] + settings[4] + settings[5] + settings[6];
@@ -259,7 +259,7 @@ void reads_a_stream(bool wrong) {
   expect(got == message.size(), "the whole message");
 }
 
-// Right with any fault: Linux never cuts these short, and none of them waits.
+// Correct under any injected fault: Linux never makes these reads and writes short, and none of them blocks.
 void transfers_whole_messages(bool /*wrong*/) {
   std::array<int, 2> pipe_ends{};
   std::array<int, 2> datagram_ends{};

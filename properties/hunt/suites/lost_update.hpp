@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-/// Sometimes 1, unless FIXED is set.
+/// Returns 2, or 1 when an update is lost. Setting FIXED in the environment removes the bug.
 inline int count_to_two() {
   const char* const fix = std::getenv("FIXED");
   std::mutex mutex;

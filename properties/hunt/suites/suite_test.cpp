@@ -14,7 +14,7 @@ using VerdictsByName = std::map<std::string, std::string>;
 
 class Suites : public Hunt {
  protected:
-  /// By name.
+  /// Hunts each test of the command, and returns the JSON results keyed by test name.
   [[nodiscard]] json tests_of(const std::string& command, int status, const std::string& options = "") const {
     const Outcome outcome = run(fmt::format("ringside hunt --each --runs 300 --json {} -- {}", options, command));
     EXPECT_EQ(outcome.status, status) << outcome.err;
@@ -181,7 +181,7 @@ TEST_F(Suites, FixturesDependenciesAndLocksHoldInEveryShardAndRerun) {
 }
 
 TEST_F(Suites, ATestThatFailsOnlyBesideAnotherIsNotBlamed) {
-  // The first waits in real time, by a call that the hunt does not see, until the second has failed for long enough.
+  // `victim` fails while `holder` runs. `holder` busy-waits, which takes real time, until `victim` has failed 25 times.
   write_ctest_project(
       {{"holder", "touch held; until test $(cat failed | wc -l) -ge 25; do :; done; rm held", ""},
        {"victim",
