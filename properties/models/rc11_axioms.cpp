@@ -94,7 +94,9 @@ class Judge {
     if (!(hb * (id | eco)).is_irreflexive()) return Judgement::inconsistent;
 
     const Relation sc = only([](const Event& event) { return event.order == std::memory_order_seq_cst; });
-    const Relation po_elsewhere = po & pairs(std::not_fn(same_place));
+    // A compiler may move or remove a plain access, so one does not separate two accesses to the same atomic.
+    const Relation atomic = only(std::not_fn(is_plain));
+    const Relation po_elsewhere = atomic * (po & pairs(std::not_fn(same_place))) * atomic;
     const Relation scb = po | po_elsewhere * hb * po_elsewhere | (hb & pairs(same_place)) | co | fr;
     const Relation psc = (sc | (sc & fences) * hb) * scb * (sc | hb * (sc & fences)) |
                          (sc & fences) * (hb | hb * eco * hb) * (sc & fences);
