@@ -132,7 +132,8 @@ void polls_under_a_lock(bool /*wrong*/) {
   std::mutex mutex;
   bool is_done = false;
   const auto poll = [&] {
-    for (std::unique_lock lock(mutex); !is_done; lock.unlock(), lock.lock()) std::this_thread::yield();
+    std::unique_lock lock(mutex);
+    while (!is_done) std::this_thread::yield(), lock.unlock(), lock.lock();
   };
   std::array<std::jthread, 40> pollers;
   for (std::jthread& poller : pollers) poller = std::jthread(poll);
