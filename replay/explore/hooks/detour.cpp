@@ -76,17 +76,16 @@ asm(R"(
 ringside_instruction:
   .cfi_startproc
   pushfq
-  .cfi_adjust_cfa_offset 8
+  .cfi_def_cfa_offset 16
   cmpq $0, %fs:_ZN8ringside8explorer14current_threadE@tpoff
   jne 4f
-  .cfi_remember_state
   popfq
-  .cfi_adjust_cfa_offset -8
+  .cfi_def_cfa_offset 8
   ret
 4:
-  .cfi_restore_state
+  .cfi_def_cfa_offset 16
   popfq
-  .cfi_adjust_cfa_offset -8
+  .cfi_def_cfa_offset 8
   ringside_detour ringside_on_instruction, 1
   ret
   .cfi_endproc
