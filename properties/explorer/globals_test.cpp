@@ -49,6 +49,13 @@ TEST(Globals, AContainerThatTheThreadsShareIsPutBackWhole) {
   EXPECT_EQ(sales, 6);
 }
 
+TEST(Globals, ErasingTheEndOfAnEmptyMapFailsAndDoesNotHang) {
+  EXPECT_TRUE(fails(Verdict::invalid_access, "the end of a map or a set is erased", [] {
+    std::map<int, int> empty;
+    empty.erase(empty.cbegin());
+  }));
+}
+
 int visits = 0;
 
 TEST(Globals, OneThatTwoThreadsCountInKeepsItsCount) {

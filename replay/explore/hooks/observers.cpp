@@ -94,6 +94,9 @@ void change_tree(Thread& thread, const TreeNode* header, const TreeNode* lowest)
 
 void erase_from_tree(Thread& thread, Call call) {
   const TreeNode* const erased = call.pointer<TreeNode>(0);
+  // The library could loop for ever. A correct body can come here too, when an earlier execution emptied a global.
+  if (erased == call.pointer<TreeNode>(1))
+    Runtime::current().fail_here(thread, Verdict::invalid_access, "the end of a map or a set is erased", "erases it");
   change_tree(thread, call.pointer<TreeNode>(1),
               erased->_M_right != nullptr ? TreeNode::_S_minimum(erased->_M_right) : erased);
 }
