@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <map>
 #include <vector>
@@ -147,7 +148,8 @@ std::optional<std::string> ProcessSymbols::variable_at(std::uintptr_t address, s
   GElf_Sym symbol;
   const char* const mangled = dwfl_module_addrinfo(executable(), address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (mangled == nullptr || offset >= symbol.st_size) return std::nullopt;
-  const std::string name = demangled(mangled);
+  // An optimiser adds a suffix such as `.0` to a variable that it has changed, which the demangler refuses.
+  const std::string name = demangled(std::string(mangled, std::strcspn(mangled, ".")).c_str());
   return name.substr(name.rfind(':') + 1) + (offset == 0 ? "" : fmt::format("+{}", offset));
 }
 
