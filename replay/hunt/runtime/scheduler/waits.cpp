@@ -59,9 +59,12 @@ int Scheduler::wake(Thread& self, const Wake& request) noexcept {
     woken = woken.subspan(skipped, static_cast<std::size_t>(request.count));
   }
   for (Thread* const thread : woken) end_wait(*thread, Woken::notified);
-  // A loop that yields while it holds a lock would take the lock again before any waiter ran, every time.
+  // A loop that yields while it holds a lock would take the lock again before any waiter ran, every time. The
+  // period varies, since waiters are woken in turn and a fixed one could skip the same waiter for ever.
   constexpr std::uint32_t kYieldsBeforeAHandOver = 64;
-  if (self.yields >= kYieldsBeforeAHandOver && !woken.empty() && conditions().version != FormatVersion::first) {
+  const bool is_hand_over_due =
+      self.yields >= kYieldsBeforeAHandOver && scramble(self.steps, raw(self.number)) % 8 == 0;
+  if (is_hand_over_due && !woken.empty() && conditions().version != FormatVersion::first) {
     self.yields = 0;
     self.must_give_way = true;
   }
