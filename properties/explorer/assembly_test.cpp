@@ -140,7 +140,9 @@ TEST(Assembly, ASpinIsOneWait) {
     int taken = 0;
     int entered = 0;
     const auto enter = [&] {
-      while (exchange(taken, 1) != 0) asm volatile("rep; nop");
+      // With the pause after the exchange, clang would give the first round code of its own.
+      do asm volatile("rep; nop");
+      while (exchange(taken, 1) != 0);
       ++entered;
       store(taken, 0);
     };

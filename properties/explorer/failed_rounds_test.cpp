@@ -43,6 +43,7 @@ TEST(FailedRounds, ASeqlocksReaderIsBeforeOrAfterTheWrite) {
   EXPECT_TRUE(fails(Verdict::assertion, "it is not torn", [&] { body(false); }));
 }
 
+#ifndef __clang__  // clang gives the first attempt code of its own, so the thread never comes back to the same place.
 TEST(FailedRounds, ACompareExchangeLoopHasOneExecutionForEachOrder) {
   EXPECT_EQ(executions_of([] {
               std::atomic<int> count{0};
@@ -78,6 +79,7 @@ TEST(FailedRounds, SoHasAPushThatLinksItsNodeInEachAttempt) {
             }),
             24U);
 }
+#endif
 
 [[gnu::noinline]] void count_attempt(int& attempts) { ++attempts; }
 

@@ -28,53 +28,57 @@ TEST_P(Twins, TheWrongOneAloneFailsAndRerunsAlike) {
   EXPECT_EQ(rerun(right + " wrong").err, first.err);
 }
 
-INSTANTIATE_TEST_SUITE_P(Hunt, Twins,
-                         testing::ValuesIn(std::vector<Twin>{{"plain mutex", "signal"},
-                                                             {"plain recursive", "signal"},
-                                                             {"plain rwlock", "signal"},
-                                                             {"plain c11", "signal"},
-                                                             {"plain spin-lock", "signal"},
-                                                             {"plain semaphore", "signal"},
-                                                             {"plain futex", "deadlock"},
-                                                             {"plain second-read", "deadlock"},
-                                                             {"plain initialiser", "deadlock"},
-                                                             {"plain notify", "signal"},
-                                                             {"plain ends", "signal"},
-                                                             {"plain crash", "signal"},
-                                                             {"plain event-loop", "deadlock"},
-                                                             {"plain socket", "signal"},
-                                                             {"plain signal", "deadlock"},
-                                                             {"plain processes", "signal"},
-                                                             {"plain folder", "signal"},
-                                                             {"plain short-write", "signal"},
-                                                             {"plain close", "deadlock"},
-                                                             {"plain carry", "signal"},
-                                                             {"plain guard-timer", "signal"},
-                                                             {"plain spins", "signal"},
-                                                             {"tsan publish", "signal"},
-                                                             {"tsan fences", "data_race"},
-                                                             {"tsan sequence", "data_race"},
-                                                             {"tsan buffering", "signal"},
-                                                             {"tsan fenced-buffering", "signal"},
-                                                             {"tsan coherence", "signal"},
-                                                             {"tsan store-load-fence", "signal"},
-                                                             {"tsan weak-exchange", "signal"},
-                                                             {"tsan shared-lock", "data_race"},
-                                                             {"tsan free", "data_race"},
-                                                             {"tsan memcmp", "data_race"},
-                                                             {"tsan strcpy", "data_race"},
-                                                             {"tsan snprintf", "data_race"},
-                                                             {"tsan write", "data_race"},
-                                                             {"tsan freed-condition", "data_race"},
-                                                             {"tsan dup2", "data_race"},
-                                                             {"tsan new-barrier", "data_race"},
-                                                             {"tsan stream-lock", "data_race"},
-                                                             {"tsan try-lock", "data_race"}}),
-                         [](const testing::TestParamInfo<Twin>& twin) {
-                           std::string name = twin.param.command;
-                           std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
-                           return name;
-                         });
+constexpr Twin kTwins[]{
+    {"plain mutex", "signal"},
+    {"plain recursive", "signal"},
+    {"plain rwlock", "signal"},
+    {"plain c11", "signal"},
+    {"plain spin-lock", "signal"},
+    {"plain semaphore", "signal"},
+    {"plain futex", "deadlock"},
+    {"plain second-read", "deadlock"},
+    {"plain initialiser", "deadlock"},
+    {"plain notify", "signal"},
+    {"plain ends", "signal"},
+    {"plain crash", "signal"},
+    {"plain event-loop", "deadlock"},
+    {"plain socket", "signal"},
+    {"plain signal", "deadlock"},
+    {"plain processes", "signal"},
+    {"plain folder", "signal"},
+    {"plain short-write", "signal"},
+    {"plain close", "deadlock"},
+    {"plain carry", "signal"},
+    {"plain guard-timer", "signal"},
+    {"plain spins", "signal"},
+    {"tsan publish", "signal"},
+    {"tsan fences", "data_race"},
+    {"tsan sequence", "data_race"},
+    {"tsan buffering", "signal"},
+    {"tsan fenced-buffering", "signal"},
+    {"tsan coherence", "signal"},
+    {"tsan store-load-fence", "signal"},
+#ifndef __clang__  // clang does not say that it is weak.
+    {"tsan weak-exchange", "signal"},
+#endif
+    {"tsan shared-lock", "data_race"},
+    {"tsan free", "data_race"},
+    {"tsan memcmp", "data_race"},
+    {"tsan strcpy", "data_race"},
+    {"tsan snprintf", "data_race"},
+    {"tsan write", "data_race"},
+    {"tsan freed-condition", "data_race"},
+    {"tsan dup2", "data_race"},
+    {"tsan new-barrier", "data_race"},
+    {"tsan stream-lock", "data_race"},
+    {"tsan try-lock", "data_race"},
+};
+
+INSTANTIATE_TEST_SUITE_P(Hunt, Twins, testing::ValuesIn(kTwins), [](const testing::TestParamInfo<Twin>& twin) {
+  std::string name = twin.param.command;
+  std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
+  return name;
+});
 
 TEST_F(Hunt, CorrectProgramsPass) {
   for (const char* const scenario :

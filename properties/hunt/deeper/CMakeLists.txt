@@ -8,7 +8,7 @@ target_compile_definitions(ringside-hunted-deeper PRIVATE RINGSIDE_PLUGIN="$<TAR
 ringside_program(ringside-hunted-litmus SOURCES litmus_subject.cpp LIBRARIES Threads::Threads)
 ringside_program(ringside-hunted-tsan-linked SOURCES one_thread_subject.cpp LIBRARIES Threads::Threads)
 foreach(subject ringside_hunted_plugin ringside-hunted-deeper ringside-hunted-litmus ringside-hunted-tsan-linked)
-  target_compile_options(${subject} PRIVATE -O1 -g -fno-sanitize=all)
+  target_compile_options(${subject} PRIVATE -O1 -g -fno-optimize-sibling-calls -fno-sanitize=all)
   target_link_options(${subject} PRIVATE -fno-sanitize=all)
   target_include_directories(${subject} PRIVATE ../..)
   ringside_leave_out_of_coverage(${subject})

@@ -176,7 +176,7 @@ void races_with_its_handler(bool wrong) {
   std::signal(SIGALRM, [](int /*signal*/) { total = total + 1; });
   ualarm(1000, 0);
   volatile std::sig_atomic_t& target = wrong ? total : own;
-  const int seen = target;
+  const volatile int seen = target;  // Or clang would add in one instruction.
   target = seen + 1;
   usleep(2000);
   expect(total + own == 2, "both additions");
