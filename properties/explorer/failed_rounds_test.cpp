@@ -43,6 +43,10 @@ TEST(FailedRounds, ASeqlocksReaderIsBeforeOrAfterTheWrite) {
   EXPECT_TRUE(fails(Verdict::assertion, "it is not torn", [&] { body(false); }));
 }
 
+struct StackNode {
+  StackNode* next = nullptr;
+};
+
 #ifndef __clang__  // clang gives the first attempt code of its own, so the thread never comes back to the same place.
 TEST(FailedRounds, ACompareExchangeLoopHasOneExecutionForEachOrder) {
   EXPECT_EQ(executions_of([] {
@@ -61,10 +65,6 @@ TEST(FailedRounds, ACompareExchangeLoopHasOneExecutionForEachOrder) {
             }),
             24U);
 }
-
-struct StackNode {
-  StackNode* next = nullptr;
-};
 
 TEST(FailedRounds, SoHasAPushThatLinksItsNodeInEachAttempt) {
   EXPECT_EQ(executions_of([] {
