@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 #include <map>
 #include <vector>
@@ -148,8 +147,7 @@ std::optional<std::string> ProcessSymbols::variable_at(std::uintptr_t address, s
   GElf_Sym symbol;
   const char* const mangled = dwfl_module_addrinfo(executable(), address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (mangled == nullptr || offset >= symbol.st_size) return std::nullopt;
-  // An optimiser adds a suffix such as `.0` to a variable that it has changed, which the demangler refuses.
-  const std::string name = demangled(std::string(mangled, std::strcspn(mangled, ".")).c_str());
+  const std::string name = demangled(mangled);
   return name.substr(name.rfind(':') + 1) + (offset == 0 ? "" : fmt::format("+{}", offset));
 }
 

@@ -123,9 +123,12 @@ std::string entry_name(Dwarf_Die entry) {
 }
 
 std::string demangled(const char* symbol) {
+  // clang adds a suffix such as `.0` to a variable that it has optimised, which the demangler refuses.
+  std::string mangled = symbol;
+  const std::size_t dot = mangled.rfind('.');
+  if (dot != std::string::npos && dot == mangled.find_last_not_of("0123456789")) mangled.resize(dot);
   const std::unique_ptr<char, decltype(&std::free)> readable(
-      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr,
-      std::free);
+      mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
   return readable ? readable.get() : symbol;
 }
 
