@@ -26,7 +26,7 @@ pthread_rwlock_t table = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 namespace {
 
-constexpr unsigned kSeconds = 2;
+constexpr unsigned kSeconds = 4;
 std::atomic<bool> has_begun{false};
 
 template <typename Condition>
