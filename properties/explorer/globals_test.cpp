@@ -52,7 +52,7 @@ TEST(Globals, AContainerThatTheThreadsShareIsPutBackWhole) {
 TEST(Globals, ErasingTheEndOfAnEmptyMapFailsAndDoesNotHang) {
   EXPECT_TRUE(fails(Verdict::invalid_access, "the end of a map or a set is erased", [] {
     std::map<int, int> empty;
-    empty.erase(empty.cbegin());
+    empty.extract(empty.cbegin());
   }));
 }
 
