@@ -1,4 +1,5 @@
 // The hunt's memory model against RC11 by brute force, which the explorer is held to as well.
+#include <algorithm>
 #include <sstream>
 
 #include "models/effort.hpp"

@@ -1,5 +1,7 @@
 #include "hunt/suites/saved_test.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "hunt/suites/ctest.hpp"
