@@ -1,5 +1,6 @@
 #include "hunt/runtime/linux/addresses.hpp"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 
 #include "interpose/kernel.hpp"
+#include "interpose/module.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void* __libc_stack_end;
@@ -52,13 +54,22 @@ void make_stack() noexcept {
   __libc_stack_end = pointer_to(main_stack_top - sizeof(void*));
 }
 
+/// g++ exports none of a linked-in sanitizer's own names, but it does export the functions that it replaces.
+bool has_linked_in_sanitizer() noexcept {
+  const auto is_programs_own = [](const char* name) {
+    return interpose::library_name_of(dlsym(RTLD_DEFAULT, name)).empty();
+  };
+  return is_programs_own("memset") && is_programs_own("malloc");
+}
+
 }  // namespace
 
 bool has_address_sanitizer() noexcept { return __asan_init != nullptr; }
 
 void fix_addresses() noexcept {
-  // AddressSanitizer lays the address space out itself.
-  if ((system_call(SYS_personality, ~0U) & ADDR_NO_RANDOMIZE) != 0 || has_address_sanitizer()) return;
+  if ((system_call(SYS_personality, ~0U) & ADDR_NO_RANDOMIZE) != 0) return;
+  // A sanitizer lays the address space out itself.
+  if (has_address_sanitizer() || has_linked_in_sanitizer()) return;
   // With a mapping in the way of the program break, malloc takes its memory from mmap.
   reserve_pages((system_call(SYS_brk, 0) + kPageBytes - 1) / kPageBytes * kPageBytes, kPageBytes, MAP_FIXED_NOREPLACE);
   fill_random_part_of_address_space();
