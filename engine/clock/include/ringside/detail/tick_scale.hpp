@@ -23,7 +23,9 @@ inline constexpr TimeUnit kMicroseconds{1'000'000, std::numeric_limits<std::uint
 inline constexpr TimeUnit kNanoseconds{1'000'000'000, std::numeric_limits<std::int64_t>::max()};
 
 constexpr std::uint64_t ticks_between(Ticks start, Ticks end) noexcept {
-  return end > start ? static_cast<std::uint64_t>(raw(end)) - static_cast<std::uint64_t>(raw(start)) : 0;
+  // A mask and not a branch, after which g++ would add two needless multiplications to TickScale.
+  const std::uint64_t all_if_later = -static_cast<std::uint64_t>(end > start);
+  return (static_cast<std::uint64_t>(raw(end)) - static_cast<std::uint64_t>(raw(start))) & all_if_later;
 }
 
 template <typename Math>
@@ -52,7 +54,8 @@ class TickScale {
   }
 
   constexpr std::uint64_t operator()(std::uint64_t ticks) const noexcept {
-    if (ticks > most_unsaturated_ticks_) return saturation_;
+    if (ticks > most_unsaturated_ticks_) [[unlikely]]
+      return saturation_;
     const Wide upper = Math::multiply(ticks, fraction_.high);
     const std::uint64_t middle = upper.low + Math::multiply(ticks, fraction_.low).high;
     const std::uint64_t carry = middle < upper.low ? 1 : 0;
