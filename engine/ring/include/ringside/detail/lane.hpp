@@ -90,14 +90,18 @@ class LaneReader {
     const std::uint64_t from = next_;
     const std::uint64_t first = std::clamp(oldest_whole(), from, end);
     next_ = std::min<std::uint64_t>(end, first + buffer.size());
-    for (std::uint64_t position = first; position != next_; ++position) {
-      const LaneSlot& slot = lane_.slots[position & (lane_.capacity - 1)];
-      __builtin_prefetch(&lane_.slots[std::min(position + kPrefetchedSlots, end - 1) & (lane_.capacity - 1)]);
+    // Copies of the members, which the compiler would have to load again after each acquire.
+    const LaneSlot* const slots = lane_.slots;
+    const std::uint64_t mask = lane_.capacity - 1;
+    std::uint64_t position = first;
+    for (LaneRecord& copy : buffer.first(next_ - first)) {
+      __builtin_prefetch(&slots[std::min(position + kPrefetchedSlots, end - 1) & mask]);
+      const LaneSlot& slot = slots[position++ & mask];
       // Acquire: pairs with push(), and keeps the second look at the head after the copy.
       const Ticks ticks = slot.ticks.load(std::memory_order_acquire);
       const std::uint64_t what = slot.what.load(std::memory_order_acquire);
       const std::uint64_t who = slot.who.load(std::memory_order_acquire);
-      buffer[position - first] = {ticks, what, who};
+      copy = {ticks, what, who};
     }
     const std::uint64_t kept = std::clamp(oldest_whole(), first, next_);
     return {kept - from, buffer.subspan(kept - first, next_ - kept)};
