@@ -1,6 +1,12 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
+# Also inside another project, where a file at a time would take several times as long.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # A folder may use only those before it.
 foreach(part support symbols log interpose)
   add_subdirectory(${part})
