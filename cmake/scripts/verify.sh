@@ -6,8 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 . "$root/cmake/scripts/common.sh"
 cd "$root"
 
-# Two run at a time, in this order. `bookworm` comes late, when the compiler's cache has its objects.
-steps=(test mutants trixie browser manual orders coverage asan tsan hunt clang package lint aarch64 bookworm lint-each mingw workflow)
+# Two run at a time, in this order, so that the short ones fill the end. `bookworm` finds `test`'s objects in the cache.
+steps=(mutants lint-each coverage test package clang trixie asan lint browser aarch64 bookworm manual tsan hunt orders mingw workflow)
 logs=build/verify
 
 # Debian has no actionlint, so it comes from conda-forge unless it is installed.
