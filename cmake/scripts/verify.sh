@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$root"
 
 # Two run at a time, in this order, so that the short ones fill the end. `bookworm` finds `test`'s objects in the cache.
-steps=(mutants lint-each coverage test package clang trixie asan lint browser aarch64 bookworm manual tsan hunt orders mingw workflow)
+steps=(mutants coverage package test clang trixie asan lint lint-each browser aarch64 bookworm manual tsan hunt orders mingw workflow)
 logs=build/verify
 
 # Debian has no actionlint, so it comes from conda-forge unless it is installed.

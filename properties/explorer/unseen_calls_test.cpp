@@ -13,8 +13,6 @@
 namespace ringside::scenarios {
 namespace {
 
-using testing::HasSubstr;
-
 void count_beside_a_thread() {
   std::atomic<int> count{0};
   std::atomic<bool> ready{false};
