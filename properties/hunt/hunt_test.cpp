@@ -80,6 +80,11 @@ INSTANTIATE_TEST_SUITE_P(Hunt, Twins, testing::ValuesIn(kTwins), [](const testin
   return name;
 });
 
+// --no-spurious: a spurious wake-up would change the order too.
+TEST_F(Hunt, ANotificationMayPassOverTheOldestWaiter) {
+  EXPECT_EQ(failure_of("ringside-hunted-plain notify wrong", "--runs 400 --no-spurious").value("kind", ""), "signal");
+}
+
 TEST_F(Hunt, CorrectProgramsPass) {
   for (const char* const scenario :
        {"pipe", "packets", "terminal", "timers", "children", "file-locks", "processors", "many", "clock"})
