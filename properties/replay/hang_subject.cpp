@@ -196,9 +196,13 @@ void jump_out_of_a_sleep() {
   once.sa_handler = [](int /*signal*/) { siglongjmp(target, 1); };
   once.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGUSR1, &once, nullptr);
-  std::thread([sleeper = pthread_self()] { usleep(20'000), pthread_kill(sleeper, SIGUSR1); }).detach();
+  std::thread([sleeper = pthread_self()] {
+    await_beginning();
+    usleep(20'000);
+    pthread_kill(sleeper, SIGUSR1);
+  }).detach();
   keep_a_thread_waiting([] {
-    if (sigsetjmp(target, 1) == 0) sem_wait(&stop);
+    if (sigsetjmp(target, 1) == 0) has_begun = true, sem_wait(&stop);
     pause();
   });
 }
